@@ -1,0 +1,1 @@
+"""A short, cited brief on hundreds of competitors, every Monday."""

@@ -1,0 +1,1 @@
+"""Readers that turn one document into findings."""

@@ -1,0 +1,38 @@
+"""The few kinds of failure. Each message is written for the user and shown without a traceback."""
+
+from typing import Literal
+
+Fault = Literal[
+    "dns", "refused", "timeout", "unauthorised", "rate-limited", "quota", "server", "rejected", "garbage"
+]
+
+
+class RivalbriefError(Exception):
+    """Something could not be done. The command exits with status 1."""
+
+
+class InputError(RivalbriefError):
+    """The user can fix this: the message names the file, the place and the remedy. Exit status 2."""
+
+
+class ServiceError(RivalbriefError):
+    """A news source or a model gave no usable answer."""
+
+    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.fault = fault
+        self.retry_after = retry_after
+
+    @property
+    def passing(self) -> bool:
+        """Whether the same request may succeed a moment later."""
+        return self.fault in ("refused", "timeout", "rate-limited", "server", "garbage")
+
+    @property
+    def final(self) -> bool:
+        """Whether every further request to this service would fail the same way."""
+        return self.fault in ("unauthorised", "quota")
+
+
+class BudgetError(RivalbriefError):
+    """A cap on calls, tokens, money, search credits or time was reached."""

@@ -1,0 +1,45 @@
+"""Figures read from a market export."""
+
+from datetime import date
+from typing import Literal
+
+from rivalbrief.domain.base import Frozen
+
+
+class Change(Frozen):
+    """A figure against a comparable earlier one, computed by code."""
+
+    basis: Literal["qoq", "yoy"]
+    period: str
+    value: float
+    percent: float
+
+
+class Figure(Frozen):
+    """One number of one company, in base units."""
+
+    metric: str
+    period: str
+    value: int | float
+    currency: str | None = None
+    source: str
+    """File and row, such as "export.csv, row 212"."""
+    period_end: date | None = None
+    stale: bool = False
+    """The company's newest figure for this metric is too old to be called current."""
+    changes: tuple[Change, ...] = ()
+    conflicts: tuple[str, ...] = ()
+    """Other rows or files that give another value for the same metric and period."""
+    novelty: Literal["new", "restated"] | None = None
+    """Set when this brief is the first to show the figure, or when its value has changed."""
+    restated_from: int | float | None = None
+
+
+class QueryResult(Frozen):
+    """One page of the answer to an SQL query, as recorded by code."""
+
+    sql: str
+    columns: tuple[str, ...]
+    rows: tuple[tuple[str | int | float | None, ...], ...]
+    offset: int = 0
+    next_offset: int | None = None

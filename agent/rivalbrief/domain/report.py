@@ -1,0 +1,118 @@
+"""The result of a run. `report.json` is this, serialised, and every page is rendered from it."""
+
+from datetime import date
+from typing import Literal
+
+from rivalbrief.domain.base import Frozen
+from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.news import Event, Withheld
+from rivalbrief.domain.scope import Audience, Window, slugify
+
+REPORT_FORMAT = 1
+
+Status = Literal["news", "quiet", "partial", "failed"]
+
+
+class Note(Frozen):
+    """A passage of the team's own notes."""
+
+    path: str
+    text: str
+
+
+class Passage(Frozen):
+    """Part of an answer: a source's own words, and a checked statement of them if a model wrote one."""
+
+    statement: str = ""
+    quote: str
+    document: str
+    url: str
+    title: str
+    published: date | None = None
+    start: int
+    end: int
+
+
+class Answer(Frozen):
+    """The reply to `--question`. With no passage and no figure, nothing was found."""
+
+    question: str
+    passages: tuple[Passage, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    searched: tuple[str, ...] = ()
+
+
+class CompetitorReport(Frozen):
+    """Everything that one run found out about one competitor."""
+
+    name: str
+    status: Status
+    tier: int = 2
+    description: str = ""
+    window: Window
+    """Starts before the report's window when missed weeks are caught up."""
+    events: tuple[Event, ...] = ()
+    figures: tuple[Figure, ...] = ()
+    """Recent periods of the key metrics, newest first."""
+    problems: tuple[str, ...] = ()
+    """The gaps that make the status `partial` or `failed`."""
+    remarks: tuple[str, ...] = ()
+    """Worth knowing, but no gap."""
+    queries: tuple[QueryResult, ...] = ()
+    history: tuple[Event, ...] = ()
+    """Events of earlier weekly briefs, newest first."""
+    notes: tuple[Note, ...] = ()
+
+    @property
+    def slug(self) -> str:
+        return slugify(self.name)
+
+    @property
+    def complete(self) -> bool:
+        return self.status in ("news", "quiet")
+
+
+class Usage(Frozen):
+    """What this run paid for. Replies reused from an earlier attempt are counted apart."""
+
+    model_calls: int = 0
+    cached_calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """The model's cost in US dollars, or None where its price is unknown."""
+    searches: int = 0
+    search_credits: int = 0
+    seconds: float = 0.0
+
+
+class Report(Frozen):
+    """One brief."""
+
+    format: int = REPORT_FORMAT
+    kind: Literal["weekly", "on-demand"] = "weekly"
+    audience: Audience = "internal"
+    as_of: date
+    window: Window
+    analyst: str
+    """`local`, or the model's name."""
+    company: str = ""
+    """Our own company's name."""
+    sources: tuple[str, ...] = ()
+    competitors: tuple[CompetitorReport, ...]
+    answer: Answer | None = None
+    withheld: tuple[Withheld, ...] = ()
+    warnings: tuple[str, ...] = ()
+    """What limits the whole brief: an old export, a broken archive line, keyword search alone."""
+    usage: Usage = Usage()
+
+    @property
+    def events(self) -> list[Event]:
+        """Every competitor's events, the weightiest first."""
+        events = [event for competitor in self.competitors for event in competitor.events]
+        return sorted(events, key=lambda event: (-event.score, event.competitor, event.id))
+
+    @property
+    def complete(self) -> bool:
+        """Whether every competitor was checked without a gap."""
+        return all(competitor.complete for competitor in self.competitors)

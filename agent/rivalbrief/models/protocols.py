@@ -1,0 +1,36 @@
+"""What the layers above need from a model."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+Reply = TypeVar("Reply", bound=BaseModel)
+Vectors = NDArray[np.float32]
+
+
+class Embedder(Protocol):
+    """Safe to call from many threads."""
+
+    name: str
+    """Differs whenever the vectors would."""
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One unit vector for each text."""
+        ...
+
+
+class Asker(Protocol):
+    """A chat model that gives typed replies, within the run's budget."""
+
+    room: int
+    """How many characters one question may have."""
+
+    def ask(self, role: str, question: str, schema: type[Reply]) -> Reply:
+        """Put a question under the instructions in `subagents/<role>.md`.
+
+        Raises `ServiceError` when no valid reply comes, and `BudgetError` at a cap.
+        """
+        ...

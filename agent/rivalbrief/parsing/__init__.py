@@ -1,0 +1,1 @@
+"""Text, tables, dates, amounts and names as people write them."""

@@ -1,0 +1,7 @@
+"""Reads a text file in whatever encoding it was saved."""
+
+from pathlib import Path
+
+
+def read_text(path: Path) -> str:
+    return path.read_text(encoding="utf-8-sig")

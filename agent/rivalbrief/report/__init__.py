@@ -1,0 +1,1 @@
+"""The brief: editing, rendering, publishing and delivery."""

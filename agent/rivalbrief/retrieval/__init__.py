@@ -1,0 +1,1 @@
+"""The scoped news search: company identity, ranking and the evidence store."""

@@ -1,0 +1,1 @@
+"""Where facts come from: notes, market exports and news."""

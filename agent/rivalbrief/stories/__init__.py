@@ -1,0 +1,1 @@
+"""From checked events to news: merging, novelty and ranking."""

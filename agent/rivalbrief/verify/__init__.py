@@ -1,0 +1,1 @@
+"""Checks of quotes, claims and figures against their stored sources."""

@@ -1,0 +1,1 @@
+"""What a team keeps in its folder: settings, watchlist, overrides and state."""

@@ -1,0 +1,11 @@
+"""Finds the templates, prompts, skills and sample data that ship with the package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+def bundled(name: str) -> Path:
+    """A bundled folder: inside an installed package, or at the top of a checkout."""
+    installed = PACKAGE / "bundled" / name
+    return installed if installed.exists() else PACKAGE.parents[1] / name

@@ -1,0 +1,84 @@
+"""A workspace: one team's folder, with its settings read."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.loading import load_settings, read_environment
+
+SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$")
+URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+(?=@)")
+URL_SECRET = re.compile(r"([?&][\w-]*(?:key|token|secret|signature)=)[^&\s]+", re.IGNORECASE)
+SHORTEST_SECRET = 6  # local servers take keys such as "none", which must not be cut out of messages
+
+
+@dataclass(frozen=True)
+class Workspace:
+    root: Path
+    settings: Settings
+    origins: Mapping[str, str] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict, repr=False)
+
+    @classmethod
+    def open(cls, root: str | Path, model: str | None = None) -> Self:
+        root = Path(root).expanduser().resolve()
+        if not root.is_dir():
+            raise InputError(f"{root} is not a folder. Make a workspace with: rivalbrief init {root}")
+        environment = read_environment(root)
+        settings, origins = load_settings(root, environment, model)
+        return cls(root, settings, origins, environment)
+
+    @property
+    def news(self) -> Path:
+        return self.root / "data" / "news"
+
+    @property
+    def market(self) -> Path:
+        return self.root / "data" / "market"
+
+    @property
+    def notes(self) -> Path:
+        return self.root / "notes"
+
+    @property
+    def output(self) -> Path:
+        return self.root / Path(self.settings.output.folder).expanduser()
+
+    @property
+    def state(self) -> Path:
+        """What cannot be rebuilt. Every file here has a format version."""
+        return self.root / ".rivalbrief"
+
+    @property
+    def cache(self) -> Path:
+        """What may be deleted between runs."""
+        return self.state / "cache"
+
+    def layers(self, name: str) -> list[Path]:
+        """The folders that hold templates, subagents or skills: the team's own, then the bundled one."""
+        return [folder for folder in (self.root / name, bundled(name)) if folder.is_dir()]
+
+    def origin(self, key: str) -> str:
+        """Where a setting such as `model.base_url` came from."""
+        return self.origins.get(key, "the default")
+
+    def redact(self, text: str) -> str:
+        """The text without any key or password, fit for a report, a log or an error."""
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return URL_SECRET.sub(r"\1***", URL_PASSWORD.sub("***", text))
+
+    @cached_property
+    def _secrets(self) -> list[str]:
+        settings = self.settings
+        keys = [settings.model.api_key, settings.sources.tavily.api_key]
+        keys += [*settings.delivery.urls, *settings.delivery.alert_urls]
+        secrets = {key.get_secret_value() for key in keys if key}
+        secrets |= {value for name, value in self.environment.items() if SECRET_NAME.search(name)}
+        return sorted((each for each in secrets if len(each) >= SHORTEST_SECRET), key=len, reverse=True)

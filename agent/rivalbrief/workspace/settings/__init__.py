@@ -1,0 +1,70 @@
+"""Typed settings: every table of `rivalbrief.toml`."""
+
+from typing import Literal, NamedTuple, Self
+
+from pydantic import model_validator
+
+from rivalbrief.workspace.settings.checks import CheckSettings
+from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
+from rivalbrief.workspace.settings.market import MarketSettings
+from rivalbrief.workspace.settings.operations import DeliverySettings, ScheduleSettings
+from rivalbrief.workspace.settings.research import (
+    CompanySettings,
+    Fetch,
+    LimitSettings,
+    ModelSettings,
+    Order,
+    ResearchSettings,
+)
+from rivalbrief.workspace.settings.section import Section
+from rivalbrief.workspace.settings.sources import SourceSettings
+
+
+class OutputSettings(Section):
+    """Where briefs go."""
+
+    folder: str = "reports"
+    """A path in the workspace, or an absolute one such as a shared drive."""
+    url: str = ""
+    """The address at which readers open that folder, for links in notifications."""
+
+
+class Dials(NamedTuple):
+    """How one tier is researched, with every default filled in."""
+
+    order: Order
+    fetch: Fetch
+
+
+class Settings(Section):
+    """The whole of `rivalbrief.toml`."""
+
+    format: Literal[1] = 1
+    """The version of this file's format."""
+    company: CompanySettings = CompanySettings()
+    model: ModelSettings = ModelSettings()
+    research: ResearchSettings = ResearchSettings()
+    sources: SourceSettings = SourceSettings()
+    market: MarketSettings = MarketSettings()
+    embeddings: EmbeddingSettings = EmbeddingSettings()
+    checks: CheckSettings = CheckSettings()
+    limits: LimitSettings = LimitSettings()
+    output: OutputSettings = OutputSettings()
+    schedule: ScheduleSettings = ScheduleSettings()
+    delivery: DeliverySettings = DeliverySettings()
+
+    @model_validator(mode="after")
+    def _dials_have_their_model(self) -> Self:
+        research = self.research
+        chosen = {research.queries, research.order, research.fetch, *research.tier_order.values()}
+        if not self.model.name and (needy := chosen & {"scoped", "plan", "react", "lazy", "both"}):
+            raise ValueError(f'[research] "{min(needy)}" needs a model: set RIVALBRIEF_MODEL or remove it')
+        return self
+
+    def dials(self, tier: int) -> Dials:
+        research = self.research
+        by_tier = {int(key): order for key, order in research.tier_order.items()}
+        order = by_tier.get(tier) or research.order or ("react" if self.model.name else "fixed")
+        if order == "fixed" or research.queries == "fixed":
+            return Dials(order, "eager")
+        return Dials(order, research.fetch or "both")

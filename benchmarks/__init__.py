@@ -1,0 +1,1 @@
+"""Measurements that anyone can repeat. The docs give the figures."""

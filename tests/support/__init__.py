@@ -1,0 +1,1 @@
+"""Helpers and scripted servers for the tests."""
