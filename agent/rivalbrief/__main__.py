@@ -1,0 +1,5 @@
+"""`python -m rivalbrief`."""
+
+from rivalbrief.cli import main
+
+main(prog_name="rivalbrief")
