@@ -1,0 +1,122 @@
+"""Turns text into vectors, with a local ONNX model or an OpenAI-compatible server."""
+
+from collections.abc import Sequence
+from functools import lru_cache, partial
+from pathlib import Path
+
+import numpy as np
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.models.hub import model_file
+from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.net.failures import service_error
+from rivalbrief.net.retry import with_retries
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings import Settings
+
+LONGEST_TOKENS = 256
+LONGEST_TEXT = 2_000  # characters; more than any model here reads, and cheap to tokenise
+REMEMBERED = 20_000  # vectors kept in memory, about 30 MB
+SERVER_BATCH = 64
+
+
+def load_embedder(workspace: Workspace) -> Embedder | None:
+    """The workspace's embedding model, or None if it is turned off. Raises `ServiceError`."""
+    settings = workspace.settings.embeddings
+    if settings.model.casefold() in ("none", ""):
+        return None
+    if settings.base_url:
+        return ServerEmbedder(workspace.settings)
+    folder = workspace.root / Path(settings.model).expanduser()
+    model = str(folder) if folder.is_dir() else settings.model
+    return _local(model_file(model, settings.file), model_file(model, "tokenizer.json"))
+
+
+class LocalEmbedder:
+    """A sentence-transformers model in ONNX form, with mean pooling."""
+
+    def __init__(self, model: Path, tokenizer: Path) -> None:
+        import onnxruntime
+        from tokenizers import Tokenizer
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1  # competitors already run in parallel
+        options.log_severity_level = 3
+        try:
+            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            self._tokenizer = Tokenizer.from_file(str(tokenizer))
+        except Exception as error:
+            problem = f"the embedding model in {tokenizer.parent} does not load ({type(error).__name__})"
+            raise ServiceError(f"{problem}. Replace or delete that folder", "garbage") from error
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(LONGEST_TOKENS)
+        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._vector = lru_cache(REMEMBERED)(self._compute)
+        self.name = f"onnx-{digest(model.resolve(), model.stat().st_size, model.stat().st_mtime_ns)}"
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """One text at a time: in a quantised model, a vector would depend on the rest of its batch."""
+        return _unit([self._vector(_fit(text)) for text in texts])
+
+    def _compute(self, text: str) -> Vectors:
+        tokens = self._tokenizer.encode(text)
+        known = {
+            "input_ids": tokens.ids,
+            "attention_mask": tokens.attention_mask,
+            "token_type_ids": tokens.type_ids,
+        }
+        feed = {name: np.array([known[name]], dtype=np.int64) for name in self._inputs if name in known}
+        output: Vectors = self._session.run(None, feed)[0][0]
+        return output.mean(axis=0) if output.ndim == 2 else output
+
+
+class ServerEmbedder:
+    """A model behind `POST /embeddings`. It is asked once on loading, so that a fault shows early."""
+
+    def __init__(self, settings: Settings) -> None:
+        import httpx
+
+        own, chat = settings.embeddings, settings.model
+        base = own.base_url.rstrip("/")
+        key = own.api_key or (chat.api_key if chat.base_url.rstrip("/") == base else None)
+        headers = {"Authorization": f"Bearer {key.get_secret_value()}"} if key else {}
+        self._client = httpx.Client(headers=headers, timeout=settings.limits.timeout_seconds)
+        self._url, self._model, self._limits = f"{base}/embeddings", own.model, settings.limits
+        self._known: dict[str, Vectors] = {}
+        self.name = f"server-{digest(base, own.model, self.embed(['ready']).shape[1])}"
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        texts = [_fit(text) for text in texts]
+        missing = [text for text in dict.fromkeys(texts) if text not in self._known]
+        for start in range(0, len(missing), SERVER_BATCH):
+            batch = missing[start : start + SERVER_BATCH]
+            vectors = with_retries(partial(self._ask, batch), self._limits)
+            self._known.update(zip(batch, vectors, strict=True))
+        return _unit([self._known[text] for text in texts])
+
+    def _ask(self, texts: list[str]) -> Vectors:
+        try:
+            response = self._client.post(self._url, json={"model": self._model, "input": texts})
+            rows = sorted(response.raise_for_status().json()["data"], key=lambda row: row.get("index", 0))
+            vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
+            if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+                raise ValueError("not one vector for each text")
+        except Exception as error:
+            raise service_error(f"the embeddings server at {self._url}", error) from error
+        return vectors
+
+
+_local = lru_cache(2)(LocalEmbedder)
+
+
+def _fit(text: str) -> str:
+    return text[:LONGEST_TEXT].encode("utf-8", "replace").decode().strip() or "."
+
+
+def _unit(rows: Sequence[Vectors]) -> Vectors:
+    if not rows:
+        return np.zeros((0, 0), dtype=np.float32)
+    vectors = np.array(rows, dtype=np.float32)
+    vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+    return vectors
