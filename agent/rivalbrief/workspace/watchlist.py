@@ -1,0 +1,248 @@
+"""The competitors to watch: a CSV file, a workbook or a plain list of names."""
+
+import re
+import tomllib
+import unicodedata
+from collections.abc import Iterator
+from dataclasses import dataclass
+from difflib import get_close_matches
+from importlib.resources import files
+from pathlib import Path
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import Competitor, slugify
+from rivalbrief.parsing.dates import BLANKS, fold
+from rivalbrief.parsing.limits import MEGABYTE, read_bytes
+from rivalbrief.parsing.names import name_key
+from rivalbrief.parsing.tables import Row, Table, parse_tables
+from rivalbrief.parsing.text import decode
+
+FILE_NAMES = [f"competitors.{suffix}" for suffix in ("csv", "xlsx", "tsv", "txt", "xls", "ods", "csv.txt")]
+HEADINGS: dict[str, list[str]] = tomllib.loads(
+    files(__package__).joinpath("watchlist.toml").read_text("utf-8")
+)
+FIELDS = {heading: field for field, headings in HEADINGS.items() for heading in headings}
+
+MAX_BYTES = 20 * MEGABYTE
+MAX_COMPETITORS = 50_000
+LONGEST_NAME = 200
+BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
+FOOTER = re.compile(
+    r"(?:grand )?totals?(?:\W+\d.*|\W*)|\(?\d+ (?:rows?|records?|competitors|companies)\b.*|end of \w+"
+    r"|(?:sources?|notes?|last updated)\s*:.*|(?:exported|generated|printed)(?::| on| by| at| from| \d).*"
+)
+HOST = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?#]\S*)?")
+INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\xad]")
+
+Entry = tuple[Row, dict[str, str]]
+
+
+@dataclass(frozen=True)
+class Watchlist:
+    path: Path
+    competitors: tuple[Competitor, ...]
+    warnings: tuple[str, ...] = ()
+
+    def find(self, name: str) -> Competitor | None:
+        """The one competitor with this name, or else this alias, ticker or domain."""
+        key, plain = name_key(name), name.strip().casefold()
+        for matches in (
+            [each for each in self.competitors if each.name.casefold() == plain],
+            [each for each in self.competitors if each.slug == slugify(name)],
+            [each for each in self.competitors if key and name_key(each.name) == key],
+            [each for each in self.competitors if key and key in map(name_key, each.aliases)],
+            [each for each in self.competitors if plain and plain in (each.ticker.casefold(), each.domain)],
+        ):
+            if len(matches) == 1:
+                return matches[0]
+        return None
+
+    def close_names(self, name: str) -> list[str]:
+        """Up to three names that someone who typed this one may have meant."""
+        key = name_key(name)
+        names = {
+            name_key(form): each.name for each in self.competitors for form in (*each.aliases, each.name)
+        }
+        longer = [form for form in names if f" {key} " in f" {form} "]
+        close = [*longer, *get_close_matches(key, names, cutoff=0.75)]
+        return list(dict.fromkeys(names[form] for form in close))[:3]
+
+
+def watchlist_files(root: Path) -> list[Path]:
+    """The files in a workspace that could be its watchlist. The first one is."""
+    present = {path.name.casefold(): path for path in sorted(root.iterdir()) if path.is_file()}
+    return [present[name] for name in FILE_NAMES if name in present]
+
+
+def load_watchlist(root: Path) -> Watchlist:
+    """Every usable row. Each other row, and each cell that was set aside, gets a warning."""
+    if not (found := watchlist_files(root)):
+        raise InputError(
+            f"There is no competitors.csv in {root}. Write one with a name on each line, or run: rivalbrief init"
+        )
+    path = found[0]
+    warnings = [f"{other.name} is not read, because {path.name} is the watchlist." for other in found[1:]]
+    place, entries = _entries(path, warnings)
+    kept: dict[str, tuple[int, Competitor]] = {}
+    for row, cells in entries:
+        problems: list[str] = []
+        if competitor := _competitor(row, cells, problems):
+            first = kept.setdefault(competitor.slug, (row.number, competitor))
+            if first[0] != row.number:
+                problems = [_repeat(competitor, first[1], f"{place} {first[0]}")]
+        warnings += [f"{path.name}, {place} {row.number}: {problem}." for problem in problems]
+        if len(kept) > MAX_COMPETITORS:
+            raise InputError(
+                f"{path.name} has more than the limit of {MAX_COMPETITORS:,} competitors. Split it."
+            )
+    if not kept:
+        raise InputError(" ".join([f"{path} names no competitor. Add one on each line.", *warnings[:3]]))
+    return Watchlist(path, tuple(competitor for _, competitor in kept.values()), tuple(warnings))
+
+
+def _heading(cell: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", re.sub(r"\(.*\)", "", fold(cell))))
+
+
+def _is_heading(cell: str) -> bool:
+    return _heading(cell) in FIELDS
+
+
+def _has_names(table: Table) -> bool:
+    return any(FIELDS.get(_heading(cell)) == "name" for cell in table.header.cells)
+
+
+def _entries(path: Path, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
+    """What a row is called in this file, and the rows with their cells by field."""
+    data = read_bytes(path, path.name, MAX_BYTES)
+    tables = list(parse_tables(data, path.name, _is_heading))
+    if not tables:
+        return "line", iter(())
+    headed = [table for table in tables if _has_names(table)]
+    table = max(headed or tables, key=lambda each: sum(map(_is_heading, each.header.cells)))
+    if others := [each.sheet for each in headed if each is not table]:
+        warnings.append(f'{path.name}: only the sheet "{table.sheet}" is read, not {", ".join(others)}.')
+    place = "row" if table.sheet else "line"
+    if headed and (table.sheet or sum(map(bool, table.header.cells)) > 1):
+        columns = _columns(table, warnings)
+        rows = (row for row in table.rows if row.cells != table.header.cells)
+        return place, ((row, {field: row.cells[at] for field, at in columns.items()}) for row in rows)
+    lines = [] if table.sheet else decode(data, path.name).split("\n")
+    rows = (row for row in (*([] if headed else [*table.titles, table.header]), *table.rows))
+    return place, ((row._replace(fault=""), {"name": _lone_name(row, table, lines)}) for row in rows)
+
+
+def _lone_name(row: Row, table: Table, lines: list[str]) -> str:
+    """A line of a plain list, in which "Acme, Inc." is one name."""
+    cells = [cell for cell in row.cells if cell]
+    if len(cells) == 1 or cells[0].startswith("#"):
+        return BULLET.sub("", cells[0])
+    line = lines[row.number - 1] if lines else ""
+    columns = any((HOST.fullmatch(cell) and cell.islower()) or cell.isdecimal() for cell in cells[1:])
+    if table.separator != "," or columns or re.search(r",\S", line) or sum(map(_is_heading, cells)):
+        raise InputError(
+            f'{table.where}, line {row.number}: there are several columns, but none is headed "name". '
+            f"Start the file with a row of headings, from: {', '.join(HEADINGS)}."
+        )
+    return BULLET.sub("", ", ".join(cells))
+
+
+def _columns(table: Table, warnings: list[str]) -> dict[str, int]:
+    """The column of each field. The team's own columns are passed over, unless they look like a slip."""
+    headings = [_heading(cell) for cell in table.header.cells]
+    columns = {}
+    for field, names in HEADINGS.items():
+        if present := [name for name in names if name in headings]:
+            columns[field] = headings.index(present[0])
+    for at, heading in enumerate(headings):
+        start = f'{table.where}: the column "{table.header.cells[at]}" is not read'
+        if heading in FIELDS and at not in columns.values():
+            warnings.append(
+                f"{start}, because column {columns[FIELDS[heading]] + 1} gives the {FIELDS[heading]}."
+            )
+        elif heading not in FIELDS and (
+            close := get_close_matches(heading, HEADINGS.keys() - columns, 1, 0.75)
+        ):
+            warnings.append(f'{start}. Did you mean "{close[0]}"?')
+    return columns
+
+
+def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competitor | None:
+    cells = {field: _tidy(cell) for field, cell in cells.items()}
+    name = " ".join(cells.pop("name").split())
+    if next(filter(None, row.cells)).startswith("# ") or name.startswith("#"):
+        return None
+    if fault := row.fault or _name_fault(name, row):
+        problems.append(f"left out, because {fault}")
+        return None
+    cells = {
+        field: cell
+        for field, cell in cells.items()
+        if fold(cell) not in BLANKS or (field, cell) == ("ticker", "NA")
+    }
+    return Competitor(
+        name=name,
+        aliases=_phrases(cells.get("aliases", "")),
+        domain=_domain(cells.get("domain", ""), problems),
+        ticker=cells.get("ticker", "").lstrip("$").upper(),
+        tier=_tier(cells.get("tier", "2"), problems),
+        description=" ".join(cells.get("description", "").split()),
+        exclude=_phrases(cells.get("exclude", "")),
+        feeds=_addresses(cells.get("feeds", ""), problems),
+        pages=_addresses(cells.get("pages", ""), problems),
+    )
+
+
+def _tidy(cell: str) -> str:
+    return unicodedata.normalize("NFC", INVISIBLE.sub("", cell)).strip()
+
+
+def _name_fault(name: str, row: Row) -> str:
+    if not re.search(r"\w", name):
+        return "it has no name"
+    if len(name) > LONGEST_NAME:
+        return f"its name is longer than {LONGEST_NAME} characters"
+    if FOOTER.fullmatch(fold(name)) and not any(re.search(r"[^\W\d]", cell) for cell in row.cells[1:]):
+        return f'"{name}" looks like a footer. If it is a company, give it a description'
+    return ""
+
+
+def _repeat(competitor: Competitor, first: Competitor, place: str) -> str:
+    if competitor == first:
+        return f"left out, because it repeats {place}"
+    return (
+        f'left out, because "{competitor.name}" would share its notes and history with "{first.name}" on {place}. '
+        "Merge the rows or, for another company, add a word to its name and give the plain name as an alias"
+    )
+
+
+def _phrases(cell: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(" ".join(part.split()) for part in re.split(r"[|;\n]", cell) if part.strip()))
+
+
+def _domain(cell: str, problems: list[str]) -> str:
+    host = HOST.fullmatch(cell.casefold())
+    if cell and not host:
+        problems.append(f'the domain "{cell}" is ignored: write one, like acme.example')
+    return host[1] if host else ""
+
+
+def _tier(cell: str, problems: list[str]) -> int:
+    if number := re.fullmatch(r"(?:tier|t|p)?[ -]?0?([123])(?:[.,]0+)?", fold(cell)):
+        return int(number[1])
+    if tier := {"high": 1, "medium": 2, "low": 3}.get(fold(cell)):
+        return tier
+    problems.append(f'the tier "{cell}" is not 1, 2 or 3, so 2 is used')
+    return 2
+
+
+def _addresses(cell: str, problems: list[str]) -> tuple[str, ...]:
+    addresses = []
+    for part in filter(None, re.split(r"[,;]?[|\s]+|[,;](?=https?://)", cell)):
+        if re.match(r"https?://[^/]", part, re.IGNORECASE):
+            addresses.append(part)
+        elif HOST.fullmatch(part):
+            addresses.append(f"https://{part}")
+        else:
+            problems.append(f'"{part}" is ignored: it is not a web address')
+    return tuple(dict.fromkeys(addresses))
