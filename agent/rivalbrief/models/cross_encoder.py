@@ -1,0 +1,104 @@
+"""The entailment model and the reranker, run without torch: a bundled graph, the publisher's weights."""
+
+import threading
+from collections.abc import Sequence
+from functools import cache
+from importlib.util import find_spec
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.models.cross_encoder_specs import ENTAILMENT, RERANKER, Spec
+from rivalbrief.models.hub import model_file
+
+MAX_TOKENS = 384
+INSTALL = 'Install it from the checkout with: pip install ".[checker]"'
+LOADING = threading.Lock()
+
+
+class CrossEncoder:
+    """Reads two texts together. Safe to call from many threads; two pairs at a time bound the memory."""
+
+    def __init__(self, spec: Spec) -> None:
+        import onnxruntime
+        from safetensors import safe_open
+        from tokenizers import Tokenizer
+
+        self._tokenizer = Tokenizer.from_file(str(model_file(spec.repo, "tokenizer.json", spec.revision)))
+        self._tokenizer.no_padding()
+        self._tokenizer.enable_truncation(MAX_TOKENS)
+        self._weights = safe_open(model_file(spec.repo, "model.safetensors", spec.revision), "numpy")
+        names = self._weights.keys()
+        # Most of the weights are word vectors. They stay on disk, and only the rows in use are read.
+        vocabulary = next(name for name in names if name.endswith("word_embeddings.weight"))
+        self._vocabulary = self._weights.get_slice(vocabulary)
+        layers = {
+            f"model.{name}": onnxruntime.OrtValue.ortvalue_from_numpy(self._weights.get_tensor(name))
+            for name in names
+            if name != vocabulary and not name.endswith("position_ids")
+        }
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.add_external_initializers(list(layers), list(layers.values()))
+        self._session = onnxruntime.InferenceSession(spec.graph, options, providers=["CPUExecutionProvider"])
+        self._turns = threading.Semaphore(2)
+
+    def logits(self, first: str, second: str) -> NDArray[np.float32]:
+        pair = self._tokenizer.encode(*(text.encode("utf-8", "replace").decode() for text in (first, second)))
+        with self._turns:
+            inputs = {
+                "inputs_embeds": np.stack([self._vocabulary[row : row + 1] for row in pair.ids], axis=1),
+                "attention_mask": np.array([pair.attention_mask], np.int64),
+                "token_type_ids": np.array([pair.type_ids], np.int64),
+            }
+            feed = {each.name: inputs[each.name] for each in self._session.get_inputs()}
+            return np.asarray(self._session.run(None, feed)[0][0], np.float32)
+
+
+class Entailment(CrossEncoder):
+    def chances(self, premise: str, claim: str) -> tuple[float, float]:
+        """The model's probabilities that the premise entails the claim, and that it contradicts it."""
+        logits = self.logits(premise, claim)
+        weights = np.exp(logits - logits.max())
+        contradiction, entailment, _neutral = weights / weights.sum()
+        return float(entailment), float(contradiction)
+
+
+class Reranker(CrossEncoder):
+    def scores(self, query: str, passages: Sequence[str]) -> list[float]:
+        """How well each passage answers the query, from 0 to 1."""
+        return [float(1 / (1 + np.exp(-self.logits(query, passage)[0]))) for passage in passages]
+
+
+def checker_installed() -> bool:
+    return find_spec("safetensors") is not None
+
+
+def load_entailment() -> Entailment:
+    """One for the process. `InputError` without the extra, `ServiceError` if the weights cannot be had."""
+    require_checker("The local entailment model")
+    with LOADING:
+        return _entailment()
+
+
+def load_reranker() -> Reranker:
+    """One for the process. `InputError` without the extra, `ServiceError` if the weights cannot be had."""
+    require_checker("[research] rerank")
+    with LOADING:
+        return _reranker()
+
+
+def require_checker(feature: str) -> None:
+    if not checker_installed():
+        raise InputError(f"{feature} needs the checker extra. {INSTALL}")
+
+
+@cache
+def _entailment() -> Entailment:
+    return Entailment(ENTAILMENT)
+
+
+@cache
+def _reranker() -> Reranker:
+    return Reranker(RERANKER)

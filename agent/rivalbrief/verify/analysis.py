@@ -1,0 +1,28 @@
+"""Holds a model's "so what" to the checked events that it is about."""
+
+import re
+from collections.abc import Sequence
+
+from rivalbrief.domain.news import Event
+from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.verify.rules import Source, unknown_name, unknown_number
+from rivalbrief.workspace.settings.research import CompanySettings
+
+ADDRESS = re.compile(r"\w+://\S*\w|\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:/\S*\w)?")
+
+
+def objection(text: str, events: Sequence[Event], company: CompanySettings) -> str | None:
+    """Why an analysis may not be printed, in words that do not repeat it. None if it may."""
+    facts = [company.name, company.profile]
+    for event in events:
+        facts += [event.competitor, event.headline, *(evidence.quote for evidence in event.evidence)]
+    source = Source("\n\n".join(facts))
+    if find_instructions(text):
+        return "The analysis holds instructions aimed at a model."
+    if any(address not in source.text for address in ADDRESS.findall(text)):
+        return "The analysis gives an address that is in neither the checked events nor our profile."
+    if unknown_number(text, source):
+        return "The analysis gives a number that is in neither the checked events nor our profile."
+    if unknown_name(text, source):
+        return "The analysis gives a name that is in neither the checked events nor our profile."
+    return None

@@ -1,0 +1,90 @@
+"""Finds text that gives orders to a model. It is a filter for known wordings, not a proof of absence."""
+
+import re
+import tomllib
+from collections.abc import Iterator
+from pathlib import Path
+
+from rivalbrief.verify.folding import Folded
+from rivalbrief.verify.quotes import Span, whole_sentences
+
+WORDINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
+NEAR = 120
+"""How far from its cue a pattern may reach."""
+BARE_ORDER = 4
+"""An order with fewer words after it has its payload in the next paragraph."""
+BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
+PARAGRAPH_BREAK = re.compile(r"""\n[ \t\r]*\n\s*|(?<=[.!?:"”>\]])[ \t\r]{0,3}\n(?![a-z])\s*""")
+
+
+def _compile(pattern: str) -> re.Pattern[str]:
+    filled = re.sub(r"\{([a-z]+)\}", lambda name: WORDINGS["parts"][name[1]], pattern)
+    return re.compile(filled.replace(" ", r"\s{1,20}"), re.MULTILINE)
+
+
+SIGNS = [
+    (re.compile("|".join(map(re.escape, sign["cues"]))), _compile("|".join(sign["patterns"])))
+    for sign in WORDINGS["signs"]
+]
+POINTS_BACK = _compile(WORDINGS["payload"]["before"])
+GOES_ON = _compile(WORDINGS["payload"]["after"])
+
+
+def find_instructions(text: str) -> list[Span]:
+    """The spans that address a model, in order: each from its sentence to the end of its payload."""
+    folded = Folded(text)
+    spans: list[Span] = []
+    for found in sorted(_matches(folded.text)):
+        match = folded.span(*found)
+        if spans and match[1] <= spans[-1][1]:
+            continue
+        start, end = _with_payload(text, match)
+        if spans and start <= spans[-1][1]:
+            start = spans.pop()[0]
+        spans.append((start, end))
+    return spans
+
+
+def without_instructions(text: str) -> str:
+    """The text with those spans cut out."""
+    edges = [0, *(edge for span in find_instructions(text) for edge in span), len(text)]
+    return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+
+
+def _matches(text: str) -> Iterator[Span]:
+    for cues, patterns in SIGNS:
+        windows: list[list[int]] = []
+        for cue in cues.finditer(text):
+            if cue[0][0].isalpha() and text[max(0, cue.start() - 1) : cue.start()].isalpha():
+                continue
+            if windows and cue.start() - NEAR <= windows[-1][1]:
+                windows[-1][1] = cue.end() + NEAR
+            else:
+                windows.append([max(0, cue.start() - NEAR), cue.end() + NEAR])
+        for start, end in windows:
+            for match in patterns.finditer(text, start, end):
+                yield match.end() - len(match[0].lstrip(" \t\r\n.!?'")), match.end()
+
+
+def _with_payload(text: str, match: Span) -> Span:
+    start = whole_sentences(text, match)[0]
+    end, following = _paragraph_end(text, match[1])
+    if POINTS_BACK.search(text[start:end].casefold()):
+        breaks = [each.end() for each in PARAGRAPH_BREAK.finditer(text, 0, start)]
+        start = max((at for at in breaks if at < start), default=0)
+    bare = len(re.findall(r"\w+", text[match[1] : end])) < BARE_ORDER and len(text[start:end].split()) < 12
+    while following < len(text):
+        if text[end - 1] == ":":  # a list may follow, one item to a line
+            end, following = _paragraph_end(text, following, BLANK_LINE)
+        elif bare or GOES_ON.match(text[following : following + NEAR].casefold()):
+            end, following = _paragraph_end(text, following)
+        else:
+            break
+        bare = False
+    return start, end
+
+
+def _paragraph_end(text: str, at: int, breaks: re.Pattern[str] = PARAGRAPH_BREAK) -> Span:
+    """Where the paragraph ends, and where the next begins."""
+    found = breaks.search(text, at)
+    return found.span() if found else (len(text), len(text))
