@@ -58,6 +58,11 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     link = _link(workspace, folder)
     brief = Message(f"Competitor brief, {report.as_of}", summary(report), "info", link)
     problems = _send_once(workspace, f"brief {report.as_of}", brief, _addresses(workspace, "urls"))
+    if problems and workspace.settings.delivery.alert_urls:
+        undelivered = Message(
+            "The competitor brief did not reach everyone", "\n".join(problems), "failure", link
+        )
+        problems += _raise_alert(workspace, undelivered)
     if not report.complete:
         gaps = Message(f"The competitor brief of {report.as_of} has gaps", _gaps(report), "warning", link)
         problems += _send_once(workspace, f"gaps {report.as_of}", gaps, _addresses(workspace, "alert_urls"))
@@ -65,8 +70,13 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
 
 
 def alert(workspace: Workspace, message: str) -> list[str]:
-    """Say that a run failed. Needs no state, which may be the very thing that is broken."""
-    failure = Message("The competitor brief failed", f"{message}\n\nWorkspace: {workspace.root}", "failure")
+    """Say that a run failed. Returns what went wrong."""
+    text = f"{message}\n\nWorkspace: {workspace.root}"
+    return _raise_alert(workspace, Message("The competitor brief failed", text, "failure"))
+
+
+def _raise_alert(workspace: Workspace, failure: Message) -> list[str]:
+    """Keeps no record, because the state may be the very thing that is broken."""
     problems = []
     for address in _addresses(workspace, "alert_urls"):
         try:
@@ -144,7 +154,9 @@ def _send_unsent(
 def _send(workspace: Workspace, message: Message, address: Address) -> None:
     import apprise
 
-    logging.getLogger("apprise").propagate = False  # its log lines quote addresses
+    logger = logging.getLogger("apprise")
+    logger.propagate = False  # its lines quote addresses
+    logger.setLevel(logging.DEBUG)  # and only at this level do they say why a request failed
     service = apprise.Apprise.instantiate(address.url)
     if service is None:
         raise InputError(f"{address.label} is not one that Apprise can use; see docs/scheduling.md")
