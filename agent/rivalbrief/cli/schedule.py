@@ -1,0 +1,62 @@
+"""`rivalbrief schedule`."""
+
+import signal
+from datetime import datetime
+from pathlib import Path
+
+import click
+
+from rivalbrief.cli.options import workspace_option
+
+
+@click.command("schedule")
+@workspace_option
+@click.option(
+    "--print",
+    "system",
+    type=click.Choice(["cron", "systemd", "github"]),
+    help="Print an entry for this scheduler, and run nothing.",
+)
+def command(folder: Path, system: str | None) -> None:
+    """Write the brief on a schedule, every Monday by default.
+
+    Stays in the foreground until Ctrl-C or SIGTERM. A run missed while the machine slept or was off is
+    made up once. The time is set under [schedule] in rivalbrief.toml.
+
+    \b
+    Examples:
+      rivalbrief schedule -w rivals
+      rivalbrief schedule -w rivals --print cron
+      rivalbrief schedule --print github > .github/workflows/rivalbrief.yml
+    """
+    from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
+    from rivalbrief.schedule.foreground import run_command, serve
+    from rivalbrief.workspace.folder import Workspace
+    from rivalbrief.workspace.settings.loading import VARIABLES
+    from rivalbrief.workspace.watchlist import load_watchlist
+
+    workspace = Workspace.open(folder)
+    load_watchlist(workspace.root)  # the wrong folder should fail now, not on Monday
+    settings, run = workspace.settings.schedule, run_command(workspace)
+    if system is None:
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        try:
+            serve(workspace, run, _log)
+        except KeyboardInterrupt:
+            _log("Stopped.")
+        return
+
+    if system == "cron":
+        files = cron_entry(settings, run, workspace.root)
+    elif system == "systemd":
+        files = systemd_entry(settings, run)
+    else:
+        files = github_entry(settings, workspace.root)
+    click.echo("\n".join(files.values()), nl=False)
+    if in_shell := [origin for origin in workspace.origins.values() if origin in VARIABLES]:
+        home = "the repository's secrets" if system == "github" else workspace.root / ".env"
+        click.echo(f"A scheduled run will not see this shell's {', '.join(in_shell)}. Use {home}.", err=True)
+
+
+def _log(line: str) -> None:
+    click.echo(f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}  {line}", err=True)

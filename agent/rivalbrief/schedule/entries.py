@@ -1,0 +1,100 @@
+"""Entries for other schedulers: cron, systemd and GitHub Actions."""
+
+import re
+import shlex
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from cronsim import CronSim
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.schedule.times import zone_of
+from rivalbrief.workspace.settings.loading import VARIABLES
+from rivalbrief.workspace.settings.operations import ScheduleSettings
+
+WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
+LOG_FILE = "rivalbrief.log"
+
+Files = dict[str, str]
+"""The text of each file, by name."""
+
+
+def cron_entry(settings: ScheduleSettings, command: Sequence[str], root: Path) -> Files:
+    words = " ".join(map(_cron_word, command))
+    return _render(["crontab"], settings, command=words, log=_cron_word(str(root / LOG_FILE)))
+
+
+def systemd_entry(settings: ScheduleSettings, command: Sequence[str]) -> Files:
+    program, *arguments = command
+    # systemd expands $NAME in the arguments, but not in the program's own path.
+    words = " ".join(map(_systemd_word, [program, *(each.replace("$", "$$") for each in arguments)]))
+    names = ["rivalbrief.service", "rivalbrief.timer"]
+    return _render(names, settings, command=words, calendars=_calendars(settings))
+
+
+def github_entry(settings: ScheduleSettings, root: Path) -> Files:
+    """The runner has its own copy of the repository, so the workspace is named by its place in that."""
+    repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
+    folder = root.relative_to(repository).as_posix()
+    if "${{" in folder:
+        raise InputError(f"GitHub would read the ${{{{ in {root} as an expression. Rename the folder.")
+    *fields, weekdays = settings.cron.split()
+    if "7" in weekdays:  # GitHub knows Sunday only as 0
+        weekdays = ",".join(map(str, _weekdays(_parse(settings))))
+    cron = " ".join([*fields, weekdays])
+    zone = zone_of(settings).key
+    return _render(["github.yml"], settings, cron=cron, zone=zone, folder=folder, variables=list(VARIABLES))
+
+
+def _render(names: list[str], settings: ScheduleSettings, **values: object) -> Files:
+    templates = Environment(
+        loader=PackageLoader("rivalbrief.schedule"),
+        undefined=StrictUndefined,
+        variable_start_string="[[",  # GitHub has the braces
+        variable_end_string="]]",
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
+    context = {"cron": settings.cron, "zone": settings.timezone, "words": _parse(settings).explain()} | values
+    return {name: templates.get_template(f"{name}.j2").render(context) for name in names}
+
+
+def _parse(settings: ScheduleSettings) -> CronSim:
+    return CronSim(settings.cron, datetime.min)
+
+
+def _cron_word(word: str) -> str:
+    """Quoted for the shell, and for cron, which ends a command at % and reads two backslashes as one."""
+    if "\n" in word or "\r" in word:
+        raise InputError(f"A crontab cannot hold the line break in {word!r}. Rename the folder.")
+    parts = filter(None, re.split(r"([%\\])", word))
+    return "".join(r"\%" if part == "%" else shlex.quote(part) for part in parts)
+
+
+def _systemd_word(word: str) -> str:
+    if re.fullmatch(r"[\w./-]+", word):
+        return word
+    escapes = {"\\": r"\\", '"': r"\"", "%": "%%", "\n": r"\n", "\r": r"\r"}
+    return '"' + word.translate(str.maketrans(escapes)) + '"'
+
+
+def _calendars(settings: ScheduleSettings) -> list[str]:
+    """systemd needs day of month and weekday both to match. Where cron takes either, that is two lines."""
+    cron = _parse(settings)
+    weekdays = ",".join(WEEKDAYS[day] for day in _weekdays(cron)) if len(_weekdays(cron)) < 7 else ""
+    days, months = _listed(cron.days, 31), _listed(cron.months, 12)
+    time = f"{_listed(cron.hours, 24)}:{_listed(cron.minutes, 60)}:00"
+    choices = [(weekdays, days)] if cron.day_and else [(weekdays, "*"), ("", days)]
+    return [f"{weekday} *-{months}-{day} {time} {settings.timezone}".strip() for weekday, day in choices]
+
+
+def _weekdays(cron: CronSim) -> list[int]:
+    return [day for day in range(7) if {day, day + 7} & cron.weekdays]
+
+
+def _listed(values: Iterable[int], possible: int) -> str:
+    numbers = [f"{value:02}" for value in sorted(values)]
+    return "*" if len(numbers) == possible else ",".join(numbers)

@@ -1,0 +1,151 @@
+"""The scheduler that stays in the foreground. Each run is a process of its own."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from threading import Event
+
+from apscheduler.schedulers.background import BackgroundScheduler
+from apscheduler.triggers.base import BaseTrigger
+from filelock import FileLock, Timeout
+from pydantic import AwareDatetime, Field
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.report.deliver import alert
+from rivalbrief.schedule.times import next_fire
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.records import Record, load_record
+from rivalbrief.workspace.settings.operations import ScheduleSettings
+
+RECORD_FILE = "schedule.json"
+CLOCK_CHECK_SECONDS = 20.0  # timers stand still while a machine sleeps, so no long wait is trusted
+STOP_SECONDS = 8.0  # a container is killed ten seconds after SIGTERM
+OUTCOMES = {0: "is complete", 1: "failed", 2: "was refused: its input needs mending", 3: "has gaps"}
+
+Log = Callable[[str], None]
+
+
+class Served(Record):
+    """Every scheduled time up to `until` has had its run."""
+
+    until: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
+
+
+class CronTrigger(BaseTrigger):  # type: ignore[misc]
+    """Gives APScheduler the times that cron would choose."""
+
+    def __init__(self, settings: ScheduleSettings) -> None:
+        self.settings = settings
+
+    def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        return next_fire(self.settings, previous_fire_time or now).astimezone(UTC)
+
+
+def run_command(workspace: Workspace) -> list[str]:
+    return [sys.executable, "-m", "rivalbrief", "run", "-w", str(workspace.root)]
+
+
+def serve(workspace: Workspace, command: Sequence[str], log: Log) -> None:
+    """Start the command at each scheduled time, one run at a time, until KeyboardInterrupt."""
+    settings, path = workspace.settings.schedule, workspace.state / RECORD_FILE
+    with _only_scheduler(workspace):
+        served = load_record(path, Served, "a run that was missed will then not be made up")
+        served.until = min(served.until, datetime.now(UTC))  # the clock may have been wrong last time
+        served.save(path)
+        with _due_times(settings, served.until) as wait_until_due:
+            while True:
+                due = next_fire(settings, served.until)
+                state = "Making up the run of" if due <= datetime.now(UTC) else "Next run:"
+                log(f"{state} {due:%A %Y-%m-%d %H:%M} {due.tzinfo}.")
+                served.until = wait_until_due()
+                _run(workspace, command, log)
+                try:
+                    served.save(path)  # only now, so that a run that was stopped is made up
+                except OSError as error:
+                    log(f"The run could not be recorded, so a restart will repeat it: {error}")
+
+
+@contextmanager
+def _only_scheduler(workspace: Workspace) -> Iterator[None]:
+    workspace.state.mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(workspace.state / "schedule.lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(
+            f"A scheduler is already running for {workspace.root}. Stop that one first."
+        ) from None
+    with held:
+        yield
+
+
+@contextmanager
+def _due_times(settings: ScheduleSettings, since: datetime) -> Iterator[Callable[[], datetime]]:
+    """A function that waits for the next run. However many times went by unserved, they are one run."""
+    due, trigger = Event(), CronTrigger(settings)
+    scheduler = BackgroundScheduler(timezone=UTC)
+    first = trigger.get_next_fire_time(None, since)
+    scheduler.add_job(due.set, trigger, next_run_time=first, coalesce=True, misfire_grace_time=None)
+
+    def wait() -> datetime:
+        nonlocal since
+        while True:
+            if not due.wait(CLOCK_CHECK_SECONDS):
+                scheduler.wakeup()
+                continue
+            due.clear()
+            if next_fire(settings, since) <= (now := datetime.now(UTC)):  # or the last run covered it
+                since = now
+                return now
+
+    scheduler.start()
+    try:
+        yield wait
+    finally:
+        scheduler.shutdown()
+
+
+def _run(workspace: Workspace, command: Sequence[str], log: Log) -> None:
+    log("The run has started.")
+    zone = workspace.settings.schedule.timezone
+    try:
+        status = _wait_for(command, os.environ | ({"TZ": zone} if zone else {}))
+    except OSError as error:
+        _report(workspace, f"The run could not be started: {error}", log)
+        return
+    if status not in OUTCOMES:
+        cause = f"signal {-status}" if status < 0 else f"exit status {status}"
+        _report(workspace, f"The run was ended by {cause}. Run it again and it carries on.", log)
+    elif status in (1, 2) and (problem := _settings_problem(workspace)):
+        _report(workspace, f"The run could not read its settings. {problem}", log)
+    else:
+        log(f"The run {OUTCOMES[status]}.")
+
+
+def _wait_for(command: Sequence[str], environment: dict[str, str]) -> int:
+    process = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment)
+    try:
+        return process.wait()
+    finally:
+        process.terminate()  # nothing, unless we are being stopped
+        try:
+            process.wait(STOP_SECONDS)
+        except (subprocess.TimeoutExpired, KeyboardInterrupt):
+            process.kill()
+            process.wait()
+
+
+def _settings_problem(workspace: Workspace) -> str | None:
+    try:
+        Workspace.open(workspace.root)
+    except (InputError, OSError) as error:
+        return str(error)
+    return None
+
+
+def _report(workspace: Workspace, failure: str, log: Log) -> None:
+    """For failures that the run itself could tell nobody about."""
+    for line in (failure, *alert(workspace, failure)):
+        log(line)
