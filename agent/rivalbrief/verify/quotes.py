@@ -10,6 +10,14 @@ Span = tuple[int, int]
 
 WRAPPING = re.compile(r"""^(?:[\s"'“”‘’«»„…]|\.{3})+|(?<![\s"'“”‘’«»….,;])[\s"'“”‘’«»….,;]+$""")
 JOINED = re.compile(r"[0-9A-Za-zÀ-ɏ]{2}|\d[.,]\d")
+DATELINE = re.compile(
+    r"""[-*•#>\s]*(?:
+      (?=[^\n]{0,90}?(?:\b20\d\d\b|[A-Z][a-z]{2,8}\.?\s\d\d?\b)|[A-Z]{3}[\w\s,.]{0,40}(?:\([\w\s.]+\)\s*)?[-–—])
+      (?:(?!\b(?!via|and|of|com)[a-z]{2})[^\n]){3,160}(?:\s[-–—/]+|--|[–—:]|\)(?=\s+[A-Z]))\s*
+    )?""",
+    re.VERBOSE,
+)
+"""A bullet, or a place, date and wire service before a dash: names and numbers, with no ordinary word."""
 REACH = 600
 """How far a quote may grow on either side. Text without full stops would otherwise be quoted whole."""
 
@@ -46,6 +54,8 @@ def whole_sentences(content: str, span: Span) -> Span:
     around = [(a + offset, b + offset) for a, b in sentence_spans(content[offset : end + 4 * REACH])]
     touched = [(a, b) for a, b in around if a < end and b > start] or [span]
     first, last = min(start, touched[0][0]), max(end, touched[-1][1])
+    if dateline := DATELINE.match(content, first, start):
+        first = dateline.end()
     if start - first > REACH:
         first = content.find(" ", start - REACH, start) + 1 or start
     if last - end > REACH:

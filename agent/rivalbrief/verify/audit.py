@@ -1,0 +1,78 @@
+"""Repeats the checks on a stored brief, offline."""
+
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import NamedTuple
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document, Event, Evidence
+from rivalbrief.domain.report import Passage, Report
+from rivalbrief.verify import record
+from rivalbrief.verify.rules import Source, unknown_number
+
+
+class Audit(NamedTuple):
+    report: Report
+    sources: int
+    pages: int
+    problems: list[str]
+
+
+def audit(folder: Path) -> Audit:
+    """Everything in a brief's folder that is no longer as it was written."""
+    report = record.load_report(folder)
+    documents: dict[str, Document] = {}
+    problems = []
+    for name in sorted(record.cited(report)):
+        try:
+            documents[name] = _source(folder, name)
+        except InputError as error:
+            problems.append(str(error))
+    for event in report.events:
+        problems += [f"{event.competitor}: event {event.id}: {each}" for each in _event(event, documents)]
+    for number, passage in enumerate(report.answer.passages if report.answer else (), 1):
+        problems += [f"the answer: passage {number}: {each}" for each in _citation(passage, documents)]
+    if not (folder / record.CHECKSUMS).is_file():
+        return Audit(report, len(documents), 0, [*problems, f"{record.CHECKSUMS} has been removed"])
+    sealed = record.read_json(folder / record.CHECKSUMS)
+    parts, pages = sealed.get("report"), sealed.get("pages")
+    if not isinstance(parts, dict) or not isinstance(pages, dict):
+        raise InputError(f"{folder / record.CHECKSUMS} is damaged. Restore it, or run that date again.")
+    problems += _differences(parts, record.checksums(record.read_json(folder / record.REPORT)))
+    # Files that readers put beside the brief are theirs.
+    problems += _differences(pages, {name: now for name, now in record.pages(folder).items() if name in pages})
+    return Audit(report, len(documents), len(pages), problems)
+
+
+def _source(folder: Path, name: str) -> Document:
+    place = f"{record.EVIDENCE}/{name}.json"
+    if not name.isalnum() or not (folder / place).is_file():
+        raise InputError(f"{place} has been removed")
+    document = record.load_document(folder / place)
+    if document.id != name:
+        raise InputError(f"{place} has been changed")
+    return document
+
+
+def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
+    if not event.evidence:
+        yield "it has no evidence"
+    for evidence in event.evidence:
+        yield from _citation(evidence, documents)
+    backing = "\n\n".join(f"{each.title}\n\n{each.quote}" for each in event.evidence)
+    if "page-change" not in event.checks and unknown_number(event.headline, Source(backing, [event.competitor])):
+        yield "the headline gives a number that its evidence does not"
+
+
+def _citation(cited: Evidence | Passage, documents: Mapping[str, Document]) -> Iterator[str]:
+    if document := documents.get(cited.document):
+        if not cited.quote or document.content[cited.start : cited.end] != cited.quote:
+            yield "the quote is not what the stored source says"
+        if (cited.url, cited.published) != (document.url, document.published):
+            yield "the address or the date is not the stored source's"
+
+
+def _differences(then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
+    for name in {**then, **now}:
+        if then.get(name) != now.get(name):
+            yield f"{name} has been {'removed' if name not in now else 'changed' if name in then else 'added'}"

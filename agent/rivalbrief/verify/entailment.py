@@ -1,0 +1,65 @@
+"""Asks models whether the evidence bears a claim out. A check that cannot be made is a failed check."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel, StrictBool
+
+from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
+from rivalbrief.models.cross_encoder import load_entailment
+from rivalbrief.models.protocols import Asker
+from rivalbrief.verify.rules import Objection, Source
+from rivalbrief.verify.wording import sentences
+
+PREMISE_SENTENCES = 4
+NOT_ENTAILED = Objection("is not borne out by the source, in the local model's judgement")
+NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
+UNCHECKED = Objection("could not be checked")
+
+
+class Verdicts(BaseModel):
+    supported: list[StrictBool]
+
+
+def local_objection(claim: str, source: Source) -> Objection | None:
+    """What the local model holds against a claim. Raises `ServiceError` if it cannot be had."""
+    model = load_entailment()
+    for sentence in sentences(claim):
+        premise = " ".join(sorted(source.closest(sentence, PREMISE_SENTENCES), key=source.text.find))
+        if model.chances(premise, sentence)[0] < 0.5:
+            return NOT_ENTAILED
+    return None
+
+
+def judge(pairs: Sequence[tuple[str, str]], about: str, asker: Asker) -> Iterator[bool | RivalbriefError]:
+    """The chat model's verdict on each claim and quote, or why there is none. One call if they fit in one."""
+    heading = f"The quotes are from articles on {about}.\n" if about else ""
+    items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
+    for batch in _batches(items, asker.room - len(heading.encode())):
+        question = heading + "\n".join(f"{number}. {item}" for number, item in enumerate(batch, 1))
+        try:
+            yield from _ask(question, len(batch), asker)
+        except (ServiceError, BudgetError) as error:
+            yield from [error] * len(batch)
+
+
+def _ask(question: str, count: int, asker: Asker) -> list[bool]:
+    if len(question.encode()) > asker.room:
+        raise BudgetError("a quote is longer than the model's window")
+    verdicts = asker.ask("judge", question, Verdicts).supported
+    if len(verdicts) != count:
+        raise ServiceError("the model gave the wrong number of verdicts", "garbage")
+    return verdicts
+
+
+def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    used = 0
+    for item in items:
+        size = len(f"{len(items)}. {item}\n".encode())
+        if batch and used + size > room:
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += size
+    if batch:
+        yield batch

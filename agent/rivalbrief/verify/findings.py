@@ -1,0 +1,145 @@
+"""Turns an analyst's findings into events. What fails a check is withheld, with its reason."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
+from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.models.protocols import Asker
+from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
+from rivalbrief.verify.evidence import Reading, Refusal
+from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.verify.rules import Objection, Source, unknown_number
+from rivalbrief.verify.stage import checked_stage
+from rivalbrief.verify.subject import Subject
+from rivalbrief.verify.verbatim import is_verbatim
+from rivalbrief.verify.wording import content
+from rivalbrief.workspace.folder import Workspace
+
+SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
+INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
+ORDERS = Objection("holds instructions aimed at a model")
+OTHER_STORY = Objection("is the article's title, which does not tell what the quote tells")
+
+
+class Checked(NamedTuple):
+    events: list[Event]
+    withheld: list[Withheld]
+
+
+class Standing(NamedTuple):
+    """A finding whose quote has passed. Its headline is still to be checked."""
+
+    finding: Finding
+    reading: Reading
+    evidence: Evidence
+
+
+class Verifier:
+    """One for a run. Safe to call from many threads."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._claims = ClaimChecker(workspace.settings.checks)
+        self._redact = workspace.redact
+
+    @property
+    def warnings(self) -> list[str]:
+        """Which checks could not be made. Read it after research."""
+        return [
+            self._redact(f"The {model} model could not check some headlines, so quotes stand in for them: {error}")
+            for model, error in sorted(self._claims.failures.items())
+        ]
+
+    def check(
+        self,
+        competitor: Competitor,
+        findings: Sequence[Finding],
+        documents: Mapping[str, Document],
+        window: Window,
+        asker: Asker | None = None,
+    ) -> Checked:
+        """An event for each finding that stands. `documents` are those retrieved for this competitor."""
+        subject = Subject(competitor)
+        readings = {name: Reading(document) for name, document in documents.items()}
+        withheld = [
+            Withheld(competitor=competitor.name, what="instructions", reason=INSTRUCTIONS, url=each.document.url)
+            for each in readings.values()
+            if each.instructions
+        ]
+        standing: list[Standing] = []
+        for finding in dict.fromkeys(findings):
+            reading = readings.get(finding.document)
+            try:
+                if reading is None:
+                    raise Refusal("The finding cites a document that this run did not retrieve.")
+                standing.append(Standing(finding, reading, reading.evidence(finding.quote, subject, window)))
+            except Refusal as refusal:
+                url = reading.document.url if reading else ""
+                withheld.append(Withheld(competitor=competitor.name, what="finding", reason=str(refusal), url=url))
+        events: dict[str, Event] = {}
+        for each, verdict in zip(standing, self._headlines(standing, subject, asker), strict=True):
+            event = _event(competitor, each, verdict)
+            events.setdefault(event.id, event)
+            if verdict.objection:
+                reason = f"The headline {verdict.objection.reason}, so the quote stands in for it."
+                withheld.append(Withheld(competitor=competitor.name, what="headline", reason=reason, url=each.evidence.url))
+        return Checked(list(events.values()), withheld)
+
+    def supports(
+        self, pairs: Sequence[tuple[str, str]], names: Sequence[str], asker: Asker | None = None
+    ) -> list[bool]:
+        """Whether each claim may be printed on the strength of its quote. It may use `names` freely."""
+        verdicts = self._claims.check([Claim(claim, quote, names) for claim, quote in pairs], asker)
+        return [
+            not verdict.objection and not find_instructions(claim)
+            for (claim, _), verdict in zip(pairs, verdicts, strict=True)
+        ]
+
+    def _headlines(self, standing: Sequence[Standing], subject: Subject, asker: Asker | None) -> list[Verdict]:
+        settled = [_without_a_model(each, subject) for each in standing]
+        claims = [
+            Claim(each.finding.headline, each.evidence.quote, subject.stands_for(each.evidence.quote))
+            for each, verdict in zip(standing, settled, strict=True)
+            if verdict is None
+        ]
+        checked = iter(self._claims.check(claims, asker))
+        return [verdict or next(checked) for verdict in settled]
+
+
+def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
+    """The verdict on a headline that code wrote, or that is the article's own title. None for any other."""
+    headline, quote, document = standing.finding.headline, standing.evidence.quote, standing.reading.document
+    if find_instructions(headline):
+        return Verdict(objection=ORDERS)
+    if document.change and (headline, standing.finding.quote) == (document.change.headline, document.change.quote):
+        return Verdict(("page-change",))
+    if is_verbatim(headline, quote):
+        return Verdict(("verbatim",))
+    if not standing.reading.title_is_safe or not is_verbatim(headline, document.title):
+        return None
+    related = subject.named_in(headline) or set(content(headline)) & set(content(quote))
+    overstates = checked_stage("announced", quote) not in ("announced", checked_stage("announced", headline))
+    if not related or overstates or subject.other_actor(headline):
+        return Verdict(objection=OTHER_STORY)
+    return Verdict(("title",))
+
+
+def _event(competitor: Competitor, standing: Standing, verdict: Verdict) -> Event:
+    finding, reading, quoted = standing
+    headline = quoted.quote if verdict.objection else finding.headline
+    evidence, wording = [quoted], quoted.quote
+    if "title" in verdict.checks:
+        wording = f"{headline}\n\n{wording}"
+        if unknown_number(headline, Source(quoted.quote)):  # every number printed has a quote behind it
+            evidence.append(reading.title_evidence(quoted))
+    return Event(
+        id=digest(competitor.slug, quoted.document, quoted.start, quoted.end, finding.type),
+        competitor=competitor.name,
+        type=finding.type,
+        stage=finding.stage if "page-change" in verdict.checks else checked_stage(finding.stage, wording),
+        date=quoted.published,
+        headline=" ".join(headline.split()),
+        evidence=tuple(evidence),
+        checks=(*SOURCE_CHECKS, *(("verbatim",) if verdict.objection else verdict.checks)),
+    )

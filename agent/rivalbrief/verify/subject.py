@@ -1,0 +1,71 @@
+"""Whom a quote is about. An article on a competitor also speaks of other companies."""
+
+import re
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.parsing.names import name_forms, name_key
+from rivalbrief.verify.quotes import Span
+from rivalbrief.verify.wording import STOP, names, phrases, sentences
+
+ITSELF, ASIDE, ACTS, FAMILY = phrases("itself"), phrases("aside"), phrases("acts"), phrases("family")
+CAPITALISED = r"[A-Z][\w&.-]*(?: (?:[A-Z][\w&.-]*|&))*"
+ACTOR = re.compile(
+    rf"""\W*(?:[^,\n]{{1,40}},\s)??(?:(?:[Rr]ival|[Cc]ompetitor)\s)?(?P<name>{CAPITALISED.replace(" ", "[ ]")})
+    (?:,?\s(?:Inc|Ltd|LLC|Corp|plc)\.?)?(?:\s\([^)]{{1,60}}\))*(?:,[^,]{{1,120}},)?
+    \s(?:(?:has|have|had|is|was|today|also|recently|just|now|said|it|\w+ly)\s){{0,4}}""",
+    re.VERBOSE,
+)
+LOOK_BACK = 1500
+
+
+class Subject:
+    """One competitor, as a text names it."""
+
+    def __init__(self, competitor: Competitor) -> None:
+        self.competitor = competitor
+        self.names = (competitor.name, *competitor.aliases)
+        keys = {name_key(name) for name in (*self.names, *name_forms(competitor))}
+        self._keys = {key for key in keys if key}
+        # "Northwind Labs" is called "Northwind" after its first mention.
+        self._short = {key.split()[0] for key in self._keys} - STOP | {competitor.ticker.casefold()} - {""}
+
+    def named_in(self, text: str) -> bool:
+        """Whether the text names the company, other than in passing ("a rival of Northwind")."""
+        text = re.sub(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}", " ", text)
+        text = re.sub(r"['’]s\b|[™®]", "", text)
+        words = f" {name_key(f'x {text} x')} "
+        if any(f" {key} " in words or (not key.isascii() and key in words) for key in self._keys):
+            return True
+        return any(name_key(word) in self._short for word in re.findall(r"\w*[A-Z]\w*", text))
+
+    def other_actor(self, sentence: str) -> str:
+        """The other company whose act a sentence reports, unless it names this one too."""
+        actor = ACTOR.match(sentence)
+        if not actor or self.named_in(sentence) or ITSELF.fullmatch(actor["name"]):
+            return ""
+        return actor["name"] if names(actor["name"]) and ACTS.match(sentence, actor.end()) else ""
+
+    def is_about(self, document: Document, span: Span) -> bool:
+        """Whether a quote speaks of the company: by name, or by carrying on from a sentence that does."""
+        content = document.content
+        quote = content[span[0] : span[1]]
+        if self.named_in(quote):
+            return True
+        before = sentences(content[max(0, span[0] - LOOK_BACK) : span[0]])
+        for sentence in [sentences(quote)[0], *reversed(before)]:
+            if self.named_in(sentence):
+                return True
+            if other := self.other_actor(sentence):
+                return self._related(other, content)
+        return document.owner == self.competitor.name or self.named_in(content[: span[0]][:20_000])
+
+    def stands_for(self, quote: str) -> tuple[str, ...]:
+        """The names that a headline may use for a quote about the company, whatever the quote calls it."""
+        return self.names if self.named_in(quote) or ITSELF.search(quote) or not ACTOR.match(quote) else ()
+
+    def _related(self, other: str, content: str) -> bool:
+        """Whether the article calls the other name a subsidiary, a brand or the like of this company."""
+        at = max(0, content.find(other) - LOOK_BACK)
+        telling = (each for each in sentences(content[at : at + 4 * LOOK_BACK]) if other in each)
+        return any(FAMILY.search(each) and self.named_in(each) for each in telling)

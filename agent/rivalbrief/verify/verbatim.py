@@ -1,0 +1,33 @@
+"""Headlines in the source's own words. They need no model, unless the cut changes what they say."""
+
+import re
+
+from rivalbrief.verify.quotes import Span, occurrences, whole_sentences
+from rivalbrief.verify.rules import DENIAL, DOUBT, NEGATION, RUMOUR, Source, objection
+
+PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
+CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
+TICKER = re.compile(r"(?:\s?\((?:[A-Za-z .]{2,20}:\s?)?[A-Z][A-Z0-9.]{0,7}(?:[,;][^()]{1,60})?\))+")
+
+
+def is_verbatim(claim: str, text: str) -> bool:
+    """Whether a claim is sentences of the text, or an opening of one that loses nothing by ending there."""
+    wordings = dict.fromkeys([(claim, text), (TICKER.sub("", claim), TICKER.sub("", text))])
+    return any(
+        _stands_alone(source, span) for wording, source in wordings for span in occurrences(wording, source)
+    )
+
+
+def _stands_alone(text: str, span: Span) -> bool:
+    start, end = whole_sentences(text, span)
+    before, piece, after = text[start : span[0]], text[span[0] : span[1]], text[span[1] : end]
+    if not re.search(r"[\w?]", before + after):
+        return True
+    if re.search(r"\w", before) and not PART_END.search(before):
+        return False
+    if re.match(r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", after, re.IGNORECASE):
+        return False  # cut inside a phrase: "buys Contoso" from "buys Contoso's old offices"
+    changes_sense = (NEGATION, DENIAL, RUMOUR, DOUBT, CONDITION)
+    if any(pattern.search(f"{before} {after}") for pattern in changes_sense):
+        return False
+    return objection(piece, Source(text[start:end])) is None
