@@ -1,0 +1,159 @@
+"""`rivalbrief init`."""
+
+import re
+import shlex
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from rivalbrief.workspace.folder import Workspace
+    from rivalbrief.workspace.scaffold import Choices
+
+ADDRESS = re.compile(r"https?://[^\s/|]+[^\s|]*", re.IGNORECASE)
+SEARCH_QUESTION = (
+    "Search Bing News for them? It needs no key, but sends their names to Bing, whose terms apply"
+)
+
+
+@click.command("init")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default=".")
+@click.option(
+    "-c",
+    "--competitor",
+    "competitors",
+    metavar="NAME[=FEED]",
+    multiple=True,
+    help="A company to watch, and the address of its newsroom's feed if you know it. May be repeated.",
+)
+@click.option("--feed", "feeds", metavar="URL", multiple=True, help="An industry feed. May be repeated.")
+@click.option("--company", metavar="NAME", default="", help="Your own company.")
+@click.option(
+    "--search-news",
+    is_flag=True,
+    help="Search Bing News, with no key. Runs then send it the competitors' names.",
+)
+@click.option("--templates", is_flag=True, help="Copy the brief's templates into the workspace, to edit.")
+def command(
+    folder: Path,
+    competitors: tuple[str, ...],
+    feeds: tuple[str, ...],
+    company: str,
+    search_news: bool,
+    templates: bool,
+) -> None:
+    """Start a workspace of your own. Nothing is overwritten.
+
+    On a terminal, with no competitor given, it asks a few questions.
+
+    \b
+    Examples:
+      rivalbrief init rivals
+      rivalbrief init rivals -c Acme -c "Northwind Fleet" --search-news
+      rivalbrief init rivals -c Acme=https://acme.example/news.rss
+      rivalbrief init rivals --templates
+    """
+    from rivalbrief.workspace.folder import Workspace
+    from rivalbrief.workspace.scaffold import Choices, has_watchlist, scaffold
+    from rivalbrief.workspace.settings.loading import SETTINGS_FILE
+
+    folder = folder.expanduser()
+    choices = Choices(
+        _name(company), {}, [_address(feed) for feed in feeds if feed.strip()], search_news, templates
+    )
+    for competitor in competitors:
+        _add_competitor(choices, competitor)
+    if not competitors and not has_watchlist(folder) and _on_terminal():
+        _ask(choices, about_settings=not (folder / SETTINGS_FILE).exists())
+
+    written = scaffold(folder, choices)
+    for verb, state in (("Wrote", True), ("Kept", False)):
+        if names := [name for name in written if written[name] is state]:
+            click.echo(f"{verb} {', '.join(dict.fromkeys(name.split('/')[0] for name in names))} in {folder}")
+    if b".env" not in (folder / ".gitignore").read_bytes():
+        click.echo("Add .env to your .gitignore: it will hold keys.")
+    click.echo("\nNext:")
+    for number, step in enumerate(_next_steps(Workspace.open(folder), folder), 1):
+        click.echo(f"  {number}. " + step.replace("\n", "\n     "))
+
+
+def _on_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def _name(text: str) -> str:
+    name = " ".join(text.split())
+    if not name.isprintable():
+        raise click.UsageError(f"{name!r} holds a character that cannot be printed. Type it again.")
+    return name
+
+
+def _address(text: str) -> str:
+    address = _name(text)
+    if address and not ADDRESS.fullmatch(address):
+        raise click.UsageError(
+            f"{address!r} is not a web address. Write it like https://acme.example/news.rss"
+        )
+    return address
+
+
+def _add_competitor(choices: "Choices", text: str) -> None:
+    name, _, feed = _name(text).partition("=")
+    if not re.search(r"\w", name) or "://" in name:
+        raise click.UsageError(
+            f"{text!r} names no company. Write Acme, or Acme=https://acme.example/news.rss"
+        )
+    feeds = [_address(feed)] if feed else []
+    choices.competitors.setdefault(name.strip(), []).extend(feeds)
+
+
+def _ask(choices: "Choices", about_settings: bool) -> None:
+    while name := _prompt("A competitor's name (Enter when done)", _name):
+        feed = _prompt("  Its news feed's address (Enter for none)", _address)
+        choices.competitors.setdefault(name, []).extend([feed] if feed else [])
+    if about_settings and not choices.company:
+        choices.company = _prompt("Your own company (Enter to skip)", _name)
+    if about_settings and choices.competitors and not choices.search_news:
+        choices.search_news = click.confirm(SEARCH_QUESTION, default=False)
+
+
+def _prompt(question: str, check: Callable[[str], str]) -> str:
+    return str(click.prompt(question, default="", show_default=False, value_proc=check))
+
+
+def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
+    from rivalbrief.domain.errors import InputError
+    from rivalbrief.workspace.watchlist import load_watchlist
+
+    steps = []
+    try:
+        competitors = load_watchlist(workspace.root).competitors
+    except InputError as error:
+        competitors = ()
+        steps.append(str(error))
+    sources = workspace.settings.sources
+    shared = sources.feeds or sources.search_feed or sources.tavily.api_key or sources.mcp
+    if not shared and not any(workspace.news.iterdir()):
+        unserved = [each.name for each in competitors if not each.feeds and not each.pages]
+        if unserved or not competitors:
+            whom = f" for {', '.join(unserved[:3])}{' and others' * (len(unserved) > 3)}" if unserved else ""
+            steps.append(
+                f"Add a source of news{whom}. Any one will do:\n"
+                "- a search with no key: remove the # before search_feed in rivalbrief.toml\n"
+                "- a newsroom's feed: its address under `feeds` in competitors.csv\n"
+                "- web news: TAVILY_API_KEY in .env\n"
+                "- articles that you already have: files in data/news/"
+            )
+    if not all(each.description for each in competitors):
+        steps.append("Give each competitor a one-line description in competitors.csv, to keep namesakes out.")
+    where = "" if workspace.root == Path.cwd() else f" -w {shlex.quote(str(folder))}"
+    return [
+        *steps,
+        f"Check the sources:  rivalbrief doctor{where}",
+        f"Write a brief:      rivalbrief run{where}",
+        f"Every Monday:       rivalbrief schedule{where}",
+        "For more: a model and delivery addresses in .env, exports in data/market/, your notes in notes/.",
+    ]
