@@ -1,8 +1,9 @@
 """Settings for news sources."""
 
-from typing import Literal
+import re
+from typing import Any, Literal, Self
 
-from pydantic import Field, SecretStr
+from pydantic import Field, SecretStr, field_validator, model_validator
 
 from rivalbrief.workspace.settings.section import Section
 
@@ -20,7 +21,61 @@ class TavilySettings(Section):
     """The key's rate limit: 100 for development keys, 1,000 for production keys."""
 
 
-class SourceSettings(Section):
-    """Where news comes from, besides the archive in `data/news/`."""
+class McpSettings(Section):
+    """An MCP server whose search tool is one more source. Needs the `mcp` extra."""
 
+    name: str = Field(pattern=r"^[\w-]+$")
+    """What briefs and `doctor` call it."""
+    command: tuple[str, ...] = ()
+    """The program and its arguments, such as `["npx", "some-server"]`. Run in the workspace."""
+    variables: tuple[str, ...] = ()
+    """The environment variables that the program may see, such as its key. `.env` counts."""
+    url: str = ""
+    """Or the address of a running server (streamable HTTP)."""
+    token_variable: str = ""
+    """The environment variable that holds the bearer token for `url`."""
+    tool: str = "search"
+    """The only tool that is ever called."""
+    arguments: dict[str, Any] = Field(default_factory=lambda: {"query": "{query}"})
+    """The tool's arguments. Text may hold `{query}`, `{name}`, `{start}` and `{end}`."""
+
+    @model_validator(mode="after")
+    def _one_way_to_reach_it(self) -> Self:
+        if bool(self.command) == bool(self.url):
+            raise ValueError("give either command or url")
+        used = set(re.findall(r"\{(\w+)\}", str(self.arguments)))
+        if unknown := used - {"query", "name", "start", "end"}:
+            raise ValueError(f"{{{min(unknown)}}} is unknown; use {{query}}, {{name}}, {{start}} or {{end}}")
+        if not used & {"query", "name"}:
+            raise ValueError("arguments must hold {query} or {name}")
+        return self
+
+
+class SourceSettings(Section):
+    """Where news comes from, besides the archive in `data/news/` and the watchlist's `feeds` and `pages`."""
+
+    feeds: tuple[str, ...] = ()
+    """Addresses of industry feeds (RSS or Atom), searched for every competitor."""
+    search_feed: str = ""
+    """The address of a news search that answers with a feed, with `{query}` where the query goes."""
+    follow_links: bool = True
+    """Fetch the article behind a new feed item that gives only a teaser."""
+    seconds_between_requests: float = Field(1.0, ge=0)
+    """The pause between two requests for feeds or pages to one host. Its robots.txt may ask for more."""
     tavily: TavilySettings = TavilySettings()
+    mcp: tuple[McpSettings, ...] = ()
+    """One `[[sources.mcp]]` table for each server."""
+
+    @field_validator("search_feed")
+    @classmethod
+    def _has_a_place_for_the_query(cls, template: str) -> str:
+        if template and not re.match(r"https?://[^/?{]+[/?].*\{query\}", template):
+            raise ValueError("write an address that holds {query}, such as https://example.com/rss?q={query}")
+        return template
+
+    @field_validator("mcp")
+    @classmethod
+    def _distinct_names(cls, servers: tuple[McpSettings, ...]) -> tuple[McpSettings, ...]:
+        if len({server.name for server in servers}) < len(servers):
+            raise ValueError("give each server a name of its own")
+        return servers

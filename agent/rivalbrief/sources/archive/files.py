@@ -1,0 +1,53 @@
+"""Finds the news files of a workspace."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rivalbrief.domain.scope import is_internal
+from rivalbrief.parsing.markup import one_line
+from rivalbrief.workspace.folder import Workspace
+
+NO_NEWS = re.compile(
+    r"^(\.|~\$|__macosx$|(readme|licen[cs]e)(\.\w+)?$|thumbs\.db$|desktop\.ini$)"
+    r"|(~|\.(png|jpe?g|gif|webp|svg|ico|css|js|woff2?|tmp|bak|part|crdownload))$",
+    re.IGNORECASE,
+)
+
+
+class NewsFile(NamedTuple):
+    path: Path
+    name: str
+    """Its path in the workspace."""
+    internal: bool
+
+
+def news_files(workspace: Workspace) -> list[NewsFile]:
+    if not workspace.news.exists() and not workspace.news.is_symlink():
+        return []
+    found = []
+    for path in _walk(workspace.news, ()):
+        relative, target = path.relative_to(workspace.root), Path(os.path.realpath(path))
+        # A link must not bring an internal file into the open. Folders above the workspace do not count.
+        shared = next((folder for folder in target.parents if workspace.root.is_relative_to(folder)), None)
+        internal = is_internal(relative) or is_internal(target.relative_to(shared) if shared else target)
+        found.append(NewsFile(path, one_line(relative.as_posix()), internal))
+    return found
+
+
+def _walk(folder: Path, above: tuple[Path, ...]) -> Iterator[Path]:
+    """Follows links, since a shared drive is often linked in, but never in a circle."""
+    if (real := Path(os.path.realpath(folder))) in above:
+        return
+    try:
+        paths = sorted(folder.iterdir())
+    except OSError:
+        yield folder  # reading it fails in turn, which makes it a named gap
+        return
+    # A browser saves a page's images and frames in a folder beside it.
+    attachments = {f"{path.stem}_files" for path in paths if path.suffix.lower() in (".html", ".htm")}
+    for path in paths:
+        if not NO_NEWS.search(path.name) and path.name not in attachments:
+            yield from _walk(path, (*above, real)) if os.path.isdir(path) else [path]  # noqa: PTH112

@@ -1,0 +1,214 @@
+"""A SQLite copy of the news files, by day. Only new and changed files are read into it."""
+
+import hashlib
+import sqlite3
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import date
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.progress import Progress
+from rivalbrief.domain.scope import Audience, Window
+from rivalbrief.sources.archive.files import NewsFile
+from rivalbrief.sources.archive.formats import can_resume, read_news
+from rivalbrief.sources.articles import Article
+
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS files (
+    name TEXT PRIMARY KEY, internal INT, size INT, modified INT, hash TEXT, last_line INT, failure TEXT);
+CREATE TABLE IF NOT EXISTS problems (file TEXT, internal INT, line INT, message TEXT);
+CREATE TABLE IF NOT EXISTS articles (
+    number INTEGER PRIMARY KEY, file TEXT, internal INT, published TEXT,
+    url TEXT, language TEXT, owner TEXT, plain INT, title TEXT, text TEXT);
+CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
+CREATE INDEX IF NOT EXISTS by_file ON articles (file);
+"""
+ARTICLE = "url, title, text, published, language, owner, plain"
+STAMP = int(digest(SCHEMA, version("rivalbrief"))[:7], 16)  # another release may read files differently
+MOST_PROBLEMS = 1000  # kept for one file
+
+
+class Index:
+    """Shows the archive as it was on opening, whatever another process adds. Not thread-safe."""
+
+    def __init__(
+        self, cache: Path, files: Sequence[NewsFile], audience: Audience, progress: Progress
+    ) -> None:
+        self._path = cache / "news.sqlite"
+        self._files = files
+        self._progress = progress
+        self._visible = "internal = 0" if audience == "external" else "internal IN (0, 1)"
+        self._db = sqlite3.connect(":memory:", check_same_thread=False)
+        with self._sole_writer():
+            try:
+                self._open()
+            except sqlite3.DatabaseError:
+                self._open_afresh()
+
+    def rebuild(self) -> None:
+        with self._sole_writer():
+            self._open_afresh()
+
+    def close(self) -> None:
+        self._db.close()
+
+    def days(self, window: Window) -> list[date]:
+        """The days of the window that have articles."""
+        return self._days[bisect_left(self._days, window.start) : bisect_right(self._days, window.end)]
+
+    def published_on(self, day: date | None) -> Iterator[tuple[int, Article]]:
+        query = f"SELECT number, {ARTICLE} FROM articles WHERE published IS ? AND {self._visible}"
+        return ((number, _article(row)) for number, *row in self._db.execute(query, [day and str(day)]))
+
+    def document(self, number: int) -> Document:
+        query = f"SELECT internal, {ARTICLE} FROM articles WHERE number = ?"
+        internal, *row = self._db.execute(query, [number]).fetchone()
+        return _article(row).document("archive", bool(internal))
+
+    def count(self) -> int:
+        return int(self._column(f"SELECT count(*) FROM articles WHERE {self._visible}")[0])
+
+    def newest(self) -> date | None:
+        return max(self._days, default=None)
+
+    def latest(self) -> list[int]:
+        return self._column(
+            f"SELECT number FROM articles WHERE {self._visible} ORDER BY published DESC LIMIT 1"
+        )
+
+    def failures(self) -> list[str]:
+        return self._column(
+            f"SELECT failure FROM files WHERE failure != '' AND {self._visible} ORDER BY name"
+        )
+
+    def problems(self) -> list[str]:
+        """Every file's first problem comes before any file's second."""
+        order = "row_number() OVER (PARTITION BY file ORDER BY line), file"
+        return self._column(f"SELECT message FROM problems WHERE {self._visible} ORDER BY {order}")
+
+    def _column(self, query: str) -> list[Any]:
+        return [value for (value,) in self._db.execute(query)]
+
+    @contextmanager
+    def _sole_writer(self) -> Iterator[None]:
+        try:
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self._path.with_suffix(".lock")):
+                yield
+        except (OSError, sqlite3.DatabaseError) as error:
+            remedy = "Check that its folder is writable and that the disk has room."
+            raise RivalbriefError(f"{self._path} cannot be written: {error}. {remedy}") from None
+
+    def _open_afresh(self) -> None:
+        self._db.close()
+        for suffix in ("-wal", "-shm", ""):
+            Path(f"{self._path}{suffix}").unlink(missing_ok=True)
+        self._open()
+
+    def _open(self) -> None:
+        self._db = db = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
+        if self._column("PRAGMA user_version")[0] not in (0, STAMP):
+            raise sqlite3.DatabaseError("made by another release")
+        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {SCHEMA}")
+        db.execute(f"PRAGMA user_version = {STAMP}")
+        self._ingest()
+        db.execute("BEGIN")
+        days = self._column(f"SELECT DISTINCT published FROM articles WHERE {self._visible}")
+        self._days = sorted(date.fromisoformat(day) for day in days if day)
+
+    def _ingest(self) -> None:
+        rows = self._db.execute("SELECT name, internal, size, modified FROM files")
+        known = {name: tuple(mark) for name, *mark in rows}
+        with self._db:
+            for name in known.keys() - {file.name for file in self._files}:
+                self._remove(name)
+        changed = [(file, mark) for file in self._files if (mark := _mark(file)) != known.get(file.name)]
+        for done, (file, mark) in enumerate(changed):
+            self._progress("Reading news files", done, len(changed))
+            with self._db:
+                self._add(file, mark)
+        if changed:
+            self._progress("Reading news files", len(changed), len(changed))
+
+    def _remove(self, name: str) -> None:
+        for place in ("files WHERE name", "problems WHERE file", "articles WHERE file"):
+            self._db.execute(f"DELETE FROM {place} = ?", [name])
+
+    def _add(self, file: NewsFile, mark: tuple[bool, int, int]) -> None:
+        internal, size, modified = mark
+        last_line, problems, content_hash, failure = 0, 0, "", ""
+        try:
+            last_line = self._keep_unchanged_lines(file)
+            content_hash = _hash(file.path, size) if can_resume(file, size) else ""
+            for line, item in read_news(file, after_line=last_line):
+                if isinstance(item, Article):
+                    self._insert(file, item)
+                    last_line = line
+                elif (problems := problems + 1) <= MOST_PROBLEMS:
+                    row = (file.name, internal, line, item)
+                    self._db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
+        except InputError as error:
+            failure, modified = str(error), 0  # tried again on each run
+        except OSError as error:
+            self._remove(file.name)
+            failure, modified = f"{file.name} cannot be read: {error.strerror or error}.", 0
+        content_hash = "" if failure or problems else content_hash
+        record = (file.name, internal, size, modified, content_hash, last_line, failure)
+        self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", record)
+
+    def _keep_unchanged_lines(self, file: NewsFile) -> int:
+        """A sound file that has only grown is read from where it ended, any other from the start."""
+        query = "SELECT size, hash, last_line FROM files WHERE name = ? AND internal = ? AND hash != ''"
+        if old := self._db.execute(query, [file.name, file.internal]).fetchone():
+            size, content_hash, last_line = old
+            if _hash(file.path, size) == content_hash and _ends_a_line(file.path, size):
+                return int(last_line)
+        self._remove(file.name)
+        return 0
+
+    def _insert(self, file: NewsFile, article: Article) -> None:
+        url, title, text, published, *rest = article
+        self._db.execute(
+            f"INSERT INTO articles (file, internal, {ARTICLE}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (file.name, file.internal, url, title, text, published and str(published), *rest),
+        )
+
+
+def _article(row: Sequence[Any]) -> Article:
+    url, title, text, published, language, owner, plain = row
+    return Article(
+        url, title, text, published and date.fromisoformat(published), language, owner, bool(plain)
+    )
+
+
+def _mark(file: NewsFile) -> tuple[bool, int, int]:
+    """What tells that a file has changed."""
+    try:
+        status = file.path.stat()
+    except OSError:
+        return file.internal, -1, -1  # reading it names the cause
+    return file.internal, status.st_size, status.st_mtime_ns
+
+
+def _hash(path: Path, size: int) -> str:
+    """Of the file's first `size` bytes."""
+    hasher = hashlib.sha256()
+    with path.open("rb") as stream:
+        while size > 0 and (chunk := stream.read(min(size, 1 << 20))):
+            hasher.update(chunk)
+            size -= len(chunk)
+    return hasher.hexdigest()
+
+
+def _ends_a_line(path: Path, size: int) -> bool:
+    with path.open("rb") as stream:
+        stream.seek(max(0, size - 1))
+        return b"\n" in stream.read(2)

@@ -1,0 +1,83 @@
+"""Reads one article from a Markdown or text file."""
+
+import re
+from datetime import date
+from pathlib import PurePosixPath
+
+import yaml
+
+from rivalbrief.parsing.markup import plain_text
+from rivalbrief.sources.articles import NAMES, Article, article_from, date_or_none, field_key, is_field
+from rivalbrief.sources.webpage import dateline
+
+FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
+LABEL = re.compile(r"[-*_ ]*([A-Za-z][A-Za-z _]{1,20}?)[*_]*:[*_]*[ \t]+(\S.*)")
+ADDRESS = re.compile(r"https?://[^\s<>\]]*[^\s<>\])]")
+OTHER_LABELS = ("source", "author", "by", "from", "to", "tags")
+LONGEST_TITLE = 250
+
+
+def read_prose(text: str, where: str) -> Article:
+    """Title, date and address come from front matter or from the first lines. Raises ValueError."""
+    fields: dict[str, object] = {}
+    if front := FRONT_MATTER.match(text):
+        fields, text = _front_matter(front[1]), text[front.end() :]
+    lines = text.strip().splitlines()
+    top = 0
+    while top < len(lines) and _take(lines[top].strip(), lines[top + 1 : top + 2], fields):
+        top += 1
+    body = "\n".join(lines[top:])
+    if address := ADDRESS.search(str(fields.get("source", ""))):
+        fields.setdefault("url", address[0])
+    fields.setdefault("title", re.sub(r"[-_]+", " ", PurePosixPath(where.removesuffix(".gz")).stem))
+    article = article_from(fields | {"text": body}, where)
+    return article._replace(published=article.published or dateline(body[:200].partition("\n")[0]))
+
+
+def date_in_name(where: str) -> date | None:
+    """The date in a name such as `2025-09-16-launch.md`."""
+    found = re.search(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", PurePosixPath(where).name)
+    return date_or_none(f"{found[1]}-{found[3]}-{found[4]}") if found else None
+
+
+def _front_matter(text: str) -> dict[str, object]:
+    """Every value stays text. A colon in a title is no valid YAML, but common, so such lines are split."""
+    try:
+        values = yaml.load(text, yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError):
+        values = None
+    if not isinstance(values, dict):
+        values = {label[1]: label[2].strip("\"' ") for label in map(LABEL.match, text.splitlines()) if label}
+    return {field_key(name): value for name, value in values.items() if isinstance(value, str)}
+
+
+def _take(line: str, following: list[str], fields: dict[str, object]) -> bool:
+    """Moves a line of the article's head into `fields`. False where the body begins."""
+    label = LABEL.fullmatch(line)
+    name = field_key(label[1]) if label else ""
+    if not line.strip("=-*_ "):
+        return True
+    if label and (name in OTHER_LABELS or (is_field(name) and name not in NAMES["text"])):
+        address = ADDRESS.search(label[2]) if name in NAMES["url"] else None
+        fields.setdefault(
+            "title" if name in NAMES["title"] else name, address[0] if address else label[2].strip("*_ ")
+        )
+    elif ADDRESS.fullmatch(line.strip("<>")):
+        fields.setdefault("url", line.strip("<>"))
+    elif len(line) < 45 and (day := dateline(line)):
+        fields.setdefault("createdat", day)  # the weakest name, so that a stated date wins
+    elif line.startswith("#") or _stands_alone(line, following):
+        title = line.lstrip("# ")
+        title = plain_text(title) if "<" not in title else title
+        return fields.setdefault("title", title) == title
+    else:
+        return False
+    return True
+
+
+def _stands_alone(line: str, following: list[str]) -> bool:
+    return (
+        len(line) <= LONGEST_TITLE
+        and not dateline(line)
+        and not any(each[:1].islower() for each in following)
+    )

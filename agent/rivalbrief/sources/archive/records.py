@@ -1,0 +1,147 @@
+"""Reads files that hold many articles: JSON lines, JSON and tables."""
+
+import io
+import json
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.parsing.dates import AmbiguousDate, date_order, spreadsheet_date
+from rivalbrief.parsing.limits import MAX_ROWS, MEGABYTE
+from rivalbrief.parsing.tables import parse_tables
+from rivalbrief.parsing.text import decode
+from rivalbrief.sources.articles import NAMES, Article, article_from, field_key, is_field, written_date
+
+Entry = tuple[int, Article | str]
+"""A line's number, with its article or the warning about it."""
+Records = Iterator[tuple[int, str, object]]
+"""Each record's number, its place in words, and the record or the ValueError in its place."""
+
+FORMAT = 1
+"""The version of the lines that rivalbrief itself adds to the archive."""
+LARGEST_ARTICLE = 20 * MEGABYTE
+HOPELESS = 10_000  # this many broken records before any good one: it is no news file
+LISTS = ("articles", "results", "items", "news", "data", "entries", "records")
+
+
+def read_json(data: bytes, where: str, after_line: int) -> Iterator[Entry]:
+    data = _as_utf8(data, where)
+    if data.count(b"\n") > MAX_ROWS:
+        raise InputError(f"{where} has more than the limit of {MAX_ROWS:,} lines. Split it.")
+    if (whole := _whole_document(data, where)) is not None:
+        numbered = [(number, f"item {number}", record) for number, record in enumerate(whole, 1)]
+        return _articles(lambda: iter(numbered), where)
+    return _articles(lambda: _json_lines(data, after_line), where, sound=after_line > 0)
+
+
+def read_table(data: bytes, where: str) -> Iterator[Entry]:
+    return _articles(lambda: _rows(data, where), where)
+
+
+def _articles(records: Callable[[], Records], where: str, sound: bool = False) -> Iterator[Entry]:
+    """Warnings wait for a good record: with none at all, the first of them is the file's failure."""
+    order = cache(lambda: date_order(written_date(record) for *_, record in records()))
+    waiting: list[Entry] = []
+    for number, place, record in records():
+        url = f"{where}#{number}"
+        try:
+            if isinstance(record, ValueError):
+                raise record
+            try:
+                article = article_from(record, url)
+            except AmbiguousDate:
+                article = article_from(record, url, order=order())
+        except ValueError as error:
+            waiting.append((number, f"{where}, {place}: {error}. It was skipped."))
+        else:
+            sound = True
+            waiting.append((number, article))
+        if sound:
+            yield from waiting
+            waiting.clear()
+        elif len(waiting) == HOPELESS:
+            break
+    if waiting:
+        first = str(waiting[0][1]).removesuffix(" It was skipped.")
+        raise InputError(f"{first} No article in this file can be read.")
+
+
+def _as_utf8(data: bytes, where: str) -> bytes:
+    """Decoding a large file at once would take several times its size in memory."""
+    if b"\0" not in data[:4000] and b"\n" in data:
+        with suppress(UnicodeDecodeError):
+            for line in io.BytesIO(data):
+                line.decode()
+            return data.removeprefix(b"\xef\xbb\xbf")
+    return decode(data, where).encode(errors="replace")
+
+
+def _whole_document(data: bytes, where: str) -> list[object] | None:
+    """The records of a file that is one JSON value, or None if it has one on each line."""
+    if re.match(rb"\s*\{[^\n]*\n\s*\{", data) or not data.strip():
+        return None
+    try:
+        value = json.loads(data, strict=False)
+    except (ValueError, RecursionError) as error:
+        if re.match(rb"\s*\{\s*\n", data):
+            line = f", line {error.lineno}" if isinstance(error, json.JSONDecodeError) else ""
+            raise InputError(f"{where}{line}: {_cause(error)}. Write one article on each line.") from None
+        return None
+    if isinstance(value, list):
+        return value
+    lists = (value.get(name) for name in LISTS) if isinstance(value, dict) else ()
+    return next(
+        (each for each in lists if isinstance(each, list)),
+        None if data.count(b"\n") < 2 else [_checked(value)],
+    )
+
+
+def _json_lines(data: bytes, after_line: int) -> Records:
+    for number, raw in enumerate(io.BytesIO(data), 1):
+        if number <= after_line:
+            continue
+        line = raw.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\x1a\x1e,")
+        if line in (b"", b"[", b"]") or line.startswith((b"#", b"//")):
+            continue
+        record: object
+        if len(line) > LARGEST_ARTICLE:
+            record = ValueError(f"it is larger than the limit of {LARGEST_ARTICLE // MEGABYTE} MB")
+        else:
+            try:
+                record = _checked(json.loads(line.decode(), strict=False))
+            except (ValueError, RecursionError) as error:
+                record = ValueError(_cause(error))
+        yield number, f"line {number}", record
+
+
+def _checked(record: object) -> object:
+    if isinstance(record, dict) and isinstance(written := record.get("rivalbrief"), int) and written > FORMAT:
+        return ValueError(f"it has format {written}, which is newer than this release; upgrade rivalbrief")
+    return record
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno})"
+    return "nested too deeply" if isinstance(error, RecursionError) else "not valid JSON"
+
+
+def _rows(data: bytes, where: str) -> Records:
+    for table in parse_tables(data, where, is_field):
+        header = [field_key(cell) for cell in table.header.cells]
+        sheet = f"sheet {table.sheet}, " if table.sheet else ""
+        if not set(header) & {*NAMES["title"], *NAMES["text"]}:
+            advice = "no column is called title or text; name them url, title, published and text"
+            yield table.header.number, f"{sheet}row {table.header.number}", ValueError(advice)
+            continue
+        for row in table.rows:
+            if row.cells == table.header.cells:
+                continue  # two exports joined
+            record = {
+                name: str(spreadsheet_date(cell) or cell) if name in NAMES["published"] else cell
+                for name, cell in zip(header, row.cells, strict=False)
+                if cell
+            }
+            yield row.number, f"{sheet}row {row.number}", ValueError(row.fault) if row.fault else record

@@ -1,0 +1,78 @@
+"""Web news from Tavily."""
+
+from datetime import timedelta
+from typing import Any
+
+import requests
+from tavily import TavilyClient
+
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.net.failures import service_error, status_error
+from rivalbrief.net.pacing import Pacer
+from rivalbrief.net.retry import LONGEST_WAIT
+from rivalbrief.sources.articles import article_from
+from rivalbrief.sources.protocol import Results
+from rivalbrief.workspace.settings import Settings
+
+LONGEST_QUERY = 399  # characters; Tavily rejects more
+MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the retriever drops many
+
+
+class Tavily:
+    name = "tavily"
+    setting = "sources.tavily.base_url"
+    web_search = True
+
+    def __init__(self, settings: Settings, key: str) -> None:
+        self._settings = settings
+        self._key = key
+        self._pacer = Pacer(settings.sources.tavily.requests_per_minute, seconds=61)
+        self.address = settings.sources.tavily.base_url.rstrip("/")
+        self.credits = 2 if settings.sources.tavily.depth == "advanced" else 1
+
+    def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        if not (self._key.isascii() and self._key.isprintable()):
+            raise ServiceError(
+                "Tavily: the key holds a character that no key has; copy it again", "unauthorised"
+            )
+        self._pacer.wait()
+        try:
+            reply = self._request(query.strip() or competitor.name, window)
+            # A page that Tavily could not read comes with neither title nor text.
+            results = [each for each in reply["results"] if each["title"] or each["content"]]
+            articles = [article_from(each, strict_date=False) for each in results]
+        except Exception as error:
+            failure = service_error("Tavily", error)
+            if failure.retry_after and failure.retry_after <= LONGEST_WAIT:
+                self._pacer.hold(failure.retry_after)
+            raise failure from None
+        return Results([article.document(self.name) for article in articles])
+
+    def _request(self, query: str, window: Window) -> Any:
+        research = self._settings.research
+        with TavilyClient(self._key, api_base_url=self.address) as client:
+            client.session.hooks["response"].append(_check_reply)
+            return client.search(
+                query[:LONGEST_QUERY],
+                topic="news",
+                search_depth=self._settings.sources.tavily.depth,
+                # A day more at each end: Tavily refuses equal dates and names no time zone.
+                start_date=str(window.start - timedelta(days=1)),
+                end_date=str(window.end + timedelta(days=1)),
+                max_results=MOST_RESULTS,
+                include_raw_content="text",
+                include_domains=list(research.include_domains) or None,
+                exclude_domains=list(research.exclude_domains) or None,
+                timeout=self._settings.limits.timeout_seconds,
+            )
+
+
+def _check_reply(response: requests.Response, **_: object) -> None:
+    """The client would hide the status and Retry-After, and take a reply without results as empty."""
+    if response.is_redirect:
+        return
+    if response.status_code != 200:
+        raise status_error("Tavily", response.status_code, response.headers, response.text)
+    if not isinstance(response.json()["results"], list):
+        raise TypeError("results is no list")

@@ -1,0 +1,84 @@
+"""Reads the article out of a web page."""
+
+import re
+from datetime import date
+from typing import Any
+
+from rivalbrief.parsing.markup import one_line
+from rivalbrief.sources.articles import Article, date_or_none, field_key
+
+DATE_TAGS = (
+    "articlepublishedtime", "ogpublishedtime", "datepublished", "publishdate", "pubdate", "publicationdate",
+    "parselypubdate", "citationpublicationdate", "dctermsissued", "dcdateissued", "dcdate", "date",
+)  # fmt: skip
+JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{6,40})"')
+
+
+def parse_html(html: str) -> Any:
+    """The page's element tree. Raises ValueError if there is none."""
+    import lxml.etree
+    import lxml.html
+
+    parser = lxml.html.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True)
+    try:
+        tree = lxml.html.document_fromstring(html.encode(errors="replace"), parser)
+    except lxml.etree.LxmlError:
+        raise ValueError("it holds no HTML") from None
+    if any(error.type_name == "ERR_RESOURCE_LIMIT" for error in parser.error_log):
+        raise ValueError("its elements nest deeper than 256 levels, or one holds over 10 MB")
+    return tree
+
+
+def read_page(html: str, fallback_url: str) -> Article:
+    """Raises ValueError if the page holds no article."""
+    import trafilatura
+
+    tree = parse_html(html)
+    saved_from = re.search(r"<!-- saved from url=\(\d+\)(\S+)", html[:2048])
+    addresses = tree.xpath("//link[@rel='canonical']/@href") + tree.xpath(
+        "//meta[@property='og:url']/@content"
+    )
+    addresses += [saved_from[1]] if saved_from else []
+    url = next((each.strip() for each in addresses if re.match(r"\s*https?://", each)), fallback_url)
+    title, published, language = _title(tree), _published(tree), tree.get("lang", "")
+    if not (text := trafilatura.extract(tree, include_comments=False)):
+        raise ValueError(
+            "it holds no article text; a page that needs JavaScript must be saved from a browser"
+        )
+    lines = [line for line in text.splitlines() if one_line(line) != title]
+    published = published or next(filter(None, map(dateline, lines[:3])), None)
+    return Article(url, title, "\n\n".join(lines), published, language, plain=True)
+
+
+def dateline(line: str) -> date | None:
+    """The date of a line that is only a date, or that opens like "BOSTON, May 5, 2025 /Wire/ --"."""
+    day = (
+        r"[A-Z][a-z]{2,8}\.? \d{1,2}(?:st|nd|rd|th)?,? \d{4}|\d{1,2} [A-Z][a-z]{2,8},? \d{4}|\d{4}-\d\d-\d\d"
+    )
+    alone = rf"(?:(?:Published|Posted)(?: on)?:? )?(?:[A-Z][a-z]+day,? )?({day})$"
+    wire = rf"[A-Z]{{3}}[A-Za-z .,]{{0,50}}[,(–—-] ?({day})\)? ?[/(–—-]"
+    found = re.match(f"{alone}|{wire}", line.strip(" *_"))
+    return date_or_none(found[1] or found[2]) if found else None
+
+
+def _title(tree: Any) -> str:
+    """The page's title, or the heading within it, which lacks the site's name."""
+    titles = tree.xpath("//meta[@property='og:title']/@content") + tree.xpath("//title/text()")
+    headings = [text for heading in tree.iter("h1") if (text := one_line(heading.text_content()))]
+    title = next(filter(None, map(one_line, titles + headings)), "")
+    return next((each for each in headings if each in title and len(each) > len(title) / 2), title)
+
+
+def _published(tree: Any) -> date | None:
+    """Only a date that the page gives as its own. Guessing would sell an old story as new."""
+    tags = {
+        field_key(tag.get("property") or tag.get("itemprop") or tag.get("name") or ""): tag.get("content", "")
+        for tag in reversed(tree.xpath("//meta"))
+    }
+    written = JSON_DATE.findall(" ".join(tree.xpath("//script[@type='application/ld+json']/text()")))[:1]
+    written += [tags.get(name, "") for name in DATE_TAGS]
+    written += tree.xpath("//*[@itemprop='datePublished']/@datetime")
+    written += tree.xpath("(//article)[1]//time[not(ancestor::aside)]/@datetime")[:1]
+    times = tree.xpath("//time[not(ancestor::aside or ancestor::nav or ancestor::footer)]")
+    written += [times[0].get("datetime") or times[0].text_content()] if len(times) == 1 else []
+    return next(filter(None, (date_or_none(each.strip()) for each in written)), None)
