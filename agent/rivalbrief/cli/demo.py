@@ -20,7 +20,7 @@ def command(folder: Path) -> None:
       rivalbrief demo ~/rivalbrief-demo
     """
     from rivalbrief.cli.progress import progress_bars
-    from rivalbrief.pipeline import run
+    from rivalbrief.pipeline import Request, run
     from rivalbrief.report.publish import report_folder
     from rivalbrief.report.summary import summary
     from rivalbrief.workspace.sample import MONDAYS, open_sample
@@ -30,7 +30,7 @@ def command(folder: Path) -> None:
     complete = True
     for monday in MONDAYS:
         with progress_bars() as progress:
-            report = run(workspace, as_of=monday, progress=progress)
+            report = run(workspace, Request(as_of=monday), progress)
         complete &= report.complete
         click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
     click.echo("\nOpen the second brief in a browser. For your own rivals: rivalbrief init DIR", err=True)
