@@ -3,6 +3,7 @@
 from typing import Literal
 
 from rivalbrief.domain.base import Frozen
+from rivalbrief.domain.errors import Fault
 
 Author = Literal["standing", "agent", "plan", "user"]
 
@@ -27,6 +28,7 @@ class Retrieval(Frozen):
     results: tuple[str, ...] = ()
     drops: tuple[Drop, ...] = ()
     error: str = ""
+    fault: Fault | None = None
     cached: bool = False
     seconds: float = 0.0
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from os import PathLike
 from pathlib import Path
 from typing import Self
 
@@ -26,13 +27,18 @@ class Workspace:
     environment: Mapping[str, str] = field(default_factory=dict, repr=False)
 
     @classmethod
-    def open(cls, root: str | Path, model: str | None = None) -> Self:
+    def open(cls, root: str | PathLike[str], model: str | None = None) -> Self:
         root = Path(root).expanduser().resolve()
         if not root.is_dir():
             raise InputError(f"{root} is not a folder. Make a workspace with: rivalbrief init {root}")
         environment = read_environment(root)
         settings, origins = load_settings(root, environment, model)
         return cls(root, settings, origins, environment)
+
+    def without_model(self) -> Self:
+        """The same workspace for work that needs no chat model, nor its key."""
+        model = self.settings.model.model_copy(update={"name": ""})
+        return replace(self, settings=self.settings.model_copy(update={"model": model}))
 
     @property
     def news(self) -> Path:

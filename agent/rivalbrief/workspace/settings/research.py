@@ -45,6 +45,17 @@ class ModelSettings(Section):
     output_price: float | None = Field(None, ge=0)
     """US dollars per million output tokens."""
 
+    @property
+    def reply_tokens(self) -> int:
+        """The part of the window that is kept for the reply."""
+        return min(self.context_tokens // 4, 8_192)
+
+    @model_validator(mode="after")
+    def _both_prices(self) -> Self:
+        if (self.input_price is None) != (self.output_price is None):
+            raise ValueError("set both input_price and output_price, or neither")
+        return self
+
 
 class ResearchSettings(Section):
     """The four dials: who words the queries, in what order, how much comes back, and when."""

@@ -1,0 +1,75 @@
+"""The chunk-analyst: one model call with one article inlined. It has no tools, so it can do nothing else."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel
+
+from rivalbrief.domain.news import Document, EventType, Finding, Stage
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.models.protocols import Asker
+from rivalbrief.parsing.sentences import sentence_spans
+from rivalbrief.verify.instructions import without_instructions
+
+MOST_FINDINGS = 8  # from one request
+ALWAYS_READ = 4  # parts; of a longer document, only the first, the last and those that name the company
+
+
+class Development(BaseModel):
+    quote: str
+    headline: str
+    type: EventType
+    stage: Stage
+
+
+class Findings(BaseModel):
+    findings: list[Development]
+
+
+class ModelAnalyst:
+    def __init__(self, asker: Asker, role: str = "chunk-analyst") -> None:
+        self._asker = asker
+        self._role = role
+
+    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
+        heading = _heading(competitor, document)
+        parts = list(_parts(without_instructions(document.text), self._asker.room - len(heading.encode())))
+        names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
+        findings = []
+        for number, part in enumerate(parts):
+            skippable = len(parts) > ALWAYS_READ and 0 < number < len(parts) - 1
+            if skippable and not any(name in part.casefold() for name in names):
+                continue
+            reply = self._asker.ask(self._role, heading + part, Findings)
+            findings += [
+                Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
+            ]
+        return findings
+
+
+def describe(competitor: Competitor) -> str:
+    """The company in one line, for a prompt."""
+    aliases = f" (also {', '.join(competitor.aliases)})" if competitor.aliases else ""
+    return f"{competitor.name}{aliases}{': ' * bool(competitor.description)}{competitor.description}"[:300]
+
+
+def _heading(competitor: Competitor, document: Document) -> str:
+    own = ", by the company itself" if document.owner == competitor.name else ""
+    title = without_instructions(document.title)[:300]
+    return f"Company: {describe(competitor)}\nArticle of {document.published}{own}:\n\n{title}\n\n"
+
+
+def _parts(text: str, room: int) -> Iterator[str]:
+    """The text in pieces of at most `room` bytes, cut between sentences wherever there are any."""
+    room = max(room, 400)
+    start = end = size = 0
+    if len(text.encode()) > room:
+        for _, stop in sentence_spans(text):
+            while end < stop:
+                step = min(stop, end + room // 4)  # a character is at most four bytes
+                more = len(text[end:stop].encode())
+                reach, more = (stop, more) if more <= room else (step, len(text[end:step].encode()))
+                if size + more > room:
+                    yield text[start:end]
+                    start, size = end, 0
+                end, size = reach, size + more
+    yield text[start : end or None]

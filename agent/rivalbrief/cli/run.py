@@ -1,0 +1,107 @@
+"""`rivalbrief run`."""
+
+import sys
+import threading
+from collections.abc import Callable
+from contextlib import nullcontext
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from rivalbrief.cli.options import Day, as_of_option, audience_option, model_option, workspace_option
+from rivalbrief.domain.errors import InputError
+
+if TYPE_CHECKING:
+    from rivalbrief.pipeline.estimate import Estimate
+    from rivalbrief.workspace.settings import Settings
+
+GAPS = 3
+
+
+@click.command("run", short_help="Write the weekly brief, or research one company.")
+@click.argument("competitor", required=False)
+@workspace_option
+@as_of_option
+@click.option("--since", type=Day(), help="Start the window on this day, not where the last brief ended.")
+@click.option("--question", default="", metavar="TEXT", help="Answer this about COMPETITOR, with citations.")
+@audience_option
+@model_option
+@click.option("--approve", is_flag=True, help='Show each plan and wait for a yes. Needs order = "plan".')
+@click.option("--dry-run", is_flag=True, help="Estimate the cost. Sends and publishes nothing.")
+def command(
+    competitor: str | None,
+    folder: Path,
+    as_of: date | None,
+    since: date | None,
+    question: str,
+    audience: Literal["internal", "external"],
+    model: str | None,
+    approve: bool,
+    dry_run: bool,
+) -> None:
+    """Write the weekly brief on the whole watchlist, or a dossier on COMPETITOR.
+
+    A run on one competitor never uses up Monday's news. After a crash, the same command carries on.
+
+    \b
+    Examples:
+      rivalbrief run
+      rivalbrief run --as-of 2026-03-16 --dry-run
+      rivalbrief run Acme --question "Did they change their prices?"
+    """
+    from rivalbrief import pipeline
+    from rivalbrief.cli.progress import progress_bars
+    from rivalbrief.domain.progress import no_progress
+    from rivalbrief.pipeline.estimate import estimate
+    from rivalbrief.report.publish import report_folder
+    from rivalbrief.report.summary import summary
+    from rivalbrief.workspace.folder import Workspace
+
+    workspace = Workspace.open(folder, model)
+    request = pipeline.Request(competitor, as_of, since, question, audience)
+    approver = _approver(workspace.settings) if approve else None
+    with nullcontext(no_progress) if approve else progress_bars() as progress:
+        expected = estimate(workspace, request, progress) if dry_run else None
+        report = None if dry_run else pipeline.run(workspace, request, progress, approver)
+    if expected:
+        click.echo(_in_words(expected))
+    if report:
+        click.echo(f"{summary(report).rstrip()}\n\n{report_folder(workspace, report) / 'brief.html'}")
+        sys.exit(0 if report.complete else GAPS)
+
+
+def _approver(settings: "Settings") -> Callable[[str], bool]:
+    if all(settings.dials(tier).order != "plan" for tier in (1, 2, 3)):
+        raise InputError('--approve shows plans, but there are none. Set order = "plan" under [research].')
+    if not sys.stdin.isatty():
+        raise InputError("--approve needs a terminal to ask on. Leave it out of unattended runs.")
+    one_at_a_time = threading.Lock()
+
+    def ask(plan: str) -> bool:
+        with one_at_a_time:
+            try:
+                return click.confirm(f"\n{plan}\nCarry it out?", err=True)
+            except click.Abort:
+                return False
+
+    return ask
+
+
+def _in_words(estimate: "Estimate") -> str:
+    cost = "at a price that is not known" if estimate.dollars is None else f"about ${estimate.dollars:.2f}"
+    lines = [
+        f"{estimate.competitors:,} competitors, with {estimate.articles:,} articles to read in the archive."
+    ]
+    if estimate.model_calls:
+        lines.append(f"About {estimate.model_calls:,} model calls and {estimate.tokens:,} tokens, {cost}.")
+    else:
+        lines.append("No model calls.")
+    if estimate.search_credits:
+        lines.append(f"About {estimate.search_credits:,} search credits.")
+    if estimate.unseen_sources:
+        lines.append(
+            f"Articles from {', '.join(estimate.unseen_sources)} come on top: they were not fetched."
+        )
+    return "\n".join(lines)

@@ -1,0 +1,84 @@
+"""`rivalbrief search`."""
+
+import json
+import sys
+from datetime import date
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from rivalbrief.cli.options import Day, as_of_option, audience_option, json_option, workspace_option
+from rivalbrief.cli.run import GAPS
+
+
+@click.command("search", short_help="Show what the news search finds and drops.")
+@click.argument("competitor")
+@click.argument("query")
+@workspace_option
+@as_of_option
+@click.option("--since", type=Day(), help="Start the window on this day. By default 30 days back.")
+@audience_option
+@json_option
+def command(
+    competitor: str,
+    query: str,
+    folder: Path,
+    as_of: date | None,
+    since: date | None,
+    audience: Literal["internal", "external"],
+    as_json: bool,
+) -> None:
+    """Show what the agent's news search returns for QUERY, and what it drops and why.
+
+    Use it to mend a watchlist row: add an alias, a description or a phrase to exclude.
+
+    \b
+    Examples:
+      rivalbrief search Acme funding
+      rivalbrief search Acme "price cut" --as-of 2026-03-16 --json
+    """
+    from rivalbrief.cli.progress import progress_bars
+    from rivalbrief.pipeline.request import Request, assign
+    from rivalbrief.research.case import Case, retrieved_path
+    from rivalbrief.research.desk import open_desk, require_news
+    from rivalbrief.workspace.folder import Workspace
+
+    workspace = Workspace.open(folder).without_model()
+    job = assign(workspace, Request(competitor, as_of, since, audience=audience))
+    with (
+        progress_bars() as progress,
+        open_desk(workspace, job.watchlist, job.before, audience=audience, progress=progress) as desk,
+    ):
+        require_news(desk)
+        found = Case(desk, job.assignments[0]).search.search(query, "user")
+        warnings = [*job.warnings, *desk.sources.warnings, *desk.retriever.ranker.warnings]
+    answer: dict[str, Any] = {
+        "competitor": job.assignments[0].competitor.name,
+        "window": job.window.model_dump(mode="json"),
+        "results": [
+            each.model_dump(mode="json", include={"url", "title", "published", "source"})
+            | {"path": retrieved_path(each), "score": round(found.scores[each.id], 3)}
+            for each in found.documents
+        ],
+        "dropped": [drop.model_dump() for drop in found.drops],
+        "problems": [workspace.redact(gap) for gap in found.gaps],
+        "warnings": [workspace.redact(warning) for warning in warnings],
+    }
+    click.echo(json.dumps(answer, indent=2, ensure_ascii=False) if as_json else _in_words(answer))
+    sys.exit(GAPS if found.gaps else 0)
+
+
+def _in_words(answer: dict[str, Any]) -> str:
+    window = answer["window"]
+    lines = [f"{answer['competitor']}, {window['start']} to {window['end']}: {len(answer['results'])} found"]
+    for each in answer["results"]:
+        lines += [f"  {each['score']:.2f}  {each['published']}  {each['title']}", f"        {each['url']}"]
+    if answer["dropped"]:
+        lines += ["", f"{len(answer['dropped'])} dropped"]
+    for each in answer["dropped"]:
+        lines += [f"  {each['title']}", f"        {each['url']}", f"        {each['reason']}"]
+    lines += [f"Gap: {each}" for each in answer["problems"]] + [
+        f"Note: {each}" for each in answer["warnings"]
+    ]
+    return "\n".join("".join(char if char.isprintable() else " " for char in line) for line in lines)

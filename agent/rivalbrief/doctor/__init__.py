@@ -1,0 +1,75 @@
+"""`rivalbrief doctor`: proves that each part of a run works, by using it."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from datetime import date, timedelta
+
+from rivalbrief.doctor import sources
+from rivalbrief.doctor.check import Check
+from rivalbrief.doctor.model import check_model
+from rivalbrief.domain.errors import RivalbriefError
+from rivalbrief.domain.progress import Progress
+from rivalbrief.domain.scope import Window
+from rivalbrief.report.publish import check_output
+from rivalbrief.report.templates import Templates
+from rivalbrief.research.assignment import Assignment
+from rivalbrief.research.case import Case
+from rivalbrief.research.desk import open_desk, require_news
+from rivalbrief.schedule import next_fire
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.state import State
+from rivalbrief.workspace.watchlist import load_watchlist
+
+
+def examine(workspace: Workspace, progress: Progress) -> list[Check]:
+    """Every check. One that fails stops no other."""
+    limits = workspace.settings.limits.model_copy(update={"attempts": 1})
+    workspace = replace(workspace, settings=workspace.settings.model_copy(update={"limits": limits}))
+    checks = []
+    try:
+        for check in _retrieval(workspace.without_model(), progress):
+            checks.append(check)
+    except RivalbriefError as error:
+        checks.append(Check(name="sources", status="failed", detail=str(error)))
+    checks += [
+        check_model(workspace),
+        _attempt("state", lambda: f"It remembers {len(State(workspace).recall(date.max))} competitors."),
+        _attempt("templates", Templates(workspace).check, "They render."),
+        _attempt("output", lambda: check_output(workspace), f"{workspace.output} can be written."),
+        _attempt(
+            "schedule", lambda: f"Next due {next_fire(workspace.settings.schedule):%A %Y-%m-%d %H:%M %Z}."
+        ),
+    ]
+    return [
+        check.model_copy(update={key: workspace.redact(getattr(check, key)) for key in ("detail", "address")})
+        for check in checks
+    ]
+
+
+def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
+    watchlist = load_watchlist(workspace.root)
+    competitors = sorted(watchlist.competitors, key=lambda each: each.tier)
+    yield Check(
+        name="watchlist", status="ok", detail=f"{len(competitors)} competitors in {watchlist.path.name}."
+    )
+    yield from (Check(name="watchlist", status="warning", detail=each) for each in watchlist.warnings)
+    today = date.today()
+    with open_desk(workspace, competitors, today + timedelta(1), progress=progress) as desk:
+        yield from (sources.check_news(desk, source, competitors) for source in desk.sources.news)
+        yield from (Check(name="news", status="warning", detail=each) for each in desk.sources.warnings)
+        yield from sources.check_archive(desk, competitors)
+        cases = [
+            Case(desk, Assignment(competitor=each, window=Window(start=today, end=today)))
+            for each in competitors
+        ]
+        yield from sources.check_market(desk, cases)
+        yield from sources.check_notes(cases[0])
+        yield sources.check_semantic_search(desk)
+        require_news(desk)
+
+
+def _attempt(name: str, probe: Callable[[], str | None], success: str = "") -> Check:
+    try:
+        return Check(name=name, status="ok", detail=probe() or success)
+    except RivalbriefError as error:
+        return Check(name=name, status="failed", detail=str(error))

@@ -1,0 +1,55 @@
+"""A real tool call and a real structured reply from the chat model."""
+
+from datetime import date
+
+from langchain_core.messages import HumanMessage
+
+from rivalbrief.analysts.model import ModelAnalyst
+from rivalbrief.doctor.check import Check, failed
+from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.models.chat import Chat
+from rivalbrief.models.clients import provider_of
+from rivalbrief.net.ledger import Ledger
+from rivalbrief.research.agent.tools import schemas
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.prompts import load_subagents
+from rivalbrief.workspace.settings.research import LimitSettings
+
+COMPANY = Competitor(name="Northwind")
+ARTICLE = Document(
+    url="https://northwind.example/news",
+    title="Northwind raises $50 million",
+    text="Northwind said on Monday that it has raised $50 million in a Series B round.",
+    published=date(2026, 1, 5),
+)
+
+
+def check_model(workspace: Workspace) -> Check:
+    settings = workspace.settings
+    name = settings.model.name
+    if not name:
+        return Check(name="model", status="ok", detail="None is set, so the local analyst researches.")
+    address, key = settings.model.base_url, "model.base_url"
+    if (provider := provider_of(name)) != "openai":
+        address, key = provider, "model.name"
+    setting = f"{key}, from {workspace.origin(key)}"
+    try:
+        model = Chat(workspace, load_subagents(workspace), None).conversation(
+            Ledger(LimitSettings()).account("")
+        )
+        ModelAnalyst(model).read(COMPANY, ARTICLE)
+        if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):
+            tool = schemas(schema="", analysts="")["search_news"]
+            reply = model.turn(
+                "main", [HumanMessage("Use search_news to look for Northwind's funding.")], [tool]
+            )
+            if not reply.tool_calls:
+                raise ServiceError(f"{name} gives structured replies, but did not call a tool", "garbage")
+    except ServiceError as error:
+        return failed("model", str(error), error.fault, address, setting)
+    except InputError as error:
+        return failed("model", str(error), None, address, setting)
+    detail = f"{name} ({workspace.origin('model.name')}) answered as research needs it to."
+    return Check(name="model", status="ok", stage="returned", detail=detail, address=address, setting=setting)

@@ -1,0 +1,176 @@
+"""The one door to the chat model: journal, budget, global limit, retries and trace, in that order."""
+
+import json
+import threading
+import time
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, TypeVar
+
+from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.utils.function_calling import convert_to_openai_tool
+from pydantic import BaseModel, ValidationError
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.trace import ModelCall
+from rivalbrief.models.clients import chat_client
+from rivalbrief.models.prices import find_price
+from rivalbrief.models.protocols import Reply
+from rivalbrief.net.breaker import Breaker
+from rivalbrief.net.failures import service_error
+from rivalbrief.net.journal import Journal
+from rivalbrief.net.ledger import Account
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.prompts import Prompt
+
+T = TypeVar("T")
+Tool = dict[str, Any]
+
+LEAD_ROLES = ("main", "planner", "advisor", "answerer", "judge")  # every other role reads articles
+BYTES_PER_TOKEN = 3  # English needs about four; three leaves room for figures and other scripts
+SCHEMA_BYTES = 1_200
+TRIES_AT_A_VALID_REPLY = 2
+
+
+class Chat:
+    """The run's chat models, shared by all competitors."""
+
+    def __init__(self, workspace: Workspace, prompts: dict[str, Prompt], journal: Journal | None) -> None:
+        settings = workspace.settings
+        self.settings = settings.model
+        self.prompts = prompts
+        self.journal = journal
+        names = {self.settings.name, self.model_for("chunk-analyst")}
+        self.clients = {name: chat_client(name, workspace) for name in names}
+        self.prices = {name: find_price(name, settings) for name in names}
+        self.breakers = {name: Breaker(settings.limits) for name in names}
+        self.slots = threading.Semaphore(settings.limits.concurrency)
+        self.redact = workspace.redact
+        self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
+
+    def model_for(self, role: str) -> str:
+        return self.settings.name if role in LEAD_ROLES else self.settings.analyst or self.settings.name
+
+    def conversation(self, account: Account) -> "Conversation":
+        return Conversation(self, account)
+
+
+class Conversation:
+    """The chat model as one competitor's research sees it: everything is charged to one account."""
+
+    def __init__(self, chat: Chat, account: Account) -> None:
+        self.chat = chat
+        self._account = account
+        longest_prompt = max(len(each.body.encode()) for each in chat.prompts.values())
+        self.room = chat.request_bytes - longest_prompt - SCHEMA_BYTES
+
+    def ask(self, role: str, question: str, schema: type[Reply]) -> Reply:
+        """A typed reply to one question, under the instructions in `subagents/<role>.md`."""
+        messages = [SystemMessage(self.chat.prompts[role].body), HumanMessage(question)]
+        tool = _as_tool(schema)
+        options: dict[str, Any] = {"tools": [tool], "tool_choice": "any"}
+        if self.chat.settings.structured_output == "json_schema":
+            shape = {"name": schema.__name__, "schema": tool["function"]["parameters"]}
+            options = {"extra_body": {"response_format": {"type": "json_schema", "json_schema": shape}}}
+        return self._complete(role, messages, options, lambda reply: _typed(reply, schema))
+
+    def turn(self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool]) -> AIMessage:
+        """The next message of an agent that may call these tools."""
+        return self._complete(role, messages, {"tools": tools} if tools else {}, _checked_turn)
+
+    def _complete(
+        self,
+        role: str,
+        messages: Sequence[BaseMessage],
+        options: dict[str, Any],
+        read: Callable[[AIMessage], T],
+    ) -> T:
+        chat, model = self.chat, self.chat.model_for(role)
+        parts = [[each.text, getattr(each, "tool_calls", None)] for each in messages]
+        request = json.dumps([parts, options], ensure_ascii=False, separators=(",", ":"))
+        if (size := len(request.encode(errors="replace"))) > chat.request_bytes * 1.1:
+            raise ServiceError(f"{model}: the request does not fit model.context_tokens", "rejected")
+        key = digest(model, chat.settings.base_url, request)
+        if chat.journal and (saved := chat.journal.get(key)):
+            reply = AIMessage.model_validate_json(saved)
+            self._record(role, model, reply, cached=True)
+            return read(reply)
+        for _ in range(TRIES_AT_A_VALID_REPLY):
+            reply = chat.breakers[model].call(lambda: self._send(role, model, messages, options, size // 4))
+            try:
+                answer = read(reply)
+            except ValueError as error:
+                problem = f"{model}: {error}"
+                continue
+            if chat.journal:
+                chat.journal.put(key, reply.model_dump_json())
+            return answer
+        raise ServiceError(problem, "garbage")
+
+    def _send(
+        self, role: str, model: str, messages: Sequence[BaseMessage], options: dict[str, Any], tokens: int
+    ) -> AIMessage:
+        chat = self.chat
+        client, price = chat.clients[model], chat.prices[model]
+        bound = client.bind_tools(**options) if "tools" in options else client.bind(**options)
+        dollars = price.of(tokens, 0) if price else 0
+        with chat.slots:
+            chat.breakers[model].check()
+            self._account.reserve(model_calls=1, tokens=tokens, dollars=dollars)
+            started = time.monotonic()
+            try:
+                reply = bound.invoke(list(messages))
+            except Exception as cause:  # each provider's client has its own exceptions
+                error = service_error(model, cause)
+                self._account.settle(tokens=-tokens, dollars=-dollars)
+                self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
+                raise error from cause
+        usage = reply.usage_metadata
+        used = (usage["input_tokens"], usage["output_tokens"]) if usage else (tokens, len(str(reply)) // 4)
+        cost = price.of(*used) if price else None
+        self._account.settle(tokens=sum(used) - tokens, dollars=(cost or 0) - dollars)
+        spent = {"input_tokens": used[0], "output_tokens": used[1], "cost": cost}
+        self._record(role, model, reply, seconds=_since(started), **spent)
+        return reply
+
+    def _record(self, role: str, model: str, reply: AIMessage | None = None, **details: Any) -> None:
+        tools = tuple(call["name"][:40] for call in reply.tool_calls) if reply else ()
+        call = ModelCall(competitor=self._account.competitor, role=role, model=model, tools=tools, **details)
+        self._account.steps.append(call)
+
+
+@cache
+def _as_tool(schema: type[BaseModel]) -> Tool:
+    return convert_to_openai_tool(schema)
+
+
+def _since(started: float) -> float:
+    return round(time.monotonic() - started, 3)
+
+
+def _whole(reply: AIMessage) -> None:
+    ending = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
+    if ending in ("length", "max_tokens"):
+        raise ValueError("the reply was cut off; raise model.context_tokens if the model allows it")
+    if reply.invalid_tool_calls:
+        raise ValueError("the reply's tool call was not valid JSON")
+
+
+def _checked_turn(reply: AIMessage) -> AIMessage:
+    _whole(reply)
+    if not reply.tool_calls and ("<tool_call>" in reply.text or '"arguments"' in reply.text):
+        raise ValueError("the reply held a tool call written as text")
+    return reply
+
+
+def _typed(reply: AIMessage, schema: type[Reply]) -> Reply:
+    _whole(reply)
+    if len(reply.tool_calls) > 1:
+        raise ValueError("the reply held several answers where one was asked for")
+    try:
+        if reply.tool_calls:
+            return schema.model_validate(reply.tool_calls[0]["args"])
+        return schema.model_validate_json(reply.text.strip().removeprefix("```json").strip("`"))
+    except ValidationError:  # its message would repeat the model's words
+        raise ValueError("the reply was not in the form asked for") from None

@@ -1,0 +1,94 @@
+"""Counts what a run spends, holds it to its budgets, and keeps the trace."""
+
+import threading
+import time
+from collections import Counter
+
+from rivalbrief.domain.errors import BudgetError
+from rivalbrief.domain.report import Usage
+from rivalbrief.domain.trace import ModelCall, Retrieval, Step
+from rivalbrief.workspace.settings.research import Budget, LimitSettings
+
+
+class Purse:
+    """Spending against one budget."""
+
+    def __init__(self, name: str, budget: Budget) -> None:
+        self.name = name
+        self.caps = budget.model_dump(exclude_none=True)
+        self.spent: Counter[str] = Counter()
+        self.started = time.monotonic()
+
+    def check(self, amounts: dict[str, float]) -> None:
+        wanted = {"minutes": (time.monotonic() - self.started) / 60}
+        wanted |= {unit: self.spent[unit] + amount for unit, amount in amounts.items()}
+        for unit, total in wanted.items():
+            if total > self.caps.get(unit, total):
+                raise BudgetError(f"stopped at the cap limits.{self.name}.{unit} = {self.caps[unit]:g}")
+
+
+class Ledger:
+    """The whole run's spending."""
+
+    def __init__(self, limits: LimitSettings) -> None:
+        self.limits = limits
+        self.purse = Purse("run", limits.run)
+        self.lock = threading.Lock()
+        self.closed = False
+        self._accounts: list[Account] = []
+
+    def account(self, competitor: str) -> "Account":
+        """Open one competitor's account or, under an empty name, one for the brief as a whole."""
+        account = Account(self, competitor)
+        self._accounts.append(account)
+        return account
+
+    @property
+    def trace(self) -> list[Step]:
+        accounts = sorted(self._accounts, key=lambda account: account.competitor)
+        return [step for account in accounts for step in account.steps]
+
+    def usage(self) -> Usage:
+        trace = self.trace
+        calls = [step for step in trace if isinstance(step, ModelCall)]
+        paid = [call for call in calls if not call.cached]
+        priced = all(call.cost is not None for call in paid if call.input_tokens)
+        return Usage(
+            model_calls=len(paid),
+            cached_calls=len(calls) - len(paid),
+            input_tokens=sum(call.input_tokens for call in paid),
+            output_tokens=sum(call.output_tokens for call in paid),
+            cost=round(sum(call.cost or 0 for call in paid), 6) if priced else None,
+            searches=sum(isinstance(step, Retrieval) and not step.cached for step in trace),
+            search_credits=self.purse.spent["search_credits"],
+            seconds=round(time.monotonic() - self.purse.started, 1),
+        )
+
+
+class Account:
+    """One competitor's spending and trace. Its subagents and checks all draw on it."""
+
+    def __init__(self, ledger: Ledger, competitor: str) -> None:
+        self.competitor = competitor
+        self.steps: list[Step] = []
+        self._ledger = ledger
+        self._purses = [
+            ledger.purse,
+            Purse("competitor", ledger.limits.competitor if competitor else Budget()),
+        ]
+
+    def reserve(self, **amounts: float) -> None:
+        """Set aside what a request is expected to cost, or raise `BudgetError` if a cap forbids it."""
+        with self._ledger.lock:
+            if self._ledger.closed:
+                raise BudgetError("the run was interrupted")
+            for purse in self._purses:
+                purse.check(amounts)
+            for purse in self._purses:
+                purse.spent.update(amounts)
+
+    def settle(self, **differences: float) -> None:
+        """Correct a reservation by what the request really cost."""
+        with self._ledger.lock:
+            for purse in self._purses:
+                purse.spent.update(differences)

@@ -1,0 +1,64 @@
+"""One run, from the watchlist to the published brief. The CLI and `rivalbrief.run` both come here."""
+
+import logging
+from collections.abc import Sequence
+
+from rivalbrief.domain.progress import Progress, no_progress
+from rivalbrief.domain.report import Report
+from rivalbrief.pipeline.assembly import assemble, remembered, safe_trace
+from rivalbrief.pipeline.request import Request, assign, weekly_turn
+from rivalbrief.pipeline.workers import research_all
+from rivalbrief.report.deliver import alert, deliver
+from rivalbrief.report.notes import write_notes
+from rivalbrief.report.publish import check_output, publish, report_folder
+from rivalbrief.report.templates import Templates
+from rivalbrief.research.case import explain
+from rivalbrief.research.desk import Approver, open_desk, require_news
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.state import State
+
+__all__ = ["Request", "run"]
+
+log = logging.getLogger(__name__)
+
+
+def run(
+    workspace: Workspace, request: Request, progress: Progress = no_progress, approver: Approver | None = None
+) -> Report:
+    """Write the brief. For the team's weekly one, also tell them of it, or of the failure."""
+    if not request.is_weekly:
+        return _write_brief(workspace, request, progress, approver)
+    try:
+        with weekly_turn(workspace):
+            report = _write_brief(workspace, request, progress, approver)
+    except Exception as error:
+        _warn(alert(workspace, explain(error)))
+        raise
+    _warn(deliver(workspace, report, report_folder(workspace, report)))
+    return report
+
+
+def _write_brief(
+    workspace: Workspace, request: Request, progress: Progress, approver: Approver | None
+) -> Report:
+    job = assign(workspace, request)
+    Templates(workspace).check()
+    check_output(workspace)
+    with open_desk(
+        workspace, job.watchlist, job.before, audience=request.audience, progress=progress
+    ) as desk:
+        require_news(desk)
+        desk.approver = approver
+        outcomes = research_all(desk, job.assignments, progress)
+        report = assemble(desk, job, outcomes)
+    documents = {document.id: document for outcome in outcomes for document in outcome.documents}
+    publish(workspace, report, documents, safe_trace(desk))
+    if request.is_weekly:
+        State(workspace).remember(report.as_of, remembered(job, report, outcomes))
+        write_notes(workspace, report)
+    return report
+
+
+def _warn(problems: Sequence[str]) -> None:
+    for problem in problems:
+        log.warning("%s", problem)

@@ -1,0 +1,64 @@
+"""`run --dry-run`: what a run would cost, worked out from the archive without a single request."""
+
+from dataclasses import dataclass
+from math import ceil
+
+from rivalbrief.domain.progress import Progress
+from rivalbrief.pipeline.request import Request, assign
+from rivalbrief.report.templates import Templates
+from rivalbrief.research.case import Case
+from rivalbrief.research.desk import open_desk, require_news
+from rivalbrief.workspace.folder import Workspace
+
+# Typical sizes in tokens, from the scripted research of `make bench`.
+LEAD_CALLS = {"fixed": 0, "plan": 1, "react": 5}
+LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 800, 250, 250, 80
+FOLLOW_UP_SEARCHES = 1
+
+
+@dataclass
+class Estimate:
+    competitors: int = 0
+    articles: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    dollars: float | None = 0.0
+    search_credits: int = 0
+    unseen_sources: tuple[str, ...] = ()
+    """Live sources, whose articles come on top."""
+
+
+def estimate(workspace: Workspace, request: Request, progress: Progress) -> Estimate:
+    job = assign(workspace, request)
+    Templates(workspace).check()
+    with open_desk(
+        workspace, job.watchlist, job.before, audience=request.audience, progress=progress
+    ) as desk:
+        require_news(desk)
+        live = [source for source in desk.sources.news if source is not desk.sources.archive]
+        offline = desk.with_sources([source for source in desk.sources.news if source not in live])
+        total = Estimate(len(job.assignments), unseen_sources=tuple(source.name for source in live))
+        for assignment in job.assignments:
+            _add(total, Case(offline, assignment), sum(source.credits for source in live))
+    return total
+
+
+def _add(total: Estimate, case: Case, credits_per_search: int) -> None:
+    documents = case.shortlist()
+    lead_calls = LEAD_CALLS[case.dials.order] if case.needs_lead(documents) else 0
+    searches = len(case.settings.research.standing_queries) + FOLLOW_UP_SEARCHES * bool(lead_calls)
+    total.articles += len(documents)
+    total.search_credits += searches * credits_per_search
+    if not case.model:
+        return
+    calls = [("main", LEAD_INPUT)] * lead_calls + [("judge", JUDGE_INPUT)] * bool(documents)
+    for document in documents:
+        parts = ceil(len(document.content) / case.model.room)
+        calls += [("chunk-analyst", ANALYST_INPUT + len(document.content) // 4 // parts)] * parts
+    for role, tokens in calls:
+        price = case.model.chat.prices[case.model.chat.model_for(role)]
+        total.model_calls += 1
+        total.tokens += tokens + OUTPUT
+        total.dollars = (
+            total.dollars + price.of(tokens, OUTPUT) if price and total.dollars is not None else None
+        )

@@ -1,0 +1,87 @@
+"""The `react` order: a Deep Agent for one competitor, with chunk-analysts as its subagents."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from deepagents import (
+    FilesystemMiddleware,
+    GeneralPurposeSubagentProfile,
+    HarnessProfile,
+    create_deep_agent,
+    register_harness_profile,
+)
+from langchain.agents.middleware import ToolErrorMiddleware
+from langchain_core.messages import HumanMessage
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.trace import Context
+from rivalbrief.models.chat import LEAD_ROLES
+from rivalbrief.research.agent.files import AgentFiles
+from rivalbrief.research.agent.model import PROVIDER, AgentModel
+from rivalbrief.research.agent.tools import Toolbox, schemas
+from rivalbrief.research.case import Case, explain
+
+CHARS_PER_TOKEN = 4  # as the harness counts them
+RESULTS_PER_REQUEST = 6  # one tool result may fill this part of a request; a larger one is offloaded
+
+register_harness_profile(
+    PROVIDER, HarnessProfile(general_purpose_subagent=GeneralPurposeSubagentProfile(enabled=False))
+)
+
+
+def run_agent(case: Case, shortlist: Sequence[Document]) -> None:
+    """Let the agent research. All that counts is recorded in the case; its closing message is ignored."""
+    assert case.model
+    chat, toolbox, files = case.model.chat, Toolbox(case), agent_files(case)
+    analysts = [prompt for role, prompt in chat.prompts.items() if role not in LEAD_ROLES]
+    tools = schemas(
+        schema=case.desk.market.schema,
+        analysts="; ".join(f"{each.name} ({each.description})" for each in analysts),
+    )
+    request_tokens = chat.request_bytes // CHARS_PER_TOKEN
+    model = AgentModel(
+        conversation=case.model,
+        tool_schemas=tools,
+        most_turns=case.settings.limits.agent_turns,
+        profile={"max_input_tokens": request_tokens},
+    )
+    skills = [
+        f"For {each.description}, read /skills/{each.name}/SKILL.md" for each in case.desk.skills.values()
+    ]
+    middleware: list[Any] = [
+        FilesystemMiddleware(
+            backend=files,
+            tools=["read_file", "grep", "glob"],
+            custom_tool_descriptions={name: tool["function"]["description"] for name, tool in tools.items()},
+            tool_token_limit_before_evict=request_tokens // RESULTS_PER_REQUEST,
+        ),
+        ToolErrorMiddleware(lambda error, _: chat.redact(f"Error: {explain(error)}")),
+    ]
+    agent = create_deep_agent(
+        model,
+        toolbox.offered(),
+        system_prompt="\n".join([chat.prompts["main"].body, *skills]),
+        subagents=[toolbox.analyst(prompt) for prompt in analysts],
+        backend=files,
+        middleware=middleware,
+    )
+    case.account.steps.append(
+        Context(competitor=case.competitor.name, files=tuple(each.id for each in shortlist))
+    )
+    agent.invoke(
+        {"messages": [HumanMessage(case.briefing(shortlist))]},
+        {"max_concurrency": case.settings.limits.concurrency},
+    )
+    if not model.tool_calls:
+        case.remarks.append("The agent called no tool.")
+    if skipped := len(case.untried):
+        case.remarks.append(
+            f"The agent left {skipped} retrieved files unread, so code sent them to analysts."
+        )
+
+
+def agent_files(case: Case) -> AgentFiles:
+    notes = {f"/{path}": text for path, text in case.desk.notes.files(case.competitor).items()}
+    skills = {f"/skills/{name}/SKILL.md": skill.body for name, skill in case.desk.skills.items()}
+    page_chars = case.settings.model.context_tokens // 4
+    return AgentFiles(notes | skills, case.search.documents, page_chars)

@@ -1,0 +1,38 @@
+"""What goes into one competitor's research and what comes out. Both are plain, serialisable values."""
+
+from datetime import date, timedelta
+
+from rivalbrief.domain.base import Frozen
+from rivalbrief.domain.memory import Memory
+from rivalbrief.domain.news import Document, Withheld
+from rivalbrief.domain.report import Answer, CompetitorReport
+from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.retrieval.scope import Scope
+
+
+class Assignment(Frozen):
+    competitor: Competitor
+    window: Window
+    memory: Memory = Memory()
+    audience: Audience = "internal"
+    on_demand: bool = False
+    """Reports all that the window holds, told before or not."""
+    question: str = ""
+
+    def scope(self, late_days: int) -> Scope:
+        if self.on_demand:
+            return Scope(self.competitor, self.window, self.window, self.audience)
+        start = self.window.start
+        earliest: date = max(start - timedelta(late_days), min(self.memory.first_day or start, start))
+        reach = Window(start=earliest, end=self.window.end)
+        return Scope(self.competitor, self.window, reach, self.audience, self.memory.documents)
+
+
+class Outcome(Frozen):
+    report: CompetitorReport
+    withheld: tuple[Withheld, ...] = ()
+    documents: tuple[Document, ...] = ()
+    """The documents that the report cites."""
+    dealt_with: tuple[str, ...] = ()
+    """The ids of documents that no later week needs to read."""
+    answer: Answer | None = None

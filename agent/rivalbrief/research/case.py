@@ -1,0 +1,126 @@
+"""The record of one competitor's research. Every order works through it, and the brief is built from it."""
+
+import logging
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+from rivalbrief.analysts.model import ModelAnalyst, describe
+from rivalbrief.analysts.protocol import Analyst
+from rivalbrief.domain.errors import RivalbriefError
+from rivalbrief.domain.market import QueryResult
+from rivalbrief.domain.news import Document, Finding
+from rivalbrief.research.assignment import Assignment
+from rivalbrief.research.desk import Desk
+from rivalbrief.retrieval.search import Search
+from rivalbrief.verify.instructions import without_instructions
+from rivalbrief.verify.quotes import locate
+
+LONGEST_LINE = 140  # of a title or a headline in a prompt
+
+log = logging.getLogger(__name__)
+
+
+class Case:
+    def __init__(self, desk: Desk, assignment: Assignment) -> None:
+        self.desk = desk
+        self.assignment = assignment
+        self.competitor = assignment.competitor
+        self.settings = desk.workspace.settings
+        self.dials = self.settings.dials(self.competitor.tier)
+        self.account = desk.ledger.account(self.competitor.name)
+        self.model = desk.conversation(self.account)
+        self.search = Search(desk.retriever, assignment.scope(self.settings.research.late_days), self.account)
+        self.findings: dict[str, list[Finding]] = {}
+        """By the id of each document that was read."""
+        self.failures: dict[str, str] = {}
+        """Why a document could not be read, by its id."""
+        self.queries: list[QueryResult] = []
+        self.problems: list[str] = []
+        self.remarks: list[str] = []
+        self._reading: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @property
+    def untried(self) -> list[Document]:
+        tried = self.findings.keys() | self.failures.keys()
+        return [document for document in self.search.documents.values() if document.id not in tried]
+
+    def shortlist(self) -> list[Document]:
+        return self.search.shortlist(self.settings.research.max_articles if self.model else None)
+
+    def needs_lead(self, shortlist: Sequence[Document]) -> bool:
+        """Whether an agent or a planner is worth its calls. With nothing new below tier 1, none is."""
+        order, fetch = self.dials
+        dig = fetch == "lazy" or (
+            fetch == "both" and (self.competitor.tier == 1 or self.assignment.on_demand)
+        )
+        return order != "fixed" and (bool(shortlist) or dig)
+
+    def read(self, document: Document, role: str = "chunk-analyst") -> list[Finding]:
+        """Have an analyst read a document, once. A failure costs this document alone."""
+        with self._reading[document.id]:
+            if document.id not in self.findings:
+                try:
+                    self.findings[document.id] = self._analyse(document, role)
+                    self.failures.pop(document.id, None)
+                except Exception as error:  # it becomes a named gap
+                    self.failures[document.id] = explain(error)
+            return self.findings.get(document.id, [])
+
+    def read_all(self, documents: Sequence[Document]) -> None:
+        with ThreadPoolExecutor(self.settings.limits.concurrency if self.model else 1) as pool:
+            list(pool.map(self.read, documents))
+
+    def leads(self, document: Document) -> list[Finding]:
+        """A document's findings as far as they may steer more research: grounded, short and harmless."""
+        return [
+            finding.model_copy(update={"headline": headline})
+            for finding in self.findings.get(document.id, [])
+            if locate(finding.quote, document.content) and (headline := one_line(finding.headline))
+        ]
+
+    def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
+        """Query the market export, and record the result for the brief."""
+        size = self.settings.research.page_size
+        result = self.desk.market.query(sql, before=self.desk.before, offset=offset, size=size)
+        if result not in self.queries:
+            self.queries.append(result)
+        return result
+
+    def briefing(self, shortlist: Sequence[Document]) -> str:
+        """What a main agent or a planner is told at the start: pointers, never an article's body."""
+        lines = [f"Competitor: {describe(self.competitor)}", f"Window: {self.assignment.window}"]
+        if self.assignment.question:
+            lines.append(f"The user asks: {self.assignment.question}")
+        if self.dials.fetch == "lazy":
+            lines.append("Nothing has been searched yet, so begin with a search.")
+        else:
+            lines += ["Shortlist:", *map(pointer, shortlist)] if shortlist else ["The shortlist is empty."]
+        return "\n".join(lines)
+
+    def _analyse(self, document: Document, role: str) -> list[Finding]:
+        if change := document.change:
+            return [Finding(document=document.id, stage="completed", **change.model_dump())]
+        analyst: Analyst = ModelAnalyst(self.model, role) if self.model else self.desk.local_analyst
+        return analyst.read(self.competitor, document)
+
+
+def retrieved_path(document: Document) -> str:
+    return f"/retrieved/{document.id}.md"
+
+
+def pointer(document: Document) -> str:
+    return f"{retrieved_path(document)} {document.published} {one_line(document.title)}"
+
+
+def one_line(untrusted: str) -> str:
+    return " ".join(without_instructions(untrusted).split())[:LONGEST_LINE]
+
+
+def explain(error: Exception) -> str:
+    """The cause of a failure, for the brief's gaps."""
+    if isinstance(error, RivalbriefError):
+        return str(error)
+    log.debug("Unexpected failure", exc_info=error)
+    return f"{type(error).__name__}: {error}"[:300]

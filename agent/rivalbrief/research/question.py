@@ -1,0 +1,122 @@
+"""Answers `--question` from notes, export and news, in the sources' own words."""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel
+
+from rivalbrief.domain.errors import BudgetError, ServiceError
+from rivalbrief.domain.market import Figure
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.report import Answer, Passage
+from rivalbrief.parsing.sentences import sentence_spans
+from rivalbrief.research.case import Case
+from rivalbrief.retrieval.keywords import coverage, stems, topic
+from rivalbrief.verify.instructions import find_instructions
+
+SENTENCE_LENGTHS = range(25, 700)
+MOST_RANKED = 150
+MOST_SHOWN = 12  # to a model
+MOST_PASSAGES = 5
+MOST_FIGURES = 4
+RELEVANT = 0.3  # with no model to judge, a passage needs this score
+
+
+class Point(BaseModel):
+    passage: int
+    statement: str
+
+
+class Points(BaseModel):
+    points: list[Point]
+
+
+def answer_question(case: Case) -> tuple[Answer, list[Document]]:
+    """The answer, and the documents that it quotes."""
+    desk, question = case.desk, case.assignment.question
+    notes = [
+        Document(url=note.path, title=note.path, text=note.text, source="notes")
+        for note in desk.notes.about(case.competitor)
+    ]
+    documents = [*case.search.documents.values(), *notes]
+    ranked = _ranked(case, [passage for document in documents for passage in _passages(document)])
+    passages = [passage for score, passage in ranked if score >= RELEVANT][:MOST_PASSAGES]
+    if case.model and ranked:
+        try:
+            passages = _chosen(case, [passage for _, passage in ranked[:MOST_SHOWN]])
+        except (ServiceError, BudgetError) as error:
+            case.problems.append(f"The model gave no answer, so the best passages are shown: {error}")
+    sources = ", ".join(source.name for source in desk.sources.news)
+    searched = [
+        f'{sources}, {case.assignment.window}: "{query}"' for query in dict.fromkeys(case.search.queries)
+    ]
+    searched += [note.url for note in notes] + list(desk.market.files)
+    answer = Answer(
+        question=question, passages=tuple(passages), figures=_figures(case), searched=tuple(searched)
+    )
+    return answer, [
+        document for document in documents if any(document.id == each.document for each in passages)
+    ]
+
+
+def _passages(document: Document) -> Iterator[Passage]:
+    content = document.content
+    flagged = find_instructions(content)
+    title = "" if any(start < len(document.title) for start, _ in flagged) else document.title
+    for start, end in sentence_spans(content):
+        inside_flagged = any(start < stop and begin < end for begin, stop in flagged)
+        is_file_name = document.source == "notes" and start < len(document.title)
+        if end - start in SENTENCE_LENGTHS and not inside_flagged and not is_file_name:
+            where = {"document": document.id, "url": document.url, "title": title}
+            yield Passage(
+                quote=content[start:end], published=document.published, start=start, end=end, **where
+            )
+
+
+def _ranked(case: Case, passages: Sequence[Passage]) -> list[tuple[float, Passage]]:
+    """Keywords narrow the field; the ranker orders what is left."""
+    question = case.assignment.question
+    wanted = topic(question, case.competitor)
+    distinct = {passage.quote: passage for passage in reversed(passages)}.values()
+    likely = sorted(distinct, key=lambda each: (-coverage(wanted, each.quote), each.start))[:MOST_RANKED]
+    scores = case.desk.retriever.ranker.scores(case.competitor, question, [each.quote for each in likely])
+    return sorted(zip(scores, likely, strict=True), key=lambda pair: -round(pair[0], 4))
+
+
+def _chosen(case: Case, passages: Sequence[Passage]) -> list[Passage]:
+    """The passages that the model picks. A statement that fails its check gives way to the quote."""
+    assert case.model
+    lines = [
+        f"{number}. ({each.published or 'team note'}) {each.quote}" for number, each in enumerate(passages, 1)
+    ]
+    question = "\n".join([f"Question about {case.competitor.name}: {case.assignment.question}", "", *lines])
+    points = case.model.ask("answerer", question[: case.model.room], Points).points[:MOST_PASSAGES]
+    stated = {
+        passages[each.passage - 1]: each.statement for each in points if 1 <= each.passage <= len(passages)
+    }
+    pairs = [(statement, passage.quote) for passage, statement in stated.items()]
+    verdicts = case.desk.verifier.supports(
+        pairs, [case.competitor.name, *case.competitor.aliases], case.model
+    )
+    return [
+        passage.model_copy(update={"statement": statement}) if supported else passage
+        for (passage, statement), supported in zip(stated.items(), verdicts, strict=True)
+    ]
+
+
+def _figures(case: Case) -> tuple[Figure, ...]:
+    """The newest figures of the most specific metric that the question names, in a year that it names."""
+    asked = set(stems(case.assignment.question))
+    figures = case.desk.market.figures(case.competitor, before=case.desk.before)
+    named = {
+        each.metric: words for each in figures if (words := _metric_words(each.metric)) and words <= asked
+    }
+    fitting = [each for each in figures if each.metric in named]
+    fitting = [each for each in fitting if not any(named[each.metric] < words for words in named.values())]
+    years = {word for word in asked if word.isdigit() and len(word) == 4}
+    return tuple(each for each in fitting if not years or any(year in each.period for year in years))[
+        :MOST_FIGURES
+    ]
+
+
+def _metric_words(metric: str) -> set[str]:
+    return set(stems(metric.partition("(")[0])) - {"total"}

@@ -1,0 +1,190 @@
+"""A scripted OpenAI-compatible chat server, and a diligent researcher to play on it."""
+
+import json
+import re
+import threading
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from rivalbrief.domain.base import digest
+from rivalbrief.parsing.sentences import sentence_spans
+from tests.support.servers import Request, Response, Server
+
+ROLES = {"Findings": "analyst", "Plan": "planner", "Advice": "advisor", "Points": "answerer"}
+TYPES = {
+    "acqui": "acquisition",
+    "series": "funding",
+    "price": "pricing",
+    "launch": "product",
+    "partner": "partnership",
+}
+PATH = re.compile(r"/retrieved/\w+\.md")
+
+
+@dataclass
+class Call:
+    """One request, as the model sees it."""
+
+    body: dict[str, Any]
+    started: float = 0.0
+    ended: float = 0.0
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool["function"]["name"] for tool in self.body.get("tools", [])]
+
+    @property
+    def schema(self) -> str:
+        """The name of the typed reply that is asked for, if one is."""
+        if shape := self.body.get("response_format"):
+            return str(shape["json_schema"]["name"])
+        return self.tools[0] if self.body.get("tool_choice") == "required" else ""
+
+    @property
+    def role(self) -> str:
+        return ROLES.get(self.schema, "judge") if self.schema else "main"
+
+    def texts(self, *roles: str) -> list[str]:
+        contents = [each.get("content") or "" for each in self.body["messages"] if each["role"] in roles]
+        return [
+            each if isinstance(each, str) else "".join(part["text"] for part in each) for each in contents
+        ]
+
+    @property
+    def question(self) -> str:
+        return self.texts("user")[0]
+
+    @property
+    def results(self) -> list[str]:
+        return self.texts("tool")
+
+    @property
+    def competitor(self) -> str:
+        found = re.search(r"^Comp(?:any|etitor): (.+?)(?: \(also|: |$)", self.question, re.MULTILINE)
+        return found[1] if found else ""
+
+    @property
+    def made(self) -> list[tuple[str, dict[str, Any]]]:
+        """The tool calls of earlier turns."""
+        calls = [call["function"] for each in self.body["messages"] for call in each.get("tool_calls") or []]
+        return [(call["name"], json.loads(call["arguments"])) for call in calls]
+
+    @property
+    def turn(self) -> int:
+        return len(self.texts("assistant"))
+
+    @property
+    def unsent(self) -> list[str]:
+        """Listed files that have gone to no analyst yet."""
+        listed = dict.fromkeys(PATH.findall("\n".join(self.texts("user", "tool"))))
+        return [path for path in listed if path not in json.dumps(self.made)]
+
+    @property
+    def size(self) -> int:
+        """Characters of message text, tool-call arguments and tool schemas."""
+        text = sum(map(len, self.texts("system", "user", "assistant", "tool")))
+        arguments = sum(len(json.dumps(arguments)) for _, arguments in self.made)
+        return (
+            text
+            + arguments
+            + sum(len(json.dumps(tool, separators=(",", ":"))) for tool in self.body.get("tools", []))
+        )
+
+
+Script = Callable[[Call], Any]
+"""Returns text, a list of (tool, arguments), a dict as a typed reply, or a raw `Response`."""
+
+
+class ModelServer(Server):
+    """Plays the given scripts by role, and the diligent researcher in every other role."""
+
+    def __init__(self, latency: float = 0.0, **scripts: Script) -> None:
+        super().__init__(self._answer)
+        self.scripts: dict[str, Script] = DILIGENT | scripts
+        self.latency = latency
+        self.calls: list[Call] = []
+        self.peak = 0
+        self._busy = 0
+        self._lock = threading.Lock()
+
+    def of(self, role: str) -> list[Call]:
+        return [call for call in self.calls if call.role == role]
+
+    def _answer(self, request: Request) -> Response:
+        call = Call(request.json, time.monotonic())
+        with self._lock:
+            self.calls.append(call)
+            self._busy += 1
+            self.peak = max(self.peak, self._busy)
+        try:
+            answer = self.scripts[call.role](call)
+            time.sleep(max(0.0, call.started + self.latency - time.monotonic()))
+            return answer if isinstance(answer, Response) else Response(completion(call, answer))
+        finally:
+            call.ended = time.monotonic()
+            with self._lock:
+                self._busy -= 1
+
+
+def completion(call: Call, answer: Any, finish: str = "stop") -> dict[str, Any]:
+    if isinstance(answer, dict):
+        answer = [(call.schema, answer)] if call.tools else json.dumps(answer)
+    message: dict[str, Any] = {"role": "assistant", "content": answer if isinstance(answer, str) else None}
+    if isinstance(answer, list):
+        message["tool_calls"] = [
+            {
+                "id": f"call_{digest(call.question, call.turn, place)}",
+                "type": "function",
+                "function": {"name": name, "arguments": json.dumps(arguments)},
+            }
+            for place, (name, arguments) in enumerate(answer)
+        ]
+    tokens = call.size // 4, len(json.dumps(answer)) // 4
+    return {
+        "id": "scripted",
+        "object": "chat.completion",
+        "created": 0,
+        "model": call.body["model"],
+        "choices": [{"index": 0, "message": message, "finish_reason": finish}],
+        "usage": {"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": sum(tokens)},
+    }
+
+
+def tasks(paths: list[str], analyst: str = "chunk-analyst") -> list[tuple[str, dict[str, Any]]]:
+    return [("task", {"description": path, "subagent_type": analyst}) for path in paths]
+
+
+def main_agent(call: Call) -> Any:
+    """One step a turn: grep the notes, read the figures, search, send each result to an analyst."""
+    steps = [
+        ("grep", {"pattern": call.competitor, "path": "/notes"}),
+        ("market_rows", {}),
+        ("search_news", {"query": f"{call.competitor} news"}),
+    ]
+    steps = [step for step in steps if step[0] in call.tools]
+    return [steps[call.turn]] if call.turn < len(steps) else tasks(call.unsent) or "done"
+
+
+def finding(quote: str, **changes: str) -> dict[str, str]:
+    kind = next((kind for word, kind in TYPES.items() if word in quote.casefold()), "other")
+    return {"quote": quote, "headline": quote, "type": kind, "stage": "announced"} | changes
+
+
+def analyst(call: Call) -> Any:
+    """Reports the first sentence of the text that names the company."""
+    _, title, text = call.question.split("\n\n", 2)
+    sentences = [text[start:end] for start, end in sentence_spans(text)] + [title]
+    name = call.competitor.split()[0].casefold()
+    quote = next((each for each in sentences if name in each.casefold() and len(each) > 30), None)
+    return {"findings": [finding(quote)] if quote else []}
+
+
+DILIGENT: dict[str, Script] = {
+    "main": main_agent,
+    "analyst": analyst,
+    "planner": lambda call: {"steps": []},
+    "advisor": lambda call: {"readings": []},
+    "answerer": lambda call: {"points": []},
+}
