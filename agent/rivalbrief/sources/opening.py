@@ -8,6 +8,7 @@ from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.scope import Audience, Competitor
 from rivalbrief.sources.archive import Archive
 from rivalbrief.sources.archive.files import news_files
+from rivalbrief.sources.mcp import McpSource
 from rivalbrief.sources.protocol import NewsSource
 from rivalbrief.workspace.folder import Workspace
 
@@ -42,4 +43,32 @@ def open_sources(
             from rivalbrief.sources.tavily import Tavily
 
             sources.news.append(Tavily(workspace.settings, secret))
+        sources.news += _fetched(workspace, competitors, sources.warnings, stack)
+        for server in workspace.settings.sources.mcp:
+            sources.news.append(stack.enter_context(closing(McpSource(workspace, server))))
         yield sources
+
+
+def _fetched(
+    workspace: Workspace, competitors: Sequence[Competitor], warnings: list[str], stack: ExitStack
+) -> list[NewsSource]:
+    """Feeds and pages share one fetcher, so that each host has one pace."""
+    settings = workspace.settings.sources
+    feeds = [*settings.feeds, *(feed for competitor in competitors for feed in competitor.feeds)]
+    pages = [page for competitor in competitors for page in competitor.pages]
+    if not (feeds or pages or settings.search_feed):
+        return []
+
+    from rivalbrief.net.fetch import Fetcher
+    from rivalbrief.sources.feeds import Feeds, SearchFeed
+    from rivalbrief.sources.pages import Pages
+
+    fetcher = stack.enter_context(closing(Fetcher(workspace, [*feeds, *pages, settings.search_feed])))
+    sources: list[NewsSource] = []
+    if feeds:
+        sources.append(Feeds(workspace, competitors, fetcher, warnings))
+    if settings.search_feed:
+        sources.append(SearchFeed(workspace, competitors, fetcher, warnings))
+    if pages:
+        sources.append(Pages(workspace, competitors, fetcher))
+    return sources

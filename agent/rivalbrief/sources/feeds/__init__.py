@@ -1,0 +1,90 @@
+"""Live news with no key: competitors' own feeds, industry feeds, and a news search's feed."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from urllib.parse import quote
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.scope import Competitor, Window, slugify
+from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.once import Once
+from rivalbrief.sources.articles import Article
+from rivalbrief.sources.feeds.newsroom import host_of
+from rivalbrief.sources.feeds.reader import FeedReader, Reading
+from rivalbrief.sources.feeds.store import Store
+from rivalbrief.sources.mentions import Mentions
+from rivalbrief.sources.protocol import Results
+from rivalbrief.workspace.folder import Workspace
+
+
+class FeedSource:
+    """What both kinds share: each address is read once a run, when it is first needed."""
+
+    name: str
+    web_search = False
+    credits = 0
+
+    def __init__(
+        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
+    ) -> None:
+        mentions = Mentions(competitors)
+        self._workspace = workspace
+        self._reader = FeedReader(workspace, fetcher, mentions, warnings)
+        self._readings: Once[Reading] = Once()
+        self._names_in = cache(mentions.names_in)
+        self._watched = set(competitors)
+
+    def _results(self, readings: Sequence[Reading], competitor: Competitor, window: Window) -> Results:
+        names_in = self._names_in if competitor in self._watched else Mentions([competitor]).names_in
+        articles: Iterable[Article] = (article for reading in readings for article in reading.articles)
+        current = (each for each in articles if each.published is None or each.published in window)
+        documents = [each.document(self.name) for each in current if competitor.name in names_in(each)]
+        return Results(documents, [gap for reading in readings for gap in reading.gaps])
+
+
+class Feeds(FeedSource):
+    name = "feeds"
+
+    def __init__(
+        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
+    ) -> None:
+        super().__init__(workspace, competitors, fetcher, warnings)
+        self._industry = workspace.settings.sources.feeds
+        self._rows: dict[str, list[Competitor]] = defaultdict(list)
+        for competitor in competitors:
+            for address in dict.fromkeys(competitor.feeds):
+                self._rows[address].append(competitor)
+        first, *more = dict.fromkeys([*self._industry, *self._rows])
+        self.address = workspace.redact(first) + (f" and {len(more)} more" if more else "")
+        self.setting = "sources.feeds" if self._industry else ""
+
+    def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        addresses = dict.fromkeys([*competitor.feeds, *self._industry])
+        readings = [self._readings.get(each, partial(self._read, each, window)) for each in addresses]
+        return self._results(readings, competitor, window)
+
+    def _read(self, address: str, window: Window) -> Reading:
+        # Named without its key, so that the history outlives a change of key.
+        name = f"{slugify(host_of(address))}-{digest(self._workspace.redact(address))[:8]}"
+        return self._reader.read(address, Store(self._workspace, name), window, self._rows.get(address, ()))
+
+
+class SearchFeed(FeedSource):
+    name = "search-feed"
+    setting = "sources.search_feed"
+
+    def __init__(
+        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
+    ) -> None:
+        super().__init__(workspace, competitors, fetcher, warnings)
+        self.address = workspace.redact(workspace.settings.sources.search_feed)
+
+    def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        template = self._workspace.settings.sources.search_feed
+        address = template.replace(
+            "{query}", quote(query.strip() or competitor.name, safe="", errors="ignore")
+        )
+        store = Store(self._workspace, f"search-{competitor.slug}")
+        read = partial(self._reader.read, address, store, window, search=True)
+        return self._results([self._readings.get(address, read)], competitor, window)

@@ -1,0 +1,49 @@
+"""Tells a company's own newsroom, where "we" is the company, from somebody else's feed about it."""
+
+import re
+from collections import Counter
+
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.parsing.names import name_forms
+from rivalbrief.sources.mentions import words
+from rivalbrief.sources.rss import Feed
+
+SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
+ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
+HOUSE_WORDS = frozenset(
+    words(
+        "the s of from and on official company corporate latest all our inc ltd llc corp gmbh com news "
+        "newsroom room press release releases blog posts updates announcements changelog notes product "
+        "engineering investor relations status history rss atom feed"
+    )
+)
+
+
+def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
+    """It is if it lies on the company's site, or if its title is the company's name and little else."""
+    if SEARCH.search(address):
+        return False
+    sites = Counter(host_of(item.article.url) for item in feed.items)
+    main = [host for host, count in sites.items() if count > len(feed.items) / 2]
+    names = [words(form) for form in name_forms(competitor)]
+    if any(
+        _is_own_site(host, competitor.domain, names) for host in (host_of(address), host_of(feed.link), *main)
+    ):
+        return True
+    title = words(feed.title)
+    named = any(set(name) <= set(title) for name in names if name)
+    others = set(title) - HOUSE_WORDS - set(words(competitor.name)).union(*names)
+    return named and not others and bool(main) and not ABOUT.search(address)
+
+
+def host_of(address: str) -> str:
+    found = re.match(r"(?:\w+://)?(?:[^/@]*@)?(?:www\.)?([^/:?#]*)", address.strip().lower())
+    return found[1] if found else ""
+
+
+def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
+    """acme.com, blog.acme.dev, acme.substack.com and, for "Acme AI", acme.ai."""
+    if domain and f".{host}".endswith(f".{host_of(domain)}"):
+        return True
+    labels = host.replace("-", "").split(".")
+    return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)

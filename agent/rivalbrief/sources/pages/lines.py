@@ -1,0 +1,111 @@
+"""A page as the lines that a visitor reads, without its navigation."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from rivalbrief.parsing.markup import BLOCKS, one_line
+from rivalbrief.sources.pages.labels import MONEY, Block, labels
+from rivalbrief.sources.webpage import parse_html
+
+BLOCK_TAGS = {*BLOCKS.split("|"), "caption", "details", "summary", "button", "label", "form"}
+UNREAD_TAGS = {"head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "select", "dialog"}
+FORMER_TAGS = {"s", "del", "strike"}  # a crossed-out price is not the price
+FRAME_TAGS = {"header", "footer", "aside"}
+FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
+NOISE = re.compile(
+    r"(?:^|[\s_-])(nav|navbar|navigation|menu|breadcrumbs?|cookies?|consent|newsletter|testimonials?|"
+    r"countdown|ticker|ads?|advert|social|related|footer)(?:$|[\s_-])",
+    re.IGNORECASE,
+)
+SIGN = re.compile(r"[$€£¥₹₩]")
+PER = re.compile(r"(?:/|per )\s?\w[\w /,]{0,40}\*?", re.IGNORECASE)
+
+
+class Line(NamedTuple):
+    text: str
+    label: str = ""
+    """What it stands under: a plan's name or a heading."""
+
+
+def read_lines(html: str) -> list[Line]:
+    """Raises ValueError if it is no page."""
+    tree = parse_html(html)
+    _drop_noise(tree)
+    blocks = _with_whole_prices(list(_blocks(tree)))
+    return [Line(block.text, label) for block, label in zip(blocks, labels(blocks), strict=True)]
+
+
+def _drop_noise(tree: Any) -> None:
+    for element in [each for each in tree.iter() if each.tag in UNREAD_TAGS | FORMER_TAGS]:
+        element.drop_tree()
+    half = len(tree.text_content()) / 2
+    for element in list(tree.iterdescendants()):
+        framing = element.tag in FRAME_TAGS and not element.xpath("ancestor::main | ancestor::article")
+        named = NOISE.search(f"{element.get('class', '')} {element.get('id', '')}")
+        if element.get("role") in FRAME_ROLES:
+            element.drop_tree()
+        elif framing or named:
+            # A name is only a hint: cards have headers too, and a wrapper may be called "has-nav".
+            text = element.text_content()
+            top = framing and element.getparent().tag == "body"
+            if len(text) < half and (top or not MONEY.search(text)) and not _heads_a_card(element):
+                element.drop_tree()
+
+
+def _heads_a_card(element: Any) -> bool:
+    parent = element.getparent()
+    card = parent.text_content() if element.tag == "header" and parent.tag != "body" else ""
+    return len(card) < 3000 and bool(MONEY.search(card)) and not parent.xpath(".//main | .//h1")
+
+
+def _blocks(root: Any) -> Iterator[Block]:
+    """A table's row is one line, so that a price stays with what it is for."""
+    text = ""
+    for part in _parts(root):
+        if isinstance(part, str):
+            text += part
+        else:
+            yield from [Block(line, root)] if (line := one_line(text)) else []
+            text = ""
+            if part.tag == "tr" and not part.xpath(".//table"):
+                cells = (" ".join(block.text for block in _blocks(cell)) for cell in part)
+                yield from [Block(row, part)] if (row := " | ".join(filter(None, cells))) else []
+            else:
+                yield from _blocks(part)
+    yield from [Block(line, root)] if (line := one_line(text)) else []
+
+
+def _parts(element: Any) -> Iterator[Any]:
+    """Running text, and the block elements that interrupt it."""
+    yield element.text or ""
+    for child in element:
+        if child.tag in BLOCK_TAGS:
+            yield child
+        else:
+            if child.tag == "sup" and re.fullmatch(r"\d\d", child.text or ""):
+                yield " "  # raised cents or a footnote: $19 and 99 are not $1999
+            yield from _parts(child)
+            if not child.tail and _are_apart(child, child.getnext()):
+                yield " "
+        yield child.tail or ""
+
+
+def _are_apart(left: Any, right: Any) -> bool:
+    """Whether two neighbouring elements hold words of their own, which only a style sheet separates."""
+    edges = f"{left.text_content()[-1:]}{right.text_content()[:1]}" if right is not None else ""
+    return bool(re.fullmatch(r"\w[\w$€£¥]", edges))
+
+
+def _with_whole_prices(blocks: list[Block]) -> list[Block]:
+    """Joins "$", "20" and "/ month", which pages often set as three blocks."""
+    joined: list[Block] = []
+    for block in blocks:
+        last = joined[-1].text if joined else ""
+        if SIGN.fullmatch(last) and block.text[0].isdigit():
+            joined[-1] = Block(last + block.text, block.element)
+        elif MONEY.fullmatch(last) and PER.fullmatch(block.text):
+            joined[-1] = Block(f"{last} {block.text}", joined[-1].element)
+        else:
+            joined.append(block)
+    return joined
