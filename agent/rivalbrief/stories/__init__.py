@@ -1,10 +1,20 @@
 """From checked findings to what the brief tells: merging, novelty and ranking."""
 
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 
-from rivalbrief.domain.news import Document, Event
+from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
+from rivalbrief.parsing.articles import without_tickers
+from rivalbrief.stories.accounts import Account, account_of
+from rivalbrief.stories.likeness import SAME, likeness
+from rivalbrief.stories.novelty import PROGRESS, novelty
+from rivalbrief.stories.ranking import weight
+
+RETOLD = timedelta(days=60)  # after this, a like event is a repeat only if it is very like
+VERY_LIKE = SAME + 0.25
+MOST_REMEMBERED = 300
 
 
 def tell(
@@ -14,7 +24,78 @@ def tell(
     history: Sequence[Event],
     embedder: Embedder | None,
 ) -> list[Event]:
-    """One event for each story that is new or has moved on, the weightiest first."""
-    told = {event.headline for event in history}
-    fresh = {event.headline: event for event in events if event.headline not in told}
-    return [event.model_copy(update={"score": 4.0 - competitor.tier}) for event in fresh.values()]
+    """One event for each story that is new or has moved on, the weightiest first. `history` is newest first."""
+    if not events:
+        return []
+    past = [account_of(competitor, event, {}) for event in history[:MOST_REMEMBERED]]
+    accounts = [account_of(competitor, event, documents) for event in events]
+    told = []
+    for story in _stories(sorted(accounts, key=_precedence), embedder):
+        if event := _news_in(story, past, embedder):
+            headline = without_tickers(event.headline, competitor.ticker)
+            told.append(
+                event.model_copy(update={"headline": headline, "score": weight(event, competitor.tier)})
+            )
+    return sorted(told, key=lambda event: (-event.score, event.id))
+
+
+def _precedence(account: Account) -> tuple[object, ...]:
+    """Who leads a story: its furthest stage, then the company's own word, then the first to tell it."""
+    event = account.event
+    quote_as_headline = len(event.headline) > 200
+    return (
+        -PROGRESS[event.stage],
+        event.type == "other",
+        not account.own,
+        quote_as_headline,
+        event.date,
+        event.id,
+    )
+
+
+def _stories(accounts: Sequence[Account], embedder: Embedder | None) -> list[list[Account]]:
+    """Each account joins the story that it is most like, on average, so that no chain links two stories."""
+    stories: list[list[Account]] = []
+    for account in accounts:
+        fits = [_fit([likeness(account, each, embedder) for each in story[:5]]) for story in stories]
+        if fits and max(fits) >= SAME:
+            stories[fits.index(max(fits))].append(account)
+        else:
+            stories.append([account])
+    return stories
+
+
+def _fit(likenesses: list[float]) -> float:
+    return (max(likenesses) + sum(likenesses) / len(likenesses)) / 2
+
+
+def _news_in(story: list[Account], past: Sequence[Account], embedder: Embedder | None) -> Event | None:
+    """The story as one event, from those accounts that add to what was told."""
+    told = [old for old in past if any(_continues(each, old, embedder) for each in story[:5])]
+    if not told:
+        return _merged(story)
+    news: list[tuple[Account, Novelty]] = [(each, kind) for each in story if (kind := novelty(each, told))]
+    if not news:
+        return None
+    last = told[0].event
+    previous = EarlierEvent(id=last.id, date=last.date, headline=last.headline, brief=last.brief)
+    return _merged([each for each, _ in news]).model_copy(
+        update={"novelty": news[0][1], "previous": previous}
+    )
+
+
+def _continues(account: Account, old: Account, embedder: Embedder | None) -> bool:
+    recent = account.event.date - old.event.date <= RETOLD
+    moves_on = PROGRESS[account.event.stage] > PROGRESS[old.event.stage]
+    return likeness(account, old, embedder) >= (SAME if recent or moves_on else VERY_LIKE)
+
+
+def _merged(story: list[Account]) -> Event:
+    """The leading account, citing each other source once."""
+    lead = story[0].event
+    evidence, cited = list(lead.evidence), {each.url for each in lead.evidence}
+    for account in sorted(story[1:], key=lambda each: not each.own):
+        if account.event.evidence[0].url not in cited:
+            evidence.append(account.event.evidence[0])
+            cited.add(evidence[-1].url)
+    return lead.model_copy(update={"evidence": tuple(evidence)})

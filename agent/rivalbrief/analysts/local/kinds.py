@@ -1,0 +1,119 @@
+"""Types a headline or a sentence by its likeness to the examples in `examples/`.
+
+Each file there is one kind: a line of cue words, then sentences about a company called Acme. A ridge
+regression over the examples weighs three views of a text: its cues, its words and its embedding.
+"""
+
+import contextlib
+import re
+import uuid
+from collections import Counter
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from rivalbrief.domain.base import digest
+from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.parsing.words import base_forms, word_list
+from rivalbrief.retrieval.identity.mentions import COMPANY
+
+EXAMPLES = Path(__file__).with_name("examples")
+MONEY = re.compile(
+    r"(?:[A-Z]{0,2}[$€£¥]\s?\d[\d.,]*|\d[\d.,]*(?=\s(?:[mb]illion|[mb]ln)))\s?(?:[mb]illion|[mb]ln|bn|[mbk])?\b",
+    re.IGNORECASE,
+)
+CUE_WEIGHT, WORD_WEIGHT, MEANING_WEIGHT = 0.7, 0.7, 1.0
+RIDGE = 0.7
+FADING = 0.93  # each further word after the company's name counts this much less
+
+
+class Kinds:
+    def __init__(self, embedder: Embedder | None, cache_folder: Path | None) -> None:
+        self._embedder = embedder
+        self.names = list(_examples())
+        texts = [text for _, sentences in _examples().values() for text in sentences]
+        labels = [index for index, (_, sentences) in enumerate(_examples().values()) for _ in sentences]
+        self._cues = {name: set(cues) for name, (cues, _) in _examples().items()}
+        counts = Counter(term for text in texts for term in _terms(text))
+        self._columns = {term: index for index, term in enumerate(counts)}
+        self._rarity = np.log(len(texts) / np.array(list(counts.values()), dtype=np.float32))
+        meanings = _example_vectors(embedder, texts, cache_folder) if embedder else None
+        self._centre = None if meanings is None else meanings.mean(axis=0)
+        features = self._features(texts, meanings)
+        targets = np.eye(len(self.names), dtype=np.float32)[labels]
+        gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)
+        self._weights = features.T @ np.linalg.solve(gram, targets)
+
+    def scores(self, text: str) -> dict[str, float]:
+        """About 1 for a kind that the text plainly is, and about 0 for the others."""
+        meanings = self._embedder.embed([text]) if self._embedder else None
+        return dict(
+            zip(self.names, map(float, self._features([text], meanings)[0] @ self._weights), strict=True)
+        )
+
+    def _features(self, texts: list[str], meanings: Vectors | None) -> Vectors:
+        words = np.zeros((len(texts), len(self._columns)), dtype=np.float32)
+        cues = np.zeros((len(texts), len(self.names)), dtype=np.float32)
+        for row, text in enumerate(texts):
+            terms = _terms(text)
+            for term in terms.keys() & self._columns.keys():
+                words[row, self._columns[term]] = terms[term] * self._rarity[self._columns[term]]
+            for column, known in enumerate(self._cues.values()):
+                found = [terms[cue] * (1 + 0.3 * cue.count(" ")) for cue in sorted(known & terms.keys())]
+                cues[row, column] = max(found, default=0) + 0.3 * (sum(found) - max(found, default=0))
+        views = [CUE_WEIGHT * np.minimum(cues, 1.5), WORD_WEIGHT * _unit(words)]
+        if meanings is not None:
+            views.append(MEANING_WEIGHT * _unit(meanings - self._centre))
+        return np.hstack(views, dtype=np.float32)
+
+
+def _terms(text: str) -> dict[str, float]:
+    """Runs of one to three words in their base forms, the weightiest right after the company's name."""
+    words = _words(text)
+    first = words.index("company") + 1 if "company" in words else 0
+    terms: dict[str, float] = {}
+    for index in range(len(words)):
+        weight = FADING ** (index - first) if index >= first else FADING ** (index + 1)
+        for length in (1, 2, 3):
+            term = " ".join(words[index : index + length])
+            terms[term] = max(terms.get(term, 0), weight)
+    return terms
+
+
+def _words(text: str) -> list[str]:
+    words = base_forms(MONEY.sub(" money ", text).replace(COMPANY, "company"))
+    return [word for word in words if word not in ("the", "s") and word not in word_list("adverbs") - {"now"}]
+
+
+def _unit(rows: Vectors) -> Vectors:
+    unit: Vectors = rows / np.maximum(np.linalg.norm(rows, axis=1, keepdims=True), 1e-6)
+    return unit
+
+
+@cache
+def _examples() -> dict[str, tuple[list[str], list[str]]]:
+    """Each kind's cues and sentences."""
+    examples = {}
+    for path in sorted(EXAMPLES.glob("*.txt")):
+        cues, *sentences = path.read_text("utf-8").splitlines()
+        examples[path.stem] = (
+            [" ".join(_words(cue)) for cue in cues.removeprefix("cues:").split(",")],
+            sentences,
+        )
+    return examples
+
+
+def _example_vectors(embedder: Embedder, texts: list[str], folder: Path | None) -> Vectors:
+    """Embedded once for each model. A damaged file is made again."""
+    if folder is None:
+        return embedder.embed(texts)
+    path = folder / f"examples-{digest(embedder.name, *texts)}.npz"
+    with contextlib.suppress(Exception), np.load(path) as kept:
+        return np.array(kept["vectors"], dtype=np.float32)
+    vectors = embedder.embed(texts)
+    folder.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{uuid.uuid4().hex}.npz")
+    np.savez(draft, vectors=vectors)
+    draft.replace(path)
+    return vectors

@@ -1,0 +1,94 @@
+"""The parts of a news article: its headline without wire labels, and its sentences without datelines."""
+
+import re
+from functools import lru_cache
+
+from rivalbrief.parsing.sentences import Span, sentence_spans
+from rivalbrief.parsing.words import any_of
+
+OPENING = 3_000  # characters of the text that are split into sentences at once
+REACH = 600  # characters either side in which a later sentence is looked for
+
+EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
+TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
+SERIES_LABEL = r"(?:[A-Z]+[a-z]+){2,}[A-Za-z]*\s+[–—-]\s+"
+PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
+WIRE = r"[(/]\s?[^()/\n]{0,25}(?i:wire|reuters|press|news|\bap\b|afp|bloomberg|cnn|web\b)[^()/\n]{0,20}[)/]"
+DASH = r"\s*(?:--+|[–—]|-(?=\s)|(?<=\))-)\s*"
+PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
+DATELINE_MARK = re.compile(
+    rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
+)
+PLACE_ONLY = re.compile(rf"{PLACE}(?:{DASH}|:\s)(?=[A-Z“\"])")
+BULLET = re.compile(r"[\s*•·>#–—-]*")
+PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
+
+
+def headline_of(title: str) -> str:
+    """The title without a wire's label in front or the publisher's name behind. Still a part of it."""
+    label = rf"(?:/?{any_of('wire_labels')}(?:\s\d+)?(?:\s*[:|–—]\s*|\s-\s|(?<=[A-Z\d])-)|{SERIES_LABEL})+"
+    found = re.match(label, title.strip())
+    headline = title.strip()[found.end() :] if found else title.strip()
+    while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
+        headline = headline[: -len(tail[0])]
+    return headline if len(headline.split()) > 2 else title.strip()
+
+
+def without_tickers(text: str, ticker: str = "") -> str:
+    """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given ticker."""
+    bare = text.replace(f" ({ticker})", "") if ticker else text
+    return " ".join(TICKER.sub("", bare).split()) or text
+
+
+@lru_cache(512)
+def _opening(text: str) -> tuple[Span, ...]:
+    spans = sentence_spans(text)
+    return tuple(
+        filter(_filled, (_trimmed(text, span) for span in spans[: -1 if len(text) == OPENING else None]))
+    )
+
+
+def opening_sentences(text: str) -> tuple[Span, ...]:
+    """The first few thousand characters as whole sentences, without datelines and bullets."""
+    return _opening(text[:OPENING])
+
+
+def sentence_at(text: str, position: int) -> Span:
+    """The sentence around a position, however long the text."""
+    for start, end in opening_sentences(text):
+        if start <= position < end:
+            return start, end
+    offset = max(0, position - REACH)
+    spans = sentence_spans(text[offset : position + REACH])
+    start, end = next((span for span in spans if span[1] > position - offset), spans[-1])
+    return _trimmed(text, (start + offset, end + offset))
+
+
+def story_end(text: str) -> int:
+    """Where the story ends and "About us", contacts and legal notices begin."""
+    tail = max(min(len(text), 200), len(text) - 12_000)
+    about = r"(?:About|ABOUT)\s+(?:the\s+)?[A-Z0-9][^\n.?]{1,60}?(?:[.:]?\s*\n|:\s|\s\s)"
+    found = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{about}|(?=[A-Z]){any_of('boilerplate')})").search(text, tail)
+    return found.start() if found else len(text)
+
+
+def _is_publisher(tail: str, rest: str) -> bool:
+    named = all(word[0].isupper() or "." in word or word in ("of", "the", "&") for word in tail.split())
+    verb = re.search(rf"\d{{2}}|{any_of('rumoured_headline')}|{any_of('denied')}|(?i:report)", tail)
+    return named and not verb and len(rest.split()) >= 4
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    start, end = span
+    head = text[start : min(end, start + 200)]
+    marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]
+    if dateline := (marks[-1] if marks else PLACE_ONLY.match(head)):
+        start += dateline.end()
+    bullet = BULLET.match(text, start, end)
+    return bullet.end() if bullet else start, end
+
+
+def _filled(span: Span) -> bool:
+    return span[1] > span[0]

@@ -1,0 +1,128 @@
+"""Tells a company from an ordinary word, or from another bearer of its name."""
+
+import re
+from collections.abc import Sequence
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.models.protocols import Embedder
+from rivalbrief.parsing.names import LEGAL_SUFFIX
+from rivalbrief.parsing.words import any_of, base_forms, is_ordinary, word_list
+from rivalbrief.retrieval.identity.mentions import Mention
+from rivalbrief.retrieval.identity.roles import acts, is_topic
+from rivalbrief.retrieval.identity.topics import Misfit, misfit
+
+# How far the context may lean to a foreign topic, by how easily the name is shared. See `Misfit`.
+DOUBTFUL, ORDINARY, COINED = 0.0, 1.5, 3.0
+PASSAGE = 500  # characters
+IF_OURS = "if that is the company, add it to aliases"
+
+
+def is_vouched_for(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> bool:
+    """Whether the company's own domain or ticker stands in the article."""
+    if competitor.domain:
+        domain = rf"(?<![\w-]){re.escape(competitor.domain)}(?![\w-]|\.\w)"
+        if re.search(domain, f"{document.url.split('?')[0]} {document.content}", re.IGNORECASE):
+            return True
+    if not competitor.ticker:
+        return False
+    ticker = rf"[(<:$\[]\s?{re.escape(competitor.ticker.upper())}(?:\.[A-Z]+)?[)>,;\]]"
+    return any(re.search(ticker, document.content[each.start : each.end]) for each in mentions)
+
+
+def namesake(
+    competitor: Competitor,
+    mentions: Sequence[Mention],
+    telling: Sequence[Mention],
+    snippet: bool,
+    embedder: Embedder | None,
+) -> str | None:
+    """Why these mentions are of something else, or None."""
+    name = telling[0].spelling.text
+    if any(_is_distinctive(each) for each in mentions if each.spelling.listed and each.role != "compound"):
+        return None
+    ordinary = all(map(is_ordinary, name.split()))
+    fit = None
+    if embedder and competitor.description:
+        fit = misfit(embedder, competitor.description, _passage(mentions))
+    suits = fit is not None and fit.over_description <= DOUBTFUL
+
+    longer = next((each for each in mentions if _is_extended(each, competitor)), None)
+    if longer and not suits and (ordinary or _leans(fit, ORDINARY)):
+        return f'is about "{longer.written}"; {IF_OURS}'
+    if ordinary and not _used_as_name(mentions, telling, snippet) and not (suits and _opens(telling[0])):
+        return f'uses "{name}" as an ordinary word or in another name; if that is wrong, add an alias'
+    if embedder and competitor.description and (label := _label(mentions)):
+        described = misfit(embedder, competitor.description, label)
+        if described.over_description > (ORDINARY if ordinary else COINED) and not suits:
+            return f'calls {name} "{label}", which does not fit the description "{competitor.description}"'
+    if fit and _leans(fit, ORDINARY if ordinary else COINED) and fit.over_business > (0 if snippet else -1):
+        return (
+            f'reads as a text on {fit.topic}, which does not fit the description "{competitor.description}"'
+        )
+    return None
+
+
+def _is_distinctive(mention: Mention) -> bool:
+    """Several words, or one that nobody else would coin, such as "Cust2Mate"."""
+    name = mention.spelling.text
+    words = name.split()
+    if len(words) == 1:
+        return bool(re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\d|\.\w", name))
+    return not mention.context.headline or acts(mention.context.after) or not all(map(is_ordinary, words))
+
+
+def _is_extended(mention: Mention, competitor: Competitor) -> bool:
+    """Whether the name goes on with a trade that the row does not know, as in "Relay Therapeutics"."""
+    known = base_forms(" ".join([competitor.name, *competitor.aliases, competitor.description]))
+    trades = {word for word in mention.extension.casefold().split() if word not in word_list("corporate")}
+    formal = not mention.context.headline or acts(mention.context.after)
+    return formal and mention.place != "boilerplate" and bool({*base_forms(" ".join(trades))} - {*known})
+
+
+def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], snippet: bool) -> bool:
+    """An ordinary word is a company where it acts like one, in the text as well as in a headline."""
+
+    def company(mention: Mention) -> bool:
+        before, after, headline = mention.context
+        if mention.role == "compound" or re.search(rf"{any_of('articles')}\s+$", before):
+            return False
+        joined = re.match(r"\s+(?:and|&)\s+[A-Z]|,\s", after)
+        capitalised = not headline and before and not re.match(r"[\s-]*[A-Z\d]", after)
+        return bool(acts(after) or is_topic(after) or joined or capitalised or mention.role == "party")
+
+    in_text = snippet or any(company(each) for each in mentions if not each.context.headline)
+    return in_text and any(map(company, telling))
+
+
+def _opens(mention: Mention) -> bool:
+    """Whether the name opens a sentence with one of its products: "Relay Checkout adds refunds"."""
+    product = re.match(r"(?:\s+[A-Z\d]\S*){1,3}?(?=\s)", mention.context.after)
+    return (
+        bool(product)
+        and not mention.context.before
+        and acts(mention.context.after[len(product[0]) :] if product else "")
+    )
+
+
+def _label(mentions: Sequence[Mention]) -> str:
+    """How the article introduces the company: "payments startup Relay", "Relay, a maker of drones,"."""
+    for mention in mentions[:4]:
+        before, after, _ = mention.context
+        if apposition := re.match(rf"(?i:{LEGAL_SUFFIX})?, (?:an?|the) ([^,.;]{{12,120}})", after):
+            return apposition[1]
+        if epithet := re.search(rf"(?:^|[,:] )((?:[\w-]+ ){{1,4}}{any_of('company_nouns')}) $", before):
+            return epithet[1]
+    return ""
+
+
+def _passage(mentions: Sequence[Mention]) -> str:
+    """The first sentences that hold the name, without it: the name itself would suggest a topic."""
+    sentences = {
+        each.sentence: f"{each.context.before}{each.extension}{each.context.after}" for each in mentions[:6]
+    }
+    return " ".join(sentences.values())[:PASSAGE]
+
+
+def _leans(fit: Misfit | None, limit: float) -> bool:
+    return fit is not None and fit.over_description > limit

@@ -1,0 +1,50 @@
+"""Tells the subject of an article from a passing mention."""
+
+import re
+from collections.abc import Sequence
+
+from rivalbrief.domain.news import Document
+from rivalbrief.parsing.words import base_forms, holds, word_list
+from rivalbrief.retrieval.identity.mentions import Mention
+from rivalbrief.retrieval.identity.roles import acts, is_topic
+
+SNIPPET = 400  # characters; a shorter text is a teaser that need not name the company again
+YEAR = re.compile(r"\b(?:[Ii]n|[Ss]ince) (?:[A-Z][a-z]+ )?(?:19|20)\d\d\b")
+
+
+def is_snippet(document: Document) -> bool:
+    return len(document.text) < SNIPPET
+
+
+def telling_mentions(mentions: Sequence[Mention], document: Document) -> list[Mention]:
+    """The mentions that make the company a subject of the article, in order."""
+    in_lead = any(each.place == "lead" and each.role in ("actor", "party", "named") for each in mentions)
+    return [each for each in mentions if _tells(each, in_lead or is_snippet(document))]
+
+
+def _tells(mention: Mention, confirmed: bool) -> bool:
+    role, context = mention.role, mention.context
+    if mention.place == "title":
+        return role in ("actor", "party") or (role == "named" and confirmed)
+    if mention.place == "lead":
+        return role == "party" or (role == "actor" and _goes_on(context.after))
+    return mention.place == "body" and _reports_news(mention)
+
+
+def _goes_on(after: str) -> bool:
+    """Whether a verb follows, perhaps after a product's or a partner's name."""
+    rest = re.sub(r"^(?:,?\s+(?:and\s+|&\s+)?[A-Z\d][\w.&'’-]*){1,5}(?:\s*\([^()]*\))*", "", after)
+    return acts(after) or acts(rest) or is_topic(after) or after.startswith(",")
+
+
+def _reports_news(mention: Mention) -> bool:
+    """Far from the lead, the company must open the sentence and do something new in it."""
+    before, after, _ = mention.context
+    sentence = f"{before} {after}"
+    opens = mention.role == "actor" and (len(before.split()) <= 6 or before.rstrip().endswith(":"))
+    if not opens or re.search('[“"]', before) or not acts(after):
+        return False
+    told = word_list("announcing") & {*base_forms(after)[:20]} or re.search(
+        r"\b(?:will|today|\w{3,6}day)\b", after
+    )
+    return bool(told) and not holds(sentence, "background") and not YEAR.search(sentence)

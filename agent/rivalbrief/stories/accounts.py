@@ -1,0 +1,107 @@
+"""What one event says, reduced to what tells one story from another."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+
+from rivalbrief.domain.news import Document, Event
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.parsing.articles import OPENING, without_tickers
+from rivalbrief.parsing.names import LEGAL, spellings
+from rivalbrief.parsing.quantities import find_quantities
+from rivalbrief.parsing.words import base_form, content_words, is_ordinary, is_title_case, word_list
+from rivalbrief.retrieval.identity.mentions import COMPANY, gist
+
+TERM = re.compile(r"[^\W_]+(?:(?:-|\.(?=\d))[^\W_]+)*")
+VERSION = re.compile(
+    r"\b([A-Za-z][\w-]*)[ ‑-]v?(\d{1,2}(?:\.\d+)*)\b(?![,.]\d|\s?(?:%|[mb]illion|[mb]ln|pct|percent))"
+)
+ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
+
+Amount = tuple[str, Decimal]
+"""A currency or `%`, and a value."""
+
+
+@dataclass(frozen=True)
+class Account:
+    event: Event
+    gist: str
+    """Headline and quote, without the company's name and self-description."""
+    words: frozenset[str]
+    names: frozenset[str]
+    """The people, places, products and other companies in the headline and quote."""
+    key_names: frozenset[str]
+    """Those of the headline."""
+    context: frozenset[str]
+    """Every word of the sources' openings."""
+    amounts: frozenset[Amount]
+    editions: frozenset[tuple[str, str]]
+    """Numbered things in the headline, such as ("lumen", "2.5") and ("Q", "3")."""
+    own: bool
+    """From the company's own site."""
+
+
+def account_of(competitor: Competitor, event: Event, documents: Mapping[str, Document]) -> Account:
+    """A remembered event has no documents any more, so its quotes and titles stand in for them."""
+    sources = [documents[each.document] for each in event.evidence if each.document in documents]
+    headline, quotes = (
+        gist(event.headline, competitor),
+        [gist(each.quote, competitor) for each in event.evidence],
+    )
+    company = {base_form(word) for each in spellings(competitor) for word in TERM.findall(each.text)} | {
+        COMPANY.casefold()
+    }
+    opening = " ".join(each.text[:OPENING] for each in sources)
+    proper = set().union(*map(_proper, [headline, *quotes]))
+    key_names = {base_form(word) for word in TERM.findall(headline)} & proper
+    told = without_tickers(" ".join([event.headline, *(each.quote for each in event.evidence)]))
+    context = " ".join([told, opening, *(each.title for each in event.evidence)])
+    return Account(
+        event=event,
+        gist=quotes[0] if headline in quotes[0] else f"{headline}. {quotes[0]}",
+        words=frozenset(content_words(f"{headline} {quotes[0]}") - company),
+        names=frozenset(proper - company),
+        key_names=frozenset(key_names - company),
+        context=frozenset(map(base_form, TERM.findall(context))) | content_words(context),
+        amounts=amounts_in(told),
+        editions=_editions(headline),
+        own=any(_is_own(competitor, each) for each in sources),
+    )
+
+
+def amounts_in(text: str) -> frozenset[Amount]:
+    found = (each for each in find_quantities(text) if each.kind in ("money", "percent"))
+    return frozenset((each.unit, each.value) for each in found)
+
+
+def agree(one: Amount, other: Amount) -> bool:
+    return one[0] == other[0] and abs(one[1] - other[1]) <= ROUNDING * max(abs(one[1]), abs(other[1]))
+
+
+def _proper(text: str) -> set[str]:
+    """Words that are in no dictionary or, where capitals mean something, that have one."""
+    capitals_count = not is_title_case(text)
+    plain = word_list("calendar") | word_list("offices") | word_list("corporate")
+    plain |= {*LEGAL.split("|")}
+    names = set()
+    for word in TERM.finditer(text):
+        opens = not re.search(r"[^\s.!?:“\"]\s*$", text[max(0, word.start() - 3) : word.start()])
+        capital = word[0] != word[0].lower() and not word[0][0].isdigit()
+        if capital and len(word[0]) > 2 and (not is_ordinary(word[0]) or (capitals_count and not opens)):
+            names.add(base_form(word[0]))
+    return names - plain
+
+
+def _editions(headline: str) -> frozenset[tuple[str, str]]:
+    numbered = {(name.casefold(), number) for name, number in VERSION.findall(headline) if name[0].isupper()}
+    periods = {(each.unit, str(each.value)) for each in find_quantities(headline) if each.kind == "period"}
+    rounds = {("series", letter.casefold()) for letter in re.findall(r"(?i)\bseries ([a-h])\b", headline)}
+    plain = word_list("verbs") | word_list("prepositions") | word_list("calendar")
+    return frozenset({each for each in numbered if base_form(each[0]) not in plain} | periods | rounds)
+
+
+def _is_own(competitor: Competitor, document: Document) -> bool:
+    host = re.split(r"[/:?#]", document.url.casefold().partition("://")[2])[0]
+    domain = competitor.domain.casefold()
+    return document.owner == competitor.name or bool(domain and f".{host}".endswith(f".{domain}"))
