@@ -25,23 +25,26 @@ class CrossEncoder:
         from safetensors import safe_open
         from tokenizers import Tokenizer
 
+        path = model_file(spec.repo, "model.safetensors", spec.revision)
+        with safe_open(path, "numpy") as weights:
+            names = weights.keys()
+            vocabulary = next(name for name in names if name.endswith("word_embeddings.weight"))
+            layers = {
+                f"model.{name}": onnxruntime.OrtValue.ortvalue_from_numpy(weights.get_tensor(name))
+                for name in names
+                if name != vocabulary and not name.endswith("position_ids")
+            }
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
+        options.add_external_initializers(list(layers), list(layers.values()))
+        self._session = onnxruntime.InferenceSession(spec.graph, options, providers=["CPUExecutionProvider"])
+        layers.clear()  # the session has its own copy
+        # Most of the weights are word vectors. They stay on disk, and only the rows in use are read.
+        self._vocabulary = safe_open(path, "numpy").get_slice(vocabulary)
         self._tokenizer = Tokenizer.from_file(str(model_file(spec.repo, "tokenizer.json", spec.revision)))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
-        self._weights = safe_open(model_file(spec.repo, "model.safetensors", spec.revision), "numpy")
-        names = self._weights.keys()
-        # Most of the weights are word vectors. They stay on disk, and only the rows in use are read.
-        vocabulary = next(name for name in names if name.endswith("word_embeddings.weight"))
-        self._vocabulary = self._weights.get_slice(vocabulary)
-        layers = {
-            f"model.{name}": onnxruntime.OrtValue.ortvalue_from_numpy(self._weights.get_tensor(name))
-            for name in names
-            if name != vocabulary and not name.endswith("position_ids")
-        }
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
-        options.add_external_initializers(list(layers), list(layers.values()))
-        self._session = onnxruntime.InferenceSession(spec.graph, options, providers=["CPUExecutionProvider"])
         self._turns = threading.Semaphore(2)
 
     def logits(self, first: str, second: str) -> NDArray[np.float32]:

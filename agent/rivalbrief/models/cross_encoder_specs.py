@@ -13,8 +13,12 @@ class Spec(NamedTuple):
 
 
 ENTAILMENT = Spec(
-    "cross-encoder/nli-deberta-v3-small", "fa2804872c3b4bd748f38c0185cc85775361e735", GRAPHS / "entailment.onnx"
+    "cross-encoder/nli-deberta-v3-small",
+    "fa2804872c3b4bd748f38c0185cc85775361e735",
+    GRAPHS / "entailment.onnx",
 )
 RERANKER = Spec(
-    "cross-encoder/ms-marco-MiniLM-L6-v2", "233902d25c440f23af6f7d6e94d2946bac0bee0a", GRAPHS / "reranker.onnx"
+    "cross-encoder/ms-marco-MiniLM-L6-v2",
+    "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    GRAPHS / "reranker.onnx",
 )

@@ -41,7 +41,9 @@ _MONTH = "|".join(f"{name}|{name.upper()}|{name[:3]}\\b\\.?" for name in MONTHS)
 _DAY = r"(?:3[01]|[12]\d|0?[1-9])(?:st|nd|rd|th)?\b(?![.,]\d|\s?%)"
 _NTH = r"first|second|third|fourth|1st|2nd|3rd|4th"
 _CODES = "|".join(unit for unit in WORDS["units"] if unit.isalpha() and unit.isupper())
-_DIGITS = r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?!\d)(?:\.\d{1,9})?|\d{1,18}(?:\.\d{1,9}|,\d\d?(?!\d))?|\.\d{1,9}"
+_DIGITS = (
+    r"\d{1,3}(?:[,\u202f\u00a0]\d{3}){1,6}(?!\d)(?:\.\d{1,9})?|\d{1,18}(?:\.\d{1,9}|,\d\d?(?!\d))?|\.\d{1,9}"
+)
 _SPELLED = rf"(?:{_either(CARDINALS)})(?:[ -](?:one|two|three|four|five|six|seven|eight|nine))?\b"
 _LONG_SCALE = _either([scale for scale in SCALES if len(scale) > 1])
 
@@ -142,6 +144,8 @@ def _range(low: re.Match[str], high: re.Match[str]) -> tuple[Quantity, Quantity]
     """The two ends of a range, each with what only the other spells out."""
     first, second = _amount(low, _scale(low), _unit(low)), _amount(high, _scale(high), _unit(high))
     is_year = not first.unit and re.fullmatch(r"(19|20)\d\d", low[0])
+    if is_year and re.fullmatch(r"[-–]\d\d", high.string[low.end() : high.end()]):  # 2025-26
+        return first, second._replace(value=first.value // 100 * 100 + second.value)
     if is_year or low["unit"]:
         return first, second
     shared = _amount(low, _scale(low) or _scale(high), _unit(low) or _unit(high))

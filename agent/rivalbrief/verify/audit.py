@@ -6,15 +6,14 @@ from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
-from rivalbrief.domain.report import Passage, Report
+from rivalbrief.domain.report import Passage
 from rivalbrief.verify import record
 from rivalbrief.verify.rules import Source, unknown_number
 
 
 class Audit(NamedTuple):
-    report: Report
-    sources: int
-    pages: int
+    counts: dict[str, int]
+    """How much was checked."""
     problems: list[str]
 
 
@@ -33,15 +32,24 @@ def audit(folder: Path) -> Audit:
     for number, passage in enumerate(report.answer.passages if report.answer else (), 1):
         problems += [f"the answer: passage {number}: {each}" for each in _citation(passage, documents)]
     if not (folder / record.CHECKSUMS).is_file():
-        return Audit(report, len(documents), 0, [*problems, f"{record.CHECKSUMS} has been removed"])
+        return Audit({}, [*problems, f"{record.CHECKSUMS} has been removed"])
     sealed = record.read_json(folder / record.CHECKSUMS)
     parts, pages = sealed.get("report"), sealed.get("pages")
     if not isinstance(parts, dict) or not isinstance(pages, dict):
         raise InputError(f"{folder / record.CHECKSUMS} is damaged. Restore it, or run that date again.")
     problems += _differences(parts, record.checksums(record.read_json(folder / record.REPORT)))
     # Files that readers put beside the brief are theirs.
-    problems += _differences(pages, {name: now for name, now in record.pages(folder).items() if name in pages})
-    return Audit(report, len(documents), len(pages), problems)
+    problems += _differences(
+        pages, {name: now for name, now in record.pages(folder).items() if name in pages}
+    )
+    figures = sum(len(competitor.figures) for competitor in report.competitors)
+    counts = {
+        "events": len(report.events),
+        "figures": figures,
+        "sources": len(documents),
+        "pages": len(pages),
+    }
+    return Audit(counts, problems)
 
 
 def _source(folder: Path, name: str) -> Document:
@@ -60,7 +68,9 @@ def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
     for evidence in event.evidence:
         yield from _citation(evidence, documents)
     backing = "\n\n".join(f"{each.title}\n\n{each.quote}" for each in event.evidence)
-    if "page-change" not in event.checks and unknown_number(event.headline, Source(backing, [event.competitor])):
+    if "page-change" not in event.checks and unknown_number(
+        event.headline, Source(backing, [event.competitor])
+    ):
         yield "the headline gives a number that its evidence does not"
 
 

@@ -11,9 +11,9 @@ from rivalbrief.verify.rules import Objection, Source
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 
-LEAST_COVERAGE = 0.6
+LONGEST_QUOTE = 2_000
+"""Of a longer source, the chat model sees the sentences that are closest to the claim."""
 EMPTY = Objection("says nothing")
-STRAYS = Objection("says much that the source does not")
 
 
 class Claim(NamedTuple):
@@ -44,9 +44,11 @@ class ClaimChecker:
         """A verdict for each claim. The chat model is asked once, about those that pass everything else."""
         asker = asker if self._chat else None
         verdicts = [self._offline(claim, judged=asker is not None) for claim in claims]
-        waiting = [at for at, each in enumerate(verdicts) if not each.objection and "verbatim" not in each.checks]
+        waiting = [
+            at for at, each in enumerate(verdicts) if not each.objection and "verbatim" not in each.checks
+        ]
         if asker and waiting:
-            pairs = [(claims[at].text, claims[at].source) for at in waiting]
+            pairs = [(claims[at].text, _quote(claims[at])) for at in waiting]
             about = next((claim.names[0] for claim in claims if claim.names), "")
             for at, answer in zip(waiting, entailment.judge(pairs, about, asker), strict=True):
                 verdicts[at] = self._judged(verdicts[at], answer)
@@ -62,8 +64,8 @@ class ClaimChecker:
             return Verdict(objection=found)
         if self.local:
             return self._entailed(claim, source)
-        if not judged and rules.coverage(claim.text, source) < LEAST_COVERAGE:
-            return Verdict(objection=STRAYS)
+        if not judged and (found := rules.added_words(claim.text, source)):
+            return Verdict(objection=found)
         return Verdict(("rules",))
 
     def _entailed(self, claim: Claim, source: Source) -> Verdict:
@@ -79,4 +81,14 @@ class ClaimChecker:
         if isinstance(answer, RivalbriefError):
             self.failures.setdefault("chat", answer)
             return Verdict(objection=entailment.UNCHECKED)
-        return Verdict((*verdict.checks, "chat-entailment")) if answer else Verdict(objection=entailment.NOT_JUDGED_TRUE)
+        return (
+            Verdict((*verdict.checks, "chat-entailment"))
+            if answer
+            else Verdict(objection=entailment.NOT_JUDGED_TRUE)
+        )
+
+
+def _quote(claim: Claim) -> str:
+    if len(claim.source) <= LONGEST_QUOTE:
+        return claim.source
+    return " ".join(Source(claim.source).excerpt(claim.text, 2 * entailment.PREMISE_SENTENCES))

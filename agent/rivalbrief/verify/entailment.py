@@ -7,10 +7,11 @@ from pydantic import BaseModel, StrictBool
 from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
 from rivalbrief.models.cross_encoder import load_entailment
 from rivalbrief.models.protocols import Asker
-from rivalbrief.verify.rules import Objection, Source
+from rivalbrief.verify.rules import Objection, Source, added_words
 from rivalbrief.verify.wording import sentences
 
 PREMISE_SENTENCES = 4
+LIKELY = 0.5
 NOT_ENTAILED = Objection("is not borne out by the source, in the local model's judgement")
 NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
 UNCHECKED = Objection("could not be checked")
@@ -24,8 +25,11 @@ def local_objection(claim: str, source: Source) -> Objection | None:
     """What the local model holds against a claim. Raises `ServiceError` if it cannot be had."""
     model = load_entailment()
     for sentence in sentences(claim):
-        premise = " ".join(sorted(source.closest(sentence, PREMISE_SENTENCES), key=source.text.find))
-        if model.chances(premise, sentence)[0] < 0.5:
+        premises = source.excerpt(sentence, PREMISE_SENTENCES)
+        entailed, contradicted = model.chances(" ".join(premises), sentence)
+        # So small a model answers "neutral" to most true claims that join the facts of several sentences.
+        joined = len(premises) > 1 and contradicted < LIKELY and not added_words(sentence, source)
+        if entailed < LIKELY and not joined:
             return NOT_ENTAILED
     return None
 

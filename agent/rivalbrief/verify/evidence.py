@@ -5,8 +5,9 @@ from itertools import islice
 
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Window
+from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.instructions import find_instructions
-from rivalbrief.verify.quotes import Span, occurrences, whole_sentences
+from rivalbrief.verify.quotes import occurrences, whole_sentences
 from rivalbrief.verify.subject import Subject
 
 FEWEST_WORDS = 3
@@ -62,7 +63,10 @@ class Reading:
             return self._without_orders([(at, at + len(quote))])[0]
         if len(WORD_OR_IDEOGRAPH.findall(quote)) < FEWEST_WORDS:
             raise Refusal("The quote is too short to prove anything.")
-        places = [whole_sentences(self.content, span) for span in islice(occurrences(quote, self.content), MOST_PLACES)]
+        places = [
+            whole_sentences(self.content, span)
+            for span in islice(occurrences(quote, self.content), MOST_PLACES)
+        ]
         if not places:
             raise Refusal("The quote is not in the article that the finding cites.")
         about = [span for span in self._without_orders(places) if subject.is_about(self.document, span)]
@@ -71,7 +75,9 @@ class Reading:
         return next((span for span in about if span[0] >= self._body), about[0])  # the body says more
 
     def _without_orders(self, places: list[Span]) -> list[Span]:
-        safe = [(a, b) for a, b in places if not any(a < end and b > start for start, end in self.instructions)]
+        safe = [
+            (a, b) for a, b in places if not any(a < end and b > start for start, end in self.instructions)
+        ]
         if not safe:
             raise Refusal("The quote is part of instructions aimed at a model.")
         return safe

@@ -47,7 +47,9 @@ class Verifier:
     def warnings(self) -> list[str]:
         """Which checks could not be made. Read it after research."""
         return [
-            self._redact(f"The {model} model could not check some headlines, so quotes stand in for them: {error}")
+            self._redact(
+                f"The {model} model could not check some headlines, so quotes stand in for them: {error}"
+            )
             for model, error in sorted(self._claims.failures.items())
         ]
 
@@ -63,7 +65,9 @@ class Verifier:
         subject = Subject(competitor)
         readings = {name: Reading(document) for name, document in documents.items()}
         withheld = [
-            Withheld(competitor=competitor.name, what="instructions", reason=INSTRUCTIONS, url=each.document.url)
+            Withheld(
+                competitor=competitor.name, what="instructions", reason=INSTRUCTIONS, url=each.document.url
+            )
             for each in readings.values()
             if each.instructions
         ]
@@ -76,14 +80,20 @@ class Verifier:
                 standing.append(Standing(finding, reading, reading.evidence(finding.quote, subject, window)))
             except Refusal as refusal:
                 url = reading.document.url if reading else ""
-                withheld.append(Withheld(competitor=competitor.name, what="finding", reason=str(refusal), url=url))
+                withheld.append(
+                    Withheld(competitor=competitor.name, what="finding", reason=str(refusal), url=url)
+                )
         events: dict[str, Event] = {}
         for each, verdict in zip(standing, self._headlines(standing, subject, asker), strict=True):
             event = _event(competitor, each, verdict)
             events.setdefault(event.id, event)
             if verdict.objection:
                 reason = f"The headline {verdict.objection.reason}, so the quote stands in for it."
-                withheld.append(Withheld(competitor=competitor.name, what="headline", reason=reason, url=each.evidence.url))
+                withheld.append(
+                    Withheld(
+                        competitor=competitor.name, what="headline", reason=reason, url=each.evidence.url
+                    )
+                )
         return Checked(list(events.values()), withheld)
 
     def supports(
@@ -96,7 +106,9 @@ class Verifier:
             for (claim, _), verdict in zip(pairs, verdicts, strict=True)
         ]
 
-    def _headlines(self, standing: Sequence[Standing], subject: Subject, asker: Asker | None) -> list[Verdict]:
+    def _headlines(
+        self, standing: Sequence[Standing], subject: Subject, asker: Asker | None
+    ) -> list[Verdict]:
         settled = [_without_a_model(each, subject) for each in standing]
         claims = [
             Claim(each.finding.headline, each.evidence.quote, subject.stands_for(each.evidence.quote))
@@ -112,7 +124,10 @@ def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
     headline, quote, document = standing.finding.headline, standing.evidence.quote, standing.reading.document
     if find_instructions(headline):
         return Verdict(objection=ORDERS)
-    if document.change and (headline, standing.finding.quote) == (document.change.headline, document.change.quote):
+    if document.change and (headline, standing.finding.quote) == (
+        document.change.headline,
+        document.change.quote,
+    ):
         return Verdict(("page-change",))
     if is_verbatim(headline, quote):
         return Verdict(("verbatim",))

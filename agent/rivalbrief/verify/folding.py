@@ -5,7 +5,7 @@ from bisect import bisect_right
 from functools import cached_property
 from itertools import accumulate
 
-LOOKALIKES = dict.fromkeys("\"‘’‚‛“”„‟«»‹›′″`´ʼ", "'") | dict.fromkeys("‐‑‒–—―−", "-")
+LOOKALIKES = dict.fromkeys('"‘’‚‛“”„‟«»‹›′″`´ʼ', "'") | dict.fromkeys("‐‑‒–—―−", "-")
 
 
 class Table(dict[int, str]):

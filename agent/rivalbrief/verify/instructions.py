@@ -5,8 +5,9 @@ import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 
+from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.folding import Folded
-from rivalbrief.verify.quotes import Span, whole_sentences
+from rivalbrief.verify.quotes import whole_sentences
 
 WORDINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 NEAR = 120

@@ -3,23 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from rivalbrief.parsing.sentences import sentence_spans
+from rivalbrief.parsing.articles import sentence_at
+from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.folding import SPACELESS, Folded
-
-Span = tuple[int, int]
 
 WRAPPING = re.compile(r"""^(?:[\s"'“”‘’«»„…]|\.{3})+|(?<![\s"'“”‘’«»….,;])[\s"'“”‘’«»….,;]+$""")
 JOINED = re.compile(r"[0-9A-Za-zÀ-ɏ]{2}|\d[.,]\d")
-DATELINE = re.compile(
-    r"""[-*•#>\s]*(?:
-      (?=[^\n]{0,90}?(?:\b20\d\d\b|[A-Z][a-z]{2,8}\.?\s\d\d?\b)|[A-Z]{3}[\w\s,.]{0,40}(?:\([\w\s.]+\)\s*)?[-–—])
-      (?:(?!\b(?!via|and|of|com)[a-z]{2})[^\n]){3,160}(?:\s[-–—/]+|--|[–—:]|\)(?=\s+[A-Z]))\s*
-    )?""",
-    re.VERBOSE,
-)
-"""A bullet, or a place, date and wire service before a dash: names and numbers, with no ordinary word."""
-REACH = 600
-"""How far a quote may grow on either side. Text without full stops would otherwise be quoted whole."""
 
 
 def locate(quote: str, content: str) -> Span | None:
@@ -50,17 +39,7 @@ def occurrences(quote: str, content: str) -> Iterator[Span]:
 def whole_sentences(content: str, span: Span) -> Span:
     """A span widened to the sentences that it touches, so that no "not" or "in talks to" is cut off."""
     start, end = span
-    offset = max(0, start - 4 * REACH)
-    around = [(a + offset, b + offset) for a, b in sentence_spans(content[offset : end + 4 * REACH])]
-    touched = [(a, b) for a, b in around if a < end and b > start] or [span]
-    first, last = min(start, touched[0][0]), max(end, touched[-1][1])
-    if dateline := DATELINE.match(content, first, start):
-        first = dateline.end()
-    if start - first > REACH:
-        first = content.find(" ", start - REACH, start) + 1 or start
-    if last - end > REACH:
-        last = max(end, content.rfind(" ", end, end + REACH))
-    return first, last
+    return min(start, sentence_at(content, start)[0]), max(end, sentence_at(content, end - 1)[1])
 
 
 def _words(text: str) -> list[str]:

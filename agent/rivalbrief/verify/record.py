@@ -76,7 +76,8 @@ def pages(folder: Path) -> dict[str, str]:
     """A checksum for each rendered page. Line endings do not count, since git and mail change them."""
     files = sorted(path for path in folder.rglob("[!.]*") if path.suffix in PAGES and path.is_file())
     return {
-        path.relative_to(folder).as_posix(): digest(path.read_text("utf-8", "surrogateescape")) for path in files
+        path.relative_to(folder).as_posix(): digest(path.read_text("utf-8", "surrogateescape"))
+        for path in files
     }
 
 

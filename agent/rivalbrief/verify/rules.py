@@ -18,11 +18,13 @@ from rivalbrief.verify.wording import (
     sentences,
     stem,
     stems,
+    synonyms,
 )
 
 NEGATION, DENIAL, RUMOUR = phrases("negation"), phrases("denial"), phrases("rumour")
 PENDING, CAUTION, DOUBT = phrases("pending"), phrases("caution"), phrases("doubt")
 APPROXIMATE, ABOVE, BELOW = phrases("approximate"), phrases("above"), phrases("below")
+REFUSAL = phrases("refusal")
 CLAUSE_END = re.compile(r"[,;:.()]\s|\b(?:but|and|while|although)\b")
 ROUNDING = Decimal("0.05")
 """How far "about 50" or "over 50" may lie from the source's number."""
@@ -51,7 +53,13 @@ class Source:
 
     @cached_property
     def vocabulary(self) -> frozenset[str]:
-        return frozenset(stems(f"{self.text} {self.known}")).union(*(words for _, words in self.sentences))
+        return frozenset(stems(" ".join([self.text, self.known, *self.synonyms]))).union(
+            *(words for _, words in self.sentences)
+        )
+
+    @cached_property
+    def synonyms(self) -> list[str]:
+        return synonyms(self.text)
 
     @cached_property
     def quantities(self) -> list[Quantity]:
@@ -82,6 +90,10 @@ class Source:
             weights |= dict.fromkeys(words & wanted, 0.0)
         return chosen
 
+    def excerpt(self, claim: str, most: int) -> list[str]:
+        """The same sentences, in the order of the text."""
+        return sorted(self.closest(claim, most), key=self.text.find)
+
 
 def objection(claim: str, source: Source) -> Objection | None:
     """The first rule that a claim breaks."""
@@ -103,6 +115,8 @@ def unknown_number(claim: str, source: Source) -> Objection | None:
             continue  # more often a turn of phrase than a count
         if written == "May" and stem(written) in source.vocabulary:
             continue
+        if any(name[-1].isdigit() and claim.endswith(name, 0, quantity.end) for name in source.synonyms):
+            continue
         if not any(_backs(stated, quantity, before) for stated in source.quantities):
             return Objection("gives a number, currency or date that the source does not", written)
     return None
@@ -116,10 +130,12 @@ def unknown_name(claim: str, source: Source) -> Objection | None:
     return None
 
 
-def coverage(claim: str, source: Source) -> float:
-    """The share of the claim's content words that the source has."""
-    words = set(content(claim))
-    return len(words & source.vocabulary) / len(words) if words else 0.0
+def added_words(claim: str, source: Source) -> Objection | None:
+    """Objects if over a third of the claim's content words, or three in a row, are not in the source."""
+    new = [word not in source.vocabulary for word in content(claim)]
+    if 3 * sum(new) > len(new) or any(all(new[at : at + 3]) for at in range(len(new) - 2)):
+        return Objection("says much that the source does not")
+    return None
 
 
 def _backs(stated: Quantity, claimed: Quantity, before: str) -> bool:
@@ -151,7 +167,11 @@ def _abbreviates(found: Sequence[re.Match[str]], index: int, source: Source) -> 
         return any(plain(word) in initials for initials in source.initials)
     if word.isupper() and len(word) == 2:  # two letters are the initials of something in any text
         return bool(re.search(rf"\b{word[0]}[a-z]+[\s-]{word[1]}[a-z]", source.text))
-    runs = (found[start : start + size] for size in (2, 3, 4) for start in range(max(0, index - size + 1), index + 1))
+    runs = (
+        found[start : start + size]
+        for size in (2, 3, 4)
+        for start in range(max(0, index - size + 1), index + 1)
+    )
     capitals = {plain(each) for each in WORD.findall(source.text) if each.isupper() and len(each) > 1}
     return any(plain("".join(name[0][0] for name in run)) in capitals for run in runs if len(run) > 1)
 
@@ -169,14 +189,20 @@ def _governed(pattern: re.Pattern[str], text: str) -> set[str]:
 def _negation(claim: str, closest: Sequence[str]) -> Objection | None:
     evidence = " ".join(closest)
     claim_negates = NEGATION.search(claim) or DENIAL.search(claim)
-    if claim_negates and not (NEGATION.search(evidence) or DENIAL.search(evidence)):
+    if claim_negates and not any(each.search(evidence) for each in (NEGATION, DENIAL, REFUSAL)):
         return Objection("has a negation that the source does not", claim_negates[0])
     if not claim_negates and (denial := DENIAL.search(closest[0])):
         return Objection("drops the source's denial", denial[0])
     claimed, stated = _governed(NEGATION, claim), _governed(NEGATION, closest[0])
     if not claim_negates and stated & set(content(claim)):
         return Objection("drops the source's negation")
-    if claimed and stated and not claimed & stated and stated & set(content(claim)) and claimed <= set(content(closest[0])):
+    if (
+        claimed
+        and stated
+        and not claimed & stated
+        and stated & set(content(claim))
+        and claimed <= set(content(closest[0]))
+    ):
         return Objection("moves the source's negation")
     return None
 

@@ -4,9 +4,11 @@ import re
 
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.names import name_forms, name_key
-from rivalbrief.verify.quotes import Span
-from rivalbrief.verify.wording import STOP, names, phrases, sentences
+from rivalbrief.parsing.names import spellings
+from rivalbrief.parsing.sentences import Span
+from rivalbrief.parsing.words import is_ordinary
+from rivalbrief.retrieval.identity.mentions import name_pattern
+from rivalbrief.verify.wording import names, phrases, sentences
 
 ITSELF, ASIDE, ACTS, FAMILY = phrases("itself"), phrases("aside"), phrases("acts"), phrases("family")
 CAPITALISED = r"[A-Z][\w&.-]*(?: (?:[A-Z][\w&.-]*|&))*"
@@ -16,6 +18,7 @@ ACTOR = re.compile(
     \s(?:(?:has|have|had|is|was|today|also|recently|just|now|said|it|\w+ly)\s){{0,4}}""",
     re.VERBOSE,
 )
+PASSING = re.compile(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}")
 LOOK_BACK = 1500
 
 
@@ -25,19 +28,17 @@ class Subject:
     def __init__(self, competitor: Competitor) -> None:
         self.competitor = competitor
         self.names = (competitor.name, *competitor.aliases)
-        keys = {name_key(name) for name in (*self.names, *name_forms(competitor))}
-        self._keys = {key for key in keys if key}
-        # "Northwind Labs" is called "Northwind" after its first mention.
-        self._short = {key.split()[0] for key in self._keys} - STOP | {competitor.ticker.casefold()} - {""}
+        self._spellings = [name_pattern(each.text) for each in spellings(competitor)]
 
     def named_in(self, text: str) -> bool:
         """Whether the text names the company, other than in passing ("a rival of Northwind")."""
-        text = re.sub(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}", " ", text)
-        text = re.sub(r"['’]s\b|[™®]", "", text)
-        words = f" {name_key(f'x {text} x')} "
-        if any(f" {key} " in words or (not key.isascii() and key in words) for key in self._keys):
-            return True
-        return any(name_key(word) in self._short for word in re.findall(r"\w*[A-Z]\w*", text))
+        text = PASSING.sub(" ", text)
+        ticker = self.competitor.ticker
+        return any(
+            not found[0].islower() or not is_ordinary(found[0])
+            for pattern in self._spellings
+            for found in pattern.finditer(text)
+        ) or (len(ticker) > 2 and ticker in re.findall(r"\w+", text))
 
     def other_actor(self, sentence: str) -> str:
         """The other company whose act a sentence reports, unless it names this one too."""
@@ -58,7 +59,7 @@ class Subject:
                 return True
             if other := self.other_actor(sentence):
                 return self._related(other, content)
-        return document.owner == self.competitor.name or self.named_in(content[: span[0]][:20_000])
+        return document.owner == self.competitor.name or self.named_in(content[: min(span[0], 20_000)])
 
     def stands_for(self, quote: str) -> tuple[str, ...]:
         """The names that a headline may use for a quote about the company, whatever the quote calls it."""

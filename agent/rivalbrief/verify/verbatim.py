@@ -2,12 +2,15 @@
 
 import re
 
-from rivalbrief.verify.quotes import Span, occurrences, whole_sentences
+from rivalbrief.parsing.articles import TICKER
+from rivalbrief.parsing.sentences import Span
+from rivalbrief.verify.quotes import occurrences, whole_sentences
 from rivalbrief.verify.rules import DENIAL, DOUBT, NEGATION, RUMOUR, Source, objection
 
 PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
 CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
-TICKER = re.compile(r"(?:\s?\((?:[A-Za-z .]{2,20}:\s?)?[A-Z][A-Z0-9.]{0,7}(?:[,;][^()]{1,60})?\))+")
+CHANGES_SENSE = (NEGATION, DENIAL, RUMOUR, DOUBT, CONDITION)
+LABEL = re.compile(r"[^.!?\n]*\Z")
 
 
 def is_verbatim(claim: str, text: str) -> bool:
@@ -21,13 +24,15 @@ def is_verbatim(claim: str, text: str) -> bool:
 def _stands_alone(text: str, span: Span) -> bool:
     start, end = whole_sentences(text, span)
     before, piece, after = text[start : span[0]], text[span[0] : span[1]], text[span[1] : end]
-    if not re.search(r"[\w?]", before + after):
+    label = LABEL.findall(text[max(0, start - 40) : start])[0]  # "RUMOUR:" looks like a dateline
+    if any(pattern.search(f"{label} {before} {after}") for pattern in CHANGES_SENSE):
+        return False
+    if not re.search(r"\w", before + after):
         return True
     if re.search(r"\w", before) and not PART_END.search(before):
         return False
-    if re.match(r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", after, re.IGNORECASE):
+    if re.match(
+        r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", after, re.IGNORECASE
+    ):
         return False  # cut inside a phrase: "buys Contoso" from "buys Contoso's old offices"
-    changes_sense = (NEGATION, DENIAL, RUMOUR, DOUBT, CONDITION)
-    if any(pattern.search(f"{before} {after}") for pattern in changes_sense):
-        return False
     return objection(piece, Source(text[start:end])) is None

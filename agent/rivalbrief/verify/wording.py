@@ -9,10 +9,11 @@ import snowballstemmer
 
 from rivalbrief.parsing.quantities import find_quantities
 from rivalbrief.parsing.sentences import sentence_spans
+from rivalbrief.parsing.words import is_ordinary, is_title_case
 from rivalbrief.verify.folding import Folded
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-WORD = re.compile(r"(?:[^\W\d_]\.){2,}|[^\W_]+")
+WORD = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W_]+")
 STOP = frozenset(WORDS["stop"].split())
 
 
@@ -52,25 +53,46 @@ def sentences(text: str) -> list[str]:
 
 
 def names(text: str) -> list[re.Match[str]]:
-    """The words that may be names: those with a capital, unless they are ordinary words or quantities."""
+    """The words that are names. Where a capital tells nothing, those that the dictionary lacks."""
     blanked = list(text)
     for quantity in find_quantities(text):
-        blanked[quantity.start : quantity.end] = " " * (quantity.end - quantity.start)
-    return [word for word in WORD.finditer("".join(blanked)) if _is_name(word)]
+        blanked[quantity.start : quantity.end] = "0" * (quantity.end - quantity.start)
+    found = []
+    for start, end in sentence_spans(text):
+        words = list(WORD.finditer("".join(blanked[start:end])))
+        heading = is_title_case(text[start:end])
+        found += [
+            word for word in words if _is_name(word, capital_tells=not heading and word is not words[0])
+        ]
+    return found
 
 
-def _is_name(word: re.Match[str]) -> bool:
-    if word[0] == word[0].lower():
+def synonyms(text: str) -> list[str]:
+    """The other ways to write the names in a text: "United States" for "U.S."."""
+    return [name for pattern, group in SYNONYMS if pattern.search(text) for name in group]
+
+
+def _is_name(word: re.Match[str], capital_tells: bool) -> bool:
+    written = word[0]
+    if written == written.lower():
         return False
-    if word[0].isupper() and word[0] not in ("A", "I"):
+    if written == "A":  # "Series A"
+        return bool(re.search(r"\b(?:Series|Class|Phase|Plan|Type) $", word.string[: word.start()]))
+    if written[1:] != written[1:].lower() and not word.string.isupper():
         return True
-    labels = word[0] == "A" and re.search(r"[A-Z]\w+ $", word.string[max(0, word.start() - 20) : word.start()])
-    return bool(labels) or (plain(word[0]) not in STOP and stem(word[0]) not in ORDINARY)
+    if plain(written) in STOP:
+        return False
+    return capital_tells or len(written) == 1 or not is_ordinary(plain(written))
+
+
+def _any_name(group: list[str]) -> re.Pattern[str]:
+    either = "|".join(re.escape(name) if name.isupper() else f"(?i:{re.escape(name)})" for name in group)
+    return re.compile(rf"\b(?:{either})(?!\w)")
 
 
 def _content_words(text: str) -> list[str]:
     return [stem(word) for word in WORD.findall(text) if plain(word) not in STOP]
 
 
-ORDINARY = frozenset(stems(WORDS["ordinary"]))
+SYNONYMS = [(_any_name(group), group) for group in WORDS["synonyms"]]
 OPPOSITES = [(frozenset(stems(pair["one"])), frozenset(stems(pair["other"]))) for pair in WORDS["opposites"]]

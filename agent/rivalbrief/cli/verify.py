@@ -1,0 +1,105 @@
+"""`rivalbrief verify`: re-checks a stored brief, or checks anyone's claims."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rivalbrief.cli.options import model_option, workspace_option
+
+if TYPE_CHECKING:
+    from rivalbrief.models.protocols import Asker
+    from rivalbrief.workspace.folder import Workspace
+
+
+@click.command("verify")
+@click.argument("report_dir", required=False, type=click.Path(path_type=Path))
+@click.option(
+    "--claims",
+    type=click.Path(path_type=Path, allow_dash=True),
+    metavar="FILE",
+    help="JSON lines of claim and source, gzipped or not; - reads standard input.",
+)
+@click.option("--rules-only", is_flag=True, help="With --claims: use no model, local or configured.")
+@model_option
+@workspace_option
+def command(
+    report_dir: Path | None, claims: Path | None, rules_only: bool, model: str | None, folder: Path
+) -> None:
+    """Re-check a brief offline, or check claims against their sources.
+
+    With REPORT_DIR, exits with status 1 if a quote, headline, figure, source or page is no longer
+    as it was written. With --claims, prints {"supported": ..., "reason": ...} for each line, in order.
+    Supported means that the source says it, not that it is true.
+
+    \b
+    Examples:
+      rivalbrief verify reports/2026-03-16
+      rivalbrief verify --claims claims.jsonl > verdicts.jsonl
+    """
+    if report_dir and not claims:
+        _report(report_dir if report_dir.exists() else folder / report_dir)
+    elif claims and not report_dir:
+        _claims(claims, folder, model, rules_only)
+    else:
+        raise click.UsageError("Give either REPORT_DIR or --claims FILE.")
+
+
+def _report(path: Path) -> None:
+    from rivalbrief.verify.audit import audit
+
+    found = audit(path.parent if path.is_file() else path)
+    if found.problems:
+        click.echo("\n".join(found.problems))
+        click.echo(f"{path} is not as it was written. Restore it, or run that date again.", err=True)
+        sys.exit(1)
+    click.echo(
+        f"{path} is as it was written ({', '.join(f'{name}: {n}' for name, n in found.counts.items())})."
+    )
+    click.echo("This shows that the sources say what the brief quotes, not that they are right.")
+
+
+def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> None:
+    from rivalbrief.domain.errors import RivalbriefError
+    from rivalbrief.verify.claims import ClaimChecker
+    from rivalbrief.verify.claims_file import check_lines
+    from rivalbrief.workspace.folder import Workspace
+    from rivalbrief.workspace.settings.checks import CheckSettings
+
+    workspace, lines = Workspace.open(folder, model), _lines(path)
+    settings = CheckSettings(local_model="off", chat_model=False) if rules_only else workspace.settings.checks
+    checker = ClaimChecker(settings)
+    chat_model = workspace.settings.model.name if settings.chat_model else ""
+    used = ["the rules", "the local entailment model" * checker.local, chat_model]
+    click.echo(f"Checking with {' and '.join(filter(None, used))}.", err=True)
+    faulty = False
+    for result in check_lines(lines, checker, _askers(workspace) if chat_model else None):
+        click.echo(json.dumps({"supported": result.supported, "reason": result.reason}))
+        if result.problem:
+            faulty = True
+            click.echo(f"Error: {path}, {result.problem}", err=True)
+    if failure := checker.failures.get("chat"):
+        raise RivalbriefError(workspace.redact(f"Some claims could not be checked: {failure}"))
+    if faulty:
+        sys.exit(2)
+
+
+def _lines(path: Path) -> Iterable[str]:
+    from rivalbrief.parsing.text import decode, read_text
+
+    if str(path) == "-":
+        return (decode(line, "standard input") for line in click.get_binary_stream("stdin"))
+    return read_text(path).split("\n")
+
+
+def _askers(workspace: "Workspace") -> "Callable[[], Asker]":
+    """A fresh account for each batch, so that the run's budget applies and a competitor's does not."""
+    from rivalbrief.models.chat import Chat
+    from rivalbrief.net.ledger import Ledger
+    from rivalbrief.workspace.prompts import load_subagents
+
+    chat, ledger = Chat(workspace, load_subagents(workspace), None), Ledger(workspace.settings.limits)
+    return lambda: chat.conversation(ledger.account("claims"))
