@@ -1,47 +1,186 @@
-"""Publishes a report to the output folder."""
+"""Publishes a report: written in full out of sight, then put in place in one step."""
 
+import json
 import shutil
-from collections.abc import Mapping, Sequence
+import stat
+import tempfile
+import uuid
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
 
-from rivalbrief.domain.errors import RivalbriefError
+from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.report import Report
+from rivalbrief.domain.report import REPORT_FORMAT, Report
 from rivalbrief.domain.trace import Step
-from rivalbrief.report.summary import summary
-from rivalbrief.report.swap import replace_folder
+from rivalbrief.report.escaping import web_address
+from rivalbrief.report.exports import events_csv, trace_jsonl
+from rivalbrief.report.index import COVER, cover, index_context
+from rivalbrief.report.links import Links, place, shelf
+from rivalbrief.report.pages import pages
+from rivalbrief.report.swap import recover, replace_folder
 from rivalbrief.report.templates import Templates
-from rivalbrief.verify.record import write_record
+from rivalbrief.verify import record
+from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
+
+DRAFT, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
+RECORD = (record.REPORT, record.EVIDENCE, record.CHECKSUMS, TRACE)
+RENDERED = (
+    "brief.html",
+    "brief.md",
+    "events.html",
+    "events.csv",
+    "coverage.html",
+    "dossiers",
+    "sources",
+    COVER,
+)
 
 
 def report_folder(workspace: Workspace, report: Report) -> Path:
-    root = workspace.output / "external" if report.audience == "external" else workspace.output
-    if report.kind == "on-demand":
-        root = root / "on-demand" / report.competitors[0].slug
-    return root / str(report.as_of)
+    return workspace.output / shelf(report.audience) / place(report)
 
 
 def check_output(workspace: Workspace) -> None:
-    try:
+    """Raises RivalbriefError unless a brief could be published now."""
+    with explained(workspace.output):
         workspace.output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise RivalbriefError(f"Cannot write to {workspace.output}: {error}") from error
+        with tempfile.TemporaryFile(dir=workspace.output, prefix=".") as probe:
+            probe.write(b"rivalbrief")
 
 
 def publish(
     workspace: Workspace, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]
 ) -> Path:
-    folder, draft = report_folder(workspace, report), workspace.output / ".draft"
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(workspace.output / ".lock"):
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
-        write_record(draft, report, documents)
-        (draft / "brief.md").write_text(summary(report))
-        (draft / "brief.html").write_text(Templates(workspace).render("brief.html", summary=summary(report)))
-        (draft / "trace.jsonl").write_text("".join(step.model_dump_json() + "\n" for step in trace))
-        replace_folder(draft, folder)
+    """Writes the report's folder and the index, and returns the folder."""
+    folder, root = report_folder(workspace, report), workspace.output / shelf(report.audience)
+    templates = Templates(workspace)
+    with explained(workspace.output), turn(root, folder) as draft:
+        refuse_newer(folder)
+        write_pages(draft, workspace, templates, Links(report, root, stored(report, documents)), documents)
+        write(draft / TRACE, trace_jsonl(trace))
+        record.write_record(draft, report, documents)
+        put_in_place(draft, folder, workspace.output)
+        write_index(root, templates, report.company)
     return folder
+
+
+def render_again(workspace: Workspace, folder: Path) -> Path:
+    """Renders a published report's pages afresh from its record, which stays as it is."""
+    folder = folder.resolve()
+    report = record.load_report(folder)
+    parts = place(report).parts
+    shelved = (
+        folder.parts[-len(parts) :] == parts and (folder.parents[len(parts) - 1] / "index.html").is_file()
+    )
+    root = folder.parents[len(parts) - 1] if shelved else folder.parent
+    templates = Templates(workspace)
+    templates.check()
+    with explained(root), turn(root, folder) as draft:
+        report, documents = record.load_report(folder), record.load_documents(folder)  # as they are by now
+        if missing := sorted(record.cited(report) - documents.keys()):
+            path = folder / record.EVIDENCE / f"{missing[0]}.json"
+            raise InputError(
+                f"{path} is missing, and the brief cites it. Restore it, or run that date again."
+            )
+        write_pages(draft, workspace, templates, Links(report, root, stored(report, documents)), documents)
+        copy([folder / name for name in RECORD if (folder / name).exists()], draft)
+        if (draft / record.CHECKSUMS).exists():
+            record.seal_pages(draft)
+        put_in_place(draft, folder, root)
+        if shelved:
+            write_index(root, templates, report.company)
+    return folder
+
+
+def stored(report: Report, documents: Mapping[str, Document]) -> set[str]:
+    return record.cited(report) & documents.keys()
+
+
+def write_pages(
+    draft: Path, workspace: Workspace, templates: Templates, links: Links, documents: Mapping[str, Document]
+) -> None:
+    report = links.report
+    base = web_address(workspace.settings.output.url).rstrip("/")
+    address = base and f"{base}/{quote((shelf(report.audience) / place(report)).as_posix())}/"
+    for page in pages(links, documents, address):
+        write(draft / page.path, templates.render(page.template, page.context))
+    write(draft / "events.csv", events_csv(report))
+    write(draft / COVER, json.dumps(cover(report).model_dump()) + "\n")
+
+
+def write_index(root: Path, templates: Templates, company: str) -> None:
+    write_atomically(root / "index.html", templates.render("index.html", index_context(root, company)))
+    share([root / "index.html"], root)
+
+
+def put_in_place(draft: Path, folder: Path, shared: Path) -> None:
+    if folder.is_dir():  # what readers left beside the brief stays
+        copy([path for path in folder.iterdir() if path.name not in (*RECORD, *RENDERED)], draft)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    between = [parent for parent in folder.parents if shared in parent.parents]
+    share([*between, draft, *draft.rglob("*")], shared)
+    replace_folder(draft, folder)
+
+
+@contextmanager
+def turn(root: Path, folder: Path) -> Iterator[Path]:
+    """An empty draft folder, for one writer at a time, with the remains of a killed run put right."""
+    root.mkdir(parents=True, exist_ok=True)
+    with FileLock(root / LOCK, mode=0o666):  # the next writer may be another user
+        for parent in {root, folder.parent}:
+            recover(parent)
+        for leftover in root.glob(f"{DRAFT}-*"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        draft = root / f"{DRAFT}-{uuid.uuid4().hex[:8]}"
+        draft.mkdir()
+        try:
+            yield draft
+        finally:
+            shutil.rmtree(draft, ignore_errors=True)
+
+
+@contextmanager
+def explained(output: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RivalbriefError(
+            f"Cannot write to the output folder {output}: {error.strerror or error}. Earlier briefs are "
+            "untouched. Make it writable, or set folder under [output] in rivalbrief.toml, and run again."
+        ) from error
+
+
+def refuse_newer(folder: Path) -> None:
+    """A damaged report is replaced, since running its date again is the remedy. A newer version's is not."""
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        if json.loads((folder / record.REPORT).read_bytes())["format"] > REPORT_FORMAT:
+            raise InputError(f"{folder} was written by a newer rivalbrief and is left as it is. Upgrade.")
+
+
+def share(paths: list[Path], shared: Path) -> None:
+    """Whoever may read the shared folder may read these, whatever the scheduler's umask."""
+    granted = shared.stat().st_mode
+    for path in paths:
+        mode = path.lstat().st_mode
+        wanted = granted & (0o075 if stat.S_ISDIR(mode) else 0o044)
+        if wanted & ~mode:
+            with suppress(PermissionError):  # some network drives set modes themselves
+                path.chmod(stat.S_IMODE(mode) | wanted)
+
+
+def copy(paths: list[Path], folder: Path) -> None:
+    for path in paths:
+        if path.is_dir() and not path.is_symlink():
+            shutil.copytree(path, folder / path.name, symlinks=True)
+        else:
+            shutil.copy2(path, folder / path.name, follow_symlinks=False)
+
+
+def write(path: Path, text: str) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(text.encode("utf-8", "replace"))

@@ -1,14 +1,82 @@
 """A brief in a few lines of plain text, for terminals and notifications."""
 
-from collections import Counter
+from collections.abc import Iterator, Sequence
+from pathlib import Path
 
-from rivalbrief.domain.report import Report
-from rivalbrief.report.escaping import one_line
+from rivalbrief.domain.report import Answer, Report
+from rivalbrief.report import figures, gaps, views, wording
+from rivalbrief.report.edition import leaders
+from rivalbrief.report.escaping import printable
+from rivalbrief.report.links import Links
+from rivalbrief.report.presenter import Presenter
+
+MOST_LINES, MOST_DOSSIER_MOVES = 5, 12
 
 
 def summary(report: Report) -> str:
-    counts = Counter(competitor.status for competitor in report.competitors)
-    lines = [f"{report.window}: " + ", ".join(f"{count} {status}" for status, count in counts.items())]
-    lines += [f"{event.competitor}: {event.headline}" for event in report.events[:5]]
-    lines += [f"{each.name}: {problem}" for each in report.competitors for problem in each.problems][:5]
-    return "\n".join(map(one_line, [*lines, *report.warnings]))
+    show = Presenter(Links(report, Path(), ()))
+    body = weekly(show) if report.kind == "weekly" else on_demand(show)
+    lines = [
+        *body,
+        *section("Gaps", [f"{gap.who}: {gap.cause}" for gap in gaps.gaps(report)]),
+        *section("Limits of this brief", gaps.once_each(report.warnings)),
+    ]
+    return "\n".join(printable(" ".join(line.splitlines())) for line in lines)
+
+
+def weekly(show: Presenter) -> Iterator[str]:
+    about = show.about
+    yield f"{about.span}: {about.coverage}."
+    yield f"Researched by {about.researcher}."
+    top = leaders(map(show.move, show.report.events))
+    if top:
+        yield from ("", "Top moves")
+        yield from (f"{rank}. {move.name}, {line(move)}" for rank, move in enumerate(top, 1))
+    if rest := about.moves - len(top):
+        yield f"{wording.count(rest, 'more move' if top else 'minor move')} in the brief."
+
+
+def on_demand(show: Presenter) -> Iterator[str]:
+    report, competitor = show.report, show.report.competitors[0]
+    yield f"{competitor.name}, {show.about.span}" + (
+        "." if report.answer else f": {wording.verdict(competitor)}."
+    )
+    yield f"Researched by {show.about.researcher}."
+    if report.answer:
+        yield from answered(show, report.answer)
+        return
+    events = sorted(competitor.events, key=lambda event: (event.type == "other", -event.score))
+    yield from section("Moves", [line(show.move(event)) for event in events], MOST_DOSSIER_MOVES)
+    latest = [show.number(competitor, run[0], run) for run in figures.series(competitor)]
+    yield from section("Figures", [figure_line(number) for number in latest])
+
+
+def answered(show: Presenter, answer: Answer) -> Iterator[str]:
+    reply = show.reply(answer)
+    yield from ("", f"Question: {reply.question}")
+    for rank, (statement, source) in enumerate(reply.passages, 1):
+        quote = f"“{wording.clip(source.quote, 2 * wording.QUOTE_WORDS)}”"
+        yield from ("", f"{rank}. {statement}", f"   {quote}") if statement else ("", f"{rank}. {quote}")
+        when = f", {wording.day(source.published, year=True)}" if source.published else ""
+        yield f"   {source.url or source.site}{when}"
+    yield from section("Figures", [figure_line(number) for number in reply.figures], MOST_DOSSIER_MOVES)
+    if not (reply.passages or reply.figures):
+        yield "Nothing was found that answers it." if show.report.complete else "The search was not complete."
+        yield from section("Searched", reply.searched, MOST_DOSSIER_MOVES)
+
+
+def line(move: views.Move) -> str:
+    labels = ", ".join([move.label, *move.flags]).lower()
+    return f"{wording.day(move.date)} ({labels}): {move.headline} [{move.source.site}]"
+
+
+def figure_line(number: views.Number) -> str:
+    remark = " (out of date)" if number.stale else f", {number.change}" if number.change else ""
+    return f"{number.metric}, {number.period}: {number.amount}{remark} [{number.source}]"
+
+
+def section(title: str, items: Sequence[str], most: int = MOST_LINES) -> Iterator[str]:
+    if items:
+        yield from ("", title, *(f"- {item}" for item in items[:most]))
+    if len(items) > most:
+        yield f"- and {len(items) - most:,} more"

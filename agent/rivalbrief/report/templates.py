@@ -1,19 +1,123 @@
-"""The team's templates over the bundled ones, sandboxed and strict."""
+"""The team's templates over the bundled ones: sandboxed, strict, and escaped for their format."""
 
-from jinja2 import FileSystemLoader, StrictUndefined
+import difflib
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from jinja2 import BaseLoader, Environment, StrictUndefined, TemplateNotFound, TemplateSyntaxError
+from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
+from markupsafe import Markup
 
+from rivalbrief.domain.errors import InputError
+from rivalbrief.parsing.text import read_text
+from rivalbrief.report import wording
+from rivalbrief.report.escaping import markdown_text, one_line, printable
+from rivalbrief.report.specimen import specimen_pages
+from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.folder import Workspace
+
+BUNDLED = "bundled/"
+FILTERS = {"day": wording.day, "plural": wording.count, "clip": wording.clip, "exact": wording.exact}
 
 
 class Templates:
     def __init__(self, workspace: Workspace) -> None:
-        loader = FileSystemLoader(workspace.layers("templates"))
-        self._jinja = ImmutableSandboxedEnvironment(loader=loader, undefined=StrictUndefined, autoescape=True)
+        self._own = workspace.root / "templates"
+        self._loader = Layers(workspace.layers("templates"))
+        self._html = environment(self._loader, html_value)
+        self._markdown = environment(self._loader, markdown_value)
+        self._markdown.filters["link"] = markdown_link
+        self._plain = environment(self._loader, plain_value)
 
-    def render(self, name: str, **context: object) -> str:
-        return self._jinja.get_template(f"{name}.j2").render(context)
+    def render(self, name: str, context: Mapping[str, object]) -> str:
+        """The page for a template such as `brief.html`. A fault in it is an InputError that names the line."""
+        jinja = self._plain if name == "notes.md" else self._markdown if name.endswith(".md") else self._html
+        with self._faults_located(name):
+            return jinja.get_template(f"{name}.j2").render(context)
 
     def check(self) -> None:
-        for name in self._jinja.list_templates(["j2"]):
-            self._jinja.get_template(name)
+        """Renders specimen reports with the team's templates, so that a fault shows before any research."""
+        own = {path.name for path in self._own.glob("[!.]*") if path.is_file()}
+        if not own:
+            return
+        for name, context in specimen_pages():
+            self.render(name, context)
+        not_overridden = [path.name for path in bundled("templates").iterdir() if path.name not in own]
+        for name in sorted(own - self._loader.used):
+            if close := difflib.get_close_matches(name.casefold(), not_overridden, 1, cutoff=0.85):
+                raise InputError(f"{self._own / name} is never used. Did you mean {close[0]}?")
+
+    @contextmanager
+    def _faults_located(self, name: str) -> Iterator[None]:
+        remedy = "See docs/templates.md, or remove the file to use the bundled one."
+        try:
+            yield
+        except TemplateSyntaxError as error:
+            raise InputError(f"{error.filename}, line {error.lineno}: {error.message} {remedy}") from error
+        except InputError:
+            raise
+        except Exception as error:  # a template can raise whatever its expressions can
+            stack = reversed(traceback.extract_tb(error.__traceback__))
+            frames = [frame for frame in stack if frame.filename in self._loader.files]
+            frames.sort(key=lambda frame: not Path(frame.filename).is_relative_to(self._own))
+            place = f"{frames[0].filename}, line {frames[0].lineno}" if frames else f"{name}.j2"
+            cause = f"there is no template {error.name}" if isinstance(error, TemplateNotFound) else error
+            raise InputError(f"{place}: {cause}. {remedy}") from error
+
+
+class Layers(BaseLoader):
+    """The first folder that has the file. `bundled/NAME` is always ours, so that a team can extend it."""
+
+    def __init__(self, folders: list[Path]) -> None:
+        self._folders = folders
+        self.used: set[str] = set()
+        self.files: set[str] = set()
+
+    def get_source(self, environment: Environment, template: str) -> tuple[str, str, None]:
+        folders = [bundled("templates")] if template.startswith(BUNDLED) else self._folders
+        for folder in folders:
+            path = folder.joinpath(*split_template_path(template.removeprefix(BUNDLED)))
+            if path.is_file():
+                self.used.add(template)
+                self.files.add(str(path))
+                return read_text(path), str(path), None
+        raise TemplateNotFound(template)
+
+
+def environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Environment:
+    jinja = ImmutableSandboxedEnvironment(
+        loader=loader,
+        undefined=StrictUndefined,
+        autoescape=True,  # which also marks a macro's output as finished, so that nothing is escaped twice
+        finalize=finalize,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    jinja.filters.update(FILTERS)
+    return jinja
+
+
+def html_value(value: object) -> object:
+    if type(value) is str:
+        return printable(value)
+    return "" if value is None else value
+
+
+def markdown_value(value: object) -> Markup:
+    return value if isinstance(value, Markup) else Markup(markdown_text("" if value is None else str(value)))
+
+
+def plain_value(value: object) -> Markup:
+    """Notes are searched with grep, so their text is not escaped; but no value can start a line or a tag."""
+    if isinstance(value, Markup):
+        return value
+    return Markup(one_line("" if value is None else str(value)).replace("<", "‹").replace("](", "] ("))
+
+
+def markdown_link(text: object, address: str) -> Markup:
+    """`[text](address)`, or the text alone if there is no address. Views give addresses already quoted."""
+    return Markup(f"[{markdown_value(text)}]({address})") if address else markdown_value(text)

@@ -1,0 +1,208 @@
+"""The editor: what goes into a weekly brief, so that it stays short however busy the week.
+
+Sections draw on one purse of words, in order of importance. Whatever does not fit is counted,
+and is on the full lists.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from rivalbrief.report import views
+from rivalbrief.report.gaps import Gap
+from rivalbrief.report.wording import TYPES, words
+
+T = TypeVar("T")
+
+WORDS = 1600  # of 2,000: the rest is for the masthead, headings, the activity chart and the footer
+OPENING_WORDS = 345  # of the first 400: warnings and top moves
+FEWEST_TOP, MOST_TOP, TOP_PER_RIVAL = 3, 5, 2
+FAIR_SHARE = 4  # moves of one type, before every other type has had its turn
+TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
+
+
+@dataclass(frozen=True)
+class Some(Generic[T]):
+    """The start of a list, and how many were left out."""
+
+    shown: list[T]
+    more: int = 0
+
+    def __bool__(self) -> bool:
+        return bool(self.shown or self.more)
+
+
+@dataclass(frozen=True)
+class Row:
+    """A tier-1 rival's line."""
+
+    rival: views.Rival
+    move: views.Move | None
+    """Its weightiest move that is not printed higher up, if there is room for it."""
+    above: int
+    """How many of its moves are printed higher up."""
+    more: int
+
+
+@dataclass(frozen=True)
+class Group:
+    """The other moves of one type."""
+
+    type: str
+    label: str
+    moves: Some[views.Move]
+
+
+@dataclass(frozen=True)
+class Edition:
+    """A weekly brief, section by section."""
+
+    alerts: Some[str]
+    top: list[views.Move]
+    updates: Some[views.Move]
+    tier_one: Some[Row]
+    others: list[Group]
+    numbers: Some[views.Number]
+    patterns: list[views.Pattern]
+    watch: Some[views.Question]
+    gaps: Some[Gap]
+    warnings: Some[str]
+    withheld: Some[str]
+
+
+@dataclass(frozen=True)
+class Material:
+    """Everything that could go in, each list with the most important first."""
+
+    rivals: list[views.Rival]
+    moves: list[views.Move]
+    numbers: list[views.Number]
+    patterns: list[views.Pattern]
+    questions: list[views.Question]
+    gaps: list[Gap]
+    warnings: list[str]
+    withheld: list[str]
+
+
+class Purse:
+    def __init__(self) -> None:
+        self.left = WORDS
+
+    def buy(self, items: Sequence[T], price: Callable[[T], int], allowance: int, least: int = 0) -> Some[T]:
+        """The first items that the allowance and the purse can pay for, and never fewer than `least`."""
+        allowance, shown = min(allowance, self.left), []
+        for item in items:
+            cost = price(item)
+            if cost > allowance and len(shown) >= least:
+                break
+            shown.append(item)
+            allowance, self.left = allowance - cost, self.left - cost
+        return Some(shown, len(items) - len(shown))
+
+
+def edit(material: Material) -> Edition:
+    purse = Purse()
+    alerts = purse.buy(material.warnings, line_price, 60, least=1)
+    top = purse.buy(
+        leaders(material.moves), top_price, OPENING_WORDS - (WORDS - purse.left), FEWEST_TOP
+    ).shown
+    gaps = purse.buy(material.gaps, lambda gap: words(gap.who, gap.cause) + 2, 170, least=1)
+    warnings = purse.buy(material.warnings[len(alerts.shown) :], line_price, 130)
+    withheld = purse.buy(material.withheld, line_price, 60)
+
+    rest = without(material.moves, top)
+    follow_ups = sorted((move for move in rest if move.novelty != "new"), key=lambda move: move.novelty)
+    updates = purse.buy(follow_ups, lambda move: move_price(move) + before_price(move), 260)
+    rest = without(rest, updates.shown)
+    numbers = purse.buy(material.numbers, number_price, 130)
+    tier_one = tier_one_rows(purse, material.rivals, rest)
+    rest = without(rest, (row.move for row in tier_one.shown if row.move))
+    patterns = purse.buy(material.patterns, pattern_price, 70).shown
+    watch = purse.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
+    others = other_moves(purse, [move for move in rest if move.novelty == "new"])
+    return Edition(alerts, top, updates, tier_one, others, numbers, patterns, watch, gaps, warnings, withheld)
+
+
+def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
+    """The weightiest moves: nothing minor, no sentence twice, and not all of one rival."""
+    chosen: list[views.Move] = []
+    for move in moves:
+        crowding = sum(each.competitor == move.competitor for each in chosen) >= TOP_PER_RIVAL
+        if move.type != "other" and not crowding and all(each.headline != move.headline for each in chosen):
+            chosen.append(move)
+        if len(chosen) == MOST_TOP:
+            break
+    return chosen
+
+
+def tier_one_rows(purse: Purse, rivals: Iterable[views.Rival], unprinted: Iterable[views.Move]) -> Some[Row]:
+    """A row for each, with headlines as room allows. Of too many, only the first few."""
+    everyone = [rival for rival in rivals if rival.tier == 1]
+    waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in everyone}
+    for move in unprinted:
+        if move.competitor in waiting:
+            waiting[move.competitor].append(move)
+    allowance = min(TIER_ONE_WORDS, purse.left)
+    fitting = everyone if sum(map(row_price, everyone)) <= allowance else everyone[:CROWDED_ROWS]
+    listed = purse.buy(fitting, row_price, allowance).shown
+    firsts = [waiting[rival.name][0] for rival in listed if waiting[rival.name]]
+    told = purse.buy(firsts, move_price, allowance - sum(map(row_price, listed))).shown
+    headlines = {move.competitor: move for move in told}
+    rows = []
+    for rival in listed:
+        left, move = len(waiting[rival.name]), headlines.get(rival.name)
+        rows.append(Row(rival, move, above=rival.moves - left, more=left - bool(move)))
+    return Some(rows, len(everyone) - len(rows))
+
+
+def other_moves(purse: Purse, moves: Iterable[views.Move]) -> list[Group]:
+    totals: Counter[str] = Counter()
+    queue = []
+    for move in moves:
+        totals[move.type] += 1
+        queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
+    shown = purse.buy([entry[-1] for entry in sorted(queue)], move_price, 640).shown
+    groups = []
+    for kind, label in TYPES.items():
+        if totals[kind]:
+            own = [move for move in shown if move.type == kind]
+            groups.append(Group(kind, label, Some(own, totals[kind] - len(own))))
+    return groups
+
+
+def without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[views.Move]:
+    gone = {move.id for move in printed}
+    return [move for move in moves if move.id not in gone]
+
+
+# What each item takes in the bundled templates, dates, labels and Markdown's own marks included.
+
+
+def line_price(line: str) -> int:
+    return words(line) + 2
+
+
+def move_price(move: views.Move) -> int:
+    return words(move.name, move.headline, move.source.site, *move.flags) + 5
+
+
+def before_price(move: views.Move) -> int:
+    return words(move.before.headline) + 7 if move.before else 0
+
+
+def top_price(move: views.Move) -> int:
+    reading = words(move.so_what, move.action) + 10 if move.so_what else 0
+    return move_price(move) + before_price(move) + words(move.quote) + reading + 9
+
+
+def row_price(rival: views.Rival) -> int:
+    return words(rival.name) + (6 if rival.status == "quiet" else 11) + (3 if rival.revenue else 0)
+
+
+def number_price(number: views.Number) -> int:
+    return words(number.name, number.metric, number.period, number.amount, number.change, number.source) + 8
+
+
+def pattern_price(pattern: views.Pattern) -> int:
+    return words(pattern.claim) + 4 + sum(words(move.name) + 3 for move in pattern.moves)

@@ -1,0 +1,75 @@
+"""Says each cause once, however many competitors or lines it struck."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from rivalbrief.domain.report import Report
+from rivalbrief.report.escaping import one_line
+from rivalbrief.report.wording import NAME_WORDS, PROBLEM_WORDS, clip
+
+NAMES_SHOWN = 5
+NUMBER = re.compile(r"\d+")
+
+
+@dataclass(frozen=True)
+class Gap:
+    """One cause, and whom it kept from being checked in full."""
+
+    who: str
+    cause: str
+
+
+def gaps(report: Report) -> list[Gap]:
+    """The widest first. Within one, the most important competitors are the ones named."""
+    struck: dict[str, dict[str, str]] = defaultdict(dict)
+    for competitor in sorted(report.competitors, key=lambda each: each.tier):
+        if not competitor.complete:
+            for problem in competitor.problems or ("No cause was recorded.",):
+                struck[without_name(problem, competitor.name)][competitor.name] = problem
+    found = []
+    for general, problems in sorted(struck.items(), key=lambda each: -len(each[1])):
+        wordings = set(problems.values())
+        cause = wordings.pop() if len(wordings) == 1 else general
+        found.append(Gap(some_names(list(problems)), clip(cause, PROBLEM_WORDS)))
+    return found
+
+
+def without_name(problem: str, name: str) -> str:
+    if name not in problem:
+        return problem
+    return re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", problem)
+
+
+def some_names(names: list[str]) -> str:
+    shown = [clip(name, NAME_WORDS) for name in names[:NAMES_SHOWN]]
+    if len(names) > NAMES_SHOWN:
+        shown.append(f"{len(names) - NAMES_SHOWN:,} more")
+    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
+
+
+def once_each(messages: Iterable[str]) -> list[str]:
+    """Messages that differ only in their numbers, as one. The rarest first, so that a flood hides none."""
+    alike: dict[str, list[str]] = defaultdict(list)
+    for message in messages:
+        alike[NUMBER.sub("0", message)].append(message)
+    return [
+        clip(first, PROBLEM_WORDS) + (f" (and {len(rest):,} like it)" if rest else "")
+        for first, *rest in sorted(alike.values(), key=len)
+    ]
+
+
+def withheld(report: Report) -> list[str]:
+    """How many claims were kept out, for each reason."""
+    reasons = Counter((each.what, one_line(each.reason)) for each in report.withheld)
+    nouns = {
+        "finding": ("claim", "claims"),
+        "headline": ("headline, replaced by its quote", "headlines, replaced by their quotes"),
+        "analysis": ("interpretation", "interpretations"),
+        "instructions": ("passage aimed at a model", "passages aimed at a model"),
+    }
+    return [
+        f"{number:,} {nouns[what][number > 1]}: {clip(reason, PROBLEM_WORDS)}"
+        for (what, reason), number in reasons.most_common()
+    ]
