@@ -35,6 +35,7 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The characters of scripts that put no spaces between words."""
 WRAP_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}，。、])\n(?=[{UNSPACED}])")
 
+FULL_LINE = 58  # a line that had room for the next word within this many characters was not wrapped
 WRAP_WIDTH = 130  # no editor wraps wider: a longer line is a paragraph
 FLATTENED_LINE = 600  # a longer line with double spaces is an article whose line breaks became spaces
 
@@ -93,9 +94,16 @@ def _is_wrapped(line: str, following: str) -> bool:
         return True
     if WRAP_IN_UNSPACED.match(f"{line[-1]}\n{following[:1]}", 1):
         return len(line) >= 30 and not line.endswith("。")
-    last_word = line.rpartition(" ")[2]
-    unfinished = last_word.isalpha() and last_word.islower() and len(last_word) <= 3  # "of", "the", "and"
-    return len(line) <= WRAP_WIDTH and (unfinished or len(line) + len(following.partition(" ")[0]) >= 58)
+    if len(line) > WRAP_WIDTH:
+        return False
+    words = line.split()
+    if words[-1].isalpha() and words[-1].islower():  # a sentence that goes on with a name, or a heading
+        even = len(line) >= 30 and len(following) <= len(line) + 15
+        if even or len(words[-1]) <= 3 or line[0].islower():
+            return True
+    full = len(line) + len(following.partition(" ")[0]) >= FULL_LINE
+    heading = not any(word.islower() for word in words if len(word) > 4) and len(following) > WRAP_WIDTH
+    return full and not heading
 
 
 def _unflatten(line: str) -> list[str]:

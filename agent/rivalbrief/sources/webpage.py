@@ -1,6 +1,7 @@
 """Reads the article out of a web page."""
 
 import re
+import warnings
 from datetime import date
 from typing import Any
 
@@ -31,6 +32,7 @@ def parse_html(html: str) -> Any:
 
 def read_page(html: str, fallback_url: str) -> Article:
     """Raises ValueError if the page holds no article."""
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # trafilatura's downloader is not used
     import trafilatura
 
     tree = parse_html(html)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rivalbrief.sources.pages.labels import MONEY, own_name
+from rivalbrief.sources.pages.labels import MONEY, own_name, row_name
 from rivalbrief.sources.pages.lines import Line
 
 MONTH = (
@@ -111,7 +111,9 @@ def _paired(gone: list[Line], new: list[Line]) -> Iterator[Difference]:
 
 def _same_row(old: Line, new: Line) -> bool:
     """The rows "Starter | $10" and "Scale | $90" look alike, but are two plans."""
-    first, second = (_shape(own_name(line.text)) for line in (old, new))
+    if row_name(old.text) and row_name(new.text):
+        return _gist(row_name(old.text)) == _gist(row_name(new.text))
+    first, second = _gist(own_name(old.text)), _gist(own_name(new.text))
     return not (first and second) or _likeness(first, second) > ALIKE
 
 

@@ -52,6 +52,12 @@ def own_name(text: str) -> str:
     return "" if BADGE.fullmatch(lead) else lead
 
 
+def row_name(text: str) -> str:
+    """The name of a line that is a name and a value, such as "Users: 5" or "Pro | $20"."""
+    found = re.match(r"([^:|]{1,80}?)(?::| [|–—-]) ", text)
+    return found[1] if found and not MONEY.search(found[1]) else ""
+
+
 def _heading_scopes(blocks: Sequence[Block]) -> dict[int, Any]:
     """A heading covers the smallest element that also holds the next line."""
     return {

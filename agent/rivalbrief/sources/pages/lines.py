@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rivalbrief.parsing.markup import BLOCKS, one_line
-from rivalbrief.sources.pages.labels import MONEY, Block, labels
+from rivalbrief.sources.pages.labels import MONEY, Block, labels, own_name
 from rivalbrief.sources.webpage import parse_html
 
 BLOCK_TAGS = {*BLOCKS.split("|"), "caption", "details", "summary", "button", "label", "form"}
@@ -60,7 +60,6 @@ def _heads_a_card(element: Any) -> bool:
 
 
 def _blocks(root: Any) -> Iterator[Block]:
-    """A table's row is one line, so that a price stays with what it is for."""
     text = ""
     for part in _parts(root):
         if isinstance(part, str):
@@ -69,11 +68,30 @@ def _blocks(root: Any) -> Iterator[Block]:
             yield from [Block(line, root)] if (line := one_line(text)) else []
             text = ""
             if part.tag == "tr" and not part.xpath(".//table"):
-                cells = (" ".join(block.text for block in _blocks(cell)) for cell in part)
-                yield from [Block(row, part)] if (row := " | ".join(filter(None, cells))) else []
+                yield from (Block(line, part) for line in _row_lines(part))
             else:
                 yield from _blocks(part)
     yield from [Block(line, root)] if (line := one_line(text)) else []
+
+
+def _row_lines(row: Any) -> list[str]:
+    """Keeps a value with what it is for: "Storage, Pro: $2" under a header, else "Storage | $1 | $2"."""
+    cells = _cells(row)
+    table = next(row.iterancestors("table"), row)
+    top = next(table.iter("tr"))
+    header = _cells(top) if top is not row and top.xpath("th[2] | parent::thead") else []
+    if len(header) != len(cells) or len(cells) < 3 or MONEY.search(cells[0]):
+        return [" | ".join(filter(None, cells))] if any(cells) else []
+    lines = []
+    for column, cell in zip(header[1:], cells[1:], strict=True):
+        names = cells[0], own_name(column) if MONEY.search(column) else column
+        name = ", ".join(each for each in names if each.casefold() not in ("", "price"))
+        lines += [f"{name}: {cell}"] if cell else []
+    return lines
+
+
+def _cells(row: Any) -> list[str]:
+    return [" ".join(block.text for block in _blocks(cell)) for cell in row]
 
 
 def _parts(element: Any) -> Iterator[Any]:

@@ -1,12 +1,11 @@
 """Words a page's change as a document. Code writes every word that is not the page's own."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 
 from rivalbrief.domain.news import Document, EventType, PageChange
 from rivalbrief.sources.pages.changes import Difference
-from rivalbrief.sources.pages.labels import MONEY, own_name
+from rivalbrief.sources.pages.labels import MONEY, own_name, row_name
 
 MOST_QUOTED = 4
 MOST_LISTED = 50
@@ -44,9 +43,10 @@ def _changes_a_number(found: Sequence[Difference]) -> bool:
 
 def _headline(name: str, lead: Sequence[Difference]) -> str:
     first = lead[0]
-    went, came = first.prices
     row = first.after or first.before
-    label = own_name(row) if re.match(r"[^:|–—]{1,60}(:| [|–—-]) ", row) and own_name(row) else first.label
+    label = row_name(row) or first.label
+    # A price within a sentence may be a discount or an extra, so the sentence is quoted instead.
+    went, came = first.prices if row_name(row) or not own_name(row) else ([], [])
     subject = f" for {_short(label, 60)}" if label else ""
     others = ", among other changes" if len(lead) > 1 or max(len(went), len(came)) > 1 else ""
     if went and came:
