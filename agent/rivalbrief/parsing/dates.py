@@ -48,6 +48,11 @@ def parse_date(text: str, order: DateOrder | None = None) -> date | None:
     return days[0]
 
 
+def is_date(text: str) -> bool:
+    """Whether the text is a date in some order of day, month and year."""
+    return bool(_readings(text))
+
+
 def date_order(texts: Iterable[str]) -> DateOrder | None:
     """The one order in which all of a file's dates can be read, if there is exactly one."""
     possible: set[DateOrder] = {"day-first", "month-first", "year-first"}

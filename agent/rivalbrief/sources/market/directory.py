@@ -1,0 +1,159 @@
+"""Finds a competitor among the exports' companies: by ticker or by whole name, never by part of one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.parsing.names import name_key
+from rivalbrief.sources.market.catalog import Company
+from rivalbrief.sources.market.columns import TICKER
+
+HOME_MARKETS = {"US", "NYSE", "NASDAQ", "NASDAQGS", "NASDAQGM", "NASDAQCM", "AMEX", "NYSEAMERICAN", "OTC", "OTCQB", "OTCQX", "O", "OQ", "N"}  # fmt: skip
+"""A bare ticker is taken to be listed on one of these."""
+SHARE_CLASS = re.compile(r"(?i)[\s,-]*\(?(?:class|cl) [a-c]\b.*|\s*/[a-z]{2,3}/?$|\s*\([^()]*\)$")
+
+
+class Entry(NamedTuple):
+    """One company of one export."""
+
+    export: int
+    number: int
+    name: str
+    """Empty if the export gives only a ticker."""
+    symbol: str
+    market: str
+
+
+class Match(NamedTuple):
+    entries: list[Entry]
+    doubts: list[str]
+    """Why figures that might be this competitor's are not attached."""
+    by_ticker_alone: bool = False
+
+
+class Directory:
+    def __init__(self, exports: Sequence[Sequence[Company]]) -> None:
+        self.entries = [
+            _entry(export, number, company)
+            for export, companies in enumerate(exports)
+            for number, company in enumerate(companies)
+        ]
+        self._by_symbol: dict[str, list[Entry]] = defaultdict(list)
+        self._by_name: dict[str, list[Entry]] = defaultdict(list)
+        for entry in self.entries:
+            if entry.symbol:
+                self._by_symbol[entry.symbol].append(entry)
+            for name in {name_key(entry.name), name_key(SHARE_CLASS.sub("", entry.name))} - {""}:
+                self._by_name[name].append(entry)
+
+    def match(self, competitor: Competitor) -> Match:
+        """Entries with its ticker, unless they bear another company's name, and entries with its name."""
+        names = {name_key(name) for name in (competitor.name, *competitor.aliases)}
+        symbol, market = split_ticker(competitor.ticker)
+        found, doubts = [], []
+        for entry in self._by_symbol.get(symbol, ()):
+            known = self.name_of(entry)
+            if _agree(known, competitor) if known else entry.market == market:
+                found.append(entry)
+            else:
+                doubts.append(_collision(competitor, entry, known))
+        named = [entry for name in sorted(names) for entry in self._by_name.get(name, ())]
+        if listed := [entry for entry in found if self.name_of(entry)]:
+            names = {name_key(self.name_of(entry)) for entry in listed}
+            named += [entry for name in sorted(names) for entry in self._by_name.get(name, ())]
+        symbols = sorted({entry.symbol for entry in named if entry.symbol and not _is_bare(entry)})
+        if not found and len(symbols) > 1:
+            tickers = " and ".join(symbols)
+            return Match(
+                [],
+                [
+                    f"{competitor.name} has no figures, because the export lists that name as {tickers}. Give it a ticker."
+                ],
+            )
+        if not found and symbols:
+            found = [each for each in self._by_symbol[symbols[0]] if _agree(self.name_of(each), competitor)]
+        found += [entry for entry in named if not entry.symbol or _is_bare(entry)]
+        alone = bool(found) and not named and not any(map(self.name_of, found))
+        return Match(sorted(set(found)), list(dict.fromkeys(doubts)), alone)
+
+    def identify(self, typed: str) -> Competitor:
+        """A company that is on no watchlist, from the name or the ticker that someone typed."""
+        symbol, _ = split_ticker(typed)
+        entries = self._by_symbol.get(symbol, [])
+        if not entries or (name_key(typed) in self._by_name and not typed.isupper()):
+            return Competitor(name=typed)
+        return Competitor(
+            name=next(filter(None, map(self.name_of, entries)), typed.upper()), ticker=typed.upper()
+        )
+
+    def name_of(self, entry: Entry) -> str:
+        """Its own name, or the one that another export, such as a list of companies, gives its ticker."""
+        same = (
+            each for each in (entry, *self._by_symbol.get(entry.symbol, ())) if each.market == entry.market
+        )
+        return next((each.name for each in same if each.name and not _is_bare(each)), "")
+
+    def close_names(self, typed: str) -> list[str]:
+        key = name_key(typed)
+        longer = [name for name in self._by_name if f" {key} " in f" {name} "]
+        close = [*longer, *get_close_matches(key, self._by_name, cutoff=0.8)]
+        return list(dict.fromkeys(self._by_name[name][0].name for name in close))[:5]
+
+
+def split_ticker(ticker: str) -> tuple[str, str]:
+    """The symbol and the market of "TSX:ABC", "ABC.TO" or "ABC CN Equity". "BRK-B" and "BRK.B" are one symbol."""
+    text = ticker.strip().upper().lstrip("$").removesuffix(" EQUITY")
+    market, _, symbol = text.rpartition(":")
+    if (
+        symbol.strip() in HOME_MARKETS
+        and market
+        and market.replace(" ", "") not in HOME_MARKETS
+        and len(symbol) > 1
+    ):
+        market, symbol = symbol, market
+    if not market and (suffix := re.fullmatch(r"(.+)(?:\.([A-Z]{2}|[D-Z])| ([A-Z]{2}))", symbol)):
+        symbol, market = suffix[1], suffix[2] or suffix[3]
+    market = market.replace(" ", "")
+    return re.sub(r"[-/ ]", ".", symbol.strip()), "" if market in HOME_MARKETS else market
+
+
+def _entry(export: int, number: int, company: Company) -> Entry:
+    """A company column, or a file's name, may hold a ticker."""
+    name = " ".join(company.name.split())
+    beside = re.fullmatch(r".+ \((.+)\)", name)
+    ticker = company.ticker or (name if TICKER.fullmatch(name) else "")
+    if not ticker and beside and TICKER.fullmatch(beside[1]):
+        ticker = beside[1]
+    return Entry(export, number, name, *split_ticker(ticker))
+
+
+def _is_bare(entry: Entry) -> bool:
+    """Whether its name is no more than its ticker."""
+    return bool(entry.symbol) and split_ticker(entry.name)[0] == entry.symbol
+
+
+def _agree(listed: str, competitor: Competitor) -> bool:
+    """Whether the name listed under a competitor's ticker can be that competitor's. The ticker did the finding."""
+    words = name_key(listed).split()
+    initials = "".join(word[0] for word in words if word not in ("and", "of"))
+    for name in (competitor.name, *competitor.aliases):
+        own = name_key(name).split()
+        if own and words and (set(own) <= set(words) or words == own[: len(words)]):
+            return True
+        if "".join(own) in ("".join(words), initials) or name.upper() == competitor.ticker:
+            return True
+        if len(own) > 1 and own[:2] == words[:2]:
+            return True
+    return bool(words) and competitor.domain.partition(".")[0] == "".join(words)
+
+
+def _collision(competitor: Competitor, entry: Entry, listed: str) -> str:
+    start = f"{competitor.name} gets no figures by its ticker {competitor.ticker}, because the export"
+    if listed:
+        return (
+            f'{start} gives that ticker to "{listed}". If they are one company, add that name to its aliases.'
+        )
+    return f"{start} lists {entry.symbol} on another market or on none. If they are one, write the ticker as the export does."

@@ -1,0 +1,163 @@
+"""From one company's facts to figures: one for each metric, period and currency, with changes and disputes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from datetime import date
+from typing import Literal, NamedTuple, TypeVar
+
+from rivalbrief.domain.market import Change, Figure
+from rivalbrief.parsing.periods import LENGTHS, Period, calendar_period
+from rivalbrief.sources.market.catalog import Fact
+from rivalbrief.sources.market.staging import SAME
+from rivalbrief.sources.market.vocabulary import HEADLINE_ORDER, family, key
+
+K = TypeVar("K")
+
+UNDATED = "undated"
+DAYS_A_MONTH = 30.44
+MOST_CONFLICTS = 5
+
+
+class Point(NamedTuple):
+    """The fact that stands for a period, and those that disagree with it."""
+
+    fact: Fact
+    rivals: list[Fact]
+
+    @property
+    def end(self) -> date:
+        return self.fact.period.end if self.fact.period else date.min
+
+
+def by_metric(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
+    """Facts under one name across files. Two columns of one table are never the same metric."""
+    best: dict[tuple[str, str], str] = {}
+    columns = dict.fromkeys((fact.table, fact.metric) for fact in facts)
+    for table, metric in sorted(columns, key=lambda column: family(column[1])[1]):
+        best.setdefault((table, family(metric)[0]), key(metric))
+    names = {
+        (table, metric): family(metric)[0]
+        if best[table, family(metric)[0]] == key(metric)
+        else f"={key(metric)}"
+        for table, metric in columns
+    }
+    return _grouped(facts, lambda fact: names[fact.table, fact.metric])
+
+
+def find_metric(metrics: dict[str, list[Fact]], wanted: str) -> str | None:
+    """The metric with exactly this name, or else with another name for the same thing."""
+    exact = (
+        name for name, facts in metrics.items() if key(facts[0].metric).removesuffix(" %") == key(wanted)
+    )
+    usual, rank = family(wanted)
+    if usual in metrics and (usual == key(wanted) or rank == 0):
+        return usual
+    return next(exact, usual if usual in metrics else None)
+
+
+def headline_metrics(metrics: dict[str, list[Fact]], chosen: Sequence[str]) -> list[str]:
+    if chosen:
+        return list(dict.fromkeys(filter(None, (find_metric(metrics, name) for name in chosen))))
+    return [name for name in HEADLINE_ORDER[:-2] if name in metrics][:3] or list(metrics)[:2]
+
+
+def points(facts: Sequence[Fact]) -> list[Point]:
+    """One metric's points, newest first. Of facts that disagree, the first stands: none is ever averaged."""
+    periods: dict[Hashable, Hashable] = {}
+
+    def identity(fact: Fact) -> Hashable:
+        """One file's "2024 Q2", ending on 30 March, is another's quarter to 31 March."""
+        if (period := fact.period) is None:
+            return None
+        names: list[Hashable] = [(period.kind, period.label.removeprefix("FY"))]
+        if period.dated and period.kind != "day":
+            names.append((period.kind, calendar_period("month", period.end).end))
+        found = next((periods[name] for name in names if name in periods), names[0])
+        for name in names:
+            periods.setdefault(name, found)
+        return found
+
+    found = []
+    for same in _grouped(facts, identity).values():
+        stated = next((fact.currency for fact in same if fact.currency), None)
+        for first, *others in _grouped(same, lambda fact, usual=stated: fact.currency or usual).values():
+            found.append(
+                Point(
+                    first,
+                    [each for each in others if not math.isclose(each.value, first.value, rel_tol=SAME)],
+                )
+            )
+    return sorted(found, key=lambda point: point.end, reverse=True)
+
+
+def is_old(period: Period | None, saved: date, before: date, grace: int) -> bool:
+    """Whether the next figure is overdue. An undated one is at least as old as its file."""
+    end, months = (period.end, LENGTHS[period.kind]) if period else (saved, 0)
+    return (before - end).days > months * DAYS_A_MONTH + grace
+
+
+def figure(point: Point, series: Sequence[Point], stale: bool) -> Figure:
+    fact, period = point.fact, point.fact.period
+    return Figure(
+        metric=series[0].fact.metric,
+        period=period.label if period else UNDATED,
+        value=plain(fact.value),
+        currency=fact.currency,
+        source=fact.source,
+        period_end=period.known_end if period else None,
+        stale=stale,
+        changes=tuple(filter(None, (_change(point, series, "qoq"), _change(point, series, "yoy")))),
+        conflicts=tuple(
+            f"{each.source} gives {plain(each.value):,}" for each in point.rivals[:MOST_CONFLICTS]
+        ),
+    )
+
+
+def plain(value: float) -> int | float:
+    return int(value) if value.is_integer() and abs(value) < 2**63 else value
+
+
+def _change(point: Point, series: Sequence[Point], basis: Literal["qoq", "yoy"]) -> Change | None:
+    """Only between undisputed periods of one kind and currency. A percentage of a percentage would mislead."""
+    fact, months = point.fact, 3 if basis == "qoq" else 12
+    if (
+        not fact.period
+        or point.rivals
+        or "%" in fact.metric
+        or (basis == "qoq" and fact.period.kind != "quarter")
+    ):
+        return None
+    earlier = [
+        each
+        for each in series
+        if each.fact.period
+        and each.fact.currency == fact.currency
+        and _apart(fact.period, each.fact.period, months)
+    ]
+    base = min(
+        earlier, key=lambda each: abs((point.end - each.end).days - months * DAYS_A_MONTH), default=None
+    )
+    if base is None or base.fact.period is None or base.rivals or not base.fact.value:
+        return None
+    percent = round((fact.value - base.fact.value) / abs(base.fact.value) * 100, 2)
+    return Change(basis=basis, period=base.fact.period.label, value=base.fact.value, percent=percent)
+
+
+def _apart(later: Period, earlier: Period, months: int) -> bool:
+    """By their names where both have one, and by their last days too, which a new fiscal year would shift."""
+    miss = abs((later.end - earlier.end).days - months * DAYS_A_MONTH)
+    if later.kind != earlier.kind or miss > 45:
+        return False
+    if later.year and earlier.year:
+        named = (later.year - earlier.year) * 12 + (later.part - earlier.part) * LENGTHS[later.kind]
+        return named == months and (later.fiscal == earlier.fiscal or later.dated == earlier.dated is True)
+    slack = {"day": 1, "month": 7}.get(later.kind, 22)
+    return miss <= slack and bool(later.known_end and earlier.known_end)
+
+
+def _grouped(facts: Iterable[Fact], name: Callable[[Fact], K]) -> dict[K, list[Fact]]:
+    groups = defaultdict(list)
+    for fact in facts:
+        groups[name(fact)].append(fact)
+    return dict(groups)

@@ -1,0 +1,130 @@
+"""Opens an export of any format, told by its content, as tables of text."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import Audience, is_internal
+from rivalbrief.parsing.limits import MAX_COLUMNS, MAX_ROWS, ZIP, read_bytes, unzip
+from rivalbrief.parsing.periods import split_period
+from rivalbrief.parsing.tables import Row, Table, parse_tables
+from rivalbrief.parsing.units import split_unit
+from rivalbrief.parsing.workbooks import Number, is_workbook
+from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, is_known_metric, key
+from rivalbrief.workspace.settings.market import ExportSettings
+
+OFFLINE: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+}
+PROSE = (".md", ".rst", ".wal")
+MAX_CELLS = 200_000_000
+NUMERIC = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
+
+
+def is_export(name: PurePosixPath | Path) -> bool:
+    """Whether a file in the market folder is meant as data, rather than as words about it."""
+    return name.suffix.casefold() not in PROSE and name.stem.casefold() not in (
+        "readme",
+        "license",
+        "licence",
+    )
+
+
+def open_tables(
+    path: Path, where: str, settings: ExportSettings, audience: Audience
+) -> Iterator[Table | InputError]:
+    """Each table in turn. A part that cannot be opened is given as its error, so the others are still read."""
+    try:
+        data = read_bytes(path, where)
+        if not data.startswith(ZIP) or is_workbook(data, where):
+            tables = _tables(data, where, settings)
+            del data  # a large file's bytes are freed once they are decoded
+            yield from tables
+            return
+        for name, content in unzip(data, where):
+            if is_export(name) and not (audience == "external" and is_internal(name)):
+                try:
+                    yield from _tables(content, f"{where}/{name}", settings)
+                except InputError as error:
+                    yield error
+    except InputError as error:
+        yield error
+
+
+def _tables(data: bytes, where: str, settings: ExportSettings) -> Iterator[Table]:
+    if data.startswith(b"PAR1") or data[8:12] == b"DUCK":
+        return _database_tables(data, where)
+    if data.startswith(ZIP) and not is_workbook(data, where):
+        raise InputError(f"{where} is an archive inside an archive. Unpack it.")
+    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(
+        (b"<!", b"<?", b"<html", b"<table", b'{"', b"{\n", b"[{", b"[\n")
+    ):
+        raise InputError(f"{where} is a web page, XML or JSON, not a table. Export it as CSV or xlsx.")
+    renamed = set(map(key, settings.columns))
+    return parse_tables(
+        data,
+        where,
+        lambda cell: key(cell) in renamed or _is_heading(cell),
+        encoding=settings.encoding,
+        separator=settings.separator,
+        header_row=settings.header_row,
+    )
+
+
+def _is_heading(cell: str) -> bool:
+    if key(cell) in ROLE_HEADINGS or is_known_metric(split_unit(cell)[0]):
+        return True
+    with suppress(ValueError):
+        name, period = split_period(cell, "month-first")
+        return period is not None and (not name or is_known_metric(split_unit(name)[0]))
+    return True  # a date, though not month first
+
+
+def _database_tables(data: bytes, where: str) -> Iterator[Table]:
+    """A Parquet file, or the tables of a DuckDB file. A copy is read, so its owner may keep it open."""
+    with TemporaryDirectory() as folder:
+        copy = Path(folder, "export")
+        copy.write_bytes(data)
+        is_parquet = data.startswith(b"PAR1")
+        try:
+            with duckdb.connect(":memory:" if is_parquet else copy, not is_parquet, OFFLINE) as database:
+                if is_parquet:
+                    yield _table(database.read_parquet(str(copy)), where, "")
+                    return
+                database.execute("SET enable_external_access = false")
+                names = database.sql("SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL")
+                for schema, name in names.fetchall():
+                    yield _table(database.sql(f"FROM {_quoted(schema)}.{_quoted(name)}"), where, name)
+        except duckdb.Error as error:
+            cause = str(error).splitlines()[0].replace(str(copy), where)
+            raise InputError(f"{where} cannot be read ({cause}). Export it again.") from error
+
+
+def _table(relation: duckdb.DuckDBPyRelation, where: str, name: str) -> Table:
+    height, width = relation.shape
+    if height > MAX_ROWS or width > MAX_COLUMNS or height * width > MAX_CELLS:
+        raise InputError(
+            f"{where} is past the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. Split it."
+        )
+    kinds = [Number if any(word in str(each) for word in NUMERIC) else str.strip for each in relation.types]
+    text = relation.select("coalesce(COLUMNS(*)::VARCHAR, '')")
+
+    def rows() -> Iterator[Row]:
+        number = 0
+        while batch := text.fetchmany(5_000):
+            for cells in batch:
+                number += 1
+                if any(cells):
+                    yield Row(number, [kind(cell) for kind, cell in zip(kinds, cells, strict=True)])
+
+    return Table(where, [], Row(0, relation.columns), rows(), sheet=name)
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -1,0 +1,292 @@
+"""Works out the shape of a table: where each number's company, metric, period and unit are stated."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from rivalbrief.parsing.amounts import DecimalMark, amount_readings
+from rivalbrief.parsing.dates import AmbiguousDate, date_order, is_date
+from rivalbrief.parsing.periods import Period, parse_period, split_period
+from rivalbrief.parsing.tables import Row, Table
+from rivalbrief.parsing.units import SCALES, Unit, read_unit, split_unit, stated_unit
+from rivalbrief.parsing.workbooks import Number
+from rivalbrief.sources.market.columns import (
+    TIME_ROLES,
+    Column,
+    find_roles,
+    is_period,
+    names_metrics,
+    read_columns,
+)
+from rivalbrief.sources.market.surroundings import Surroundings, is_note
+from rivalbrief.sources.market.timing import Timing, kind_in, spacing
+from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, ROLES, has_word, is_known_metric, key
+from rivalbrief.workspace.settings.market import ExportSettings
+
+BARE_PART = re.compile(
+    r"[QH][1-4]|[1-4][QH]|FY|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sept?|Oct|Nov|Dec", re.IGNORECASE
+)
+
+
+class Unclear(ValueError):
+    """The table cannot be read without a guess. The message ends in the setting that settles it."""
+
+
+class NoFigures(Unclear):
+    """The table is not one of companies' figures, as far as can be told."""
+
+
+class Measure(NamedTuple):
+    """A column of numbers, and what its heading says about them."""
+
+    at: int
+    heading: str
+    name: str
+    unit: Unit
+    period: Period | None = None
+    company: str = ""
+
+
+@dataclass(frozen=True)
+class Layout:
+    roles: dict[str, Column]
+    measures: list[Measure]
+    timing: Timing
+    decimal: DecimalMark | None
+    unit: Unit
+    """Stated for the whole table."""
+    company: str
+    metric: str
+    period: Period | None
+    """These three stand in where neither a row nor a heading states one."""
+    trailing: bool
+    """Every figure is a sum over the trailing twelve months."""
+    unread: list[str]
+    renames: dict[str, str]
+
+
+def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -> Layout:
+    """The layout, judged from the first rows."""
+    around = Surroundings.of(table, sample)
+    rows = [
+        row.cells for row in sample if not row.fault and not is_note(row) and row.cells != table.header.cells
+    ]
+    if not rows:
+        fault = next((f": in row {row.number}, {row.fault}" for row in sample if row.fault), "")
+        raise NoFigures(
+            f"it has no usable rows under its headings{fault}. If they were misjudged, set header_row"
+        )
+    renames = {key(old): new for old, new in settings.columns.items()}
+    snapshot = parse_period(settings.period) if settings.period else around.period
+    year = str(snapshot.year) if snapshot and snapshot.kind == "year" and snapshot.year else ""
+    columns = read_columns(_headings(table, year), rows, renames)
+    metric = settings.metric or around.metric or ""
+    roles = _settle_roles(find_roles(columns), columns, rows, bool(metric))
+    timing = _timing(roles, columns, rows, around, settings, year)
+    measures = _measures(roles, columns, timing)
+    timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
+    company = ""
+    if not {"company", "ticker"} & roles.keys():
+        if not settings.company and _heads_companies(measures, roles, metric):
+            measures = [each._replace(name="", company=each.name) for each in measures]
+        elif not (company := settings.company or (timed and around.company) or ""):
+            raise NoFigures(
+                'no column names the company. Set columns = { "ITS HEADING" = "company" }, or company'
+            )
+    if not measures and not {"company", "ticker"} <= roles.keys():
+        raise NoFigures(
+            "no column holds figures. If the headings were misjudged, set header_row or separator"
+        )
+    if "metric" not in roles and not metric and any(not each.name for each in measures):
+        if not any(each.name and each.period for each in measures):
+            raise Unclear(
+                'nothing says what its numbers are. Set metric, such as metric = "Revenue (USD millions)"'
+            )
+        measures = [each for each in measures if each.name]
+    used = {each.at for each in measures} | {each.at for each in roles.values()}
+    return Layout(
+        roles=roles,
+        measures=measures,
+        timing=timing,
+        decimal=settings.decimal or _decimal(measures, rows, table.separator),
+        unit=_table_unit(
+            around, table.header.cells[0] if 0 not in {m.at for m in measures} else "", settings
+        ),
+        company=company,
+        metric=metric,
+        period=snapshot if settings.period or not timed else None,
+        trailing=any(re.search(r"\b(?:ttm|ltm)\b", key(name)) for name in around.names),
+        unread=[each.heading for each in columns if each.at not in used and each.heading],
+        renames=renames,
+    )
+
+
+def _headings(table: Table, year: str) -> list[str]:
+    """The headings, joined to a row above them that groups them: years over quarters, or metrics over years."""
+    own = table.header.cells
+    above = table.titles[-1].cells if table.titles else []
+    filled = [cell for cell in own if cell]
+    needs_more = len(set(filled)) < len(filled) or any(BARE_PART.fullmatch(cell) for cell in own)
+    spans = any(
+        is_period(cell) or has_word(cell, "money") or re.search("(?i)ended", cell) for cell in above[1:]
+    )
+    groups = [""] * len(own)
+    if any(above[1:]) and (needs_more or (spans and not above[0])):
+        for at in range(1, len(own)):
+            groups[at] = (above[at] if at < len(above) else "") or groups[at - 1]
+    return [
+        cell
+        if not cell or (key(cell) in ROLE_HEADINGS and not BARE_PART.fullmatch(cell))
+        else f"{group or (year if BARE_PART.fullmatch(cell) and cell != 'FY' else '')} {cell}".strip()
+        for group, cell in zip(groups, own, strict=True)
+    ]
+
+
+def _settle_roles(
+    roles: dict[str, Column], columns: Sequence[Column], rows: Sequence[Sequence[str]], has_metric: bool
+) -> dict[str, Column]:
+    """Adds the roles that only the cells reveal, and drops a segment that merely describes its company."""
+    if "company" in roles and key(roles["company"].heading) == "name" and "metric" not in roles:
+        if names_metrics(roles["company"]):
+            roles["metric"] = roles.pop("company")
+    free = [each for each in columns if each not in roles.values() and each.cells]
+    labels = [each for each in free if not each.is_numeric and not has_word(each.heading, "descriptive")]
+    if "metric" not in roles and (listed := next(filter(names_metrics, labels), None)):
+        roles["metric"] = listed
+    dates = [each for each in free if each.mostly(is_date, 0.9)]
+    if not roles.keys() & set(TIME_ROLES) and len(dates) == 1 and _repeats(roles, rows) > 0.3:
+        roles["end"] = dates[0]
+    first = next((each for each in labels if each not in (*roles.values(), *dates) and each.at < 3), None)
+    is_wide = any(is_period(each.heading) for each in free)
+    is_named = bool({"company", "ticker"} & roles.keys())
+    if first and "metric" not in roles and not has_metric and (is_wide or "value" in roles):
+        roles["metric"] = first
+    elif first and not is_named and not any(each.holds_figures and each.at < first.at for each in free):
+        roles["company"] = first
+    if "segment" in roles and not _splits(roles, rows):
+        del roles["segment"]
+    return roles
+
+
+def _repeats(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> float:
+    """The share of rows that the roles do not tell from an earlier one."""
+    places = [column.at for role, column in roles.items() if role != "value"]
+    return 1 - len({tuple(row[at] for at in places) for row in rows}) / len(rows)
+
+
+def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the segment column divides companies. Two namesakes in two countries are not a division."""
+    without = {role: column for role, column in roles.items() if role != "segment"}
+    return roles["segment"].chosen or _repeats(without, rows) - _repeats(roles, rows) > 0.02
+
+
+def _timing(
+    roles: dict[str, Column],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[str]],
+    around: Surroundings,
+    settings: ExportSettings,
+    year: str,
+) -> Timing:
+    timed = [column for role, column in roles.items() if role in (*TIME_ROLES, "published")]
+    in_headings = [word for each in columns for word in (each.heading, *re.split(r"[\s_()]+", each.heading))]
+    written = [
+        text for text in (*in_headings, *(cell for each in timed for cell in each.cells)) if is_date(text)
+    ]
+    order = settings.dates or date_order(written)
+    fiscal = any(
+        re.match(r"f(?:iscal|inancial|[ypq])", key(each.heading))
+        for each in timed
+        if each is not roles.get("published")
+    )
+    timing = Timing(order, fiscal, year=year)
+    try:
+        days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
+    except AmbiguousDate as error:
+        raise Unclear(f'{str(error).partition(": ")[0]}. Set dates = "day-first" or "month-first"') from error
+    except ValueError as error:
+        raise Unclear(f"{error}. Correct it, or change the setting dates") from error
+    owner = roles.get("ticker") or roles.get("company")
+    for column in (roles[role] for role in ("end", "period", "quarter", "month", "year") if role in roles):
+        for company, cell in {(row[owner.at] if owner else "", row[column.at]) for row in rows}:
+            with suppress(ValueError):
+                days += [(company, day)] if (day := timing.day(cell)) else []
+    _require_time(roles, columns, bool(days))
+    kind, starts = spacing(days, kind_in([*around.names, *around.titles]))
+    return replace(timing, kind=kind, starts=starts)
+
+
+def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates: bool) -> None:
+    """A table whose period column cannot be read is not a snapshot."""
+    headings = {heading for role in ("year", "quarter", "month", "period", "end") for heading in ROLES[role]}
+    unread = next(
+        (
+            each
+            for each in columns
+            if key(each.heading) in headings and each.cells and each not in roles.values()
+        ),
+        None,
+    )
+    if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
+        raise Unclear(
+            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2 or 2024-06-30. '
+            f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
+        )
+
+
+def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
+    measures = []
+    for column in columns:
+        if column is roles.get("value"):
+            name, unit = split_unit(column.heading)
+            is_alone = "metric" in roles or not any(
+                each.holds_figures for each in columns if each not in roles.values()
+            )
+            measures.append(Measure(column.at, column.heading, "" if is_alone else name, unit))
+        elif column not in roles.values() and not any(
+            key(column.heading) in ROLES[role] for role in (*TIME_ROLES, "published")
+        ):
+            try:
+                rest, period = split_period(column.heading, timing.order)
+            except ValueError as error:
+                raise Unclear(f'{error}. Set dates = "day-first" or "month-first"') from error
+            if replace(column, heading=rest or "value").holds_figures if period else column.holds_figures:
+                name, unit = split_unit(rest)
+                period = period and timing.widen(period, timing.kind)
+                measures.append(Measure(column.at, column.heading, name, unit, period))
+    if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
+        return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
+    return measures
+
+
+def _heads_companies(measures: Sequence[Measure], roles: dict[str, Column], metric: str) -> bool:
+    """Whether the headings are companies, set side by side."""
+    named = all(each.name and not each.period and not is_known_metric(each.name) for each in measures)
+    return named and len(measures) > 1 and "value" not in roles and ("metric" in roles or bool(metric))
+
+
+def _decimal(
+    measures: Sequence[Measure], rows: Sequence[Sequence[str]], separator: str
+) -> DecimalMark | None:
+    """The mark that the numbers prove. With none, a cell such as 1.234 is reported instead of guessed."""
+    cells = {row[each.at] for row in rows for each in measures if not isinstance(row[each.at], Number)}
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    readings = [amount_readings(cell) for cell in sorted(marked)[:: len(marked) // 5_000 + 1]]
+    proven = {next(iter(each)) for each in readings if len(each) == 1}
+    if proven:
+        return proven.pop() if len(proven) == 1 else None
+    doubtful = [cell for cell in marked if "." in cell and len(amount_readings(cell)) > 1]
+    return None if separator == ";" or doubtful else "."
+
+
+def _table_unit(around: Surroundings, corner: str, settings: ExportSettings) -> Unit:
+    units = [*around.units(corner), read_unit(corner) or stated_unit(corner)]
+    powers = {unit.power for unit in units if unit.power}
+    if len(powers) > 1 and not settings.scale:
+        raise Unclear('its titles and notes state more than one scale. Set scale, such as scale = "millions"')
+    unit = Unit(SCALES[settings.scale] if settings.scale else None, settings.currency)
+    for stated in units:
+        unit = unit.over(stated._replace(percent=False))
+    return unit

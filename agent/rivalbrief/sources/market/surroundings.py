@@ -1,0 +1,109 @@
+"""What a table's file name, sheet name, titles and footnotes say about it."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from rivalbrief.parsing.periods import Period, split_period
+from rivalbrief.parsing.tables import Row, Table
+from rivalbrief.parsing.units import Unit, split_unit, stated_unit
+from rivalbrief.sources.market.vocabulary import FAMILIES, ROLES, WORDS, is_known_metric, key
+
+SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)
+ABOUT_THE_FILE = re.compile(r"export|generat|print|download|creat|updat|retriev|copyright|©", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    names: list[str]
+    """The sheet's name, the file's, then its folder's."""
+    titles: list[str]
+    footnotes: list[str]
+
+    @classmethod
+    def of(cls, table: Table, rows: Sequence[Row]) -> "Surroundings":
+        """The notes are the lone cells before the first full row and after the last."""
+        path = PurePosixPath(table.where)
+        names = [table.sheet, SUFFIXES.sub("", path.name), SUFFIXES.sub("", path.parent.name)]
+        full = [index for index, row in enumerate(rows) if not is_note(row)] or [0]
+        titles = [" ".join(filter(None, row.cells)) for row in (*table.titles, *rows[: full[0]])]
+        footnotes = [" ".join(filter(None, row.cells)) for row in rows[full[-1] + 1 :]]
+        return cls(
+            [name for name in names if name],
+            [text[:300] for text in titles],
+            [text[:300] for text in footnotes],
+        )
+
+    def units(self, corner: str) -> list[Unit]:
+        """Every unit that is stated for the whole table. `corner` is the heading over the row labels."""
+        from_names = [split_unit(name.replace("-", "_"))[1] for name in self.names]
+        sure = [unit for unit in from_names if unit.currency]
+        stated = map(stated_unit, [corner, *self.titles, *self.footnotes, *self.names])
+        return [unit for unit in (*stated, *sure) if unit != Unit()]
+
+    @property
+    def period(self) -> Period | None:
+        """The period of a snapshot. A date on which the file was made says less than one in its title."""
+        titles = [title for title in self.titles if not ABOUT_THE_FILE.search(title)]
+        for text in (*titles, *self.names):
+            for spelling in (text, re.sub(r"(?<=[A-Za-z]{2})-|-(?=[A-Za-z]{2})", " ", text)):
+                with suppress(ValueError):
+                    rest, period = split_period(spelling)
+                    if (
+                        period
+                        and not split_period(rest)[1]
+                        and not re.search(r"(?i)(global|top|russell)\W?2000", text)
+                    ):
+                        return period
+        return None
+
+    @property
+    def metric(self) -> str | None:
+        """The one well-known metric that a title or a name mentions, with the words that qualify it."""
+        for text in (*self.titles, *self.names):
+            phrase = " ".join(_telling_words(text, keep=("income", "market", "of", "annual", "monthly")))
+            phrase = re.sub(
+                r"^(?:(?:annual|monthly|of) )+(?!recurring)|(?: (?:annual|monthly|of))+$",
+                "",
+                phrase,
+                flags=re.I,
+            )
+            if is_known_metric(phrase):
+                return phrase
+        return None
+
+    @property
+    def company(self) -> str | None:
+        for title in self.titles:
+            label, _, name = title.partition(":")
+            if key(label) in (*ROLES["company"], *ROLES["ticker"]) and name.strip():
+                return name.strip()
+        for name in self.names:
+            if words := [word for word in _telling_words(name) if key(word) not in FAMILIES]:
+                return " ".join(words)
+        return None
+
+
+def is_note(row: Row) -> bool:
+    """A row of words alone: one cell, or a sentence that the separator cut up."""
+    filled = [cell for cell in row.cells if cell]
+    return len(filled) == 1 or (len(filled[0].split()) > 2 and not re.search(r"\d", "".join(filled[1:])))
+
+
+def _telling_words(text: str, keep: Sequence[str] = ()) -> list[str]:
+    """The words of a name, without periods, units, copy numbers and words that any export might have."""
+    text = re.sub(
+        r"\(\d+\)|\b(?:sheet|table|tabelle|v) ?\d+\b|\bby \w+", " ", text.replace("_", " "), flags=re.I
+    )
+    with suppress(ValueError):
+        text = split_period(text)[0]
+    words = re.split(r"[\s,:-]+", split_unit(re.sub(r"(?<!\d)-|-(?!\d)", " ", text))[0])
+    dull = (WORDS["generic"] | {"company", "competitor"}) - set(keep)
+    return [
+        word
+        for word in words
+        if not dull.issuperset(key(word).split()) or (word.isupper() and len(word) <= 2)
+        if not re.fullmatch(r"(?i)(?:19|20)\d{2,6}|0\d|(?:fy|q)\d+(?:q\d)?", word)
+    ]

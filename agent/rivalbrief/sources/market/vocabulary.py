@@ -1,0 +1,70 @@
+"""What headings mean: roles such as company or period, and the many names of one metric."""
+
+import re
+import tomllib
+from functools import lru_cache
+from importlib.resources import files
+from typing import Literal
+
+from rivalbrief.parsing.periods import Kind
+
+Nature = Literal["money", "money each", "plain", "unknown"]
+
+CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+LONGEST_NAME = 100
+
+
+@lru_cache(maxsize=20_000)
+def key(text: str) -> str:
+    """A heading without case, punctuation or plurals."""
+    words = re.findall(r"[^\W_]+|%", CAMEL.sub(" ", text).casefold())
+    singular = (re.sub(r"(?<=\w{2}[^s])s$", "", re.sub(r"ies$", "y", word)) for word in words)
+    return " ".join(word for word in singular if word != "and")
+
+
+_DATA = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
+WORDS = {name: frozenset(key(text).split()) for name, text in _DATA.items() if isinstance(text, str)}
+TOTALS = frozenset(map(key, _DATA["totals"]))
+WHOLE = frozenset(map(key, _DATA["whole"]))
+ROLES = {role: [key(name) for name in names] for role, names in _DATA["roles"].items()}
+ROLE_HEADINGS = frozenset(name for names in ROLES.values() for name in names)
+KINDS: dict[str, Kind] = {key(name): kind for kind, names in _DATA["kinds"].items() for name in names}
+FAMILIES = {
+    key(name): (family, rank) for family, names in _DATA["metrics"].items() for rank, name in enumerate(names)
+}
+HEADLINE_ORDER = list(_DATA["metrics"])
+
+
+def has_word(text: str, *lists: str) -> bool:
+    return any(not WORDS[name].isdisjoint(key(text).split()) for name in lists)
+
+
+def family(metric: str) -> tuple[str, int]:
+    """What a metric is called across files, and how exact this name for it is: lower is better."""
+    whole = key(metric)
+    bare = re.sub(r"^total | total$", "", whole)
+    return FAMILIES.get(whole) or FAMILIES.get(bare) or (bare, int(bare != whole))
+
+
+def is_known_metric(metric: str) -> bool:
+    return family(metric)[0] in HEADLINE_ORDER
+
+
+def nature(metric: str) -> Nature:
+    """Whether a table's currency and scale apply to a metric: both, the currency alone, neither, or who knows."""
+    words = key(metric).split()
+    if "%" in words or has_word(metric, "ratios"):
+        return "plain"
+    if not {"per", "eps", "price", "arpu", "acv"}.isdisjoint(words):
+        return "money each" if has_word(metric, "money") else "plain"
+    if has_word(metric, "counts") and family(metric)[0] != "revenue":
+        return "unknown" if has_word(metric, "money") else "plain"
+    return "money" if has_word(metric, "money") and "share" not in words else "unknown"
+
+
+def display_name(metric: str) -> str:
+    """ "TotalRevenue" and "net_income" as a reader would write them."""
+    name = " ".join((metric if " " in metric else CAMEL.sub(" ", metric)).split())[:LONGEST_NAME]
+    if not name.islower():
+        return name
+    return name.upper() if name in ("arr", "mrr", "eps", "ebit", "ebitda") else name[0].upper() + name[1:]
