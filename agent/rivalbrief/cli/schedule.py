@@ -3,10 +3,14 @@
 import signal
 from datetime import datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from rivalbrief.cli.options import workspace_option
+
+if TYPE_CHECKING:
+    from rivalbrief.workspace.folder import Workspace
 
 
 @click.command("schedule")
@@ -29,23 +33,34 @@ def command(folder: Path, system: str | None) -> None:
       rivalbrief schedule -w rivals --print cron
       rivalbrief schedule --print github > .github/workflows/rivalbrief.yml
     """
-    from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
-    from rivalbrief.schedule.foreground import run_command, serve
+    if system:
+        _print_entry(_open(folder), system)
+        return
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        from rivalbrief.schedule.foreground import run_command, serve
+
+        workspace = _open(folder)
+        serve(workspace, run_command(workspace), _log)
+    except KeyboardInterrupt:
+        _log("Stopped.")
+
+
+def _open(folder: Path) -> "Workspace":
     from rivalbrief.workspace.folder import Workspace
-    from rivalbrief.workspace.settings.loading import VARIABLES
     from rivalbrief.workspace.watchlist import load_watchlist
 
     workspace = Workspace.open(folder)
     load_watchlist(workspace.root)  # the wrong folder should fail now, not on Monday
-    settings, run = workspace.settings.schedule, run_command(workspace)
-    if system is None:
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        try:
-            serve(workspace, run, _log)
-        except KeyboardInterrupt:
-            _log("Stopped.")
-        return
+    return workspace
 
+
+def _print_entry(workspace: "Workspace", system: str) -> None:
+    from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
+    from rivalbrief.schedule.foreground import run_command
+    from rivalbrief.workspace.settings.loading import VARIABLES
+
+    settings, run = workspace.settings.schedule, run_command(workspace)
     if system == "cron":
         files = cron_entry(settings, run, workspace.root)
     elif system == "systemd":
