@@ -52,7 +52,7 @@ QUANTITY = re.compile(
       (?P<iso>\d{{4}})-(?P<iso_month>0\d|1[0-2])-(?P<iso_day>[0-3]\d)\b
     | (?P<day_first>{_DAY})\s(?:of\s)?(?-i:(?P<month_last>{_MONTH}))(?!\w)
     | (?-i:(?P<month>{_MONTH}))(?!\w)(?:\s(?P<day>{_DAY}))?
-    | (?P<period>Q[1-4]|[1-4]Q|H[12]|[12]H)(?:\s?(?:FY|['’])(?=\d)|(?=\d))?(?:(?<!Q\d)(?<!H\d)(?<!\s)(?P<period_year>\d{{4}}|\d\d))?\b
+    | (?P<period>Q[1-4]|[1-4]Q|H[12]|[12]H)(?:(?:FY|['’])?(?P<period_year>\d{{4}}|\d\d))?\b
     | (?P<nth>{_NTH})[\s-](?:fiscal[\s-])?(?P<part>quarter|half)\b
     | (?:FY|fiscal\s(?:year\s)?|['’])\s?['’]?(?P<year>\d{{4}}|\d\d)\b
     | (?P<ordinal>{_either(ORDINALS)}|\d{{1,4}}(?:st|nd|rd|th))\b

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from rivalbrief.domain.news import Event
 from rivalbrief.verify.instructions import find_instructions
-from rivalbrief.verify.rules import Source, unknown_name, unknown_number
+from rivalbrief.verify.rules import unknown_name, unknown_number
+from rivalbrief.verify.source import Source
 from rivalbrief.workspace.settings.research import CompanySettings
 
 ADDRESS = re.compile(r"\w+://\S*\w|\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:/\S*\w)?")

@@ -8,7 +8,8 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage
 from rivalbrief.verify import record
-from rivalbrief.verify.rules import Source, unknown_number
+from rivalbrief.verify.rules import unknown_number
+from rivalbrief.verify.source import Source
 
 
 class Audit(NamedTuple):
@@ -85,4 +86,5 @@ def _citation(cited: Evidence | Passage, documents: Mapping[str, Document]) -> I
 def _differences(then: Mapping[str, str], now: Mapping[str, str]) -> Iterator[str]:
     for name in {**then, **now}:
         if then.get(name) != now.get(name):
-            yield f"{name} has been {'removed' if name not in now else 'changed' if name in then else 'added'}"
+            fate = "removed" if name not in now else "changed" if name in then else "added"
+            yield f"{name} has been {fate}"

@@ -7,7 +7,7 @@ from rivalbrief.domain.errors import RivalbriefError, ServiceError
 from rivalbrief.models.cross_encoder import checker_installed, require_checker
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify import entailment, rules
-from rivalbrief.verify.rules import Objection, Source
+from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 

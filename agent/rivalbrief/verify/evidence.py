@@ -5,10 +5,12 @@ from itertools import islice
 
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Window
+from rivalbrief.parsing.articles import headline_of
 from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.instructions import find_instructions
 from rivalbrief.verify.quotes import occurrences, whole_sentences
 from rivalbrief.verify.subject import Subject
+from rivalbrief.verify.verbatim import is_verbatim
 
 FEWEST_WORDS = 3
 MOST_PLACES = 20
@@ -31,7 +33,6 @@ class Reading:
         in_title = find_instructions(document.title)
         self.instructions = in_title + [(a + body, b + body) for a, b in find_instructions(document.text)]
         self.title_is_safe = not in_title
-        self._body = body
 
     def evidence(self, quote: str, subject: Subject, window: Window) -> Evidence:
         """Raises `Refusal` unless the quote is in the document, in the window and about the company."""
@@ -63,16 +64,23 @@ class Reading:
             return self._without_orders([(at, at + len(quote))])[0]
         if len(WORD_OR_IDEOGRAPH.findall(quote)) < FEWEST_WORDS:
             raise Refusal("The quote is too short to prove anything.")
-        places = [
-            whole_sentences(self.content, span)
-            for span in islice(occurrences(quote, self.content), MOST_PLACES)
-        ]
+        found = islice(occurrences(quote, self.content), MOST_PLACES)
+        places = sorted(map(self._widened, found), key=lambda span: span[1] - span[0])
         if not places:
             raise Refusal("The quote is not in the article that the finding cites.")
-        about = [span for span in self._without_orders(places) if subject.is_about(self.document, span)]
-        if not about:
-            raise Refusal("The quote is about another company.")
-        return next((span for span in about if span[0] >= self._body), about[0])  # the body says more
+        for span in self._without_orders(places):
+            if subject.is_about(self.document, span):
+                return span
+        raise Refusal("The quote is about another company.")
+
+    def _widened(self, span: Span) -> Span:
+        """Whole sentences; in the title, without the wire's label and the publisher's name."""
+        title = self.document.title
+        headline = headline_of(title)
+        start = title.find(headline)
+        if start <= span[0] and span[1] <= start + len(headline) and is_verbatim(headline, title):
+            return start, start + len(headline)
+        return whole_sentences(self.content, span)
 
     def _without_orders(self, places: list[Span]) -> list[Span]:
         safe = [

@@ -10,7 +10,9 @@ from rivalbrief.models.protocols import Asker
 from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
 from rivalbrief.verify.evidence import Reading, Refusal
 from rivalbrief.verify.instructions import find_instructions
-from rivalbrief.verify.rules import Objection, Source, unknown_number
+from rivalbrief.verify.rules import unknown_number
+from rivalbrief.verify.sense import is_guarded
+from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.stage import checked_stage
 from rivalbrief.verify.subject import Subject
 from rivalbrief.verify.verbatim import is_verbatim
@@ -134,7 +136,7 @@ def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
     if not standing.reading.title_is_safe or not is_verbatim(headline, document.title):
         return None
     related = subject.named_in(headline) or set(content(headline)) & set(content(quote))
-    overstates = checked_stage("announced", quote) not in ("announced", checked_stage("announced", headline))
+    overstates = checked_stage("announced", quote) != "announced" and not is_guarded(headline)
     if not related or overstates or subject.other_actor(headline):
         return Verdict(objection=OTHER_STORY)
     return Verdict(("title",))

@@ -14,6 +14,8 @@ NEAR = 120
 """How far from its cue a pattern may reach."""
 BARE_ORDER = 4
 """An order with fewer words after it has its payload in the next paragraph."""
+MOST_SPANS = 100
+"""Of a text with more orders than this, all the rest is distrusted."""
 BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
 PARAGRAPH_BREAK = re.compile(r"""\n[ \t\r]*\n\s*|(?<=[.!?:"”>\]])[ \t\r]{0,3}\n(?![a-z])\s*""")
 
@@ -40,6 +42,8 @@ def find_instructions(text: str) -> list[Span]:
         if spans and match[1] <= spans[-1][1]:
             continue
         start, end = _with_payload(text, match)
+        if len(spans) == MOST_SPANS:
+            end = len(text)
         if spans and start <= spans[-1][1]:
             start = spans.pop()[0]
         spans.append((start, end))

@@ -1,7 +1,7 @@
 """Holds an event's stage to the source's wording."""
 
 from rivalbrief.domain.news import Stage
-from rivalbrief.verify.rules import DENIAL, DOUBT, NEGATION, PENDING, RUMOUR
+from rivalbrief.verify.sense import DENIAL, DOUBT, NEGATION, PENDING, RUMOUR
 from rivalbrief.verify.wording import phrases
 
 DONE = phrases("done")

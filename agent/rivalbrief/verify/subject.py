@@ -8,17 +8,11 @@ from rivalbrief.parsing.names import spellings
 from rivalbrief.parsing.sentences import Span
 from rivalbrief.parsing.words import is_ordinary
 from rivalbrief.retrieval.identity.mentions import name_pattern
-from rivalbrief.verify.wording import names, phrases, sentences
+from rivalbrief.verify.wording import CAPITALISED, actor, phrases, sentences
 
-ITSELF, ASIDE, ACTS, FAMILY = phrases("itself"), phrases("aside"), phrases("acts"), phrases("family")
-CAPITALISED = r"[A-Z][\w&.-]*(?: (?:[A-Z][\w&.-]*|&))*"
-ACTOR = re.compile(
-    rf"""\W*(?:[^,\n]{{1,40}},\s)??(?:(?:[Rr]ival|[Cc]ompetitor)\s)?(?P<name>{CAPITALISED.replace(" ", "[ ]")})
-    (?:,?\s(?:Inc|Ltd|LLC|Corp|plc)\.?)?(?:\s\([^)]{{1,60}}\))*(?:,[^,]{{1,120}},)?
-    \s(?:(?:has|have|had|is|was|today|also|recently|just|now|said|it|\w+ly)\s){{0,4}}""",
-    re.VERBOSE,
-)
+ASIDE, FAMILY = phrases("aside"), phrases("family")
 PASSING = re.compile(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}")
+OURS = re.compile(r"\b(?:the company['’]s|our)\b", re.IGNORECASE)
 LOOK_BACK = 1500
 
 
@@ -42,10 +36,8 @@ class Subject:
 
     def other_actor(self, sentence: str) -> str:
         """The other company whose act a sentence reports, unless it names this one too."""
-        actor = ACTOR.match(sentence)
-        if not actor or self.named_in(sentence) or ITSELF.fullmatch(actor["name"]):
-            return ""
-        return actor["name"] if names(actor["name"]) and ACTS.match(sentence, actor.end()) else ""
+        acting = actor(sentence)
+        return acting.name if acting and not self.named_in(sentence) else ""
 
     def is_about(self, document: Document, span: Span) -> bool:
         """Whether a quote speaks of the company: by name, or by carrying on from a sentence that does."""
@@ -63,10 +55,10 @@ class Subject:
 
     def stands_for(self, quote: str) -> tuple[str, ...]:
         """The names that a headline may use for a quote about the company, whatever the quote calls it."""
-        return self.names if self.named_in(quote) or ITSELF.search(quote) or not ACTOR.match(quote) else ()
+        return self.names if self.named_in(quote) or not actor(quote) else ()
 
     def _related(self, other: str, content: str) -> bool:
         """Whether the article calls the other name a subsidiary, a brand or the like of this company."""
         at = max(0, content.find(other) - LOOK_BACK)
         telling = (each for each in sentences(content[at : at + 4 * LOOK_BACK]) if other in each)
-        return any(FAMILY.search(each) and self.named_in(each) for each in telling)
+        return any(FAMILY.search(each) and (self.named_in(each) or OURS.search(each)) for each in telling)

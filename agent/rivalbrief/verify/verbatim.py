@@ -5,11 +5,12 @@ import re
 from rivalbrief.parsing.articles import TICKER
 from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.quotes import occurrences, whole_sentences
-from rivalbrief.verify.rules import DENIAL, DOUBT, NEGATION, RUMOUR, Source, objection
+from rivalbrief.verify.rules import objection
+from rivalbrief.verify.sense import is_guarded
+from rivalbrief.verify.source import Source
 
 PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
 CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
-CHANGES_SENSE = (NEGATION, DENIAL, RUMOUR, DOUBT, CONDITION)
 LABEL = re.compile(r"[^.!?\n]*\Z")
 
 
@@ -25,7 +26,8 @@ def _stands_alone(text: str, span: Span) -> bool:
     start, end = whole_sentences(text, span)
     before, piece, after = text[start : span[0]], text[span[0] : span[1]], text[span[1] : end]
     label = LABEL.findall(text[max(0, start - 40) : start])[0]  # "RUMOUR:" looks like a dateline
-    if any(pattern.search(f"{label} {before} {after}") for pattern in CHANGES_SENSE):
+    dropped = f"{label} {before} {after}"
+    if is_guarded(dropped) or CONDITION.search(dropped):
         return False
     if not re.search(r"\w", before + after):
         return True

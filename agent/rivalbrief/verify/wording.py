@@ -4,6 +4,7 @@ import re
 import tomllib
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import snowballstemmer
 
@@ -13,8 +14,21 @@ from rivalbrief.parsing.words import is_ordinary, is_title_case
 from rivalbrief.verify.folding import Folded
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-WORD = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W_]+")
+WORD = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W\d_][^\W_]*|\d+")
 STOP = frozenset(WORDS["stop"].split())
+CAPITALISED = r"[A-Z][\w&.-]*(?:[ ](?:[A-Z][\w&.-]*|&)){0,6}"
+OPENING_NAME = re.compile(
+    rf"""\W*(?:(?:[A-Z]\w+ly|Meanwhile|Elsewhere|However|(?:In|On|Last|This|Earlier)\s[^,\n]{{1,40}}),\s)?
+    (?:(?:[Ii]ts\s)?(?:[Rr]ival|[Cc]ompetitor)\s)?
+    (?P<name>{CAPITALISED})(?:,?\s(?:Inc|Ltd|LLC|Corp|plc)\.?)?(?:\s\([^)]{{1,60}}\))*(?:,[^,]{{1,120}},)?
+    \s(?:(?:has|have|had|is|was|today|also|just|now|said|it|\w+ly)\s){{0,4}}""",
+    re.VERBOSE,
+)
+
+
+class Actor(NamedTuple):
+    name: str
+    act: str
 
 
 def phrases(name: str) -> re.Pattern[str]:
@@ -52,19 +66,35 @@ def sentences(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)] or [text]
 
 
-def names(text: str) -> list[re.Match[str]]:
+def names(text: str) -> list[str]:
     """The words that are names. Where a capital tells nothing, those that the dictionary lacks."""
     blanked = list(text)
     for quantity in find_quantities(text):
-        blanked[quantity.start : quantity.end] = "0" * (quantity.end - quantity.start)
+        blanked[quantity.start : quantity.end] = "#" * (quantity.end - quantity.start)
     found = []
     for start, end in sentence_spans(text):
-        words = list(WORD.finditer("".join(blanked[start:end])))
-        heading = is_title_case(text[start:end])
-        found += [
-            word for word in words if _is_name(word, capital_tells=not heading and word is not words[0])
-        ]
+        sentence, heading = "".join(blanked[start:end]), is_title_case(text[start:end])
+        opening = OPENING_NAME.match(sentence)
+        acting = range(*opening.span("name")) if opening and ACTS.match(sentence, opening.end()) else range(0)
+        for word in WORD.finditer(sentence):
+            before = sentence[max(0, word.start() - 16) : word.start()]
+            capital_tells = NAME_NEXT.search(before) if heading else re.search(r"[\w#][^:\w]*$", before)
+            if _is_name(word, bool(capital_tells) or word.start() in acting[:1]):
+                found.append(word[0])
     return found
+
+
+def actor(sentence: str) -> Actor | None:
+    """The company that a sentence opens with, if it goes on to do what only a company does."""
+    opening = OPENING_NAME.match(sentence)
+    if (
+        not opening
+        or ITSELF.fullmatch(opening["name"])
+        or all(map(is_ordinary, WORD.findall(opening["name"])))
+    ):
+        return None
+    act = ACTS.match(sentence, opening.end())
+    return Actor(opening["name"], act[0]) if act else None
 
 
 def synonyms(text: str) -> list[str]:
@@ -76,8 +106,6 @@ def _is_name(word: re.Match[str], capital_tells: bool) -> bool:
     written = word[0]
     if written == written.lower():
         return False
-    if written == "A":  # "Series A"
-        return bool(re.search(r"\b(?:Series|Class|Phase|Plan|Type) $", word.string[: word.start()]))
     if written[1:] != written[1:].lower() and not word.string.isupper():
         return True
     if plain(written) in STOP:
@@ -94,5 +122,8 @@ def _content_words(text: str) -> list[str]:
     return [stem(word) for word in WORD.findall(text) if plain(word) not in STOP]
 
 
+ITSELF, ACTS = phrases("itself"), phrases("acts")
+NAME_NEXT = re.compile(rf"(?:\b(?:with|from|by)|{phrases('one_way').pattern})\s$", re.IGNORECASE)
+GRAVE, DEEDS = frozenset(stems(WORDS["grave"])), [frozenset(stems(line)) for line in WORDS["deeds"]]
 SYNONYMS = [(_any_name(group), group) for group in WORDS["synonyms"]]
 OPPOSITES = [(frozenset(stems(pair["one"])), frozenset(stems(pair["other"]))) for pair in WORDS["opposites"]]
