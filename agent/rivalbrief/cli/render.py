@@ -13,7 +13,7 @@ import click
     "folder",
     type=click.Path(path_type=Path),
     metavar="DIR",
-    help="The workspace whose templates to use. By default the one that holds REPORT_DIR, else the current folder.",
+    help="Whose templates to use. By default the workspace that holds REPORT_DIR, else the current folder.",
 )
 def command(report_dir: Path, folder: Path | None) -> None:
     """Render a brief again from its report.json, with no research.

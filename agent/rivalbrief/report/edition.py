@@ -118,6 +118,7 @@ def edit(material: Material) -> Edition:
     numbers = purse.buy(material.numbers, number_price, 130)
     tier_one = tier_one_rows(purse, material.rivals, rest)
     rest = without(rest, (row.move for row in tier_one.shown if row.move))
+    updates = Some(updates.shown, sum(move.novelty != "new" for move in rest))
     patterns = purse.buy(material.patterns, pattern_price, 70).shown
     watch = purse.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
     others = other_moves(purse, [move for move in rest if move.novelty == "new"])

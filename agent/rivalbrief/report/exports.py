@@ -12,8 +12,8 @@ from rivalbrief.report.escaping import spreadsheet_text
 TRACE_FORMAT = 1
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
 COLUMNS = (
-    "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote", "title", "url",
-    "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
+    "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
+    "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
 )  # fmt: skip
 
 

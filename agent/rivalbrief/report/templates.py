@@ -2,11 +2,14 @@
 
 import difflib
 import traceback
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
+from types import CodeType
 
 from jinja2 import BaseLoader, Environment, StrictUndefined, TemplateNotFound, TemplateSyntaxError
+from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
@@ -33,7 +36,7 @@ class Templates:
         self._plain = environment(self._loader, plain_value)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
-        """The page for a template such as `brief.html`. A fault in it is an InputError that names the line."""
+        """The page for a template such as `brief.html`. A fault is an InputError that names the line."""
         jinja = self._plain if name == "notes.md" else self._markdown if name.endswith(".md") else self._html
         with self._faults_located(name):
             return jinja.get_template(f"{name}.j2").render(context)
@@ -87,12 +90,29 @@ class Layers(BaseLoader):
         raise TemplateNotFound(template)
 
 
+class Compiled(BytecodeCache):
+    """Compiling takes longer than rendering a small brief, so a process does it once for each source."""
+
+    def __init__(self) -> None:
+        self._code: dict[tuple[str, str], CodeType | None] = {}
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        bucket.code = self._code.get((bucket.key, bucket.checksum))
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        self._code[bucket.key, bucket.checksum] = bucket.code
+
+
+COMPILED: dict[object, Compiled] = defaultdict(Compiled)  # by the way of escaping, which is compiled in
+
+
 def environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Environment:
     jinja = ImmutableSandboxedEnvironment(
         loader=loader,
         undefined=StrictUndefined,
         autoescape=True,  # which also marks a macro's output as finished, so that nothing is escaped twice
         finalize=finalize,
+        bytecode_cache=COMPILED[finalize],
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
