@@ -4,13 +4,14 @@ import re
 from functools import lru_cache
 
 from rivalbrief.parsing.sentences import Span, sentence_spans
-from rivalbrief.parsing.words import any_of
+from rivalbrief.parsing.words import any_of, base_form, word_list
 
 OPENING = 3_000  # characters of the text that are split into sentences at once
 REACH = 600  # characters either side in which a later sentence is looked for
 
 EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
 TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
+BRACKETED_NAME = re.compile(r"<([A-Z][\w.&'-]*(?: [\w.&'-]+){1,5})>")  # how wires mark an unlisted company
 SERIES_LABEL = r"(?:[A-Z]+[a-z]+){2,}[A-Za-z]*\s+[–—-]\s+"
 PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
@@ -33,13 +34,13 @@ def headline_of(title: str) -> str:
     headline = title.strip()[found.end() :] if found else title.strip()
     while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
         headline = headline[: -len(tail[0])]
-    return headline if len(headline.split()) > 2 else title.strip()
+    return headline if len(headline) > 10 else title.strip()
 
 
 def without_tickers(text: str, ticker: str = "") -> str:
     """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given ticker."""
     bare = text.replace(f" ({ticker})", "") if ticker else text
-    return " ".join(TICKER.sub("", bare).split()) or text
+    return " ".join(BRACKETED_NAME.sub(r"\1", TICKER.sub("", bare)).split()) or text
 
 
 @lru_cache(512)
@@ -75,9 +76,10 @@ def story_end(text: str) -> int:
 
 
 def _is_publisher(tail: str, rest: str) -> bool:
-    named = all(word[0].isupper() or "." in word or word in ("of", "the", "&") for word in tail.split())
-    verb = re.search(rf"\d{{2}}|{any_of('rumoured_headline')}|{any_of('denied')}|(?i:report)", tail)
-    return named and not verb and len(rest.split()) >= 4
+    named = all(not word[0].islower() or "." in word or word in ("of", "the", "&") for word in tail.split())
+    acts = any(base_form(word) in word_list("announcing") for word in tail.split())
+    hedges = re.search(r"(?i)\d{2}|report|source|rumou?r", tail)
+    return named and not acts and not hedges and len(rest) >= 20
 
 
 def _trimmed(text: str, span: Span) -> Span:

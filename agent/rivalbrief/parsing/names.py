@@ -26,6 +26,11 @@ class Spelling(NamedTuple):
     standalone: bool = True
     """It may name the company in an article that has no fuller spelling."""
 
+    @property
+    def common(self) -> bool:
+        """Whether it is made of words or names that others use too."""
+        return all(map(_is_common, self.text.split()))
+
 
 def name_key(name: str) -> str:
     """A name without case, punctuation or legal suffix, for comparing whole names."""
@@ -59,6 +64,12 @@ def without_accents(text: str) -> str:
     return unicodedata.normalize("NFC", re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text)))
 
 
+def _is_common(word: str) -> bool:
+    return is_ordinary(word) or any(
+        word.casefold() in word_list(name) for name in ("borrowed", "commonplace")
+    )
+
+
 def _bare(name: str) -> str:
     name = re.sub(r"(?<=\S)\s*\([^()]*\)$|[®™]", "", " ".join(name.split()))
     return re.sub(rf"^the\s+(?=\S+\s)|{LEGAL_SUFFIX}+$", "", name, flags=re.IGNORECASE)
@@ -77,7 +88,7 @@ def _shortenings(words: list[str], description: str) -> list[Spelling]:
         text = " ".join(kept).rstrip(",")
         if len(text) < 3 or kept[-1].casefold() in {"&", "and", "of", "the", *word_list("commonplace")}:
             continue
-        coined = not all(is_ordinary(word) or word.casefold() in word_list("commonplace") for word in kept)
+        coined = not all(map(_is_common, kept))
         generic = base_form(kept[-1]) in base_forms(description)
         alone = cut <= word_list("corporate") and not generic
         alone |= coined and cut <= word_list("corporate") | word_list("trades")

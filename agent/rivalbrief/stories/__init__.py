@@ -6,7 +6,7 @@ from datetime import timedelta
 from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.parsing.articles import without_tickers
+from rivalbrief.parsing.articles import headline_of, without_tickers
 from rivalbrief.stories.accounts import Account, account_of
 from rivalbrief.stories.likeness import SAME, likeness
 from rivalbrief.stories.novelty import PROGRESS, novelty
@@ -24,7 +24,7 @@ def tell(
     history: Sequence[Event],
     embedder: Embedder | None,
 ) -> list[Event]:
-    """One event for each story that is new or has moved on, the weightiest first. `history` is newest first."""
+    """An event for each story that is new or has moved on, weightiest first. `history` is newest first."""
     if not events:
         return []
     past = [account_of(competitor, event, {}) for event in history[:MOST_REMEMBERED]]
@@ -32,7 +32,7 @@ def tell(
     told = []
     for story in _stories(sorted(accounts, key=_precedence), embedder):
         if event := _news_in(story, past, embedder):
-            headline = without_tickers(event.headline, competitor.ticker)
+            headline = _clean_headline(event, competitor)
             told.append(
                 event.model_copy(update={"headline": headline, "score": weight(event, competitor.tier)})
             )
@@ -99,3 +99,8 @@ def _merged(story: list[Account]) -> Event:
             evidence.append(account.event.evidence[0])
             cited.add(evidence[-1].url)
     return lead.model_copy(update={"evidence": tuple(evidence)})
+
+
+def _clean_headline(event: Event, competitor: Competitor) -> str:
+    is_title = any(event.headline == " ".join(each.title.split()) for each in event.evidence)
+    return without_tickers(headline_of(event.headline) if is_title else event.headline, competitor.ticker)

@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.articles import OPENING, without_tickers
+from rivalbrief.parsing.articles import OPENING, headline_of, without_tickers
 from rivalbrief.parsing.names import LEGAL, spellings
 from rivalbrief.parsing.quantities import find_quantities
 from rivalbrief.parsing.words import base_form, content_words, is_ordinary, is_title_case, word_list
@@ -17,6 +17,8 @@ TERM = re.compile(r"[^\W_]+(?:(?:-|\.(?=\d))[^\W_]+)*")
 VERSION = re.compile(
     r"\b([A-Za-z][\w-]*)[ ‑-]v?(\d{1,2}(?:\.\d+)*)\b(?![,.]\d|\s?(?:%|[mb]illion|[mb]ln|pct|percent))"
 )
+PAIR = re.compile(r"\b([A-Z]\w+) (?=([A-Z]\w+))")
+DERIVED = re.compile(r"(?i)(?:tion|ory|ment|ized|ing|ical|ance|ence|ive|able|ly|holder)s?$")
 ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
 
 Amount = tuple[str, Decimal]
@@ -38,6 +40,8 @@ class Account:
     amounts: frozenset[Amount]
     editions: frozenset[tuple[str, str]]
     """Numbered things in the headline, such as ("lumen", "2.5") and ("Q", "3")."""
+    pairs: frozenset[tuple[str, str]]
+    """Capitalised words that follow each other in the headline, such as ("lumen", "voice")."""
     own: bool
     """From the company's own site."""
 
@@ -46,26 +50,28 @@ def account_of(competitor: Competitor, event: Event, documents: Mapping[str, Doc
     """A remembered event has no documents any more, so its quotes and titles stand in for them."""
     sources = [documents[each.document] for each in event.evidence if each.document in documents]
     headline, quotes = (
-        gist(event.headline, competitor),
+        gist(headline_of(event.headline), competitor),
         [gist(each.quote, competitor) for each in event.evidence],
     )
     company = {base_form(word) for each in spellings(competitor) for word in TERM.findall(each.text)} | {
         COMPANY.casefold()
     }
-    opening = " ".join(each.text[:OPENING] for each in sources)
-    proper = set().union(*map(_proper, [headline, *quotes]))
-    key_names = {base_form(word) for word in TERM.findall(headline)} & proper
+    opening = "\n".join(each.text[:OPENING] for each in sources)
+    prose = [text for text in (headline, *quotes, *opening.split("\n")) if text]
+    lower_case = {base_form(word) for text in prose for word in TERM.findall(text) if word.islower()}
+    proper = set().union(*map(_proper, prose)) - lower_case - company
     told = without_tickers(" ".join([event.headline, *(each.quote for each in event.evidence)]))
     context = " ".join([told, opening, *(each.title for each in event.evidence)])
     return Account(
         event=event,
         gist=quotes[0] if headline in quotes[0] else f"{headline}. {quotes[0]}",
         words=frozenset(content_words(f"{headline} {quotes[0]}") - company),
-        names=frozenset(proper - company),
-        key_names=frozenset(key_names - company),
-        context=frozenset(map(base_form, TERM.findall(context))) | content_words(context),
+        names=_terms(" ".join([headline, *quotes])) & proper,
+        key_names=_terms(headline) & proper,
+        context=_terms(context) | content_words(context),
         amounts=amounts_in(told),
         editions=_editions(headline),
+        pairs=frozenset((base_form(first), base_form(second)) for first, second in PAIR.findall(headline)),
         own=any(_is_own(competitor, each) for each in sources),
     )
 
@@ -79,6 +85,14 @@ def agree(one: Amount, other: Amount) -> bool:
     return one[0] == other[0] and abs(one[1] - other[1]) <= ROUNDING * max(abs(one[1]), abs(other[1]))
 
 
+def host_of(url: str) -> str:
+    return re.split(r"[/:?#]", url.casefold().partition("://")[2])[0]
+
+
+def _terms(text: str) -> frozenset[str]:
+    return frozenset(map(base_form, TERM.findall(text)))
+
+
 def _proper(text: str) -> set[str]:
     """Words that are in no dictionary or, where capitals mean something, that have one."""
     capitals_count = not is_title_case(text)
@@ -88,7 +102,8 @@ def _proper(text: str) -> set[str]:
     for word in TERM.finditer(text):
         opens = not re.search(r"[^\s.!?:“\"]\s*$", text[max(0, word.start() - 3) : word.start()])
         capital = word[0] != word[0].lower() and not word[0][0].isdigit()
-        if capital and len(word[0]) > 2 and (not is_ordinary(word[0]) or (capitals_count and not opens)):
+        coined = not is_ordinary(word[0]) and not DERIVED.search(word[0])
+        if capital and len(word[0]) > 2 and (coined or (capitals_count and not opens)):
             names.add(base_form(word[0]))
     return names - plain
 
@@ -102,6 +117,7 @@ def _editions(headline: str) -> frozenset[tuple[str, str]]:
 
 
 def _is_own(competitor: Competitor, document: Document) -> bool:
-    host = re.split(r"[/:?#]", document.url.casefold().partition("://")[2])[0]
     domain = competitor.domain.casefold()
-    return document.owner == competitor.name or bool(domain and f".{host}".endswith(f".{domain}"))
+    return document.owner == competitor.name or bool(
+        domain and f".{host_of(document.url)}".endswith(f".{domain}")
+    )

@@ -1,10 +1,12 @@
 """Whether two accounts tell the same story."""
 
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.stories.accounts import Account, agree
+from rivalbrief.stories.accounts import Account, agree, host_of
 
 SAME = 0.7  # the likeness from which two accounts are one story
-SHARED_NAME, SHARED_AMOUNT, OTHER_NAMES, OTHER_AMOUNTS, OTHER_TYPE = 0.3, 0.25, 0.45, 0.1, 0.15
+SHARED_NAME, SHARED_AMOUNT, SAME_TYPE = 0.3, 0.25, 0.08
+OTHER_NAMES, OTHER_AMOUNTS, OTHER_TYPE, OTHER_POST = 0.45, 0.13, 0.22, 0.42
+TOLD_BY_NAME = ("acquisition", "partnership", "customer", "leadership", "expansion")
 UNRELATED = (
     "The bakery opens a second shop.",
     "A court fines the airline.",
@@ -15,37 +17,61 @@ UNRELATED = (
 
 def likeness(one: Account, other: Account, embedder: Embedder | None) -> float:
     """How alike the wording is, moved by the names and amounts that the two share or dispute."""
-    if one.event.type == other.event.type and _quotes(one) & _quotes(other) and not _disputed(one, other):
+    types = {one.event.type, other.event.type}
+    if len(types) == 1 and _quotes(one) & _quotes(other) and not all(_strangers(one, other)):
         return 1.0
     if _other_edition(one, other) or _other_page_change(one, other):
         return 0.0
-    score = _wording(one, other, embedder)
-    shared = (one.key_names & other.names) | (other.key_names & one.names)
-    if _disputed(one, other):
-        score -= OTHER_NAMES * (0.5 if shared else 1)
-    elif shared:
-        score += SHARED_NAME
+    score = _wording(one, other, embedder) + _by_names(one, other)
     if any(agree(mine, theirs) for mine in one.amounts for theirs in other.amounts):
-        score += SHARED_AMOUNT
-    elif one.amounts and other.amounts:
+        return score + SHARED_AMOUNT
+    score -= OTHER_POST * (_other_post(one, other) or _other_product(one, other))
+    if one.amounts and other.amounts and not one.names & other.names:
         score -= OTHER_AMOUNTS
-    types = {one.event.type, other.event.type}
-    return score - OTHER_TYPE * (len(types - {"other"}) > 1) + 0.05 * (len(types) == 1)
+    return score + (SAME_TYPE if len(types) == 1 else 0 if "other" in types else -OTHER_TYPE)
+
+
+def _by_names(one: Account, other: Account) -> float:
+    shared = (one.key_names & other.names) | (other.key_names & one.names)
+    strangers = _strangers(one, other)
+    if all(strangers):
+        return -OTHER_NAMES * (0.4 if shared else 1)
+    if any(strangers) and not shared and one.event.type == other.event.type in TOLD_BY_NAME:
+        return -OTHER_NAMES * 0.7
+    # A company has one story with each partner or hire, but many with each of its products.
+    weight = SHARED_NAME * (1 if one.event.type == other.event.type != "product" else 0.4)
+    return weight * bool(shared) - OTHER_NAMES * 0.15 * min(2, sum(map(len, strangers)))
 
 
 def _quotes(account: Account) -> set[str]:
     return {each.quote for each in account.event.evidence}
 
 
-def _disputed(one: Account, other: Account) -> bool:
-    """Each headline names somebody or something of which the other's source knows nothing."""
-    return bool(one.key_names - other.context and other.key_names - one.context)
+def _strangers(one: Account, other: Account) -> tuple[frozenset[str], frozenset[str]]:
+    """The names in each headline of which the other's source knows nothing."""
+    return one.key_names - other.context, other.key_names - one.context
 
 
 def _other_edition(one: Account, other: Account) -> bool:
     """Version 2 is not version 3, nor the third quarter the fourth."""
     mine, theirs = one.editions - other.editions, other.editions - one.editions
     return bool({name for name, _ in mine} & {name for name, _ in theirs})
+
+
+def _other_post(one: Account, other: Account) -> bool:
+    """A company does not announce the same thing twice on its own site."""
+    first, second = one.event.evidence[0], other.event.evidence[0]
+    same_site = (one.own or other.own) and host_of(first.url) == host_of(second.url)
+    return same_site and first.url != second.url and one.event.stage == other.event.stage
+
+
+def _other_product(one: Account, other: Account) -> bool:
+    """One brand carries many products: "Lumen Voice" is not "Lumen Search"."""
+    if not {one.event.type, other.event.type} <= {"product", "other"}:
+        return False
+    mine = {first for first, second in one.pairs if second not in other.context}
+    theirs = {first for first, second in other.pairs if second not in one.context}
+    return bool(mine & theirs & (one.names | other.names))
 
 
 def _other_page_change(one: Account, other: Account) -> bool:

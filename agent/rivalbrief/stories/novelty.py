@@ -21,7 +21,7 @@ def novelty(account: Account, told: Sequence[Account]) -> Novelty | None:
 
 
 def _changes_a_figure(account: Account, told: Sequence[Account]) -> bool:
-    """Whether the story's leading amount is now another. A further detail, or a stale rewrite, is no change."""
+    """Whether the leading amount is now another. A further detail, or a stale rumour, is no change."""
     known = {amount for each in told for amount in each.amounts}
     if PROGRESS[account.event.stage] < PROGRESS[told[0].event.stage] and account.event.stage == "rumoured":
         return False

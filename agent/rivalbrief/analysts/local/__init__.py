@@ -11,14 +11,16 @@ from rivalbrief.analysts.local.stages import stage_of
 from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.parsing.articles import OPENING, headline_of
+from rivalbrief.parsing.articles import headline_of
 from rivalbrief.retrieval.identity.mentions import Mention, find_mentions, gist
-from rivalbrief.retrieval.identity.subject import telling_mentions
+from rivalbrief.retrieval.identity.subject import DATED, telling_mentions
+from rivalbrief.verify.verbatim import is_verbatim
 
 HEADLINE_SHARE = 0.6  # the rest of the verdict comes from the quote
-NOISE_MARGIN = 0.25  # noise that leads by more is dropped, by less it is `other`
-FAINT = 0.2  # a type that scores less is a guess
-CLEAR = 0.5  # what a sentence needs with no headline to back it
+NOISE_MARGIN = 0.35  # noise that leads by more is dropped, by less it is `other`
+FAINT = 0.27  # a type that scores less is a guess
+CLEAR = 0.55  # what a sentence needs with no headline to back it
+LONG_READ = 15_000  # characters, from which an article is taken to tell several stories
 MOST_LATER = 12  # sentences tried beyond the lead
 
 
@@ -37,16 +39,19 @@ class LocalAnalyst:
         self._lock = threading.Lock()
 
     def read(self, competitor: Competitor, document: Document) -> list[Finding]:
-        """The development that the article leads with, or those that it reports further down."""
+        """The development that the article leads with, and any that it reports further down."""
         mentions = find_mentions(competitor, document)
         telling = telling_mentions(mentions, document)
         leads = document.owner == competitor.name or any(each.place != "body" for each in telling)
         main = self._main(competitor, document, mentions) if leads else None
         findings = [main] if main else []
-        if not main or main.type == "other" or len(document.text) > 3 * OPENING:
-            for later in self._later(competitor, document, telling):
-                if all(later.type != each.type and later.quote != each.quote for each in findings):
-                    findings.append(later)
+        further = [each for each in telling if each.place == "body"]
+        if leads and len(document.text) < LONG_READ:  # the rest is background, unless it is dated
+            further = [each for each in further if DATED.search(f"{each.context.before}{each.context.after}")]
+            further = further if not main or main.type == "other" else []
+        for later in self._later(competitor, document, further):
+            if all(later.type != each.type and later.quote != each.quote for each in findings):
+                findings.append(later)
         return [each for each in findings if each.type != "other"] or findings
 
     def _main(
@@ -58,15 +63,17 @@ class LocalAnalyst:
         quote = best_quote(document, title, mentions, own)
         if not quote:
             return None
-        headline = headline_for(title, quote, own or any(each.place == "title" for each in mentions))
+        in_title = own or any(each.place == "title" for each in mentions)
+        headline = headline_for(title, quote, in_title)
         verdict = self._judge(gist(headline, competitor), gist(quote, competitor))
         if verdict.noise - verdict.score > NOISE_MARGIN:
             return None
-        kind = verdict.type if verdict.score > max(verdict.noise, FAINT) else "other"
-        return _finding(document, kind, headline, quote)
+        if verdict.score > max(verdict.noise, FAINT):
+            return _finding(document, verdict.type, headline, quote)
+        return _finding(document, "other", headline, quote) if in_title else None
 
-    def _later(self, competitor: Competitor, document: Document, telling: Sequence[Mention]) -> list[Finding]:
-        spans = list(dict.fromkeys(each.sentence for each in telling if each.place == "body"))
+    def _later(self, competitor: Competitor, document: Document, further: Sequence[Mention]) -> list[Finding]:
+        spans = list(dict.fromkeys(each.sentence for each in further))
         content, findings = document.content, []
         for start, end in dict.fromkeys(spans[: MOST_LATER // 2] + spans[-MOST_LATER // 2 :]):
             quote = content[start:end]
@@ -81,7 +88,8 @@ class LocalAnalyst:
         with self._lock:
             kinds = self._kinds = self._kinds or Kinds(self._embedder, self._cache)
         first, second = kinds.scores(headline), kinds.scores(quote)
-        scores = {name: HEADLINE_SHARE * first[name] + (1 - HEADLINE_SHARE) * second[name] for name in first}
+        share = HEADLINE_SHARE + 0.3 * (max(first.values()) - max(second.values()))  # the surer counts more
+        scores = {name: share * first[name] + (1 - share) * second[name] for name in first}
         noise = [scores.pop(name) for name in kinds.names if name.startswith("noise")]
         best = max(scores, key=scores.__getitem__)
         return Verdict(cast(EventType, best), scores[best], sum(max(0.0, each) for each in noise))
@@ -89,4 +97,6 @@ class LocalAnalyst:
 
 def _finding(document: Document, kind: EventType, headline: str, quote: str) -> Finding:
     stage = stage_of(kind, headline, quote)
+    if headline not in quote and not is_verbatim(headline, document.title):
+        headline = document.title  # so that it needs no model to check it; `stories` cleans it
     return Finding(document=document.id, type=kind, stage=stage, headline=headline, quote=quote)

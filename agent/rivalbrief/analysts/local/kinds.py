@@ -1,7 +1,8 @@
 """Types a headline or a sentence by its likeness to the examples in `examples/`.
 
-Each file there is one kind: a line of cue words, then sentences about a company called Acme. A ridge
-regression over the examples weighs three views of a text: its cues, its words and its embedding.
+Each file there is one kind: strong and weak cues (`money` is any sum, `place` any place, `company` the
+company), then sentences about a company called Acme. A ridge regression over the examples
+weighs three views of a text: its cues, its words and its embedding.
 """
 
 import contextlib
@@ -15,17 +16,18 @@ import numpy as np
 
 from rivalbrief.domain.base import digest
 from rivalbrief.models.protocols import Embedder, Vectors
-from rivalbrief.parsing.words import base_forms, word_list
+from rivalbrief.parsing.words import any_of, base_form, word_list
 from rivalbrief.retrieval.identity.mentions import COMPANY
 
 EXAMPLES = Path(__file__).with_name("examples")
 MONEY = re.compile(
-    r"(?:[A-Z]{0,2}[$€£¥]\s?\d[\d.,]*|\d[\d.,]*(?=\s(?:[mb]illion|[mb]ln)))\s?(?:[mb]illion|[mb]ln|bn|[mbk])?\b",
+    r"(?:[A-Z]{0,2}[$€£¥]\s?\d[\d.,]*|\d[\d.,]*(?=\s(?:[mb]illion|[mb]ln)|[mb]n?\s?[$€£]))\s?(?:[mb]illion|[mb]ln|bn|[mbk])?\b",
     re.IGNORECASE,
 )
-CUE_WEIGHT, WORD_WEIGHT, MEANING_WEIGHT = 0.7, 0.7, 1.0
-RIDGE = 0.7
-FADING = 0.93  # each further word after the company's name counts this much less
+CUE_WEIGHT, WORD_WEIGHT, MEANING_WEIGHT = 0.5, 0.7, 1.0
+STRONG_CUE = 0.4
+RIDGE = 0.5
+FADING = 0.95  # each further word after the company's name counts this much less
 
 
 class Kinds:
@@ -34,8 +36,8 @@ class Kinds:
         self.names = list(_examples())
         texts = [text for _, sentences in _examples().values() for text in sentences]
         labels = [index for index, (_, sentences) in enumerate(_examples().values()) for _ in sentences]
-        self._cues = {name: set(cues) for name, (cues, _) in _examples().items()}
-        counts = Counter(term for text in texts for term in _terms(text))
+        self._cues = [cues for groups, _ in _examples().values() for cues in groups]
+        counts = Counter(term for text in texts for term in _terms(text) if term.count(" ") < 2)
         self._columns = {term: index for index, term in enumerate(counts)}
         self._rarity = np.log(len(texts) / np.array(list(counts.values()), dtype=np.float32))
         meanings = _example_vectors(embedder, texts, cache_folder) if embedder else None
@@ -44,6 +46,8 @@ class Kinds:
         targets = np.eye(len(self.names), dtype=np.float32)[labels]
         gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)
         self._weights = features.T @ np.linalg.solve(gram, targets)
+        for column in range(len(self.names)):  # a strong cue counts even where the examples do without it
+            self._weights[2 * column, column] += STRONG_CUE
 
     def scores(self, text: str) -> dict[str, float]:
         """About 1 for a kind that the text plainly is, and about 0 for the others."""
@@ -54,13 +58,13 @@ class Kinds:
 
     def _features(self, texts: list[str], meanings: Vectors | None) -> Vectors:
         words = np.zeros((len(texts), len(self._columns)), dtype=np.float32)
-        cues = np.zeros((len(texts), len(self.names)), dtype=np.float32)
+        cues = np.zeros((len(texts), len(self._cues)), dtype=np.float32)
         for row, text in enumerate(texts):
             terms = _terms(text)
             for term in terms.keys() & self._columns.keys():
                 words[row, self._columns[term]] = terms[term] * self._rarity[self._columns[term]]
-            for column, known in enumerate(self._cues.values()):
-                found = [terms[cue] * (1 + 0.3 * cue.count(" ")) for cue in sorted(known & terms.keys())]
+            for column, known in enumerate(self._cues):
+                found = [terms[cue] for cue in sorted(known & terms.keys())]
                 cues[row, column] = max(found, default=0) + 0.3 * (sum(found) - max(found, default=0))
         views = [CUE_WEIGHT * np.minimum(cues, 1.5), WORD_WEIGHT * _unit(words)]
         if meanings is not None:
@@ -69,21 +73,26 @@ class Kinds:
 
 
 def _terms(text: str) -> dict[str, float]:
-    """Runs of one to three words in their base forms, the weightiest right after the company's name."""
+    """Runs of up to four words in their base forms, the weightiest right after the company's name."""
     words = _words(text)
     first = words.index("company") + 1 if "company" in words else 0
     terms: dict[str, float] = {}
-    for index in range(len(words)):
+    for index, word in enumerate(words):
         weight = FADING ** (index - first) if index >= first else FADING ** (index + 1)
-        for length in (1, 2, 3):
-            term = " ".join(words[index : index + length])
+        for term in (base_form(word), *(" ".join(words[index : index + length]) for length in (1, 2, 3, 4))):
             terms[term] = max(terms.get(term, 0), weight)
     return terms
 
 
 def _words(text: str) -> list[str]:
-    words = base_forms(MONEY.sub(" money ", text).replace(COMPANY, "company"))
-    return [word for word in words if word not in ("the", "s") and word not in word_list("adverbs") - {"now"}]
+    """Words in -ing keep their ending, since "pricing" and "funding" say more than "price" and "fund"."""
+    text = re.sub(any_of("places"), "place", MONEY.sub(" money ", text)).replace(COMPANY, "company")
+    words = (
+        word if word.endswith("ing") else base_form(word) for word in re.findall(r"[^\W_]+", text.casefold())
+    )
+    return [
+        word for word in words if word == "now" or not (word in ("the", "s") or word in word_list("adverbs"))
+    ]
 
 
 def _unit(rows: Vectors) -> Vectors:
@@ -92,15 +101,14 @@ def _unit(rows: Vectors) -> Vectors:
 
 
 @cache
-def _examples() -> dict[str, tuple[list[str], list[str]]]:
-    """Each kind's cues and sentences."""
+def _examples() -> dict[str, tuple[list[set[str]], list[str]]]:
+    """Each kind's groups of cues, and its sentences."""
     examples = {}
     for path in sorted(EXAMPLES.glob("*.txt")):
-        cues, *sentences = path.read_text("utf-8").splitlines()
-        examples[path.stem] = (
-            [" ".join(_words(cue)) for cue in cues.removeprefix("cues:").split(",")],
-            sentences,
-        )
+        cues, _, sentences = path.read_text("utf-8").partition("\n\n")
+        groups = re.split(r"(?m)^(?:strong|weak):", cues)[1:]
+        terms = [{" ".join(_words(cue)) for cue in group.split(",")} for group in groups]
+        examples[path.stem] = terms, sentences.splitlines()
     return examples
 
 

@@ -9,12 +9,14 @@ from rivalbrief.parsing.articles import opening_sentences, story_end, without_ti
 from rivalbrief.parsing.words import base_forms, content_words, holds, is_title_case, word_list
 from rivalbrief.retrieval.identity.mentions import Mention
 from rivalbrief.retrieval.identity.roles import APPOSITION
+from rivalbrief.retrieval.identity.subject import is_snippet
 from rivalbrief.verify.instructions import find_instructions
 
+ITSELF = re.compile(r"\b[Tt]he (?:[Cc]ompany|firm|startup)\b")
 CANDIDATES = 10  # sentences from the top of the article
 LONGEST_QUOTE = 900  # characters
 LONGEST_HEADLINE = 180
-WEAKEST_QUOTE = 1.0  # below this, the headline itself says more than any sentence
+WEAKEST_QUOTE = 0.5  # below this, the headline itself says more than any sentence
 
 
 def is_quotable(text: str) -> bool:
@@ -28,12 +30,20 @@ def best_quote(document: Document, title: str, mentions: Sequence[Mention], own:
     names = {word for each in mentions for word in base_forms(each.written)}
     topic = content_words(without_tickers(title)) - names
     in_title = own or any(each.place == "title" for each in mentions)
-    best, highest = title if in_title else "", WEAKEST_QUOTE if title and in_title else 0.0
+    says_enough = in_title and len(title.split()) > 2
+    best, highest = title if in_title else "", WEAKEST_QUOTE if says_enough else -1.0
     for index, (start, end) in enumerate(opening_sentences(document.text)[:CANDIDATES]):
         sentence, role = document.text[start:end], roles.get((start + offset, end + offset))
-        if start >= end_of_story or not (own or role) or role == "passing":
+        unnamed = own or (in_title and ITSELF.search(sentence))
+        if start >= end_of_story or not (role or unnamed) or (role == "passing" and not in_title):
             continue
-        merit = _merit(sentence, title, topic) + (0.5 if role == "actor" or own else 0.2) - 0.12 * index
+        merit = (
+            _merit(sentence, title, topic)
+            + (0.7 if role == "actor" else 0.3 if role or own else -0.5)
+            - 0.1 * index
+        )
+        if is_snippet(document) and says_enough and not _retells(sentence, title):
+            continue
         if merit > highest and is_quotable(sentence):
             best, highest = sentence, merit
     return best
@@ -53,12 +63,24 @@ def headline_for(title: str, quote: str, about_company: bool) -> str:
     return quote[: cuts[0]] if cuts else quote.removesuffix(".")
 
 
+def _retells(sentence: str, title: str) -> bool:
+    """A teaser often adds colour and leaves the news to the headline."""
+    words, told = content_words(sentence), content_words(title)
+    verbs = (
+        word_list("announcing") | word_list("deal_words") - word_list("offices") | (word_list("verbs") & told)
+    )
+    return bool(verbs & {*base_forms(sentence)} or MONEY.search(sentence)) or len(words & told) >= 3
+
+
 def _merit(sentence: str, title: str, topic: set[str]) -> float:
     words = base_forms(sentence)
     merit = 2.0 * len(topic & {*words}) / max(len(topic), 3)
     merit += 0.6 * bool(word_list("announcing") & {*words})
     merit += 0.5 * bool(MONEY.search(sentence) and MONEY.search(title)) + 0.1 * bool(MONEY.search(sentence))
-    merit -= 1.5 * (is_title_case(sentence) and not sentence.endswith("."))  # a subheading
+    repeats = bool(title) and title[:60] in sentence and not sentence.startswith(title[:60])
+    merit -= 2.5 * (
+        repeats or (is_title_case(sentence) and not sentence.endswith("."))
+    )  # a footer, a heading
     merit -= 0.6 * (not re.search(r"[.!。][\"”’)]?$", sentence) or sentence.endswith("..."))
     merit -= 0.8 * (sentence[0] in '“"') + 0.8 * ("http" in sentence) + 1.0 * (len(words) < 5)
     return merit

@@ -27,7 +27,7 @@ class Identity:
         ]
 
     def objection(self, competitor: Competitor, document: Document) -> str | None:
-        """Why the document is not about the company, worded so that a user can mend the row. None if it is."""
+        """Why the document is not about the company, worded so that a user can mend the row, or None."""
         if document.owner == competitor.name:
             return None
         mentions = find_mentions(competitor, document)

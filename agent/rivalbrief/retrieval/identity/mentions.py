@@ -18,7 +18,7 @@ from rivalbrief.parsing.articles import (
 )
 from rivalbrief.parsing.names import LEGAL_SUFFIX, Spelling, spellings, without_accents
 from rivalbrief.parsing.sentences import Span
-from rivalbrief.parsing.words import any_of, is_ordinary, is_title_case
+from rivalbrief.parsing.words import any_of, is_title_case
 from rivalbrief.retrieval.identity.roles import APPOSITION, Context, Role, acts, role_in
 
 Place = Literal["title", "lead", "body", "boilerplate"]
@@ -80,7 +80,10 @@ def find_mentions(competitor: Competitor, document: Document) -> tuple[Mention, 
         start, end = _sentence(document, match.start())
         if start <= match.start():  # not in a dateline or a wire's label
             mentions.append(_read(match, spelling, (start, max(end, match.end())), place))
-    return tuple(mentions)
+    introduced = any(
+        each.spelling.standalone and each.role not in ("passing", "compound") for each in mentions
+    )
+    return tuple(each for each in mentions if introduced or each.spelling.standalone)
 
 
 def gist(text: str, competitor: Competitor) -> str:
@@ -130,9 +133,7 @@ def _is_word(written: str, spelling: Spelling) -> bool:
     """Whether a name made of ordinary words lacks its capitals here."""
     words = spelling.text.split()
     capitals = min(len(words), sum(map(str.isupper, spelling.text)), 2)
-    return sum(map(str.isupper, written)) < capitals and (
-        len(spelling.text) < 5 or all(map(is_ordinary, words))
-    )
+    return sum(map(str.isupper, written)) < capitals and (len(spelling.text) < 5 or spelling.common)
 
 
 def _lead_end(text: str) -> int:

@@ -7,13 +7,13 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.parsing.names import LEGAL_SUFFIX
-from rivalbrief.parsing.words import any_of, base_forms, is_ordinary, word_list
+from rivalbrief.parsing.words import any_of, base_forms, content_words, word_list
 from rivalbrief.retrieval.identity.mentions import Mention
 from rivalbrief.retrieval.identity.roles import acts, is_topic
 from rivalbrief.retrieval.identity.topics import Misfit, misfit
 
 # How far the context may lean to a foreign topic, by how easily the name is shared. See `Misfit`.
-DOUBTFUL, ORDINARY, COINED = 0.0, 1.5, 3.0
+DOUBTFUL, ORDINARY, COINED = 0.0, 1.5, 2.7
 PASSAGE = 500  # characters
 IF_OURS = "if that is the company, add it to aliases"
 
@@ -41,26 +41,34 @@ def namesake(
     name = telling[0].spelling.text
     if any(_is_distinctive(each) for each in mentions if each.spelling.listed and each.role != "compound"):
         return None
-    ordinary = all(map(is_ordinary, name.split()))
-    fit = None
-    if embedder and competitor.description:
-        fit = misfit(embedder, competitor.description, _passage(mentions))
-    suits = fit is not None and fit.over_description <= DOUBTFUL
+    ordinary = telling[0].spelling.common
+    description, passage = competitor.description, _passage(mentions)
+    fit = misfit(embedder, description, passage) if embedder and description else None
+    suits = (
+        fit.over_description <= DOUBTFUL if fit else bool(content_words(description) & content_words(passage))
+    )
 
     longer = next((each for each in mentions if _is_extended(each, competitor)), None)
     if longer and not suits and (ordinary or _leans(fit, ORDINARY)):
         return f'is about "{longer.written}"; {IF_OURS}'
     if ordinary and not _used_as_name(mentions, telling, snippet) and not (suits and _opens(telling[0])):
         return f'uses "{name}" as an ordinary word or in another name; if that is wrong, add an alias'
-    if embedder and competitor.description and (label := _label(mentions)):
-        described = misfit(embedder, competitor.description, label)
-        if described.over_description > (ORDINARY if ordinary else COINED) and not suits:
-            return f'calls {name} "{label}", which does not fit the description "{competitor.description}"'
-    if fit and _leans(fit, ORDINARY if ordinary else COINED) and fit.over_business > (0 if snippet else -1):
-        return (
-            f'reads as a text on {fit.topic}, which does not fit the description "{competitor.description}"'
-        )
+    if not embedder or not fit or suits:
+        return None
+    label = _label(mentions)
+    if label and _leans(misfit(embedder, description, label), ORDINARY if ordinary else COINED):
+        return f'calls {name} "{label}", which does not fit the description "{description}"'
+    if _strays(fit, ordinary, snippet):
+        return f'reads as a text on {fit.topic}, which does not fit the description "{description}"'
     return None
+
+
+def _strays(fit: Misfit, ordinary: bool, snippet: bool) -> bool:
+    """Companies do enter other trades, and a snippet says little, so these need more to count."""
+    if fit.commercial and not ordinary:
+        return False
+    limit = COINED if not ordinary or (snippet and fit.commercial) else ORDINARY
+    return fit.over_description > limit and fit.over_business > (0 if snippet else -1)
 
 
 def _is_distinctive(mention: Mention) -> bool:
@@ -69,7 +77,7 @@ def _is_distinctive(mention: Mention) -> bool:
     words = name.split()
     if len(words) == 1:
         return bool(re.search(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\d|\.\w", name))
-    return not mention.context.headline or acts(mention.context.after) or not all(map(is_ordinary, words))
+    return not mention.context.headline or acts(mention.context.after) or not mention.spelling.common
 
 
 def _is_extended(mention: Mention, competitor: Competitor) -> bool:
@@ -89,7 +97,10 @@ def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], snipp
             return False
         joined = re.match(r"\s+(?:and|&)\s+[A-Z]|,\s", after)
         capitalised = not headline and before and not re.match(r"[\s-]*[A-Z\d]", after)
-        return bool(acts(after) or is_topic(after) or joined or capitalised or mention.role == "party")
+        introduced = re.search(rf"{any_of('company_nouns')} $", before)
+        return bool(
+            introduced or acts(after) or is_topic(after) or joined or capitalised or mention.role == "party"
+        )
 
     in_text = snippet or any(company(each) for each in mentions if not each.context.headline)
     return in_text and any(map(company, telling))
@@ -97,11 +108,10 @@ def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], snipp
 
 def _opens(mention: Mention) -> bool:
     """Whether the name opens a sentence with one of its products: "Relay Checkout adds refunds"."""
-    product = re.match(r"(?:\s+[A-Z\d]\S*){1,3}?(?=\s)", mention.context.after)
-    return (
-        bool(product)
-        and not mention.context.before
-        and acts(mention.context.after[len(product[0]) :] if product else "")
+    before, after, _ = mention.context
+    words = after.split()[:4]
+    return not before and any(
+        acts(" ".join(words[count:])) and not any(map(str.islower, words[:count])) for count in (1, 2, 3)
     )
 
 

@@ -10,14 +10,22 @@ Role = Literal["actor", "party", "named", "compound", "passing"]
 
 TOKEN = re.compile(r"[^\W_]+(?:[-.'’][^\W_]+)*|[,:;|–—&()!?“”\"]|\s-\s")
 BREAKS = frozenset(',:;|–—-()!?“”"')
+OPENS_CLAUSE = ":;|–—-!?"
 POSSESSIVE = re.compile(r"\.?['’][sS]?(?!\w)")
 NAME = r"[A-Z][\w.&'’-]*(?: [A-Z][\w.&'’-]*){0,3}(?: \([^()]{1,30}\))*"
 NAMES_BEFORE = re.compile(rf"{NAME}, {NAME},? (?:and |or |& )?$")
 NAMES_AFTER = re.compile(rf", {NAME},? (?:and |or |& )?{NAME}(?:,| and | or |\.?$)")
-NAME_BEFORE, NAME_AFTER = re.compile(rf"{NAME}, $"), re.compile(rf",? (?:and |or )?{NAME}(?:,| and |\.?$)")
+NAME_BEFORE, NAME_AFTER = (
+    re.compile(rf"{NAME}, $"),
+    re.compile(rf",? (?:and |or )?{NAME}(?:[,;—–]| and |\.?$)"),
+)
 APPOSITION = re.compile(
     r",\s(?:an?|the|one of|which|whose|\w+ (?:of|in|for|by))\s[^;]{3,300}?,"
     r"(?=\s(?:[a-z]+ed|today|recently|said|will|has|is|was|plans|announces|reports|launches|says|cut|won)\s)"
+)
+HIRES = re.compile(r"(?i)\b(?:hire|name|appoint|poach|recruit|tap)(?:s|d|es|ed|ped)?\s+(?:\w+\s+)?$")
+POST = re.compile(
+    r"(?i)(?:['’]s)?\s(?:\w+\s)?(?:exec|executive|chief|head|vp|c[a-z]o|director|engineer|president)\b"
 )
 LONGEST_INTRODUCTION = 6  # words, as in "Berlin-based payments software startup Relay"
 
@@ -33,11 +41,11 @@ def role_in(context: Context) -> Role:
     if _is_aside(context):
         return "passing"
     governor, introduction = _look_back(context)
-    if introduction and not _introduces(introduction):
-        return "compound" if introduction[-1][0].isupper() else "named"
     modifier = _modifies(context.after)
+    if introduction and not _introduces(introduction):
+        return "passing" if modifier else "compound" if introduction[-1][0].isupper() else "named"
     if not governor or governor in BREAKS or governor in word_list("conjunctions") or governor == "&":
-        return "actor" if not governor or not modifier or governor in ":;|–—-" else "named"
+        return "actor" if not modifier or governor in ("", *OPENS_CLAUSE) else "named"
     if acts(context.after) and base_form(governor) in word_list("announcing"):
         return "actor"
     if base_form(governor) in word_list("deal_verbs"):
@@ -59,7 +67,8 @@ def acts(after: str) -> bool:
         return False
     if words[0] in ("to", "in"):
         return any(word in word_list("verbs") or word in word_list("affairs") for word in words[1:3])
-    return words[0] in word_list("auxiliaries") or _is_verb(words[0])
+    past = words[0].endswith("ed") and base_form(words[0]) != words[0]
+    return words[0] in word_list("auxiliaries") or _is_verb(words[0]) or past
 
 
 def is_topic(after: str) -> bool:
@@ -77,13 +86,17 @@ def _is_verb(word: str) -> bool:
 
 def _is_aside(context: Context) -> bool:
     before, after = context.before[-120:], context.after[:120]
-    if re.search(rf"{any_of('passing_before')}[\s-]+$", before):
+    if re.search(rf"{any_of('passing_before')}[\s-]+(?:{NAME}(?:,|,? and|,? or) )?$", before):
         return True
     if re.match(rf"[\s-]+{any_of('passing_after')}", after):
         return True
     if re.search(r"\b(?i:former|ex)\b[\w\s-]{0,40}\s(?i:at|of|with|from)\s+$", before):
         return True
     if len(before.split()) > 2 and re.search(r"\b(?i:an?)\s+$", before):
+        return True
+    if re.search(r"\b(?i:to)\s+$", before) and re.match(rf"\s+{any_of('articles')}", after):
+        return True  # a verb: "to Target the Next Bottleneck"
+    if HIRES.search(before) and POST.match(after):
         return True
     between = NAME_BEFORE.search(before) and NAME_AFTER.match(after) and not acts(after)
     return not context.headline and bool(
@@ -97,7 +110,7 @@ def _look_back(context: Context) -> tuple[str, list[str]]:
     stops = word_list("prepositions") | word_list("conjunctions") | word_list("auxiliaries") | BREAKS | {"&"}
     for count, token in enumerate(reversed(tokens[-LONGEST_INTRODUCTION - 1 :])):
         word = token.casefold()
-        infinitive = word in word_list("deal_verbs") and len(tokens) > count + 1
+        infinitive = base_form(word) in word_list("deal_verbs") and len(tokens) > count + 1
         if word in stops or _is_verb(word) or infinitive:
             return word, tokens[len(tokens) - count :]
     return "", tokens

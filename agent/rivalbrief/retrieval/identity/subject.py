@@ -9,7 +9,8 @@ from rivalbrief.retrieval.identity.mentions import Mention
 from rivalbrief.retrieval.identity.roles import acts, is_topic
 
 SNIPPET = 400  # characters; a shorter text is a teaser that need not name the company again
-YEAR = re.compile(r"\b(?:[Ii]n|[Ss]ince) (?:[A-Z][a-z]+ )?(?:19|20)\d\d\b")
+DATED = re.compile(r"(?i)\b(?:today|yesterday|this week|(?:mon|tues|wednes|thurs|fri|satur|sun)day)\b")
+YEAR = re.compile(r"\b(?:[Ii]n|[Ss]ince) (?:[A-Z][a-z]+,? )?(?:19|20)\d\d\b")
 
 
 def is_snippet(document: Document) -> bool:
@@ -25,7 +26,8 @@ def telling_mentions(mentions: Sequence[Mention], document: Document) -> list[Me
 def _tells(mention: Mention, confirmed: bool) -> bool:
     role, context = mention.role, mention.context
     if mention.place == "title":
-        return role in ("actor", "party") or (role == "named" and confirmed)
+        named = role == "named" or (role == "compound" and not mention.spelling.common)
+        return role in ("actor", "party") or (named and confirmed)
     if mention.place == "lead":
         return role == "party" or (role == "actor" and _goes_on(context.after))
     return mention.place == "body" and _reports_news(mention)
@@ -34,7 +36,7 @@ def _tells(mention: Mention, confirmed: bool) -> bool:
 def _goes_on(after: str) -> bool:
     """Whether a verb follows, perhaps after a product's or a partner's name."""
     rest = re.sub(r"^(?:,?\s+(?:and\s+|&\s+)?[A-Z\d][\w.&'’-]*){1,5}(?:\s*\([^()]*\))*", "", after)
-    return acts(after) or acts(rest) or is_topic(after) or after.startswith(",")
+    return acts(after) or acts(rest) or is_topic(after) or bool(re.match(r",| [a-z]+s\b", after))
 
 
 def _reports_news(mention: Mention) -> bool:
@@ -44,7 +46,5 @@ def _reports_news(mention: Mention) -> bool:
     opens = mention.role == "actor" and (len(before.split()) <= 6 or before.rstrip().endswith(":"))
     if not opens or re.search('[“"]', before) or not acts(after):
         return False
-    told = word_list("announcing") & {*base_forms(after)[:20]} or re.search(
-        r"\b(?:will|today|\w{3,6}day)\b", after
-    )
+    told = word_list("announcing") & {*base_forms(after)[:20]} or " will " in after or DATED.search(sentence)
     return bool(told) and not holds(sentence, "background") and not YEAR.search(sentence)
