@@ -27,6 +27,7 @@ from rivalbrief.parsing.markup import plain_text, plain_title
         ("Northwind has raised\nmoney from\nContoso.", "Northwind has raised money from Contoso."),
         ("About Northwind\nNorthwind sells tea.", "About Northwind\n\nNorthwind sells tea."),
         ("-5% on the\u00a0year\u200b\r\n\r\nNext", "-5% on the year\n\nNext"),
+        ("\x1b[32mGreen\x1b[0m text", "Green text"),
         ("北风公司今天宣布，\n完成融资。", "北风公司今天宣布，完成融资。"),
     ],
 )

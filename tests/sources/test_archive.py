@@ -144,6 +144,14 @@ def test_linked_folders_are_read_and_circles_are_not(space, tmp_path_factory):
     assert "unmounted.jsonl cannot be read" in results.gaps[0]
 
 
+def test_damage_within_an_article_is_noticed(space):
+    save(space, "a.jsonl", line("Northwind raises $50M"))
+    found(space)
+    cache = space.cache / "news.sqlite"
+    cache.write_bytes(cache.read_bytes().replace(b"$50M", b"$90M"))
+    assert found(space) == ["Northwind raises $50M"]
+
+
 @pytest.mark.parametrize("share", [0, 0.5])
 def test_a_damaged_cache_is_rebuilt(space, share):
     save(space, "a.jsonl", "".join(line(f"Northwind {number}", text="word " * 300) for number in range(200)))

@@ -32,16 +32,17 @@ SAME_ARTICLE = {
     "reply.json": json.dumps(
         {"articles": [{"Link": URL, "Headline": TITLE, "publishedAt": 1758013200, "body": TEXT}]}
     ),
-    "export.csv": f"Clippings;;;\n\nHeadline;Date;Link;Body\n{TITLE};16.09.2025;{URL};{TEXT}\n",
+    "export.csv": f"Clippings;;;\nHeadline;Date;Link;Body\n{TITLE};16.09.2025;{URL};{TEXT}\n",
     "front.md": f"---\ntitle: {TITLE}\ndate: 2025-09-16\nurl: {URL}\n---\n\n# {TITLE}\n\n{TEXT}\n",
     "labels.md": f"# {TITLE}\n\n**Published:** Sept. 16, 2025\n**Source:** [Wire]({URL})\n\n{TEXT}\n",
-    "bare.txt": f"{TITLE}\n16 September 2025\n{URL}\n\n{textwrap.fill(TEXT, 30)}\n",
+    "bare.txt": f"{TITLE}\n16 September 2025\n{URL}\n\n{textwrap.fill(TEXT, 30)}",
     "2025-09-16 named.txt": f"{TITLE}\n\n{URL}\n\n{TEXT}",
     "saved.html": article_page(TITLE, TEXT, head=HEAD),
     "saved.html.gz": gzip.compress(article_page(TITLE, TEXT, head=HEAD).encode()),
     "feed.xml": rss("Wire", item(TITLE, URL, f"<p>{TEXT}</p>", "Tue, 16 Sep 2025 23:30:00 -0700")),
     "resaved.rss": rss("Wire", item(TITLE, URL, TEXT)).encode("utf-16"),
-    "feed.atom": f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>{TITLE}</title><link href="{URL}"/>'
+    "feed.atom": f'<feed xmlns="http://www.w3.org/2005/Atom"><entry><title>{TITLE}&#xD83D;</title>'
+    f'<link href="{URL}"/>'
     f"<published>2025-09-16T08:00:00Z</published><updated>2025-12-01T08:00:00Z</updated>"
     f"<content>{TEXT}</content></entry></feed>",
     "pack.zip": zipped("news/a.jsonl", LINE),
@@ -90,6 +91,11 @@ def test_a_files_other_dates_settle_an_ambiguous_one(tmp_path):
     assert warnings == []
 
 
+@pytest.mark.parametrize(("name", "content"), [("a.jsonl", ""), ("a.csv", "url,title\n"), ("a.json", "[]")])
+def test_an_export_that_came_out_empty_is_named(tmp_path, name, content):
+    assert read(tmp_path, name, content)[1][0].startswith(f"data/news/{name} holds no articles")
+
+
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
@@ -103,6 +109,7 @@ def test_a_files_other_dates_settle_an_ambiguous_one(tmp_path):
         ("a.xml", rss("Wire", item("Contoso", URL))[:-20], "cut short"),
         ("a.html", "<div>" * 5000 + TEXT, "nest deeper"),
         ("a.html", "<html><body><div id=app></div></body></html>", "no article text"),
+        ("a.xml", f'<!DOCTYPE rss [<!ENTITY a "{"x" * 99}">]><rss>&a;</rss>', "XML entities"),
         ("a.txt", b"%PDF-1.7", "a PDF"),
         ("a.zip", zipped("internal/a.jsonl", LINE), "Unpack it"),
     ],

@@ -128,7 +128,7 @@ def test_a_link_to_a_private_address_is_not_followed(tmp_path, site):
             [item(f"Post {n}", f"/{n}", published="2025-09-20") for n in range(10)],
             "only to 2025-09-20",
         ),
-        ("The Tea Leaf", [item("We launch", "/1")], "does not look like its own newsroom"),
+        ("The Tea Leaf", [item("We launch", "/1")], "give Northwind the domain 127.0.0.1"),
     ],
 )
 def test_a_feed_that_may_hide_news_gets_a_warning(tmp_path, site, title, items, doubt):

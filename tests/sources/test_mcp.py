@@ -1,16 +1,19 @@
 import json
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
 
 import pytest
+import uvicorn
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.mcp.replies import records_in
 from rivalbrief.sources.opening import open_sources
-from tests.support.news import NORTHWIND, WEEK, search, workspace
+from tests.support.mcp_server import server as wire
+from tests.support.news import NORTHWIND, WEEK, search, titles, workspace
 from tests.support.servers import Response, Server
 
 SERVER = [sys.executable, str(Path(__file__).parents[1] / "support" / "mcp_server.py")]
@@ -55,6 +58,17 @@ def test_a_real_server_is_searched_and_restarted_after_a_crash(tmp_path):
 def test_a_server_that_cannot_be_used_says_why(tmp_path, settings, cause):
     with pytest.raises(ServiceError, match=cause):
         search(space(tmp_path, **settings), "mcp:wire")
+
+
+def test_a_real_server_is_searched_over_http(tmp_path):
+    web = uvicorn.Server(uvicorn.Config(wire.streamable_http_app(), log_level="error"))
+    with socket.create_server(("127.0.0.1", 0)) as listener, ThreadPoolExecutor(1) as pool:
+        url = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp"
+        pool.submit(web.run, [listener])
+        try:
+            assert titles(search(space(tmp_path, url=url), "mcp:wire")[0]) == ["Northwind news"]
+        finally:
+            web.should_exit = True
 
 
 def test_over_http_a_refused_token_is_told_from_no_response(tmp_path):

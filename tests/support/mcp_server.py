@@ -1,7 +1,6 @@
 """A real MCP server with one search tool, whose behaviour the query chooses."""
 
 import os
-import sys
 
 from mcp.server import MCPServer
 
@@ -29,7 +28,4 @@ def search(query: str, since: str = "") -> list[dict[str, str]]:
 
 
 if __name__ == "__main__":
-    if sys.argv[1:]:
-        server.run("streamable-http", host="127.0.0.1", port=int(sys.argv[1]))
-    else:
-        server.run()
+    server.run()

@@ -126,6 +126,7 @@ class Fetcher:
     def _read_robots(self, url: httpx.URL, persist: bool) -> Protego:
         robots = url.copy_with(raw_path=b"/robots.txt", fragment=None)
         self._guard.check(robots)
+        persist = persist or self._guard.is_configured(url)  # the answer will serve its feeds and pages too
         try:
             rules = self._follow(robots, persist=persist, polite=False).body[:500_000]
         except ServiceError as error:
@@ -165,9 +166,8 @@ def _public(url: httpx.URL) -> str:
 
 
 def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
-    if response.headers.get("content-encoding", "").count(",") or response.headers.get(
-        "content-encoding"
-    ) in ("br", "zstd"):
+    # One layer of gzip unpacks to a thousand times its size at most; other packings have no such bound.
+    if re.search(",|br|zstd", response.headers.get("content-encoding", "").lower()):
         raise ServiceError(f"{name}: the reply is packed in a way that was not asked for", "rejected")
     body = bytearray()
     for chunk in response.iter_bytes():

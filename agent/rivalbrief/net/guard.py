@@ -31,12 +31,15 @@ class Guard:
                 url = web_address(address)
                 self._configured.add((url.host, url.port))
 
+    def is_configured(self, url: httpx.URL) -> bool:
+        return (url.host, url.port) in self._configured
+
     def check(self, url: httpx.URL) -> dict[str, Any]:
         """Raises ServiceError, or gives the httpx extensions for the request.
 
         They check again once connected and before anything is sent, as a name may resolve differently twice.
         """
-        if (url.host, url.port) in self._configured:
+        if self.is_configured(url):
             return {}
         host = url.raw_host.decode()
         with suppress(socket.gaierror, UnicodeError):  # only a proxy may know it; if not, the request fails

@@ -29,7 +29,7 @@ HEADING = re.compile(r"#{1,6} +")
 ITEM = re.compile(r"[-*+•▪●] +|(?=\d{1,2}[.)] |\|)")
 FLATTENED_BREAK = re.compile(r"(?<=[^\s,;])  +(?=[^\sa-z])")
 INVISIBLE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
 )
 UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The characters of scripts that put no spaces between words."""

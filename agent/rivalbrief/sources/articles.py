@@ -9,19 +9,7 @@ from typing import NamedTuple
 from rivalbrief.domain.news import Document
 from rivalbrief.parsing.dates import DateOrder, parse_date
 from rivalbrief.parsing.markup import one_line, paragraphs, plain_text, plain_title
-
-FIELDS = {
-    "url": "url link articleurl sourceurl weburl permalink href uri",
-    "title": "title headline articletitle heading subject",
-    "published": "published publisheddate publishedat publishedon datepublished publishdate publicationdate "
-    "pubdate date datetime posted postedat timestamp created createdat",
-    "text": "text fulltext rawcontent content body articlebody articletext maintext article html markdown "
-    "description summary snippet abstract excerpt",
-    "language": "language lang",
-    "owner": "newsroom",
-}
-"""The names that each field goes by, best first, in lower case without spaces or punctuation."""
-NAMES = {field: names.split() for field, names in FIELDS.items()}
+from rivalbrief.sources.vocabulary import FIELDS
 
 
 class Article(NamedTuple):
@@ -74,7 +62,7 @@ def field_key(name: str) -> str:
 
 
 def is_field(name: str) -> bool:
-    return any(field_key(name) in names for names in NAMES.values())
+    return any(field_key(name) in names for names in FIELDS.values())
 
 
 def written_date(record: object) -> str:
@@ -97,7 +85,7 @@ def _by_key(record: Mapping[object, object]) -> dict[str, object]:
 
 
 def _field(values: Mapping[str, object], field: str) -> str:
-    for name in NAMES[field]:
+    for name in FIELDS[field]:
         value = values.get(name)
         if isinstance(value, list) and all(isinstance(part, str) for part in value):
             value = "\n\n".join(value)

@@ -17,8 +17,11 @@ from rivalbrief.workspace.folder import Workspace
 class Sources:
     news: list[NewsSource] = field(default_factory=list)
     archive: Archive | None = None
-    warnings: list[str] = field(default_factory=list)
-    """Grows as sources are searched, so read it after the research."""
+
+    @property
+    def warnings(self) -> list[str]:
+        """Feeds add theirs as they are searched, so read this after the research."""
+        return [warning for source in self.news for warning in getattr(source, "warnings", ())]
 
 
 @contextmanager
@@ -37,21 +40,18 @@ def open_sources(
             archive = stack.enter_context(closing(Archive(workspace, files, competitors, audience, progress)))
             sources.archive = archive
             sources.news.append(archive)
-            sources.warnings += archive.warnings
         key = workspace.settings.sources.tavily.api_key
         if key and (secret := key.get_secret_value().strip()):
             from rivalbrief.sources.tavily import Tavily
 
             sources.news.append(Tavily(workspace.settings, secret))
-        sources.news += _fetched(workspace, competitors, sources.warnings, stack)
+        sources.news += _fetched(workspace, competitors, stack)
         for server in workspace.settings.sources.mcp:
             sources.news.append(stack.enter_context(closing(McpSource(workspace, server))))
         yield sources
 
 
-def _fetched(
-    workspace: Workspace, competitors: Sequence[Competitor], warnings: list[str], stack: ExitStack
-) -> list[NewsSource]:
+def _fetched(workspace: Workspace, competitors: Sequence[Competitor], stack: ExitStack) -> list[NewsSource]:
     """Feeds and pages share one fetcher, so that each host has one pace."""
     settings = workspace.settings.sources
     feeds = [*settings.feeds, *(feed for competitor in competitors for feed in competitor.feeds)]
@@ -66,9 +66,9 @@ def _fetched(
     fetcher = stack.enter_context(closing(Fetcher(workspace, [*feeds, *pages, settings.search_feed])))
     sources: list[NewsSource] = []
     if feeds:
-        sources.append(Feeds(workspace, competitors, fetcher, warnings))
+        sources.append(Feeds(workspace, competitors, fetcher))
     if settings.search_feed:
-        sources.append(SearchFeed(workspace, competitors, fetcher, warnings))
+        sources.append(SearchFeed(workspace, competitors, fetcher))
     if pages:
         sources.append(Pages(workspace, competitors, fetcher))
     return sources

@@ -10,6 +10,8 @@ from rivalbrief.parsing.markup import one_line, plain_text, plain_title
 from rivalbrief.sources.articles import Article, date_or_none
 
 FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>|<(?:rss|feed)\b[^<>]*/>")
+LONG_ENTITY = re.compile(rb"""<!ENTITY[^"'<]{1,200}+(?:"[^"]{21}|'[^']{21})""")
+CHARACTER_CODE = re.compile(rb"&#(?:[xX]([\da-fA-F]{4,20})|(\d{5,20}));")
 
 
 class Item(NamedTuple):
@@ -30,8 +32,9 @@ def parse_feed(data: bytes, address: str, content_type: str = "application/xml")
     """Raises ValueError if it is no feed. An item without a link gets `address`."""
     import feedparser
 
-    if b"<!ENTITY" in data and data.count(b"<!ENTITY") > 300:
-        raise ValueError("it declares too many XML entities")
+    if LONG_ENTITY.search(data.replace(b"\0", b"")):
+        raise ValueError("it declares XML entities of over 20 characters, which could expand without bound")
+    data = CHARACTER_CODE.sub(_if_a_character, data)
     try:
         # A stream, since feedparser would open bytes as a file's name. Its sanitiser drops text like <T>.
         parsed = feedparser.parse(
@@ -57,6 +60,12 @@ def parse_feed(data: bytes, address: str, content_type: str = "application/xml")
         [item for item in items if item.article.title or item.article.text],
         complete=not parsed.bozo or bool(FEED_END.search(ending)),
     )
+
+
+def _if_a_character(code: re.Match[bytes]) -> bytes:
+    """Half an emoji, or a number past Unicode, would cost the whole feed."""
+    number = int(code[1], 16) if code[1] else int(code[2])
+    return b"" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else code[0]
 
 
 def _item(entry: Any, address: str, site: str, language: str) -> Item:

@@ -7,11 +7,8 @@ from typing import Any
 
 from rivalbrief.parsing.markup import one_line
 from rivalbrief.sources.articles import Article, date_or_none, field_key
+from rivalbrief.sources.vocabulary import DATE_TAGS
 
-DATE_TAGS = (
-    "articlepublishedtime", "ogpublishedtime", "datepublished", "publishdate", "pubdate", "publicationdate",
-    "parselypubdate", "citationpublicationdate", "dctermsissued", "dcdateissued", "dcdate", "date",
-)  # fmt: skip
 JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{6,40})"')
 
 
@@ -37,9 +34,8 @@ def read_page(html: str, fallback_url: str) -> Article:
 
     tree = parse_html(html)
     saved_from = re.search(r"<!-- saved from url=\(\d+\)(\S+)", html[:2048])
-    addresses = tree.xpath("//link[@rel='canonical']/@href") + tree.xpath(
-        "//meta[@property='og:url']/@content"
-    )
+    addresses = tree.xpath("//link[@rel='canonical']/@href")
+    addresses += tree.xpath("//meta[@property='og:url']/@content")
     addresses += [saved_from[1]] if saved_from else []
     url = next((each.strip() for each in addresses if re.match(r"\s*https?://", each)), fallback_url)
     title, published, language = _title(tree), _published(tree), tree.get("lang", "")

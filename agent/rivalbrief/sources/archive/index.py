@@ -2,6 +2,7 @@
 
 import hashlib
 import sqlite3
+import zlib
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -27,11 +28,11 @@ CREATE TABLE IF NOT EXISTS files (
 CREATE TABLE IF NOT EXISTS problems (file TEXT, internal INT, line INT, message TEXT);
 CREATE TABLE IF NOT EXISTS articles (
     number INTEGER PRIMARY KEY, file TEXT, internal INT, published TEXT,
-    url TEXT, language TEXT, owner TEXT, plain INT, title TEXT, text TEXT);
+    url TEXT, language TEXT, owner TEXT, plain INT, checksum INT, title TEXT, text TEXT);
 CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
-ARTICLE = "url, title, text, published, language, owner, plain"
+ARTICLE = "checksum, internal, published, plain, url, title, text, language, owner"
 STAMP = int(digest(SCHEMA, version("rivalbrief"))[:7], 16)  # another release may read files differently
 MOST_PROBLEMS = 1000  # kept for one file
 
@@ -50,7 +51,7 @@ class Index:
         with self._sole_writer():
             try:
                 self._open()
-            except sqlite3.DatabaseError:
+            except (sqlite3.DatabaseError, ValueError, TypeError):  # the latter from a damaged day
                 self._open_afresh()
 
     def rebuild(self) -> None:
@@ -69,9 +70,8 @@ class Index:
         return ((number, _article(row)) for number, *row in self._db.execute(query, [day and str(day)]))
 
     def document(self, number: int) -> Document:
-        query = f"SELECT internal, {ARTICLE} FROM articles WHERE number = ?"
-        internal, *row = self._db.execute(query, [number]).fetchone()
-        return _article(row).document("archive", bool(internal))
+        row = self._db.execute(f"SELECT {ARTICLE} FROM articles WHERE number = ?", [number]).fetchone()
+        return _article(row).document("archive", internal=bool(row[1]))
 
     def count(self) -> int:
         return int(self._column(f"SELECT count(*) FROM articles WHERE {self._visible}")[0])
@@ -175,18 +175,32 @@ class Index:
         return 0
 
     def _insert(self, file: NewsFile, article: Article) -> None:
-        url, title, text, published, *rest = article
-        self._db.execute(
-            f"INSERT INTO articles (file, internal, {ARTICLE}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (file.name, file.internal, url, title, text, published and str(published), *rest),
+        url, title, text, published, language, owner, plain = article
+        row = (
+            int(file.internal),
+            published and str(published),
+            int(plain),
+            url,
+            title,
+            text,
+            language,
+            owner,
         )
+        insert = f"INSERT INTO articles (file, {ARTICLE}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        self._db.execute(insert, (file.name, _checksum(row), *row))
 
 
-def _article(row: Sequence[Any]) -> Article:
-    url, title, text, published, language, owner, plain = row
-    return Article(
-        url, title, text, published and date.fromisoformat(published), language, owner, bool(plain)
-    )
+def _article(row: Sequence[Any] | None) -> Article:
+    """SQLite does not notice damage within a row, and a quote from it would be a false one."""
+    if row is None or row[0] != _checksum(row[1:]):
+        raise sqlite3.DatabaseError("an article is damaged")
+    _, _, published, plain, url, title, text, language, owner = row
+    day = date.fromisoformat(published) if published else None
+    return Article(url, title, text, day, language, owner, bool(plain))
+
+
+def _checksum(values: Sequence[object]) -> int:
+    return zlib.crc32("\0".join(map(str, values)).encode())
 
 
 def _mark(file: NewsFile) -> tuple[bool, int, int]:

@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 import yaml
 
 from rivalbrief.parsing.markup import plain_text
-from rivalbrief.sources.articles import NAMES, Article, article_from, date_or_none, field_key, is_field
+from rivalbrief.sources.articles import Article, article_from, date_or_none, field_key, is_field
+from rivalbrief.sources.vocabulary import FIELDS
 from rivalbrief.sources.webpage import dateline
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
@@ -57,11 +58,10 @@ def _take(line: str, following: list[str], fields: dict[str, object]) -> bool:
     name = field_key(label[1]) if label else ""
     if not line.strip("=-*_ "):
         return True
-    if label and (name in OTHER_LABELS or (is_field(name) and name not in NAMES["text"])):
-        address = ADDRESS.search(label[2]) if name in NAMES["url"] else None
-        fields.setdefault(
-            "title" if name in NAMES["title"] else name, address[0] if address else label[2].strip("*_ ")
-        )
+    if label and (name in OTHER_LABELS or (is_field(name) and name not in FIELDS["text"])):
+        address = ADDRESS.search(label[2]) if name in FIELDS["url"] else None
+        value = address[0] if address else label[2].strip("*_ ")
+        fields.setdefault("title" if name in FIELDS["title"] else name, value)
     elif ADDRESS.fullmatch(line.strip("<>")):
         fields.setdefault("url", line.strip("<>"))
     elif len(line) < 45 and (day := dateline(line)):

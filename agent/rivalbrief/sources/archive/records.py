@@ -12,7 +12,8 @@ from rivalbrief.parsing.dates import AmbiguousDate, date_order, spreadsheet_date
 from rivalbrief.parsing.limits import MAX_ROWS, MEGABYTE
 from rivalbrief.parsing.tables import parse_tables
 from rivalbrief.parsing.text import decode
-from rivalbrief.sources.articles import NAMES, Article, article_from, field_key, is_field, written_date
+from rivalbrief.sources.articles import Article, article_from, field_key, is_field, written_date
+from rivalbrief.sources.vocabulary import FIELDS, LISTS
 
 Entry = tuple[int, Article | str]
 """A line's number, with its article or the warning about it."""
@@ -23,7 +24,6 @@ FORMAT = 1
 """The version of the lines that rivalbrief itself adds to the archive."""
 LARGEST_ARTICLE = 20 * MEGABYTE
 HOPELESS = 10_000  # this many broken records before any good one: it is no news file
-LISTS = ("articles", "results", "items", "news", "data", "entries", "records")
 
 
 def read_json(data: bytes, where: str, after_line: int) -> Iterator[Entry]:
@@ -63,6 +63,8 @@ def _articles(records: Callable[[], Records], where: str, sound: bool = False) -
             waiting.clear()
         elif len(waiting) == HOPELESS:
             break
+    if not (sound or waiting):
+        yield 0, f"{where} holds no articles. If an export wrote it, check that export."
     if waiting:
         first = str(waiting[0][1]).removesuffix(" It was skipped.")
         raise InputError(f"{first} No article in this file can be read.")
@@ -91,11 +93,10 @@ def _whole_document(data: bytes, where: str) -> list[object] | None:
         return None
     if isinstance(value, list):
         return value
-    lists = (value.get(name) for name in LISTS) if isinstance(value, dict) else ()
-    return next(
-        (each for each in lists if isinstance(each, list)),
-        None if data.count(b"\n") < 2 else [_checked(value)],
-    )
+    lists = [value[name] for name in LISTS if isinstance(value, dict) and isinstance(value.get(name), list)]
+    if lists and not any(field_key(name) in FIELDS["text"] for name in value):
+        return list(lists[0])
+    return [_checked(value)] if b"\n" in data.strip() else None
 
 
 def _json_lines(data: bytes, after_line: int) -> Records:
@@ -103,7 +104,7 @@ def _json_lines(data: bytes, after_line: int) -> Records:
         if number <= after_line:
             continue
         line = raw.removeprefix(b"\xef\xbb\xbf").strip(b" \t\r\n\x1a\x1e,")
-        if line in (b"", b"[", b"]") or line.startswith((b"#", b"//")):
+        if line in (b"", b"[", b"]") or line.startswith((b"#", b"//", b"```")):
             continue
         record: object
         if len(line) > LARGEST_ARTICLE:
@@ -132,7 +133,7 @@ def _rows(data: bytes, where: str) -> Records:
     for table in parse_tables(data, where, is_field):
         header = [field_key(cell) for cell in table.header.cells]
         sheet = f"sheet {table.sheet}, " if table.sheet else ""
-        if not set(header) & {*NAMES["title"], *NAMES["text"]}:
+        if not set(header) & {*FIELDS["title"], *FIELDS["text"]}:
             advice = "no column is called title or text; name them url, title, published and text"
             yield table.header.number, f"{sheet}row {table.header.number}", ValueError(advice)
             continue
@@ -140,7 +141,7 @@ def _rows(data: bytes, where: str) -> Records:
             if row.cells == table.header.cells:
                 continue  # two exports joined
             record = {
-                name: str(spreadsheet_date(cell) or cell) if name in NAMES["published"] else cell
+                name: str(spreadsheet_date(cell) or cell) if name in FIELDS["published"] else cell
                 for name, cell in zip(header, row.cells, strict=False)
                 if cell
             }

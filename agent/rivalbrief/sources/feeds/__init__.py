@@ -25,15 +25,17 @@ class FeedSource:
     web_search = False
     credits = 0
 
-    def __init__(
-        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
-    ) -> None:
+    def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         mentions = Mentions(competitors)
         self._workspace = workspace
-        self._reader = FeedReader(workspace, fetcher, mentions, warnings)
+        self._reader = FeedReader(workspace, fetcher, mentions)
         self._readings: Once[Reading] = Once()
         self._names_in = cache(mentions.names_in)
         self._watched = set(competitors)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._reader.warnings
 
     def _results(self, readings: Sequence[Reading], competitor: Competitor, window: Window) -> Results:
         names_in = self._names_in if competitor in self._watched else Mentions([competitor]).names_in
@@ -46,10 +48,8 @@ class FeedSource:
 class Feeds(FeedSource):
     name = "feeds"
 
-    def __init__(
-        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
-    ) -> None:
-        super().__init__(workspace, competitors, fetcher, warnings)
+    def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
+        super().__init__(workspace, competitors, fetcher)
         self._industry = workspace.settings.sources.feeds
         self._rows: dict[str, list[Competitor]] = defaultdict(list)
         for competitor in competitors:
@@ -74,10 +74,8 @@ class SearchFeed(FeedSource):
     name = "search-feed"
     setting = "sources.search_feed"
 
-    def __init__(
-        self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher, warnings: list[str]
-    ) -> None:
-        super().__init__(workspace, competitors, fetcher, warnings)
+    def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
+        super().__init__(workspace, competitors, fetcher)
         self.address = workspace.redact(workspace.settings.sources.search_feed)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:

@@ -7,16 +7,10 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.parsing.names import name_forms
 from rivalbrief.sources.mentions import words
 from rivalbrief.sources.rss import Feed
+from rivalbrief.sources.vocabulary import NEWSROOM
 
 SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
 ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
-HOUSE_WORDS = frozenset(
-    words(
-        "the s of from and on official company corporate latest all our inc ltd llc corp gmbh com news "
-        "newsroom room press release releases blog posts updates announcements changelog notes product "
-        "engineering investor relations status history rss atom feed"
-    )
-)
 
 
 def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
@@ -32,7 +26,7 @@ def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
         return True
     title = words(feed.title)
     named = any(set(name) <= set(title) for name in names if name)
-    others = set(title) - HOUSE_WORDS - set(words(competitor.name)).union(*names)
+    others = set(title) - NEWSROOM - set(words(competitor.name)).union(*names)
     return named and not others and bool(main) and not ABOUT.search(address)
 
 

@@ -2,14 +2,15 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.sources.articles import Article
-from rivalbrief.sources.feeds.newsroom import host_of, is_newsroom
+from rivalbrief.sources.feeds.doubts import TEASERS, Doubt, about_coverage, about_owner, summarise
+from rivalbrief.sources.feeds.newsroom import is_newsroom
 from rivalbrief.sources.feeds.store import Store, unseen
 from rivalbrief.sources.mentions import Mentions, words
 from rivalbrief.sources.rss import Feed, Item, parse_feed
@@ -18,8 +19,7 @@ from rivalbrief.workspace.folder import Workspace
 
 TEASER = 600  # characters; an item with less text has its article fetched
 MOST_LINKS = 20  # followed for one feed in one run
-FULL_FEED = 10  # a feed with this many items may have dropped older ones
-ABANDONED = timedelta(days=180)
+MOST_SEARCH_LINKS = 5  # fewer for a search: there is one for each competitor, all on one host
 
 
 class Reading(NamedTuple):
@@ -29,13 +29,15 @@ class Reading(NamedTuple):
 
 
 class FeedReader:
-    def __init__(
-        self, workspace: Workspace, fetcher: Fetcher, mentions: Mentions, warnings: list[str]
-    ) -> None:
+    def __init__(self, workspace: Workspace, fetcher: Fetcher, mentions: Mentions) -> None:
         self._workspace = workspace
         self._fetcher = fetcher
         self._mentions = mentions
-        self._warnings = warnings
+        self._doubts: list[Doubt] = []
+
+    @property
+    def warnings(self) -> list[str]:
+        return summarise(self._doubts)
 
     def read(
         self,
@@ -55,13 +57,13 @@ class FeedReader:
             owner = next((row.name for row in rows if is_newsroom(row, address, feed)), "")
             new = unseen(feed.items, stored)
             if not search:
-                self._warnings += [
-                    f"The feed {shown} {doubt}" for doubt in _doubts(feed, new, stored, window)
-                ]
-            if not owner:
-                self._warn_of_strangers(shown, feed, rows)
+                self._doubts += about_coverage(shown, feed, new, stored, window)
+            if len(rows) == 1 and not owner:
+                self._doubts += about_owner(shown, feed, rows[0], self._mentions)
             if self._workspace.settings.sources.follow_links:
-                new = self._with_articles(new, feed, owner, window, shown)
+                teasers = self._teasers(new, feed, owner, window)
+                full = self._with_articles(teasers, MOST_SEARCH_LINKS if search else MOST_LINKS, shown)
+                new = [full.get(item, item) for item in new]
             stored = store.add(new, owner if rows and feed.items else None)
             gaps = [] if feed.complete else [f"{shown}: the feed is cut short"]
         except (ServiceError, InputError) as error:
@@ -72,19 +74,7 @@ class FeedReader:
             gaps = [f"{shown}: its items cannot be stored in data/news/feeds: {error.strerror}"]
         return Reading([item.article for item in stored], gaps)
 
-    def _warn_of_strangers(self, shown: str, feed: Feed, rows: Sequence[Competitor]) -> None:
-        named = (
-            {name for item in feed.items for name in self._mentions.names_in(item.article)} if rows else set()
-        )
-        if len(rows) == 1 and feed.items and rows[0].name not in named:
-            self._warnings.append(
-                f"No item of {shown} names {rows[0].name}, and it does not look like its own newsroom. "
-                f"If it is, put {host_of(feed.items[0].article.url)} in the row's domain."
-            )
-
-    def _with_articles(
-        self, new: list[Item], feed: Feed, owner: str, window: Window, shown: str
-    ) -> list[Item]:
+    def _teasers(self, new: Sequence[Item], feed: Feed, owner: str, window: Window) -> list[Item]:
         """Only a teaser about a watched company, from the window or later, is worth a request."""
         links = Counter(item.article.url.partition("#")[0] for item in feed.items)
         teasers = [
@@ -95,19 +85,20 @@ class FeedReader:
             and (item.article.published or date.max) >= window.start
             and (owner or self._mentions.names_in(item.article))
         ]
-        teasers.sort(key=lambda item: abs((item.article.published or date.min) - window.end))
+        return sorted(teasers, key=lambda item: abs((item.article.published or date.min) - window.end))
+
+    def _with_articles(self, teasers: Sequence[Item], most: int, shown: str) -> dict[Item, Item]:
         full, failures = {}, []
-        for item in teasers[:MOST_LINKS]:
+        for item in teasers[:most]:
             try:
                 full[item] = Item(item.guid, self._article_behind(item.article))
             except (ServiceError, ValueError) as error:
                 failures.append(str(error))
                 if isinstance(error, ServiceError) and error.fault in ("timeout", "rate-limited"):
                     break
-        if missing := len(teasers) - len(full):
-            cause = failures[0] if failures else f"at most {MOST_LINKS} articles are fetched"
-            self._warnings.append(f"The feed {shown} has {missing} new items with only a teaser ({cause}).")
-        return [full.get(item, item) for item in new]
+        if failures:
+            self._doubts.append(Doubt(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {failures[0]})"))
+        return full
 
     def _article_behind(self, teaser: Article) -> Article:
         page = read_page(self._fetcher.get_link(teaser.url).text(), teaser.url)
@@ -119,15 +110,3 @@ class FeedReader:
         return teaser._replace(
             text=max(text, teaser.text, key=len), published=teaser.published or page.published
         )
-
-
-def _doubts(feed: Feed, new: Sequence[Item], stored: Sequence[Item], window: Window) -> list[str]:
-    """Why a feed that answered may still not show all the news."""
-    days = [item.article.published for item in feed.items if item.article.published]
-    known = [item.article.published for item in stored if item.article.published]
-    if days and max(days) < window.end - ABANDONED:
-        return [f"has had nothing new since {max(days)}. Check whether it has moved."]
-    covered = max(known, default=window.end - timedelta(days=6))
-    if len(new) == len(feed.items) and len(days) >= FULL_FEED and min(days) > covered:
-        return [f"reaches back only to {min(days)}, so earlier items may be missing."]
-    return []

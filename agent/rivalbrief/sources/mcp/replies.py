@@ -4,8 +4,8 @@ import json
 import re
 from collections.abc import Sequence
 
-from rivalbrief.sources.archive.records import LISTS
 from rivalbrief.sources.articles import is_field
+from rivalbrief.sources.vocabulary import LISTS
 
 NOTHING = re.compile(
     r"no (\w+ ){0,2}(results|matches|articles|news)( (were )?found)?( for .*)?\.?", re.IGNORECASE
@@ -37,7 +37,7 @@ def _records(value: object, depth: int) -> list[object] | None:
         return value
     if not isinstance(value, dict) or not depth:
         return None
-    for name in (*LISTS, "result", "hits", "documents"):
+    for name in LISTS:
         if name in value and (found := _records(value[name], depth - 1)) is not None:
             return found
     return [value] if sum(map(is_field, value)) >= 2 else None

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from rivalbrief.sources.pages.labels import MONEY, own_name, row_name
 from rivalbrief.sources.pages.lines import Line
+from rivalbrief.sources.vocabulary import DECISIVE
 
 MONTH = (
     r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t?(?:ember)?|ober)\.?"
@@ -26,10 +27,6 @@ PASSING = re.compile(
     r"|\b(?:trusted by|used by|loved by|join) (?:over |more than )?\d[\d,.]*[km]?",
 )
 HOUSEKEEPING = re.compile(r"©|\bcopyright\b|all rights reserved|\bcookies\b|^[“\"].{30,}[”\"]", re.IGNORECASE)
-DECISIVE = re.compile(
-    r"no|not|never|without|free|unlimited|included|excluded|only|custom|discontinued|deprecated|"
-    r"day|daily|month|monthly|year|yearly|annual|annually|user|seat"
-)
 ALIKE = 0.5  # from here on, two lines are one line before and after
 REWORDED = 0.6
 SHORTEST_STATEMENT = 3  # words; less is a button or a badge
@@ -76,14 +73,17 @@ def _unmatched(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
     placed = Counter((line.label, _gist(line.text)) for line in others)
     own = Counter((line.label, _gist(line.text)) for line in lines)
     anywhere = {gist for _, gist in placed}
+    left = {gist for _, gist in placed - own}
     renamed = {gist for label, gist in placed - own if label not in labels}
     unmatched = []
     for line in dict.fromkeys(lines):
         gist = _gist(line.text)
-        bound = line.label in labels and MONEY.search(line.text) and gist not in renamed
-        stays = (line.label, gist) in placed if bound else gist in anywhere
-        if MONEY.search(line.text) and line.label not in labels:  # a new plan may cost what another does
-            stays = any(gist == other for _, other in placed - own)
+        if not MONEY.search(line.text):
+            stays = gist in anywhere
+        elif line.label in labels:
+            stays = (line.label, gist) in placed or gist in renamed
+        else:
+            stays = gist in left  # a plan that was renamed, not a new one that costs what another does
         if gist and not stays:
             unmatched.append(line)
     return unmatched
@@ -138,4 +138,4 @@ def _matters(difference: Difference) -> bool:
 
 
 def _facts(gist: Sequence[str]) -> list[str]:
-    return [word for word in gist if not word.isalpha() or DECISIVE.fullmatch(word)]
+    return [word for word in gist if not word.isalpha() or word in DECISIVE]

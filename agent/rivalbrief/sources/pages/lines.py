@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from rivalbrief.parsing.markup import BLOCKS, one_line
 from rivalbrief.sources.pages.labels import MONEY, Block, labels, own_name
+from rivalbrief.sources.vocabulary import FURNITURE
 from rivalbrief.sources.webpage import parse_html
 
 BLOCK_TAGS = {*BLOCKS.split("|"), "caption", "details", "summary", "button", "label", "form"}
@@ -13,11 +14,6 @@ UNREAD_TAGS = {"head", "script", "style", "noscript", "template", "svg", "iframe
 FORMER_TAGS = {"s", "del", "strike"}  # a crossed-out price is not the price
 FRAME_TAGS = {"header", "footer", "aside"}
 FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
-NOISE = re.compile(
-    r"(?:^|[\s_-])(nav|navbar|navigation|menu|breadcrumbs?|cookies?|consent|newsletter|testimonials?|"
-    r"countdown|ticker|ads?|advert|social|related|footer)(?:$|[\s_-])",
-    re.IGNORECASE,
-)
 SIGN = re.compile(r"[$€£¥₹₩]")
 PER = re.compile(r"(?:/|per )\s?\w[\w /,]{0,40}\*?", re.IGNORECASE)
 
@@ -42,7 +38,8 @@ def _drop_noise(tree: Any) -> None:
     half = len(tree.text_content()) / 2
     for element in list(tree.iterdescendants()):
         framing = element.tag in FRAME_TAGS and not element.xpath("ancestor::main | ancestor::article")
-        named = NOISE.search(f"{element.get('class', '')} {element.get('id', '')}")
+        names = f"{element.get('class', '')} {element.get('id', '')}".lower()
+        named = FURNITURE.intersection(re.split(r"[\s_-]", names))
         if element.get("role") in FRAME_ROLES:
             element.drop_tree()
         elif framing or named:

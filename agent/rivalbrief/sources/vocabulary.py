@@ -1,0 +1,13 @@
+"""The word lists of `vocabulary.toml`."""
+
+import tomllib
+from importlib.resources import files
+
+_WORDS = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
+
+FIELDS: dict[str, list[str]] = {field: names.split() for field, names in _WORDS["fields"].items()}
+LISTS: list[str] = _WORDS["lists"].split()
+DATE_TAGS: list[str] = _WORDS["date_tags"].split()
+NEWSROOM: frozenset[str] = frozenset(_WORDS["newsroom"].split())
+FURNITURE: frozenset[str] = frozenset(_WORDS["furniture"].split())
+DECISIVE: frozenset[str] = frozenset(_WORDS["decisive"].split())
