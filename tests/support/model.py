@@ -181,9 +181,15 @@ def analyst(call: Call) -> Any:
     return {"findings": [finding(quote)] if quote else []}
 
 
+def judge(call: Call) -> Any:
+    """Agrees with every claim, so that only code stands between a false one and the brief."""
+    return {"supported": [True] * len(re.findall(r"^\d+\.", call.question, re.MULTILINE))}
+
+
 DILIGENT: dict[str, Script] = {
     "main": main_agent,
     "analyst": analyst,
+    "judge": judge,
     "planner": lambda call: {"steps": []},
     "advisor": lambda call: {"readings": []},
     "answerer": lambda call: {"points": []},

@@ -55,7 +55,7 @@ def _write_brief(
     publish(workspace, report, documents, safe_trace(desk))
     if request.is_weekly:
         State(workspace).remember(report.as_of, remembered(job, report, outcomes))
-        write_notes(workspace, report)
+        _warn(write_notes(workspace, report))
     return report
 
 

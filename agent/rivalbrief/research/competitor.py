@@ -113,9 +113,9 @@ def _unread(case: Case, events: Sequence[Event], withheld: Sequence[Withheld]) -
     refused = {each.url for each in withheld if each.what == "finding"} - cited
     for document in case.search.documents.values():
         if document.id in case.failures:
-            yield f"Not read: {document.url} ({case.failures[document.id]})"
+            yield f"An article was not read ({case.failures[document.id]}): {document.url}"
         elif case.model and document.url in refused:
-            yield f"No finding from {document.url} passed its checks."
+            yield f"No finding from an article passed its checks: {document.url}"
 
 
 def _checked_anything(case: Case) -> bool:

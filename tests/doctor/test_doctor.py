@@ -1,0 +1,93 @@
+import json
+import socket
+import threading
+from datetime import date, timedelta
+
+import pytest
+
+from rivalbrief.net.failures import service_error
+from tests.support.servers import Server
+from tests.support.tavily import KEY, failure, result
+from tests.support.team import FUNDING, article
+
+RECENT = article(FUNDING, str(date.today() - timedelta(1)))
+
+
+@pytest.fixture
+def doctor(team, model):
+    team.archive(RECENT)
+    model.scripts["main"] = lambda call: [("search_news", {"query": "funding"})]
+
+    def examine():
+        finished = team.cli("doctor", "--json")
+        checks = json.loads(finished.stdout)["checks"]
+        failures = [check["name"] for check in checks if check["status"] == "failed"]
+        assert finished.exit_code == bool(failures) and KEY not in finished.output
+        return {check["name"]: check for check in checks}, failures
+
+    return examine
+
+
+def test_a_healthy_workspace_is_proved_by_real_retrievals(team, model, web, doctor):
+    team.export()
+    team.write("notes/sales.md", "Northwind undercuts us.")
+    web.answer = [result(**RECENT)]
+    checks, failures = doctor()
+    assert not failures
+    assert [checks[name]["stage"] for name in ("archive", "tavily")] == ["read back"] * 2
+    assert [checks[name]["stage"] for name in ("market", "notes", "model", "embeddings")] == ["returned"] * 4
+    assert (
+        "Contoso, Fabrikam" in checks["unmatched rows"]["detail"] and "Monday" in checks["schedule"]["detail"]
+    )
+    doctor()
+    assert (len(web.requests), len(model.calls)) == (2, 4)  # nothing comes from the journal
+    assert "last stage: read back" in team.cli("doctor").stdout
+
+
+def test_a_refused_key_is_told_from_no_response(team, web, doctor):
+    web.answer = failure(401)
+    checks, failures = doctor()
+    assert (failures, checks["tavily"]["stage"], checks["tavily"]["fault"]) == (
+        ["tavily"],
+        "reached",
+        "unauthorised",
+    )
+
+    with Server(None) as gone:
+        team.use_tavily(gone)
+    checks, failures = doctor()
+    assert (failures, checks["tavily"]["stage"], checks["tavily"]["fault"]) == (
+        ["tavily"],
+        "configured",
+        "refused",
+    )
+    assert (
+        gone.url in checks["tavily"]["address"] and "TAVILY_BASE_URL in .env" in checks["tavily"]["setting"]
+    )
+    assert "host.docker.internal" in checks["tavily"]["hint"]
+
+
+def test_a_timeout_is_told_from_dns(team, web, doctor):
+    release = threading.Event()
+    web.answer = lambda query: release.wait(30) and []
+    team.set(limits__timeout_seconds=0.2)
+    checks, _ = doctor()
+    release.set()
+    assert checks["tavily"]["fault"] == "timeout"
+
+    unresolved = ConnectionError()
+    unresolved.__cause__ = socket.gaierror()
+    assert service_error("tavily", unresolved).fault == "dns"
+
+
+def test_a_model_that_cannot_call_tools_fails(model, doctor):
+    model.scripts["main"] = lambda call: "I would search for it."
+    checks, failures = doctor()
+    assert failures == ["model"] and "did not call a tool" in checks["model"]["detail"]
+
+
+def test_an_old_archive_warns_and_a_blocked_output_folder_fails(team, doctor):
+    team.archive(article(FUNDING, "2024-01-10"))
+    team.write("reports", "a file where the folder should be")
+    checks, failures = doctor()
+    assert (failures, checks["archive age"]["status"]) == (["output"], "warning")
