@@ -7,6 +7,7 @@ from pydantic import BaseModel
 from rivalbrief.domain.news import Document, EventType, Finding, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Asker
+from rivalbrief.parsing.articles import story_end
 from rivalbrief.parsing.sentences import sentence_spans
 from rivalbrief.verify.instructions import without_instructions
 
@@ -32,7 +33,7 @@ class ModelAnalyst:
 
     def read(self, competitor: Competitor, document: Document) -> list[Finding]:
         heading = _heading(competitor, document)
-        parts = list(_parts(without_instructions(document.text), self._asker.room - len(heading.encode())))
+        parts = list(_parts(readable_text(document), self._asker.room - len(heading.encode())))
         names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
         findings = []
         for number, part in enumerate(parts):
@@ -44,6 +45,11 @@ class ModelAnalyst:
                 Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
             ]
         return findings
+
+
+def readable_text(document: Document) -> str:
+    """The story alone: boilerplate is often most of a press release, and instructions have no place here."""
+    return without_instructions(document.text[: story_end(document.text)])
 
 
 def describe(competitor: Competitor) -> str:

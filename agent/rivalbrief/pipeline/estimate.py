@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from math import ceil
 
+from rivalbrief.analysts.model import readable_text
 from rivalbrief.domain.progress import Progress
 from rivalbrief.pipeline.request import Request, assign
 from rivalbrief.report.templates import Templates
@@ -53,8 +54,9 @@ def _add(total: Estimate, case: Case, credits_per_search: int) -> None:
         return
     calls = [("main", LEAD_INPUT)] * lead_calls + [("judge", JUDGE_INPUT)] * bool(documents)
     for document in documents:
-        parts = ceil(len(document.content) / case.model.room)
-        calls += [("chunk-analyst", ANALYST_INPUT + len(document.content) // 4 // parts)] * parts
+        size = len(document.title) + len(readable_text(document)) + 1
+        parts = ceil(size / case.model.room)
+        calls += [("chunk-analyst", ANALYST_INPUT + size // 4 // parts)] * parts
     for role, tokens in calls:
         price = case.model.chat.prices[case.model.chat.model_for(role)]
         total.model_calls += 1

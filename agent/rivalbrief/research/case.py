@@ -5,6 +5,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 from rivalbrief.analysts.model import ModelAnalyst, describe
 from rivalbrief.analysts.protocol import Analyst
@@ -45,6 +46,10 @@ class Case:
     def untried(self) -> list[Document]:
         tried = self.findings.keys() | self.failures.keys()
         return [document for document in self.search.documents.values() if document.id not in tried]
+
+    @cached_property
+    def has_figures(self) -> bool:
+        return bool(self.desk.market.figures(self.competitor, before=self.desk.before))
 
     def shortlist(self) -> list[Document]:
         return self.search.shortlist(self.settings.research.max_articles if self.model else None)
@@ -96,7 +101,7 @@ class Case:
         if self.dials.fetch == "lazy":
             lines.append("Nothing has been searched yet, so begin with a search.")
         else:
-            lines += ["Shortlist:", *map(pointer, shortlist)] if shortlist else ["The shortlist is empty."]
+            lines += [f"A general search found{':' if shortlist else ' nothing.'}", *map(pointer, shortlist)]
         return "\n".join(lines)
 
     def _analyse(self, document: Document, role: str) -> list[Finding]:

@@ -78,7 +78,7 @@ def _question(case: Case, shortlist: Sequence[Document]) -> str:
         ]
     if notes := case.desk.notes.about(case.competitor):
         lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
-    if case.desk.market.files:
+    if case.has_figures:
         lines.append(f"Tables: {case.desk.market.schema}")
     handed = (*(document.id for document in shortlist), *(note.path for note in notes))
     case.account.steps.append(Context(competitor=case.competitor.name, files=handed))

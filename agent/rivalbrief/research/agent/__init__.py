@@ -68,8 +68,11 @@ def run_agent(case: Case, shortlist: Sequence[Document]) -> None:
     case.account.steps.append(
         Context(competitor=case.competitor.name, files=tuple(each.id for each in shortlist))
     )
+    briefing = case.briefing(shortlist)
+    if not case.assignment.memory.events and not case.desk.notes.about(case.competitor):
+        briefing += "\nNo note names it."
     agent.invoke(
-        {"messages": [HumanMessage(case.briefing(shortlist))]},
+        {"messages": [HumanMessage(briefing)]},
         {"max_concurrency": case.settings.limits.concurrency},
     )
     if not model.tool_calls:

@@ -24,7 +24,7 @@ class Toolbox:
         self._case = case
 
     def offered(self) -> list[Callable[..., str]]:
-        searching, market = self._case.dials.fetch != "eager", bool(self._case.desk.market.files)
+        searching, market = self._case.dials.fetch != "eager", self._case.has_figures
         tools: dict[Callable[..., str], bool] = {
             self.search_news: searching,
             self.market_rows: market,
@@ -39,7 +39,7 @@ class Toolbox:
         found = case.search.search(query, "agent")
         lines = [pointer(document) for document in found.documents if document.id not in listed]
         if again := len(found.documents) - len(lines):
-            lines.append(f"{again} results were listed before.")
+            lines.append(f"Results listed before: {again}")
         if not found.documents and not found.gaps:
             lines.append("No results.")
         repeat = ["This repeats an earlier search, so it was answered from the cache."] * found.repeated
