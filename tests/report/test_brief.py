@@ -83,6 +83,16 @@ def test_minor_events_never_lead(tmp_path):
     assert "top" not in sections(published(tmp_path, report(rival("Acme", award))))
 
 
+def test_a_deal_between_two_rivals_is_printed_once(tmp_path):
+    brief = report(
+        *(rival(name, event(name, "Acme teams up with Brill", quote="So.")) for name in ("Acme", "Brill"))
+    )
+    folder = published(tmp_path, brief)
+    for text in (*both(folder), summary(brief)):
+        assert text.count("teams up") == 1
+    assert visible(folder / "events.html").count("teams up") == 2
+
+
 def test_a_reading_is_labelled_and_without_one_there_is_no_filler(tmp_path):
     reading = Analysis(so_what="Our starter plan now costs more.", action="Review the price.")
     for text in both(published(tmp_path, report(rival("Acme", event("Acme", "A cut", analysis=reading))))):
@@ -151,7 +161,9 @@ def test_a_pattern_rests_on_two_cited_events(tmp_path):
     folder = published(
         tmp_path, report(rival("Acme", cut), rival("Brill", history=(old_cut,)), rival("Corvo", rumour))
     )
-    assert "Pricing moves at 2 of 3 rivals since 3 Mar. Acme, 11 Mar · Brill, 3 Mar" in both(folder)[0]
+    patterns = visible(folder / "brief.html", "patterns")
+    assert "Pricing moves at 2 of 3 rivals since 3 Mar Acme cuts prices 11 Mar · news.example" in patterns
+    assert "Brill cuts prices 3 Mar" in patterns and "may cut" not in patterns
 
     for nothing_new in (
         report(rival("Acme", cut), rival("Corvo", rumour)),

@@ -30,8 +30,9 @@ def test_only_competitors_with_something_to_note_get_a_note(workspace):
 def test_an_open_question_carries_over_until_it_is_settled_or_old(workspace):
     note = workspace.notes / "acme/2026-03-16.md"
     deal = event("Acme", "Acme agrees to buy Brill", type="acquisition", day=date(2026, 1, 6))
+    bought = event("Acme", "Acme has acquired Corvo", type="acquisition", day=date(2026, 1, 6))
     old_rumour = event("Acme", "Acme may list", stage="rumoured", day=date(2025, 11, 4))
-    write_notes(workspace, report(rival("Acme", history=(deal, old_rumour))))
+    write_notes(workspace, report(rival("Acme", history=(deal, bought, old_rumour))))
     assert note.read_text().endswith(
         "16\n- Open question since 2026-01-06: Will it close? Acme agrees to buy Brill\n"
     )

@@ -1,5 +1,6 @@
 """What each template is given."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -12,7 +13,8 @@ from rivalbrief.report.presenter import Presenter, omission, query, site
 
 Context = dict[str, object]
 
-CITED_PER_PATTERN = 5
+CITED_PER_PATTERN = 3
+PARAGRAPH_BREAK = re.compile(r"\n\s*\n|^\s*[-*] |^#+ (.*)", re.MULTILINE)
 
 
 def material(show: Presenter) -> Material:
@@ -85,10 +87,16 @@ def dossier(show: Presenter, competitor: CompetitorReport) -> Context:
             for run in figures.series(competitor)
         ],
         "queries": [query(competitor, result) for result in competitor.queries],
-        "notes": [(note.path, note.text) for note in competitor.notes],
+        "notes": [(note.path, paragraphs(note.text, competitor.name)) for note in competitor.notes],
         "warnings": gaps.once_each(report.warnings) if alone else [],
         "withheld": [omission(each) for each in report.withheld if each.competitor == competitor.name],
     }
+
+
+def paragraphs(note: str, name: str) -> list[str]:
+    """A note without Markdown's bullets and heading marks, or a title that only repeats the name."""
+    parts = (" ".join(part.split()) for part in PARAGRAPH_BREAK.split(note) if part)
+    return [part for part in parts if part not in ("", name)]
 
 
 def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:

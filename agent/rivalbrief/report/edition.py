@@ -40,8 +40,8 @@ class Row:
     rival: views.Rival
     move: views.Move | None
     """Its weightiest move that is not printed higher up, if there is room for it."""
-    above: int
-    """How many of its moves are printed higher up."""
+    above: list[str]
+    """The types of its moves that are printed higher up."""
     more: int
 
 
@@ -91,7 +91,8 @@ class Purse:
 
     def buy(self, items: Sequence[T], price: Callable[[T], int], allowance: int, least: int = 0) -> Some[T]:
         """The first items that the allowance and the purse can pay for, and never fewer than `least`."""
-        allowance, shown = min(allowance, self.left), []
+        allowance = min(allowance, self.left)
+        shown: list[T] = []
         for item in items:
             cost = price(item)
             if cost > allowance and len(shown) >= least:
@@ -116,12 +117,12 @@ def edit(material: Material) -> Edition:
     updates = purse.buy(follow_ups, lambda move: move_price(move) + before_price(move), 260)
     rest = without(rest, updates.shown)
     numbers = purse.buy(material.numbers, number_price, 130)
-    tier_one = tier_one_rows(purse, material.rivals, rest)
+    tier_one = tier_one_rows(purse, material.rivals, [*top, *updates.shown], rest)
     rest = without(rest, (row.move for row in tier_one.shown if row.move))
     updates = Some(updates.shown, sum(move.novelty != "new" for move in rest))
-    patterns = purse.buy(material.patterns, pattern_price, 70).shown
+    patterns = purse.buy(material.patterns, pattern_price, 140).shown
     watch = purse.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
-    others = other_moves(purse, [move for move in rest if move.novelty == "new"])
+    others = other_moves(purse, [move for move in rest if move.novelty == "new"], top)
     return Edition(alerts, top, updates, tier_one, others, numbers, patterns, watch, gaps, warnings, withheld)
 
 
@@ -137,7 +138,9 @@ def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
     return chosen
 
 
-def tier_one_rows(purse: Purse, rivals: Iterable[views.Rival], unprinted: Iterable[views.Move]) -> Some[Row]:
+def tier_one_rows(
+    purse: Purse, rivals: list[views.Rival], printed: list[views.Move], unprinted: list[views.Move]
+) -> Some[Row]:
     """A row for each, with headlines as room allows. Of too many, only the first few."""
     everyone = [rival for rival in rivals if rival.tier == 1]
     waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in everyone}
@@ -152,17 +155,22 @@ def tier_one_rows(purse: Purse, rivals: Iterable[views.Rival], unprinted: Iterab
     headlines = {move.competitor: move for move in told}
     rows = []
     for rival in listed:
-        left, move = len(waiting[rival.name]), headlines.get(rival.name)
-        rows.append(Row(rival, move, above=rival.moves - left, more=left - bool(move)))
+        left, headline = len(waiting[rival.name]), headlines.get(rival.name)
+        above = dict.fromkeys(each.label for each in printed if each.competitor == rival.name)
+        rows.append(Row(rival, headline, list(above), more=left - bool(headline)))
     return Some(rows, len(everyone) - len(rows))
 
 
-def other_moves(purse: Purse, moves: Iterable[views.Move]) -> list[Group]:
+def other_moves(purse: Purse, moves: list[views.Move], top: list[views.Move]) -> list[Group]:
+    """A deal between two watched rivals is a move of each, but its headline is printed once."""
     totals: Counter[str] = Counter()
-    queue = []
+    headlines = {move.headline for move in top}
+    queue: list[tuple[bool, bool, int, views.Move]] = []
     for move in moves:
         totals[move.type] += 1
-        queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
+        if move.headline not in headlines:
+            headlines.add(move.headline)
+            queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
     shown = purse.buy([entry[-1] for entry in sorted(queue)], move_price, 640).shown
     groups = []
     for kind, label in TYPES.items():
@@ -189,7 +197,7 @@ def move_price(move: views.Move) -> int:
 
 
 def before_price(move: views.Move) -> int:
-    return words(move.before.headline) + 7 if move.before else 0
+    return words(move.before.label, move.before.headline) + 6 if move.before else 0
 
 
 def top_price(move: views.Move) -> int:
@@ -198,7 +206,8 @@ def top_price(move: views.Move) -> int:
 
 
 def row_price(rival: views.Rival) -> int:
-    return words(rival.name) + (6 if rival.status == "quiet" else 11) + (3 if rival.revenue else 0)
+    bare = rival.status == "quiet" and not rival.last
+    return words(rival.name) + (3 if bare else 9) + (4 if rival.revenue else 0)
 
 
 def number_price(number: views.Number) -> int:
@@ -206,4 +215,4 @@ def number_price(number: views.Number) -> int:
 
 
 def pattern_price(pattern: views.Pattern) -> int:
-    return words(pattern.claim) + 4 + sum(words(move.name) + 3 for move in pattern.moves)
+    return words(pattern.claim) + 4 + sum(map(move_price, pattern.moves))

@@ -42,7 +42,8 @@ def cover(report: Report) -> Cover:
         title, coverage = wording.span(report.window), wording.coverage(report)
     else:
         title, coverage = report.competitors[0].name, wording.verdict(report.competitors[0])
-    lead = report.answer.question if report.answer else lead
+    if report.answer:
+        lead, coverage = report.answer.question, "A question"
     return Cover(title=title, coverage=coverage, complete=report.complete, lead=lead)
 
 

@@ -1,5 +1,6 @@
 """What several cited events add up to, and which stories are still open. Counted, never guessed."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +13,12 @@ from rivalbrief.report.wording import NAME_WORDS, clip, day
 PATTERN_DAYS = 56
 RUMOUR_DAYS, DEAL_DAYS = 60, 270  # how long a story is watched without further word
 SHARE_OF_RIVALS = 0.15  # in a long watchlist, a few of anything happen every week
+# An "announced" purchase is often one already made, so only words like these leave it open.
+PENDING = re.compile(
+    r"\b(agree[sd]?|agreement|(to|will) (acquire|buy|merge|sell|combine|be acquired)|expected to close"
+    r"|subject to|letter of intent|tender offer|proposed)\b",
+    re.IGNORECASE,
+)
 # For each type: what to call several, and how many by one rival, or rivals with one, are worth a remark.
 KINDS: dict[EventType, tuple[str, int]] = {
     "pricing": ("pricing moves", 2),
@@ -20,7 +27,7 @@ KINDS: dict[EventType, tuple[str, int]] = {
     "incident": ("incidents", 2),
     "funding": ("funding moves", 2),
     "legal": ("legal developments", 2),
-    "leadership": ("leadership changes", 2),
+    "leadership": ("leadership changes", 3),
     "expansion": ("expansion moves", 3),
     "customer": ("customer wins", 3),
     "partnership": ("partnerships", 3),
@@ -97,6 +104,12 @@ def open_stories(competitor: CompetitorReport, today: date) -> list[OpenStory]:
         age = (today - event.date).days
         if event.stage == "rumoured" and event.type != "other" and age <= RUMOUR_DAYS:
             found.append(OpenStory("Will it be confirmed?", event))
-        elif (event.type, event.stage) == ("acquisition", "announced") and age <= DEAL_DAYS:
+        elif is_pending_deal(event) and age <= DEAL_DAYS:
             found.append(OpenStory("Will it close?", event))
     return found
+
+
+def is_pending_deal(event: Event) -> bool:
+    if (event.type, event.stage) != ("acquisition", "announced"):
+        return False
+    return bool(PENDING.search(f"{event.headline} {event.evidence[0].quote}"))

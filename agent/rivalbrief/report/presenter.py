@@ -104,10 +104,15 @@ class Presenter:
             known = (
                 each for each in competitor.history if each.type == event.type and each.date < event.date
             )
-        if earlier := next(known, None):
-            source = self.citation(earlier.evidence[0], earlier.brief)
-            return views.Before(earlier.date, clip(earlier.headline, BEFORE_WORDS), source)
-        return views.Before(previous.date, clip(previous.headline, BEFORE_WORDS), None) if previous else None
+        remembered = next(known, None)
+        if not (earlier := remembered or previous):
+            return None
+        return views.Before(
+            label="Before" if previous else f"Earlier {wording.TYPES[event.type].lower()} move",
+            date=earlier.date,
+            headline=clip(earlier.headline, BEFORE_WORDS),
+            source=self.citation(remembered.evidence[0], remembered.brief) if remembered else None,
+        )
 
     def number(
         self, competitor: CompetitorReport, figure: Figure, run: Sequence[Figure] = ()
@@ -131,6 +136,7 @@ class Presenter:
     def rival(self, competitor: CompetitorReport) -> views.Rival:
         runs = (run for run in figures.series(competitor) if figures.is_revenue(run[0]))
         run = next((run for run in runs if not figures.is_stale(run)), None)
+        last = next((event for event in competitor.history if event.type != "other"), None)
         return views.Rival(
             name=competitor.name,
             slug=competitor.slug,
@@ -141,6 +147,7 @@ class Presenter:
             verdict=wording.verdict(competitor),
             span=wording.span(competitor.window),
             moves=len(competitor.events),
+            last=self.move(last) if last else None,
             revenue=self.number(competitor, run[0], run) if run else None,
             problems=list(competitor.problems),
             remarks=list(competitor.remarks),

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from rivalbrief.domain.report import Answer, Report
 from rivalbrief.report import figures, gaps, views, wording
-from rivalbrief.report.edition import leaders
+from rivalbrief.report.context import material
+from rivalbrief.report.edition import edit
 from rivalbrief.report.escaping import printable
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
@@ -28,7 +29,7 @@ def weekly(show: Presenter) -> Iterator[str]:
     about = show.about
     yield f"{about.span}: {about.coverage}."
     yield f"Researched by {about.researcher}."
-    top = leaders(map(show.move, show.report.events))
+    top = edit(material(show)).top
     if top:
         yield from ("", "Top moves")
         yield from (f"{rank}. {move.name}, {line(move)}" for rank, move in enumerate(top, 1))

@@ -20,6 +20,7 @@ class Citation:
 
 @dataclass(frozen=True)
 class Before:
+    label: str
     date: dt.date
     headline: str
     source: Citation | None
@@ -76,6 +77,7 @@ class Rival:
     verdict: str
     span: str
     moves: int
+    last: Move | None
     revenue: Number | None
     problems: list[str]
     remarks: list[str]
