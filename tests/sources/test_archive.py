@@ -69,6 +69,14 @@ def test_names_match_as_whole_words(space, row, text, matches):
     assert bool(found(space, competitor=Competitor(**row))) == matches
 
 
+def test_a_rivals_newsroom_counts_only_where_its_title_names_the_company(space):
+    posts = line("We buy Northwind", newsroom="Contoso")
+    posts += line("We launch", text="It works with Northwind.", newsroom="Contoso")
+    save(space, "a.jsonl", posts)
+    assert found(space) == ["We buy Northwind"]
+    assert found(space, competitor=Competitor(name="Contoso")) == ["We buy Northwind", "We launch"]
+
+
 def test_changed_and_removed_files_are_followed(space):
     save(space, "a.jsonl", line("Northwind one"))
     other = save(

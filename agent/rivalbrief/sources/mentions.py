@@ -45,8 +45,11 @@ class Mentions:
                 self._tickers[parts[0]].append((pattern, competitor.name))
 
     def names_in(self, article: Article) -> set[str]:
-        """The competitors whose name, ticker or domain it holds, and the one whose newsroom it came from."""
-        text = f"{article.title}\n{article.text}"
+        """The competitors whose name, ticker or domain it holds, and the one whose newsroom it came from.
+
+        What a newsroom announces is its owner's doing, so it counts for another only if the title names them.
+        """
+        text = article.title if article.owner else f"{article.title}\n{article.text}"
         text = text if article.plain else without_markup(text)
         host = article.url.partition("://")[2].partition("/")[0]
         found = words(f"{text} {host}")

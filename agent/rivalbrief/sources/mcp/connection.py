@@ -1,6 +1,7 @@
 """One session with an MCP server, shared by every thread of a run. The only module that imports `mcp`."""
 
 import asyncio
+import logging
 import os
 import tempfile
 import threading
@@ -22,6 +23,9 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.sources import McpSettings
 
 LEAST_START_SECONDS = 30  # `npx` and `uvx` may first have to download the server
+
+# The library logs a traceback for each banner that a server prints. Real failures reach `call` as exceptions.
+logging.getLogger("mcp").addHandler(logging.NullHandler())
 
 
 class Connection:
