@@ -34,8 +34,8 @@ def command(
 ) -> None:
     """Show a company's figures, and how each export was read.
 
-    COMPETITOR is a name or a ticker, on the watchlist or not. With --json the result is a list of figures, newest
-    first. When no figure matches, the reason goes to stderr and the exit status is 2.
+    COMPETITOR is a name or a ticker, on the watchlist or not. With --json the result is a list of figures,
+    newest first. When no figure matches, the reason goes to stderr and the exit status is 2.
 
     \b
     Examples:

@@ -47,7 +47,11 @@ def parse_amount(text: str, decimal: DecimalMark | None = None) -> Amount | None
 
 def amount_readings(text: str) -> dict[DecimalMark, Amount]:
     """What the text means under each decimal mark that it allows."""
-    match = AMOUNT.fullmatch(fold(text).lstrip("'=").strip('"')) if len(text) <= LONGEST else None
+    match = (
+        AMOUNT.fullmatch(fold(text).lstrip("'=").strip('"').replace("rs.", "rs"))
+        if len(text) <= LONGEST
+        else None
+    )
     if not match:
         return {}
     before, after = match["before"].strip(), match["after"].strip()

@@ -6,6 +6,7 @@ import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
 from importlib.resources import files
 from typing import Literal
 
@@ -30,6 +31,10 @@ SPREADSHEET_EPOCH = date(1899, 12, 30)
 class AmbiguousDate(ValueError):
     """The text is a date in more than one order of day, month and year."""
 
+    def __init__(self, text: str, one: date, other: date) -> None:
+        self.doubt = f'"{text.strip()}" could be {one} or {other}'
+        super().__init__(f"{self.doubt}: write dates like {one}")
+
 
 def parse_date(text: str, order: DateOrder | None = None) -> date | None:
     """The calendar day as written, whatever its time zone. None if the text is empty or says "n/a"."""
@@ -40,7 +45,7 @@ def parse_date(text: str, order: DateOrder | None = None) -> date | None:
         return readings[order]
     days = sorted(set(readings.values()))
     if len(days) > 1:
-        raise AmbiguousDate(f'"{text.strip()}" could be {days[0]} or {days[1]}: write dates like {days[0]}')
+        raise AmbiguousDate(text, days[0], days[1])
     if not days:
         raise ValueError(f'"{text.strip()[:LONGEST]}" is not a date: write it like 2026-03-16')
     if order and None not in readings:
@@ -81,6 +86,7 @@ def full_year(digits: str) -> int:
     return year if len(digits) > 2 else year + (1900 if year >= 69 else 2000)
 
 
+@lru_cache(maxsize=10_000)
 def _readings(text: str) -> dict[DateOrder | None, date]:
     """Every day that the text can mean, under the order that gives it, or under None if it needs none."""
     if len(text) > LONGEST:

@@ -143,6 +143,8 @@ def split_period(heading: str, order: DateOrder | None = None) -> tuple[str, Per
 
 
 def _named(text: str) -> Period | None:
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
+        return None
     text = re.sub("|".join(ORDINALS), lambda word: str(ORDINALS[word[0]]), text)
     for pattern, plain in SPELLINGS:
         text = re.sub(pattern, plain, text)

@@ -38,7 +38,7 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Table:
-    """One CSV file or one sheet. `rows` can be read once; each is as wide as the header, and none is blank."""
+    """One CSV file or one sheet. `rows` can be read once: none is blank, or narrower than the header."""
 
     where: str
     titles: list[Row]
@@ -155,7 +155,7 @@ def _find_header(rows: list[Row], known: Recogniser | None) -> Row:
     """The first row with the most known headings; failing that, the first that is about as full as any."""
     fullest = max(map(_filled, rows))
     full = [row for row in rows if _filled(row) > fullest * 0.7]
-    candidates = [row for row in rows if row in full or _recognised(row, known) > 1]
+    candidates = [row for row in rows if row in full or _recognised(row, known) >= min(2, fullest - 1)]
     best = max(candidates, key=lambda row: _recognised(row, known))
     return best if _recognised(best, known) else full[0]
 

@@ -17,6 +17,7 @@ COMMON = "usd|eur|gbp|chf|sek|nok|dkk|pln|jpy|cad|aud|kr"
 GLUED = re.compile(rf"\b([kmb]|mm|bn)({COMMON})\b|\b({COMMON})([kmb]|mm|mn|bn|000)\b")
 GERMAN_THOUSANDS = re.compile(rf"\bt(?=(?:{COMMON})\b|€)")
 TOKEN = re.compile(r"\b(?:us|ca?|au?|nz|hk|s|nt|r|mx)\$|\$us\b|百万|[千万亿億]|[^\W_]+|[^\s\w.,'’:()\[\]]")
+CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:In)?(?:USD|EUR|GBP|Thousands?|Millions?|Billions?)(?![a-z]))")
 BRACKETS = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]")
 
 
@@ -43,13 +44,13 @@ def read_unit(text: str, in_cell: bool = False) -> Unit | None:
     """The unit, if the text is one and nothing else."""
     tokens = [token for token in _tokens(text) if token not in FILLERS]
     powers = [SCALES[token] for token in tokens if token in SCALES]
-    currencies = sorted({CURRENCIES[token] for token in tokens if token in CURRENCIES})
+    currencies = {CURRENCIES[token] for token in tokens if token in CURRENCIES}
     if not tokens or not all(map(_is_unit_word, tokens)) or len(powers) > 1:
         return None
     if "t" in tokens and not (in_cell or currencies):  # tonnes, thousands or trillions
         return None
     currency = None
-    for each in currencies:
+    for each in sorted(currencies, key=lambda name: name not in SHARED_SIGNS):
         if currency and each not in SHARED_SIGNS.get(currency, ()):
             return None
         currency = each
@@ -68,7 +69,7 @@ def split_unit(heading: str) -> tuple[str, Unit]:
         rest = ",".join(part for part in parts if not read_unit(part)).strip()
         return f"({rest})" if rest else " "
 
-    words = BRACKETS.sub(consume, heading).replace("_", " ").split()
+    words = CAMEL_UNIT.sub(" ", BRACKETS.sub(consume, heading)).replace("_", " ").split()
     for start in range(len(words)):
         tail = " ".join(words[start:])
         is_letter = (
@@ -89,7 +90,7 @@ def stated_unit(sentence: str) -> Unit:
         run = list(group)
         found = read_unit(" ".join(run)) if is_unit else None
         is_amount = bool(re.fullmatch(r"\d{1,3}", previous)) or any(token.startswith("1") for token in run)
-        is_plural = any(token in SCALES and token.endswith("s") for token in run)
+        is_plural = run[-1] in SCALES and run[-1].endswith("s")
         if found and ("in" in run or is_plural or (found.currency and not is_amount)):
             is_word = found.currency and found.currency.lower() in run and found.currency not in sentence
             everyday = is_word and not re.fullmatch(COMMON, str(found.currency).lower())  # "try", "pen"
@@ -99,8 +100,15 @@ def stated_unit(sentence: str) -> Unit:
 
 
 def _tokens(text: str) -> list[str]:
-    text = text.casefold().replace("_", " ").replace("u.s.", "us").replace("1,000", "1000")
+    text = (
+        text.casefold()
+        .replace("_", " ")
+        .replace("u.s.", "us")
+        .replace("1,000", "1000")
+        .replace("x1000", "1000")
+    )
     text = GLUED.sub(lambda glued: " ".join(filter(None, glued.groups())), GERMAN_THOUSANDS.sub("k ", text))
+    text = text.replace("us dollar", "usd dollar")
     return TOKEN.findall(re.sub(r"(?<=000)['’]s", "s", text))
 
 

@@ -82,6 +82,7 @@ def _check_extent(data: bytes, where: str) -> None:
                 columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
                 if columns * int(last[2]) > MAX_SHEET_CELLS:
                     raise InputError(
-                        f"{where} has a sheet that reaches to cell {last[1].decode()}{int(last[2])}, past the "
-                        f"limit of {MAX_SHEET_CELLS:,} cells. Delete its unused rows and columns, or save it as CSV."
+                        f"{where} has a sheet that reaches to cell {last[1].decode()}{int(last[2])}, "
+                        f"past the limit of {MAX_SHEET_CELLS:,} cells. "
+                        "Delete its unused rows and columns, or save it as CSV."
                     )

@@ -32,7 +32,7 @@ FOOTER = re.compile(
     r"|(?:sources?|notes?|last updated)\s*:.*|(?:exported|generated|printed)(?::| on| by| at| from| \d).*"
 )
 HOST = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?#]\S*)?")
-INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff\xad]")
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 Entry = tuple[Row, dict[str, str]]
 
@@ -78,7 +78,8 @@ def load_watchlist(root: Path) -> Watchlist:
     """Every usable row. Each other row, and each cell that was set aside, gets a warning."""
     if not (found := watchlist_files(root)):
         raise InputError(
-            f"There is no competitors.csv in {root}. Write one with a name on each line, or run: rivalbrief init"
+            f"There is no competitors.csv in {root}. "
+            "Write one with a name on each line, or run: rivalbrief init"
         )
     path = found[0]
     warnings = [f"{other.name} is not read, because {path.name} is the watchlist." for other in found[1:]]
@@ -211,8 +212,9 @@ def _repeat(competitor: Competitor, first: Competitor, place: str) -> str:
     if competitor == first:
         return f"left out, because it repeats {place}"
     return (
-        f'left out, because "{competitor.name}" would share its notes and history with "{first.name}" on {place}. '
-        "Merge the rows or, for another company, add a word to its name and give the plain name as an alias"
+        f'left out, because "{competitor.name}" would share its notes and history with "{first.name}" '
+        f"on {place}. Merge the rows or, for another company, add a word to its name and give the plain "
+        "name as an alias"
     )
 
 
@@ -228,7 +230,7 @@ def _domain(cell: str, problems: list[str]) -> str:
 
 
 def _tier(cell: str, problems: list[str]) -> int:
-    if number := re.fullmatch(r"(?:tier|t|p)?[ -]?0?([123])(?:[.,]0+)?", fold(cell)):
+    if number := re.fullmatch(r"(?:tier|t|p)?[ -]?0?([123])(?:[.,]0+)?(?:e\+0+)?", fold(cell)):
         return int(number[1])
     if tier := {"high": 1, "medium": 2, "low": 3}.get(fold(cell)):
         return tier

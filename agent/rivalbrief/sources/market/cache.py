@@ -10,6 +10,7 @@ from datetime import date
 from fnmatch import fnmatch
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import duckdb
 from filelock import FileLock
@@ -44,7 +45,7 @@ class Export:
 def load_exports(
     workspace: Workspace, audience: Audience, database: duckdb.DuckDBPyConnection, progress: Progress
 ) -> list[Export]:
-    """Fill the table `facts` from the exports that the audience may see. Its `export` is a place in this list."""
+    """Fill the table `facts` from the exports that the audience may see. `export` counts along this list."""
     database.execute(FACTS)
     everything = sorted(_files(workspace.market))
     paths = [path for path in everything if audience == "internal" or not _is_internal(path, workspace)]
@@ -56,29 +57,25 @@ def load_exports(
     with FileLock(folder.with_suffix(".lock")):
         kept = set()
         for path in paths:
-            name = path.relative_to(workspace.market).as_posix()
             progress("Reading market exports", len(exports), len(paths))
+            name = path.relative_to(workspace.market).as_posix()
             settings = _settings_for(name, workspace)
             try:
-                stem = _stem(path, name, settings)
+                kept.add(stem := _stem(path, name, settings))
             except InputError as error:
-                exports.append(
-                    Export(name, date.min, Catalog(readings=[Reading(where=name, problems=[str(error)])]))
-                )
+                unread = Reading(where=name, problems=[str(error)])
+                exports.append(Export(name, date.min, Catalog(readings=[unread])))
                 continue
-            kept.add(stem)
-            variant = audience if _may_hold_folders(path) else "any"
-            facts = folder / f"{stem}.{variant}.parquet"
+            facts = folder / f"{stem}.{audience if _may_hold_folders(path) else 'any'}.parquet"
             if (catalog := _cached(facts)) is None:
                 catalog = load_export(path, name, settings, audience, database, facts)
                 catalog.checksum = _checksum(facts)
                 write_atomically(facts.with_suffix(".json"), catalog.model_dump_json())
-            database.execute(
-                "INSERT INTO facts SELECT ?, * FROM read_parquet(?)", [len(exports), glob.escape(str(facts))]
-            )
+            pattern = glob.escape(str(facts))
+            database.execute("INSERT INTO facts SELECT ?, * FROM read_parquet(?)", [len(exports), pattern])
             exports.append(Export(name, date.fromtimestamp(path.stat().st_mtime), catalog))
         if len(paths) == len(everything):
-            for leftover in (each for each in folder.iterdir() if each.name.partition(".")[0] not in kept):
+            for leftover in [each for each in folder.iterdir() if each.name.partition(".")[0] not in kept]:
                 leftover.unlink()
     if paths:
         progress("Reading market exports", len(paths), len(paths))
@@ -86,7 +83,7 @@ def load_exports(
 
 
 def matches(name: str, pattern: str) -> bool:
-    """Whether a key of `[market.files]` speaks of a file: by its path or its bare name, with wildcards or not."""
+    """Whether a key of `[market.files]` speaks of a file, by its path or its bare name."""
     pattern = pattern.casefold().removeprefix("data/market/")
     return any(
         each == pattern or fnmatch(each, pattern) for each in (name.casefold(), Path(name).name.casefold())
@@ -118,7 +115,7 @@ def _may_hold_folders(path: Path) -> bool:
 
 
 def _settings_for(name: str, workspace: Workspace) -> ExportSettings:
-    merged = {}
+    merged: dict[str, Any] = {}
     for pattern, settings in workspace.settings.market.files.items():
         if matches(name, pattern):
             merged |= settings.model_dump(exclude_unset=True)
@@ -143,7 +140,7 @@ def _reader_version() -> str:
 
 
 def _cached(facts: Path) -> Catalog | None:
-    """The catalog, if it and its facts are whole. It is written last, so a killed load leaves none that fits."""
+    """The catalog, if it and its facts are whole. A killed load leaves none that fits."""
     with suppress(OSError, ValidationError):
         catalog = Catalog.model_validate_json(facts.with_suffix(".json").read_bytes())
         if catalog.checksum == _checksum(facts):

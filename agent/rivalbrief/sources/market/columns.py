@@ -35,7 +35,7 @@ class Column:
     @property
     def holds_figures(self) -> bool:
         """Numbers that measure something, as opposed to identifiers, ranks and years."""
-        if self.chosen or is_known_metric(split_unit(self.heading)[0]):
+        if self.chosen or (self.at and is_known_metric(split_unit(self.heading)[0])):
             return True
         is_label = has_word(self.heading, "identifiers") or key(self.heading).endswith("id")
         if is_label or has_word(self.heading, "calendar"):
@@ -73,6 +73,10 @@ def find_roles(columns: Sequence[Column]) -> dict[str, Column]:
         free = (each for each in columns if each not in roles.values() and not each.is_numeric)
         if labelled := next((each for each in free if each.mostly(_is_quarter, 0.9)), None):
             roles["period"] = labelled
+    for column in columns:
+        words = sum(has_word(cell, "scenarios") and len(cell) < 20 for cell in column.cells[:6])
+        if words > 1 and len(column.cells) <= 6 and column not in roles.values():
+            roles.setdefault("scenario", column)
     return roles
 
 

@@ -11,7 +11,7 @@ from rivalbrief.parsing.names import name_key
 from rivalbrief.sources.market.catalog import Company
 from rivalbrief.sources.market.columns import TICKER
 
-HOME_MARKETS = {"US", "NYSE", "NASDAQ", "NASDAQGS", "NASDAQGM", "NASDAQCM", "AMEX", "NYSEAMERICAN", "OTC", "OTCQB", "OTCQX", "O", "OQ", "N"}  # fmt: skip
+HOME_MARKETS = re.compile(r"US|NYSE\w*|NASDAQ\w*|AMEX|OTC\w*|OQ?|N")
 """A bare ticker is taken to be listed on one of these."""
 SHARE_CLASS = re.compile(r"(?i)[\s,-]*\(?(?:class|cl) [a-c]\b.*|\s*/[a-z]{2,3}/?$|\s*\([^()]*\)$")
 
@@ -29,9 +29,8 @@ class Entry(NamedTuple):
 
 class Match(NamedTuple):
     entries: list[Entry]
-    doubts: list[str]
-    """Why figures that might be this competitor's are not attached."""
-    by_ticker_alone: bool = False
+    remarks: list[str]
+    """Why some figures are not attached, or why those that are deserve a second look."""
 
 
 class Directory:
@@ -51,33 +50,39 @@ class Directory:
 
     def match(self, competitor: Competitor) -> Match:
         """Entries with its ticker, unless they bear another company's name, and entries with its name."""
-        names = {name_key(name) for name in (competitor.name, *competitor.aliases)}
-        symbol, market = split_ticker(competitor.ticker)
-        found, doubts = [], []
-        for entry in self._by_symbol.get(symbol, ()):
-            known = self.name_of(entry)
-            if _agree(known, competitor) if known else entry.market == market:
-                found.append(entry)
-            else:
-                doubts.append(_collision(competitor, entry, known))
-        named = [entry for name in sorted(names) for entry in self._by_name.get(name, ())]
-        if listed := [entry for entry in found if self.name_of(entry)]:
-            names = {name_key(self.name_of(entry)) for entry in listed}
-            named += [entry for name in sorted(names) for entry in self._by_name.get(name, ())]
+        found, remarks = self._by_ticker(competitor)
+        listed = list(filter(None, map(self.name_of, found)))
+        names = sorted({name_key(name) for name in (competitor.name, *competitor.aliases, *listed)})
+        named = [entry for name in names for entry in self._by_name.get(name, ())]
         symbols = sorted({entry.symbol for entry in named if entry.symbol and not _is_bare(entry)})
-        if not found and len(symbols) > 1:
+        if found and not (listed or named):
+            remarks.append(
+                f"Its figures are matched by the ticker {competitor.ticker} alone: the export has no names."
+            )
+        elif not found and len(symbols) > 1:
             tickers = " and ".join(symbols)
             return Match(
-                [],
-                [
-                    f"{competitor.name} has no figures, because the export lists that name as {tickers}. Give it a ticker."
-                ],
+                [], [f"No figures are shown: the export lists that name as {tickers}. Give it its ticker."]
             )
-        if not found and symbols:
+        elif not found and symbols:
             found = [each for each in self._by_symbol[symbols[0]] if _agree(self.name_of(each), competitor)]
+            if competitor.ticker:
+                remarks.append(
+                    f"Its figures are matched by name: the export has {symbols[0]}, not {competitor.ticker}."
+                )
         found += [entry for entry in named if not entry.symbol or _is_bare(entry)]
-        alone = bool(found) and not named and not any(map(self.name_of, found))
-        return Match(sorted(set(found)), list(dict.fromkeys(doubts)), alone)
+        return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
+
+    def _by_ticker(self, competitor: Competitor) -> Match:
+        symbol, market = split_ticker(competitor.ticker)
+        match = Match([], [])
+        for entry in self._by_symbol.get(symbol, ()):
+            listed = self.name_of(entry)
+            if _agree(listed, competitor) if listed else entry.market == market:
+                match.entries.append(entry)
+            else:
+                match.remarks.append(_collision(competitor, listed))
+        return match
 
     def identify(self, typed: str) -> Competitor:
         """A company that is on no watchlist, from the name or the ticker that someone typed."""
@@ -104,20 +109,13 @@ class Directory:
 
 
 def split_ticker(ticker: str) -> tuple[str, str]:
-    """The symbol and the market of "TSX:ABC", "ABC.TO" or "ABC CN Equity". "BRK-B" and "BRK.B" are one symbol."""
+    """The symbol and market of "TSX:ABC", "ABC.TO" or "ABC CN Equity". "BRK-B" and "BRK.B" are one symbol."""
     text = ticker.strip().upper().lstrip("$").removesuffix(" EQUITY")
     market, _, symbol = text.rpartition(":")
-    if (
-        symbol.strip() in HOME_MARKETS
-        and market
-        and market.replace(" ", "") not in HOME_MARKETS
-        and len(symbol) > 1
-    ):
-        market, symbol = symbol, market
     if not market and (suffix := re.fullmatch(r"(.+)(?:\.([A-Z]{2}|[D-Z])| ([A-Z]{2}))", symbol)):
         symbol, market = suffix[1], suffix[2] or suffix[3]
     market = market.replace(" ", "")
-    return re.sub(r"[-/ ]", ".", symbol.strip()), "" if market in HOME_MARKETS else market
+    return re.sub(r"[-/ ]", ".", symbol.strip()), "" if HOME_MARKETS.fullmatch(market) else market
 
 
 def _entry(export: int, number: int, company: Company) -> Entry:
@@ -132,28 +130,28 @@ def _entry(export: int, number: int, company: Company) -> Entry:
 
 def _is_bare(entry: Entry) -> bool:
     """Whether its name is no more than its ticker."""
-    return bool(entry.symbol) and split_ticker(entry.name)[0] == entry.symbol
+    return bool(TICKER.fullmatch(entry.name)) and split_ticker(entry.name)[0] == entry.symbol
 
 
 def _agree(listed: str, competitor: Competitor) -> bool:
-    """Whether the name listed under a competitor's ticker can be that competitor's. The ticker did the finding."""
+    """Whether the name listed under a competitor's ticker can be that competitor's."""
     words = name_key(listed).split()
     initials = "".join(word[0] for word in words if word not in ("and", "of"))
     for name in (competitor.name, *competitor.aliases):
         own = name_key(name).split()
         if own and words and (set(own) <= set(words) or words == own[: len(words)]):
             return True
-        if "".join(own) in ("".join(words), initials) or name.upper() == competitor.ticker:
+        if "".join(own) in ("".join(words), initials):
             return True
         if len(own) > 1 and own[:2] == words[:2]:
             return True
     return bool(words) and competitor.domain.partition(".")[0] == "".join(words)
 
 
-def _collision(competitor: Competitor, entry: Entry, listed: str) -> str:
-    start = f"{competitor.name} gets no figures by its ticker {competitor.ticker}, because the export"
+def _collision(competitor: Competitor, listed: str) -> str:
+    start = f"The figures under the ticker {competitor.ticker} are not shown: the export"
     if listed:
         return (
-            f'{start} gives that ticker to "{listed}". If they are one company, add that name to its aliases.'
+            f'{start} gives that ticker to "{listed}". If that is this company, add the name to its aliases.'
         )
-    return f"{start} lists {entry.symbol} on another market or on none. If they are one, write the ticker as the export does."
+    return f"{start} has that symbol, but not that market. If it is this company's, write it alike."

@@ -1,8 +1,8 @@
-"""From one company's facts to figures: one for each metric, period and currency, with changes and disputes."""
+"""From a company's facts to figures: one for each metric, period and currency, with changes and disputes."""
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import Literal, NamedTuple, TypeVar
 
@@ -10,7 +10,7 @@ from rivalbrief.domain.market import Change, Figure
 from rivalbrief.parsing.periods import LENGTHS, Period, calendar_period
 from rivalbrief.sources.market.catalog import Fact
 from rivalbrief.sources.market.staging import SAME
-from rivalbrief.sources.market.vocabulary import HEADLINE_ORDER, family, key
+from rivalbrief.sources.market.vocabulary import HEADLINES, family, is_ratio, key
 
 K = TypeVar("K")
 
@@ -59,7 +59,7 @@ def find_metric(metrics: dict[str, list[Fact]], wanted: str) -> str | None:
 def headline_metrics(metrics: dict[str, list[Fact]], chosen: Sequence[str]) -> list[str]:
     if chosen:
         return list(dict.fromkeys(filter(None, (find_metric(metrics, name) for name in chosen))))
-    return [name for name in HEADLINE_ORDER[:-2] if name in metrics][:3] or list(metrics)[:2]
+    return [name for name in HEADLINES if name in metrics][:3] or list(metrics)[:2]
 
 
 def points(facts: Sequence[Fact]) -> list[Point]:
@@ -78,17 +78,17 @@ def points(facts: Sequence[Fact]) -> list[Point]:
             periods.setdefault(name, found)
         return found
 
-    found = []
-    for same in _grouped(facts, identity).values():
-        stated = next((fact.currency for fact in same if fact.currency), None)
-        for first, *others in _grouped(same, lambda fact, usual=stated: fact.currency or usual).values():
-            found.append(
-                Point(
-                    first,
-                    [each for each in others if not math.isclose(each.value, first.value, rel_tol=SAME)],
-                )
-            )
+    found = [point for same in _grouped(facts, identity).values() for point in _by_currency(same)]
     return sorted(found, key=lambda point: point.end, reverse=True)
+
+
+def _by_currency(facts: Sequence[Fact]) -> Iterator[Point]:
+    """One period's points. A value with no currency is held against the first that has one."""
+    stated = next((fact.currency for fact in facts if fact.currency), None)
+    for first, *others in _grouped(facts, lambda fact: fact.currency or stated).values():
+        yield Point(
+            first, [each for each in others if not math.isclose(each.value, first.value, rel_tol=SAME)]
+        )
 
 
 def is_old(period: Period | None, saved: date, before: date, grace: int) -> bool:
@@ -119,12 +119,12 @@ def plain(value: float) -> int | float:
 
 
 def _change(point: Point, series: Sequence[Point], basis: Literal["qoq", "yoy"]) -> Change | None:
-    """Only between undisputed periods of one kind and currency. A percentage of a percentage would mislead."""
+    """Only between undisputed periods of one kind and currency, and never a percentage of a percentage."""
     fact, months = point.fact, 3 if basis == "qoq" else 12
     if (
         not fact.period
         or point.rivals
-        or "%" in fact.metric
+        or is_ratio(fact.metric)
         or (basis == "qoq" and fact.period.kind != "quarter")
     ):
         return None

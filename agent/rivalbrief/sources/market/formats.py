@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
@@ -39,7 +40,7 @@ def is_export(name: PurePosixPath | Path) -> bool:
 def open_tables(
     path: Path, where: str, settings: ExportSettings, audience: Audience
 ) -> Iterator[Table | InputError]:
-    """Each table in turn. A part that cannot be opened is given as its error, so the others are still read."""
+    """Each table in turn. A part that cannot be opened comes as its error, so the others are still read."""
     try:
         data = read_bytes(path, where)
         if not data.startswith(ZIP) or is_workbook(data, where):
@@ -95,33 +96,32 @@ def _database_tables(data: bytes, where: str) -> Iterator[Table]:
         try:
             with duckdb.connect(":memory:" if is_parquet else copy, not is_parquet, OFFLINE) as database:
                 if is_parquet:
-                    yield _table(database.read_parquet(str(copy)), where, "")
+                    database.read_parquet(str(copy)).create_view("export")
+                    yield _table(database, "export", where, "")
                     return
                 database.execute("SET enable_external_access = false")
                 names = database.sql("SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL")
                 for schema, name in names.fetchall():
-                    yield _table(database.sql(f"FROM {_quoted(schema)}.{_quoted(name)}"), where, name)
+                    yield _table(database, f"{_quoted(schema)}.{_quoted(name)}", where, name)
         except duckdb.Error as error:
             cause = str(error).splitlines()[0].replace(str(copy), where)
             raise InputError(f"{where} cannot be read ({cause}). Export it again.") from error
 
 
-def _table(relation: duckdb.DuckDBPyRelation, where: str, name: str) -> Table:
+def _table(database: duckdb.DuckDBPyConnection, source: str, where: str, name: str) -> Table:
+    relation = database.sql(f"FROM {source}")
     height, width = relation.shape
     if height > MAX_ROWS or width > MAX_COLUMNS or height * width > MAX_CELLS:
-        raise InputError(
-            f"{where} is past the limit of {MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells. Split it."
-        )
+        limits = f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
+        raise InputError(f"{where} is past the limit of {limits}. Split it.")
     kinds = [Number if any(word in str(each) for word in NUMERIC) else str.strip for each in relation.types]
-    text = relation.select("coalesce(COLUMNS(*)::VARCHAR, '')")
 
     def rows() -> Iterator[Row]:
-        number = 0
-        while batch := text.fetchmany(5_000):
-            for cells in batch:
-                number += 1
-                if any(cells):
-                    yield Row(number, [kind(cell) for kind, cell in zip(kinds, cells, strict=True)])
+        result = database.execute(f"SELECT coalesce(COLUMNS(*)::VARCHAR, '') FROM {source}")
+        batches = iter(lambda: result.fetchmany(5_000), [])
+        for number, cells in enumerate(chain.from_iterable(batches), 1):
+            if any(cells):
+                yield Row(number, [kind(cell) for kind, cell in zip(kinds, cells, strict=True)])
 
     return Table(where, [], Row(0, relation.columns), rows(), sheet=name)
 

@@ -10,7 +10,7 @@ from rivalbrief.parsing.amounts import DecimalMark, amount_readings
 from rivalbrief.parsing.dates import AmbiguousDate, date_order, is_date
 from rivalbrief.parsing.periods import Period, parse_period, split_period
 from rivalbrief.parsing.tables import Row, Table
-from rivalbrief.parsing.units import SCALES, Unit, read_unit, split_unit, stated_unit
+from rivalbrief.parsing.units import SCALES, Unit, split_unit
 from rivalbrief.parsing.workbooks import Number
 from rivalbrief.sources.market.columns import (
     TIME_ROLES,
@@ -20,14 +20,11 @@ from rivalbrief.sources.market.columns import (
     names_metrics,
     read_columns,
 )
+from rivalbrief.sources.market.headings import is_unit_row, whole_headings
 from rivalbrief.sources.market.surroundings import Surroundings, is_note
-from rivalbrief.sources.market.timing import Timing, kind_in, spacing
-from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, ROLES, has_word, is_known_metric, key
+from rivalbrief.sources.market.timing import DATE_SETTING, Timing, kind_in, spacing
+from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key
 from rivalbrief.workspace.settings.market import ExportSettings
-
-BARE_PART = re.compile(
-    r"[QH][1-4]|[1-4][QH]|FY|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sept?|Oct|Nov|Dec", re.IGNORECASE
-)
 
 
 class Unclear(ValueError):
@@ -51,9 +48,13 @@ class Measure(NamedTuple):
 
 @dataclass(frozen=True)
 class Layout:
+    first_row: int
+    """Rows before this one are part of the header."""
     roles: dict[str, Column]
     measures: list[Measure]
     timing: Timing
+    timed: bool
+    """Whether rows or headings state periods."""
     decimal: DecimalMark | None
     unit: Unit
     """Stated for the whole table."""
@@ -69,20 +70,19 @@ class Layout:
 
 def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -> Layout:
     """The layout, judged from the first rows."""
-    around = Surroundings.of(table, sample)
-    rows = [
-        row.cells for row in sample if not row.fault and not is_note(row) and row.cells != table.header.cells
-    ]
+    units = sample[0] if sample and is_unit_row(sample[0]) else None
+    body = [row for row in sample if row is not units]
+    around = Surroundings.of(table, body)
+    rows = [row.cells for row in body if not (row.fault or is_note(row) or row.cells == table.header.cells)]
     if not rows:
-        fault = next((f": in row {row.number}, {row.fault}" for row in sample if row.fault), "")
-        raise NoFigures(
-            f"it has no usable rows under its headings{fault}. If they were misjudged, set header_row"
-        )
+        fault = next((f" (in row {row.number}, {row.fault})" for row in sample if row.fault), "")
+        raise NoFigures(f"it has no usable rows under its headings{fault}")
     renames = {key(old): new for old, new in settings.columns.items()}
     snapshot = parse_period(settings.period) if settings.period else around.period
     year = str(snapshot.year) if snapshot and snapshot.kind == "year" and snapshot.year else ""
-    columns = read_columns(_headings(table, year), rows, renames)
-    metric = settings.metric or around.metric or ""
+    columns = read_columns(whole_headings(table, units, year), rows, renames)
+    corner = next((each.heading for each in columns if each.at == 0 and not each.is_numeric), "")
+    metric = settings.metric or (corner if is_known_metric(split_unit(corner)[0]) else around.metric) or ""
     roles = _settle_roles(find_roles(columns), columns, rows, bool(metric))
     timing = _timing(roles, columns, rows, around, settings, year)
     measures = _measures(roles, columns, timing)
@@ -92,28 +92,24 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         if not settings.company and _heads_companies(measures, roles, metric):
             measures = [each._replace(name="", company=each.name) for each in measures]
         elif not (company := settings.company or (timed and around.company) or ""):
-            raise NoFigures(
-                'no column names the company. Set columns = { "ITS HEADING" = "company" }, or company'
-            )
+            raise NoFigures('no column names the company. Set columns = { HEADING = "company" }, or company')
     if not measures and not {"company", "ticker"} <= roles.keys():
         raise NoFigures(
             "no column holds figures. If the headings were misjudged, set header_row or separator"
         )
-    if "metric" not in roles and not metric and any(not each.name for each in measures):
-        if not any(each.name and each.period for each in measures):
-            raise Unclear(
-                'nothing says what its numbers are. Set metric, such as metric = "Revenue (USD millions)"'
-            )
-        measures = [each for each in measures if each.name]
+    if "metric" in roles or all(each.name for each in measures):
+        metric = ""
+    elif not (metric := metric or around.loose_metric(company) or ""):
+        raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
     used = {each.at for each in measures} | {each.at for each in roles.values()}
     return Layout(
+        first_row=units.number + 1 if units else 0,
         roles=roles,
         measures=measures,
         timing=timing,
+        timed=timed,
         decimal=settings.decimal or _decimal(measures, rows, table.separator),
-        unit=_table_unit(
-            around, table.header.cells[0] if 0 not in {m.at for m in measures} else "", settings
-        ),
+        unit=_table_unit(around, corner, settings),
         company=company,
         metric=metric,
         period=snapshot if settings.period or not timed else None,
@@ -123,34 +119,13 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
     )
 
 
-def _headings(table: Table, year: str) -> list[str]:
-    """The headings, joined to a row above them that groups them: years over quarters, or metrics over years."""
-    own = table.header.cells
-    above = table.titles[-1].cells if table.titles else []
-    filled = [cell for cell in own if cell]
-    needs_more = len(set(filled)) < len(filled) or any(BARE_PART.fullmatch(cell) for cell in own)
-    spans = any(
-        is_period(cell) or has_word(cell, "money") or re.search("(?i)ended", cell) for cell in above[1:]
-    )
-    groups = [""] * len(own)
-    if any(above[1:]) and (needs_more or (spans and not above[0])):
-        for at in range(1, len(own)):
-            groups[at] = (above[at] if at < len(above) else "") or groups[at - 1]
-    return [
-        cell
-        if not cell or (key(cell) in ROLE_HEADINGS and not BARE_PART.fullmatch(cell))
-        else f"{group or (year if BARE_PART.fullmatch(cell) and cell != 'FY' else '')} {cell}".strip()
-        for group, cell in zip(groups, own, strict=True)
-    ]
-
-
 def _settle_roles(
     roles: dict[str, Column], columns: Sequence[Column], rows: Sequence[Sequence[str]], has_metric: bool
 ) -> dict[str, Column]:
     """Adds the roles that only the cells reveal, and drops a segment that merely describes its company."""
-    if "company" in roles and key(roles["company"].heading) == "name" and "metric" not in roles:
-        if names_metrics(roles["company"]):
-            roles["metric"] = roles.pop("company")
+    named = roles.get("company")
+    if named and key(named.heading) == "name" and "metric" not in roles and names_metrics(named):
+        roles["metric"] = roles.pop("company")
     free = [each for each in columns if each not in roles.values() and each.cells]
     labels = [each for each in free if not each.is_numeric and not has_word(each.heading, "descriptive")]
     if "metric" not in roles and (listed := next(filter(names_metrics, labels), None)):
@@ -205,7 +180,7 @@ def _timing(
     try:
         days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
     except AmbiguousDate as error:
-        raise Unclear(f'{str(error).partition(": ")[0]}. Set dates = "day-first" or "month-first"') from error
+        raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
     except ValueError as error:
         raise Unclear(f"{error}. Correct it, or change the setting dates") from error
     owner = roles.get("ticker") or roles.get("company")
@@ -231,7 +206,7 @@ def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates
     )
     if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
         raise Unclear(
-            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2 or 2024-06-30. '
+            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
             f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
         )
 
@@ -250,8 +225,8 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
         ):
             try:
                 rest, period = split_period(column.heading, timing.order)
-            except ValueError as error:
-                raise Unclear(f'{error}. Set dates = "day-first" or "month-first"') from error
+            except AmbiguousDate as error:
+                raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
             if replace(column, heading=rest or "value").holds_figures if period else column.holds_figures:
                 name, unit = split_unit(rest)
                 period = period and timing.widen(period, timing.kind)
@@ -282,7 +257,7 @@ def _decimal(
 
 
 def _table_unit(around: Surroundings, corner: str, settings: ExportSettings) -> Unit:
-    units = [*around.units(corner), read_unit(corner) or stated_unit(corner)]
+    units = [split_unit(corner)[1], *around.units(corner)]
     powers = {unit.power for unit in units if unit.power}
     if len(powers) > 1 and not settings.scale:
         raise Unclear('its titles and notes state more than one scale. Set scale, such as scale = "millions"')

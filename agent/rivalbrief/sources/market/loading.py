@@ -29,7 +29,7 @@ def load_export(
     database: duckdb.DuckDBPyConnection,
     target: Path,
 ) -> Catalog:
-    """Save the facts of the file called `name` to `target`. What cannot be read is in the catalog's problems."""
+    """Save the facts of the file called `name` to `target`. The catalog says what could not be read."""
     staging = Staging(database)
     strangers = []
     for table in open_tables(path, name, settings, audience):
@@ -96,7 +96,8 @@ def _describe(table: Table, layout: Layout) -> list[str]:
     given = [f'company "{layout.company}"'] if layout.company else []
     if "metric" not in layout.roles and not all(each.name for each in measures):
         given.append(f'metric "{layout.metric}"')
-    given += [f"period {layout.period.label}"] if layout.period else []
+    if not layout.timed:
+        given.append(f"period {layout.period.label}" if layout.period else "no date (set period to give one)")
     given += [layout.unit.currency] if layout.unit.currency else []
     if power := layout.unit.power:
         given.append(f"money in {SCALES.get(power, f'units of 1e{power}')}")

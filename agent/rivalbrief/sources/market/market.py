@@ -55,7 +55,7 @@ class Market:
 
     @property
     def schema(self) -> str:
-        return f"{TABLE}({COLUMNS}): one row a figure, in base units; period like '2024 Q2'; never add across currencies"
+        return f"{TABLE}({COLUMNS}); base units; period like '2024 Q2'; never add across currencies"
 
     def figures(
         self,
@@ -68,7 +68,7 @@ class Market:
         """Newest first. A year means that year's own figure or, where there is none, its parts."""
         metrics = self._metrics(competitor, before)
         names = list(metrics) if metric is None else filter(None, [series.find_metric(metrics, metric)])
-        found = []
+        found: list[tuple[Point, Figure]] = []
         for name in names:
             points = series.points(metrics[name])
             chosen = points if period is None else _in_period(points, period)
@@ -78,7 +78,7 @@ class Market:
     def key_figures(self, competitor: Competitor, before: date) -> list[Figure]:
         """The last periods of the headline metrics, each in one currency and one kind of period."""
         metrics = self._metrics(competitor, before)
-        found = []
+        found: list[tuple[Point, Figure]] = []
         for name in series.headline_metrics(metrics, self._settings.key_metrics):
             points = series.points(metrics[name])
             runs = [(each.fact.currency, each.fact.period and each.fact.period.kind) for each in points]
@@ -124,16 +124,14 @@ class Market:
 
     def remarks(self, competitor: Competitor) -> list[str]:
         """What a reader should know about how this competitor was, or was not, found in the exports."""
-        match = self.directory.match(competitor)
-        alone = f"Its figures are matched by the ticker {competitor.ticker} alone: the export gives no names."
-        return match.doubts + [alone] * match.by_ticker_alone
+        return self.directory.match(competitor).remarks
 
     def warnings(self, before: date) -> list[str]:
         """Files and rows that could not be read, and exports whose newest figures are old."""
         warnings = [*self._notices, *(problem for reading in self.readings for problem in reading.problems)]
         with self._database.cursor() as cursor:
             visible = cursor.execute(
-                "SELECT export, list(DISTINCT period) FROM facts WHERE known < ? GROUP BY export ORDER BY export",
+                "SELECT export, list(DISTINCT period) FROM facts WHERE known < ? GROUP BY 1 ORDER BY 1",
                 [before.toordinal()],
             ).fetchall()
         for at, numbers in visible:

@@ -9,7 +9,7 @@ MOST_METRICS = 12
 
 
 def page_text(figures: Sequence[Figure], offset: int, size: int) -> str:
-    """The place in the whole, a header and the rows. A file is named once, and columns only if they are used."""
+    """The place in the whole, a header and the rows. One file is named once; empty columns are dropped."""
     shown = figures[offset : offset + min(size, MOST_ROWS)]
     if not shown:
         return f"No rows at offset {offset}: there are {len(figures)}."
@@ -22,9 +22,8 @@ def page_text(figures: Sequence[Figure], offset: int, size: int) -> str:
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [f"{place}. {files.pop()}" if len(files) == 1 else place, "|".join(columns)]
     lines += ["|".join(row[name].replace("|", "/") for name in columns) for row in rows]
-    others = [
-        figure.metric for figure in figures[end:] if figure.metric not in {each.metric for each in shown}
-    ]
+    seen = {figure.metric for figure in shown}
+    others = [figure.metric for figure in figures[end:] if figure.metric not in seen]
     if offset == 0 and others:
         lines.append(f"Also: {metric_list(others)}")
     return "\n".join(" ".join(line.split()) for line in lines)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
+from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from rivalbrief.parsing.amounts import AmbiguousAmount, Amount, amount_readings, parse_amount, scale
@@ -14,10 +15,14 @@ from rivalbrief.parsing.workbooks import Number
 from rivalbrief.sources.market.catalog import Company
 from rivalbrief.sources.market.columns import TIME_ROLES, is_period
 from rivalbrief.sources.market.layout import Layout, Measure, Unclear
-from rivalbrief.sources.market.staging import Staging
+from rivalbrief.sources.market.staging import Meaning, Staging
 from rivalbrief.sources.market.surroundings import is_note
+from rivalbrief.sources.market.timing import DATE_SETTING
 from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, TOTALS, WHOLE, display_name, key, nature
 
+PLAIN = re.compile(r"(?:-?\d{1,20}(?:\0|\Z))+")
+PLAIN_WITH_POINTS = re.compile(r"(?:-?\d{1,20}(?:\.\d+)?(?:\0|\Z))+")
+SECOND_TABLE = "a second table starts here: give it a sheet or a file of its own"
 QUALIFIERS = ("metric", "unit", "currency", "scenario", "segment")
 
 
@@ -27,16 +32,15 @@ class Slot(NamedTuple):
     at: int
     metric: str
     unit: Unit
-    ids: tuple[int, int]
-    """Of the metric and the currency."""
-    period: int | None
-    company: int | None
+    meaning: Meaning
+    number: int
+    """Of its meaning."""
     doubt: str
     """Why a bare number cannot be read here, if it cannot."""
 
 
 class Loss(NamedTuple):
-    count: int
+    times: int
     first: str
 
 
@@ -45,7 +49,9 @@ class TableReader:
         self.layout, self.header, self.staging, self.fixed_scale = layout, header, staging, fixed_scale
         self.losses: dict[str, Loss] = {}
         """By what was left out, such as "row"."""
-        self._slots, self._when = cache(self._find_slots), cache(self._find_when)
+        self._plain = PLAIN_WITH_POINTS if layout.decimal == "." else PLAIN
+        self._company, self._slots = cache(self._find_company), cache(self._find_slots)
+        self._period, self._day = cache(self._find_period), cache(self._find_day)
         self._names = self._picker(("company", "ticker"))
         self._times = self._picker([role for role in TIME_ROLES if role in layout.roles])
         self._qualifiers = self._picker(QUALIFIERS)
@@ -53,104 +59,108 @@ class TableReader:
 
     def read(self, rows: Iterable[Row]) -> None:
         """Stage every figure. Stops at the headings of a second table, whose columns may mean anything."""
-        places = [each.at for each in self.layout.measures]
-        previous = self.header.number
-        for row in rows:
-            follows_gap, cells = row.number > previous + 1, row.cells
-            if cells == self.header.cells:
-                continue
-            has_figures = any(cells[at][-1:].isdecimal() or amount_readings(cells[at]) for at in places)
-            if (follows_gap or not has_figures) and self._is_header(row, places):
-                self._lose("table", row, "a second table starts here: give it a sheet or a file of its own")
+        layout = self.layout
+        places = [each.at for each in layout.measures]
+        is_wide = any(each.period for each in layout.measures)
+        previous, after_note = self.header.number, False
+        for row in dropwhile(lambda row: row.number < layout.first_row, rows):
+            values = [cell for at in places if (cell := row.cells[at])]
+            has_figures = any(cell[-1].isdecimal() or amount_readings(cell) for cell in values)
+            if row.cells == self.header.cells:
+                if after_note and (layout.company or layout.metric or layout.period):
+                    self._lose("table", row, SECOND_TABLE)
+                    return
+            elif _are_periods(values) if is_wide and has_figures else self._is_header(row, values, previous):
+                self._lose("table", row, SECOND_TABLE)
                 return
-            if not has_figures and is_note(row) and not row.fault:
+            elif after_note := not (has_figures or row.fault or all(self._names(row.cells))) and is_note(row):
                 self._check_note(row)
-                continue
-            previous = row.number
-            try:
-                self._read_row(row, has_figures)
-            except AmbiguousDate as error:
-                self._lose(
-                    "row", row, f'{str(error).partition(": ")[0]}: set dates = "day-first" or "month-first"'
-                )
-            except ValueError as error:
-                self._lose("row", row, str(error))
+            else:
+                previous = row.number
+                try:
+                    self._read_row(row, values, has_figures)
+                except AmbiguousDate as error:
+                    self._lose("row", row, f"{error.doubt}: set {DATE_SETTING}")
+                except ValueError as error:
+                    self._lose("row", row, str(error))
 
-    def _read_row(self, row: Row, has_figures: bool) -> None:
+    def _read_row(self, row: Row, values: list[str], has_figures: bool) -> None:
         if row.fault:
             raise ValueError(row.fault)
         cells, staging, layout = row.cells, self.staging, self.layout
         name, ticker = self._names(cells)
         if key(name or ticker) in TOTALS and not (name and ticker) and self._is_total(cells, name or ticker):
             return
-        company = staging.companies[
-            Company(name or layout.company, "" if fold(ticker) in BLANKS - {"na"} else ticker)
-        ]
-        if not any(cells[each.at] for each in layout.measures):
+        company = self._company(name, ticker)
+        if not values:
             return
         if has_figures and not (name or ticker) and {"company", "ticker"} & layout.roles.keys():
             raise ValueError("it names no company")
-        period, published = self._when(self._times(cells), *self._published(cells))
-        point = "." if layout.decimal == "." else ""
-        for slot in self._slots(self._qualifiers(cells)):
-            if not (cell := cells[slot.at]):
-                continue
-            is_plain = len(cell) < 30 and cell.removeprefix("-").replace(point, "", 1).isdecimal()
-            if is_plain and not slot.unit.power and not slot.doubt:
-                value, ids = float(cell), slot.ids
-            elif read := self._read_cell(cell, slot, row, is_plain):
-                value, ids = read
-            else:
-                continue
-            owner = company if slot.company is None else slot.company
-            staging.add(
-                (row.number, owner, period if slot.period is None else slot.period, published, *ids), value
-            )
+        place = row.number, company, self._period(self._times(cells)), self._day(*self._published(cells))
+        slots, are_bare = self._slots(self._qualifiers(cells))
+        if are_bare and self._plain.fullmatch("\0".join(values)):  # most rows of most exports
+            staging.add(place, [slot.number for slot in slots if cells[slot.at]], list(map(float, values)))
+            return
+        read = [each for slot in slots if cells[slot.at] and (each := self._read_cell(row, slot))]
+        staging.add(place, [meaning for meaning, _ in read], [value for _, value in read])
 
     def _is_total(self, cells: Sequence[str], label: str) -> bool:
-        """ "Total" is also an oil company and "ALL" a ticker. Their rows have a period; a sum's has none."""
+        """Total is also a company and ALL a ticker. Their rows have a period, and a sum's has none."""
         times = self._times(cells)
         return not any(times) if times else not label.isupper() or len(label) > 4
 
-    def _read_cell(
-        self, cell: str, slot: Slot, row: Row, is_plain: bool
-    ) -> tuple[float, tuple[int, int]] | None:
+    def _read_cell(self, row: Row, slot: Slot) -> tuple[int, float] | None:
+        """The number of a cell's meaning, and its value. None if it is blank or must be left out."""
+        cell = row.cells[slot.at]
         try:
-            decimal = "." if isinstance(cell, Number) else self.layout.decimal
-            amount = Amount(float(cell), Unit()) if is_plain else parse_amount(cell, decimal)
+            amount = self._amount(cell)
+            if amount is None:
+                return None
+            value, own = amount
+            if own.power is None and not own.percent:
+                if slot.doubt:
+                    raise ValueError(slot.doubt)
+                value = scale(value, slot.unit.power) if slot.unit.power else value
+            if not (own.currency or own.percent):
+                return slot.number, value
+            unit = own.over(slot.unit)
+            if unit.currency != slot.unit.currency not in (None, "$", self.layout.unit.currency):
+                raise ValueError(f'"{cell}" is not in {slot.unit.currency}, as its row or heading says')
         except ValueError as error:
             remedy = ': set decimal = "." or ","' if isinstance(error, AmbiguousAmount) else ""
             self._lose("cell", row, f"{error}{remedy}")
             return None
-        if amount is None:
-            return None
-        value, own = amount
-        if own.percent:
-            return value, self._ids(slot.metric, own)
-        if own.power is None and slot.doubt:
-            self._lose("cell", row, slot.doubt)
-            return None
-        if own.power is None and slot.unit.power:
-            value = scale(value, slot.unit.power)
-        return value, self._ids(slot.metric, own.over(slot.unit)) if own.currency else slot.ids
+        return self.staging.meanings[Meaning(*self._ids(slot.metric, unit), *slot.meaning[2:])], value
 
-    def _find_when(self, times: tuple[str, ...], published: str) -> tuple[int, int]:
-        """The number of a row's period, and the day on which it was published, or 0."""
+    def _amount(self, cell: str) -> Amount | None:
+        if self._plain.fullmatch(cell):
+            return Amount(float(cell), Unit())
+        return parse_amount(cell, "." if isinstance(cell, Number) else self.layout.decimal)
+
+    def _find_company(self, name: str, ticker: str) -> int:
+        is_blank = fold(ticker) in BLANKS and ticker != "NA"
+        return self.staging.companies[Company(name or self.layout.company, "" if is_blank else ticker)]
+
+    def _find_period(self, times: tuple[str, ...]) -> int:
         layout = self.layout
         roles = [role for role in TIME_ROLES if role in layout.roles]
         is_timed = any(role not in ("frequency", "start") for role in roles)
         period = layout.timing.period(dict(zip(roles, times, strict=True))) if is_timed else layout.period
-        day = layout.timing.day(published)
-        return self.staging.periods[period], day.toordinal() if day else 0
+        return self.staging.periods[period]
 
-    def _find_slots(self, qualifiers: tuple[str, ...]) -> list[Slot]:
+    def _find_day(self, published: str) -> int:
+        day = self.layout.timing.day(published)
+        return day.toordinal() if day else 0
+
+    def _find_slots(self, qualifiers: tuple[str, ...]) -> tuple[list[Slot], bool]:
+        """A slot for each column of figures, and whether all their numbers stand as they are written."""
         layout = self.layout
         label, unit_cell, currency_cell, *parts = qualifiers
         if "metric" in layout.roles and not label:
             raise ValueError("it names no metric")
         label = layout.renames.get(key(label), label)
         if label == "ignore":
-            return []
+            return [], False
         rest, period = split_period(label, layout.timing.order)
         name, unit = split_unit(rest if period and rest else label)
         stated = _currency(currency_cell)
@@ -162,36 +172,31 @@ class TableReader:
         measures = [
             each._replace(period=each.period or (period if rest else None)) for each in layout.measures
         ]
-        return [self._slot(each, name, unit, stated.over(layout.unit), parts) for each in measures]
+        slots = [self._slot(each, name, unit, stated.over(layout.unit), parts) for each in measures]
+        return slots, not any(slot.unit.power or slot.doubt for slot in slots)
 
     def _slot(self, measure: Measure, row_name: str, row_unit: Unit, general: Unit, parts: list[str]) -> Slot:
-        """`general` is the unit of the row or table, which applies only to sums of money."""
-        fallback, fallback_unit = split_unit(self.layout.metric)
+        """`general` is the unit of the whole row or table, which not every metric in it takes."""
         names = [name for name in (row_name, measure.name) if name]
-        unit = row_unit.over(measure.unit) if row_unit.percent else measure.unit.over(row_unit)
-        if (
-            row_name and not measure.name
-        ):  # "Value ($M)" speaks of the money among the rows, not of the headcount
+        unit = measure.unit.over(row_unit)
+        if not names:  # the table's only metric, of which its title speaks
+            name, own = split_unit(self.layout.metric)
+            names, unit = [name], unit.over(own).over(Unit(general.power))
+        elif not measure.name:  # "Value ($M)" speaks of the money among the rows, not of the headcount
             unit, general = row_unit, measure.unit.over(general)
-        if not names:
-            names, unit = [fallback], unit.over(fallback_unit)
         metric = ", ".join(map(display_name, names))
-        kind = nature(metric + " %" * unit.percent)
-        kind = "money" if kind == "unknown" and unit.currency else kind
-        doubt = ""
-        if kind == "money":
-            unit = unit.over(general)
-        elif kind == "money each" or unit.currency:
-            unit = unit.over(Unit(currency=general.currency))
-        elif kind == "unknown" and general.power and unit.power is None:
-            doubt = (
-                f'"{metric}" may or may not be in the scale of the table: '
-                f'set columns = {{ "{row_name or measure.heading}" = "{metric} (units)" }}, or (thousands) or (millions)'
-            )
+        unit, is_sure = _applied(unit, general, metric)
+        doubt = (
+            f'"{metric}" may or may not be in the scale of the table: '
+            f'set columns = {{ "{row_name or measure.heading}" = "{metric} (units)" }}, or (millions)'
+        )
         metric = ", ".join([metric, *map(display_name, parts)])
-        period = self.staging.periods[measure.period] if measure.period else None
-        company = self.staging.companies[Company(measure.company, "")] if measure.company else None
-        return Slot(measure.at, metric, unit, self._ids(metric, unit), period, company, doubt)
+        period = self.staging.periods[measure.period] if measure.period else -1
+        company = self.staging.companies[Company(measure.company, "")] if measure.company else -1
+        meaning = Meaning(*self._ids(metric, unit), period, company)
+        return Slot(
+            measure.at, metric, unit, meaning, self.staging.meanings[meaning], "" if is_sure else doubt
+        )
 
     def _ids(self, metric: str, unit: Unit) -> tuple[int, int]:
         currency = None if unit.percent else settle_currency(unit.currency, "USD") if unit.currency else None
@@ -202,26 +207,43 @@ class TableReader:
         places = [self.layout.roles[role].at if role in self.layout.roles else None for role in roles]
         return lambda cells: tuple(["" if at is None else cells[at] for at in places])
 
-    def _is_header(self, row: Row, places: Sequence[int]) -> bool:
-        if list(map(key, row.cells)) == list(map(key, self.header.cells)):
+    def _is_header(self, row: Row, values: Sequence[str], previous: int) -> bool:
+        """Words where the figures should be, after a gap or beside a heading such as "Company"."""
+        stands_out = row.number > previous + 1 or key(row.cells[0]) in ROLE_HEADINGS
+        if not stands_out or not values or is_note(row) or any(map(is_period, self._times(row.cells))):
             return False
-        values = [row.cells[at] for at in places if row.cells[at]]
-        is_wide = any(each.period for each in self.layout.measures)
-        has_roles = (
-            any(key(cell) in ROLE_HEADINGS for cell in row.cells[:1]) and sum(map(bool, row.cells)) > 1
-        )
-        return has_roles or (is_wide and len(values) > 1 and all(map(is_period, values)))
+        return not any(fold(cell) in BLANKS or re.search(r"\d", cell) for cell in values)
 
     def _check_note(self, row: Row) -> None:
         power = stated_unit(" ".join(row.cells)[:300]).power
         if power and power != self.layout.unit.power and not self.fixed_scale:
             raise Unclear(
-                f'row {row.number} states a scale, but not for which rows. Set scale, such as scale = "millions"'
+                f'row {row.number} states a scale, but not for which rows. Set scale = "millions" or so'
             )
 
     def _lose(self, what: str, row: Row, reason: str) -> None:
         count, first = self.losses.get(what, (0, f"row {row.number}: {reason}"))
         self.losses[what] = Loss(count + 1, first)
+
+
+def _applied(unit: Unit, general: Unit, metric: str) -> tuple[Unit, bool]:
+    """A metric's unit with what it takes from the general one, and whether its scale is then certain."""
+    kind = "ratio" if unit.percent else nature(metric)
+    if kind == "money" or (kind == "unknown" and unit.currency):
+        return unit.over(general), True
+    if kind == "money each" or unit.currency:
+        return unit.over(Unit(currency=general.currency)), True
+    may_be_scaled = kind == "unknown" or (kind == "count" and not general.currency)
+    return unit, not (may_be_scaled and general.power and unit.power is None)
+
+
+def _are_periods(values: Sequence[str]) -> bool:
+    """Whether cells are headings. Bare numbers are, only if they count up or down by years."""
+    if len(values) < 2 or not all(map(is_period, values)):
+        return False
+    if not all(cell.isdecimal() for cell in values):
+        return not any(map(amount_readings, values))
+    return {int(b) - int(a) for a, b in pairwise(values)} in ({1}, {-1})
 
 
 def _currency(cell: str) -> Unit:

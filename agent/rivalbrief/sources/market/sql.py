@@ -28,14 +28,19 @@ LONGEST_CELL = 200
 
 def open_sealed(path: Path) -> duckdb.DuckDBPyConnection:
     """A connection that can change nothing, reach no other file, and cannot be told otherwise."""
-    caps = {"threads": 1, "memory_limit": "512MB", "temp_directory": "", "max_execution_time": MILLISECONDS}
+    caps = {
+        "threads": "1",
+        "memory_limit": "512MB",
+        "temp_directory": "",
+        "max_execution_time": str(MILLISECONDS),
+    }
     connection = duckdb.connect(path, read_only=True, config={**OFFLINE, **caps})
     connection.execute("SET enable_external_access = false; SET lock_configuration = true")
     return connection
 
 
 def check_query(sql: str, parser: duckdb.DuckDBPyConnection) -> None:
-    """Refuse, from its syntax tree, all but a single SELECT that reads the figures with everyday functions."""
+    """Refuse, by its syntax tree, all but one SELECT that reads the figures with everyday functions."""
     if len(sql) > LONGEST_QUERY or "\x00" in sql:
         raise _refused(f"it must be plain text of at most {LONGEST_QUERY:,} characters")
     try:

@@ -2,6 +2,7 @@
 
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
@@ -9,10 +10,18 @@ import numpy as np
 from rivalbrief.parsing.periods import Period
 from rivalbrief.sources.market.catalog import Catalog, Company, Numbering, Reading
 
-IDS = ("line", "company", "period", "published", "metric", "currency")
 BATCH = 100_000
 SAME = 1e-9
 """Values that differ by a smaller share than this differ only in how a program printed them."""
+
+
+class Meaning(NamedTuple):
+    """What a number is, as positions in the catalog. A period or company of -1 is that of its row."""
+
+    metric: int
+    currency: int
+    period: int
+    company: int
 
 
 class Staging:
@@ -22,16 +31,21 @@ class Staging:
         self.metrics: Numbering[str] = Numbering()
         self.periods: Numbering[Period | None] = Numbering()
         self.currencies: Numbering[str | None] = Numbering()
+        self.meanings: Numbering[Meaning] = Numbering()
         self._database = database
-        self._ids: list[int] = []
+        self._rows: list[tuple[int, ...]] = []
+        self._meanings: list[int] = []
         self._values: list[float] = []
-        columns = ", ".join(f"{name} INTEGER" for name in IDS)
-        database.execute(f"CREATE OR REPLACE TABLE staged (reading INTEGER, {columns}, value DOUBLE)")
+        database.execute("""CREATE OR REPLACE TABLE staged (
+            reading INTEGER, line INTEGER, company INTEGER, period INTEGER, published INTEGER,
+            metric INTEGER, currency INTEGER, value DOUBLE
+        )""")
 
-    def add(self, ids: tuple[int, ...], value: float) -> None:
-        """A fact of the table that is being read, with its ids in the order of IDS."""
-        self._ids += ids
-        self._values.append(value)
+    def add(self, row: tuple[int, int, int, int], meanings: list[int], values: list[float]) -> None:
+        """The numbers of one row, which is given as its line, company, period and day of publication."""
+        self._rows.append((*row, len(values)))
+        self._meanings += meanings
+        self._values += values
         if len(self._values) >= BATCH:
             self._flush()
 
@@ -40,7 +54,7 @@ class Staging:
         self._database.execute("DELETE FROM staged WHERE reading = ?", [len(self.readings)])
 
     def survey_table(self) -> tuple[int, int, int, list[int]]:
-        """The table's facts, how many repeat another, how many figures have rival values, and the rows of one."""
+        """The table's facts, its repeats, its figures with rival values, and the rows of the first such."""
         self._flush()
         found = self._database.execute(
             f"""
@@ -73,9 +87,18 @@ class Staging:
 
     def _flush(self) -> None:
         if self._values:
-            ids = np.array(self._ids, np.int32).reshape(-1, len(IDS)).T.copy()
-            self._database.register(
-                "batch", dict(zip(IDS, ids, strict=True)) | {"value": np.array(self._values)}
-            )
+            rows = np.array(self._rows)
+            line, company, period, published = np.repeat(rows[:, :4], rows[:, 4], axis=0).T.copy()
+            metric, currency, own_period, own_company = np.array(list(self.meanings))[self._meanings].T.copy()
+            batch = {
+                "line": line,
+                "company": np.where(own_company < 0, company, own_company),
+                "period": np.where(own_period < 0, period, own_period),
+                "published": published,
+                "metric": metric,
+                "currency": currency,
+                "value": np.array(self._values),
+            }
+            self._database.register("batch", batch)
             self._database.execute("INSERT INTO staged SELECT ?, * FROM batch", [len(self.readings)])
-            self._ids, self._values = [], []
+        self._rows, self._meanings, self._values = [], [], []

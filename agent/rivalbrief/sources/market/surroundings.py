@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from rivalbrief.parsing.periods import Period, split_period
 from rivalbrief.parsing.tables import Row, Table
 from rivalbrief.parsing.units import Unit, split_unit, stated_unit
-from rivalbrief.sources.market.vocabulary import FAMILIES, ROLES, WORDS, is_known_metric, key
+from rivalbrief.sources.market.vocabulary import HEADLINES, ROLES, WORDS, has_word, is_known_metric, key
 
 SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)
+CLUTTER = re.compile(r"\(\d+\)|\b(?:sheet|table|tabelle|v) ?\d+\b|\bby \w+", re.IGNORECASE)
 ABOUT_THE_FILE = re.compile(r"export|generat|print|download|creat|updat|retriev|copyright|©", re.IGNORECASE)
 
 
@@ -61,18 +62,20 @@ class Surroundings:
 
     @property
     def metric(self) -> str | None:
-        """The one well-known metric that a title or a name mentions, with the words that qualify it."""
-        for text in (*self.titles, *self.names):
-            phrase = " ".join(_telling_words(text, keep=("income", "market", "of", "annual", "monthly")))
-            phrase = re.sub(
-                r"^(?:(?:annual|monthly|of) )+(?!recurring)|(?: (?:annual|monthly|of))+$",
-                "",
-                phrase,
-                flags=re.I,
-            )
-            if is_known_metric(phrase):
-                return phrase
-        return None
+        """The well-known metric that a title or a name consists of."""
+        return next(filter(is_known_metric, self._subjects()), None)
+
+    def loose_metric(self, company: str) -> str | None:
+        """A title or a name that reads like a metric, for a table in which nothing else names one."""
+        subjects = (each.replace(company, "").strip() for each in self._subjects())
+        return next(
+            (
+                each
+                for each in subjects
+                if len(each.split()) <= 4 and has_word(each, "money", "counts", "ratios")
+            ),
+            None,
+        )
 
     @property
     def company(self) -> str | None:
@@ -80,30 +83,31 @@ class Surroundings:
             label, _, name = title.partition(":")
             if key(label) in (*ROLES["company"], *ROLES["ticker"]) and name.strip():
                 return name.strip()
-        for name in self.names:
-            if words := [word for word in _telling_words(name) if key(word) not in FAMILIES]:
-                return " ".join(words)
-        return None
+        metrics = {word for name in HEADLINES for word in key(name).split()} | {"sale"}
+        return next(filter(None, (_trimmed(name, WORDS["generic"] | metrics) for name in self.names)), None)
+
+    def _subjects(self) -> list[str]:
+        dull = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
+        return [_trimmed(text, dull) for text in (*self.titles, *self.names)]
 
 
 def is_note(row: Row) -> bool:
     """A row of words alone: one cell, or a sentence that the separator cut up."""
-    filled = [cell for cell in row.cells if cell]
-    return len(filled) == 1 or (len(filled[0].split()) > 2 and not re.search(r"\d", "".join(filled[1:])))
+    first, *rest = filter(None, row.cells)
+    is_sentence = ": " in first or len(first.split()) > 5 or stated_unit(first).power
+    return not rest or bool(is_sentence and not re.search(r"\d", "".join(rest)))
 
 
-def _telling_words(text: str, keep: Sequence[str] = ()) -> list[str]:
-    """The words of a name, without periods, units, copy numbers and words that any export might have."""
-    text = re.sub(
-        r"\(\d+\)|\b(?:sheet|table|tabelle|v) ?\d+\b|\bby \w+", " ", text.replace("_", " "), flags=re.I
-    )
+def _trimmed(text: str, dull: frozenset[str]) -> str:
+    """A name without its period, unit and copy number, and without dull words at either end."""
+    text = CLUTTER.sub(" ", text.replace("_", " "))
     with suppress(ValueError):
         text = split_period(text)[0]
     words = re.split(r"[\s,:-]+", split_unit(re.sub(r"(?<!\d)-|-(?!\d)", " ", text))[0])
-    dull = (WORDS["generic"] | {"company", "competitor"}) - set(keep)
-    return [
-        word
-        for word in words
-        if not dull.issuperset(key(word).split()) or (word.isupper() and len(word) <= 2)
+    telling = [
+        at
+        for at, word in enumerate(words)
+        if not dull.issuperset(key(word).split()) or re.fullmatch("[A-Z]", word)
         if not re.fullmatch(r"(?i)(?:19|20)\d{2,6}|0\d|(?:fy|q)\d+(?:q\d)?", word)
     ]
+    return " ".join(words[telling[0] : telling[-1] + 1]) if telling else ""

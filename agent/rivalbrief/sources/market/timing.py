@@ -12,6 +12,7 @@ from rivalbrief.parsing.periods import LENGTHS, Kind, Period, calendar_period, p
 from rivalbrief.sources.market.columns import PART_OF_YEAR, is_period
 from rivalbrief.sources.market.vocabulary import KINDS, key
 
+DATE_SETTING = 'dates = "day-first" or "month-first"'
 SPANS: dict[Kind, range] = {
     "month": range(27, 36),
     "quarter": range(80, 120),
@@ -84,7 +85,7 @@ class Timing:
             part = f"Q{number['number']}"
         elif number and role == "period" and not re.search("[qh]", fold(part)):
             raise ValueError(
-                f'the period "{part}" could be a quarter or a month: rename its column to say which'
+                f'the period "{part}" could be a quarter or a month: set columns = {{ period = "quarter" }}'
             )
         return self._read(f"{year} {part.removesuffix('.0')}")
 
@@ -95,8 +96,10 @@ def spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[K
     for company, day in dates:
         by_company[company].add(day)
     gaps = [(b - a).days for days in by_company.values() for a, b in pairwise(sorted(days))]
-    kinds = Counter(next((kind for kind, span in SPANS.items() if gap in span), "day") for gap in gaps)
-    kind = kinds.most_common(1)[0][0] if kinds else named or "day"
+    kinds: Counter[Kind] = Counter(
+        next((kind for kind, span in SPANS.items() if gap in span), "day") for gap in gaps
+    )
+    kind: Kind = kinds.most_common(1)[0][0] if kinds else named or "day"
     return kind, bool(gaps) and all(day.day == 1 for days in by_company.values() for day in days)
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from rivalbrief.parsing.periods import Kind
 
-Nature = Literal["money", "money each", "plain", "unknown"]
+Nature = Literal["money", "money each", "ratio", "count", "unknown"]
 
 CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
 LONGEST_NAME = 100
@@ -32,7 +32,7 @@ KINDS: dict[str, Kind] = {key(name): kind for kind, names in _DATA["kinds"].item
 FAMILIES = {
     key(name): (family, rank) for family, names in _DATA["metrics"].items() for rank, name in enumerate(names)
 }
-HEADLINE_ORDER = list(_DATA["metrics"])
+HEADLINES: list[str] = _DATA["headlines"]
 
 
 def has_word(text: str, *lists: str) -> bool:
@@ -47,23 +47,27 @@ def family(metric: str) -> tuple[str, int]:
 
 
 def is_known_metric(metric: str) -> bool:
-    return family(metric)[0] in HEADLINE_ORDER
+    return family(metric)[0] in _DATA["metrics"]
+
+
+def is_ratio(metric: str) -> bool:
+    return "%" in metric or has_word(metric, "ratios")
 
 
 def nature(metric: str) -> Nature:
-    """Whether a table's currency and scale apply to a metric: both, the currency alone, neither, or who knows."""
+    """What a metric's name says it is, which decides whether a table's currency and scale apply to it."""
     words = key(metric).split()
-    if "%" in words or has_word(metric, "ratios"):
-        return "plain"
+    if is_ratio(metric):
+        return "ratio"
     if not {"per", "eps", "price", "arpu", "acv"}.isdisjoint(words):
-        return "money each" if has_word(metric, "money") else "plain"
-    if has_word(metric, "counts") and family(metric)[0] != "revenue":
-        return "unknown" if has_word(metric, "money") else "plain"
+        return "money each" if has_word(metric, "money") else "ratio"
+    if has_word(metric, "counts"):
+        return "unknown" if has_word(metric, "money") else "count"
     return "money" if has_word(metric, "money") and "share" not in words else "unknown"
 
 
 def display_name(metric: str) -> str:
-    """ "TotalRevenue" and "net_income" as a reader would write them."""
+    """A heading such as TotalRevenue as a reader would write it."""
     name = " ".join((metric if " " in metric else CAMEL.sub(" ", metric)).split())[:LONGEST_NAME]
     if not name.islower():
         return name

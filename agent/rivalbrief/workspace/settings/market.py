@@ -23,8 +23,8 @@ class ExportSettings(Section):
     """The decimal mark."""
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """The order of dates such as 03/04/2025."""
-    columns: dict[str, str] = {}
-    """A new name for a heading or a row's metric: a role such as "company", "ignore", or "MRR (USD thousands)"."""
+    columns: dict[str, str] = Field(default_factory=dict)
+    """New names for headings or rows' metrics: a role such as "company", "MRR (USD k)", or "ignore"."""
     company: str | None = None
     """The name or ticker of the company, for a file that has no column for it."""
     metric: str | None = None
@@ -57,8 +57,8 @@ class MarketSettings(Section):
     """How the exports under `data/market/` are read."""
 
     key_metrics: tuple[str, ...] = ()
-    """The metrics that the brief shows. By default up to three of revenue, ARR, net income, valuation and the like."""
+    """The metrics that the brief shows. By default up to three of revenue, ARR, net income and the like."""
     stale_after_days: int = Field(120, ge=0, le=36_500)
     """A figure is old once the period after it has been over for this long."""
-    files: dict[str, ExportSettings] = {}
+    files: dict[str, ExportSettings] = Field(default_factory=dict)
     """Overrides by file name or pattern, such as `[market.files."sales-*.csv"]`."""

@@ -1,0 +1,205 @@
+"""Exports as people have them: each gives the right figures, or a message that names the cause."""
+
+import gzip
+import io
+import zipfile
+
+import duckdb
+import openpyxl
+import pytest
+
+from rivalbrief.domain.scope import Competitor
+
+ACME = Competitor(name="Acme", ticker="ACME")
+CLEAN = "company,period,revenue,currency\nAcme,2024 Q1,1200000,USD\nAcme,2024 Q2,1500000,USD\n"
+RIGHT = ["2024 Q2 1500000 USD", "2024 Q1 1200000 USD"]
+
+
+def revenue(market):
+    return [f"{each.period} {each.value} {each.currency}" for each in market.figures(ACME, metric="revenue")]
+
+
+def values(market):
+    return {each.metric: (each.value, each.currency) for each in market.figures(ACME, period="latest")}
+
+
+def problems(market):
+    return " ".join(problem for reading in market.readings for problem in reading.problems)
+
+
+SAME = {
+    "clean.csv": CLEAN,
+    "two-columns.csv": "Symbol;Year;Qtr;Total Revenue (USD)\nACME;2024;1;1200000\nACME;2024;2;1500000\n",
+    "wide.csv": "Company,Revenue Q1 2024 ($M),Revenue Q2 2024 ($M)\nAcme Inc.,1.2,1.5\n",
+    "pairs.csv": "company,quarter,metric,value,unit\nAcme,1Q24,Revenues,1.2,USD millions\nAcme,2Q24,Revenues,1500,USD k\n",
+    "ACME_income_statement.csv": "(USD in thousands),Q2 2024,Q1 2024,TTM\nNet sales,\"1,500\",\"1,200\",9\nCost of sales,1,2,3\n",
+    "acme/financials.tsv": "Quarter\tRevenue\n2024-Q1\t$1.2M\n2024-Q2\t$1.5M\n",
+    "revenue_usd_m.csv": "Company,2024 Q1,2024 Q2\nAcme,1.2,1.5\nGlobex,3,4\n",
+    "quarterly revenue by company.csv": "Quarter,Acme,Globex\nQ1 2024,$1.2M,$3M\nQ2 2024,$1.5M,$4M\n",
+    "german.csv": "Firma;Jahr;Quartal;Umsatz in Mio. USD\nAcme;2024;Q1;1,2\nAcme;2024;Q2;1,5\n",
+    "titled.csv": "Peer results,,\nExported 2025-01-05,,\n,,\ncompany,period,revenue\nAcme,2024 Q1,1.2\n\nAcme,2024 Q2,1.5\n"
+    "Total,,2.7\nAll figures in USD millions,,\n",
+    "two-row-header.csv": "USD millions\n,,2024,\nCompany,Metric,Q1,Q2\nAcme,Revenue,1.2,1.5\n",
+    "metric-over-periods.csv": ",Revenue ($M),,Net income ($M),\nCompany,Q1 2024,Q2 2024,Q1 2024,Q2 2024\nAcme,1.2,1.5,0.1,0.2\n",
+    "starts.csv": "company,date,revenue (USD)\nAcme,2024-01-01,1200000\nAcme,2024-04-01,1500000\n",
+    "repeated.csv": CLEAN + CLEAN,
+    "results 2024.csv": 'Brand,Quarter,Revenue\nAcme,Q1,"$1,200,000"\nAcme,Q2,"$1,500,000"\n',
+    "segments.csv": "company,period,region,revenue ($)\nAcme,2024 Q1,EMEA,5\nAcme,2024 Q1,Total,1200000\n"
+    "Acme,2024 Q2,EMEA,6\nAcme,2024 Q2,Total,1500000\n",
+    "scenarios.csv": "company,period,type,revenue ($)\nAcme,2024 Q1,Actual,1200000\nAcme,2024 Q2,Actual,1500000\n"
+    "Acme,2024 Q3,Forecast,9\n",
+    "estimates.csv": "company,metric,Q1 2024,Q2 2024,Q3 2024 E,Q4 2024 (est.)\nAcme,Revenue ($M),1.2,1.5,8,9\n",
+    "corner.csv": "Revenue ($M),Q1 2024,Q2 2024\nAcme,1.2,1.5\n",
+    "unit-row.csv": "company,period,revenue,staff\n,,$M,people\nAcme,2024 Q1,1.2,5\nAcme,2024 Q2,1.5,6\n",
+    "serials.csv": "company,metric,45292,45383\nAcme,Revenue ($M),1.2,1.5\n",
+    "acme_revenue.csv": "period,value\n2024 Q1,$1.2M\n2024 Q2,$1.5M\n",
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("name", SAME)
+def test_every_layout_gives_the_same_figures(market_of, name):
+    market = market_of({name: SAME[name]})
+    assert (revenue(market), problems(market)) == (RIGHT, "")
+
+
+def packed(name, folder):
+    """The clean export in the format that the name says."""
+    buffer, path = io.BytesIO(), folder / name
+    (folder / "clean.csv").write_text(CLEAN)
+    if name.endswith(".gz"):
+        return gzip.compress(CLEAN.encode("utf-16"))
+    if name.endswith(".zip"):
+        with zipfile.ZipFile(buffer, "w") as archive:
+            archive.writestr("README.txt", "About this export")
+            archive.writestr("data/export.csv", CLEAN)
+    elif name.endswith(".xlsx"):
+        book = openpyxl.Workbook()
+        for row in (
+            ["Peers"],
+            ["company", "period", "revenue ($M)"],
+            ["Acme", "2024 Q1", 1.2],
+            ["Acme", "2024 Q2", 1.5],
+        ):
+            book.active.append(row)
+        book.create_sheet("Scratch").append(["to do", "ask Kim"])
+        book.save(buffer)
+    else:
+        with duckdb.connect(path if name.endswith(".duckdb") else ":memory:") as database:
+            table = database.read_csv(str(folder / "clean.csv"))
+            table.create("results") if name.endswith(".duckdb") else table.write_parquet(str(path))
+        return path.read_bytes()
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("name", ["x.csv.gz", "x.zip", "x.xlsx", "x.parquet", "x.duckdb"])
+def test_every_format_gives_the_same_figures(market_of, tmp_path, name):
+    market = market_of({name: packed(name, tmp_path)})
+    assert (revenue(market), problems(market), market.files) == (RIGHT, "", [name])
+
+
+@pytest.mark.parametrize("name", ["x.csv.gz", "x.zip", "x.xlsx", "x.parquet", "x.duckdb"])
+def test_a_file_cut_short_is_named_and_the_others_are_read(market_of, tmp_path, name):
+    data = packed(name, tmp_path)
+    market = market_of({name: data[: len(data) // 3], "good.csv": CLEAN})
+    assert (revenue(market), market.files) == (RIGHT, ["good.csv"])
+    assert problems(market).startswith(name)
+
+
+def test_an_apple_numbers_file_says_how_to_export_it(market_of):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("Index/Document.iwa", "x")
+    assert "Numbers and choose File > Export To" in problems(market_of({"x.csv": buffer.getvalue()}))
+
+
+def test_a_tables_scale_and_currency_apply_to_money_alone(market_of):
+    text = "In EUR millions\ncompany,year,Revenue,EPS,Employees,Gross margin,Funding,Trucks\nAcme,2024,12.5,1.25,310,41%,$2B,70\n"
+    market = market_of(text)
+    assert values(market) == {
+        "Revenue": (12_500_000, "EUR"),
+        "EPS": (1.25, "EUR"),
+        "Employees": (310, None),
+        "Gross margin (%)": (41, None),
+        "Funding": (2_000_000_000, "USD"),
+    }
+    assert '"Trucks" = "Trucks (units)"' in problems(market)
+    settled = market_of(text, '[market.files."export.csv"]\ncolumns = { "Trucks" = "Trucks (units)" }')
+    assert (values(settled)["Trucks"], problems(settled)) == ((70, None), "")
+
+
+def test_a_count_is_scaled_where_the_title_is_about_it_and_otherwise_not_guessed(market_of):
+    alone = market_of("Active users (millions)\ncompany,2023,2024\nAcme,1.5,2\n")
+    assert values(alone) == {"Active users": (2_000_000, None)}
+    mixed = market_of("In thousands\ncompany,year,revenue,subscribers\nAcme,2024,5,7\n")
+    assert values(mixed) == {"Revenue": (5_000, None)}
+    assert '"Subscribers" may or may not' in problems(mixed)
+
+
+def test_a_dollar_sign_follows_the_currency_column(market_of):
+    assert revenue(market_of("company,year,currency,revenue\nAcme,2024,CAD,$5\n")) == ["2024 5 CAD"]
+
+
+def test_a_late_decimal_is_not_rounded(market_of):
+    rows = "".join(f"Firm {number},2024,{number}\n" for number in range(4_000))
+    assert revenue(market_of(f"company,year,revenue\n{rows}Acme,2024,12.7\n")) == ["2024 12.7 None"]
+
+
+def test_filings_are_dated_by_their_own_span(market_of):
+    market = market_of(
+        "ticker,fy,fp,start,end,tag,val,unit\n"
+        "ACME,2024,FY,2023-01-01,2023-12-31,Revenues,40,USD\nACME,2024,FY,2024-01-01,2024-12-31,Revenues,50,USD\n"
+        "ACME,2024,Q3,2024-01-01,2024-09-30,Revenues,36,USD\n"
+    )
+    assert revenue(market) == ["2024-12-31 50 USD", "2023-12-31 40 USD"]
+    assert "row 4: 2024-01-01 to 2024-09-30 is not a month" in problems(market)
+
+
+def test_a_snapshot_takes_its_date_from_its_name_and_never_from_today(market_of):
+    text = "Company,Valuation,Date Joined,Year Founded\nAcme,$2B,2021-03-04,2012\nGlobex,Unknown,2020-01-02,2010\n"
+    assert [each.period for each in market_of(text).figures(ACME)] == ["undated"]
+    assert market_of({"unicorns_2024-05-01.csv": text}).figures(ACME)[0].period == "2024-05-01"
+
+
+@pytest.mark.parametrize(
+    ("text", "message", "setting", "right"),
+    [
+        ("company;year;revenue\nAcme;2024;1.234\n", "could be 1.234 or 1234", 'decimal = ","', "2024 1234 None"),
+        ("company,date,revenue\nAcme,03/04/2024,5\n", "could be 2024-03-04", 'dates = "day-first"', "2024-04-03 5 None"),
+        ("Metric,03/04/2024\nRevenue,5\n", "could be 2024-03-04", 'dates = "day-first"\ncompany = "Acme"', "2024-04-03 5 None"),
+        ("company,2023,2024\nAcme,,5\n", "what its numbers are", 'metric = "Revenue (€k)"', "2024 5000 EUR"),
+        ("year,revenue\n2024,5\n", "no column names the company", 'company = "ACME"\ncurrency = "CHF"', "2024 5 CHF"),
+        ("company,year,period,revenue\nAcme,2024,2,5\n", "a quarter or a month", 'columns = { period = "quarter" }', "2024 Q2 5 None"),
+        ("company,period,revenue\nAcme,spring,5\n", '"spring" under "period"', 'columns = { period = "ignore" }\nperiod = "H1 2024"', "2024 H1 5 None"),
+        ("In millions\ncompany,year,revenue\nAcme,2024,5\nin thousands\n", "more than one scale", 'scale = "millions"', "2024 5000000 None"),
+    ],
+)  # fmt: skip
+def test_real_ambiguity_names_the_setting_that_resolves_it(market_of, text, message, setting, right):
+    market = market_of(text)
+    assert revenue(market) == []
+    assert message in problems(market)
+    assert setting.split()[0] in problems(market)
+    settled = market_of(text, f'[market.files."exp*.csv"]\n{setting}')
+    assert (revenue(settled), problems(settled)) == ([right], "")
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("Acme,2024 Q3,about 5,USD", 'row 4: "about 5" is not a number'),
+        ("Acme,soon,5,USD", 'row 4: the period "soon"'),
+        ("Acme,2024 Q3,1,700,USD", "row 4: it has 5 cells"),
+        ("Acme,2024 Q3,€5,USD", 'row 4: "€5" is not in USD'),
+        (",2024 Q3,5,USD", "row 4: it names no company"),
+        ("\ncompany,period,costs,currency\nAcme,2024 Q3,5,USD", "row 5: a second table starts here"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_others_are_used(market_of, row, message):
+    market = market_of(f"{CLEAN}{row}\n")
+    assert revenue(market) == RIGHT
+    assert message in problems(market)
+
+
+def test_a_second_wide_table_is_not_read_under_the_first_ones_years(market_of):
+    market = market_of({"Acme.csv": ",2022,2023\nRevenue,5,6\nBudget,2024,2025\nRevenue,7,8\n"})
+    assert revenue(market) == ["2023 6 None", "2022 5 None"]
+    assert "second table" in problems(market)

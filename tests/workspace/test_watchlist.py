@@ -1,0 +1,125 @@
+import openpyxl
+import pytest
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.workspace.watchlist import load_watchlist
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(text, name="competitors.csv", encoding="utf-8"):
+        (tmp_path / name).write_bytes(text.encode(encoding))
+        return load_watchlist(tmp_path)
+
+    return load
+
+
+def names(watchlist):
+    return [each.name for each in watchlist.competitors]
+
+
+def test_every_column_is_read(load):
+    watchlist = load(
+        "Our rivals;;\n"
+        "Company Name;Aliases;Website;Symbol;Tier;Description;Exclude;Feeds;Pages;Owner\n"
+        "Société Relay;Relay|Relay Pay;https://www.Relay.example/about;rly;Tier 1;Payments;relay race;"
+        "https://relay.example/a.xml | https://relay.example/b.xml;relay.example/pricing;Kim\n"
+        "Haulwise\n",
+        encoding="cp1252",
+    )
+    assert watchlist.warnings == ()
+    assert watchlist.competitors == (
+        Competitor(
+            name="Société Relay",
+            aliases=("Relay", "Relay Pay"),
+            domain="relay.example",
+            ticker="RLY",
+            tier=1,
+            description="Payments",
+            exclude=("relay race",),
+            feeds=("https://relay.example/a.xml", "https://relay.example/b.xml"),
+            pages=("https://relay.example/pricing",),
+        ),
+        Competitor(name="Haulwise", tier=2),
+    )
+
+
+@pytest.mark.parametrize("top", ["", "name\n", "# watched since March\n", "Competitors\n\n"])
+@pytest.mark.parametrize("file", ["competitors.csv", "Competitors.txt"])
+def test_a_plain_list(load, top, file):
+    watchlist = load(f"{top}Acme, Inc.\n- Globex\n\n3M\n1688\nTotal Wine\n", file)
+    assert (names(watchlist), watchlist.warnings) == (
+        ["Acme, Inc.", "Globex", "3M", "1688", "Total Wine"],
+        (),
+    )
+
+
+def test_a_workbook(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Read me first"])
+    sheet = book.create_sheet("Rivals")
+    for row in (["Q3 list"], ["name", "tier", "ticker"], ["Acme", 1, 7203], [None, 2]):
+        sheet.append(row)
+    book.save(tmp_path / "competitors.xlsx")
+    watchlist = load_watchlist(tmp_path)
+    assert watchlist.competitors == (Competitor(name="Acme", tier=1, ticker="7203"),)
+    assert watchlist.warnings == ("competitors.xlsx, row 4: left out, because it has no name.",)
+
+
+@pytest.mark.parametrize(
+    ("row", "warning", "kept"),
+    [
+        (",1,", "it has no name", False),
+        ("Bad, Inc.,1,bad.example", "4 cells under 3 headings", False),
+        ('"Bad,1,', "quotation mark", False),
+        ("Acme,1,", "repeats line 2", False),
+        ("ACME!,3,", 'share its notes and history with "Acme" on line 2', False),
+        ("Total: 2 rows,,", "looks like a footer", False),
+        ("Bad,7,", "not 1, 2 or 3, so 2 is used", True),
+        ("Bad,1,two words", 'domain "two words" is ignored', True),
+    ],
+)
+def test_a_bad_row_is_named_and_the_others_are_used(load, row, warning, kept):
+    watchlist = load(f"name,tier,domain\nAcme,1,\n{row}\nGlobex,2,\n")
+    assert names(watchlist) == ["Acme", *["Bad"] * kept, "Globex"]
+    (message,) = watchlist.warnings
+    assert message.startswith("competitors.csv, line 3: ")
+    assert warning in message
+
+
+def test_a_misspelt_heading_and_a_second_watchlist_are_pointed_out(load):
+    load("Initech\n", "competitors.txt")
+    second, misspelt = load("name,tikcer\nAcme,ACME\n").warnings
+    assert "competitors.txt is not read" in second
+    assert 'Did you mean "ticker"?' in misspelt
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "names no competitor"),
+        ("name,tier\n", "names no competitor"),
+        ("Acme,acme.example,1\n", 'none is headed "name"'),
+        ("nmae,tier\nAcme,1\n", 'none is headed "name"'),
+        ("%PDF-1.7", "is a PDF"),
+    ],
+)
+def test_an_unusable_watchlist_is_an_error(load, text, message):
+    with pytest.raises(InputError, match=message):
+        load(text)
+
+
+def test_a_missing_watchlist_says_what_to_do(tmp_path):
+    with pytest.raises(InputError, match="rivalbrief init"):
+        load_watchlist(tmp_path)
+
+
+def test_finding_by_name_alias_or_ticker_and_never_by_part(load):
+    watchlist = load("name,aliases,ticker\nNorthwind Fleet Inc,NW Fleet,NWFT\nHaulwise,,\n")
+    for typed in ("northwind fleet", "nw fleet", "nwft"):
+        assert watchlist.find(typed).ticker == "NWFT"
+    assert watchlist.find("Northwind") is None
+    assert watchlist.find("") is None
+    assert watchlist.close_names("Northwind") == ["Northwind Fleet Inc"]
+    assert watchlist.close_names("Haulwize") == ["Haulwise"]
