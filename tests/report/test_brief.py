@@ -80,12 +80,15 @@ def test_minor_events_never_lead(tmp_path):
     folder = published(tmp_path, report(rival("Acme", award, event("Acme", "Acme ships Anvil 2", score=1))))
     assert "award" not in visible(folder / "brief.html", "top")
     assert "award" in visible(folder / "brief.html", "others")
-    assert "top" not in sections(published(tmp_path, report(rival("Acme", award))))
+    folder = published(tmp_path, report(rival("Acme", award, tier=1)))
+    assert "top" not in sections(folder)
+    assert visible(folder / "brief.html", "tier-1").endswith("Acme 1 minor move")
 
 
 def test_a_deal_between_two_rivals_is_printed_once(tmp_path):
+    deal = event("Acme", "Acme teams up with Brill", quote="So.")
     brief = report(
-        *(rival(name, event(name, "Acme teams up with Brill", quote="So.")) for name in ("Acme", "Brill"))
+        rival("Acme", deal), rival("Brill", deal.model_copy(update={"competitor": "Brill", "id": "2"}))
     )
     folder = published(tmp_path, brief)
     for text in (*both(folder), summary(brief)):
@@ -178,7 +181,8 @@ def test_a_query_is_shown_with_its_result(tmp_path):
         sql="SELECT year, total FROM t WHERE a < 2", columns=("year", "total"), rows=((2025, 1234567),)
     )
     folder = published(tmp_path, report(rival("Acme", queries=(result,))))
-    assert page(folder / "brief.html").xpath("//a[@href='events.html#queries']")
+    assert "WHERE a < 2 year total 2025 1,234,567" in both(folder)[0]
+    assert "WHERE a &lt; 2\n\n| year | total |\n|---|---|\n| 2025 | 1,234,567 |" in both(folder)[1]
     for path in ("events.html", "dossiers/acme.html"):
         text = visible(folder / path, "queries")
         assert result.sql in text and "2025 1,234,567" in text

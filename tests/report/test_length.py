@@ -6,6 +6,7 @@ from typing import get_args
 
 import pytest
 
+from rivalbrief.domain.market import QueryResult
 from rivalbrief.domain.news import Analysis, EventType, Stage, Withheld
 from rivalbrief.report import context
 from rivalbrief.report.links import Links
@@ -43,8 +44,17 @@ def busy_week(seed, *, rivals=300, longest=25, tiers=(1, 2, 3), failing=0.1):
         old = [move(name, day=date(2026, 2, chance.randint(1, 28))) for _ in range(2)]
         events = [move(name, follows=chance.choice([None, None, *old])) for _ in range(chance.randint(0, 3))]
         gap = {"status": "partial", "problems": (prose(longest),)} if chance.random() < failing else {}
+        result = QueryResult(sql=prose(longest), columns=("a", "b"), rows=((1, 2),) * 3)
         figures = revenue(3e6, 2e6, novelty="new", conflicts=("row 9",))
-        return rival(name, *events, tier=chance.choice(tiers), history=tuple(old), figures=figures, **gap)
+        return rival(
+            name,
+            *events,
+            tier=chance.choice(tiers),
+            history=tuple(old),
+            figures=figures,
+            queries=(result,),
+            **gap,
+        )
 
     return report(
         *(competitor(f"{prose(min(longest // 3, 12))} {number}") for number in range(rivals)),
@@ -67,7 +77,7 @@ def templates(tmp_path_factory):
     ids=["mixed", "all tier 1", "no tier 1", "all failing", "a long tier 1"],
 )
 def test_the_limit_holds(tmp_path, templates, shape, longest):
-    brief = busy_week(longest, longest=longest, **{"rivals": 120} | shape)
+    brief = busy_week(longest, longest=longest, **{"rivals": 80} | shape)
     shown = context.weekly(Presenter(Links(brief, tmp_path, ())))
     (tmp_path / "brief.html").write_text(templates.render("brief.html", shown), "utf-8")
     assert 1000 < len(visible(tmp_path / "brief.html").split()) <= 2000

@@ -16,6 +16,8 @@ from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, files, published, report, rival, visible
 
+MANUAL = Path(__file__).parents[2] / "docs/templates.md"
+
 
 def override(root, name, text, encoding="utf-8"):
     (root / "templates").mkdir(exist_ok=True)
@@ -112,8 +114,15 @@ def test_render_refuses_what_it_cannot_use_and_changes_nothing(tmp_path, damage,
     assert files(folder) == before
 
 
+def test_the_manuals_example_works(tmp_path):
+    override(tmp_path, "brief.html.j2", MANUAL.read_text("utf-8").split("```jinja\n")[1].split("```")[0])
+    check(tmp_path)
+    cut = report(rival("Acme", event("Acme", "Pro costs less", type="pricing")))
+    assert "Every price change Acme: Pro costs less" in visible(published(tmp_path, cut) / "brief.html")
+
+
 def test_the_manual_lists_the_whole_context():
-    manual = (Path(__file__).parents[2] / "docs/templates.md").read_text("utf-8")
+    manual = MANUAL.read_text("utf-8")
     kinds = [
         each for module in (views, charts) for each in vars(module).values() if dataclasses.is_dataclass(each)
     ]

@@ -34,7 +34,8 @@ class Activity:
     """How many moves were reported for the busiest rivals, week by week."""
 
     weeks: list[date]
-    rows: list[tuple[str, list[int]]]
+    rows: list[tuple[str, list[int], bool]]
+    """A name, its counts, and whether the last week was checked in full."""
     peak: int
 
 
@@ -70,6 +71,8 @@ def activity(competitors: Sequence[CompetitorReport], end: date) -> Activity | N
     weeks_back = range(max(max(tally) for _, tally in busiest), -1, -1)
     return Activity(
         weeks=[end - timedelta(7 * age + 6) for age in weeks_back],
-        rows=[(clip(each.name, 3), [tally[age] for age in weeks_back]) for each, tally in busiest],
+        rows=[
+            (clip(each.name, 3), [tally[age] for age in weeks_back], each.complete) for each, tally in busiest
+        ],
         peak=max(max(tally.values()) for _, tally in busiest),
     )

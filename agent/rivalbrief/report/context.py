@@ -27,6 +27,7 @@ def material(show: Presenter) -> Material:
             competitor.complete,
         )
 
+    competitors = sorted(report.competitors, key=prominence)
     stories = [
         (competitor.tier, story)
         for competitor in report.competitors
@@ -34,9 +35,10 @@ def material(show: Presenter) -> Material:
     ]
     stories.sort(key=lambda each: (each[0], -each[1].event.score))
     return Material(
-        rivals=[show.rival(each) for each in sorted(report.competitors, key=prominence)],
+        rivals=[show.rival(each) for each in competitors],
         moves=[show.move(event) for event in report.events],
         numbers=[show.number(each, figure, run) for each, figure, run in figures.numbers_that_moved(report)],
+        queries=[query(each, result) for each in competitors for result in each.queries],
         patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
         questions=[views.Question(story.question, show.move(story.event)) for _, story in stories],
         gaps=gaps.gaps(report),
@@ -61,7 +63,7 @@ def weekly(show: Presenter) -> Context:
         "moves": everything.moves,
         "numbers": everything.numbers,
         "questions": everything.questions,
-        "queries": [query(each, result) for each in report.competitors for result in each.queries],
+        "queries": everything.queries,
         "warnings": list(report.warnings),
         "withheld": [omission(each) for each in report.withheld],
     }

@@ -43,6 +43,8 @@ class Row:
     above: list[str]
     """The types of its moves that are printed higher up."""
     more: int
+    minor: bool
+    """Whether those further moves are all minor."""
 
 
 @dataclass(frozen=True)
@@ -64,6 +66,7 @@ class Edition:
     tier_one: Some[Row]
     others: list[Group]
     numbers: Some[views.Number]
+    queries: Some[views.Query]
     patterns: list[views.Pattern]
     watch: Some[views.Question]
     gaps: Some[Gap]
@@ -78,6 +81,7 @@ class Material:
     rivals: list[views.Rival]
     moves: list[views.Move]
     numbers: list[views.Number]
+    queries: list[views.Query]
     patterns: list[views.Pattern]
     questions: list[views.Question]
     gaps: list[Gap]
@@ -122,16 +126,19 @@ def edit(material: Material) -> Edition:
     updates = Some(updates.shown, sum(move.novelty != "new" for move in rest))
     patterns = purse.buy(material.patterns, pattern_price, 140).shown
     watch = purse.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
+    queries = purse.buy(material.queries, query_price, 110)
     others = other_moves(purse, [move for move in rest if move.novelty == "new"], top)
-    return Edition(alerts, top, updates, tier_one, others, numbers, patterns, watch, gaps, warnings, withheld)
+    return Edition(
+        alerts, top, updates, tier_one, others, numbers, queries, patterns, watch, gaps, warnings, withheld
+    )
 
 
 def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
-    """The weightiest moves: nothing minor, no sentence twice, and not all of one rival."""
+    """The weightiest moves: nothing minor, no story twice, and not all of one rival."""
     chosen: list[views.Move] = []
     for move in moves:
         crowding = sum(each.competitor == move.competitor for each in chosen) >= TOP_PER_RIVAL
-        if move.type != "other" and not crowding and all(each.headline != move.headline for each in chosen):
+        if move.type != "other" and not crowding and story(move) not in map(story, chosen):
             chosen.append(move)
         if len(chosen) == MOST_TOP:
             break
@@ -144,32 +151,32 @@ def tier_one_rows(
     """A row for each, with headlines as room allows. Of too many, only the first few."""
     everyone = [rival for rival in rivals if rival.tier == 1]
     waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in everyone}
-    for move in unprinted:
+    for move in sorted(unprinted, key=lambda each: each.type == "other"):
         if move.competitor in waiting:
             waiting[move.competitor].append(move)
     allowance = min(TIER_ONE_WORDS, purse.left)
     fitting = everyone if sum(map(row_price, everyone)) <= allowance else everyone[:CROWDED_ROWS]
     listed = purse.buy(fitting, row_price, allowance).shown
-    firsts = [waiting[rival.name][0] for rival in listed if waiting[rival.name]]
+    firsts = [move for rival in listed for move in waiting[rival.name][:1] if move.type != "other"]
     told = purse.buy(firsts, move_price, allowance - sum(map(row_price, listed))).shown
     headlines = {move.competitor: move for move in told}
     rows = []
     for rival in listed:
-        left, headline = len(waiting[rival.name]), headlines.get(rival.name)
+        headline = headlines.get(rival.name)
         above = dict.fromkeys(each.label for each in printed if each.competitor == rival.name)
-        rows.append(Row(rival, headline, list(above), more=left - bool(headline)))
+        left = waiting[rival.name][bool(headline) :]
+        rows.append(Row(rival, headline, list(above), len(left), all(each.type == "other" for each in left)))
     return Some(rows, len(everyone) - len(rows))
 
 
 def other_moves(purse: Purse, moves: list[views.Move], top: list[views.Move]) -> list[Group]:
-    """A deal between two watched rivals is a move of each, but its headline is printed once."""
     totals: Counter[str] = Counter()
-    headlines = {move.headline for move in top}
+    told = set(map(story, top))
     queue: list[tuple[bool, bool, int, views.Move]] = []
     for move in moves:
         totals[move.type] += 1
-        if move.headline not in headlines:
-            headlines.add(move.headline)
+        if story(move) not in told:
+            told.add(story(move))
             queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
     shown = purse.buy([entry[-1] for entry in sorted(queue)], move_price, 640).shown
     groups = []
@@ -178,6 +185,11 @@ def other_moves(purse: Purse, moves: list[views.Move], top: list[views.Move]) ->
             own = [move for move in shown if move.type == kind]
             groups.append(Group(kind, label, Some(own, totals[kind] - len(own))))
     return groups
+
+
+def story(move: views.Move) -> tuple[str, str]:
+    """A deal between two watched rivals is a move of each, but one story, to be printed once."""
+    return move.source.address, move.headline
 
 
 def without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[views.Move]:
@@ -216,3 +228,11 @@ def number_price(number: views.Number) -> int:
 
 def pattern_price(pattern: views.Pattern) -> int:
     return words(pattern.claim) + 4 + sum(map(move_price, pattern.moves))
+
+
+def query_price(query: views.Query) -> int:
+    return (
+        words(query.name, query.sql)
+        + sum(words(*row) + len(row) + 1 for row in (query.columns, *query.rows))
+        + 12
+    )

@@ -23,12 +23,13 @@ def events_csv(report: Report) -> str:
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
     for rank, event in enumerate(report.events, 1):
-        first, *others = event.evidence
+        first = event.evidence[0]
+        others = dict.fromkeys(each.url for each in event.evidence if each.url != first.url)
         previous, analysis = event.previous, event.analysis
         row = (
             *(rank, event.competitor, tiers[event.competitor], event.date),
             *(event.type, event.stage, event.novelty, "yes" if event.late else "", event.headline),
-            *(first.quote, first.title, first.url, " ".join(each.url for each in others)),
+            *(first.quote, first.title, first.url, " ".join(others)),
             *((previous.date, previous.headline) if previous else ("", "")),
             *((analysis.so_what, analysis.action) if analysis else ("", "")),
             event.id,

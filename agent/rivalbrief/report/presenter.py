@@ -69,7 +69,12 @@ class Presenter:
     def move(self, event: Event) -> views.Move:
         competitor = self._competitors[event.competitor]
         told_earlier = event.brief if event.id not in self._current else None
-        sources = [self.citation(evidence, told_earlier) for evidence in event.evidence]
+        first_quotes = {evidence.document: evidence for evidence in reversed(event.evidence)}
+        sources = [
+            self.citation(each, told_earlier)
+            for each in event.evidence
+            if first_quotes[each.document] is each
+        ]
         headline = clip(event.headline, HEADLINE_WORDS)
         repeats_headline = sources[0].quote.rstrip(".") == one_line(event.headline).rstrip(".")
         return views.Move(
