@@ -42,7 +42,7 @@ def test_a_damaged_cache_is_rebuilt(market_of, tmp_path, suffix):
 
 
 def test_settings_for_no_file_and_a_dead_link_are_pointed_out(market_of, tmp_path):
-    market_of({"a.csv": EXPORT, "~$a.xlsx": "lock", "README.md": "# About"})
+    market_of({"a.csv": EXPORT.replace("5", "5M"), "~$a.xlsx": "lock", "README.md": "# About"})
     (tmp_path / "data/market/gone.csv").symlink_to(tmp_path / "nowhere")
     unmatched, dead = market_of(None, '[market.files."b.csv"]').warnings(date(2025, 1, 6))
     assert "matches no file" in unmatched

@@ -9,7 +9,8 @@ from rivalbrief.domain.scope import Competitor
 
 ACME = Competitor(name="Acme", ticker="ACME")
 AUTUMN = date(2024, 9, 2)
-FISCAL = """Ticker,Currency,Fiscal Year,Fiscal Period,Report Date,Publish Date,Cost of Revenue,Total Revenue,Net Income
+FISCAL = """\
+Ticker,Currency,Fiscal Year,Fiscal Period,Report Date,Publish Date,Cost of Revenue,Total Revenue,Net Income
 ACME,USD,2023,Q3,2023-06-30,2023-08-01,40,80,-4
 ACME,USD,2024,Q1,2023-12-31,2024-02-01,45,90,1
 ACME,USD,2024,Q2,2024-03-31,2024-05-02,50,100,0
@@ -63,7 +64,8 @@ def test_a_bare_date_belongs_to_the_calendar_quarter_that_it_ends(market_of):
 
 def test_nothing_is_compared_across_currencies_or_kinds_of_period(market_of):
     market = market_of(
-        "company,period,currency,revenue\nAcme,2023,USD,9\nAcme,2024 Q3,EUR,4\nAcme,2024 Q4,USD,5\nAcme,2024 Q4,EUR,6\n"
+        "company,period,currency,revenue\nAcme,2023,USD,9\n"
+        "Acme,2024 Q3,EUR,4\nAcme,2024 Q4,USD,5\nAcme,2024 Q4,EUR,6\n"
     )
     changes = {each.value: [change.value for change in each.changes] for each in market.figures(ACME)}
     assert changes == {9: [], 4: [], 5: [], 6: [4]}
@@ -77,7 +79,7 @@ def test_rows_that_disagree_are_reported_and_not_averaged(market_of):
     disputed, repeated = market.figures(ACME)
     assert (disputed.value, disputed.conflicts, disputed.changes) == (10, ("export.csv, row 4 gives 20",), ())
     assert repeated.conflicts == ()
-    assert "first in rows 3 and 4" in market.warnings(AUTUMN)[0]
+    assert "first in rows 3 and 4" in market.warnings(AUTUMN)[-1]
 
 
 def test_files_that_disagree_are_reported_whatever_they_call_the_metric_and_period(market_of):
@@ -94,7 +96,7 @@ def test_a_figure_is_invisible_until_the_day_after_it_is_published(market_of):
 
 
 def test_an_old_export_is_called_old_and_its_figures_keep_their_date(market_of):
-    market, later = market_of(FISCAL), date(2025, 9, 22)
+    market, later = market_of(FISCAL, '[market.files."*"]\nscale = "units"'), date(2025, 9, 22)
     assert market.warnings(AUTUMN) == []
     assert (
         "export.csv is old: its newest figures are for the period to 2024-06-30" in market.warnings(later)[0]

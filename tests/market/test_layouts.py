@@ -24,36 +24,48 @@ def values(market):
 
 
 def problems(market):
-    return " ".join(problem for reading in market.readings for problem in reading.problems)
+    """All but the doubt about scale, which the tiny figures of these tests always raise."""
+    found = (problem for reading in market.readings for problem in reading.problems)
+    return " ".join(problem for problem in found if "states no scale" not in problem)
 
 
 SAME = {
     "clean.csv": CLEAN,
     "two-columns.csv": "Symbol;Year;Qtr;Total Revenue (USD)\nACME;2024;1;1200000\nACME;2024;2;1500000\n",
     "wide.csv": "Company,Revenue Q1 2024 ($M),Revenue Q2 2024 ($M)\nAcme Inc.,1.2,1.5\n",
-    "pairs.csv": "company,quarter,metric,value,unit\nAcme,1Q24,Revenues,1.2,USD millions\nAcme,2Q24,Revenues,1500,USD k\n",
-    "ACME_income_statement.csv": "(USD in thousands),Q2 2024,Q1 2024,TTM\nNet sales,\"1,500\",\"1,200\",9\nCost of sales,1,2,3\n",
+    "pairs.csv": "company,quarter,metric,value,unit\n"
+    "Acme,1Q24,Revenues,1.2,USD millions\nAcme,2Q24,Revenues,1500,USD k\n",
+    "ACME_income_statement.csv": "(USD in thousands),Q2 2024,Q1 2024,TTM\n"
+    'Net sales,"1,500","1,200",9\nCost of sales,1,2,3\n',
     "acme/financials.tsv": "Quarter\tRevenue\n2024-Q1\t$1.2M\n2024-Q2\t$1.5M\n",
     "revenue_usd_m.csv": "Company,2024 Q1,2024 Q2\nAcme,1.2,1.5\nGlobex,3,4\n",
     "quarterly revenue by company.csv": "Quarter,Acme,Globex\nQ1 2024,$1.2M,$3M\nQ2 2024,$1.5M,$4M\n",
     "german.csv": "Firma;Jahr;Quartal;Umsatz in Mio. USD\nAcme;2024;Q1;1,2\nAcme;2024;Q2;1,5\n",
-    "titled.csv": "Peer results,,\nExported 2025-01-05,,\n,,\ncompany,period,revenue\nAcme,2024 Q1,1.2\n\nAcme,2024 Q2,1.5\n"
+    "titled.csv": "Peer results,,\nExported 2025-01-05,,\n,,\n"
+    "company,period,revenue\nAcme,2024 Q1,1.2\n\nAcme,2024 Q2,1.5\n"
     "Total,,2.7\nAll figures in USD millions,,\n",
     "two-row-header.csv": "USD millions\n,,2024,\nCompany,Metric,Q1,Q2\nAcme,Revenue,1.2,1.5\n",
-    "metric-over-periods.csv": ",Revenue ($M),,Net income ($M),\nCompany,Q1 2024,Q2 2024,Q1 2024,Q2 2024\nAcme,1.2,1.5,0.1,0.2\n",
+    "metric-over-periods.csv": ",Revenue ($M),,Net income ($M),\n"
+    "Company,Q1 2024,Q2 2024,Q1 2024,Q2 2024\nAcme,1.2,1.5,0.1,0.2\n",
     "starts.csv": "company,date,revenue (USD)\nAcme,2024-01-01,1200000\nAcme,2024-04-01,1500000\n",
     "repeated.csv": CLEAN + CLEAN,
     "results 2024.csv": 'Brand,Quarter,Revenue\nAcme,Q1,"$1,200,000"\nAcme,Q2,"$1,500,000"\n',
     "segments.csv": "company,period,region,revenue ($)\nAcme,2024 Q1,EMEA,5\nAcme,2024 Q1,Total,1200000\n"
     "Acme,2024 Q2,EMEA,6\nAcme,2024 Q2,Total,1500000\n",
-    "scenarios.csv": "company,period,type,revenue ($)\nAcme,2024 Q1,Actual,1200000\nAcme,2024 Q2,Actual,1500000\n"
+    "scenarios.csv": "company,period,type,revenue ($)\n"
+    "Acme,2024 Q1,Actual,1200000\nAcme,2024 Q2,Actual,1500000\n"
     "Acme,2024 Q3,Forecast,9\n",
-    "estimates.csv": "company,metric,Q1 2024,Q2 2024,Q3 2024 E,Q4 2024 (est.)\nAcme,Revenue ($M),1.2,1.5,8,9\n",
+    "estimates.csv": "company,metric,Q1 2024,Q2 2024,Q3 2024 E,Q4 2024 (est.)\n"
+    "Acme,Revenue ($M),1.2,1.5,8,9\n",
     "corner.csv": "Revenue ($M),Q1 2024,Q2 2024\nAcme,1.2,1.5\n",
     "unit-row.csv": "company,period,revenue,staff\n,,$M,people\nAcme,2024 Q1,1.2,5\nAcme,2024 Q2,1.5,6\n",
+    "10-Q.csv": 'Acme Inc.\n"INCOME - USD ($) shares in Thousands, $ in Millions",Q2 2024,Q1 2024\n'
+    "Net sales,1.5,1.2\n",
+    "acme_income_stmt.csv": "Fiscal Quarter,Q2 2024,Q1 2024\nPeriod Ending,2023-07-30,2023-04-30\n"
+    "totalRevenue,$1.5M,$1.2M\n",
     "serials.csv": "company,metric,45292,45383\nAcme,Revenue ($M),1.2,1.5\n",
     "acme_revenue.csv": "period,value\n2024 Q1,$1.2M\n2024 Q2,$1.5M\n",
-}  # fmt: skip
+}
 
 
 @pytest.mark.parametrize("name", SAME)
@@ -113,7 +125,10 @@ def test_an_apple_numbers_file_says_how_to_export_it(market_of):
 
 
 def test_a_tables_scale_and_currency_apply_to_money_alone(market_of):
-    text = "In EUR millions\ncompany,year,Revenue,EPS,Employees,Gross margin,Funding,Trucks\nAcme,2024,12.5,1.25,310,41%,$2B,70\n"
+    text = (
+        "In EUR millions\ncompany,year,Revenue,EPS,Employees,Gross margin,Funding,Trucks\n"
+        "Acme,2024,12.5,1.25,310,41%,$2B,70\n"
+    )
     market = market_of(text)
     assert values(market) == {
         "Revenue": (12_500_000, "EUR"),
@@ -135,6 +150,13 @@ def test_a_count_is_scaled_where_the_title_is_about_it_and_otherwise_not_guessed
     assert '"Subscribers" may or may not' in problems(mixed)
 
 
+def test_revenue_that_looks_scaled_is_kept_as_written_under_a_warning(market_of):
+    market = market_of("company,year,revenue\nAcme,2024,394328\n")
+    assert revenue(market) == ["2024 394328 None"]
+    assert 'states no scale, and its largest "Revenue" is only 394,328' in market.readings[0].problems[0]
+    assert market_of(None, '[market.files."*"]\nscale = "units"').readings[0].problems == []
+
+
 def test_a_dollar_sign_follows_the_currency_column(market_of):
     assert revenue(market_of("company,year,currency,revenue\nAcme,2024,CAD,$5\n")) == ["2024 5 CAD"]
 
@@ -147,7 +169,8 @@ def test_a_late_decimal_is_not_rounded(market_of):
 def test_filings_are_dated_by_their_own_span(market_of):
     market = market_of(
         "ticker,fy,fp,start,end,tag,val,unit\n"
-        "ACME,2024,FY,2023-01-01,2023-12-31,Revenues,40,USD\nACME,2024,FY,2024-01-01,2024-12-31,Revenues,50,USD\n"
+        "ACME,2024,FY,2023-01-01,2023-12-31,Revenues,40,USD\n"
+        "ACME,2024,FY,2024-01-01,2024-12-31,Revenues,50,USD\n"
         "ACME,2024,Q3,2024-01-01,2024-09-30,Revenues,36,USD\n"
     )
     assert revenue(market) == ["2024-12-31 50 USD", "2023-12-31 40 USD"]
@@ -155,7 +178,10 @@ def test_filings_are_dated_by_their_own_span(market_of):
 
 
 def test_a_snapshot_takes_its_date_from_its_name_and_never_from_today(market_of):
-    text = "Company,Valuation,Date Joined,Year Founded\nAcme,$2B,2021-03-04,2012\nGlobex,Unknown,2020-01-02,2010\n"
+    text = (
+        "Company,Valuation,Date Joined,Year Founded\n"
+        "Acme,$2B,2021-03-04,2012\nGlobex,Unknown,2020-01-02,2010\n"
+    )
     assert [each.period for each in market_of(text).figures(ACME)] == ["undated"]
     assert market_of({"unicorns_2024-05-01.csv": text}).figures(ACME)[0].period == "2024-05-01"
 
@@ -163,16 +189,51 @@ def test_a_snapshot_takes_its_date_from_its_name_and_never_from_today(market_of)
 @pytest.mark.parametrize(
     ("text", "message", "setting", "right"),
     [
-        ("company;year;revenue\nAcme;2024;1.234\n", "could be 1.234 or 1234", 'decimal = ","', "2024 1234 None"),
-        ("company,date,revenue\nAcme,03/04/2024,5\n", "could be 2024-03-04", 'dates = "day-first"', "2024-04-03 5 None"),
-        ("Metric,03/04/2024\nRevenue,5\n", "could be 2024-03-04", 'dates = "day-first"\ncompany = "Acme"', "2024-04-03 5 None"),
+        (
+            "company;year;revenue\nAcme;2024;1.234\n",
+            "could be 1.234 or 1234",
+            'decimal = ","',
+            "2024 1234 None",
+        ),
+        (
+            "company,date,revenue\nAcme,03/04/2024,5\n",
+            "could be 2024-03-04",
+            'dates = "day-first"',
+            "2024-04-03 5 None",
+        ),
+        (
+            "Metric,03/04/2024\nRevenue,5\n",
+            "could be 2024-03-04",
+            'dates = "day-first"\ncompany = "Acme"',
+            "2024-04-03 5 None",
+        ),
         ("company,2023,2024\nAcme,,5\n", "what its numbers are", 'metric = "Revenue (€k)"', "2024 5000 EUR"),
-        ("year,revenue\n2024,5\n", "no column names the company", 'company = "ACME"\ncurrency = "CHF"', "2024 5 CHF"),
-        ("company,year,period,revenue\nAcme,2024,2,5\n", "a quarter or a month", 'columns = { period = "quarter" }', "2024 Q2 5 None"),
-        ("company,period,revenue\nAcme,spring,5\n", '"spring" under "period"', 'columns = { period = "ignore" }\nperiod = "H1 2024"', "2024 H1 5 None"),
-        ("In millions\ncompany,year,revenue\nAcme,2024,5\nin thousands\n", "more than one scale", 'scale = "millions"', "2024 5000000 None"),
+        (
+            "year,revenue\n2024,5\n",
+            "no column names the company",
+            'company = "ACME"\ncurrency = "CHF"',
+            "2024 5 CHF",
+        ),
+        (
+            "company,year,period,revenue\nAcme,2024,2,5\n",
+            "a quarter or a month",
+            'columns = { period = "quarter" }',
+            "2024 Q2 5 None",
+        ),
+        (
+            "company,period,revenue\nAcme,spring,5\n",
+            '"spring" under "period"',
+            'columns = { period = "ignore" }\nperiod = "H1 2024"',
+            "2024 H1 5 None",
+        ),
+        (
+            "In millions\ncompany,year,revenue\nAcme,2024,5\nin thousands\n",
+            "more than one scale",
+            'scale = "millions"',
+            "2024 5000000 None",
+        ),
     ],
-)  # fmt: skip
+)
 def test_real_ambiguity_names_the_setting_that_resolves_it(market_of, text, message, setting, right):
     market = market_of(text)
     assert revenue(market) == []

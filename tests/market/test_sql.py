@@ -49,11 +49,16 @@ def test_an_aggregate_counts_each_figure_once(market):
 @pytest.mark.parametrize(
     "query",
     [
-        "WITH r AS (SELECT *, lag(value) OVER (ORDER BY period) AS p FROM figures) SELECT round(value / p, 2) FROM r",
-        "SELECT a.value FROM figures a JOIN (SELECT * FROM figures) b USING (company) WHERE a.metric ILIKE '%rev%'",
-        "SELECT count(*), max(extract(year FROM period_end)) FROM figures WHERE period_end > DATE '2024-06-30' - INTERVAL 1 YEAR",
-        "SELECT company FROM figures WHERE company IN ('Acme') UNION ALL SELECT coalesce(ticker, 'x') || '!' FROM Figures",
-        "SELECT CASE WHEN value BETWEEN 1 AND 9 THEN trim(company) END FROM figures QUALIFY row_number() OVER () = 1",
+        "WITH r AS (SELECT *, lag(value) OVER (ORDER BY period) AS p "
+        "FROM figures) SELECT round(value / p, 2) FROM r",
+        "SELECT a.value FROM figures a JOIN (SELECT * "
+        "FROM figures) b USING (company) WHERE a.metric ILIKE '%rev%'",
+        "SELECT count(*), max(extract(year FROM period_end)) FROM figures "
+        "WHERE period_end > DATE '2024-06-30' - INTERVAL 1 YEAR",
+        "SELECT company FROM figures WHERE company IN ('Acme') "
+        "UNION ALL SELECT coalesce(ticker, 'x') || '!' FROM Figures",
+        "SELECT CASE WHEN value BETWEEN 1 AND 9 THEN trim(company) END "
+        "FROM figures QUALIFY row_number() OVER () = 1",
     ],
 )
 def test_everyday_queries_are_allowed(market, query):
@@ -144,7 +149,8 @@ def test_a_slow_query_is_stopped(market_of, monkeypatch):
     with pytest.raises(InputError, match="ran for more than"):
         ask(
             market,
-            "SELECT sum(a.value * b.value + c.value * d.value) FROM figures a, figures b, figures c, figures d",
+            "SELECT sum(a.value * b.value + c.value * d.value) "
+            "FROM figures a, figures b, figures c, figures d",
         )
 
 

@@ -10,7 +10,8 @@ from rivalbrief.parsing.dates import AmbiguousDate, date_order, parse_date, spre
 DAYS = st.dates(date(1970, 1, 1), date(2024, 12, 31))
 PLAIN_FORMS = [
     "%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d.%m.%Y", "%d %B %Y", "%b %d, %Y", "%A, %B %d, %Y", "%d-%b-%y",
-    "%Y-%m-%dT23:30:00-05:00", "%Y-%m-%dT00:00:00.000Z", "%a, %d %b %Y 17:00:00 GMT", "%a, %d %b %Y 17:00:00 +0200",
+    "%Y-%m-%dT23:30:00-05:00", "%Y-%m-%dT00:00:00.000Z", "%a, %d %b %Y 17:00:00 GMT",
+    "%a, %d %b %Y 17:00:00 +0200",
     "%Y年%m月%d日", "%B %d, %Y at 9:05 PM EST", "%a %b %d 10:00:00 UTC %Y", "%Y%m%dT101500Z",
 ]  # fmt: skip
 

@@ -9,8 +9,9 @@ from rivalbrief.parsing.periods import named_period, parse_period, split_period
 
 YEARS = st.integers(1990, 2060)
 QUARTER_FORMS = [
-    "{y} Q{q}", "{y}-Q{q}", "{y}q{q}", "Q{q} {y}", "Q{q}/{y}", "Q{q}'{s}", "Q{q}-{s}", "{q}Q{s}", "{q}Q {y}", "FY{s} Q{q}",
-    "Q{q} FY{y}", "FY{y}Q{q}", "quarter {q}, {y}", "{y}年第{q}季度", "Q{q}{y}",
+    "{y} Q{q}", "{y}-Q{q}", "{y}q{q}", "Q{q} {y}", "Q{q}/{y}", "Q{q}'{s}", "Q{q}-{s}", "{q}Q{s}",
+    "{q}Q {y}", "FY{s} Q{q}", "Q{q} FY{y}", "FY{y}Q{q}", "quarter {q}, {y}", "{y}年第{q}季度",
+    "Q{q}{y}",
 ]  # fmt: skip
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
 
 import duckdb
 
@@ -14,6 +15,9 @@ from rivalbrief.workspace.folder import Workspace
 
 __all__ = ["Market", "open_market"]
 
+CAPS = {"threads": "2", "memory_limit": "512MB"}
+"""Past this much memory DuckDB works on disk."""
+
 
 @contextmanager
 def open_market(
@@ -22,7 +26,8 @@ def open_market(
     """Everything under `data/market/` that the audience may see. Only new or changed files are read."""
     settings = workspace.settings.market
     with ExitStack() as closing:
-        database = closing.enter_context(duckdb.connect(config={**OFFLINE, "temp_directory": ""}))
+        spill = closing.enter_context(TemporaryDirectory())
+        database = closing.enter_context(duckdb.connect(config={**OFFLINE, **CAPS, "temp_directory": spill}))
         database.execute("SET enable_progress_bar = false")
         exports = load_exports(workspace, audience, database, progress)
         notices = [

@@ -11,6 +11,14 @@ from rivalbrief.parsing.periods import Period
 T = TypeVar("T", bound=Hashable)
 
 
+class Unclear(ValueError):
+    """The table cannot be read without a guess. The message ends in the setting that settles it."""
+
+
+class NoFigures(Unclear):
+    """The table is not one of companies' figures, as far as can be told."""
+
+
 class Company(NamedTuple):
     name: str
     ticker: str

@@ -7,11 +7,12 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from rivalbrief.parsing.amounts import DecimalMark, amount_readings
-from rivalbrief.parsing.dates import AmbiguousDate, date_order, is_date
+from rivalbrief.parsing.dates import AmbiguousDate, is_date
 from rivalbrief.parsing.periods import Period, parse_period, split_period
 from rivalbrief.parsing.tables import Row, Table
 from rivalbrief.parsing.units import SCALES, Unit, split_unit
 from rivalbrief.parsing.workbooks import Number
+from rivalbrief.sources.market.catalog import NoFigures, Unclear
 from rivalbrief.sources.market.columns import (
     TIME_ROLES,
     Column,
@@ -20,19 +21,11 @@ from rivalbrief.sources.market.columns import (
     names_metrics,
     read_columns,
 )
-from rivalbrief.sources.market.headings import is_unit_row, whole_headings
+from rivalbrief.sources.market.headings import is_subheader, whole_headings
 from rivalbrief.sources.market.surroundings import Surroundings, is_note
-from rivalbrief.sources.market.timing import DATE_SETTING, Timing, kind_in, spacing
+from rivalbrief.sources.market.timing import DATE_SETTING, Timing, find_timing
 from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key
 from rivalbrief.workspace.settings.market import ExportSettings
-
-
-class Unclear(ValueError):
-    """The table cannot be read without a guess. The message ends in the setting that settles it."""
-
-
-class NoFigures(Unclear):
-    """The table is not one of companies' figures, as far as can be told."""
 
 
 class Measure(NamedTuple):
@@ -70,8 +63,8 @@ class Layout:
 
 def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -> Layout:
     """The layout, judged from the first rows."""
-    units = sample[0] if sample and is_unit_row(sample[0]) else None
-    body = [row for row in sample if row is not units]
+    below = sample[0] if sample and is_subheader(sample[0]) else None
+    body = [row for row in sample if row is not below]
     around = Surroundings.of(table, body)
     rows = [row.cells for row in body if not (row.fault or is_note(row) or row.cells == table.header.cells)]
     if not rows:
@@ -80,12 +73,12 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
     renames = {key(old): new for old, new in settings.columns.items()}
     snapshot = parse_period(settings.period) if settings.period else around.period
     year = str(snapshot.year) if snapshot and snapshot.kind == "year" and snapshot.year else ""
-    columns = read_columns(whole_headings(table, units, year), rows, renames)
+    columns = read_columns(whole_headings(table, below, year), rows, renames)
     corner = next((each.heading for each in columns if each.at == 0 and not each.is_numeric), "")
     metric = settings.metric or (corner if is_known_metric(split_unit(corner)[0]) else around.metric) or ""
     roles = _settle_roles(find_roles(columns), columns, rows, bool(metric))
-    timing = _timing(roles, columns, rows, around, settings, year)
-    measures = _measures(roles, columns, timing)
+    timing = find_timing(roles, columns, rows, around, settings, year)
+    measures = [_with_end(each, below, timing) for each in _measures(roles, columns, timing)]
     timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
     company = ""
     if not {"company", "ticker"} & roles.keys():
@@ -103,7 +96,7 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
     used = {each.at for each in measures} | {each.at for each in roles.values()}
     return Layout(
-        first_row=units.number + 1 if units else 0,
+        first_row=below.number + 1 if below else 0,
         roles=roles,
         measures=measures,
         timing=timing,
@@ -157,60 +150,6 @@ def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
     return roles["segment"].chosen or _repeats(without, rows) - _repeats(roles, rows) > 0.02
 
 
-def _timing(
-    roles: dict[str, Column],
-    columns: Sequence[Column],
-    rows: Sequence[Sequence[str]],
-    around: Surroundings,
-    settings: ExportSettings,
-    year: str,
-) -> Timing:
-    timed = [column for role, column in roles.items() if role in (*TIME_ROLES, "published")]
-    in_headings = [word for each in columns for word in (each.heading, *re.split(r"[\s_()]+", each.heading))]
-    written = [
-        text for text in (*in_headings, *(cell for each in timed for cell in each.cells)) if is_date(text)
-    ]
-    order = settings.dates or date_order(written)
-    fiscal = any(
-        re.match(r"f(?:iscal|inancial|[ypq])", key(each.heading))
-        for each in timed
-        if each is not roles.get("published")
-    )
-    timing = Timing(order, fiscal, year=year)
-    try:
-        days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
-    except AmbiguousDate as error:
-        raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
-    except ValueError as error:
-        raise Unclear(f"{error}. Correct it, or change the setting dates") from error
-    owner = roles.get("ticker") or roles.get("company")
-    for column in (roles[role] for role in ("end", "period", "quarter", "month", "year") if role in roles):
-        for company, cell in {(row[owner.at] if owner else "", row[column.at]) for row in rows}:
-            with suppress(ValueError):
-                days += [(company, day)] if (day := timing.day(cell)) else []
-    _require_time(roles, columns, bool(days))
-    kind, starts = spacing(days, kind_in([*around.names, *around.titles]))
-    return replace(timing, kind=kind, starts=starts)
-
-
-def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates: bool) -> None:
-    """A table whose period column cannot be read is not a snapshot."""
-    headings = {heading for role in ("year", "quarter", "month", "period", "end") for heading in ROLES[role]}
-    unread = next(
-        (
-            each
-            for each in columns
-            if key(each.heading) in headings and each.cells and each not in roles.values()
-        ),
-        None,
-    )
-    if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
-        raise Unclear(
-            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
-            f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
-        )
-
-
 def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
     measures = []
     for column in columns:
@@ -234,6 +173,15 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
     if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
         return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
     return measures
+
+
+def _with_end(measure: Measure, below: Row | None, timing: Timing) -> Measure:
+    """A heading such as "Q2 2025" with the last day that stands under it."""
+    if below and measure.period:
+        with suppress(ValueError):
+            if end := timing.day(below.cells[measure.at]):
+                return measure._replace(period=measure.period._replace(end=end, dated=True))
+    return measure
 
 
 def _heads_companies(measures: Sequence[Measure], roles: dict[str, Column], metric: str) -> bool:

@@ -9,14 +9,16 @@ import duckdb
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience
 from rivalbrief.parsing.tables import Table
-from rivalbrief.sources.market.catalog import Catalog, Reading
+from rivalbrief.sources.market.catalog import Catalog, NoFigures, Reading, Unclear
 from rivalbrief.sources.market.formats import open_tables
-from rivalbrief.sources.market.layout import Layout, NoFigures, Unclear, find_layout
+from rivalbrief.sources.market.layout import Layout, find_layout
 from rivalbrief.sources.market.reader import TableReader
 from rivalbrief.sources.market.staging import Staging
+from rivalbrief.sources.market.vocabulary import family
 from rivalbrief.workspace.settings.market import ExportSettings
 
 SAMPLE_ROWS = 3_000
+LARGE_SUMS = ("revenue", "valuation", "market cap")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 SCALES = {3: "thousands", 6: "millions", 9: "billions"}
 
@@ -71,12 +73,26 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
             else f"{count:,} {what}s in all are"
         )
         reading.problems.append(f"{reading.where}, {_with_place(first, name)}. {lost} left out.")
+    if not settings.scale and (small := _unscaled(layout, staging)):
+        advice = _with_place(
+            'If that is in thousands or millions, set scale = "millions"; if not, "units"', name
+        )
+        reading.problems.append(f"{reading.where} states no scale, and its largest {small}. {advice}.")
     if disputes:
         place = f"rows {rows[0]} and {rows[1]}" if rows[0] != rows[1] else f"row {rows[0]}"
         reading.problems.append(
             f"{reading.where} gives more than one value for {disputes:,} of its figures, first in {place}. "
             "They are marked, and no change is computed from them."
         )
+
+
+def _unscaled(layout: Layout, staging: Staging) -> str | None:
+    """Vendors often leave "in millions" to their manual. The figures stay as written, under a warning."""
+    if not (layout.unit.power or "unit" in layout.roles):
+        for metric, largest in staging.largest_of_table().items():
+            if family(metric)[0] in LARGE_SUMS and 0 < largest < 1e6:
+                return f'"{metric}" is only {largest:,.10g}'
+    return None
 
 
 def _with_place(message: str, name: str) -> str:

@@ -12,9 +12,9 @@ from rivalbrief.parsing.periods import split_period
 from rivalbrief.parsing.tables import Row
 from rivalbrief.parsing.units import Unit, read_unit, settle_currency, split_unit, stated_unit
 from rivalbrief.parsing.workbooks import Number
-from rivalbrief.sources.market.catalog import Company
+from rivalbrief.sources.market.catalog import Company, Unclear
 from rivalbrief.sources.market.columns import TIME_ROLES, is_period
-from rivalbrief.sources.market.layout import Layout, Measure, Unclear
+from rivalbrief.sources.market.layout import Layout, Measure
 from rivalbrief.sources.market.staging import Meaning, Staging
 from rivalbrief.sources.market.surroundings import is_note
 from rivalbrief.sources.market.timing import DATE_SETTING

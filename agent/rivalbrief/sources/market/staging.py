@@ -68,6 +68,14 @@ class Staging:
         ).fetchall()[0]
         return found[0], found[1], found[2], found[3] or []
 
+    def largest_of_table(self) -> dict[str, float]:
+        query = "SELECT metric, max(abs(value)) FROM staged WHERE reading = ? GROUP BY 1 ORDER BY 1"
+        names = list(self.metrics)
+        return {
+            names[metric]: top
+            for metric, top in self._database.execute(query, [len(self.readings)]).fetchall()
+        }
+
     def save(self, path: Path) -> Catalog:
         """Write the facts, each with the first day on which it could be known, and give their catalog."""
         ends = np.array([(period.end if period else date.min).toordinal() for period in self.periods] or [0])

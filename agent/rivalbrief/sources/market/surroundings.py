@@ -12,7 +12,11 @@ from rivalbrief.parsing.units import Unit, split_unit, stated_unit
 from rivalbrief.sources.market.vocabulary import HEADLINES, ROLES, WORDS, has_word, is_known_metric, key
 
 SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)
-CLUTTER = re.compile(r"\(\d+\)|\b(?:sheet|table|tabelle|v) ?\d+\b|\bby \w+", re.IGNORECASE)
+CLUTTER = re.compile(
+    r"\(\d+\)|\b(?:sheet|table|tabelle|blatt|feuil|hoja|v) ?\d+\b|\bby \w+|\b10-[kq]\b", re.IGNORECASE
+)
+COMPANY_TITLE = re.compile(r"(?:[^\s():]+ ){1,4}(?:Inc|Corp|Corporation|Ltd|plc|AG|GmbH|SE)\.?")
+NOT_MONEY = re.compile(r"\bshares in \w+|\bexcept\b.*", re.IGNORECASE)
 ABOUT_THE_FILE = re.compile(r"export|generat|print|download|creat|updat|retriev|copyright|©", re.IGNORECASE)
 
 
@@ -41,7 +45,8 @@ class Surroundings:
         """Every unit that is stated for the whole table. `corner` is the heading over the row labels."""
         from_names = [split_unit(name.replace("-", "_"))[1] for name in self.names]
         sure = [unit for unit in from_names if unit.currency]
-        stated = map(stated_unit, [corner, *self.titles, *self.footnotes, *self.names])
+        texts = (NOT_MONEY.sub("", text) for text in (corner, *self.titles, *self.footnotes, *self.names))
+        stated = [stated_unit(clause) for text in texts for clause in re.split(r"[,;](?!000)", text)]
         return [unit for unit in (*stated, *sure) if unit != Unit()]
 
     @property
@@ -67,7 +72,7 @@ class Surroundings:
 
     def loose_metric(self, company: str) -> str | None:
         """A title or a name that reads like a metric, for a table in which nothing else names one."""
-        subjects = (each.replace(company, "").strip() for each in self._subjects())
+        subjects = (re.sub(rf"(?i)^{re.escape(company)} ", "", each) for each in self._subjects())
         return next(
             (
                 each
@@ -79,12 +84,17 @@ class Surroundings:
 
     @property
     def company(self) -> str | None:
+        """From a title such as "Company: Acme" or "Acme Inc.", and from a name, which may be a ticker."""
+        metrics = {word for name in HEADLINES for word in key(name).split()} | {"sale"}
+        named = next(filter(None, (_trimmed(name, WORDS["generic"] | metrics) for name in self.names)), "")
+        named = named.upper() if re.fullmatch("[a-z]{1,5}", named) else named
         for title in self.titles:
             label, _, name = title.partition(":")
             if key(label) in (*ROLES["company"], *ROLES["ticker"]) and name.strip():
                 return name.strip()
-        metrics = {word for name in HEADLINES for word in key(name).split()} | {"sale"}
-        return next(filter(None, (_trimmed(name, WORDS["generic"] | metrics) for name in self.names)), None)
+            if COMPANY_TITLE.fullmatch(title):
+                return f"{title} ({named})" if named.isupper() else title
+        return named or None
 
     def _subjects(self) -> list[str]:
         dull = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
@@ -93,7 +103,7 @@ class Surroundings:
 
 def is_note(row: Row) -> bool:
     """A row of words alone: one cell, or a sentence that the separator cut up."""
-    first, *rest = filter(None, row.cells)
+    first, *rest = [cell for cell in row.cells if cell] or [""]
     is_sentence = ": " in first or len(first.split()) > 5 or stated_unit(first).power
     return not rest or bool(is_sentence and not re.search(r"\d", "".join(rest)))
 

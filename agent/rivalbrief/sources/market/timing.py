@@ -3,14 +3,27 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
-from rivalbrief.parsing.dates import BLANKS, DateOrder, fold, parse_date, spreadsheet_date
+from rivalbrief.parsing.dates import (
+    BLANKS,
+    AmbiguousDate,
+    DateOrder,
+    date_order,
+    fold,
+    is_date,
+    parse_date,
+    spreadsheet_date,
+)
 from rivalbrief.parsing.periods import LENGTHS, Kind, Period, calendar_period, parse_period
-from rivalbrief.sources.market.columns import PART_OF_YEAR, is_period
-from rivalbrief.sources.market.vocabulary import KINDS, key
+from rivalbrief.sources.market.catalog import Unclear
+from rivalbrief.sources.market.columns import PART_OF_YEAR, TIME_ROLES, Column, is_period
+from rivalbrief.sources.market.surroundings import Surroundings
+from rivalbrief.sources.market.vocabulary import KINDS, ROLES, key
+from rivalbrief.workspace.settings.market import ExportSettings
 
 DATE_SETTING = 'dates = "day-first" or "month-first"'
 SPANS: dict[Kind, range] = {
@@ -90,7 +103,62 @@ class Timing:
         return self._read(f"{year} {part.removesuffix('.0')}")
 
 
-def spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[Kind, bool]:
+def find_timing(
+    roles: dict[str, Column],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[str]],
+    around: Surroundings,
+    settings: ExportSettings,
+    year: str,
+) -> Timing:
+    """The order of the table's dates and what they end, judged from its first rows."""
+    timed = [column for role, column in roles.items() if role in (*TIME_ROLES, "published")]
+    in_headings = [word for each in columns for word in (each.heading, *re.split(r"[\s_()]+", each.heading))]
+    written = [
+        text for text in (*in_headings, *(cell for each in timed for cell in each.cells)) if is_date(text)
+    ]
+    order = settings.dates or date_order(written)
+    fiscal = any(
+        re.match(r"f(?:iscal|inancial|[ypq])", key(each.heading))
+        for each in timed
+        if each is not roles.get("published")
+    )
+    timing = Timing(order, fiscal, year=year)
+    try:
+        days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
+    except AmbiguousDate as error:
+        raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
+    except ValueError as error:
+        raise Unclear(f"{error}. Correct it, or change the setting dates") from error
+    owner = roles.get("ticker") or roles.get("company")
+    for column in (roles[role] for role in ("end", "period", "quarter", "month", "year") if role in roles):
+        for company, cell in {(row[owner.at] if owner else "", row[column.at]) for row in rows}:
+            with suppress(ValueError):
+                days += [(company, day)] if (day := timing.day(cell)) else []
+    _require_time(roles, columns, bool(days))
+    kind, starts = _spacing(days, _kind_in([*around.names, *around.titles]))
+    return replace(timing, kind=kind, starts=starts)
+
+
+def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates: bool) -> None:
+    """A table whose period column cannot be read is not a snapshot."""
+    headings = {heading for role in ("year", "quarter", "month", "period", "end") for heading in ROLES[role]}
+    unread = next(
+        (
+            each
+            for each in columns
+            if key(each.heading) in headings and each.cells and each not in roles.values()
+        ),
+        None,
+    )
+    if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
+        raise Unclear(
+            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
+            f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
+        )
+
+
+def _spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[Kind, bool]:
     """The kind of period between each company's dates, and whether the dates are the periods' first days."""
     by_company = defaultdict(set)
     for company, day in dates:
@@ -103,7 +171,7 @@ def spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[K
     return kind, bool(gaps) and all(day.day == 1 for days in by_company.values() for day in days)
 
 
-def kind_in(texts: Sequence[str]) -> Kind | None:
+def _kind_in(texts: Sequence[str]) -> Kind | None:
     """The kind of period that a file's name or title announces."""
     words = (word for text in texts for word in key(text).split())
     return next((KINDS[word] for word in words if word in ("quarterly", "annual", "yearly", "monthly")), None)

@@ -10,7 +10,7 @@ from rivalbrief.parsing.periods import Kind
 
 Nature = Literal["money", "money each", "ratio", "count", "unknown"]
 
-CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][A-Za-z])|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})")
+CAMEL = re.compile(r"(?<=\w[a-z]|[A-Z]{2})(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z]{2})")
 LONGEST_NAME = 100
 
 
@@ -51,7 +51,7 @@ def is_known_metric(metric: str) -> bool:
 
 
 def is_ratio(metric: str) -> bool:
-    return "%" in metric or has_word(metric, "ratios")
+    return "%" in metric or "market share" in key(metric) or has_word(metric, "ratios")
 
 
 def nature(metric: str) -> Nature:
@@ -69,6 +69,6 @@ def nature(metric: str) -> Nature:
 def display_name(metric: str) -> str:
     """A heading such as TotalRevenue as a reader would write it."""
     name = " ".join((metric if " " in metric else CAMEL.sub(" ", metric)).split())[:LONGEST_NAME]
-    if not name.islower():
-        return name
-    return name.upper() if name in ("arr", "mrr", "eps", "ebit", "ebitda") else name[0].upper() + name[1:]
+    if name in ("arr", "mrr", "eps", "ebit", "ebitda"):
+        return name.upper()
+    return name[:1].upper() + name[1:] if name[:2].islower() else name
