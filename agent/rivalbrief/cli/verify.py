@@ -91,7 +91,7 @@ def _lines(path: Path) -> Iterable[str]:
     from rivalbrief.parsing.text import decode, read_text
 
     if str(path) == "-":
-        return (decode(line, "standard input") for line in click.get_binary_stream("stdin"))
+        return (decode(line, "standard input") for line in sys.stdin.buffer)
     return read_text(path).split("\n")
 
 

@@ -1,14 +1,15 @@
 """The entailment model and the reranker, run without torch: a bundled graph, the publisher's weights."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from functools import cache
 from importlib.util import find_spec
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.models.cross_encoder_specs import ENTAILMENT, RERANKER, Spec
 from rivalbrief.models.hub import model_file
 
@@ -41,14 +42,15 @@ class CrossEncoder:
         self._session = onnxruntime.InferenceSession(spec.graph, options, providers=["CPUExecutionProvider"])
         layers.clear()  # the session has its own copy
         # Most of the weights are word vectors. They stay on disk, and only the rows in use are read.
-        self._vocabulary = safe_open(path, "numpy").get_slice(vocabulary)
+        self._vocabulary = safe_open(path, "numpy").get_slice(vocabulary)  # type: ignore[no-untyped-call]
         self._tokenizer = Tokenizer.from_file(str(model_file(spec.repo, "tokenizer.json", spec.revision)))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(MAX_TOKENS)
         self._turns = threading.Semaphore(2)
 
     def logits(self, first: str, second: str) -> NDArray[np.float32]:
-        pair = self._tokenizer.encode(*(text.encode("utf-8", "replace").decode() for text in (first, second)))
+        first, second = (text.encode("utf-8", "replace").decode() for text in (first, second))
+        pair = self._tokenizer.encode(first, second)
         with self._turns:
             inputs = {
                 "inputs_embeds": np.stack([self._vocabulary[row : row + 1] for row in pair.ids], axis=1),
@@ -99,9 +101,25 @@ def require_checker(feature: str) -> None:
 
 @cache
 def _entailment() -> Entailment:
-    return Entailment(ENTAILMENT)
+    with _explained(ENTAILMENT):
+        return Entailment(ENTAILMENT)
 
 
 @cache
 def _reranker() -> Reranker:
-    return Reranker(RERANKER)
+    with _explained(RERANKER):
+        return Reranker(RERANKER)
+
+
+@contextmanager
+def _explained(spec: Spec) -> Iterator[None]:
+    """The three libraries share no exception type for a damaged file."""
+    try:
+        yield
+    except ServiceError:
+        raise
+    except Exception as error:
+        remedy = "delete it from the Hugging Face cache to have it fetched again"
+        raise ServiceError(
+            f"the model {spec.repo} cannot be loaded ({error}); {remedy}", "rejected"
+        ) from error

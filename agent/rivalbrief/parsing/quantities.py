@@ -23,13 +23,18 @@ class Quantity(NamedTuple):
     value: Decimal
     """In base units. A date is month * 100 + day, with day 0 for a month alone."""
     unit: str
-    """A currency code, `%`, `Q` for a quarter, `H` for a half year, or nothing."""
+    """A currency code, `%`, `Q` for a quarter, `H` for a half year, `many` for "millions", or nothing."""
     start: int
     end: int
 
-    @property
-    def key(self) -> tuple[str, Decimal, str]:
-        return self.kind, self.value, self.unit
+    def includes(self, other: "Quantity") -> bool:
+        """Whether the other says the same or less: "September" for a day in it, "5 million" for "$5M"."""
+        if self.kind == other.kind == "date":
+            return other.value in (self.value, self.value // 100 * 100)
+        if "date" in (self.kind, other.kind):
+            return other.kind in ("number", "ordinal") and other.value == self.value % 100 != 0
+        same_unit = self.unit == other.unit or (self.kind == "money" and not other.unit)
+        return same_unit and self.value == other.value
 
 
 def _either(forms: object) -> str:
@@ -56,6 +61,7 @@ QUANTITY = re.compile(
     | (?P<nth>{_NTH})[\s-](?:fiscal[\s-])?(?P<part>quarter|half)\b
     | (?:FY|fiscal\s(?:year\s)?|['’])\s?['’]?(?P<year>\d{{4}}|\d\d)\b
     | (?P<ordinal>{_either(ORDINALS)}|\d{{1,4}}(?:st|nd|rd|th))\b
+    | (?P<many>hundred|thousand|million|billion|trillion)s\b
     | (?P<minus>(?<![^\s(])(?<![\d%]\s)[-−])?
       (?:(?P<sign>{_either(SIGNS)}|(?-i:{_CODES}))\s?\$?(?P<inner_minus>[-−])?)?
       (?:(?P<digits>(?<!\.){_DIGITS})|(?P<spelled>{_SPELLED})|(?P<article>(?:half\s)?a)(?=\s(?:{_LONG_SCALE})\b))
@@ -73,7 +79,7 @@ def find_quantities(text: str) -> list[Quantity]:
     previous: re.Match[str] | None = None
     for match in QUANTITY.finditer(text):
         if not (match["digits"] or match["spelled"] or match["article"]):
-            found += _calendar(match)
+            found += _without_amount(match)
             previous = None
             continue
         amount = _amount(match, _scale(match), _unit(match))
@@ -84,7 +90,7 @@ def find_quantities(text: str) -> list[Quantity]:
     return found
 
 
-def _calendar(match: re.Match[str]) -> Iterator[Quantity]:
+def _without_amount(match: re.Match[str]) -> Iterator[Quantity]:
     span = match.span()
     if match["iso"]:
         yield Quantity("date", Decimal(match["iso_month"] + match["iso_day"]), "", *span)
@@ -99,6 +105,8 @@ def _calendar(match: re.Match[str]) -> Iterator[Quantity]:
         yield Quantity("period", _ordinal(nth), match["part"][0].upper(), *span)
     elif match["ordinal"]:
         yield Quantity("ordinal", _ordinal(match["ordinal"]), "", *span)
+    elif match["many"]:
+        yield Quantity("number", Decimal(10) ** SCALES[_plain(match["many"])], "many", *span)
     if year := match["iso"] or match["period_year"] or match["year"]:
         century = 0 if len(year) == 4 else 2000 if int(year) < 50 else 1900
         yield Quantity("number", Decimal(century + int(year)), "", *span)

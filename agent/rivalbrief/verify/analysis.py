@@ -5,10 +5,12 @@ from collections.abc import Sequence
 
 from rivalbrief.domain.news import Event
 from rivalbrief.verify.instructions import find_instructions
-from rivalbrief.verify.rules import unknown_name, unknown_number
+from rivalbrief.verify.rules import unknown_deed, unknown_name, unknown_number
 from rivalbrief.verify.source import Source
+from rivalbrief.verify.wording import WORDS
 from rivalbrief.workspace.settings.research import CompanySettings
 
+GENERIC = WORDS["generic"]
 ADDRESS = re.compile(r"\w+://\S*\w|\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:/\S*\w)?")
 
 
@@ -17,7 +19,7 @@ def objection(text: str, events: Sequence[Event], company: CompanySettings) -> s
     facts = [company.name, company.profile]
     for event in events:
         facts += [event.competitor, event.headline, *(evidence.quote for evidence in event.evidence)]
-    source = Source("\n\n".join(facts))
+    source = Source("\n\n".join([*facts, ", ".join(GENERIC)]))
     if find_instructions(text):
         return "The analysis holds instructions aimed at a model."
     if any(address not in source.text for address in ADDRESS.findall(text)):
@@ -26,4 +28,6 @@ def objection(text: str, events: Sequence[Event], company: CompanySettings) -> s
         return "The analysis gives a number that is in neither the checked events nor our profile."
     if unknown_name(text, source):
         return "The analysis gives a name that is in neither the checked events nor our profile."
+    if unknown_deed(text, source):
+        return "The analysis tells of an event that was not checked."
     return None

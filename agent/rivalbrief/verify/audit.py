@@ -7,7 +7,9 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage
+from rivalbrief.parsing.articles import TICKER
 from rivalbrief.verify import record
+from rivalbrief.verify.quotes import locate
 from rivalbrief.verify.rules import unknown_number
 from rivalbrief.verify.source import Source
 
@@ -68,11 +70,18 @@ def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
         yield "it has no evidence"
     for evidence in event.evidence:
         yield from _citation(evidence, documents)
-    backing = "\n\n".join(f"{each.title}\n\n{each.quote}" for each in event.evidence)
-    if "page-change" not in event.checks and unknown_number(
-        event.headline, Source(backing, [event.competitor])
+    sources = [documents[each.document].content for each in event.evidence if each.document in documents]
+    if len(sources) < len(event.evidence) or "page-change" in event.checks:
+        return
+    if {"verbatim", "title"} & {*event.checks}:
+        if not any(
+            locate(event.headline, text) or locate(event.headline, TICKER.sub("", text)) for text in sources
+        ):
+            yield "the headline is not in the stored source"
+    elif unknown_number(
+        event.headline, Source(" | ".join(each.quote for each in event.evidence), [event.competitor])
     ):
-        yield "the headline gives a number that its evidence does not"
+        yield "the headline gives a number that its quotes do not"
 
 
 def _citation(cited: Evidence | Passage, documents: Mapping[str, Document]) -> Iterator[str]:

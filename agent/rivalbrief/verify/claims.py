@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rivalbrief.domain.errors import RivalbriefError, ServiceError
 from rivalbrief.models.cross_encoder import checker_installed, require_checker
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify import entailment, rules
@@ -37,7 +36,7 @@ class ClaimChecker:
             require_checker('[checks] local_model = "on"')
         self.local = settings.local_model != "off" and checker_installed()
         self._chat = settings.chat_model
-        self.failures: dict[str, RivalbriefError] = {}
+        self.failures: dict[str, Exception] = {}
         """For each model that could not give a verdict, the first cause."""
 
     def check(self, claims: Sequence[Claim], asker: Asker | None = None) -> list[Verdict]:
@@ -64,7 +63,8 @@ class ClaimChecker:
             return Verdict(objection=found)
         if self.local:
             return self._entailed(claim, source)
-        if not judged and (found := rules.added_words(claim.text, source)):
+        # A model that will read the claim can tell a paraphrase from an addition; the rules cannot.
+        if found := (rules.added_fact if judged else rules.added_words)(claim.text, source):
             return Verdict(objection=found)
         return Verdict(("rules",))
 
@@ -73,12 +73,12 @@ class ClaimChecker:
             try:
                 found = entailment.local_objection(claim.text, source)
                 return Verdict(objection=found) if found else Verdict(("rules", "local-entailment"))
-            except ServiceError as error:
+            except Exception as error:  # the check has failed and the run goes on
                 self.failures["local"] = error
         return Verdict(objection=entailment.UNCHECKED)
 
-    def _judged(self, verdict: Verdict, answer: bool | RivalbriefError) -> Verdict:
-        if isinstance(answer, RivalbriefError):
+    def _judged(self, verdict: Verdict, answer: bool | Exception) -> Verdict:
+        if isinstance(answer, Exception):
             self.failures.setdefault("chat", answer)
             return Verdict(objection=entailment.UNCHECKED)
         return (

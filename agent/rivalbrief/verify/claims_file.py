@@ -30,7 +30,9 @@ def check_lines(
         claims = [each for each in batch if isinstance(each, Claim)]
         verdicts = iter(checker.check(claims, asker() if asker else None))
         if failure := checker.failures.get("local"):
-            raise RivalbriefError(f"{failure}. Pass --rules-only to check without it.")
+            raise RivalbriefError(
+                f"The local model cannot be used: {failure}. Pass --rules-only to do without it."
+            )
         for each in batch:
             yield _result(next(verdicts)) if isinstance(each, Claim) else each
 

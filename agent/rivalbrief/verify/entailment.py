@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pydantic import BaseModel, StrictBool
 
-from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
+from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.models.cross_encoder import load_entailment
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify.rules import added_words
@@ -59,20 +59,20 @@ def _spelled_out(text: str) -> str:
     return SHORT_SCALE.sub(lambda found: f"{found[1]} {SCALES[found[2].lower()]}", text)
 
 
-def judge(pairs: Sequence[tuple[str, str]], about: str, asker: Asker) -> Iterator[bool | RivalbriefError]:
+def judge(pairs: Sequence[tuple[str, str]], about: str, asker: Asker) -> Iterator[bool | Exception]:
     """The chat model's verdict on each claim and quote, or why there is none. One call if they fit in one."""
     heading = f"The quotes are from articles on {about}.\n" if about else ""
     items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
-    for batch in _batches(items, asker.room - len(heading.encode())):
+    for batch in _batches(items, asker.room - _size(heading)):
         question = heading + "\n".join(f"{number}. {item}" for number, item in enumerate(batch, 1))
         try:
             yield from _ask(question, len(batch), asker)
-        except (ServiceError, BudgetError) as error:
+        except Exception as error:  # whatever went wrong, the check has failed and the run goes on
             yield from [error] * len(batch)
 
 
 def _ask(question: str, count: int, asker: Asker) -> list[bool]:
-    if len(question.encode()) > asker.room:
+    if _size(question) > asker.room:
         raise BudgetError("a quote is longer than the model's window")
     verdicts = asker.ask("judge", question, Verdicts).supported
     if len(verdicts) != count:
@@ -80,11 +80,15 @@ def _ask(question: str, count: int, asker: Asker) -> list[bool]:
     return verdicts
 
 
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
 def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
     batch: list[str] = []
     used = 0
     for item in items:
-        size = len(f"{len(items)}. {item}\n".encode())
+        size = _size(f"{len(items)}. {item}\n")
         if batch and used + size > room:
             yield batch
             batch, used = [], 0

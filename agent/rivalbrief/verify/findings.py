@@ -8,6 +8,7 @@ from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
+from rivalbrief.verify.edits import telling_edit
 from rivalbrief.verify.evidence import Reading, Refusal
 from rivalbrief.verify.instructions import find_instructions
 from rivalbrief.verify.rules import unknown_number
@@ -122,7 +123,7 @@ class Verifier:
 
 
 def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
-    """The verdict on a headline that code wrote, or that is the article's own title. None for any other."""
+    """The verdict on a headline that code wrote, or that copies the article's title. None for any other."""
     headline, quote, document = standing.finding.headline, standing.evidence.quote, standing.reading.document
     if find_instructions(headline):
         return Verdict(objection=ORDERS)
@@ -133,8 +134,11 @@ def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
         return Verdict(("page-change",))
     if is_verbatim(headline, quote):
         return Verdict(("verbatim",))
-    if not standing.reading.title_is_safe or not is_verbatim(headline, document.title):
+    if not standing.reading.title_is_safe:
         return None
+    if not is_verbatim(headline, document.title):
+        edit = telling_edit(headline, document.title, " ".join(subject.names))
+        return Verdict(objection=edit) if edit else None
     related = subject.named_in(headline) or set(content(headline)) & set(content(quote))
     overstates = checked_stage("announced", quote) != "announced" and not is_guarded(headline)
     if not related or overstates or subject.other_actor(headline):

@@ -9,7 +9,6 @@ from rivalbrief.verify.sense import changed_sense
 from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.wording import (
     DEEDS,
-    GRAVE,
     STOP,
     WORD,
     content,
@@ -22,6 +21,8 @@ from rivalbrief.verify.wording import (
 )
 
 APPROXIMATE, ABOVE, BELOW = phrases("approximate"), phrases("above"), phrases("below")
+GRAVE = phrases("grave")
+ADDS = Objection("says much that the source does not")
 LABEL = re.compile(r"\b((?i:series|class|phase|tier))\s([A-Z]|[IV]{2,3})\b")
 ROUNDING = Decimal("0.05")
 """How far "about 50" or "over 50" may lie from the source's number."""
@@ -29,12 +30,14 @@ ROUNDING = Decimal("0.05")
 
 def objection(claim: str, source: Source) -> Objection | None:
     """The first rule that a claim breaks."""
-    if found := unknown_number(claim, source) or unknown_name(claim, source) or _unknown_deed(claim, source):
+    if found := unknown_number(claim, source) or unknown_name(claim, source) or unknown_deed(claim, source):
         return found
     return next(filter(None, (changed_sense(sentence, source) for sentence in sentences(claim))), None)
 
 
 def unknown_number(claim: str, source: Source) -> Objection | None:
+    for name in source.known[:1]:  # a digit in the company's own name is no figure
+        claim = claim.replace(name, "it")
     for quantity in find_quantities(claim):
         written = claim[quantity.start : quantity.end]
         before = " ".join(claim[max(0, quantity.start - 30) : quantity.start].split()[-2:])
@@ -61,33 +64,45 @@ def unknown_name(claim: str, source: Source) -> Objection | None:
 
 
 def added_words(claim: str, source: Source) -> Objection | None:
-    """Objects if over a third of the claim's content words, or three in a row, are not in the source."""
-    new = [word not in source.vocabulary for word in content(claim)]
-    if 3 * sum(new) > len(new) or any(all(new[at : at + 3]) for at in range(len(new) - 2)):
-        return Objection("says much that the source does not")
-    return None
+    """Objects if over a third of the claim's content words are not in the source."""
+    words = content(claim)
+    return (
+        ADDS
+        if 3 * len([word for word in words if word not in source.vocabulary]) > len(words)
+        else added_fact(claim, source)
+    )
 
 
-def _unknown_deed(claim: str, source: Source) -> Objection | None:
-    for word in WORD.findall(claim):
-        if stem(word) in GRAVE and not any(stem(word) in deed and deed & source.vocabulary for deed in DEEDS):
+def added_fact(claim: str, source: Source) -> Objection | None:
+    """Objects if three content words in a row, or all but the company's name, are not in the source."""
+    known = set(stems(" ".join(source.known)))
+    new = [word not in source.vocabulary for word in content(claim) if word not in known]
+    return ADDS if all(new) or any(all(new[at : at + 3]) for at in range(len(new) - 2)) else None
+
+
+def unknown_deed(claim: str, source: Source) -> Objection | None:
+    for word in GRAVE.findall(claim):
+        if not any(stem(word) in deed and deed & source.vocabulary for deed in DEEDS):
             return Objection("tells of a deed that the source does not", word)
     return None
 
 
 def _backs(stated: Quantity, claimed: Quantity, before: str) -> bool:
     """Whether a quantity of the source bears out one of the claim, which follows the words `before`."""
-    if claimed.kind == "date":
-        return stated.kind == "date" and claimed.value in (stated.value, stated.value // 100 * 100)
-    if stated.kind == "date":
-        return not claimed.unit and claimed.value == stated.value % 100 != 0
-    if stated.unit != claimed.unit and (claimed.unit or stated.kind != "money"):
+    if stated.includes(claimed):
+        return True
+    if (
+        claimed.kind not in ("number", "money", "percent")
+        or stated.kind == "date"
+        or stated.unit != claimed.unit
+    ):
         return False
     gap = stated.value - claimed.value
-    if not gap or claimed.kind == "period" or abs(gap) > abs(stated.value) * ROUNDING:
-        return not gap
+    last_digit = Decimal(10) ** int(claimed.value.normalize().as_tuple().exponent)
     is_year = not claimed.unit and 1900 < claimed.value < 2100
-    return not is_year and bool(APPROXIMATE.search(before) or (ABOVE if gap > 0 else BELOW).search(before))
+    if is_year or abs(gap) >= last_digit or abs(gap) > abs(stated.value) * ROUNDING:
+        return False
+    return bool(APPROXIMATE.search(before) or (ABOVE if gap > 0 else BELOW).search(before))
 
 
 def _other_count(quantity: Quantity, claim: str, source: Source) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rivalbrief.parsing.quantities import Quantity, find_quantities
+from rivalbrief.verify.edits import telling_edit
 from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.wording import OPPOSITES, STOP, WORD, actor, content, phrases, stem, stems
 
@@ -21,7 +22,8 @@ def changed_sense(sentence: str, source: Source) -> Objection | None:
     for rule in (_negation, _hedge, _direction, _misplaced_number, _swapped_parties):
         if found := rule(sentence, closest):
             return found
-    return _other_actor(sentence, closest, " ".join(source.known))
+    known = " ".join(source.known)
+    return _other_actor(sentence, closest, known) or telling_edit(sentence, closest[0], known)
 
 
 def is_guarded(text: str) -> bool:
@@ -47,7 +49,8 @@ def _governed(pattern: re.Pattern[str], text: str) -> set[str]:
 def _negation(claim: str, closest: Sequence[str]) -> Objection | None:
     evidence = " ".join(closest)
     claim_negates = NEGATION.search(claim) or DENIAL.search(claim)
-    if claim_negates and not any(each.search(evidence) for each in (NEGATION, DENIAL, REFUSAL)):
+    says_no = (NEGATION, DENIAL) if DENIAL.search(claim) else (NEGATION, DENIAL, REFUSAL)
+    if claim_negates and not any(each.search(evidence) for each in says_no):
         return Objection("has a negation that the source does not", claim_negates[0])
     if not claim_negates and (denial := DENIAL.search(closest[0])):
         return Objection("drops the source's denial", denial[0])

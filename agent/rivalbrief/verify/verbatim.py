@@ -16,7 +16,7 @@ LABEL = re.compile(r"[^.!?\n]*\Z")
 
 def is_verbatim(claim: str, text: str) -> bool:
     """Whether a claim is sentences of the text, or an opening of one that loses nothing by ending there."""
-    wordings = dict.fromkeys([(claim, text), (TICKER.sub("", claim), TICKER.sub("", text))])
+    wordings = dict.fromkeys([(claim, text), (claim, TICKER.sub("", text))])
     return any(
         _stands_alone(source, span) for wording, source in wordings for span in occurrences(wording, source)
     )

@@ -74,12 +74,10 @@ def names(text: str) -> list[str]:
     found = []
     for start, end in sentence_spans(text):
         sentence, heading = "".join(blanked[start:end]), is_title_case(text[start:end])
-        opening = OPENING_NAME.match(sentence)
-        acting = range(*opening.span("name")) if opening and ACTS.match(sentence, opening.end()) else range(0)
         for word in WORD.finditer(sentence):
             before = sentence[max(0, word.start() - 16) : word.start()]
             capital_tells = NAME_NEXT.search(before) if heading else re.search(r"[\w#][^:\w]*$", before)
-            if _is_name(word, bool(capital_tells) or word.start() in acting[:1]):
+            if _is_name(word, bool(capital_tells or (not before and ACTS_NEXT.match(sentence, word.end())))):
                 found.append(word[0])
     return found
 
@@ -104,6 +102,8 @@ def synonyms(text: str) -> list[str]:
 
 def _is_name(word: re.Match[str], capital_tells: bool) -> bool:
     written = word[0]
+    if written[0].isalpha() and not written.isalpha() and "." not in written:  # "v25", "SGX942"
+        return True
     if written == written.lower():
         return False
     if written[1:] != written[1:].lower() and not word.string.isupper():
@@ -124,6 +124,7 @@ def _content_words(text: str) -> list[str]:
 
 ITSELF, ACTS = phrases("itself"), phrases("acts")
 NAME_NEXT = re.compile(rf"(?:\b(?:with|from|by)|{phrases('one_way').pattern})\s$", re.IGNORECASE)
-GRAVE, DEEDS = frozenset(stems(WORDS["grave"])), [frozenset(stems(line)) for line in WORDS["deeds"]]
+DEEDS = [frozenset(stems(line)) for line in WORDS["deeds"]]
+ACTS_NEXT = re.compile(rf",?\s(?:Inc|Corp|Ltd)\b|\s(?:(?:has|is|today)\s)?{ACTS.pattern}", re.IGNORECASE)
 SYNONYMS = [(_any_name(group), group) for group in WORDS["synonyms"]]
 OPPOSITES = [(frozenset(stems(pair["one"])), frozenset(stems(pair["other"]))) for pair in WORDS["opposites"]]
