@@ -1,6 +1,7 @@
 """The parts of a news article: its headline without wire labels, and its sentences without datelines."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 
 from rivalbrief.parsing.sentences import Span, sentence_spans
@@ -22,7 +23,8 @@ PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
 DATELINE_MARK = re.compile(
     rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
 )
-PLACE_ONLY = re.compile(rf"{PLACE}(?:{DASH}|:\s)(?=[A-Z“\"])")
+TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
+PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
 BULLET = re.compile(r"[\s*•·>#–—-]*")
 PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
 
@@ -37,10 +39,12 @@ def headline_of(title: str) -> str:
     return headline if len(headline) > 10 else title.strip()
 
 
-def without_tickers(text: str, ticker: str = "") -> str:
-    """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given ticker."""
-    bare = text.replace(f" ({ticker})", "") if ticker else text
-    return " ".join(BRACKETED_NAME.sub(r"\1", TICKER.sub("", bare)).split()) or text
+def without_tickers(text: str, symbols: Iterable[str] = ()) -> str:
+    """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given symbols."""
+    bare = TICKER.sub("", text)
+    for symbol in symbols:
+        bare = bare.replace(f" ({symbol})", "")
+    return " ".join(BRACKETED_NAME.sub(r"\1", bare).split()) or text
 
 
 @lru_cache(512)

@@ -18,7 +18,7 @@ SELDOM_FINAL = frozenset(
 OPENERS = re.compile(
     r"[\"“]|(?:The|This|That|These|It|Its|A|An|In|On|At|As|He|She|They|We|Our|But|For|With|Under|Terms)\s"
 )
-STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
+STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
 INITIALS = re.compile(r"(?:[a-z]\.)*[a-z]")
 LINE_BREAK = re.compile(r"\n\s*")

@@ -1,5 +1,6 @@
 """From checked findings to what the brief tells: merging, novelty and ranking."""
 
+import re
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
 
@@ -7,6 +8,7 @@ from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.parsing.articles import headline_of, without_tickers
+from rivalbrief.retrieval.identity.mentions import COMPANY
 from rivalbrief.stories.accounts import Account, account_of
 from rivalbrief.stories.likeness import SAME, likeness
 from rivalbrief.stories.novelty import PROGRESS, novelty
@@ -40,17 +42,10 @@ def tell(
 
 
 def _precedence(account: Account) -> tuple[object, ...]:
-    """Who leads a story: its furthest stage, then the company's own word, then the first to tell it."""
+    """Who leads a story: its furthest stage, the company's own word, a headline about it, the first out."""
     event = account.event
-    quote_as_headline = len(event.headline) > 200
-    return (
-        -PROGRESS[event.stage],
-        event.type == "other",
-        not account.own,
-        quote_as_headline,
-        event.date,
-        event.id,
-    )
+    roundabout = len(event.headline) > 200 or not account.gist.startswith(COMPANY)
+    return -PROGRESS[event.stage], event.type == "other", not account.own, roundabout, event.date, event.id
 
 
 def _stories(accounts: Sequence[Account], embedder: Embedder | None) -> list[list[Account]]:
@@ -102,5 +97,8 @@ def _merged(story: list[Account]) -> Event:
 
 
 def _clean_headline(event: Event, competitor: Competitor) -> str:
+    symbols = re.findall(r": ?([A-Z]{1,6})\b", " ".join(each.quote for each in event.evidence))
     is_title = any(event.headline == " ".join(each.title.split()) for each in event.evidence)
-    return without_tickers(headline_of(event.headline) if is_title else event.headline, competitor.ticker)
+    return without_tickers(
+        headline_of(event.headline) if is_title else event.headline, [competitor.ticker, *symbols]
+    )

@@ -19,6 +19,9 @@ VERSION = re.compile(
 )
 PAIR = re.compile(r"\b([A-Z]\w+) (?=([A-Z]\w+))")
 DERIVED = re.compile(r"(?i)(?:tion|ory|ment|ized|ing|ical|ance|ence|ive|able|ly|holder)s?$")
+CAPITALISED = re.compile(r"(?<![\w-])(?=[a-z]?[A-ZÀ-Þ])\w{3,}(?:-\w+)*|\b[A-Z]{1,2}-\w+")
+WITHIN_SENTENCE = re.compile(r"[^\s.!?:“\"]\s*$")
+NO_NAMES = word_list("calendar") | word_list("offices") | word_list("corporate") | {*LEGAL.split("|")}
 ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
 
 Amount = tuple[str, Decimal]
@@ -94,18 +97,14 @@ def _terms(text: str) -> frozenset[str]:
 
 
 def _proper(text: str) -> set[str]:
-    """Words that are in no dictionary or, where capitals mean something, that have one."""
+    """Words with a capital that are in no dictionary or, where capitals mean something, open no sentence."""
     capitals_count = not is_title_case(text)
-    plain = word_list("calendar") | word_list("offices") | word_list("corporate")
-    plain |= {*LEGAL.split("|")}
     names = set()
-    for word in TERM.finditer(text):
-        opens = not re.search(r"[^\s.!?:“\"]\s*$", text[max(0, word.start() - 3) : word.start()])
-        capital = word[0] != word[0].lower() and not word[0][0].isdigit()
-        coined = not is_ordinary(word[0]) and not DERIVED.search(word[0])
-        if capital and len(word[0]) > 2 and (coined or (capitals_count and not opens)):
+    for word in CAPITALISED.finditer(text):
+        within = capitals_count and WITHIN_SENTENCE.search(text, max(0, word.start() - 3), word.start())
+        if within or not (is_ordinary(word[0]) or DERIVED.search(word[0])):
             names.add(base_form(word[0]))
-    return names - plain
+    return names - NO_NAMES
 
 
 def _editions(headline: str) -> frozenset[tuple[str, str]]:

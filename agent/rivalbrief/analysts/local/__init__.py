@@ -1,5 +1,6 @@
 """The analyst for users with no model: it picks the source's own sentences and types them."""
 
+import re
 import threading
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,13 +13,15 @@ from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.parsing.articles import headline_of
-from rivalbrief.retrieval.identity.mentions import Mention, find_mentions, gist
+from rivalbrief.parsing.words import base_forms, word_list
+from rivalbrief.retrieval.identity.mentions import COMPANY, Mention, find_mentions, gist
 from rivalbrief.retrieval.identity.subject import DATED, telling_mentions
 from rivalbrief.verify.verbatim import is_verbatim
 
 HEADLINE_SHARE = 0.6  # the rest of the verdict comes from the quote
 NOISE_MARGIN = 0.35  # noise that leads by more is dropped, by less it is `other`
 FAINT = 0.27  # a type that scores less is a guess
+FAIR = 0.42  # the same, where neither headline nor quote announces anything
 CLEAR = 0.55  # what a sentence needs with no headline to back it
 LONG_READ = 15_000  # characters, from which an article is taken to tell several stories
 MOST_LATER = 12  # sentences tried beyond the lead
@@ -65,10 +68,13 @@ class LocalAnalyst:
             return None
         in_title = own or any(each.place == "title" for each in mentions)
         headline = headline_for(title, quote, in_title)
-        verdict = self._judge(gist(headline, competitor), gist(quote, competitor))
+        verdict = self._judge(_own_clause(gist(headline, competitor)), gist(quote, competitor))
         if verdict.noise - verdict.score > NOISE_MARGIN:
             return None
-        if verdict.score > max(verdict.noise, FAINT):
+        reports = (
+            own or quote in document.title or word_list("announcing") & {*base_forms(f"{headline} {quote}")}
+        )
+        if verdict.score > max(verdict.noise, FAINT if reports else FAIR):
             return _finding(document, verdict.type, headline, quote)
         return _finding(document, "other", headline, quote) if in_title else None
 
@@ -93,6 +99,12 @@ class LocalAnalyst:
         noise = [scores.pop(name) for name in kinds.names if name.startswith("noise")]
         best = max(scores, key=scores.__getitem__)
         return Verdict(cast(EventType, best), scores[best], sum(max(0.0, each) for each in noise))
+
+
+def _own_clause(headline: str) -> str:
+    """Of "Bluefin raises $5M, and partners with Acme", the part that concerns the company."""
+    first, *rest = re.split(r";\s|,\s(?:and\s)?(?=\w+s\s)", headline, maxsplit=1)
+    return rest[0] if rest and COMPANY in rest[0] and COMPANY not in first else headline
 
 
 def _finding(document: Document, kind: EventType, headline: str, quote: str) -> Finding:

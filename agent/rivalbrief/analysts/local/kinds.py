@@ -41,7 +41,7 @@ class Kinds:
         self._columns = {term: index for index, term in enumerate(counts)}
         self._rarity = np.log(len(texts) / np.array(list(counts.values()), dtype=np.float32))
         meanings = _example_vectors(embedder, texts, cache_folder) if embedder else None
-        self._centre = None if meanings is None else meanings.mean(axis=0)
+        self._centre = 0.0 if meanings is None else meanings.mean(axis=0)
         features = self._features(texts, meanings)
         targets = np.eye(len(self.names), dtype=np.float32)[labels]
         gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)

@@ -13,10 +13,11 @@ from rivalbrief.retrieval.identity.subject import is_snippet
 from rivalbrief.verify.instructions import find_instructions
 
 ITSELF = re.compile(r"\b[Tt]he (?:[Cc]ompany|firm|startup)\b")
-CANDIDATES = 10  # sentences from the top of the article
+SPEAKER = re.compile(r"[”\"],? (?:said|says|commented)|\b(?:CEO|Chairman|President) (?:[A-Z]\w+ ){2}said")
+CANDIDATES = 14  # sentences from the top of the article
 LONGEST_QUOTE = 900  # characters
 LONGEST_HEADLINE = 180
-WEAKEST_QUOTE = 0.5  # below this, the headline itself says more than any sentence
+WEAKEST_QUOTE = 0.3  # below this, the headline itself says more than any sentence
 
 
 def is_quotable(text: str) -> bool:
@@ -40,7 +41,7 @@ def best_quote(document: Document, title: str, mentions: Sequence[Mention], own:
         merit = (
             _merit(sentence, title, topic)
             + (0.7 if role == "actor" else 0.3 if role or own else -0.5)
-            - 0.1 * index
+            - 0.08 * index
         )
         if is_snippet(document) and says_enough and not _retells(sentence, title):
             continue
@@ -73,7 +74,7 @@ def _retells(sentence: str, title: str) -> bool:
 
 
 def _merit(sentence: str, title: str, topic: set[str]) -> float:
-    words = base_forms(sentence)
+    words = base_forms(APPOSITION.sub("", sentence, count=1))
     merit = 2.0 * len(topic & {*words}) / max(len(topic), 3)
     merit += 0.6 * bool(word_list("announcing") & {*words})
     merit += 0.5 * bool(MONEY.search(sentence) and MONEY.search(title)) + 0.1 * bool(MONEY.search(sentence))
@@ -82,5 +83,6 @@ def _merit(sentence: str, title: str, topic: set[str]) -> float:
         repeats or (is_title_case(sentence) and not sentence.endswith("."))
     )  # a footer, a heading
     merit -= 0.6 * (not re.search(r"[.!。][\"”’)]?$", sentence) or sentence.endswith("..."))
+    merit -= 0.6 * bool(SPEAKER.search(sentence))
     merit -= 0.8 * (sentence[0] in '“"') + 0.8 * ("http" in sentence) + 1.0 * (len(words) < 5)
     return merit

@@ -15,11 +15,9 @@ def stage_of(kind: EventType, headline: str, quote: str) -> Stage:
         return "denied"
     if holds(both, "rumoured") or _hedges(headline):
         return "rumoured"
-    if _is_done(headline, kind) or (
-        _is_done(quote, kind) and not re.search(r"(?i)\b(?:to|will)\s", headline[:40])
-    ):
-        return "completed"
-    return "announced"
+    intended = re.search(r"(?i)\b(?:to|will) (?:buy|acquire|sell|merge|raise|offer)", headline)
+    done = _is_done(headline, kind) or (kind in CLOSED_DEALS and not intended and _is_done(quote, kind))
+    return "completed" if done else "announced"
 
 
 def _hedges(headline: str) -> bool:

@@ -1,6 +1,7 @@
 """Decides whether an article is about a company: not a namesake, and more than a passing mention."""
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 from rivalbrief.domain.news import Document
@@ -19,12 +20,11 @@ class Identity:
 
     def __init__(self, embedder: Embedder | None, watchlist: Sequence[Competitor]) -> None:
         self._embedder = embedder
-        self._names = [
-            (f" {name_key(spelling.text)} ", spelling.text, competitor.name)
-            for competitor in watchlist
-            for spelling in spellings(competitor)
-            if spelling.listed
-        ]
+        self._names: dict[str, list[tuple[str, Competitor]]] = defaultdict(list)  # by each of their words
+        for competitor in watchlist:
+            for name in (each.text for each in spellings(competitor) if each.listed):
+                for word in set(name_key(name).split()):
+                    self._names[word].append((name, competitor))
 
     def objection(self, competitor: Competitor, document: Document) -> str | None:
         """Why the document is not about the company, worded so that a user can mend the row, or None."""
@@ -49,11 +49,15 @@ class Identity:
 
     def _longer_names(self, competitor: Competitor) -> list[str]:
         """The names of other watched companies that hold one of this company's."""
-        own = {f" {name_key(each.text)} ": each.listed for each in spellings(competitor)}
+        own = spellings(competitor)
+        listed = {name_key(each.text) for each in own if each.listed}
         return [
             name
-            for key, name, owner in self._names
-            if owner != competitor.name and not own.get(key) and any(each in key for each in own)
+            for spelling in own
+            for name, owner in self._names.get(name_key(spelling.text).partition(" ")[0], ())
+            if owner.name != competitor.name
+            and name_pattern(spelling.text).search(name)
+            and name_key(name) not in listed
         ]
 
 
@@ -64,8 +68,8 @@ def _excluded(competitor: Competitor, text: str) -> str | None:
 def _inside(mention: Mention, name: str, content: str) -> bool:
     """Whether a mention is part of another name."""
     around = name_pattern(name).finditer(content, max(0, mention.start - 80), mention.end + 80)
-    return any(each.start() <= mention.start < each.end() for each in around) and not (
-        len(name) < len(mention.spelling.text)
+    return len(name) >= len(mention.spelling.text) and any(
+        at.start() <= mention.start < at.end() for at in around
     )
 
 

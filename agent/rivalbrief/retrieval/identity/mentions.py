@@ -1,10 +1,9 @@
 """Finds where an article names a company, and how."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal
+from functools import cache, lru_cache
+from typing import Literal, NamedTuple
 
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
@@ -23,17 +22,24 @@ from rivalbrief.retrieval.identity.roles import APPOSITION, Context, Role, acts,
 
 Place = Literal["title", "lead", "body", "boilerplate"]
 
-LATIN = "A-Za-z0-9À-ɏ"
-ACCENTED = [letter for letter in map(chr, range(0xE0, 0x180)) if letter.islower()]
+COMPANY = "Acme"  # stands in for any company's name
 LEAD_SENTENCES = 2
 LEAD_LENGTH = 300  # characters; short opening lines do not use up the lead
-MOST_MENTIONS = 60  # of each end of a very long article
+MOST_MENTIONS = 60  # from each of the start, middle and end of a very long article
 GIST_WORDS = 40
-COMPANY = "Acme"  # stands in for any company's name
+
 NAME_TAIL = re.compile(
     rf"((?:\s+(?=[A-Z])(?:{any_of('corporate')}|{any_of('trades')}))*)(?i:{LEGAL_SUFFIX})*"
 )
 ASIDE = re.compile(r"\s*\([^()]{1,80}\)|[®™]")
+IN_TICKER = re.compile(r"[(\[][^()\[\]]{2,40}:\s?$|<$")
+IN_ADDRESS = re.compile(r"\.[a-z]{2,}\b|/")
+
+
+class Hit(NamedTuple):
+    start: int
+    end: int
+    spelling: Spelling
 
 
 @dataclass(frozen=True)
@@ -42,8 +48,9 @@ class Mention:
 
     spelling: Spelling
     written: str
-    """The name as it stands, with any words such as "Therapeutics" that carry it on."""
+    """The name as it stands, with its extension."""
     extension: str
+    """Words such as "Therapeutics" that carry the name on."""
     start: int
     end: int
     """After any legal suffix and tickers."""
@@ -55,31 +62,22 @@ class Mention:
 
 @lru_cache(256)
 def find_mentions(competitor: Competitor, document: Document) -> tuple[Mention, ...]:
+    """In order. A short form such as "Summit" counts only where the article has introduced the company."""
     content, offset = document.content, len(document.title) + 2
-    tickers = [each.span() for each in TICKER.finditer(content, 0, 20_000)]
-    found = [
-        (match, spelling)
-        for match, spelling in _matches(competitor, content)
-        if not any(start < match.start() < end for start, end in tickers)
-    ]
-    if not any(spelling.standalone for _, spelling in found):
+    hits = _thinned(_hits(competitor, content), content)
+    if not any(hit.spelling.standalone for hit in hits):
         return ()
-    if len(found) > 2 * MOST_MENTIONS:
-        middle = found[MOST_MENTIONS:-MOST_MENTIONS]
-        varied = {content[each[0].end() : each[0].end() + 24]: each for each in middle}
-        acting = [each for words, each in varied.items() if acts(words)][:MOST_MENTIONS]
-        found = found[:MOST_MENTIONS] + acting + found[-MOST_MENTIONS:]
-    limits: dict[Place, int] = {
+    ends: dict[Place, int] = {
         "title": offset,
         "lead": offset + _lead_end(document.text),
         "body": offset + story_end(document.text),
     }
     mentions = []
-    for match, spelling in found:
-        place = next((name for name, end in limits.items() if match.start() < end), "boilerplate")
-        start, end = _sentence(document, match.start())
-        if start <= match.start():  # not in a dateline or a wire's label
-            mentions.append(_read(match, spelling, (start, max(end, match.end())), place))
+    for hit in hits:
+        start, end = _sentence(document, hit.start)
+        if start <= hit.start < end:  # not in a dateline, a wire's label or the publisher's name
+            place: Place = next((name for name, limit in ends.items() if hit.start < limit), "boilerplate")
+            mentions.append(_read(content, hit, (start, max(end, hit.end)), place))
     introduced = any(
         each.spelling.standalone and each.role not in ("passing", "compound") for each in mentions
     )
@@ -89,59 +87,75 @@ def find_mentions(competitor: Competitor, document: Document) -> tuple[Mention, 
 def gist(text: str, competitor: Competitor) -> str:
     """What a text says that the company did: under a stand-in name, without asides and self-description."""
     text = ASIDE.sub("", without_tickers(text))
-    for spelling in spellings(competitor):
-        if spelling.standalone:
-            for found in reversed(list(name_pattern(spelling.text).finditer(text))):
-                tail = NAME_TAIL.match(text, found.end())
-                if tail and not _is_word(found[0], spelling):
-                    text = text[: found.start()] + COMPANY + text[tail.end() :]
+    for hit in reversed(_hits(competitor, text)):
+        tail = NAME_TAIL.match(text, hit.end)
+        if tail and (hit.spelling.standalone or hit.start == 0):
+            text = text[: hit.start] + COMPANY + text[tail.end() :]
     return " ".join(APPOSITION.sub("", text, count=1).split()[:GIST_WORDS])
 
 
 @lru_cache(4096)
 def name_pattern(name: str) -> re.Pattern[str]:
     """A name in any case, with or without accents, hyphens and dots, also across a line break."""
-    words = re.findall(r"[^\W_]+\+*|&", without_accents(name).replace("'", "").replace("’", ""))
-    parts = ["(?:&|and)" if word.casefold() in ("&", "and") else _letters(word) for word in words]
+    words = re.findall(r"[^\W_]+(?:['’][^\W_]+)*\+*|&", name)
+    parts = (
+        "(?:&|and|And|AND)" if word.lower() in ("&", "and") else "".join(map(_any_way, word))
+        for word in words
+    )
     body = r"[\s.,\-‑–]{0,3}".join(parts) or re.escape(name)
-    return re.compile(rf"(?<![{LATIN}@/]){body}(?![{LATIN}])", re.IGNORECASE)
+    return re.compile(rf"(?<![A-Za-z0-9@]){body}(?![A-Za-z0-9à-ÿ])")
 
 
-def _letters(word: str) -> str:
-    variants = [c + "".join(a for a in ACCENTED if _PLAIN[a] == c) for c in word.lower()]
-    letters = [f"[{each}]" if len(each) > 1 else re.escape(each) for each in variants]
-    return "['’]?".join(letters)
+@cache
+def _any_way(letter: str) -> str:
+    """Spelled out, since a pattern that ignores case takes several times longer to compile."""
+    if letter in "'’":
+        return "['’]?"
+    plain = without_accents(letter).lower()
+    ways = {letter, plain, *(each for each in map(chr, range(0xE0, 0x100)) if without_accents(each) == plain)}
+    return f"[{re.escape(''.join(sorted(ways | {each.upper() for each in ways})))}]"
 
 
-_PLAIN = {letter: without_accents(letter) for letter in ACCENTED}
-
-
-def _matches(competitor: Competitor, content: str) -> Iterator[tuple[re.Match[str], Spelling]]:
-    """In order, the longest spelling at each place."""
+def _hits(competitor: Competitor, text: str) -> list[Hit]:
+    """The longest spelling at each place."""
     every = [
-        (match, each) for each in spellings(competitor) for match in name_pattern(each.text).finditer(content)
+        Hit(*at.span(), each)
+        for each in spellings(competitor)
+        for at in name_pattern(each.text).finditer(text)
     ]
-    reached = 0
-    for match, spelling in sorted(every, key=lambda pair: (pair[0].start(), -pair[0].end())):
-        address = re.match(r"\.[a-z]{2,}\b", content[match.end() : match.end() + 5]) and match[0].islower()
-        if match.start() >= reached and not _is_word(match[0], spelling) and not address:
-            reached = match.end()
-            yield match, spelling
+    hits: list[Hit] = []
+    for hit in sorted(every, key=lambda each: (each.start, -each.end)):
+        if (not hits or hit.start >= hits[-1].end) and _is_name(text, hit):
+            hits.append(hit)
+    return hits
 
 
-def _is_word(written: str, spelling: Spelling) -> bool:
-    """Whether a name made of ordinary words lacks its capitals here."""
-    words = spelling.text.split()
-    capitals = min(len(words), sum(map(str.isupper, spelling.text)), 2)
-    return sum(map(str.isupper, written)) < capitals and (len(spelling.text) < 5 or spelling.common)
+def _is_name(text: str, hit: Hit) -> bool:
+    """Not an ordinary word without its capitals, a part of a web address, or somebody's ticker."""
+    written, name = text[hit.start : hit.end], hit.spelling.text
+    capitals = min(len(name.split()), sum(map(str.isupper, name)), 2)
+    if sum(map(str.isupper, written)) < capitals and (len(name) < 5 or hit.spelling.common):
+        return False
+    if written.islower() and (IN_ADDRESS.match(text, hit.end) or text[hit.start - 1 : hit.start] == "/"):
+        return False
+    symbol = written.isupper() and text[hit.end : hit.end + 1] in ")]>,;."
+    return not (symbol and IN_TICKER.search(text[max(0, hit.start - 45) : hit.start]))
+
+
+def _thinned(hits: list[Hit], content: str) -> list[Hit]:
+    """Of a very long article's mentions, both ends, and from the middle those that go on differently."""
+    if len(hits) <= 3 * MOST_MENTIONS:
+        return hits
+    varied = {content[hit.end : hit.end + 24]: hit for hit in hits[MOST_MENTIONS:-MOST_MENTIONS]}
+    acting = sorted(hit for words, hit in varied.items() if acts(words))
+    return hits[:MOST_MENTIONS] + acting[:MOST_MENTIONS] + hits[-MOST_MENTIONS:]
 
 
 def _lead_end(text: str) -> int:
-    sentences = opening_sentences(text)
-    ends = [
-        end for index, (start, end) in enumerate(sentences) if index < LEAD_SENTENCES or start < LEAD_LENGTH
-    ]
-    return ends[-1] if ends else 0
+    sentences = enumerate(opening_sentences(text))
+    return max(
+        (end for index, (start, end) in sentences if index < LEAD_SENTENCES or start < LEAD_LENGTH), default=0
+    )
 
 
 def _sentence(document: Document, position: int) -> Span:
@@ -149,22 +163,20 @@ def _sentence(document: Document, position: int) -> Span:
     if position < offset:
         headline = headline_of(document.title)
         start = document.title.find(headline)
-        return (start, start + len(headline)) if position < start + len(headline) else (offset, offset)
+        return start, start + len(headline)
     start, end = sentence_at(document.text, position - offset)
     return start + offset, end + offset
 
 
-def _read(match: re.Match[str], spelling: Spelling, sentence: Span, place: Place) -> Mention:
-    content, (start, stop) = match.string, sentence
-    tail = NAME_TAIL.match(content, match.end(), stop)
-    end, extension = (tail.end(), " ".join(tail[1].split())) if tail else (match.end(), "")
+def _read(content: str, hit: Hit, sentence: Span, place: Place) -> Mention:
+    start, stop = sentence
+    tail = NAME_TAIL.match(content, hit.end, stop)
+    end, extension = (tail.end(), " ".join(tail[1].split())) if tail else (hit.end, "")
     while aside := TICKER.match(content, end, stop) or ASIDE.match(content, end, stop):
         end = aside.end()
-    before, after = (
-        re.sub(r"\s+", " ", part) for part in (content[start : match.start()], content[end:stop])
-    )
-    context = Context(TICKER.sub("", before), after, is_title_case(content[start:stop]))
-    written = " ".join(f"{match[0]} {extension}".split())
+    before, after = (re.sub(r"\s+", " ", part) for part in (content[start : hit.start], content[end:stop]))
+    context = Context(TICKER.sub("", before), after.removeprefix(">"), is_title_case(content[start:stop]))
+    written = " ".join(f"{content[hit.start : hit.end]} {extension}".split())
     return Mention(
-        spelling, written, extension, match.start(), end, sentence, place, role_in(context), context
+        hit.spelling, written, extension, hit.start, end, sentence, place, role_in(context), context
     )

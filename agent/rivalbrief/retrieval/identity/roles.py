@@ -45,7 +45,7 @@ def role_in(context: Context) -> Role:
     if introduction and not _introduces(introduction):
         return "passing" if modifier else "compound" if introduction[-1][0].isupper() else "named"
     if not governor or governor in BREAKS or governor in word_list("conjunctions") or governor == "&":
-        return "actor" if not modifier or governor in ("", *OPENS_CLAUSE) else "named"
+        return "actor" if not modifier or governor in ("", *OPENS_CLAUSE) else "passing"
     if acts(context.after) and base_form(governor) in word_list("announcing"):
         return "actor"
     if base_form(governor) in word_list("deal_verbs"):

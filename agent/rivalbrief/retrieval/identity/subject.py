@@ -19,7 +19,7 @@ def is_snippet(document: Document) -> bool:
 
 def telling_mentions(mentions: Sequence[Mention], document: Document) -> list[Mention]:
     """The mentions that make the company a subject of the article, in order."""
-    in_lead = any(each.place == "lead" and each.role in ("actor", "party", "named") for each in mentions)
+    in_lead = any(each.place == "lead" and each.role in ("actor", "party") for each in mentions)
     return [each for each in mentions if _tells(each, in_lead or is_snippet(document))]
 
 

@@ -1,0 +1,66 @@
+"""Runs two weekly briefs with no chat model, and scores them against the labels.
+
+    python -m benchmarks.quality ARTICLES [--errors] [--embeddings MODEL] [--keep DIR]
+
+ARTICLES is a folder of JSON lines, gzipped or not, with url, title, published and text.
+"""
+
+import argparse
+import json
+import shutil
+import tempfile
+from collections.abc import Sequence
+from datetime import date, timedelta
+from pathlib import Path
+
+import rivalbrief
+from benchmarks.quality.scoring import Label, Tally
+from benchmarks.running import archived
+
+HERE = Path(__file__).parent
+
+
+def lay_out(workspace: Path, articles: Path, watchlist: Path, embeddings: str | None) -> None:
+    files = sorted(articles.glob("*.jsonl*"))
+    if not files:
+        raise SystemExit(f"{articles} holds no .jsonl or .jsonl.gz file.")
+    if workspace.exists() and any(workspace.iterdir()):
+        raise SystemExit(f"{workspace} is not empty.")
+    (workspace / "data/news").mkdir(parents=True)
+    for file in files:
+        shutil.copyfile(file, workspace / "data/news" / file.name)
+    shutil.copyfile(watchlist, workspace / "competitors.csv")
+    if embeddings:
+        (workspace / "rivalbrief.toml").write_text(
+            f"[embeddings]\nmodel = {json.dumps(embeddings)}\n", "utf-8"
+        )
+
+
+def mondays(labels: Sequence[Label]) -> list[date]:
+    """The Monday after each labelled week."""
+    return sorted({label.published + timedelta(7 - label.published.weekday()) for label in labels})
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("articles", type=Path)
+    parser.add_argument("--watchlist", type=Path, default=HERE / "competitors.csv")
+    parser.add_argument("--labels", type=Path, default=HERE / "labels.jsonl")
+    parser.add_argument("--embeddings", metavar="MODEL", help="another embedding model, or none")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the workspace and its briefs here")
+    parser.add_argument("--errors", action="store_true", help="list each mistake")
+    options = parser.parse_args(arguments)
+    labels = [Label.model_validate_json(line) for line in options.labels.read_text("utf-8").splitlines()]
+    with tempfile.TemporaryDirectory() as scratch:
+        workspace = options.keep or Path(scratch)
+        lay_out(workspace, options.articles, options.watchlist, options.embeddings)
+        tally = Tally(labels, archived(workspace))
+        for monday in mondays(labels):
+            tally.add(rivalbrief.run(workspace, as_of=monday, model=""))
+    print(*(sorted(tally.errors) if options.errors else []), json.dumps(tally.figures()), sep="\n")
+
+
+if __name__ == "__main__":
+    main()

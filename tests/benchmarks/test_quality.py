@@ -1,0 +1,26 @@
+import json
+
+from benchmarks.quality.__main__ import main
+
+ARTICLES = [
+    ("2025-09-16", "Northwind to buy Contoso", {"relation": "event", "type": "acquisition", "story": "deal"}),
+    ("2025-09-17", "Northwind lays off 200", {"relation": "namesake"}),
+    ("2025-09-23", "Northwind raises $5M", {"relation": "event", "type": "product", "story": "round"}),
+    ("2025-09-24", "A quiet week", {"relation": "event", "type": "legal", "story": "unseen"}),
+]
+
+
+def test_the_benchmark_counts_each_kind_of_mistake(tmp_path, capsys):
+    (tmp_path / "news").mkdir()
+    with (tmp_path / "news/a.jsonl").open("w") as news, (tmp_path / "labels").open("w") as labels:
+        for day, title, label in ARTICLES:
+            place = {"url": f"https://wire.example/{day}", "published": day}
+            print(json.dumps(place | {"title": title, "text": f"{title}."}), file=news)
+            print(json.dumps(place | label | {"competitor": "Northwind"}), file=labels)
+    (tmp_path / "watchlist").write_text("name\nNorthwind\n")
+    options = [f"--{name}={tmp_path / name}" for name in ("labels", "watchlist")]
+    main([str(tmp_path / "news"), *options, "--embeddings=none", "--errors"])
+    *errors, figures = capsys.readouterr().out.splitlines()
+    assert [each.split()[0] for each in errors] == ["missed", "namesake"]
+    expected = {"events": 3, "precision": 0.667, "recall": 0.667, "typed": 0.5, "quotes": 1.0}
+    assert json.loads(figures).items() >= expected.items()

@@ -1,0 +1,32 @@
+"""Articles, and the real local embedding model, for testing how news is read."""
+
+from datetime import date
+from functools import cache
+from pathlib import Path
+
+import pytest
+
+from rivalbrief.analysts.local import LocalAnalyst
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.news import Document
+from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings import Settings
+
+with_and_without_embeddings = pytest.mark.parametrize("semantic", [True, False], ids=["embeddings", "words"])
+
+
+def embedder(semantic=True):
+    return load_embedder(Workspace(Path(__file__).parent, Settings())) if semantic else None
+
+
+@cache
+def analyst(semantic=True):
+    return LocalAnalyst(embedder(semantic))
+
+
+def article(title, text="", day=date(2025, 9, 16), site="", **more):
+    name = digest(title, text)
+    return Document(
+        url=f"https://{site or name + '.example'}/{name}", title=title, text=text, published=day, **more
+    )
