@@ -83,7 +83,7 @@ class Workspace:
     @cached_property
     def _secrets(self) -> list[str]:
         settings = self.settings
-        keys = [settings.model.api_key, settings.sources.tavily.api_key]
+        keys = [settings.model.api_key, settings.sources.tavily.api_key, settings.embeddings.api_key]
         keys += [*settings.delivery.urls, *settings.delivery.alert_urls]
         secrets = {key.get_secret_value() for key in keys if key}
         secrets |= {value for name, value in self.environment.items() if SECRET_NAME.search(name)}

@@ -58,7 +58,9 @@ class Settings(Section):
         research = self.research
         chosen = {research.queries, research.order, research.fetch, *research.tier_order.values()}
         if not self.model.name and (needy := chosen & {"scoped", "plan", "react", "lazy", "both"}):
-            raise ValueError(f'[research] "{min(map(str, needy))}" needs a model: set RIVALBRIEF_MODEL or remove it')
+            raise ValueError(
+                f'[research] "{min(map(str, needy))}" needs a model: set RIVALBRIEF_MODEL or remove it'
+            )
         return self
 
     def dials(self, tier: int) -> Dials:

@@ -146,4 +146,6 @@ class LimitSettings(Section):
     timeout_seconds: float = Field(30, gt=0)
     """How long to wait for a news source."""
     run: Budget = Budget()
+    """Caps on the whole run, with subagents and checks counted. Tier 1 is researched first."""
     competitor: Budget = Budget()
+    """The same caps on each competitor."""
