@@ -28,8 +28,8 @@ def settings():
     parts = [
         NOTICE,
         "# Settings",
-        "A flag wins over the environment, that over the workspace's `.env`, that over `rivalbrief.toml`, and\n"
-        "that over the default. Every key is optional. An unknown key is an error.",
+        "A flag wins over the environment, that over the workspace's `.env`, that over `rivalbrief.toml`,\n"
+        "and that over the default. Every key is optional. An unknown key is an error.",
         f"| Variable | Key |\n|---|---|\n{variables}",
         *tables(Settings, "", ""),
     ]

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 import pytest
 
 from rivalbrief.net.failures import service_error
-from tests.support.servers import Server
+from tests.support.servers import Response, Server
 from tests.support.tavily import KEY, failure, result
 from tests.support.team import FUNDING, article
 
@@ -65,6 +65,18 @@ def test_a_refused_key_is_told_from_no_response(team, web, doctor):
         gone.url in checks["tavily"]["address"] and "TAVILY_BASE_URL in .env" in checks["tavily"]["setting"]
     )
     assert "host.docker.internal" in checks["tavily"]["hint"]
+
+
+@pytest.mark.parametrize("column", ["feeds", "pages"])
+def test_a_feed_or_page_that_refuses_us_was_reached(team, doctor, column):
+    with Server(lambda request: Response(status=404 if "robots" in request.path else 401)) as site:
+        team.write("competitors.csv", f"name,{column}\nNorthwind,{site.url}/news")
+        checks, failures = doctor()
+    assert (failures, checks[column]["stage"], checks[column]["fault"]) == (
+        [column],
+        "reached",
+        "unauthorised",
+    )
 
 
 def test_a_timeout_is_told_from_dns(team, web, doctor):

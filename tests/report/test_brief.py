@@ -64,6 +64,18 @@ def test_one_cause_is_said_once_and_everyone_is_named_in_the_coverage(tmp_path):
     assert visible(folder / "coverage.html", "gaps").count("HTTP 500") == 300
 
 
+def test_unread_articles_with_one_cause_are_one_gap(tmp_path):
+    partial = [
+        rival(
+            name, status="partial", problems=(f"An article was not read (HTTP 500): https://a.example/{n}",)
+        )
+        for n, name in enumerate(["Acme", "Brill"])
+    ]
+    folder = published(tmp_path, report(*partial))
+    assert "Acme and Brill: An article was not read (HTTP 500)." in summary(report(*partial))
+    assert "https://a.example/1" in visible(folder / "coverage.html", "gaps")
+
+
 def test_a_flood_of_one_warning_hides_no_other(tmp_path):
     warnings = (
         *(f"news.jsonl, line {number}: not JSON." for number in range(500)),

@@ -48,9 +48,9 @@ class Check(Frozen):
 
 def failed(name: str, detail: str, fault: Fault | None, address: str, setting: str) -> Check:
     stage = STAGES.get(fault, "configured")
-    hints = [HINTS.get(fault, "")]
-    if fault and stage == "configured":
-        host = urlsplit(address).hostname or ""
+    host = urlsplit(address.split(" ")[0]).hostname
+    hints = [HINTS.get(fault, "") if host or stage != "configured" else ""]
+    if fault and host and stage == "configured":
         hints.append(CONTAINER_HINTS.get("localhost" if host in ("127.0.0.1", "::1") else host, ""))
     where = {"address": address, "setting": setting, "hint": " ".join(hints).strip()}
     return Check(name=name, status="failed", detail=detail, stage=stage, fault=fault, **where)

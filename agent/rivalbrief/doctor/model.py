@@ -47,9 +47,7 @@ def check_model(workspace: Workspace) -> Check:
             )
             if not reply.tool_calls:
                 raise ServiceError(f"{name} gives structured replies, but did not call a tool", "garbage")
-    except ServiceError as error:
+    except (ServiceError, InputError) as error:
         return failed("model", str(error), error.fault, address, setting)
-    except InputError as error:
-        return failed("model", str(error), None, address, setting)
     detail = f"{name} ({workspace.origin('model.name')}) answered as research needs it to."
     return Check(name="model", status="ok", stage="returned", detail=detail, address=address, setting=setting)

@@ -10,6 +10,9 @@ Fault = Literal[
 class RivalbriefError(Exception):
     """Something could not be done. The command exits with status 1."""
 
+    fault: Fault | None = None
+    """What went wrong with a request, if one was the cause."""
+
 
 class InputError(RivalbriefError):
     """The user can fix this: the message names the file, the place and the remedy. Exit status 2."""
@@ -17,6 +20,8 @@ class InputError(RivalbriefError):
 
 class ServiceError(RivalbriefError):
     """A news source or a model gave no usable answer."""
+
+    fault: Fault
 
     def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
         super().__init__(message)

@@ -11,6 +11,7 @@ from rivalbrief.report.wording import NAME_WORDS, PROBLEM_WORDS, clip
 
 NAMES_SHOWN = 5
 NUMBER = re.compile(r"\d+")
+ARTICLE = re.compile(r": \w+://\S+$")
 
 
 @dataclass(frozen=True)
@@ -23,23 +24,23 @@ class Gap:
 
 def gaps(report: Report) -> list[Gap]:
     """The widest first. Within one, the most important competitors are the ones named."""
-    struck: dict[str, dict[str, str]] = defaultdict(dict)
+    struck: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for competitor in sorted(report.competitors, key=lambda each: each.tier):
         if not competitor.complete:
             for problem in competitor.problems or ("No cause was recorded.",):
-                struck[without_name(problem, competitor.name)][competitor.name] = problem
+                struck[in_general(problem, competitor.name)].append((competitor.name, problem))
     found = []
-    for general, problems in sorted(struck.items(), key=lambda each: -len(each[1])):
-        wordings = set(problems.values())
+    for general, cases in sorted(struck.items(), key=lambda each: -len(dict(each[1]))):
+        wordings = {problem for _, problem in cases}
         cause = wordings.pop() if len(wordings) == 1 else general
-        found.append(Gap(some_names(list(problems)), clip(cause, PROBLEM_WORDS)))
+        found.append(Gap(some_names(list(dict(cases))), clip(cause, PROBLEM_WORDS)))
     return found
 
 
-def without_name(problem: str, name: str) -> str:
-    if name not in problem:
-        return problem
-    return re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", problem)
+def in_general(problem: str, name: str) -> str:
+    """A problem without the competitor's name, and without the article's address at its end."""
+    problem = ARTICLE.sub(".", problem)
+    return re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", problem) if name in problem else problem
 
 
 def some_names(names: list[str]) -> str:

@@ -30,6 +30,8 @@ from rivalbrief.workspace.prompts import Prompt, load_skills, load_subagents
 if TYPE_CHECKING:
     from rivalbrief.models.chat import Chat, Conversation
 
+KEYWORDS_ALONE = "Articles were searched and sorted by keywords alone"
+
 Approver = Callable[[str], bool]
 """Is shown a plan, and says whether to carry it out."""
 
@@ -122,7 +124,5 @@ def _embedder(workspace: Workspace) -> tuple[Embedder | None, list[str]]:
     try:
         embedder = load_embedder(workspace)
     except ServiceError as error:
-        return None, [f"Articles were searched and sorted by keywords alone: {str(error).rstrip('.')}."]
-    return embedder, [] if embedder else [
-        "Articles were searched and sorted by keywords alone, as configured."
-    ]
+        return None, [f"{KEYWORDS_ALONE}: {str(error).rstrip('.')}."]
+    return embedder, [] if embedder else [f"{KEYWORDS_ALONE}, as configured."]

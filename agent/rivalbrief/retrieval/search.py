@@ -130,15 +130,14 @@ class Search:
             )
         except (ServiceError, BudgetError) as error:
             found.gaps.append(f"{source.name} was not searched: {error}")
-            fault = error.fault if isinstance(error, ServiceError) else None
-            return self._step(author, source.name, query, status="failed", error=str(error), fault=fault)
+            details = {"status": "failed", "error": str(error), "fault": error.fault}
+            return self._step(author, source.name, query, **details)
         kept, drops = [], []
         for document in answer.documents:
             if scope.hides(document) or any(document.id == each.id for each in found.documents):
                 continue
-            if reason := filter_objection(document, window, self._retriever.settings) or self._objection(
-                document
-            ):
+            filtered = filter_objection(document, window, self._retriever.settings)
+            if reason := filtered or self._objection(document):
                 drops.append(_drop(document, reason))
             else:
                 kept.append(document.id)
@@ -153,6 +152,7 @@ class Search:
             results=tuple(kept),
             drops=tuple(drops),
             error="; ".join(answer.gaps),
+            fault=answer.fault,
             cached=cached,
             seconds=round(time.monotonic() - started, 3),
         )

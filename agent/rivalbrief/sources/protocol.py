@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
+from rivalbrief.domain.errors import Fault
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 
@@ -15,6 +16,8 @@ class Results:
     documents: Sequence[Document] = ()
     gaps: Sequence[str] = ()
     """Parts of the source that gave no answer, such as one feed of three."""
+    fault: Fault | None = None
+    """Why the first of them did not, if a request failed."""
 
 
 class NewsSource(Protocol):

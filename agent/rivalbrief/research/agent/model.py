@@ -48,8 +48,6 @@ class AgentModel(BaseChatModel):
         reply = self.conversation.turn("main", plain, kwargs.get("tools", ()))
         for call in reply.tool_calls:
             self.tool_calls += 1
-            if call["name"] == "grep":
-                call["args"].setdefault(
-                    "output_mode", "content"
-                )  # saves the turn that reading the file would take
+            if call["name"] == "grep":  # matching lines save the turn that reading the file would take
+                call["args"].setdefault("output_mode", "content")
         return ChatResult(generations=[ChatGeneration(message=reply)])

@@ -42,7 +42,8 @@ class FeedSource:
         articles: Iterable[Article] = (article for reading in readings for article in reading.articles)
         current = (each for each in articles if each.published is None or each.published in window)
         documents = [each.document(self.name) for each in current if competitor.name in names_in(each)]
-        return Results(documents, [gap for reading in readings for gap in reading.gaps])
+        fault = next((reading.fault for reading in readings if reading.fault), None)
+        return Results(documents, [gap for reading in readings for gap in reading.gaps], fault)
 
 
 class Feeds(FeedSource):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.sources.articles import Article
@@ -26,6 +26,7 @@ class Reading(NamedTuple):
     articles: list[Article]
     """All that the feed has ever shown us."""
     gaps: list[str]
+    fault: Fault | None
 
 
 class FeedReader:
@@ -50,6 +51,7 @@ class FeedReader:
         """`rows` are the competitors that list it. If it fails, its history still counts, beside the gap."""
         shown = self._workspace.redact(address)
         stored: list[Item] = []
+        fault = None
         try:
             stored = store.load()
             reply = self._fetcher.get(address, conditional=not search)
@@ -67,12 +69,12 @@ class FeedReader:
             stored = store.add(new, owner if rows and feed.items else None)
             gaps = [] if feed.complete else [f"{shown}: the feed is cut short"]
         except (ServiceError, InputError) as error:
-            gaps = [self._workspace.redact(str(error))]
+            gaps, fault = [self._workspace.redact(str(error))], error.fault
         except ValueError as error:
             gaps = [f"{shown}: {error}"]
         except OSError as error:
             gaps = [f"{shown}: its items cannot be stored in data/news/feeds: {error.strerror}"]
-        return Reading([item.article for item in stored], gaps)
+        return Reading([item.article for item in stored], gaps, fault)
 
     def _teasers(self, new: Sequence[Item], feed: Feed, owner: str, window: Window) -> list[Item]:
         """Only a teaser about a watched company, from the window or later, is worth a request."""

@@ -44,13 +44,14 @@ class Pages:
         ]
         changes = [each for look in looks for each in look.documents]
         current = [each for each in changes if each.published and each.published in window]
-        return Results(current, [gap for look in looks for gap in look.gaps])
+        fault = next((look.fault for look in looks if look.fault), None)
+        return Results(current, [gap for look in looks for gap in look.gaps], fault)
 
     def _look(self, competitor: Competitor, page: str, window: Window) -> Results:
         """Every change that was ever seen on the page, with what is found now."""
         name = f"{competitor.slug}-{digest(self._workspace.redact(page))[:8]}"
         path = self._workspace.state / "pages" / f"{name}.json"
-        shown, history = self._workspace.redact(page), None
+        shown, history, fault = self._workspace.redact(page), None, None
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
@@ -64,12 +65,12 @@ class Pages:
                     save_history(path, updated)
                 return Results(updated.changes)
         except (ServiceError, InputError) as error:
-            gap = self._workspace.redact(str(error))
+            gap, fault = self._workspace.redact(str(error)), error.fault
         except ValueError as error:
             gap = f"{shown}: {error}"
         except OSError as error:
             gap = f"{shown}: its snapshot cannot be stored in {path.parent}: {error.strerror}"
-        return Results(history.changes if history else (), [gap])
+        return Results(history.changes if history else (), [gap], fault)
 
 
 def _check_is_whole(lines: Sequence[Line], history: History | None, snapshot: str) -> None:
