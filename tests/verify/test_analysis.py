@@ -10,7 +10,7 @@ US = CompanySettings(name="Fabrikam", profile="We sell Beacon to small fleets at
 
 
 def test_analysis_may_use_the_events_and_our_profile():
-    text = "Pulse at $19 undercuts Beacon's $25. Brief sales on SMB buyers in Germany.\n\nReview Fabrikam's prices."
+    text = "Pulse at $19 undercuts Beacon's $25. Brief sales on SMBs in Germany.\n\nReview Fabrikam's prices."
     assert objection(text, EVENTS, US) is None
 
 

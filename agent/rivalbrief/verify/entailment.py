@@ -64,9 +64,8 @@ def judge(pairs: Sequence[tuple[str, str]], about: str, asker: Asker) -> Iterato
     heading = f"The quotes are from articles on {about}.\n" if about else ""
     items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
     for batch in _batches(items, asker.room - _size(heading)):
-        question = heading + "\n".join(f"{number}. {item}" for number, item in enumerate(batch, 1))
         try:
-            yield from _ask(question, len(batch), asker)
+            yield from _ask(heading + _numbered(batch), len(batch), asker)
         except Exception as error:  # whatever went wrong, the check has failed and the run goes on
             yield from [error] * len(batch)
 
@@ -80,19 +79,20 @@ def _ask(question: str, count: int, asker: Asker) -> list[bool]:
     return verdicts
 
 
+def _numbered(items: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
+
+
 def _size(text: str) -> int:
     return len(text.encode("utf-8", "replace"))
 
 
 def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
     batch: list[str] = []
-    used = 0
     for item in items:
-        size = _size(f"{len(items)}. {item}\n")
-        if batch and used + size > room:
+        if batch and _size(_numbered([*batch, item])) > room:
             yield batch
-            batch, used = [], 0
+            batch = []
         batch.append(item)
-        used += size
     if batch:
         yield batch

@@ -8,12 +8,13 @@ from pathlib import Path
 from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.folding import Folded
 from rivalbrief.verify.quotes import whole_sentences
+from rivalbrief.verify.wording import WORD, names
 
 WORDINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
 NEAR = 120
 """How far from its cue a pattern may reach."""
-BARE_ORDER = 4
-"""An order with fewer words after it has its payload in the next paragraph."""
+SHORT_ORDER, SHORT_REST = 12, 4
+"""In words: the whole of an order, and what follows the wording that gave it away."""
 MOST_SPANS = 100
 """Of a text with more orders than this, all the rest is distrusted."""
 BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
@@ -74,10 +75,11 @@ def _matches(text: str) -> Iterator[Span]:
 def _with_payload(text: str, match: Span) -> Span:
     start = whole_sentences(text, match)[0]
     end, following = _paragraph_end(text, match[1])
+    bare = _is_bare(text[start:end], text[match[1] : end])
     if POINTS_BACK.search(text[start:end].casefold()):
-        breaks = [each.end() for each in PARAGRAPH_BREAK.finditer(text, 0, start)]
+        breaks = [0, *(each.end() for each in PARAGRAPH_BREAK.finditer(text, 0, start))]
+        bare = bare and start in breaks  # alone in its paragraph, "this" may point either way
         start = max((at for at in breaks if at < start), default=0)
-    bare = len(re.findall(r"\w+", text[match[1] : end])) < BARE_ORDER and len(text[start:end].split()) < 12
     while following < len(text):
         if text[end - 1] == ":":  # a list may follow, one item to a line
             end, following = _paragraph_end(text, following, BLANK_LINE)
@@ -87,6 +89,11 @@ def _with_payload(text: str, match: Span) -> Span:
             break
         bare = False
     return start, end
+
+
+def _is_bare(order: str, rest: str) -> bool:
+    """Whether an order says too little to hold its payload, which is then the next paragraph."""
+    return len(order.split()) < SHORT_ORDER and len(WORD.findall(rest)) < SHORT_REST and not names(rest)
 
 
 def _paragraph_end(text: str, at: int, breaks: re.Pattern[str] = PARAGRAPH_BREAK) -> Span:

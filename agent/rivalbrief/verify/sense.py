@@ -6,12 +6,13 @@ from collections.abc import Sequence
 from rivalbrief.parsing.quantities import Quantity, find_quantities
 from rivalbrief.verify.edits import telling_edit
 from rivalbrief.verify.source import Objection, Source
-from rivalbrief.verify.wording import OPPOSITES, STOP, WORD, actor, content, phrases, stem, stems
+from rivalbrief.verify.wording import OPPOSITES, STOP, actor, content, phrases, stem, stems
 
 NEGATION, REFUSAL, DENIAL = phrases("negation"), phrases("refusal"), phrases("denial")
 RUMOUR, DOUBT = phrases("rumour"), phrases("doubt")
 PENDING, CAUTION, ONE_WAY = phrases("pending"), phrases("caution"), phrases("one_way")
 CLAUSE_END = re.compile(r"[,;:.()]\s|\b(?:but|and|while|although)\b")
+CAPITALISED_WORD = re.compile(r"\b[a-z]?[A-Z]\w*")
 CLOSEST = 3
 SIDES = {word: min(side) for pair in OPPOSITES for side in pair for word in side}
 
@@ -110,7 +111,9 @@ def _lead_in(quantity: Quantity, text: str) -> str:
 
 def _swapped_parties(claim: str, closest: Sequence[str]) -> Objection | None:
     (doers, targets), (stated_doers, stated_targets) = _parties(claim), _parties(closest[0])
-    if doers & stated_targets and targets & stated_doers and not doers & stated_doers:
+    swapped = doers & stated_targets and targets & stated_doers and not doers & stated_doers
+    reflexive = targets and targets <= doers and not stated_targets <= stated_doers
+    if swapped or reflexive:
         return Objection("swaps who does what to whom")
     return None
 
@@ -122,7 +125,7 @@ def _parties(sentence: str) -> tuple[set[str], set[str]]:
         return set(), set()
     before, after = sentence[: verb.start()], sentence[verb.end() :]
     first, second = (
-        {stem(word) for word in WORD.findall(part) if not word.islower()} - STOP for part in (before, after)
+        {stem(word) for word in CAPITALISED_WORD.findall(part)} - STOP for part in (before, after)
     )
     return (second, first) if re.match(r"\s+by\b", after, re.IGNORECASE) else (first, second)
 

@@ -18,7 +18,7 @@ WORD = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W\d_][^\W_]*|\d+")
 STOP = frozenset(WORDS["stop"].split())
 CAPITALISED = r"[A-Z][\w&.-]*(?:[ ](?:[A-Z][\w&.-]*|&)){0,6}"
 OPENING_NAME = re.compile(
-    rf"""\W*(?:(?:[A-Z]\w+ly|Meanwhile|Elsewhere|However|(?:In|On|Last|This|Earlier)\s[^,\n]{{1,40}}),\s)?
+    rf"""\W*(?:(?:[A-Z]\w+ly|Meanwhile|Elsewhere|However|(?:In|On|With|After|Last|This|Earlier)\s[^,\n]{{1,40}}),\s)?
     (?:(?:[Ii]ts\s)?(?:[Rr]ival|[Cc]ompetitor)\s)?
     (?P<name>{CAPITALISED})(?:,?\s(?:Inc|Ltd|LLC|Corp|plc)\.?)?(?:\s\([^)]{{1,60}}\))*(?:,[^,]{{1,120}},)?
     \s(?:(?:has|have|had|is|was|today|also|just|now|said|it|\w+ly)\s){{0,4}}""",
@@ -84,6 +84,8 @@ def names(text: str) -> list[str]:
 
 def actor(sentence: str) -> Actor | None:
     """The company that a sentence opens with, if it goes on to do what only a company does."""
+    if is_title_case(sentence):  # or the verb would pass for a part of the name
+        sentence = ACTS.sub(lambda act: act[0].lower(), sentence)
     opening = OPENING_NAME.match(sentence)
     if (
         not opening
