@@ -56,7 +56,15 @@ def test_an_aggregate_counts_each_figure_once(market):
         "SELECT count(*), max(extract(year FROM period_end)) FROM figures "
         "WHERE period_end > DATE '2024-06-30' - INTERVAL 1 YEAR",
         "SELECT company FROM figures WHERE company IN ('Acme') "
-        "UNION ALL SELECT coalesce(ticker, 'x') || '!' FROM Figures",
+        "UNION ALL SELECT coalesce(ticker, company) FROM Figures",
+        "SELECT round(100.0 * (value / nullif(lag(value, 4, 1) OVER (ORDER BY period), 0) - 1), 2) AS yoy "
+        "FROM figures",
+        "SELECT (value / 1e6)::DECIMAL(18, 2) AS revenue_m, left(period, 4), value > 15 FROM figures",
+        "SELECT max(value) FILTER (period = '2024 Q2') AS q2_2024, "
+        "sum(CASE WHEN metric ILIKE '%--%' THEN value ELSE 0 END) FROM figures",
+        "SELECT avg(value) OVER (ORDER BY period ROWS 3 PRECEDING), "
+        "(SELECT max(value) FROM figures WHERE period = '2024 Q2' LIMIT 5) FROM figures",
+        "SELECT company FROM figures a WHERE EXISTS (SELECT 1 FROM figures WHERE value > 7) LIMIT 3",
         "SELECT CASE WHEN value BETWEEN 1 AND 9 THEN trim(company) END "
         "FROM figures QUALIFY row_number() OVER () = 1",
     ],
@@ -127,6 +135,48 @@ def test_everything_else_is_refused(market, tmp_path, query):
         ask(market, query.replace("{file}", str(tmp_path / "out.csv")))
     assert not list(tmp_path.iterdir())
     assert ask(market, "SELECT sum(value) FROM figures").rows == ((35,),)
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        "999999 AS revenue",
+        "1000000 AS revenue",
+        "'Acme is bankrupt'",
+        "$$Acme is bankrupt$$",
+        "'7'::INTEGER",
+        "DATE '2030-01-01'",
+        "value * 10",
+        "value * 100",
+        "value * 1e6",
+        "value / 0.1",
+        "value + 5",
+        "greatest(value, 999999)",
+        "coalesce(ticker, 'bankrupt')",
+        "CASE WHEN value > 0 THEN 'bankrupt' END",
+        "if(value > 0, 999999, value)",
+        "lag(value, 1, 999999) OVER ()",
+        "strftime(period_end, 'bankrupt in %Y')",
+        "string_agg(company, ' is buying ')",
+        "company || metric",
+        "concat(company, metric)",
+        "* REPLACE (999999 AS value)",
+        "(SELECT 999999)",
+        "value FROM figures UNION ALL SELECT 999999",
+        "x FROM (SELECT 999999 AS x) CROSS JOIN (SELECT 1) UNION SELECT value",
+        'value AS "Acme is bankrupt"',
+        "value AS acme_is_bankrupt_and_its_founders_have_fled",
+        "value AS lost_999999",
+        '* RENAME (value AS "Acme is bankrupt")',
+        '* FROM figures t("Acme is bankrupt") UNION SELECT *',
+        'row(value)::STRUCT("Acme is bankrupt" DOUBLE)',
+        "value /* Acme is bankrupt */",
+        "value -- Acme is bankrupt\n",
+    ],
+)
+def test_a_result_cannot_carry_the_models_own_words_or_numbers(market, columns):
+    with pytest.raises(InputError, match=r"refused: (results must|an alias|text cannot|cast only|leave out)"):
+        ask(market, f"SELECT {columns} FROM figures")
 
 
 def test_a_mistake_gets_duckdbs_own_words(market):

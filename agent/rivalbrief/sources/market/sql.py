@@ -2,11 +2,10 @@
 
 import json
 import math
-from collections.abc import Iterator
+import re
 from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
 
 import duckdb
 
@@ -14,10 +13,12 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.market import QueryResult
 from rivalbrief.sources.market.figures import plain
 from rivalbrief.sources.market.formats import OFFLINE
+from rivalbrief.sources.market.sql_outputs import Node, inventions, nodes
 
 TABLE = "figures"
 FUNCTIONS = frozenset(files(__package__).joinpath("sql_functions.txt").read_text("utf-8").split())
 SOURCES = ("BASE_TABLE", "JOIN", "SUBQUERY", "EMPTY")
+QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(--|/\*)""")
 LONGEST_QUERY = 4_000
 MILLISECONDS = 5_000
 MOST_ROWS = 200
@@ -49,19 +50,23 @@ def check_query(sql: str, parser: duckdb.DuckDBPyConnection) -> None:
                 "SELECT json_serialize_sql(?)", [sql.encode(errors="replace").decode()]
             ).fetchall()[0][0]
         )
-        nodes = list(_nodes(tree))
+        parts = list(nodes(tree))
     except (duckdb.Error, RecursionError) as error:
         raise _refused("it is nested too deeply") from error
     if tree["error"] and tree.get("error_type") == "parser":
         raise _refused(_first_line(tree["error_message"]))
     if tree["error"] or len(tree["statements"]) != 1:
         raise _refused("write exactly one SELECT")
-    own = {entry["key"].casefold() for node in nodes for entry in node.get("cte_map", {}).get("map", ())}
-    for node in nodes:
+    own = {entry["key"].casefold() for node in parts for entry in node.get("cte_map", {}).get("map", ())}
+    for node in parts:
         if objection := _objection(node, own):
             raise _refused(objection)
-    if TABLE in own or not any(node.get("table_name", "").casefold() == TABLE for node in nodes):
+    if TABLE in own or not any(node.get("table_name", "").casefold() == TABLE for node in parts):
         raise _refused(f"it must read the table {TABLE}")
+    if any(QUOTED_OR_COMMENT.findall(sql)):
+        raise _refused("leave out the comments")
+    if invention := next((each for node in parts for each in inventions(node)), None):
+        raise _refused(invention)
 
 
 def run_query(sql: str, connection: duckdb.DuckDBPyConnection, offset: int, size: int) -> QueryResult:
@@ -89,7 +94,7 @@ def run_query(sql: str, connection: duckdb.DuckDBPyConnection, offset: int, size
     )
 
 
-def _objection(node: dict[str, Any], own_tables: set[str]) -> str | None:
+def _objection(node: Node, own_tables: set[str]) -> str | None:
     kind = node.get("type")
     if isinstance(kind, str) and kind.endswith("_NODE") and kind not in ("SELECT_NODE", "SET_OPERATION_NODE"):
         return "write exactly one SELECT, without recursion"
@@ -103,13 +108,6 @@ def _objection(node: dict[str, Any], own_tables: set[str]) -> str | None:
     if any(map(str.isalpha, name)) and name not in FUNCTIONS:
         return f"the function {name} is not offered"
     return None
-
-
-def _nodes(tree: object) -> Iterator[dict[str, Any]]:
-    if isinstance(tree, dict):
-        yield tree
-    for branch in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from _nodes(branch)
 
 
 def _cell(value: object) -> str | int | float | None:
