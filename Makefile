@@ -21,8 +21,9 @@ lint: $(VENV)/.installed-dev
 models: $(VENV)/.installed-dev
 	$(BIN)/python -m tests.support.fetch_models
 
+# `make bench WORKSPACE=DIR` measures on your own articles in place of invented ones.
 bench: $(VENV)/.installed-dev
-	$(BIN)/python -m benchmarks.cost
+	$(BIN)/python -m benchmarks.cost $(WORKSPACE)
 
 # Builds the wheel from the source distribution, installs it outside the checkout and runs the demo there.
 wheel-check: $(VENV)/.installed-dev

@@ -164,6 +164,13 @@ def test_a_question_without_a_model_gets_the_best_passages_and_figures(team):
     assert [each.period for each in answer.figures] == ["2024 Q4", "2024 Q3", "2024 Q2", "2024 Q1"]
 
 
+def test_the_passage_that_stands_alone_leads_without_its_dateline(team):
+    team.archive(article(PRICE, text=f"LEEDS, March 4, 2026 -- {PRICE} Resellers like the new price."))
+    passages = team.run(WEEK_1, "Northwind", question="Did they change their prices?").answer.passages
+    found = [each.quote for each in passages]
+    assert found.index(PRICE) < found.index("Resellers like the new price.")
+
+
 def test_a_question_with_no_answer_says_what_was_searched(team):
     team.archive(article(FUNDING))
     answer = team.run(WEEK_1, "Northwind", question="Any lawsuits over patents?").answer

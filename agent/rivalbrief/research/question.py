@@ -8,10 +8,12 @@ from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Answer, Passage
+from rivalbrief.parsing.articles import sentence_at
 from rivalbrief.parsing.sentences import sentence_spans
 from rivalbrief.research.case import Case
 from rivalbrief.retrieval.keywords import coverage, stems, topic
 from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.verify.subject import Subject
 
 SENTENCE_LENGTHS = range(25, 700)
 MOST_RANKED = 150
@@ -19,6 +21,7 @@ MOST_SHOWN = 12  # to a model
 MOST_PASSAGES = 5
 MOST_FIGURES = 4
 RELEVANT = 0.3  # with no model to judge, a passage needs this score
+SELF_CONTAINED = 0.1  # how far a passage moves up for naming the company, and again for giving a number
 
 
 class Point(BaseModel):
@@ -66,6 +69,7 @@ def _passages(document: Document) -> Iterator[Passage]:
         inside_flagged = any(start < stop and begin < end for begin, stop in flagged)
         is_file_name = document.source == "notes" and start < len(document.title)
         if end - start in SENTENCE_LENGTHS and not inside_flagged and not is_file_name:
+            start = max(start, sentence_at(content, end - 1)[0])  # without a dateline
             where = {"document": document.id, "url": document.url, "title": title}
             yield Passage(
                 quote=content[start:end], published=document.published, start=start, end=end, **where
@@ -79,7 +83,13 @@ def _ranked(case: Case, passages: Sequence[Passage]) -> list[tuple[float, Passag
     distinct = {passage.quote: passage for passage in reversed(passages)}.values()
     likely = sorted(distinct, key=lambda each: (-coverage(wanted, each.quote), each.start))[:MOST_RANKED]
     scores = case.desk.retriever.ranker.scores(case.competitor, question, [each.quote for each in likely])
-    return sorted(zip(scores, likely, strict=True), key=lambda pair: -round(pair[0], 4))
+    subject = Subject(case.competitor)
+
+    def worth(scored: tuple[float, Passage]) -> float:
+        score, quote = scored[0], scored[1].quote
+        return round(score + SELF_CONTAINED * (subject.named_in(quote) + any(map(str.isdigit, quote))), 4)
+
+    return sorted(zip(scores, likely, strict=True), key=worth, reverse=True)
 
 
 def _chosen(case: Case, passages: Sequence[Passage]) -> list[Passage]:

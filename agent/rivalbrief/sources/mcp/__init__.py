@@ -29,7 +29,9 @@ class McpSource:
 
     def __init__(self, workspace: Workspace, settings: McpSettings) -> None:
         if find_spec("mcp") is None:
-            raise InputError("[[sources.mcp]] needs the mcp extra. Install it: pip install 'rivalbrief[mcp]'")
+            raise InputError(
+                '[[sources.mcp]] needs the mcp extra. In the checkout, run: pip install ".[mcp]"'
+            )
         self.name = f"mcp:{settings.name}"
         self.address = workspace.redact(settings.url or shlex.join(settings.command))
         self._workspace = workspace
