@@ -64,6 +64,23 @@ SAME = {
     "acme_income_stmt.csv": "Fiscal Quarter,Q2 2024,Q1 2024\nPeriod Ending,2023-07-30,2023-04-30\n"
     "totalRevenue,$1.5M,$1.2M\n",
     "serials.csv": "company,metric,45292,45383\nAcme,Revenue ($M),1.2,1.5\n",
+    "download.csv": 'Acme Quarterly Revenue (Millions of US $),\n2024 Q2,"$1.5"\n2024 Q1,"$1.2"\n',
+    "pivot.csv": "Company,Quarter,Revenue ($M)\nAcme,2024 Q1,1.2\n,2024 Q2,1.5\n"
+    "Globex,2024 Q1,3\n,2024 Q2,4\n",
+    "company-sections.csv": "USD millions,Q1 2024,Q2 2024\nGlobex,,\nRevenue,3,4\nAcme,,\nRevenue,1.2,1.5\n",
+    "metric-sections.csv": "Company,Q1 2024,Q2 2024\nEmployees,,\nAcme,8,9\nRevenue ($M),,\nAcme,1.2,1.5\n",
+    "period-sections.csv": "Company,Revenue ($M)\nQ1 2024,\nAcme,1.2\nQ2 2024,\nAcme,1.5\n",
+    "own-currency.csv": "company,period,Revenue,Revenue Currency,Funding,Funding Currency\n"
+    "Acme,2024 Q1,1200000,USD,5,EUR\nAcme,2024 Q2,1500000,USD,5,EUR\n",
+    "flagged.csv": "company,period,revenue_usd_m,is_estimate\n"
+    "Acme,2024 Q1,1.2,false\nAcme,2024 Q2,1.5,false\nAcme,2024 Q3,9,true\n",
+    "acme forecast row.csv": "Acme Inc.\n$M,Q1 2024,Q2 2024,Q3 2024\n"
+    ",Actual,Actual,Forecast\nRevenue,1.2,1.5,9\n",
+    "listing.csv": "Acme Inc. (NasdaqGS:ACME) > Financials\nIn millions,Q1 2024,Restated Q2 2024\n"
+    "Currency,USD,USD\nTotal Revenue (GAAP),1.2,1.5\n",
+    "pasted.csv": CLEAN.replace("Acme,2024 Q1", "<b>Acme</b>&nbsp;,2024 Q1").replace(
+        "USD", "\uff35\uff33\uff24"
+    ),
     "acme_revenue.csv": "period,value\n2024 Q1,$1.2M\n2024 Q2,$1.5M\n",
 }
 
@@ -161,6 +178,71 @@ def test_a_dollar_sign_follows_the_currency_column(market_of):
     assert revenue(market_of("company,year,currency,revenue\nAcme,2024,CAD,$5\n")) == ["2024 5 CAD"]
 
 
+def test_a_unit_beside_a_date_in_a_heading_is_kept(market_of):
+    market = market_of('company,"Revenue Sep 30, 2024 ($M)"\nAcme,2\n')
+    assert revenue(market) == ["2024-09-30 2000000 USD"]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '$M,Nine Months Ended,\n,"June 29, 2024","July 1, 2023"',
+        "$M,FY 2025 Est,FY 2024 Est\n12 Months Ending,2025-09-30,2024-09-30",
+        "$M,LTM 12 months Jun-29-2024,9M 2024",
+    ],
+)
+def test_part_years_and_estimates_never_pass_for_the_plain_metric(market_of, head):
+    market = market_of({"Acme.csv": f"{head}\nRevenue,5,6\n"})
+    metrics = {each.metric for each in market.figures(ACME)}
+    assert metrics
+    assert "Revenue" not in metrics
+
+
+def test_a_twelve_month_sum_answers_only_where_there_is_nothing_plainer(market_of):
+    (figure,) = market_of("company,Revenue [LTM] ($M)\nAcme,5\n").figures(ACME, metric="revenue")
+    assert (figure.metric, figure.value) == ("Revenue (LTM)", 5_000_000)
+    both = market_of("company,Revenue [LTM] ($M),Sales ($M)\nAcme,5,4\n")
+    assert revenue(both) == ["undated 4000000 USD"]
+
+
+def test_a_repeated_line_of_a_statement_is_named_after_its_section(market_of):
+    text = "$M,2024\nRevenue,9\nNet income,2\nRevenue by line:,\nCloud,4\nCost of sales:,\nCloud,1\n"
+    assert values(market_of({"Acme.csv": text})) == {
+        "Revenue": (9_000_000, "USD"),
+        "Net income": (2_000_000, "USD"),
+        "Revenue by line, Cloud": (4_000_000, "USD"),
+        "Cost of sales, Cloud": (1_000_000, "USD"),
+    }
+
+
+def test_under_a_named_company_row_labels_are_its_segments(market_of):
+    text = "$M,2024\nRevenue:,\nCloud,4\nTotal,9\nCost of sales:,\nCloud,1\nTotal,2\n"
+    assert revenue(market_of(text, '[market.files."*"]\ncompany = "Acme"')) == ["2024 9000000 USD"]
+
+
+def test_a_name_is_not_carried_down_to_a_row_of_sums(market_of):
+    market = market_of("company,year,revenue\nGlobex,2024,1\nAcme,2024,5\n,2024,6\n")
+    assert revenue(market) == ["2024 5 None"]
+    assert "row 4: it names no company" in problems(market)
+
+
+def test_a_bare_number_among_scaled_ones_is_not_taken_at_its_word(market_of):
+    market = market_of("company,year,revenue\nAcme,2022,$1.2M\nAcme,2023,1.5\nAcme,2024,$2M\n")
+    assert revenue(market) == ["2024 2000000 USD", "2022 1200000 USD"]
+    assert 'row 3: "1.5" states no scale' in market.readings[0].problems[0]
+
+
+def test_a_database_that_numbers_its_companies_is_read_through_a_chosen_view(market_of, tmp_path):
+    with duckdb.connect(tmp_path / "acme.duckdb") as database:
+        database.execute("""
+            CREATE TABLE results AS SELECT 7 AS company_id, 2024 AS "year", 5 AS revenue;
+            CREATE VIEW named AS SELECT 'Acme' AS company, "year", revenue FROM results""")
+    market = market_of({"acme.duckdb": (tmp_path / "acme.duckdb").read_bytes()})
+    assert revenue(market) == []
+    assert 'only by "company_id"' in problems(market)
+    assert revenue(market_of(None, '[market.files."*"]\nsheets = ["named"]')) == ["2024 5 None"]
+
+
 def test_a_late_decimal_is_not_rounded(market_of):
     rows = "".join(f"Firm {number},2024,{number}\n" for number in range(4_000))
     assert revenue(market_of(f"company,year,revenue\n{rows}Acme,2024,12.7\n")) == ["2024 12.7 None"]
@@ -225,6 +307,12 @@ def test_a_snapshot_takes_its_date_from_its_name_and_never_from_today(market_of)
             '"spring" under "period"',
             'columns = { period = "ignore" }\nperiod = "H1 2024"',
             "2024 H1 5 None",
+        ),
+        (
+            "company,year,currency,Revenue ($M)\nAcme,2024,EUR,5\n",
+            '"Revenue ($M)" = "Revenue (USD millions)"',
+            'columns = { "Revenue ($M)" = "Revenue (USD millions)" }',
+            "2024 5000000 USD",
         ),
         (
             "In millions\ncompany,year,revenue\nAcme,2024,5\nin thousands\n",

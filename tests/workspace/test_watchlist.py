@@ -55,6 +55,14 @@ def test_a_plain_list(load, top, file):
     )
 
 
+def test_a_pasted_name_loses_its_markup(load):
+    assert names(load("name,tier\n<b>Acme</b>&nbsp;,1\n**Globex**,1\nR&not Co,2\n")) == [
+        "Acme",
+        "Globex",
+        "R&not Co",
+    ]
+
+
 def test_a_workbook(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["Read me first"])

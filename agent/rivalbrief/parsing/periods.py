@@ -18,7 +18,7 @@ SPELLINGS = [
     (r"\b(?:calendar|full)(?: year)?\b|\bcy|\b(?:year|annual|of|the)\b|(?<=\d)a$|\bactuals?\b", " "),
     (r"\bfq", "fy q"),
     (r"\b([1-4])(?:st|nd|rd|th|\.)? ?(?:quarter|qtr|quartal)\b|(?:quarter|qtr|quartal) ?([1-4])\b", r"q\1\2"),
-    (r"\b([12])(?:st|nd|\.)? ?half\b|half ?([12])\b", r"h\1\2"),
+    (r"\b([12])(?:st|nd|\.)? ?(?:half|halbjahr)\b|half ?([12])\b", r"h\1\2"),
     (r"第?([1-4])季度?", r"q\1"),
     (r"(?<=\d{4})年(\d\d?)月", r"-\1"),
     (r"年|_|,", " "),
@@ -50,6 +50,7 @@ ENDINGS: dict[str, Kind] = {
     "month": "month",
     "period": "day",
 }
+ENDED = r"(?: (?:end(?:ed|ing)?|to)(?: on)?|(?<=months))"
 SLACK = timedelta(7)
 """A year of whole weeks may end a few days into the next month."""
 
@@ -114,7 +115,7 @@ def parse_period(text: str, order: DateOrder | None = None) -> Period:
             return period
         kind: Kind = "day"
         for words, each in ENDINGS.items():
-            if ending := re.match(rf"(?:for )?(?:the )?(?:{words}) (?:end(?:ed|ing)?|to)(?: on)?:? ", folded):
+            if ending := re.match(rf"(?:for )?(?:the )?(?:{words}){ENDED}:? ", folded):
                 kind, folded = each, folded[ending.end() :]
         folded = re.sub(r"^as (?:of|at) ", "", folded)
         if is_date(folded) and (end := parse_date(folded, order)):
@@ -129,15 +130,18 @@ def split_period(heading: str, order: DateOrder | None = None) -> tuple[str, Per
     words = re.findall(r"[^\s_()\[\]]+|[()\[\]]", re.sub(r"(?<=[a-z]{4})(?=20\d\d\b)", " ", heading[:200]))
     for size in range(min(len(words), 8), 0, -1):
         for start in range(len(words) - size + 1):
+            run = words[start : start + size]
+            if not all(re.search(r"\w", word) for word in (run[0], run[-1])):
+                continue  # a date would swallow the bracket or the currency sign beside it
             try:
-                period = parse_period(" ".join(words[start : start + size]).strip(",:"), order)
+                period = parse_period(" ".join(run).strip(",:"), order)
             except AmbiguousDate:
                 raise
             except ValueError:
                 continue
             rest = ("_" if "_" in heading else " ").join(words[:start] + words[start + size :])
             return re.sub(r"\([ _]*\)|\[[ _]*\]|(?<=[(\[])[ _]|[ _](?=[)\]])", "", rest).strip(
-                " _,-:"
+                " _,-–—:"
             ), period
     return heading, None
 

@@ -1,7 +1,9 @@
 """Reads a text file in whatever encoding it was saved."""
 
 import codecs
+import html
 import re
+import unicodedata
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
@@ -24,6 +26,9 @@ NOT_TEXT = {
 LEGACY = ["gb18030", "big5", "cp932", "cp949", "cp1251", "cp1252"]
 SAMPLE = 100_000
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
+ENTITY = re.compile(r"&#?\w+;")
+EMPHASIS = re.compile(r"</?(?:a|b|i|em|strong|span)\b[^<>]*>|^\*\*|\*\*$")
+INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 WESTERN_PUNCTUATION = "‘’“”–—…•€£¥©®™°·«»§\xa0"
 
 
@@ -48,6 +53,17 @@ def decode(data: bytes, where: str, encoding: str | None = None) -> str:
     if "\x00" in text:
         raise InputError(f"{where} is not a text file. Save it as text in UTF-8.")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def visible(cell: str) -> str:
+    """A cell without the control codes and zero-width characters that pasting leaves in it."""
+    return unicodedata.normalize("NFC", INVISIBLE.sub("", cell)).strip()
+
+
+def plain_name(cell: str) -> str:
+    """A name on one line, without the markup of the page that it was copied from."""
+    text = ENTITY.sub(lambda entity: html.unescape(entity[0]), visible(cell))
+    return " ".join(EMPHASIS.sub("", text).split())
 
 
 def _wide_encoding(data: bytes) -> str | None:
@@ -89,6 +105,8 @@ def _legacy_encoding(data: bytes) -> str:
 
     if _is_common_chinese(sample):
         return "gb18030"
+    if _is_common_big5(sample):
+        return "big5"
     best = from_bytes(sample, cp_isolation=LEGACY).best()
     return best.encoding if best else "cp1252"
 
@@ -107,5 +125,12 @@ def _is_common_chinese(sample: bytes) -> bool:
         return False
     wide = [character.encode("gb2312", "replace")[0] for character in text if not character.isascii()]
     everyday = sum(lead in (0xA1, 0xA3) or 0xB0 <= lead <= 0xD7 for lead in wide)
-    beyond_korean = any(0xC9 <= lead <= 0xD7 for lead in wide)
-    return beyond_korean and everyday >= 0.9 * len(wide)
+    is_not_korean = any(0xC9 <= lead <= 0xD7 for lead in wide) or "。" in text or "，" in text
+    return is_not_korean and everyday >= 0.9 * len(wide)
+
+
+def _is_common_big5(sample: bytes) -> bool:
+    """Whether the text has everyday Big5 characters, some with a second byte that only Big5 would use."""
+    pairs = re.findall(rb"[\x80-\xff].?", sample, re.DOTALL)
+    everyday = [pair for pair in pairs if re.fullmatch(rb"[\xa1-\xc6][\x40-\x7e\xa1-\xfe]", pair)]
+    return len(everyday) >= 0.9 * len(pairs) and any(pair[1] < 0x80 for pair in everyday)

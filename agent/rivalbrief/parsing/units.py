@@ -11,7 +11,7 @@ CURRENCIES = {code.lower(): code for code in WORDS["currency_codes"].split()} | 
 SHARED_SIGNS: dict[str, list[str]] = WORDS["shared_signs"]
 SCALES = {word: int(power) for power, words in WORDS["scales"].items() for word in words.split()}
 PERCENT = ("%", "percent", "pct")
-FILLERS = ("in", "of", "en", "us")
+FILLERS = ("in", "of", "en", "de", "di", "us")
 
 COMMON = "usd|eur|gbp|chf|sek|nok|dkk|pln|jpy|cad|aud|kr"
 GLUED = re.compile(rf"\b([kmb]|mm|bn)({COMMON})\b|\b({COMMON})([kmb]|mm|mn|bn|000)\b")
@@ -32,6 +32,10 @@ class Unit(NamedTuple):
         """This unit, with what it leaves unsaid taken from another."""
         power = other.power if self.power is None else self.power
         return Unit(power, settle_currency(self.currency, other.currency), self.percent or other.percent)
+
+
+def scale_name(power: int) -> str:
+    return {0: "units", 3: "thousands", 6: "millions", 9: "billions"}.get(power, f"units of 1e{power}")
 
 
 def settle_currency(near: str | None, far: str | None) -> str | None:
@@ -77,7 +81,7 @@ def split_unit(heading: str) -> tuple[str, Unit]:
         )
         is_round = start and words[start - 1].casefold() in ("series", "class") and len(words[start]) == 1
         found = read_unit(tail)
-        if found and found.power != 0 and not is_letter and not is_round:
+        if found and found.power != 0 and not (is_letter or is_round or tail.endswith(")")):
             return " ".join(words[:start]).strip(" ,-:"), unit.over(found)
     return " ".join(words).strip(" ,-:"), unit
 

@@ -2,7 +2,6 @@
 
 import re
 import tomllib
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,7 +14,7 @@ from rivalbrief.parsing.dates import BLANKS, fold
 from rivalbrief.parsing.limits import MEGABYTE, read_bytes
 from rivalbrief.parsing.names import name_key
 from rivalbrief.parsing.tables import Row, Table, parse_tables
-from rivalbrief.parsing.text import decode
+from rivalbrief.parsing.text import decode, plain_name, visible
 
 FILE_NAMES = [f"competitors.{suffix}" for suffix in ("csv", "xlsx", "tsv", "txt", "xls", "ods", "csv.txt")]
 HEADINGS: dict[str, list[str]] = tomllib.loads(
@@ -32,7 +31,6 @@ FOOTER = re.compile(
     r"|(?:sources?|notes?|last updated)\s*:.*|(?:exported|generated|printed)(?::| on| by| at| from| \d).*"
 )
 HOST = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?#]\S*)?")
-INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 Entry = tuple[Row, dict[str, str]]
 
@@ -169,8 +167,8 @@ def _columns(table: Table, warnings: list[str]) -> dict[str, int]:
 
 
 def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competitor | None:
-    cells = {field: _tidy(cell) for field, cell in cells.items()}
-    name = " ".join(cells.pop("name").split())
+    cells = {field: visible(cell) for field, cell in cells.items()}
+    name = plain_name(cells.pop("name"))
     if next(filter(None, row.cells)).startswith("# ") or name.startswith("#"):
         return None
     if fault := row.fault or _name_fault(name, row):
@@ -192,10 +190,6 @@ def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competi
         feeds=_addresses(cells.get("feeds", ""), problems),
         pages=_addresses(cells.get("pages", ""), problems),
     )
-
-
-def _tidy(cell: str) -> str:
-    return unicodedata.normalize("NFC", INVISIBLE.sub("", cell)).strip()
 
 
 def _name_fault(name: str, row: Row) -> str:

@@ -3,15 +3,25 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rivalbrief.parsing.amounts import amount_readings
 from rivalbrief.parsing.dates import BLANKS, MONTHS, fold, is_date, spreadsheet_date
 from rivalbrief.parsing.periods import parse_period
 from rivalbrief.parsing.units import read_unit, split_unit
-from rivalbrief.sources.market.vocabulary import KINDS, ROLES, has_word, is_known_metric, key
+from rivalbrief.sources.market.vocabulary import (
+    KINDS,
+    ROLES,
+    WORDS,
+    has_word,
+    is_known_metric,
+    is_scenario,
+    key,
+    sounds_like_metric,
+)
 
 TIME_ROLES = ("year", "quarter", "month", "period", "start", "end", "frequency")
-TICKER = re.compile(r"(?:[A-Z]+: ?)?[A-Z\d]{1,6}(?:[-./][A-Z]{1,3})?(?: [A-Z]{2}(?: Equity)?)?")
+TICKER = re.compile(r"(?:[A-Z][A-Za-z]*: ?)?[A-Z\d]{1,6}(?:[-./][A-Z]{1,3})?(?: [A-Z]{2}(?: Equity)?)?")
 PART_OF_YEAR = re.compile(r"(?:f?q|h|qtr|quarter|t)? ?0?(?P<number>\d\d?)(?:\.0|[qh])?")
 
 
@@ -28,9 +38,15 @@ class Column:
         cells = self.cells[:200]
         return bool(cells) and sum(bool(test(cell)) for cell in cells) >= share * len(cells)
 
-    @property
+    @cached_property
     def is_numeric(self) -> bool:
         return self.mostly(amount_readings)
+
+    @property
+    def flags_scenario(self) -> bool:
+        """Whether it is a column of yes and no, under a heading such as "is_estimate"."""
+        answers = WORDS["yes"] | WORDS["no"]
+        return is_scenario(self.heading) and self.mostly(lambda cell: key(cell) in answers, 1)
 
     @property
     def holds_figures(self) -> bool:
@@ -39,9 +55,7 @@ class Column:
             return True
         is_label = has_word(self.heading, "identifiers") or key(self.heading).endswith("id")
         if is_label or has_word(self.heading, "calendar"):
-            measures = has_word(self.heading, "money", "counts", "ratios") and not has_word(
-                self.heading, "identifiers"
-            )
+            measures = sounds_like_metric(self.heading) and not has_word(self.heading, "identifiers")
             return self.is_numeric and (
                 measures or is_period(self.heading) or key(self.heading).endswith("paid")
             )
@@ -74,8 +88,8 @@ def find_roles(columns: Sequence[Column]) -> dict[str, Column]:
         if labelled := next((each for each in free if each.mostly(_is_quarter, 0.9)), None):
             roles["period"] = labelled
     for column in columns:
-        words = sum(has_word(cell, "scenarios") and len(cell) < 20 for cell in column.cells[:6])
-        if words > 1 and len(column.cells) <= 6 and column not in roles.values():
+        lists_scenarios = len(column.cells) <= 6 and sum(map(is_scenario, column.cells)) > 1
+        if (lists_scenarios or column.flags_scenario) and column not in roles.values():
             roles.setdefault("scenario", column)
     return roles
 
@@ -95,7 +109,7 @@ def is_day(text: str) -> bool:
 def names_metrics(column: Column) -> bool:
     """Whether a column of labels lists metrics, as a financial statement does, rather than companies."""
     known = any(is_known_metric(split_unit(cell)[0]) for cell in column.cells[:500])
-    return known and column.mostly(lambda cell: has_word(cell, "money", "counts", "ratios"), 0.3)
+    return known and column.mostly(sounds_like_metric, 0.3)
 
 
 def _role_key(column: Column, role: str) -> str:

@@ -45,7 +45,8 @@ class Directory:
         for entry in self.entries:
             if entry.symbol:
                 self._by_symbol[entry.symbol].append(entry)
-            for name in {name_key(entry.name), name_key(SHARE_CLASS.sub("", entry.name))} - {""}:
+            spellings = {entry.name, SHARE_CLASS.sub("", entry.name)}
+            for name in set(map(name_key, spellings)) - {""}:
                 self._by_name[name].append(entry)
 
     def match(self, competitor: Competitor) -> Match:

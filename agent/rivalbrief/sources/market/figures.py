@@ -1,6 +1,7 @@
 """From a company's facts to figures: one for each metric, period and currency, with changes and disputes."""
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import date
@@ -16,6 +17,7 @@ K = TypeVar("K")
 
 UNDATED = "undated"
 DAYS_A_MONTH = 30.44
+TRAILING = re.compile(r"\b(?:ttm|ltm)\b", re.IGNORECASE)
 MOST_CONFLICTS = 5
 
 
@@ -46,14 +48,17 @@ def by_metric(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
 
 
 def find_metric(metrics: dict[str, list[Fact]], wanted: str) -> str | None:
-    """The metric with exactly this name, or else with another name for the same thing."""
+    """The metric with exactly this name, or another name for the same thing, or its twelve-month sum."""
     exact = (
         name for name, facts in metrics.items() if key(facts[0].metric).removesuffix(" %") == key(wanted)
     )
     usual, rank = family(wanted)
     if usual in metrics and (usual == key(wanted) or rank == 0):
         return usual
-    return next(exact, usual if usual in metrics else None)
+    trailing = (
+        name for name, facts in metrics.items() if family(TRAILING.sub("", facts[0].metric))[0] == usual
+    )
+    return next(exact, usual if usual in metrics else next(trailing, None))
 
 
 def headline_metrics(metrics: dict[str, list[Fact]], chosen: Sequence[str]) -> list[str]:

@@ -1,6 +1,6 @@
 """Opens an export of any format, told by its content, as tables of text."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from pathlib import Path, PurePosixPath
@@ -15,7 +15,7 @@ from rivalbrief.parsing.periods import split_period
 from rivalbrief.parsing.tables import Row, Table, parse_tables
 from rivalbrief.parsing.units import split_unit
 from rivalbrief.parsing.workbooks import Number, is_workbook
-from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, is_known_metric, key
+from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, is_known_metric, key, without_asides
 from rivalbrief.workspace.settings.market import ExportSettings
 
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {
@@ -25,6 +25,9 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
 }
 PROSE = (".md", ".rst", ".wal")
 MAX_CELLS = 200_000_000
+CONTENTS = """SELECT schema_name, table_name FROM duckdb_tables()
+    UNION ALL SELECT schema_name, view_name FROM duckdb_views()
+    WHERE NOT internal AND view_name IN ?::VARCHAR[] ORDER BY ALL"""
 NUMERIC = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
 
 
@@ -60,7 +63,7 @@ def open_tables(
 
 def _tables(data: bytes, where: str, settings: ExportSettings) -> Iterator[Table]:
     if data.startswith(b"PAR1") or data[8:12] == b"DUCK":
-        return _database_tables(data, where)
+        return _database_tables(data, where, settings.sheets)
     if data.startswith(ZIP) and not is_workbook(data, where):
         raise InputError(f"{where} is an archive inside an archive. Unpack it.")
     if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(
@@ -79,16 +82,18 @@ def _tables(data: bytes, where: str, settings: ExportSettings) -> Iterator[Table
 
 
 def _is_heading(cell: str) -> bool:
+    if cell.endswith(":"):  # the label of a report's option, such as "Currency:"
+        return False
     if key(cell) in ROLE_HEADINGS or is_known_metric(split_unit(cell)[0]):
         return True
     with suppress(ValueError):
         name, period = split_period(cell, "month-first")
-        return period is not None and (not name or is_known_metric(split_unit(name)[0]))
+        return period is not None and (not without_asides(name) or is_known_metric(split_unit(name)[0]))
     return True  # a date, though not month first
 
 
-def _database_tables(data: bytes, where: str) -> Iterator[Table]:
-    """A Parquet file, or the tables of a DuckDB file. A copy is read, so its owner may keep it open."""
+def _database_tables(data: bytes, where: str, views: Sequence[str]) -> Iterator[Table]:
+    """A Parquet file, or a DuckDB file's tables and chosen views. A copy is read, so it may stay open."""
     with TemporaryDirectory() as folder:
         copy = Path(folder, "export")
         copy.write_bytes(data)
@@ -100,7 +105,7 @@ def _database_tables(data: bytes, where: str) -> Iterator[Table]:
                     yield _table(database, "export", where, "")
                     return
                 database.execute("SET enable_external_access = false")
-                names = database.sql("SELECT schema_name, table_name FROM duckdb_tables() ORDER BY ALL")
+                names = database.execute(CONTENTS, [list(views)])
                 for schema, name in names.fetchall():
                     yield _table(database, f"{_quoted(schema)}.{_quoted(name)}", where, name)
         except duckdb.Error as error:

@@ -24,8 +24,11 @@ from rivalbrief.sources.market.columns import (
 from rivalbrief.sources.market.headings import is_subheader, whole_headings
 from rivalbrief.sources.market.surroundings import Surroundings, is_note
 from rivalbrief.sources.market.timing import DATE_SETTING, Timing, find_timing
-from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key
+from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key, without_asides
 from rivalbrief.workspace.settings.market import ExportSettings
+
+SPAN = re.compile(r"\w+ (?:months|weeks) end(?:ed|ing)", re.IGNORECASE)
+"""Such as "Nine Months Ended", which is no kind of period and so stays in the metric's name."""
 
 
 class Measure(NamedTuple):
@@ -37,6 +40,10 @@ class Measure(NamedTuple):
     unit: Unit
     period: Period | None = None
     company: str = ""
+    currency_at: int | None = None
+    """The column that gives its currency alone, such as "Funding Currency"."""
+    cells_scaled: bool = False
+    """Most of its cells state a scale of their own, as "1.2M" does."""
 
 
 @dataclass(frozen=True)
@@ -76,12 +83,17 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
     columns = read_columns(whole_headings(table, below, year), rows, renames)
     corner = next((each.heading for each in columns if each.at == 0 and not each.is_numeric), "")
     metric = settings.metric or (corner if is_known_metric(split_unit(corner)[0]) else around.metric) or ""
-    roles = _settle_roles(find_roles(columns), columns, rows, bool(metric))
+    roles = _settle_roles(find_roles(columns), columns, rows, bool(metric), bool(settings.company))
     timing = find_timing(roles, columns, rows, around, settings, year)
     measures = [_with_end(each, below, timing) for each in _measures(roles, columns, timing)]
     timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
     company = ""
     if not {"company", "ticker"} & roles.keys():
+        if not settings.company and (numbered := next(filter(_numbers_companies, columns), None)):
+            raise NoFigures(
+                f'it names companies only by "{numbered.heading}". Export it with their names or, '
+                'for a view that has them, set sheets = ["VIEW"]'
+            )
         if not settings.company and _heads_companies(measures, roles, metric):
             measures = [each._replace(name="", company=each.name) for each in measures]
         elif not (company := settings.company or (timed and around.company) or ""):
@@ -94,7 +106,9 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         metric = ""
     elif not (metric := metric or around.loose_metric(company) or ""):
         raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
-    used = {each.at for each in measures} | {each.at for each in roles.values()}
+    used = {at for each in measures for at in (each.at, each.currency_at)} | {
+        each.at for each in roles.values()
+    }
     return Layout(
         first_row=below.number + 1 if below else 0,
         roles=roles,
@@ -113,7 +127,11 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
 
 
 def _settle_roles(
-    roles: dict[str, Column], columns: Sequence[Column], rows: Sequence[Sequence[str]], has_metric: bool
+    roles: dict[str, Column],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[str]],
+    has_metric: bool,
+    has_company: bool,
 ) -> dict[str, Column]:
     """Adds the roles that only the cells reveal, and drops a segment that merely describes its company."""
     named = roles.get("company")
@@ -127,15 +145,20 @@ def _settle_roles(
     if not roles.keys() & set(TIME_ROLES) and len(dates) == 1 and _repeats(roles, rows) > 0.3:
         roles["end"] = dates[0]
     first = next((each for each in labels if each not in (*roles.values(), *dates) and each.at < 3), None)
-    is_wide = any(is_period(each.heading) for each in free)
+    is_wide = any(is_period(split_unit(each.heading)[0]) for each in free)
     is_named = bool({"company", "ticker"} & roles.keys())
     if first and "metric" not in roles and not has_metric and (is_wide or "value" in roles):
         roles["metric"] = first
     elif first and not is_named and not any(each.holds_figures and each.at < first.at for each in free):
-        roles["company"] = first
+        roles.setdefault("segment" if has_company else "company", first)
     if "segment" in roles and not _splits(roles, rows):
         del roles["segment"]
     return roles
+
+
+def _numbers_companies(column: Column) -> bool:
+    name = key(column.heading)
+    return name.endswith(" id") and name.removesuffix(" id") in ROLES["company"]
 
 
 def _repeats(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> float:
@@ -152,6 +175,7 @@ def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
 
 def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
     measures = []
+    currencies = {key(each.heading): each.at for each in columns if not each.is_numeric}
     for column in columns:
         if column is roles.get("value"):
             name, unit = split_unit(column.heading)
@@ -166,13 +190,21 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
                 rest, period = split_period(column.heading, timing.order)
             except AmbiguousDate as error:
                 raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
-            if replace(column, heading=rest or "value").holds_figures if period else column.holds_figures:
+            if (replace(column, heading=SPAN.sub("", rest) or "value") if period else column).holds_figures:
                 name, unit = split_unit(rest)
+                name = re.sub(r"(?i) currency$", "", without_asides(name))
                 period = period and timing.widen(period, timing.kind)
-                measures.append(Measure(column.at, column.heading, name, unit, period))
+                currency_at = currencies.get(f"{key(column.heading)} currency")
+                measures.append(Measure(column.at, column.heading, name, unit, period, "", currency_at))
+    scaled = {column.at for column in columns if column.mostly(_states_scale)}
+    measures = [each._replace(cells_scaled=each.at in scaled) for each in measures]
     if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
         return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
     return measures
+
+
+def _states_scale(cell: str) -> bool:
+    return not cell[-1].isdecimal() and any(each.unit.power for each in amount_readings(cell).values())
 
 
 def _with_end(measure: Measure, below: Row | None, timing: Timing) -> Measure:

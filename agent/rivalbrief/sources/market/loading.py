@@ -9,18 +9,19 @@ import duckdb
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience
 from rivalbrief.parsing.tables import Table
+from rivalbrief.parsing.units import scale_name
 from rivalbrief.sources.market.catalog import Catalog, NoFigures, Reading, Unclear
 from rivalbrief.sources.market.formats import open_tables
 from rivalbrief.sources.market.layout import Layout, find_layout
 from rivalbrief.sources.market.reader import TableReader
+from rivalbrief.sources.market.reshaping import reshape
 from rivalbrief.sources.market.staging import Staging
-from rivalbrief.sources.market.vocabulary import family
+from rivalbrief.sources.market.vocabulary import family, key
 from rivalbrief.workspace.settings.market import ExportSettings
 
 SAMPLE_ROWS = 3_000
 LARGE_SUMS = ("revenue", "valuation", "market cap")
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-SCALES = {3: "thousands", 6: "millions", 9: "billions"}
 
 
 def load_export(
@@ -57,21 +58,18 @@ def load_export(
 
 def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, reading: Reading) -> None:
     sample = list(islice(table.rows, SAMPLE_ROWS))
+    reshaped = ""
+    if len(sample) < SAMPLE_ROWS:
+        table, sample, reshaped = reshape(table, sample)
     layout = find_layout(table, sample, settings)
     reader = TableReader(layout, table.header, staging, fixed_scale=settings.scale is not None)
     reader.read(chain(sample, table.rows))
     reading.figures, repeats, disputes, rows = staging.survey_table()
-    reading.how = _describe(table, layout)
+    reading.how = [*_describe(table, layout), *filter(None, [reshaped])]
     if repeats:
         reading.how.append(f"{repeats:,} repeated figures, each counted once")
     for what, (count, first) in reader.losses.items():
-        lost = (
-            "The rest is"
-            if what == "table"
-            else f"The {what} is"
-            if count == 1
-            else f"{count:,} {what}s in all are"
-        )
+        lost = f"The {what} is" if count == 1 else f"{count:,} {what}s in all are"
         reading.problems.append(f"{reading.where}, {_with_place(first, name)}. {lost} left out.")
     if not settings.scale and (small := _unscaled(layout, staging)):
         advice = _with_place(
@@ -89,8 +87,9 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
 def _unscaled(layout: Layout, staging: Staging) -> str | None:
     """Vendors often leave "in millions" to their manual. The figures stay as written, under a warning."""
     if not (layout.unit.power or "unit" in layout.roles):
+        scaled = {key(each.name) for each in layout.measures if each.unit.power or each.cells_scaled}
         for metric, largest in staging.largest_of_table().items():
-            if family(metric)[0] in LARGE_SUMS and 0 < largest < 1e6:
+            if family(metric)[0] in LARGE_SUMS and key(metric) not in scaled and 0 < largest < 1e6:
                 return f'"{metric}" is only {largest:,.10g}'
     return None
 
@@ -116,12 +115,8 @@ def _describe(table: Table, layout: Layout) -> list[str]:
         given.append(f"period {layout.period.label}" if layout.period else "no date (set period to give one)")
     given += [layout.unit.currency] if layout.unit.currency else []
     if power := layout.unit.power:
-        given.append(f"money in {SCALES.get(power, f'units of 1e{power}')}")
-    scaled = [
-        f'"{each.heading}" in {SCALES.get(each.unit.power, f"units of 1e{each.unit.power}")}'
-        for each in measures
-        if each.unit.power
-    ]
+        given.append(f"money in {scale_name(power)}")
+    scaled = [f'"{each.heading}" in {scale_name(each.unit.power)}' for each in measures if each.unit.power]
     parts = {
         "": form,
         "columns: ": roles,

@@ -10,7 +10,8 @@ from rivalbrief.parsing.amounts import AmbiguousAmount, Amount, amount_readings,
 from rivalbrief.parsing.dates import BLANKS, AmbiguousDate, fold
 from rivalbrief.parsing.periods import split_period
 from rivalbrief.parsing.tables import Row
-from rivalbrief.parsing.units import Unit, read_unit, settle_currency, split_unit, stated_unit
+from rivalbrief.parsing.text import plain_name
+from rivalbrief.parsing.units import Unit, read_unit, scale_name, settle_currency, split_unit, stated_unit
 from rivalbrief.parsing.workbooks import Number
 from rivalbrief.sources.market.catalog import Company, Unclear
 from rivalbrief.sources.market.columns import TIME_ROLES, is_period
@@ -18,11 +19,22 @@ from rivalbrief.sources.market.layout import Layout, Measure
 from rivalbrief.sources.market.staging import Meaning, Staging
 from rivalbrief.sources.market.surroundings import is_note
 from rivalbrief.sources.market.timing import DATE_SETTING
-from rivalbrief.sources.market.vocabulary import ROLE_HEADINGS, TOTALS, WHOLE, display_name, key, nature
+from rivalbrief.sources.market.vocabulary import (
+    ROLE_HEADINGS,
+    TOTALS,
+    WHOLE,
+    WORDS,
+    display_name,
+    is_forecast,
+    key,
+    nature,
+    without_asides,
+)
 
 PLAIN = re.compile(r"(?:-?\d{1,20}(?:\0|\Z))+")
 PLAIN_WITH_POINTS = re.compile(r"(?:-?\d{1,20}(?:\.\d+)?(?:\0|\Z))+")
 SECOND_TABLE = "a second table starts here: give it a sheet or a file of its own"
+SMALL_SUM = 10_000
 QUALIFIERS = ("metric", "unit", "currency", "scenario", "segment")
 
 
@@ -37,6 +49,8 @@ class Slot(NamedTuple):
     """Of its meaning."""
     doubt: str
     """Why a bare number cannot be read here, if it cannot."""
+    wants_scale: bool
+    """It is money, and the cells round it state their scale, so a small bare number has lost its own."""
 
 
 class Loss(NamedTuple):
@@ -55,6 +69,7 @@ class TableReader:
         self._names = self._picker(("company", "ticker"))
         self._times = self._picker([role for role in TIME_ROLES if role in layout.roles])
         self._qualifiers = self._picker(QUALIFIERS)
+        self._currency_places = [each.currency_at for each in layout.measures if each.currency_at is not None]
         self._published = self._picker(("published",))
 
     def read(self, rows: Iterable[Row]) -> None:
@@ -68,10 +83,10 @@ class TableReader:
             has_figures = any(cell[-1].isdecimal() or amount_readings(cell) for cell in values)
             if row.cells == self.header.cells:
                 if after_note and (layout.company or layout.metric or layout.period):
-                    self._lose("table", row, SECOND_TABLE)
+                    self._lose("rest", row, SECOND_TABLE)
                     return
             elif _are_periods(values) if is_wide and has_figures else self._is_header(row, values, previous):
-                self._lose("table", row, SECOND_TABLE)
+                self._lose("rest", row, SECOND_TABLE)
                 return
             elif after_note := not (has_figures or row.fault or all(self._names(row.cells))) and is_note(row):
                 self._check_note(row)
@@ -97,7 +112,8 @@ class TableReader:
         if has_figures and not (name or ticker) and {"company", "ticker"} & layout.roles.keys():
             raise ValueError("it names no company")
         place = row.number, company, self._period(self._times(cells)), self._day(*self._published(cells))
-        slots, are_bare = self._slots(self._qualifiers(cells))
+        currencies = tuple([(at, cells[at]) for at in self._currency_places])
+        slots, are_bare = self._slots(self._qualifiers(cells), currencies)
         if are_bare and self._plain.fullmatch("\0".join(values)):  # most rows of most exports
             staging.add(place, [slot.number for slot in slots if cells[slot.at]], list(map(float, values)))
             return
@@ -120,6 +136,10 @@ class TableReader:
             if own.power is None and not own.percent:
                 if slot.doubt:
                     raise ValueError(slot.doubt)
+                if slot.wants_scale and 0 < abs(value) < SMALL_SUM:
+                    raise ValueError(
+                        f'"{cell}" states no scale, as the cells round it do: write it like them'
+                    )
                 value = scale(value, slot.unit.power) if slot.unit.power else value
             if not (own.currency or own.percent):
                 return slot.number, value
@@ -139,7 +159,8 @@ class TableReader:
 
     def _find_company(self, name: str, ticker: str) -> int:
         is_blank = fold(ticker) in BLANKS and ticker != "NA"
-        return self.staging.companies[Company(name or self.layout.company, "" if is_blank else ticker)]
+        company = Company(plain_name(name) or self.layout.company, "" if is_blank else plain_name(ticker))
+        return self.staging.companies[company]
 
     def _find_period(self, times: tuple[str, ...]) -> int:
         layout = self.layout
@@ -152,28 +173,42 @@ class TableReader:
         day = self.layout.timing.day(published)
         return day.toordinal() if day else 0
 
-    def _find_slots(self, qualifiers: tuple[str, ...]) -> tuple[list[Slot], bool]:
+    def _find_slots(
+        self, qualifiers: tuple[str, ...], currencies: tuple[tuple[int, str], ...]
+    ) -> tuple[list[Slot], bool]:
         """A slot for each column of figures, and whether all their numbers stand as they are written."""
         layout = self.layout
-        label, unit_cell, currency_cell, *parts = qualifiers
+        label, unit_cell, currency_cell, scenario, segment = qualifiers
         if "metric" in layout.roles and not label:
             raise ValueError("it names no metric")
         label = layout.renames.get(key(label), label)
         if label == "ignore":
             return [], False
         rest, period = split_period(label, layout.timing.order)
-        name, unit = split_unit(rest if period and rest else label)
+        name, unit = split_unit(without_asides(rest if period and rest else label) or label)
         stated = _currency(currency_cell)
         if "metric" in layout.roles:
             unit = unit.over(_row_unit(unit_cell))
         else:
             stated = _row_unit(unit_cell).over(stated)
-        parts = [part for part in parts if key(part) not in WHOLE] + ["TTM"] * layout.trailing
+        parts = [part for part in (self._scenario(scenario), segment) if key(part) not in WHOLE]
+        parts += ["TTM"] * layout.trailing
+        own: dict[int | None, Unit] = {at: _currency(cell) for at, cell in currencies}
         measures = [
-            each._replace(period=each.period or (period if rest else None)) for each in layout.measures
+            each._replace(
+                period=each.period or (period if rest else None),
+                unit=each.unit.over(own.get(each.currency_at, Unit())),
+            )
+            for each in layout.measures
         ]
         slots = [self._slot(each, name, unit, stated.over(layout.unit), parts) for each in measures]
-        return slots, not any(slot.unit.power or slot.doubt for slot in slots)
+        return slots, not any(slot.unit.power or slot.doubt or slot.wants_scale for slot in slots)
+
+    def _scenario(self, cell: str) -> str:
+        """The cell itself, or what a yes or a no means under a heading such as "is_estimate"."""
+        if not cell or not (column := self.layout.roles["scenario"]).flags_scenario:
+            return cell
+        return "Estimate" if (key(cell) in WORDS["yes"]) == is_forecast(column.heading) else ""
 
     def _slot(self, measure: Measure, row_name: str, row_unit: Unit, general: Unit, parts: list[str]) -> Slot:
         """`general` is the unit of the whole row or table, which not every metric in it takes."""
@@ -186,17 +221,26 @@ class TableReader:
             unit, general = row_unit, measure.unit.over(general)
         metric = ", ".join(map(display_name, names))
         unit, is_sure = _applied(unit, general, metric)
-        doubt = (
-            f'"{metric}" may or may not be in the scale of the table: '
-            f'set columns = {{ "{row_name or measure.heading}" = "{metric} (units)" }}, or (millions)'
-        )
+        doubt = self._doubt(row_name or measure.heading, metric, unit, general, is_sure)
+        wants_scale = measure.cells_scaled and unit.power is None and nature(metric) == "money"
         metric = ", ".join([metric, *map(display_name, parts)])
         period = self.staging.periods[measure.period] if measure.period else -1
         company = self.staging.companies[Company(measure.company, "")] if measure.company else -1
         meaning = Meaning(*self._ids(metric, unit), period, company)
-        return Slot(
-            measure.at, metric, unit, meaning, self.staging.meanings[meaning], "" if is_sure else doubt
-        )
+        number = self.staging.meanings[meaning]
+        return Slot(measure.at, metric, unit, meaning, number, doubt, wants_scale)
+
+    def _doubt(self, heading: str, metric: str, unit: Unit, general: Unit, is_sure: bool) -> str:
+        def rename(to: str) -> str:
+            return f'set columns = {{ "{heading}" = "{metric} ({to})" }}'
+
+        if not is_sure:
+            scaled = scale_name(general.power or 0)
+            return f'"{metric}" may or may not be in the scale of the table: {rename("units")}, or ({scaled})'
+        if unit.currency == "$" and general.currency not in (None, "$", self.layout.unit.currency):
+            dollars = rename(f"USD {scale_name(unit.power or 0)}")
+            return f'"{metric}" is headed $, but its row says {general.currency}: if it is dollars, {dollars}'
+        return ""
 
     def _ids(self, metric: str, unit: Unit) -> tuple[int, int]:
         currency = None if unit.percent else settle_currency(unit.currency, "USD") if unit.currency else None
@@ -250,7 +294,9 @@ def _currency(cell: str) -> Unit:
     """A currency cell. One that is not understood is kept as written, so it is never mixed with another."""
     if fold(cell) in BLANKS:
         return Unit()
-    return read_unit(cell) or Unit(currency=cell.upper()[:20]) if cell != "GBp" else Unit(currency="GBX")
+    if cell == "GBp":
+        return Unit(currency="GBX")
+    return read_unit(fold(cell)) or Unit(currency=cell.upper()[:20])
 
 
 def _row_unit(cell: str) -> Unit:

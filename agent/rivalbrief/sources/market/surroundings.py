@@ -9,15 +9,27 @@ from pathlib import PurePosixPath
 from rivalbrief.parsing.periods import Period, split_period
 from rivalbrief.parsing.tables import Row, Table
 from rivalbrief.parsing.units import Unit, split_unit, stated_unit
-from rivalbrief.sources.market.vocabulary import HEADLINES, ROLES, WORDS, has_word, is_known_metric, key
+from rivalbrief.sources.market.vocabulary import (
+    HEADLINES,
+    ROLES,
+    WORDS,
+    is_known_metric,
+    key,
+    sounds_like_metric,
+)
 
 SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)
 CLUTTER = re.compile(
     r"\(\d+\)|\b(?:sheet|table|tabelle|blatt|feuil|hoja|v) ?\d+\b|\bby \w+|\b10-[kq]\b", re.IGNORECASE
 )
-COMPANY_TITLE = re.compile(r"(?:[^\s():]+ ){1,4}(?:Inc|Corp|Corporation|Ltd|plc|AG|GmbH|SE)\.?")
+COMPANY_TITLE = re.compile(r"(?:[^\s():]+ ){1,4}(?i:Inc|Corp|Corporation|Ltd|plc|AG|GmbH|SE)\.?")
+LISTING = re.compile(
+    r"[^():]+ \([A-Z][A-Za-z]+: ?[A-Z\d.]{1,7}\)|" + COMPANY_TITLE.pattern + r" +\([A-Z][A-Z. ]{0,8}\)"
+)
 NOT_MONEY = re.compile(r"\bshares in \w+|\bexcept\b.*", re.IGNORECASE)
 ABOUT_THE_FILE = re.compile(r"export|generat|print|download|creat|updat|retriev|copyright|©", re.IGNORECASE)
+HEADLINE_WORDS = frozenset(word for name in (*HEADLINES, "sales") for word in key(name).split())
+DULL_IN_METRICS = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
 
 
 @dataclass(frozen=True)
@@ -67,45 +79,43 @@ class Surroundings:
 
     @property
     def metric(self) -> str | None:
-        """The well-known metric that a title or a name consists of."""
-        return next(filter(is_known_metric, self._subjects()), None)
+        """The well-known metric that a title, a name or a footnote consists of."""
+        notes = (_trimmed(text, DULL_IN_METRICS) for text in self.footnotes if ":" not in text)
+        return next(filter(is_known_metric, (*self._subjects(), *notes)), None)
 
     def loose_metric(self, company: str) -> str | None:
         """A title or a name that reads like a metric, for a table in which nothing else names one."""
         subjects = (re.sub(rf"(?i)^{re.escape(company)} ", "", each) for each in self._subjects())
-        return next(
-            (
-                each
-                for each in subjects
-                if len(each.split()) <= 4 and has_word(each, "money", "counts", "ratios")
-            ),
-            None,
-        )
+        short = (_trimmed(each, DULL_IN_METRICS) for each in subjects if len(each.split()) <= 4)
+        return next(filter(sounds_like_metric, short), None)
 
     @property
     def company(self) -> str | None:
         """From a title such as "Company: Acme" or "Acme Inc.", and from a name, which may be a ticker."""
-        metrics = {word for name in HEADLINES for word in key(name).split()} | {"sale"}
-        named = next(filter(None, (_trimmed(name, WORDS["generic"] | metrics) for name in self.names)), "")
+        headlines = [title for title in self.titles if not HEADLINE_WORDS.isdisjoint(key(title).split())]
+        trimmed = (_trimmed(text, WORDS["generic"] | HEADLINE_WORDS) for text in (*self.names, *headlines))
+        named = next(filter(None, trimmed), "")
         named = named.upper() if re.fullmatch("[a-z]{1,5}", named) else named
         for title in self.titles:
             label, _, name = title.partition(":")
             if key(label) in (*ROLES["company"], *ROLES["ticker"]) and name.strip():
                 return name.strip()
+            if (listing := LISTING.match(title)) and not split_unit(listing[0])[1].currency:
+                return listing[0]
             if COMPANY_TITLE.fullmatch(title):
                 return f"{title} ({named})" if named.isupper() else title
         return named or None
 
     def _subjects(self) -> list[str]:
-        dull = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
-        return [_trimmed(text, dull) for text in (*self.titles, *self.names)]
+        return [_trimmed(text, DULL_IN_METRICS) for text in (*self.titles, *self.names)]
 
 
 def is_note(row: Row) -> bool:
     """A row of words alone: one cell, or a sentence that the separator cut up."""
     first, *rest = [cell for cell in row.cells if cell] or [""]
-    is_sentence = ": " in first or len(first.split()) > 5 or stated_unit(first).power
-    return not rest or bool(is_sentence and not re.search(r"\d", "".join(rest)))
+    if re.search(r"\d", "".join(rest)):
+        return False
+    return bool(not rest or ": " in first or len(first.split()) > 5 or stated_unit(first).power)
 
 
 def _trimmed(text: str, dull: frozenset[str]) -> str:

@@ -152,8 +152,9 @@ def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates
         None,
     )
     if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
+        odd = next((cell for cell in unread.cells if not is_period(cell)), unread.cells[0])
         raise Unclear(
-            f'"{unread.cells[0][:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
+            f'"{odd[:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
             f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
         )
 

@@ -26,6 +26,7 @@ _DATA = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("
 WORDS = {name: frozenset(key(text).split()) for name, text in _DATA.items() if isinstance(text, str)}
 TOTALS = frozenset(map(key, _DATA["totals"]))
 WHOLE = frozenset(map(key, _DATA["whole"]))
+ASIDES = re.compile(r"\((?:{0})\)|^(?:{0})$".format("|".join(_DATA["asides"])), re.IGNORECASE)
 ROLES = {role: [key(name) for name in names] for role, names in _DATA["roles"].items()}
 ROLE_HEADINGS = frozenset(name for names in ROLES.values() for name in names)
 KINDS: dict[str, Kind] = {key(name): kind for kind, names in _DATA["kinds"].items() for name in names}
@@ -39,9 +40,27 @@ def has_word(text: str, *lists: str) -> bool:
     return any(not WORDS[name].isdisjoint(key(text).split()) for name in lists)
 
 
+def sounds_like_metric(text: str) -> bool:
+    return has_word(text, "money", "counts", "ratios")
+
+
+def is_forecast(text: str) -> bool:
+    """Whether a short label such as "Budget" or "FY24E" marks figures that have not happened."""
+    return len(text) < 30 and (has_word(text, "forecasts") or bool(re.search(r"\d\d ?[EF]$", text)))
+
+
+def is_scenario(text: str) -> bool:
+    return len(text) < 20 and has_word(text, "forecasts", "actuals")
+
+
+def without_asides(name: str) -> str:
+    """A name without remarks such as "(unaudited)"."""
+    return " ".join(ASIDES.sub("", name).split())
+
+
 def family(metric: str) -> tuple[str, int]:
     """What a metric is called across files, and how exact this name for it is: lower is better."""
-    whole = key(metric)
+    whole = key(ASIDES.sub("", metric))
     bare = re.sub(r"^total | total$", "", whole)
     return FAMILIES.get(whole) or FAMILIES.get(bare) or (bare, int(bare != whole))
 
