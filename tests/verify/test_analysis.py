@@ -9,6 +9,10 @@ EVENTS = check(article(QUOTE), QUOTE).events
 US = CompanySettings(name="Fabrikam", profile="We sell Beacon to small fleets at $25 a month.")
 
 
+def test_analysis_may_speak_of_measures_in_general():
+    assert objection("This puts our revenue and profit at risk.", EVENTS, US) is None
+
+
 def test_analysis_may_use_the_events_and_our_profile():
     text = "Pulse at $19 undercuts Beacon's $25. Brief sales on SMBs in Germany.\n\nReview Fabrikam's prices."
     assert objection(text, EVENTS, US) is None

@@ -50,6 +50,29 @@ def supports(claim, quote, local_model="off"):
             "Northwind partners with Contoso",
             "Northwind acquires Contoso",
         ),
+        (
+            "Northwind plans to acquire Contoso.",
+            "Northwind announces acquisition of Contoso",
+            "Northwind acquires Contoso to grow",
+        ),
+        (
+            "Northwind plans to invest $5M in solar projects in Korea.",
+            "Northwind plans $5M Korean investment",
+            "Northwind has invested $5M in solar projects",
+        ),
+        (
+            "Northwind closed a round led by Contoso and Initech, with Globex taking part.",
+            "Northwind closes round led by Initech",
+            "Northwind closes round led by Globex",
+        ),
+        ("Northwind took its offering to $9M.", "Northwind offering hits $9M", "Northwind offering hits $8M"),
+        ("Northwind's sales rose to $5M.", "Northwind revenue up to $5M", "Northwind profit up to $5M"),
+        ("Northwind closed a $5M seed round.", "Northwind raises $5M", "Northwind is valued at $5M"),
+        (
+            "Northwind is considering staff reductions in sales.",
+            "Northwind weighs job cuts in sales",
+            "Northwind cuts staff in sales",
+        ),
         (RAISED, "Northwind closes $50M round", "Northwind abandons its users"),
     ],
 )

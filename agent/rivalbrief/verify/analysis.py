@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from rivalbrief.domain.news import Event
 from rivalbrief.verify.instructions import find_instructions
-from rivalbrief.verify.rules import unknown_deed, unknown_name, unknown_number
+from rivalbrief.verify.rules import GRAVE, unknown_deed, unknown_name, unknown_number
 from rivalbrief.verify.source import Source
 from rivalbrief.verify.wording import WORDS
 from rivalbrief.workspace.settings.research import CompanySettings
@@ -28,6 +28,6 @@ def objection(text: str, events: Sequence[Event], company: CompanySettings) -> s
         return "The analysis gives a number that is in neither the checked events nor our profile."
     if unknown_name(text, source):
         return "The analysis gives a name that is in neither the checked events nor our profile."
-    if unknown_deed(text, source):
+    if unknown_deed(text, source, GRAVE):
         return "The analysis tells of an event that was not checked."
     return None

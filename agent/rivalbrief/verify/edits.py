@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rivalbrief.parsing.quantities import Quantity, find_quantities
 from rivalbrief.parsing.words import is_ordinary
 from rivalbrief.verify.source import Objection
-from rivalbrief.verify.wording import OPPOSITES, WORD, phrases, stem, synonyms
+from rivalbrief.verify.wording import OPPOSITES, STOP, WORD, phrases, stem, synonyms
 
 NEGATION, REFUSAL = phrases("negation"), phrases("refusal")
 COPIED = 0.75
@@ -46,11 +46,12 @@ def _tells(old: list[Token], new: list[Token], known: str) -> bool:
         return True
     if len(old) == len(new) == 1 and old[0].quantity and new[0].quantity:
         return not old[0].quantity.includes(new[0].quantity)
-    if {*synonyms(was)} & {*synonyms(now)} or after <= {each.key for each in _tokens(known)}:
+    ours = {each.key for each in _tokens(known)}
+    if {*synonyms(was)} & {*synonyms(now)} or after <= ours | STOP:
         return False
     if not old or not new or any(each.written.islower() or each.quantity for each in new):
         return False
-    if before <= {each.key for each in _tokens(known)}:
+    if before <= ours:
         return True
     return not any(each.written.islower() for each in old) and not all(
         is_ordinary(each.written) for each in old

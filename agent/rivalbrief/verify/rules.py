@@ -21,7 +21,7 @@ from rivalbrief.verify.wording import (
 )
 
 APPROXIMATE, ABOVE, BELOW = phrases("approximate"), phrases("above"), phrases("below")
-GRAVE = phrases("grave")
+GRAVE, EXACT = phrases("grave"), phrases("exact")
 ADDS = Objection("says much that the source does not")
 LABEL = re.compile(r"\b((?i:series|class|phase|tier))\s([A-Z]|[IV]{2,3})\b")
 ROUNDING = Decimal("0.05")
@@ -30,9 +30,13 @@ ROUNDING = Decimal("0.05")
 
 def objection(claim: str, source: Source) -> Objection | None:
     """The first rule that a claim breaks."""
-    if found := unknown_number(claim, source) or unknown_name(claim, source) or unknown_deed(claim, source):
-        return found
-    return next(filter(None, (changed_sense(sentence, source) for sentence in sentences(claim))), None)
+    return (
+        unknown_number(claim, source)
+        or unknown_name(claim, source)
+        or unknown_deed(claim, source, GRAVE)
+        or unknown_deed(claim, source, EXACT)
+        or next(filter(None, (changed_sense(sentence, source) for sentence in sentences(claim))), None)
+    )
 
 
 def unknown_number(claim: str, source: Source) -> Objection | None:
@@ -66,24 +70,21 @@ def unknown_name(claim: str, source: Source) -> Objection | None:
 def added_words(claim: str, source: Source) -> Objection | None:
     """Objects if over a third of the claim's content words are not in the source."""
     words = content(claim)
-    return (
-        ADDS
-        if 3 * len([word for word in words if word not in source.vocabulary]) > len(words)
-        else added_fact(claim, source)
-    )
+    new = sum(word not in source.meanings for word in words)
+    return ADDS if 3 * new > len(words) else added_fact(claim, source)
 
 
 def added_fact(claim: str, source: Source) -> Objection | None:
     """Objects if three content words in a row, or all but the company's name, are not in the source."""
     known = set(stems(" ".join(source.known)))
-    new = [word not in source.vocabulary for word in content(claim) if word not in known]
+    new = [word not in source.meanings for word in content(claim) if word not in known]
     return ADDS if all(new) or any(all(new[at : at + 3]) for at in range(len(new) - 2)) else None
 
 
-def unknown_deed(claim: str, source: Source) -> Objection | None:
-    for word in GRAVE.findall(claim):
+def unknown_deed(claim: str, source: Source, watched: re.Pattern[str]) -> Objection | None:
+    for word in watched.findall(claim):
         if not any(stem(word) in deed and deed & source.vocabulary for deed in DEEDS):
-            return Objection("tells of a deed that the source does not", word)
+            return Objection("tells of a deed or a measure that the source does not", word)
     return None
 
 

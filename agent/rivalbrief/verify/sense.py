@@ -6,21 +6,34 @@ from collections.abc import Sequence
 from rivalbrief.parsing.quantities import Quantity, find_quantities
 from rivalbrief.verify.edits import telling_edit
 from rivalbrief.verify.source import Objection, Source
-from rivalbrief.verify.wording import OPPOSITES, STOP, actor, content, phrases, stem, stems
+from rivalbrief.verify.wording import (
+    CAPITALISED,
+    OPPOSITES,
+    SIDES,
+    STOP,
+    actor,
+    content,
+    phrases,
+    stem,
+    stems,
+    synonyms,
+)
 
 NEGATION, REFUSAL, DENIAL = phrases("negation"), phrases("refusal"), phrases("denial")
 RUMOUR, DOUBT = phrases("rumour"), phrases("doubt")
 PENDING, CAUTION, ONE_WAY = phrases("pending"), phrases("caution"), phrases("one_way")
 CLAUSE_END = re.compile(r"[,;:.()]\s|\b(?:but|and|while|although)\b")
 CAPITALISED_WORD = re.compile(r"\b[a-z]?[A-Z]\w*")
+INFINITIVE = re.compile(r"\b[Tt]o\s(?=[A-Za-z])")
+ROLE = re.compile(rf"\b([a-z]+ (?:by|from)) ({CAPITALISED}(?:(?:,|,? and) {CAPITALISED}){{0,8}})")
 CLOSEST = 3
-SIDES = {word: min(side) for pair in OPPOSITES for side in pair for word in side}
+MEANING = {word: min(side) for side in SIDES for word in side}
 
 
 def changed_sense(sentence: str, source: Source) -> Objection | None:
     """How one sentence of a claim departs from the sentences of the source that are closest to it."""
     closest = source.closest(sentence, CLOSEST)
-    for rule in (_negation, _hedge, _direction, _misplaced_number, _swapped_parties):
+    for rule in (_negation, _hedge, _direction, _misplaced_number, _misplaced_name, _swapped_parties):
         if found := rule(sentence, closest):
             return found
     known = " ".join(source.known)
@@ -34,7 +47,7 @@ def is_guarded(text: str) -> bool:
 
 def _meanings(text: str) -> list[str]:
     """The content words, with one word standing for all on its side: "buys" for "acquire"."""
-    return [SIDES.get(word, word) for word in content(text)]
+    return [MEANING.get(word, word) for word in content(text)]
 
 
 def _governed(pattern: re.Pattern[str], text: str) -> set[str]:
@@ -74,7 +87,9 @@ def _hedge(claim: str, closest: Sequence[str]) -> Objection | None:
     if rumour and not any(each.search(claim) for each in (RUMOUR, DOUBT, DENIAL)):
         return Objection("drops the source's hedge", rumour[0])
     open_ended = PENDING.search(claim) or CAUTION.search(claim) or RUMOUR.search(claim)
-    if not open_ended and _governed(PENDING, closest[0]) & set(_meanings(claim)):
+    # "to buy Contoso" leaves the purchase open; "buys Contoso to grow" does not.
+    as_done = set(_meanings(INFINITIVE.split(claim)[0]))
+    if not open_ended and _governed(PENDING, closest[0]) & as_done:
         return Objection("states as done what the source says is still to come")
     return None
 
@@ -107,6 +122,16 @@ def _misplaced_number(claim: str, closest: Sequence[str]) -> Objection | None:
 def _lead_in(quantity: Quantity, text: str) -> str:
     words = stems(text[max(0, quantity.start - 40) : quantity.start])
     return next((word for word in reversed(words) if word not in ("a", "an", "about")), "")
+
+
+def _misplaced_name(claim: str, closest: Sequence[str]) -> Objection | None:
+    """Catches "led by Globex" against "led by Contoso, with Globex taking part"."""
+    stated = [(stems(role), set(stems(holders))) for role, holders in ROLE.findall(" ".join(closest))]
+    for role, holders in ROLE.findall(claim):
+        in_role = set().union(*(each for same, each in stated if same == stems(role)))
+        if in_role and content(role) and not in_role & set(stems(" ".join([holders, *synonyms(holders)]))):
+            return Objection("gives a name that the source gives for something else", holders)
+    return None
 
 
 def _swapped_parties(claim: str, closest: Sequence[str]) -> Objection | None:

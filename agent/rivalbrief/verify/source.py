@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rivalbrief.parsing.quantities import Quantity, find_quantities
-from rivalbrief.verify.wording import STOP, WORD, content, plain, sentences, stems, synonyms
+from rivalbrief.verify.wording import SIDES, STOP, WORD, content, plain, sentences, stems, synonyms
 
 
 class Objection(NamedTuple):
@@ -34,6 +34,11 @@ class Source:
         return frozenset(stems(" ".join([self.text, *self.known, *self.synonyms]))).union(
             *(words for _, words in self.sentences)
         )
+
+    @cached_property
+    def meanings(self) -> frozenset[str]:
+        """The vocabulary and the words that may stand for it: "cut" where the text has "reduction"."""
+        return self.vocabulary.union(*(side for side in SIDES if side & self.vocabulary))
 
     @cached_property
     def synonyms(self) -> list[str]:

@@ -130,3 +130,4 @@ DEEDS = [frozenset(stems(line)) for line in WORDS["deeds"]]
 ACTS_NEXT = re.compile(rf",?\s(?:Inc|Corp|Ltd)\b|\s(?:(?:has|is|today)\s)?{ACTS.pattern}", re.IGNORECASE)
 SYNONYMS = [(_any_name(group), group) for group in WORDS["synonyms"]]
 OPPOSITES = [(frozenset(stems(pair["one"])), frozenset(stems(pair["other"]))) for pair in WORDS["opposites"]]
+SIDES = [side for pair in OPPOSITES for side in pair]
