@@ -111,7 +111,8 @@ def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -
 def _how_read(market: "Market") -> list[str]:
     lines = ["How the exports were read"]
     for reading in market.readings:
-        lines += [f"  {reading.where}: {reading.figures:,} figures", *(f"    {line}" for line in reading.how)]
+        count = "1 figure" if reading.figures == 1 else f"{reading.figures:,} figures"
+        lines += [f"  {reading.where}: {count}", *(f"    {line}" for line in reading.how)]
     return lines
 
 

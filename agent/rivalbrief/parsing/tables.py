@@ -6,11 +6,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, islice
-from pathlib import Path
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.parsing.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, read_bytes
+from rivalbrief.parsing.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS
 from rivalbrief.parsing.text import decode
 from rivalbrief.parsing.workbooks import is_workbook, read_sheets
 
@@ -49,11 +48,6 @@ class Table:
     separator: str = ""
 
 
-def read_tables(path: Path, where: str | None = None, known: Recogniser | None = None) -> Iterator[Table]:
-    """The tables of a file, told by its content rather than its name. Empty sheets are passed over."""
-    return parse_tables(read_bytes(path, where), where or str(path), known)
-
-
 def parse_tables(
     data: bytes,
     where: str,
@@ -63,6 +57,7 @@ def parse_tables(
     separator: str | None = None,
     header_row: int | None = None,
 ) -> Iterator[Table]:
+    """The tables of a file, told by its content rather than its name. Empty sheets are passed over."""
     if is_workbook(data, where):
         for sheet, cells in read_sheets(data, where):
             rows = (Row(number, row) for number, row in enumerate(cells, 1) if any(row))
