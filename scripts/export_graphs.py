@@ -1,6 +1,6 @@
 """Rebuild the weightless ONNX graphs in `agent/rivalbrief/models/graphs`. For maintainers only.
 
-A graph fits one revision of its model, so run this after changing a revision in `cross_encoder.py`.
+A graph fits one revision of its model, so run this after changing a revision in `cross_encoder_specs.py`.
 It needs torch, transformers, onnx and onnxscript, which belong in an environment of their own:
 
     PYTHONPATH=agent python scripts/export_graphs.py

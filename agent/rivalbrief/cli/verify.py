@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from rivalbrief.models.protocols import Asker
     from rivalbrief.workspace.folder import Workspace
 
+STDIN = Path("-")
+
 
 @click.command("verify")
 @click.argument("report_dir", required=False, type=click.Path(path_type=Path))
@@ -73,14 +75,14 @@ def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> No
     settings = CheckSettings(local_model="off", chat_model=False) if rules_only else workspace.settings.checks
     checker = ClaimChecker(settings)
     chat_model = workspace.settings.model.name if settings.chat_model else ""
-    used = ["the rules", "the local entailment model" * checker.local, chat_model]
+    used = ["the rules", "the local entailment model" if checker.local else "", chat_model]
     click.echo(f"Checking with {' and '.join(filter(None, used))}.", err=True)
     faulty = False
     for result in check_lines(lines, checker, _askers(workspace) if chat_model else None):
         click.echo(json.dumps({"supported": result.supported, "reason": result.reason}))
         if result.problem:
             faulty = True
-            click.echo(f"Error: {path}, {result.problem}", err=True)
+            click.echo(f"Error: {'standard input' if path == STDIN else path}, {result.problem}", err=True)
     if failure := checker.failures.get("chat"):
         raise RivalbriefError(workspace.redact(f"Some claims could not be checked: {failure}"))
     if faulty:
@@ -90,7 +92,7 @@ def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> No
 def _lines(path: Path) -> Iterable[str]:
     from rivalbrief.parsing.text import decode, read_text
 
-    if str(path) == "-":
+    if path == STDIN:
         return (decode(line, "standard input") for line in sys.stdin.buffer)
     return read_text(path).split("\n")
 

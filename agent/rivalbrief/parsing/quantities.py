@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -37,8 +37,7 @@ class Quantity(NamedTuple):
         return same_unit and self.value == other.value
 
 
-def _either(forms: object) -> str:
-    assert isinstance(forms, dict | list)
+def _either(forms: Iterable[str]) -> str:
     return "|".join(re.escape(form).replace(r"\ ", r"[\s-]") for form in sorted(forms, key=len, reverse=True))
 
 
@@ -95,7 +94,7 @@ def _without_amount(match: re.Match[str]) -> Iterator[Quantity]:
     if match["iso"]:
         yield Quantity("date", Decimal(match["iso_month"] + match["iso_day"]), "", *span)
     elif month := match["month"] or match["month_last"]:
-        day = _leading_digits(match["day"] or match["day_first"] or "0")
+        day = _integer_in(match["day"] or match["day_first"] or "0")
         number = [name[:3] for name in MONTHS].index(month[:3].title()) + 1
         yield Quantity("date", Decimal(number * 100 + day), "", *span)
     elif period := match["period"]:
@@ -112,12 +111,12 @@ def _without_amount(match: re.Match[str]) -> Iterator[Quantity]:
         yield Quantity("number", Decimal(century + int(year)), "", *span)
 
 
-def _leading_digits(text: str) -> int:
+def _integer_in(text: str) -> int:
     return int(re.sub(r"\D", "", text))
 
 
 def _ordinal(text: str) -> Decimal:
-    return Decimal(ORDINALS.get(_plain(text)) or _leading_digits(text))
+    return Decimal(ORDINALS.get(_plain(text)) or _integer_in(text))
 
 
 def _plain(words: str) -> str:

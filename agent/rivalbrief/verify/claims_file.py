@@ -54,7 +54,6 @@ def _read(line: str, number: int) -> Claim | Result:
 
 def _result(verdict: Verdict) -> Result:
     if objection := verdict.objection:
-        return Result(
-            False, f"The claim {objection.reason}{': ' * bool(objection.detail)}{objection.detail}."
-        )
+        detail = f": {objection.detail}" if objection.detail else ""
+        return Result(False, f"The claim {objection.reason}{detail}.")
     return Result(True, f"Passed: {', '.join(verdict.checks)}.")

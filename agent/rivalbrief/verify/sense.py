@@ -69,15 +69,11 @@ def _negation(claim: str, closest: Sequence[str]) -> Objection | None:
     if not claim_negates and (denial := DENIAL.search(closest[0])):
         return Objection("drops the source's denial", denial[0])
     claimed, stated = _governed(NEGATION, claim), _governed(NEGATION, closest[0])
-    if not claim_negates and stated & set(_meanings(claim)):
+    if not stated & set(_meanings(claim)):
+        return None
+    if not claim_negates:
         return Objection("drops the source's negation")
-    if (
-        claimed
-        and stated
-        and not claimed & stated
-        and stated & set(_meanings(claim))
-        and claimed <= set(_meanings(closest[0]))
-    ):
+    if claimed and not claimed & stated and claimed <= set(_meanings(closest[0])):
         return Objection("moves the source's negation")
     return None
 

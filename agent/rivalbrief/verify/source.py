@@ -55,20 +55,22 @@ class Source:
         return "".join(word[:1] for word in words), "".join(word[:1] for word in words if word not in STOP)
 
     def closest(self, claim: str, most: int) -> list[str]:
-        """A few sentences that together cover the claim's words, the closest first."""
+        """A few sentences that together cover the claim's words, the closest first. Rare words weigh more."""
         wanted = set(content(claim))
-        rarity = {word: (1 + sum(word in words for _, words in self.sentences)) ** -0.5 for word in wanted}
-        weights = dict(rarity)
+        weights = {word: (1 + sum(word in words for _, words in self.sentences)) ** -0.5 for word in wanted}
         chosen: list[str] = []
         for _ in range(most):
+            # Rounded, since the order of a set would otherwise decide ties.
             gains = [
                 (round(sum(weights[word] for word in words & wanted), 9), -len(sentence), sentence, words)
                 for sentence, words in self.sentences
                 if sentence not in chosen
             ]
-            if not gains or (chosen and not max(gains)[0]):
+            if not gains:
                 break
-            *_, sentence, words = max(gains)
+            gain, _, sentence, words = max(gains)
+            if chosen and not gain:
+                break
             chosen.append(sentence)
             weights |= dict.fromkeys(words & wanted, 0.0)
         return chosen
