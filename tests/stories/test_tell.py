@@ -146,13 +146,14 @@ def test_a_models_several_findings_in_one_article_stay_apart():
 
 
 def test_each_change_of_a_page_is_news():
-    def change(quote):
-        document = article("Pricing", quote, site="northwind.example")
+    def change(quote, day):
+        document = article("Pricing", quote, date(2025, 9, day), site="northwind.example")
         return event_of(document, "pricing", f"Pricing page: {quote}", quote, checks=("page-change",))
 
-    up, down = change("Pro was $10, now $12"), change("Pro was $12, now $10")
+    up, down = change("Pro was $10, now $12", 1), change("Pro was $12, now $10", 8)
     assert len(tell(NORTHWIND, [down], {}, [up], embedder())) == 1
-    assert len(tell(NORTHWIND, [up], {}, [down, up], embedder())) == 1
+    assert len(tell(NORTHWIND, [change("Pro was $10, now $12", 15)], {}, [down, up], embedder())) == 1
+    assert tell(NORTHWIND, [down], {}, [down, up], embedder()) == []
 
 
 def test_headlines_lose_wire_labels_tickers_and_the_publisher():

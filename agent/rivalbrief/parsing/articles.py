@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable
+from datetime import date
 from functools import lru_cache
 
+from rivalbrief.parsing.dates import is_date, parse_date
 from rivalbrief.parsing.sentences import Span, sentence_spans
 from rivalbrief.parsing.words import any_of, base_form, word_list
 
@@ -13,7 +15,7 @@ REACH = 600  # characters either side in which a later sentence is looked for
 EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
 TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
 BRACKETED_NAME = re.compile(r"<([A-Z][\w.&'-]*(?: [\w.&'-]+){1,5})>")  # how wires mark an unlisted company
-SERIES_LABEL = r"(?:[A-Z]+[a-z]+){2,}[A-Za-z]*\s+[–—-]\s+"
+SERIES_LABEL = rf"[A-Z][A-Za-z]+(?=[A-Z])(?i:{'|'.join(sorted(word_list('columns')))})\s+[–—-]\s+"
 PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
 MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
 DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
@@ -25,6 +27,11 @@ DATELINE_MARK = re.compile(
 )
 TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
 PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
+ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go."
+    r"(?:About|ABOUT)\s+(?![\d,.]+\s)(?:us|(?:the\s+)?(?:company|author|[A-Z0-9]\S*"
+    r"(?: (?:[A-Z0-9(&]\S*|of|and|for|the|de|plc)){0,8}?))(?:[.:]?[ \t]*\n|:\s|\s\s)"
+)
+AFTERWORD = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{ABOUT}|(?=[A-Z]){any_of('boilerplate')})")
 BULLET = re.compile(r"[\s*•·>#–—-]*")
 PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
 
@@ -74,9 +81,18 @@ def sentence_at(text: str, position: int) -> Span:
 def story_end(text: str) -> int:
     """Where the story ends and "About us", contacts and legal notices begin."""
     tail = max(min(len(text), 200), len(text) - 12_000)
-    about = r"(?:About|ABOUT)\s+(?:the\s+)?[A-Z0-9][^\n.?]{1,60}?(?:[.:]?\s*\n|:\s|\s\s)"
-    found = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{about}|(?=[A-Z]){any_of('boilerplate')})").search(text, tail)
+    found = AFTERWORD.search(text, tail)
     return found.start() if found else len(text)
+
+
+def datelined(text: str) -> date | None:
+    """The day in an opening such as "OMAHA, Neb., Oct. 14, 2025 --", if it gives the year."""
+    head = text[:200].lstrip()
+    mark = DATELINE_MARK.search(head)
+    if not mark or not re.match(r"[A-Z]{3}", head) or PROSE.search(head[: mark.start()]):
+        return None
+    day = re.search(DAY, head[: mark.end()])
+    return parse_date(day[0]) if day and re.search(r"\d{4}", day[0]) and is_date(day[0]) else None
 
 
 def _is_publisher(tail: str, rest: str) -> bool:
@@ -90,8 +106,9 @@ def _trimmed(text: str, span: Span) -> Span:
     start, end = span
     head = text[start : min(end, start + 200)]
     marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]
-    if dateline := (marks[-1] if marks else PLACE_ONLY.match(head)):
-        start += dateline.end()
+    cut = marks[-1].end() if marks else 0
+    place = PLACE_ONLY.match(head, cut)
+    start += place.end() if place else cut
     bullet = BULLET.match(text, start, end)
     return bullet.end() if bullet else start, end
 

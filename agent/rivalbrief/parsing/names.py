@@ -54,7 +54,7 @@ def spellings(competitor: Competitor) -> tuple[Spelling, ...]:
     listed = [_bare(name) for name in (competitor.name, *competitor.aliases) if name.strip()]
     found = {name.casefold(): Spelling(name, listed=True) for name in listed}
     for name in listed:
-        for short in _shortenings(name.split(), competitor.description):
+        for short in (*_shortenings(name.split(), competitor.description), *_abbreviations(name.split())):
             found.setdefault(short.text.casefold(), short)
     return tuple(sorted(found.values(), key=lambda each: -len(each.text)))
 
@@ -81,7 +81,7 @@ def _respellings(name: str) -> list[str]:
 
 
 def _shortenings(words: list[str], description: str) -> list[Spelling]:
-    """Each run of leading words. It stands alone if it is coined, or if only corporate words were cut."""
+    """Each run of leading words. It stands alone if the words that were cut do little to tell it apart."""
     found = []
     for count in range(len(words) - 1, 0, -1):
         kept, cut = words[:count], {word.casefold() for word in words[count:]}
@@ -91,6 +91,16 @@ def _shortenings(words: list[str], description: str) -> list[Spelling]:
         coined = not all(map(_is_common, kept))
         generic = base_form(kept[-1]) in base_forms(description)
         alone = cut <= word_list("corporate") and not generic
-        alone |= coined and cut <= word_list("corporate") | word_list("trades")
+        alone |= (coined or count > 1) and cut <= word_list("corporate") | word_list("trades")
         found.append(Spelling(text, listed=False, standalone=alone))
     return found
+
+
+def _abbreviations(words: list[str]) -> list[Spelling]:
+    """The whole name with one word cut short, as in "Intl Paperboard"."""
+    return [
+        Spelling(" ".join([*words[:index], short.capitalize(), *words[index + 1 :]]), listed=False)
+        for full, short in map(str.split, sorted(word_list("abbreviations")))
+        for index, word in enumerate(words)
+        if word.casefold() == full and len(words) > 1
+    ]

@@ -35,7 +35,7 @@ def any_of(name: str) -> str:
 
 def holds(text: str, name: str) -> bool:
     """Whether a text holds any entry of a list."""
-    return re.search(any_of(name), text) is not None
+    return _pattern(name).search(text) is not None
 
 
 @lru_cache(50_000)
@@ -69,6 +69,11 @@ def is_title_case(text: str) -> bool:
     """Whether capitals tell nothing about names here, as in a headline."""
     words = [word for word in WORD.findall(text) if len(word) > 3 and word[0].isalpha()]
     return sum(word[0].islower() for word in words) <= 0.2 * len(words)
+
+
+@cache
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(any_of(name))
 
 
 @cache

@@ -42,10 +42,11 @@ def tell(
 
 
 def _precedence(account: Account) -> tuple[object, ...]:
-    """Who leads a story: its furthest stage, the company's own word, a headline about it, the first out."""
+    """Who leads a story: its furthest point, the company's own word, a headline about it, the first out."""
     event = account.event
     roundabout = len(event.headline) > 200 or not account.gist.startswith(COMPANY)
-    return -PROGRESS[event.stage], event.type == "other", not account.own, roundabout, event.date, event.id
+    progress = "called_off" not in account.turns, -PROGRESS[event.stage], not account.turns
+    return progress, event.type == "other", not account.own, roundabout, event.date, event.id
 
 
 def _stories(accounts: Sequence[Account], embedder: Embedder | None) -> list[list[Account]]:

@@ -10,7 +10,15 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.parsing.articles import OPENING, headline_of, without_tickers
 from rivalbrief.parsing.names import LEGAL, spellings
 from rivalbrief.parsing.quantities import find_quantities
-from rivalbrief.parsing.words import base_form, content_words, is_ordinary, is_title_case, word_list
+from rivalbrief.parsing.words import (
+    any_of,
+    base_form,
+    content_words,
+    holds,
+    is_ordinary,
+    is_title_case,
+    word_list,
+)
 from rivalbrief.retrieval.identity.mentions import COMPANY, gist
 
 TERM = re.compile(r"[^\W_]+(?:(?:-|\.(?=\d))[^\W_]+)*")
@@ -22,10 +30,14 @@ DERIVED = re.compile(r"(?i)(?:tion|ory|ment|ized|ing|ical|ance|ence|ive|able|ly|
 CAPITALISED = re.compile(r"(?<![\w-])(?=[a-z]?[A-ZÀ-Þ])\w{3,}(?:-\w+)*|\b[A-Z]{1,2}-\w+")
 WITHIN_SENTENCE = re.compile(r"[^\s.!?:“\"]\s*$")
 NO_NAMES = word_list("calendar") | word_list("offices") | word_list("corporate") | {*LEGAL.split("|")}
+HEADCOUNT = re.compile(rf"(?<![\d$€£.,])(\d{{1,3}}(?:,\d{{3}})+|\d+)\s+(?:[a-z]+\s+)?{any_of('counted')}")
+WIRE_DOLLARS = re.compile(r"(?i)\s+dlrs?\b")
+SUPERSEDED = re.compile(rf"{any_of('superseded')}\s+(?:the\s+)?[A-Z]{{0,2}}[$€£¥]?\d[\d.,]*")
+TURNS = ("called_off", "refused", "cleared", "delayed", "resolved")  # word lists
 ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
 
 Amount = tuple[str, Decimal]
-"""A currency or `%`, and a value."""
+"""A currency, `%` or `people`, and a value."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +57,8 @@ class Account:
     """Numbered things in the headline, such as ("lumen", "2.5") and ("Q", "3")."""
     pairs: frozenset[tuple[str, str]]
     """Capitalised words that follow each other in the headline, such as ("lumen", "voice")."""
+    turns: frozenset[str]
+    """Which of `TURNS` the headline tells."""
     own: bool
     """From the company's own site."""
 
@@ -75,21 +89,35 @@ def account_of(competitor: Competitor, event: Event, documents: Mapping[str, Doc
         amounts=amounts_in(told),
         editions=_editions(headline),
         pairs=frozenset((base_form(first), base_form(second)) for first, second in PAIR.findall(headline)),
+        turns=frozenset(name for name in TURNS if holds(_main_clause(headline), name)),
         own=any(_is_own(competitor, each) for each in sources),
     )
 
 
 def amounts_in(text: str) -> frozenset[Amount]:
-    found = (each for each in find_quantities(text) if each.kind in ("money", "percent"))
-    return frozenset((each.unit, each.value) for each in found)
+    """The figures that a text asserts: of "$54 million, not $45 million", only the first."""
+    text = WIRE_DOLLARS.sub(" dollars", SUPERSEDED.sub("", text))
+    sums = {(each.unit, each.value) for each in find_quantities(text) if each.kind in ("money", "percent")}
+    return frozenset(sums | {("people", Decimal(each.replace(",", ""))) for each in HEADCOUNT.findall(text)})
 
 
 def agree(one: Amount, other: Amount) -> bool:
     return one[0] == other[0] and abs(one[1] - other[1]) <= ROUNDING * max(abs(one[1]), abs(other[1]))
 
 
+def revises(account: Account) -> bool:
+    """Whether the account says that a figure has changed or was wrong."""
+    wording = " ".join([account.event.headline, *(each.quote for each in account.event.evidence)])
+    return holds(wording, "revisions") or holds(wording, "corrections")
+
+
 def host_of(url: str) -> str:
     return re.split(r"[/:?#]", url.casefold().partition("://")[2])[0]
+
+
+def _main_clause(headline: str) -> str:
+    """Without what only describes: "launches a filter that blocks spam"."""
+    return re.split(r"(?i)\s(?:that|which|after|to (?!block|scrap|cancel|abandon))", headline)[0]
 
 
 def _terms(text: str) -> frozenset[str]:

@@ -1,11 +1,20 @@
 """Whether two accounts tell the same story."""
 
+from datetime import timedelta
+
+from rivalbrief.domain.news import EventType
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.stories.accounts import Account, agree, host_of
+from rivalbrief.parsing.words import holds
+from rivalbrief.stories.accounts import Account, agree, host_of, revises
 
 SAME = 0.7  # the likeness from which two accounts are one story
 SHARED_NAME, SHARED_AMOUNT, SAME_TYPE = 0.3, 0.25, 0.08
 OTHER_NAMES, OTHER_AMOUNTS, OTHER_TYPE, OTHER_POST = 0.45, 0.13, 0.22, 0.42
+OTHER_ORDER = 0.45
+# A company seldom has two of these within days, however differently they are worded.
+SELDOM_TWICE: dict[EventType, float] = {"workforce": 0.25, "incident": 0.15, "funding": 0.1, "results": 0.1}
+SAME_CHIEF = 0.35
+WITHIN_DAYS = timedelta(days=10)
 TOLD_BY_NAME = ("acquisition", "partnership", "customer", "leadership", "expansion")
 UNRELATED = (
     "The bakery opens a second shop.",
@@ -17,17 +26,24 @@ UNRELATED = (
 
 def likeness(one: Account, other: Account, embedder: Embedder | None) -> float:
     """How alike the wording is, moved by the names and amounts that the two share or dispute."""
+    if _other_page_change(one, other):
+        return 0.0
     types = {one.event.type, other.event.type}
     if len(types) == 1 and _quotes(one) & _quotes(other) and not all(_strangers(one, other)):
         return 1.0
-    if _other_edition(one, other) or _other_page_change(one, other):
+    if _other_edition(one, other) or _other_direction(one, other):
         return 0.0
     score = _wording(one, other, embedder) + _by_names(one, other)
     if any(agree(mine, theirs) for mine in one.amounts for theirs in other.amounts):
-        return score + SHARED_AMOUNT
+        return score + SHARED_AMOUNT + _by_rarity(one, other)
     score -= OTHER_POST * (_other_post(one, other) or _other_product(one, other))
-    if one.amounts and other.amounts and not one.names & other.names:
+    disputed = {unit for unit, _ in one.amounts} & {unit for unit, _ in other.amounts}
+    if disputed and types == {"customer"} and not revises(one) and not revises(other):
+        score -= OTHER_ORDER
+    elif disputed and types != {"results"} and not one.names & other.names:
         score -= OTHER_AMOUNTS
+    else:
+        score += _by_rarity(one, other)
     return score + (SAME_TYPE if len(types) == 1 else 0 if "other" in types else -OTHER_TYPE)
 
 
@@ -43,6 +59,23 @@ def _by_names(one: Account, other: Account) -> float:
     return weight * bool(shared) - OTHER_NAMES * 0.15 * min(2, sum(map(len, strangers)))
 
 
+def _by_rarity(one: Account, other: Account) -> float:
+    first, second = one.event, other.event
+    if (
+        first.type != second.type
+        or abs(first.date - second.date) > WITHIN_DAYS
+        or all(_strangers(one, other))
+    ):
+        return 0.0
+    if (
+        first.type == "leadership"
+        and holds(first.headline, "top_posts")
+        and holds(second.headline, "top_posts")
+    ):
+        return SAME_CHIEF
+    return SELDOM_TWICE.get(first.type, 0.0)
+
+
 def _quotes(account: Account) -> set[str]:
     return {each.quote for each in account.event.evidence}
 
@@ -56,6 +89,16 @@ def _other_edition(one: Account, other: Account) -> bool:
     """Version 2 is not version 3, nor the third quarter the fourth."""
     mine, theirs = one.editions - other.editions, other.editions - one.editions
     return bool({name for name, _ in mine} & {name for name, _ in theirs})
+
+
+def _other_direction(one: Account, other: Account) -> bool:
+    """A price rise is not a price cut."""
+    if not one.event.type == other.event.type == "pricing":
+        return False
+    moves = {
+        (holds(each.event.headline, "rises"), holds(each.event.headline, "falls")) for each in (one, other)
+    }
+    return moves == {(True, False), (False, True)}
 
 
 def _other_post(one: Account, other: Account) -> bool:
@@ -76,7 +119,8 @@ def _other_product(one: Account, other: Account) -> bool:
 
 def _other_page_change(one: Account, other: Account) -> bool:
     """Code words every change of a watched page alike, and each is news of its own."""
-    return "page-change" in one.event.checks and "page-change" in other.event.checks
+    changes = "page-change" in one.event.checks and "page-change" in other.event.checks
+    return changes and one.event.id != other.event.id
 
 
 def _wording(one: Account, other: Account, embedder: Embedder | None) -> float:

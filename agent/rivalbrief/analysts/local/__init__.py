@@ -23,6 +23,7 @@ NOISE_MARGIN = 0.35  # noise that leads by more is dropped, by less it is `other
 FAINT = 0.27  # a type that scores less is a guess
 FAIR = 0.42  # the same, where neither headline nor quote announces anything
 CLEAR = 0.55  # what a sentence needs with no headline to back it
+UNTOLD = 0.12  # a text that scores less for a type says nothing of it
 LONG_READ = 15_000  # characters, from which an article is taken to tell several stories
 MOST_LATER = 12  # sentences tried beyond the lead
 
@@ -68,13 +69,19 @@ class LocalAnalyst:
             return None
         in_title = own or any(each.place == "title" for each in mentions)
         headline = headline_for(title, quote, in_title)
-        verdict = self._judge(_own_clause(gist(headline, competitor)), gist(quote, competitor))
+        told = _own_clause(gist(headline, competitor))
+        if in_title and title and self._digresses(told, gist(quote, competitor)):
+            quote = title
+        verdict = self._judge(told, gist(quote, competitor))
         if verdict.noise - verdict.score > NOISE_MARGIN:
             return None
         reports = (
             own or quote in document.title or word_list("announcing") & {*base_forms(f"{headline} {quote}")}
         )
-        if verdict.score > max(verdict.noise, FAINT if reports else FAIR):
+        needed = FAINT if reports else FAIR if in_title else CLEAR
+        acting = own or any(each.role == "actor" and each.place in ("title", "lead") for each in mentions)
+        anothers = verdict.type == "product" and not acting  # "Bluefin unveils an app built with Acme"
+        if verdict.score > max(verdict.noise, needed) and not anothers:
             return _finding(document, verdict.type, headline, quote)
         return _finding(document, "other", headline, quote) if in_title else None
 
@@ -90,15 +97,23 @@ class LocalAnalyst:
                     findings.append(_finding(document, verdict.type, headline_for("", quote, False), quote))
         return findings
 
+    def _digresses(self, headline: str, sentence: str) -> bool:
+        """Whether the headline plainly tells a development of which the sentence says nothing."""
+        verdict = self._judge(headline, headline)
+        return verdict.score > max(verdict.noise, FAIR) and self._scores(sentence)[verdict.type] < UNTOLD
+
     def _judge(self, headline: str, quote: str) -> Verdict:
-        with self._lock:
-            kinds = self._kinds = self._kinds or Kinds(self._embedder, self._cache)
-        first, second = kinds.scores(headline), kinds.scores(quote)
+        first, second = self._scores(headline), self._scores(quote)
         share = HEADLINE_SHARE + 0.3 * (max(first.values()) - max(second.values()))  # the surer counts more
         scores = {name: share * first[name] + (1 - share) * second[name] for name in first}
-        noise = [scores.pop(name) for name in kinds.names if name.startswith("noise")]
+        noise = [scores.pop(name) for name in first if name.startswith("noise")]
         best = max(scores, key=scores.__getitem__)
         return Verdict(cast(EventType, best), scores[best], sum(max(0.0, each) for each in noise))
+
+    def _scores(self, text: str) -> dict[str, float]:
+        with self._lock:
+            kinds = self._kinds = self._kinds or Kinds(self._embedder, self._cache)
+        return kinds.scores(text)
 
 
 def _own_clause(headline: str) -> str:

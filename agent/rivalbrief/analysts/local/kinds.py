@@ -24,6 +24,8 @@ MONEY = re.compile(
     r"(?:[A-Z]{0,2}[$€£¥]\s?\d[\d.,]*|\d[\d.,]*(?=\s(?:[mb]illion|[mb]ln)|[mb]n?\s?[$€£]))\s?(?:[mb]illion|[mb]ln|bn|[mbk])?\b",
     re.IGNORECASE,
 )
+PLACE = re.compile(any_of("places"))
+BUY_BACK = re.compile(r"\b(?:buy|buys|buying|bought)[\s-]back\b")
 CUE_WEIGHT, WORD_WEIGHT, MEANING_WEIGHT = 0.5, 0.7, 1.0
 STRONG_CUE = 0.4
 RIDGE = 0.5
@@ -37,12 +39,13 @@ class Kinds:
         texts = [text for _, sentences in _examples().values() for text in sentences]
         labels = [index for index, (_, sentences) in enumerate(_examples().values()) for _ in sentences]
         self._cues = [cues for groups, _ in _examples().values() for cues in groups]
-        counts = Counter(term for text in texts for term in _terms(text) if term.count(" ") < 2)
+        terms = [_terms(text) for text in texts]
+        counts = Counter(term for each in terms for term in each if term.count(" ") < 2)
         self._columns = {term: index for index, term in enumerate(counts)}
         self._rarity = np.log(len(texts) / np.array(list(counts.values()), dtype=np.float32))
         meanings = _example_vectors(embedder, texts, cache_folder) if embedder else None
         self._centre = 0.0 if meanings is None else meanings.mean(axis=0)
-        features = self._features(texts, meanings)
+        features = self._features(terms, meanings)
         targets = np.eye(len(self.names), dtype=np.float32)[labels]
         gram = features @ features.T + RIDGE * np.eye(len(texts), dtype=np.float32)
         self._weights = features.T @ np.linalg.solve(gram, targets)
@@ -52,20 +55,19 @@ class Kinds:
     def scores(self, text: str) -> dict[str, float]:
         """About 1 for a kind that the text plainly is, and about 0 for the others."""
         meanings = self._embedder.embed([text]) if self._embedder else None
-        return dict(
-            zip(self.names, map(float, self._features([text], meanings)[0] @ self._weights), strict=True)
-        )
+        [features] = self._features([_terms(text)], meanings)
+        present = features.nonzero()
+        return dict(zip(self.names, map(float, features[present] @ self._weights[present]), strict=True))
 
-    def _features(self, texts: list[str], meanings: Vectors | None) -> Vectors:
+    def _features(self, texts: list[dict[str, float]], meanings: Vectors | None) -> Vectors:
         words = np.zeros((len(texts), len(self._columns)), dtype=np.float32)
         cues = np.zeros((len(texts), len(self._cues)), dtype=np.float32)
-        for row, text in enumerate(texts):
-            terms = _terms(text)
+        for row, terms in enumerate(texts):
             for term in terms.keys() & self._columns.keys():
                 words[row, self._columns[term]] = terms[term] * self._rarity[self._columns[term]]
             for column, known in enumerate(self._cues):
-                found = [terms[cue] for cue in sorted(known & terms.keys())]
-                cues[row, column] = max(found, default=0) + 0.3 * (sum(found) - max(found, default=0))
+                if found := sorted(terms[cue] for cue in known & terms.keys()):
+                    cues[row, column] = found[-1] + 0.3 * sum(found[:-1])
         views = [CUE_WEIGHT * np.minimum(cues, 1.5), WORD_WEIGHT * _unit(words)]
         if meanings is not None:
             views.append(MEANING_WEIGHT * _unit(meanings - self._centre))
@@ -86,9 +88,10 @@ def _terms(text: str) -> dict[str, float]:
 
 def _words(text: str) -> list[str]:
     """Words in -ing keep their ending, since "pricing" and "funding" say more than "price" and "fund"."""
-    text = re.sub(any_of("places"), "place", MONEY.sub(" money ", text)).replace(COMPANY, "company")
+    text = PLACE.sub("place", MONEY.sub(" money ", text)).replace(COMPANY, "company")
     words = (
-        word if word.endswith("ing") else base_form(word) for word in re.findall(r"[^\W_]+", text.casefold())
+        word if word.endswith("ing") or word in word_list("passives") else base_form(word)
+        for word in re.findall(r"[^\W_]+", BUY_BACK.sub("buyback", text.casefold()))
     )
     return [
         word for word in words if word == "now" or not (word in ("the", "s") or word in word_list("adverbs"))

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from rivalbrief.analysts.local.kinds import MONEY
 from rivalbrief.domain.news import Document
 from rivalbrief.parsing.articles import opening_sentences, story_end, without_tickers
-from rivalbrief.parsing.words import base_forms, content_words, holds, is_title_case, word_list
+from rivalbrief.parsing.words import any_of, base_forms, content_words, holds, is_title_case, word_list
 from rivalbrief.retrieval.identity.mentions import Mention
 from rivalbrief.retrieval.identity.roles import APPOSITION
 from rivalbrief.retrieval.identity.subject import is_snippet
 from rivalbrief.verify.instructions import find_instructions
 
-ITSELF = re.compile(r"\b[Tt]he (?:[Cc]ompany|firm|startup)\b")
+ITSELF = re.compile(
+    rf"\b[Tt]he (?:[Cc]ompany|firm|startup)\b|^The (?:[\w-]+ ){{0,2}}{any_of('company_nouns')} [a-z]"
+)
 SPEAKER = re.compile(r"[”\"],? (?:said|says|commented)|\b(?:CEO|Chairman|President) (?:[A-Z]\w+ ){2}said")
+CUT_SHORT = ("…", "...", "[…]", "[...]")
 CANDIDATES = 14  # sentences from the top of the article
 LONGEST_QUOTE = 900  # characters
 LONGEST_HEADLINE = 180
@@ -43,7 +46,9 @@ def best_quote(document: Document, title: str, mentions: Sequence[Mention], own:
             + (0.7 if role == "actor" else 0.3 if role or own else -0.5)
             - 0.08 * index
         )
-        if is_snippet(document) and says_enough and not _retells(sentence, title):
+        if says_enough and (
+            sentence.endswith(CUT_SHORT) or (is_snippet(document) and not _retells(sentence, title))
+        ):
             continue
         if merit > highest and is_quotable(sentence):
             best, highest = sentence, merit
@@ -82,7 +87,7 @@ def _merit(sentence: str, title: str, topic: set[str]) -> float:
     merit -= 2.5 * (
         repeats or (is_title_case(sentence) and not sentence.endswith("."))
     )  # a footer, a heading
-    merit -= 0.6 * (not re.search(r"[.!。][\"”’)]?$", sentence) or sentence.endswith("..."))
+    merit -= 0.6 * (not re.search(r"[.!。][\"”’)]?$", sentence) or sentence.endswith(CUT_SHORT))
     merit -= 0.6 * bool(SPEAKER.search(sentence))
     merit -= 0.8 * (sentence[0] in '“"') + 0.8 * ("http" in sentence) + 1.0 * (len(words) < 5)
     return merit

@@ -10,7 +10,7 @@ from rivalbrief.models.protocols import Embedder
 from rivalbrief.parsing.names import name_key, spellings
 from rivalbrief.retrieval.identity.mentions import Mention, find_mentions, name_pattern
 from rivalbrief.retrieval.identity.namesakes import is_vouched_for, namesake
-from rivalbrief.retrieval.identity.subject import is_snippet, telling_mentions
+from rivalbrief.retrieval.identity.subject import stale_dateline, telling_mentions
 
 OPENING = 1_000  # characters in which an `exclude` phrase rules out the whole article
 
@@ -27,7 +27,9 @@ class Identity:
                     self._names[word].append((name, competitor))
 
     def objection(self, competitor: Competitor, document: Document) -> str | None:
-        """Why the document is not about the company, worded so that a user can mend the row, or None."""
+        """Why the document is no news of the company, worded so that a user can mend the row, or None."""
+        if written := stale_dateline(document):
+            return f"is a copy of an old story: its text is datelined {written}"
         if document.owner == competitor.name:
             return None
         mentions = find_mentions(competitor, document)
@@ -43,9 +45,7 @@ class Identity:
         telling = telling_mentions(mentions, document)
         if not telling:
             return _in_passing(mentions[0])
-        return (
-            None if vouched else namesake(competitor, mentions, telling, is_snippet(document), self._embedder)
-        )
+        return None if vouched else namesake(competitor, document, mentions, telling, self._embedder)
 
     def _longer_names(self, competitor: Competitor) -> list[str]:
         """The names of other watched companies that hold one of this company's."""

@@ -31,8 +31,10 @@ GIST_WORDS = 40
 NAME_TAIL = re.compile(
     rf"((?:\s+(?=[A-Z])(?:{any_of('corporate')}|{any_of('trades')}))*)(?i:{LEGAL_SUFFIX})*"
 )
+FULL_NAME_TAIL = re.compile(rf"((?:\s+[A-Z][a-zA-Z-]+){{1,3}}?)(?=,?\s+[A-Z])(?i:{LEGAL_SUFFIX})+")
 ASIDE = re.compile(r"\s*\([^()]{1,80}\)|[®™]")
 IN_TICKER = re.compile(r"[(\[][^()\[\]]{2,40}:\s?$|<$")
+PROSE_END = re.compile(r"\b[a-z]+\.$")
 IN_ADDRESS = re.compile(r"\.[a-z]{2,}\b|/")
 
 
@@ -138,8 +140,20 @@ def _is_name(text: str, hit: Hit) -> bool:
         return False
     if written.islower() and (IN_ADDRESS.match(text, hit.end) or text[hit.start - 1 : hit.start] == "/"):
         return False
+    if (
+        not hit.spelling.listed
+        and written.isupper()
+        and _is_spelled_out(written, text[hit.end : hit.end + 80])
+    ):
+        return False
     symbol = written.isupper() and text[hit.end : hit.end + 1] in ")]>,;."
     return not (symbol and IN_TICKER.search(text[max(0, hit.start - 45) : hit.start]))
+
+
+def _is_spelled_out(acronym: str, after: str) -> bool:
+    """As in "CNS (central nervous system)"."""
+    gloss = re.match(r" \(([a-z ]+)\)", after)
+    return gloss is not None and "".join(word[0] for word in gloss[1].split()) == acronym.lower()
 
 
 def _thinned(hits: list[Hit], content: str) -> list[Hit]:
@@ -170,12 +184,17 @@ def _sentence(document: Document, position: int) -> Span:
 
 def _read(content: str, hit: Hit, sentence: Span, place: Place) -> Mention:
     start, stop = sentence
-    tail = NAME_TAIL.match(content, hit.end, stop)
+    headline = is_title_case(content[start:stop]) and not (
+        place != "title" and PROSE_END.search(content, start, stop)
+    )
+    tail = (not headline and FULL_NAME_TAIL.match(content, hit.end, stop)) or NAME_TAIL.match(
+        content, hit.end, stop
+    )
     end, extension = (tail.end(), " ".join(tail[1].split())) if tail else (hit.end, "")
     while aside := TICKER.match(content, end, stop) or ASIDE.match(content, end, stop):
         end = aside.end()
     before, after = (re.sub(r"\s+", " ", part) for part in (content[start : hit.start], content[end:stop]))
-    context = Context(TICKER.sub("", before), after.removeprefix(">"), is_title_case(content[start:stop]))
+    context = Context(TICKER.sub("", before), after.removeprefix(">"), headline)
     written = " ".join(f"{content[hit.start : hit.end]} {extension}".split())
     return Mention(
         hit.spelling, written, extension, hit.start, end, sentence, place, role_in(context), context

@@ -10,11 +10,13 @@ from rivalbrief.parsing.names import LEGAL_SUFFIX
 from rivalbrief.parsing.words import any_of, base_forms, content_words, word_list
 from rivalbrief.retrieval.identity.mentions import Mention
 from rivalbrief.retrieval.identity.roles import acts, is_topic
+from rivalbrief.retrieval.identity.subject import is_snippet
 from rivalbrief.retrieval.identity.topics import Misfit, misfit
 
 # How far the context may lean to a foreign topic, by how easily the name is shared. See `Misfit`.
 DOUBTFUL, ORDINARY, COINED = 0.0, 1.5, 2.7
 PASSAGE = 500  # characters
+SYMBOL = re.compile(r"(?:<|:\s?)([A-Z]{1,5})(?:\.[A-Z]+)?[>)]")
 IF_OURS = "if that is the company, add it to aliases"
 
 
@@ -32,16 +34,19 @@ def is_vouched_for(competitor: Competitor, document: Document, mentions: Sequenc
 
 def namesake(
     competitor: Competitor,
+    document: Document,
     mentions: Sequence[Mention],
     telling: Sequence[Mention],
-    snippet: bool,
     embedder: Embedder | None,
 ) -> str | None:
     """Why these mentions are of something else, or None."""
-    name = telling[0].spelling.text
+    name, snippet = telling[0].spelling.text, is_snippet(document)
     if any(_is_distinctive(each) for each in mentions if each.spelling.listed and each.role != "compound"):
         return None
-    ordinary = telling[0].spelling.common
+    if symbol := _other_ticker(competitor, document, mentions):
+        return f"gives {name} the ticker {symbol}; if that is the company, correct the row's ticker"
+    noun = _used_as_noun(name, document.text)
+    ordinary = noun or telling[0].spelling.common
     description, passage = competitor.description, _passage(mentions)
     fit = misfit(embedder, description, passage) if embedder and description else None
     suits = (
@@ -49,16 +54,22 @@ def namesake(
     )
 
     longer = next((each for each in mentions if _is_extended(each, competitor)), None)
-    if longer and not suits and (ordinary or _leans(fit, ORDINARY)):
+    shortened = not any(each.spelling.listed for each in mentions)
+    if longer and (shortened or (not suits and (ordinary or _leans(fit, ORDINARY)))):
         return f'is about "{longer.written}"; {IF_OURS}'
-    if ordinary and not _used_as_name(mentions, telling, snippet) and not (suits and _opens(telling[0])):
+    title_decides = snippet and (not noun or _is_business(telling[0]))
+    if (
+        ordinary
+        and not _used_as_name(mentions, telling, title_decides)
+        and not (suits and _opens(telling[0]))
+    ):
         return f'uses "{name}" as an ordinary word or in another name; if that is wrong, add an alias'
     if not embedder or not fit or suits:
         return None
     label = _label(mentions)
     if label and _leans(misfit(embedder, description, label), ORDINARY if ordinary else COINED):
         return f'calls {name} "{label}", which does not fit the description "{description}"'
-    if _strays(fit, ordinary, snippet):
+    if _strays(fit, ordinary, snippet) and (ordinary or not _is_business(telling[0])):
         return f'reads as a text on {fit.topic}, which does not fit the description "{description}"'
     return None
 
@@ -80,6 +91,25 @@ def _is_distinctive(mention: Mention) -> bool:
     return not mention.context.headline or acts(mention.context.after) or not mention.spelling.common
 
 
+def _other_ticker(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> str | None:
+    """The symbol that follows a shortened name, where the row has another."""
+    if not competitor.ticker or any(each.spelling.listed for each in mentions):
+        return None
+    found = (SYMBOL.search(document.content, each.start, each.end) for each in mentions)
+    return next((each[1] for each in found if each), None)
+
+
+def _used_as_noun(name: str, text: str) -> bool:
+    """As in "a kestrel", which shows a name to be a word whatever the dictionary holds."""
+    return bool(re.search(rf"\b(?:[Aa]n?|[Tt]he|[Ii]ts)\s+{re.escape(name.lower())}s?\b(?![.-]\w)", text))
+
+
+def _is_business(mention: Mention) -> bool:
+    """Whether what follows the name is what companies announce or deal in."""
+    words = {*base_forms(mention.context.after)[:5]}
+    return bool(words & (word_list("announcing") | word_list("deal_words") | word_list("affairs")))
+
+
 def _is_extended(mention: Mention, competitor: Competitor) -> bool:
     """Whether the name goes on with a trade that the row does not know, as in "Relay Therapeutics"."""
     known = base_forms(" ".join([competitor.name, *competitor.aliases, competitor.description]))
@@ -88,7 +118,7 @@ def _is_extended(mention: Mention, competitor: Competitor) -> bool:
     return formal and mention.place != "boilerplate" and bool({*base_forms(" ".join(trades))} - {*known})
 
 
-def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], snippet: bool) -> bool:
+def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], title_decides: bool) -> bool:
     """An ordinary word is a company where it acts like one, in the text as well as in a headline."""
 
     def company(mention: Mention) -> bool:
@@ -102,7 +132,7 @@ def _used_as_name(mentions: Sequence[Mention], telling: Sequence[Mention], snipp
             introduced or acts(after) or is_topic(after) or joined or capitalised or mention.role == "party"
         )
 
-    in_text = snippet or any(company(each) for each in mentions if not each.context.headline)
+    in_text = title_decides or any(company(each) for each in mentions if not each.context.headline)
     return in_text and any(map(company, telling))
 
 

@@ -23,7 +23,7 @@ APPOSITION = re.compile(
     r",\s(?:an?|the|one of|which|whose|\w+ (?:of|in|for|by))\s[^;]{3,300}?,"
     r"(?=\s(?:[a-z]+ed|today|recently|said|will|has|is|was|plans|announces|reports|launches|says|cut|won)\s)"
 )
-HIRES = re.compile(r"(?i)\b(?:hire|name|appoint|poach|recruit|tap)(?:s|d|es|ed|ped)?\s+(?:\w+\s+)?$")
+HIRES = re.compile(r"(?i)\b(?:(?:hire|poach|recruit|tap)(?:s|d|es|ed|ped)?|names?|appoints?)\s+(?:\w+\s+)?$")
 POST = re.compile(
     r"(?i)(?:['’]s)?\s(?:\w+\s)?(?:exec|executive|chief|head|vp|c[a-z]o|director|engineer|president)\b"
 )
@@ -48,7 +48,7 @@ def role_in(context: Context) -> Role:
         return "actor" if not modifier or governor in ("", *OPENS_CLAUSE) else "passing"
     if acts(context.after) and base_form(governor) in word_list("announcing"):
         return "actor"
-    if base_form(governor) in word_list("deal_verbs"):
+    if base_form(governor) in word_list("deal_verbs") or POST.match(context.after):
         return "party" if context.headline or not modifier or len(context.before) < 80 else "named"
     if modifier:
         return "passing"
@@ -98,15 +98,20 @@ def _is_aside(context: Context) -> bool:
         return True  # a verb: "to Target the Next Bottleneck"
     if HIRES.search(before) and POST.match(after):
         return True
+    if re.match(rf"{any_of('pointers')}\s*[:|]", context.before):
+        return True
+    if re.match(rf"\s+{any_of('price_moves')}\s+\d", after):
+        return True
     between = NAME_BEFORE.search(before) and NAME_AFTER.match(after) and not acts(after)
+    included = re.search(r"\binclud(?:e|es|ing)\s[^.;]*(?:,|\band)\s+$", before) and not acts(after)
     return not context.headline and bool(
-        between or NAMES_BEFORE.search(before) or (NAMES_AFTER.match(after) and len(before) > 0)
+        between or included or NAMES_BEFORE.search(before) or (NAMES_AFTER.match(after) and before)
     )
 
 
 def _look_back(context: Context) -> tuple[str, list[str]]:
     """The verb, preposition or mark that governs the name, and the words between."""
-    tokens = [token.strip() for token in TOKEN.findall(context.before[-160:])]
+    tokens = [token.strip() for token in TOKEN.findall(context.before[-160:]) if not token.isdigit()]
     stops = word_list("prepositions") | word_list("conjunctions") | word_list("auxiliaries") | BREAKS | {"&"}
     for count, token in enumerate(reversed(tokens[-LONGEST_INTRODUCTION - 1 :])):
         word = token.casefold()
