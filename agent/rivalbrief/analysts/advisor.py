@@ -1,5 +1,7 @@
 """The "so what for us": a model's reading of the top moves, held to the checked events and our profile."""
 
+import re
+
 from pydantic import BaseModel
 
 from rivalbrief.domain.errors import BudgetError, ServiceError
@@ -11,6 +13,9 @@ from rivalbrief.workspace.settings.research import CompanySettings
 
 MOST_MOVES = 8  # a few more than the brief leads with, since it spreads its places over competitors
 LONGEST_QUOTE = 500
+OUR_DEED = re.compile(
+    r"\bwe(?:(?:['’]re| are)(?: now)? \w+ing|(?:['’]ve| have)?(?: now| just)? (?!need)\w+ed)\b", re.I
+)
 
 
 class Reading(BaseModel):
@@ -37,7 +42,7 @@ def advise(report: Report, company: CompanySettings, asker: Asker) -> Report:
         if not 1 <= reading.move <= len(moves) or not reading.so_what.strip():
             continue
         event = moves[reading.move - 1]
-        if reason := objection(f"{reading.so_what}\n\n{reading.action}", [event], company):
+        if reason := _objection(reading, event, company):
             withheld.append(Withheld(competitor=event.competitor, what="analysis", reason=reason))
         else:
             analysis = Analysis(so_what=reading.so_what.strip(), action=reading.action.strip())
@@ -47,6 +52,12 @@ def advise(report: Report, company: CompanySettings, asker: Asker) -> Report:
         for each in report.competitors
     )
     return report.model_copy(update={"competitors": competitors, "withheld": tuple(withheld)})
+
+
+def _objection(reading: Reading, event: Event, company: CompanySettings) -> str | None:
+    if OUR_DEED.search(reading.so_what) and event.competitor.split()[0] not in reading.so_what:
+        return "The analysis tells of something that we did, not of what the rival's move means."
+    return objection(f"{reading.so_what}\n\n{reading.action}", [event], company)
 
 
 def _question(company: CompanySettings, moves: list[Event]) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from pydantic import BaseModel
 
+from rivalbrief.analysts.labels import with_sound_types
 from rivalbrief.domain.news import Document, EventType, Finding, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Asker
@@ -44,7 +45,7 @@ class ModelAnalyst:
             findings += [
                 Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
             ]
-        return findings
+        return with_sound_types(findings, competitor, document)
 
 
 def readable_text(document: Document) -> str:
