@@ -36,6 +36,8 @@ class Staging:
         self._rows: list[tuple[int, ...]] = []
         self._meanings: list[int] = []
         self._values: list[float] = []
+        self._grouped, self._last_company = True, 0
+        """Whether each company's facts have come together so far."""
         database.execute("""CREATE OR REPLACE TABLE staged (
             reading INTEGER, line INTEGER, company INTEGER, period INTEGER, published INTEGER,
             metric INTEGER, currency INTEGER, value DOUBLE
@@ -58,11 +60,17 @@ class Staging:
         self._flush()
         found = self._database.execute(
             f"""
-            SELECT coalesce(sum(copies), 0), coalesce(sum(copies - 1) FILTER (NOT rivals), 0),
+            WITH own AS NOT MATERIALIZED (FROM staged WHERE reading = ?),
+            crowded AS (  -- more facts than metrics: only here can one repeat, and most tables have none
+                SELECT company, period FROM own GROUP BY ALL
+                HAVING count(*) > bit_count(bit_or(1::UBIGINT << (metric % 63)::UBIGINT))
+            )
+            SELECT (SELECT count(*) FROM own), coalesce(sum(copies - 1) FILTER (NOT rivals), 0),
                    count(*) FILTER (rivals), min([first, last]) FILTER (rivals)
             FROM (SELECT count(*) AS copies, max(value) - min(value) > {SAME} * abs(max(value)) AS rivals,
                          min(line) AS first, max(line) AS last
-                  FROM staged WHERE reading = ? GROUP BY company, period, metric, currency)
+                  FROM own SEMI JOIN crowded USING (company, period)
+                  GROUP BY company, period, metric, currency)
             """,
             [len(self.readings)],
         ).fetchall()[0]
@@ -80,9 +88,10 @@ class Staging:
         """Write the facts, each with the first day on which it could be known, and give their catalog."""
         ends = np.array([(period.end if period else date.min).toordinal() for period in self.periods] or [0])
         self._database.register("ends", {"period": np.arange(len(ends)), "ending": ends})
-        self._database.sql("""
+        order = "" if self._grouped else "ORDER BY company"  # so that finding one reads little else
+        self._database.sql(f"""
             SELECT staged.*, (CASE WHEN published > 0 THEN published ELSE ending END)::INTEGER AS known
-            FROM staged JOIN ends USING (period) ORDER BY company
+            FROM staged JOIN ends USING (period) {order}
         """).write_parquet(str(path))
         self._database.execute("DROP TABLE staged")
         return Catalog(
@@ -107,6 +116,8 @@ class Staging:
                 "currency": currency,
                 "value": np.array(self._values),
             }
+            self._grouped &= bool(np.all(np.diff(batch["company"], prepend=self._last_company) >= 0))
+            self._last_company = int(batch["company"][-1])
             self._database.register("batch", batch)
             self._database.execute("INSERT INTO staged SELECT ?, * FROM batch", [len(self.readings)])
         self._rows, self._meanings, self._values = [], [], []
