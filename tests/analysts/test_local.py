@@ -31,6 +31,10 @@ def read(title, text="", semantic=True, **more):
         ("Northwind opens a depot in Poland", "expansion"),
         ("Contoso sues Northwind over patents", "legal"),
         ("Northwind outage strands drivers", "incident"),
+        ("Northwind announces $6.8B investment package for the UK", "expansion"),
+        ("Contoso is buying Northwind", "acquisition"),
+        ("Northwind earns ABC-1 certification", "other"),
+        ("NORTHWIND TO BUY BACK 10 MLN SHARES", "other"),
     ],
 )
 def test_types(semantic, title, kind):
@@ -63,6 +67,7 @@ def test_stages(title, text, stage):
         "Northwind named a top workplace for the third year",
         "Northwind to present at the Baird growth conference",
         "Why Northwind is poised to reshape the future of freight",
+        "Birchwood Capital buys 4,210 shares of Northwind",
         "Northwind donates $10,000 to a local charity",
     ],
 )
@@ -86,6 +91,7 @@ def test_a_newsroom_speaks_for_its_owner():
         "NEW YORK, Sept 16 (Reuters) - ",
         "AUSTIN, Texas--(BUSINESS WIRE)--",
         "Denver, CO - September 16, 2025 (GLOBE NEWSWIRE) — ",
+        "Miami (Newswire) Sep 16, 2025 — Boca Raton, Florida- ",
         "Shipping has never been harder.\n\n",
     ],
 )
@@ -95,10 +101,21 @@ def test_the_quote_is_the_sentence_with_who_what_and_how_much(dateline):
     assert finding.quote == fact
 
 
-def test_a_teaser_that_leaves_the_news_to_the_headline_is_not_the_quote():
-    [finding] = read(
-        "Northwind to acquire Contoso for $7B", "Contoso was once called the Northwind of Europe."
-    )
+def test_another_companys_product_is_not_ours():
+    findings = read("Contoso launches an app with help from Northwind")
+    assert "product" not in [each.type for each in findings]
+
+
+@pytest.mark.parametrize(
+    "teaser",
+    [
+        "Contoso was once called the Northwind of Europe.",
+        "Contoso's founder said he admires Northwind.",
+        "Northwind has agreed to acquire Contoso, a maker of […]",
+    ],
+)
+def test_a_teaser_that_leaves_the_news_to_the_headline_is_not_the_quote(teaser):
+    [finding] = read("Northwind to acquire Contoso for $7B", teaser)
     assert finding.quote == "Northwind to acquire Contoso for $7B"
 
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.parsing.articles import headline_of, without_tickers
+from rivalbrief.parsing.articles import headline_of, story_end, without_tickers
 from rivalbrief.parsing.sentences import sentence_spans
 
 
@@ -29,6 +29,25 @@ def test_sentences(pieces):
 def test_nothing_but_white_space_is_lost(text):
     kept = "".join(text[start:end] for start, end in sentence_spans(text))
     assert "".join(kept.split()) == "".join(text.split())
+
+
+@pytest.mark.parametrize(
+    ("paragraph", "ends"),
+    [
+        ("About Acme Corp.", True),
+        ("About the Company", True),
+        ("About 45Drives: it makes servers.", True),
+        ("Forward-Looking Statements", True),
+        ("About 300 jobs will go.", False),
+        ("About 300 Acme Workers", False),
+        ("About half of them are in Ohio.", False),
+        ("Read more: Contoso opens a mill", False),
+    ],
+)
+def test_where_the_story_ends(paragraph, ends):
+    story = "Acme is closing a plant. " * 10 + "It opened in 1990."
+    text = f"{story}\n\n{paragraph}\n\nMore follows."
+    assert story_end(text) == len(story if ends else text)
 
 
 @pytest.mark.parametrize(

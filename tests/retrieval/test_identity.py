@@ -74,6 +74,8 @@ def test_the_description_tells_namesakes_apart(title, text):
     [
         ("DELMAR <DLM> TO SELL UNIT", "Delmar\nIndustries Inc said it agreed to\nsell its tubing division."),
         ("Delmar lifts tube prices", ""),
+        ("Former Harwick exec Mia Roth named Delmar CEO", ""),
+        ("RAILWAY ORDERS 12 CRANES", "Harwick Rail said it ordered 12 Delmar Industries cranes."),
         ("TUBE MAKER SOLD", "Harwick Corp said it agreed to sell its tubing unit to Delmar Industries."),
         ("Steel rallies", "NEW YORK (AP) — Steelmaker Delmar said Tuesday it will raise prices by 8%."),
         ("RADIO ORDER PLACED", "Aerotech, a subsidiary of Delmar Industries, said it won an Army contract."),
@@ -98,6 +100,11 @@ def test_wire_copy_and_journalism(semantic, title, text):
         ("Port report", f"{FILLER}Delmar acquired the quay in 2019."),
         ("Port report", f"{FILLER}\n\nAbout the Port\n\nDelmar said it is a tenant."),
         ("Harwick opens a mill | Delmar", ""),
+        ("HARWICK ELECTS DIRECTOR", "Harwick said it elected Roy Vance, chairman of Delmar, to its board."),
+        ("Five questions", "Whether you use Contoso, Delmar, Harwick or a rival, ask about price."),
+        ("STOCKS CLOSE HIGHER", "Stocks rose in active trading. Delmar rose 1-1/4 to 44."),
+        ("Harwick cuts jobs", "Harwick is laying off 200. Last month, Delmar cut 300 jobs."),
+        ("Harwick cuts jobs", "Harwick is laying off 200.\n\nRead more: Delmar announces a new mill"),
     ],
 )
 def test_passing_mentions(title, text):
@@ -111,6 +118,7 @@ def test_passing_mentions(title, text):
         ("Citroen", "CITROËN RECALLS VANS"),
         ("Hale & Pace Ltd", "Hale and Pace raises prices"),
         ("O'Hara Labs", "O’Hara Labs names a new chief"),
+        ("International Paperboard Co", "INT'L PAPERBOARD RAISES PRICES"),
         ("Coca-Cola", "Coca Cola buys a bottler"),
         ("ノースウィンド", "ノースウィンドが新製品を発表"),
     ],
@@ -123,6 +131,29 @@ def test_a_short_form_of_ordinary_words_needs_the_full_name():
     summit = Competitor(name="Summit Freight")
     assert objection(summit, "Summit buys Tally", "Summit Freight has bought Tally.") is None
     assert "aliases" in objection(summit, "Summit opens in Geneva", "Leaders met on Monday.")
+
+
+@with_and_without_embeddings
+def test_a_name_that_the_text_uses_as_a_noun_is_an_ordinary_word(semantic):
+    kestrel = Competitor(name="Kestrel", description="Dash cameras for truck fleets")
+    bird = "A kestrel has returned to the town hall for the third spring."
+    assert "ordinary word" in objection(kestrel, "Kestrel returns to nest on clock tower", bird, semantic)
+    savings = "The retailer is trying to hit its target."
+    assert objection(Competitor(name="Target"), "Target cuts 1,800 jobs", savings, semantic) is None
+
+
+def test_a_shortened_name_gives_way_to_another_companys_full_name_or_ticker():
+    text = "Delmar Care Centers Inc said it bought three homes."
+    assert "Delmar Care Centers" in objection(DELMAR, "DELMAR BUYS NURSING HOMES", text)
+    assert "ticker DBC" in objection(DELMAR, "DELMAR <DBC> RAISES DIVIDEND")
+
+
+@pytest.mark.parametrize(
+    ("day", "stale"), [("March 4, 2025", True), ("Sept. 12, 2025", False), ("Sept. 16, 2024", False)]
+)
+def test_a_republished_story_is_known_by_its_dateline(day, stale):
+    reason = objection(DELMAR, "Delmar buys Harwick", f"OMAHA, Neb., {day} -- Delmar has bought Harwick.")
+    assert reason == ("is a copy of an old story: its text is datelined 2025-03-04" if stale else None)
 
 
 def test_another_companys_ticker_is_no_name():

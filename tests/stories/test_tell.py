@@ -90,6 +90,8 @@ def test_a_completion_is_an_update_and_a_rewrite_is_nothing(semantic):
         ("Northwind releases Convoy 2.1", "Northwind releases Convoy 2.2"),
         ("Northwind launches Convoy Voice", "Northwind launches Convoy Search"),
         ("Northwind reports second-quarter results", "Northwind reports third-quarter results"),
+        ("NORTHWIND GETS 31.5 MLN DLR NAVY CONTRACT", "NORTHWIND GETS 12.2 MLN DLR ARMY CONTRACT"),
+        ("NORTHWIND RAISES STEEL PRICES", "NORTHWIND CUTS COPPER PRICE"),
         ("Northwind raises $10M Series A", "Northwind raises $40M Series B"),
     ],
 )
@@ -127,6 +129,42 @@ def test_two_posts_of_one_newsroom_are_two_stories():
 def test_changed_figures_and_denials(title, text, novelty):
     events = brief(later((title, text)), brief([article(*AGREES)]))
     assert [each.novelty for each in events] == ([novelty] if novelty else [])
+
+
+@pytest.mark.parametrize(
+    ("earlier", "title", "novelty"),
+    [
+        (AGREES, "Northwind and Contoso call off merger", "update"),
+        (AGREES, "Regulator approves Northwind’s purchase of Contoso", "update"),
+        (("Contoso sues Northwind over patents",), "Northwind settles Contoso patent suit", "update"),
+        (("Northwind to cut 300 jobs",), "Northwind now plans to cut 450 jobs", "update"),
+        (("Northwind raises $45M",), "Correction: Northwind raised $54M, not $45M", "correction"),
+    ],
+)
+def test_a_turn_in_a_story_is_told_once(earlier, title, novelty):
+    [first] = brief([article(*earlier)])
+    [event] = brief(later((title,)), [first])
+    assert (event.novelty, event.previous.id) == (novelty, first.id)
+    assert brief(later((title,), site="copy.example"), [event, first]) == []
+
+
+def test_a_deal_that_ends_within_the_week_is_led_by_its_end():
+    [event] = brief([article(*AGREES), article("Northwind and Contoso call off merger")])
+    assert event.headline == "Northwind and Contoso call off merger"
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Northwind lays off 10% of staff", "NORTHWIND TO ELIMINATE 300 POSITIONS"),
+        ("Northwind names Ada Byrne CEO", "Northwind gets a new chief executive"),
+        ("Northwind outage strands drivers", "Northwind is down for thousands of users"),
+        ("Northwind raises $50M Series B led by Accel", "Northwind nabs $50 million to automate dispatch"),
+    ],
+)
+def test_headlines_that_share_few_words_are_one_story(one, other):
+    assert len(brief([article(one), article(other)])) == 1
+    assert brief(later((other,)), brief([article(one)])) == []
 
 
 def test_a_confirmed_rumour_is_an_update():
@@ -171,5 +209,14 @@ def test_weight_comes_from_tier_and_materiality_and_not_from_coverage():
     assert score(AGREES) == score(AGREES, *REWRITES)
     assert score(AGREES, tier=1) > score(AGREES) > score(AGREES, tier=3)
     assert score(("Northwind raises $900M",)) > score(("Northwind raises $2M",))
+    assert (
+        score(("Northwind and Contoso announce $200M partnership",))
+        > score(("Northwind launches Convoy",))
+        > score(("Northwind adds dark mode",))
+    )
+    backed = "Northwind has raised a Series B from Birchwood"
+    assert score(("Northwind raises Series B", f"{backed}.")) == score(
+        ("Northwind raises Series B", f"{backed}, which has $55 billion under management.")
+    )
     weakest = score(("Northwind denies plan to open a $5,000 kiosk in Poland",), tier=3)
     assert score(("Northwind announces $9 billion share buyback",), tier=1) < weakest

@@ -32,9 +32,13 @@ def weight(event: Event, tier: int) -> float:
 
 def _size(event: Event) -> float:
     """A factor that grows with each power of ten. 1 for twenty million, and where no sum is named."""
-    amounts = amounts_in(event.headline) or amounts_in(event.evidence[0].quote)
+    amounts, quote = amounts_in(event.headline), event.evidence[0].quote
+    if not amounts and not holds(quote, "other_sums"):
+        amounts = amounts_in(quote)
     largest = max((abs(value) for unit, value in amounts if unit not in ("%", "people")), default=0)
     if not largest or event.type in ("pricing", "product", "leadership", "other"):
         return 1.0
     powers = min(3.0, max(-1.5, math.log10(largest) - 7.3))
-    return 1 + powers * (0.4 if powers > 0 and event.type in SELDOM_PRICED else 0.2)
+    if powers < 0:
+        return 1 + 0.3 * powers
+    return 1 + powers * (0.4 if event.type in SELDOM_PRICED else 0.25)

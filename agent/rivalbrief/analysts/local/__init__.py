@@ -15,7 +15,7 @@ from rivalbrief.models.protocols import Embedder
 from rivalbrief.parsing.articles import headline_of
 from rivalbrief.parsing.words import base_forms, word_list
 from rivalbrief.retrieval.identity.mentions import COMPANY, Mention, find_mentions, gist
-from rivalbrief.retrieval.identity.subject import DATED, telling_mentions
+from rivalbrief.retrieval.identity.subject import DATED, is_snippet, telling_mentions
 from rivalbrief.verify.verbatim import is_verbatim
 
 HEADLINE_SHARE = 0.6  # the rest of the verdict comes from the quote
@@ -70,7 +70,7 @@ class LocalAnalyst:
         in_title = own or any(each.place == "title" for each in mentions)
         headline = headline_for(title, quote, in_title)
         told = _own_clause(gist(headline, competitor))
-        if in_title and title and self._digresses(told, gist(quote, competitor)):
+        if in_title and title and is_snippet(document) and self._digresses(told, gist(quote, competitor)):
             quote = title
         verdict = self._judge(told, gist(quote, competitor))
         if verdict.noise - verdict.score > NOISE_MARGIN:
@@ -97,10 +97,10 @@ class LocalAnalyst:
                     findings.append(_finding(document, verdict.type, headline_for("", quote, False), quote))
         return findings
 
-    def _digresses(self, headline: str, sentence: str) -> bool:
-        """Whether the headline plainly tells a development of which the sentence says nothing."""
+    def _digresses(self, headline: str, teaser: str) -> bool:
+        """Whether the headline plainly tells a development of which the teaser says nothing."""
         verdict = self._judge(headline, headline)
-        return verdict.score > max(verdict.noise, FAIR) and self._scores(sentence)[verdict.type] < UNTOLD
+        return verdict.score > max(verdict.noise, FAIR) and self._scores(teaser)[verdict.type] < UNTOLD
 
     def _judge(self, headline: str, quote: str) -> Verdict:
         first, second = self._scores(headline), self._scores(quote)

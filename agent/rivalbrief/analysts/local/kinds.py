@@ -25,10 +25,11 @@ MONEY = re.compile(
     re.IGNORECASE,
 )
 PLACE = re.compile(any_of("places"))
+PROGRESSIVE = re.compile(r"(?i)\b(?:is|are)\s+(\w+ing)\b")
 BUY_BACK = re.compile(r"\b(?:buy|buys|buying|bought)[\s-]back\b")
 CUE_WEIGHT, WORD_WEIGHT, MEANING_WEIGHT = 0.5, 0.7, 1.0
-STRONG_CUE = 0.4
-RIDGE = 0.5
+STRONG_CUE = 0.45
+RIDGE = 0.7
 FADING = 0.95  # each further word after the company's name counts this much less
 
 
@@ -87,7 +88,8 @@ def _terms(text: str) -> dict[str, float]:
 
 
 def _words(text: str) -> list[str]:
-    """Words in -ing keep their ending, since "pricing" and "funding" say more than "price" and "fund"."""
+    """Nouns in -ing keep their ending, since "pricing" and "funding" say more than "price" and "fund"."""
+    text = PROGRESSIVE.sub(lambda found: base_form(found[1]), text)
     text = PLACE.sub("place", MONEY.sub(" money ", text)).replace(COMPANY, "company")
     words = (
         word if word.endswith("ing") or word in word_list("passives") else base_form(word)

@@ -17,7 +17,7 @@ NAMES_BEFORE = re.compile(rf"{NAME}, {NAME},? (?:and |or |& )?$")
 NAMES_AFTER = re.compile(rf", {NAME},? (?:and |or |& )?{NAME}(?:,| and | or |\.?$)")
 NAME_BEFORE, NAME_AFTER = (
     re.compile(rf"{NAME}, $"),
-    re.compile(rf",? (?:and |or )?{NAME}(?:[,;—–]| and |\.?$)"),
+    re.compile(rf",? (?:and |or )?{NAME}(?:[,;—–]| and | or |\.?$)"),
 )
 APPOSITION = re.compile(
     r",\s(?:an?|the|one of|which|whose|\w+ (?:of|in|for|by))\s[^;]{3,300}?,"
@@ -27,6 +27,7 @@ HIRES = re.compile(r"(?i)\b(?:(?:hire|poach|recruit|tap)(?:s|d|es|ed|ped)?|names
 POST = re.compile(
     r"(?i)(?:['’]s)?\s(?:\w+\s)?(?:exec|executive|chief|head|vp|c[a-z]o|director|engineer|president)\b"
 )
+JOB_TITLE = re.compile(rf"[A-Z]\w+, (?:[a-z]+ ){{0,3}}{any_of('offices')} (?:of|at) $")
 LONGEST_INTRODUCTION = 6  # words, as in "Berlin-based payments software startup Relay"
 
 
@@ -97,6 +98,8 @@ def _is_aside(context: Context) -> bool:
     if re.search(r"\b(?i:to)\s+$", before) and re.match(rf"\s+{any_of('articles')}", after):
         return True  # a verb: "to Target the Next Bottleneck"
     if HIRES.search(before) and POST.match(after):
+        return True
+    if JOB_TITLE.search(before) and not acts(re.sub(r"^,(?! to )", "", after)):
         return True
     if re.match(rf"{any_of('pointers')}\s*[:|]", context.before):
         return True
