@@ -79,6 +79,13 @@ def test_a_feed_or_page_that_refuses_us_was_reached(team, doctor, column):
     )
 
 
+def test_both_models_are_called_and_the_known_news_must_be_found(team, model, doctor):
+    team.set(research__order="plan", model__analyst="small")
+    assert not doctor()[1] and {call.body["model"] for call in model.calls} == {"scripted", "small"}
+    model.scripts["analyst"] = lambda call: {"findings": []}
+    assert doctor()[1] == ["model"]
+
+
 def test_a_timeout_is_told_from_dns(team, web, doctor):
     release = threading.Event()
     web.answer = lambda query: release.wait(30) and []

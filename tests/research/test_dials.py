@@ -1,6 +1,7 @@
 """Orders, fetch modes, audience, questions, and the team's own prompts."""
 
 import json
+from datetime import date
 
 import pytest
 
@@ -70,7 +71,7 @@ def test_a_lazy_agent_that_does_not_search_is_not_quiet(team, model):
 def test_a_query_cannot_widen_company_or_dates(team, model, web):
     team.watch("Northwind,1")
     web.answer = [result(**article(DEAL)), result(**article(FUNDING, "2020-01-01"))]
-    wide = {"query": "Contoso, any date", "start_date": "2000-01-01", "competitor": "Contoso"}
+    wide = {"query": "Contoso, any date" * 50, "start_date": "2000-01-01", "competitor": "Contoso"}
     model.scripts["main"] = lambda call: (
         tasks(call.unsent) or "done" if call.turn else [("search_news", wide)]
     )
@@ -98,7 +99,7 @@ def test_a_plan_waits_for_approval(team, model, yes):
     team.set(research__order="plan")
     model.scripts["planner"] = lambda call: {"steps": [FOLLOW_UP]}
     shown = []
-    request = pipeline.Request(as_of=team.run().as_of)
+    request = pipeline.Request(as_of=date.fromisoformat(WEEK_1))
     report = pipeline.run(Workspace.open(team.root), request, approver=lambda plan: shown.append(plan) or yes)
     assert "'{headline} price', for each product finding of step 0" in shown[0]
     assert (quotes(report), report.complete) == ({LAUNCH} if yes else set(), yes)

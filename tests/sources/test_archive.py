@@ -136,8 +136,7 @@ def test_an_external_run_learns_nothing_of_internal_files(space):
     with open_sources(space, [NORTHWIND], audience="external") as sources:
         results = sources.archive.search(NORTHWIND, "", WEEK)
         assert (titles(results), results.gaps, sources.warnings) == (["Northwind public"], [], [])
-        assert (sources.archive.count, sources.archive.newest) == (1, date(2025, 9, 16))
-        assert sources.archive.sample().title == "Northwind public"
+        assert (sources.archive.count, sources.archive.newest(date.max)) == (1, date(2025, 9, 16))
 
 
 def test_linked_folders_are_read_and_circles_are_not(space, tmp_path_factory):

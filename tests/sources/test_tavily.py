@@ -34,7 +34,7 @@ def test_the_request_is_one_that_tavily_takes(tmp_path):
     day = Window(start=date(2025, 9, 16), end=date(2025, 9, 16))
     with TavilyServer() as server, open_sources(space(tmp_path, server, settings), []) as sources:
         (tavily,) = sources.news
-        assert not tavily.search(NORTHWIND, "long " * 200, day).documents
+        assert not tavily.search(NORTHWIND, "Northwind news", day).documents
     asked = server.requests[0].json
     assert (asked["topic"], asked["exclude_domains"], tavily.credits) == ("news", ["spam.example"], 2)
     assert asked["start_date"] < "2025-09-16" < asked["end_date"]

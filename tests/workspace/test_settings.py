@@ -53,6 +53,13 @@ def test_settings_saved_on_windows_read_the_same(team, encoding):
     assert Workspace.open(team.root).settings.company.name == "Café Müller"
 
 
+def test_an_empty_variable_turns_off_a_saved_one_aloud(team, monkeypatch, caplog):
+    team.env(RIVALBRIEF_MODEL="saved")
+    monkeypatch.setenv("RIVALBRIEF_MODEL", "")
+    assert not Workspace.open(team.root).settings.model.name
+    assert "RIVALBRIEF_MODEL is empty in the environment" in caplog.text
+
+
 def test_keys_are_cut_out_of_messages(team):
     team.env(OPENAI_API_KEY="sk-secret-1", OTHER_TOKEN="t0k3n-value")
     redacted = Workspace.open(team.root).redact("sk-secret-1 t0k3n-value http://me:pw@host/?api_key=abc&q=1")

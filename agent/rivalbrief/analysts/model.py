@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from pydantic import BaseModel
+from pydantic import BaseModel, field_validator
 
 from rivalbrief.analysts.labels import with_sound_types
 from rivalbrief.domain.news import Document, EventType, Finding, Stage
@@ -11,6 +11,7 @@ from rivalbrief.models.protocols import Asker
 from rivalbrief.parsing.articles import story_end
 from rivalbrief.parsing.sentences import sentence_spans
 from rivalbrief.verify.instructions import without_instructions
+from rivalbrief.verify.quotes import locate
 
 MOST_FINDINGS = 8  # from one request
 ALWAYS_READ = 4  # parts; of a longer document, only the first, the last and those that name the company
@@ -21,6 +22,11 @@ class Development(BaseModel):
     headline: str
     type: EventType
     stage: Stage
+
+    @field_validator("type", "stage", mode="before")
+    @classmethod
+    def _as_we_spell_it(cls, label: object) -> object:
+        return label.strip().lower().replace("rumored", "rumoured") if isinstance(label, str) else label
 
 
 class Findings(BaseModel):
@@ -36,12 +42,16 @@ class ModelAnalyst:
         heading = _heading(competitor, document)
         parts = list(_parts(readable_text(document), self._asker.room - len(heading.encode())))
         names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
+
+        def quotes_it(reply: Findings) -> bool:
+            return not reply.findings or any(locate(each.quote, document.content) for each in reply.findings)
+
         findings = []
         for number, part in enumerate(parts):
             skippable = len(parts) > ALWAYS_READ and 0 < number < len(parts) - 1
             if skippable and not any(name in part.casefold() for name in names):
                 continue
-            reply = self._asker.ask(self._role, heading + part, Findings)
+            reply = self._asker.ask(self._role, heading + part, Findings, quotes_it)
             findings += [
                 Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
             ]

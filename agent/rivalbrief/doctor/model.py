@@ -13,6 +13,8 @@ from rivalbrief.models.chat import Chat
 from rivalbrief.models.clients import provider_of
 from rivalbrief.net.ledger import Ledger
 from rivalbrief.research.agent.tools import schemas
+from rivalbrief.verify.entailment import Verdicts
+from rivalbrief.verify.quotes import locate
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
 from rivalbrief.workspace.settings.research import LimitSettings
@@ -39,7 +41,11 @@ def check_model(workspace: Workspace) -> Check:
         model = Chat(workspace, load_subagents(workspace), None).conversation(
             Ledger(LimitSettings()).account("")
         )
-        ModelAnalyst(model).read(COMPANY, ARTICLE)
+        if not any(
+            locate(each.quote, ARTICLE.content) for each in ModelAnalyst(model).read(COMPANY, ARTICLE)
+        ):
+            reader = settings.model.analyst or name
+            raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
         if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):
             tool = schemas(schema="", analysts="")["search_news"]
             reply = model.turn(
@@ -47,6 +53,8 @@ def check_model(workspace: Workspace) -> Check:
             )
             if not reply.tool_calls:
                 raise ServiceError(f"{name} gives structured replies, but did not call a tool", "garbage")
+        elif settings.model.analyst:
+            model.ask("judge", f"1. Claim: {ARTICLE.title}\nQuote: {ARTICLE.text}", Verdicts)
     except (ServiceError, InputError) as error:
         return failed("model", str(error), error.fault, address, setting)
     detail = f"{name} ({workspace.origin('model.name')}) answered as research needs it to."

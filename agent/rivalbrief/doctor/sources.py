@@ -22,7 +22,8 @@ MOST_NAMED = 10
 
 def check_news(desk: Desk, source: NewsSource, competitors: Sequence[Competitor]) -> Check:
     archive = desk.sources.archive if source is desk.sources.archive else None
-    end = archive.newest if archive and archive.newest else desk.before - timedelta(1)
+    today = desk.before - timedelta(1)
+    end = (archive and archive.newest(today)) or today
     window, alone = Window(start=end - LOOK_BACK, end=end), desk.with_sources([source])
     setting = f"{source.setting}, from {desk.workspace.origin(source.setting)}" if source.setting else ""
     where = {"name": source.name, "address": source.address, "setting": setting}
@@ -56,8 +57,9 @@ def _read_back(case: Case, listing: str) -> str:
 def check_archive(desk: Desk, competitors: Sequence[Competitor]) -> Iterator[Check]:
     if not (archive := desk.sources.archive):
         return
-    fresh = archive.newest is not None and desk.before - archive.newest <= FRESH
-    detail = f"{archive.count:,} articles; the newest is from {archive.newest or 'no known date'}."
+    newest = archive.newest(desk.before)
+    fresh = newest is not None and desk.before - newest <= FRESH
+    detail = f"{archive.count:,} articles; the newest is from {newest or 'no known date'}."
     hint = "" if fresh else "Whatever fills data/news/ may have stopped."
     yield Check(name="archive age", status="ok" if fresh else "warning", detail=detail, hint=hint)
     unknown = [

@@ -1,11 +1,12 @@
 """What earlier weekly briefs covered and told about one competitor."""
 
+from collections.abc import Callable
 from datetime import date
 from typing import Self
 
 from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.market import Figure
-from rivalbrief.domain.news import Event
+from rivalbrief.domain.news import Event, Evidence
 
 
 class Week(Frozen):
@@ -16,7 +17,7 @@ class Week(Frozen):
     """The first day that was not checked in full, where the next window begins."""
     events: tuple[Event, ...] = ()
     documents: tuple[str, ...] = ()
-    """The ids of the documents that were dealt with."""
+    """The ids of the documents that were read, and the marks of those that the watchlist's row ruled out."""
     figures: tuple[Figure, ...] = ()
     """Figures that no earlier week had, or had with another value."""
 
@@ -48,14 +49,22 @@ class Memory(Frozen):
         """Oldest first, so that a later value replaces an earlier one."""
         return tuple(figure for week in self.weeks for figure in week.figures)
 
-    def public(self) -> Self:
+    def renamed(self, name: str) -> Self:
+        """With the competitor's name as the watchlist now has it."""
+        weeks = []
+        for week in self.weeks:
+            events = tuple(each.model_copy(update={"competitor": name}) for each in week.events)
+            weeks.append(week.model_copy(update={"events": events}) if events else week)
+        return self.model_copy(update={"weeks": tuple(weeks)})
+
+    def public(self, now_internal: Callable[[Evidence], bool]) -> Self:
         """Without anything that internal files or our own profile had a part in."""
         hidden: set[str] = set()
         weeks = []
         for week in self.weeks:
             for event in week.events:
                 follows_hidden = event.previous is not None and event.previous.id in hidden
-                if follows_hidden or any(evidence.internal for evidence in event.evidence):
+                if follows_hidden or any(each.internal or now_internal(each) for each in event.evidence):
                     hidden.add(event.id)
             events = [
                 each.model_copy(update={"analysis": None}) for each in week.events if each.id not in hidden

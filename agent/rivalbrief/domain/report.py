@@ -1,7 +1,10 @@
 """The result of a run. `report.json` is this, serialised, and every page is rendered from it."""
 
 from datetime import date
+from pathlib import Path
 from typing import Literal
+
+from pydantic import Field
 
 from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.market import Figure, QueryResult
@@ -96,6 +99,8 @@ class Report(Frozen):
     window: Window
     analyst: str
     """`local`, or the model's name."""
+    reader: str = ""
+    """The model that read the articles, if `model.analyst` names one."""
     company: str = ""
     """Our own company's name."""
     sources: tuple[str, ...] = ()
@@ -105,6 +110,8 @@ class Report(Frozen):
     warnings: tuple[str, ...] = ()
     """What limits the whole brief: an old export, a broken archive line, keyword search alone."""
     usage: Usage = Usage()
+    folder: Path | None = Field(None, exclude=True)
+    """Where `rivalbrief.run` published it. Not part of `report.json`."""
 
     @property
     def events(self) -> list[Event]:

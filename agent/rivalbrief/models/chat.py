@@ -4,12 +4,12 @@ import json
 import threading
 import time
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
 from langchain_core.utils.function_calling import convert_to_openai_tool
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
@@ -17,7 +17,9 @@ from rivalbrief.domain.trace import ModelCall
 from rivalbrief.models.clients import chat_client
 from rivalbrief.models.prices import find_price
 from rivalbrief.models.protocols import Reply
+from rivalbrief.models.replies import checked_turn, typed
 from rivalbrief.net.breaker import Breaker
+from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error
 from rivalbrief.net.journal import Journal
 from rivalbrief.net.ledger import Account
@@ -65,7 +67,9 @@ class Conversation:
         longest_prompt = max(len(each.body.encode()) for each in chat.prompts.values())
         self.room = chat.request_bytes - longest_prompt - SCHEMA_BYTES
 
-    def ask(self, role: str, question: str, schema: type[Reply]) -> Reply:
+    def ask(
+        self, role: str, question: str, schema: type[Reply], sound: Callable[[Reply], bool] = bool
+    ) -> Reply:
         """A typed reply to one question, under the instructions in `subagents/<role>.md`."""
         messages = [SystemMessage(self.chat.prompts[role].body), HumanMessage(question)]
         tool = _as_tool(schema)
@@ -73,11 +77,11 @@ class Conversation:
         if self.chat.settings.structured_output == "json_schema":
             shape = {"name": schema.__name__, "schema": tool["function"]["parameters"]}
             options = {"extra_body": {"response_format": {"type": "json_schema", "json_schema": shape}}}
-        return self._complete(role, messages, options, lambda reply: _typed(reply, schema))
+        return self._complete(role, messages, options, lambda reply: typed(reply, schema), sound)
 
     def turn(self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool]) -> AIMessage:
         """The next message of an agent that may call these tools."""
-        return self._complete(role, messages, {"tools": tools} if tools else {}, _checked_turn)
+        return self._complete(role, messages, {"tools": tools} if tools else {}, checked_turn)
 
     def _complete(
         self,
@@ -85,6 +89,7 @@ class Conversation:
         messages: Sequence[BaseMessage],
         options: dict[str, Any],
         read: Callable[[AIMessage], T],
+        sound: Callable[[T], bool] = bool,
     ) -> T:
         chat, model = self.chat, self.chat.model_for(role)
         parts = [[each.text, getattr(each, "tool_calls", None)] for each in messages]
@@ -96,16 +101,21 @@ class Conversation:
             reply = AIMessage.model_validate_json(saved)
             self._record(role, model, reply, cached=True)
             return read(reply)
+        send, unsound = partial(self._send, role, model, messages, options, size // 4), []
         for _ in range(TRIES_AT_A_VALID_REPLY):
-            reply = chat.breakers[model].call(lambda: self._send(role, model, messages, options, size // 4))
+            reply = chat.breakers[model].call(send, self._account.wait)
             try:
                 answer = read(reply)
             except ValueError as error:
                 problem = f"{model}: {error}"
                 continue
-            if chat.journal:
-                chat.journal.put(key, reply.model_dump_json())
-            return answer
+            if sound(answer):
+                if chat.journal:
+                    chat.journal.put(key, reply.model_dump_json())
+                return answer
+            unsound.append(answer)
+        if unsound:
+            return unsound[-1]
         raise ServiceError(problem, "garbage")
 
     def _send(
@@ -120,14 +130,13 @@ class Conversation:
             self._account.reserve(model_calls=1, tokens=tokens, dollars=dollars)
             started = time.monotonic()
             try:
-                reply = bound.invoke(list(messages))
+                reply = within(chat.settings.timeout_seconds, partial(bound.invoke, list(messages)))
             except Exception as cause:  # each provider's client has its own exceptions
                 error = service_error(model, cause)
                 self._account.settle(tokens=-tokens, dollars=-dollars)
                 self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
                 raise error from cause
-        usage = reply.usage_metadata
-        used = (usage["input_tokens"], usage["output_tokens"]) if usage else (tokens, len(str(reply)) // 4)
+        used = _tokens_used(reply, tokens)
         cost = price.of(*used) if price else None
         self._account.settle(tokens=sum(used) - tokens, dollars=(cost or 0) - dollars)
         spent = {"input_tokens": used[0], "output_tokens": used[1], "cost": cost}
@@ -145,32 +154,12 @@ def _as_tool(schema: type[BaseModel]) -> Tool:
     return convert_to_openai_tool(schema)
 
 
+def _tokens_used(reply: AIMessage, sent: int) -> tuple[int, int]:
+    """Input and output as the server counts them, or estimated where it gives no count or zero."""
+    if (usage := reply.usage_metadata) and usage["input_tokens"]:
+        return usage["input_tokens"], usage["output_tokens"]
+    return sent, len(f"{reply.text}{reply.tool_calls}") // 4
+
+
 def _since(started: float) -> float:
     return round(time.monotonic() - started, 3)
-
-
-def _whole(reply: AIMessage) -> None:
-    ending = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
-    if ending in ("length", "max_tokens"):
-        raise ValueError("the reply was cut off; raise model.context_tokens if the model allows it")
-    if reply.invalid_tool_calls:
-        raise ValueError("the reply's tool call was not valid JSON")
-
-
-def _checked_turn(reply: AIMessage) -> AIMessage:
-    _whole(reply)
-    if not reply.tool_calls and ("<tool_call>" in reply.text or '"arguments"' in reply.text):
-        raise ValueError("the reply held a tool call written as text")
-    return reply
-
-
-def _typed(reply: AIMessage, schema: type[Reply]) -> Reply:
-    _whole(reply)
-    if len(reply.tool_calls) > 1:
-        raise ValueError("the reply held several answers where one was asked for")
-    try:
-        if reply.tool_calls:
-            return schema.model_validate(reply.tool_calls[0]["args"])
-        return schema.model_validate_json(reply.text.strip().removeprefix("```json").strip("`"))
-    except ValidationError:  # its message would repeat the model's words
-        raise ValueError("the reply was not in the form asked for") from None

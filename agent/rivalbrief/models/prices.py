@@ -20,14 +20,16 @@ class Price(NamedTuple):
 
 def find_price(model: str, settings: Settings) -> Price | None:
     """The price in the settings, or else the list price that genai-prices knows."""
-    if settings.model.input_price is not None and settings.model.output_price is not None:
-        return Price(settings.model.input_price, settings.model.output_price)
+    prefix = "" if model == settings.model.name else "analyst_"
+    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in Price._fields]
+    if None not in stated:
+        return Price(*stated)
     price = _list_price(model) or _list_price(model.partition(":")[2])
     limits = settings.limits
     if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
         raise InputError(
             f"rivalbrief.toml caps dollars, but the price of {model} is not known. "
-            "Set input_price and output_price under [model]."
+            f"Set {prefix}input_price and {prefix}output_price under [model]."
         )
     return price
 

@@ -1,6 +1,6 @@
 """What the layers above need from a model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -28,9 +28,12 @@ class Asker(Protocol):
     room: int
     """How many characters one question may have."""
 
-    def ask(self, role: str, question: str, schema: type[Reply]) -> Reply:
+    def ask(
+        self, role: str, question: str, schema: type[Reply], sound: Callable[[Reply], bool] = bool
+    ) -> Reply:
         """Put a question under the instructions in `subagents/<role>.md`.
 
+        A reply that is valid but not `sound` is asked for once more, and is never kept for a later run.
         Raises `ServiceError` when no valid reply comes, and `BudgetError` at a cap.
         """
         ...

@@ -20,10 +20,10 @@ class Breaker:
         self._failures = 0
         self._cause: ServiceError | None = None
 
-    def call(self, request: Callable[[], T]) -> T:
+    def call(self, request: Callable[[], T], sleep: Callable[[float], None]) -> T:
         self.check()
         try:
-            answer = with_retries(request, self._limits)
+            answer = with_retries(request, self._limits, sleep)
         except ServiceError as error:
             self._failures += error.fault != "rejected"
             if error.final or self._failures >= OUTAGE:

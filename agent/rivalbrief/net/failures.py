@@ -34,6 +34,8 @@ def status_error(service: str, status: int, headers: Mapping[str, str], detail: 
     fault = FAULTS.get(status, "server" if status >= 500 else "rejected")
     if "insufficient_quota" in detail:
         fault = "quota"
+    elif status == 403 and ("moderation" in detail or "flagged" in detail):
+        fault = "rejected"  # this text was refused, not the key
     said = f": {' '.join(detail.split())[:200]}" if detail and fault == "rejected" else ""
     return ServiceError(f"{service}: HTTP {status}, {MEANINGS[fault]}{said}", fault, _retry_after(headers))
 
@@ -47,6 +49,9 @@ def service_error(service: str, error: Exception) -> ServiceError:
         response = getattr(cause, "response", None)
         if isinstance(status := getattr(response, "status_code", None), int) and status >= 400:
             return status_error(service, status, getattr(response, "headers", {}), str(cause))
+    said = error.args[0] if error.args else None  # some gateways answer 200 with an error in the body
+    if isinstance(said, dict) and isinstance(status := said.get("code"), int) and 400 <= status < 600:
+        return status_error(service, status, {}, str(said.get("message", "")))
     kinds = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
     fault: Fault
     if any(isinstance(cause, socket.gaierror) for cause in causes):

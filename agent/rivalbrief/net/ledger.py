@@ -19,6 +19,10 @@ class Purse:
         self.spent: Counter[str] = Counter()
         self.started = time.monotonic()
 
+    @property
+    def seconds_left(self) -> float:
+        return max(0.0, self.started + 60 * float(self.caps.get("minutes", "inf")) - time.monotonic())
+
     def check(self, amounts: dict[str, float]) -> None:
         wanted = {"minutes": (time.monotonic() - self.started) / 60}
         wanted |= {unit: self.spent[unit] + amount for unit, amount in amounts.items()}
@@ -34,7 +38,7 @@ class Ledger:
         self.limits = limits
         self.purse = Purse("run", limits.run)
         self.lock = threading.Lock()
-        self.closed = False
+        self.closed = threading.Event()
         self._accounts: list[Account] = []
 
     def account(self, competitor: str) -> "Account":
@@ -80,12 +84,16 @@ class Account:
     def reserve(self, **amounts: float) -> None:
         """Set aside what a request is expected to cost, or raise `BudgetError` if a cap forbids it."""
         with self._ledger.lock:
-            if self._ledger.closed:
+            if self._ledger.closed.is_set():
                 raise BudgetError("the run was interrupted")
             for purse in self._purses:
                 purse.check(amounts)
             for purse in self._purses:
                 purse.spent.update(amounts)
+
+    def wait(self, seconds: float) -> None:
+        """Pause before another try, but not past a cap on time or an interruption."""
+        self._ledger.closed.wait(min(seconds, *(purse.seconds_left for purse in self._purses)))
 
     def settle(self, **differences: float) -> None:
         """Correct a reservation by what the request really cost."""

@@ -1,5 +1,6 @@
 """The one layer that tries a request again. Every client library has its own retries turned off."""
 
+import time
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -13,7 +14,9 @@ T = TypeVar("T")
 LONGEST_WAIT = 300.0  # seconds; a server that asks for more is reported as a gap
 
 
-def with_retries(request: Callable[[], T], limits: LimitSettings) -> T:
+def with_retries(
+    request: Callable[[], T], limits: LimitSettings, sleep: Callable[[float], None] = time.sleep
+) -> T:
     """Repeat a request that raises a passing `ServiceError`, honouring Retry-After."""
     backoff = wait_exponential_jitter(limits.backoff_seconds, max=60, jitter=limits.backoff_seconds / 2)
 
@@ -26,6 +29,7 @@ def with_retries(request: Callable[[], T], limits: LimitSettings) -> T:
         retry=retry_if_exception(_worth_repeating),
         stop=stop_after_attempt(limits.attempts),
         wait=wait,
+        sleep=sleep,
         reraise=True,
     )
     return retrying(request)

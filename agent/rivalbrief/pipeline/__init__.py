@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Sequence
 
+from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.assembly import assemble, remembered, safe_trace
@@ -45,18 +46,32 @@ def _write_brief(
     Templates(workspace).check()
     check_output(workspace)
     with open_desk(
-        workspace, job.watchlist, job.before, audience=request.audience, progress=progress
+        workspace, job.watchlist, job.before, as_of=job.as_of, audience=request.audience, progress=progress
     ) as desk:
         require_news(desk)
         desk.approver = approver
         outcomes = research_all(desk, job.assignments, progress)
         report = assemble(desk, job, outcomes)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
-    publish(workspace, report, documents, safe_trace(desk))
     if request.is_weekly:
-        State(workspace).remember(report.as_of, remembered(job, report, outcomes))
+        _keep_a_better_brief(workspace, report)
+    folder = publish(workspace, report, documents, safe_trace(desk))
+    if request.is_weekly:
+        State(workspace).remember(report.as_of, remembered(desk, job, report, outcomes))
         _warn(write_notes(workspace, report))
-    return report
+    return report.model_copy(update={"folder": folder})
+
+
+def _keep_a_better_brief(workspace: Workspace, report: Report) -> None:
+    """Running a date again must not replace news with a gap."""
+    folder = report_folder(workspace, report)
+    blank = [each for each in report.competitors if not each.complete and not each.events]
+    told = State(workspace).told(report.as_of) if blank and folder.is_dir() else ()
+    if lost := next((each for each in blank if each.slug in told), None):
+        raise RivalbriefError(
+            f"{folder} has news on {lost.name} that this run could not check, so it was kept. "
+            f"{lost.problems[0].rstrip('.')}. Mend that, or delete the folder to have it replaced."
+        )
 
 
 def _warn(problems: Sequence[str]) -> None:

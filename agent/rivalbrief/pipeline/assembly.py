@@ -1,16 +1,19 @@
 """Puts the competitors' outcomes together: the report, the trace, and what next week must know."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date
+from datetime import date, timedelta
 
 from rivalbrief.analysts.advisor import advise
 from rivalbrief.domain.memory import Week
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.trace import Retrieval, Step
-from rivalbrief.pipeline.request import Job
+from rivalbrief.pipeline.request import FIRST_RUN_DAYS, Job
+from rivalbrief.report.gaps import some_names
+from rivalbrief.report.wording import count
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.case import one_line
 from rivalbrief.research.desk import Desk
+from rivalbrief.retrieval.scope import UNDATED
 from rivalbrief.stories.figures import unrecorded
 
 
@@ -22,12 +25,17 @@ def assemble(desk: Desk, job: Job, outcomes: Sequence[Outcome]) -> Report:
         as_of=job.as_of,
         window=job.window,
         analyst=settings.model.name or "local",
+        reader=settings.model.analyst if settings.model.name else "",
         company=settings.company.name,
         sources=tuple(source.name for source in desk.sources.news),
         competitors=tuple(outcome.report for outcome in outcomes),
         answer=outcomes[0].answer,
         withheld=tuple(each for outcome in outcomes for each in outcome.withheld),
-        warnings=tuple(dict.fromkeys([*job.warnings, *_stale_archive(desk, job), *desk.warnings()])),
+        warnings=tuple(
+            dict.fromkeys(
+                [*job.warnings, *_stale_archive(desk, job), *desk.warnings(), *_left_out(desk, outcomes)]
+            )
+        ),
     )
     if model := desk.conversation(desk.ledger.account("")):
         report = advise(report, settings.company, model)
@@ -47,14 +55,16 @@ def safe_trace(desk: Desk) -> list[Step]:
     return steps
 
 
-def remembered(job: Job, report: Report, outcomes: Sequence[Outcome]) -> dict[str, Week]:
+def remembered(desk: Desk, job: Job, report: Report, outcomes: Sequence[Outcome]) -> dict[str, Week]:
     """Each competitor's week, by slug. One with a gap resumes where it began."""
-    weeks = {}
+    weeks, done = {}, min(job.as_of, date.today())
+    # One dead feed must not hold the window open for ever.
+    given_up = done - timedelta(max(FIRST_RUN_DAYS, desk.workspace.settings.research.late_days))
     for assignment, result, outcome in zip(job.assignments, report.competitors, outcomes, strict=True):
         start = result.window.start
         weeks[result.slug] = Week(
             start=start,
-            resume=min(job.as_of, date.today()) if result.complete else start,
+            resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
             events=tuple(event.model_copy(update={"brief": job.as_of}) for event in result.events),
             documents=outcome.dealt_with,
             figures=unrecorded(result.figures, assignment.memory.figures),
@@ -63,13 +73,24 @@ def remembered(job: Job, report: Report, outcomes: Sequence[Outcome]) -> dict[st
 
 
 def _stale_archive(desk: Desk, job: Job) -> Iterator[str]:
-    archive = desk.sources.archive
-    if (
-        archive
-        and len(desk.sources.news) == 1
-        and (archive.newest is None or archive.newest < job.window.start)
-    ):
-        newest = (
-            f"its newest article is from {archive.newest}" if archive.newest else "it has no dated article"
+    if not desk.sources.archive or len(desk.sources.news) > 1:
+        return
+    newest = desk.sources.archive.newest(job.window.end)
+    if newest is None or newest < job.window.start:
+        state = (
+            f"its newest article is from {newest}" if newest else "it has no article that is dated earlier"
         )
-        yield f"The archive is the only source and has nothing from these days: {newest}."
+        yield f"The archive is the only source and has nothing from these days: {state}."
+
+
+def _left_out(desk: Desk, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """Articles that may hold news, and that no analyst saw."""
+    steps = (step for step in desk.ledger.trace if isinstance(step, Retrieval))
+    undated = {drop.url: step.competitor for step in steps for drop in step.drops if drop.reason == UNDATED}
+    if undated:
+        whom = some_names(list(dict.fromkeys(undated.values())))
+        yield f"Left out for want of a date: {count(len(undated), 'article')} found for {whom}."
+    if crowded := [each for each in outcomes if each.surplus and each.report.events]:
+        articles = count(sum(each.surplus for each in crowded), "less relevant article")
+        whom = some_names([each.report.name for each in crowded])
+        yield f"Left out by research.max_articles: {articles} on {whom}."

@@ -1,7 +1,7 @@
 """Turns what the user asked for into one assignment for each competitor."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.memory import Memory
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Audience, Competitor, Window, slugify
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.state import State
@@ -42,8 +42,9 @@ class Request:
             raise InputError(f"The question is longer than {LONGEST_QUESTION} characters. Shorten it.")
         if self.audience not in ("internal", "external"):
             raise InputError(f"The audience is internal or external, not {self.audience!r}.")
-        if self.as_of and not 1900 < self.as_of.year < 9000:
-            raise InputError(f"--as-of {self.as_of} cannot be meant. Check the year.")
+        for flag, day in (("--as-of", self.as_of), ("--since", self.since)):
+            if day and not 1900 < day.year < 9000:
+                raise InputError(f"{flag} {day} cannot be meant. Check the year.")
 
     @property
     def is_weekly(self) -> bool:
@@ -83,16 +84,20 @@ def assign(workspace: Workspace, request: Request) -> Job:
         warnings.append(f"The window runs to {end}, but today is {today}.")
     on_demand = request.competitor is not None
     days = workspace.settings.research.on_demand_days if on_demand else FIRST_RUN_DAYS
-    memories = State(workspace).recall(before=as_of + DAY if on_demand and not request.as_of else as_of)
+    first = request.since or as_of - timedelta(days)
+    # An external brief tells its whole window, whatever the team's own briefs have told of it.
+    last_brief = end if on_demand and not request.as_of else as_of - DAY
+    memories = State(workspace).recall(before=(last_brief if on_demand or request.is_weekly else first) + DAY)
+    watched = {each.slug for each in watchlist.competitors}
     assignments = []
     for competitor in competitors:
-        memory = memories.get(competitor.slug, Memory())
-        start = request.since or (None if on_demand else memory.resume) or as_of - timedelta(days)
+        memory = _memory_of(competitor, memories, watched)
+        start = (request.is_weekly and not request.since and memory.resume) or first
         assignments.append(
             Assignment(
                 competitor=competitor,
                 window=Window(start=start, end=end),
-                memory=memory.public() if request.audience == "external" else memory,
+                memory=memory,
                 audience=request.audience,
                 on_demand=on_demand,
                 question=request.question.strip(),
@@ -101,6 +106,13 @@ def assign(workspace: Workspace, request: Request) -> Job:
     return Job(
         request, as_of, list(dict.fromkeys([*watchlist.competitors, *competitors])), assignments, warnings
     )
+
+
+def _memory_of(competitor: Competitor, memories: Mapping[str, Memory], watched: set[str]) -> Memory:
+    """A company that was renamed keeps its past if its old name is among its aliases."""
+    former = [slug for slug in dict.fromkeys(map(slugify, competitor.aliases)) if slug not in watched]
+    weeks = [week for slug in (*former, competitor.slug) for week in memories.get(slug, Memory()).weeks]
+    return Memory(weeks=tuple(weeks)).renamed(competitor.name)
 
 
 def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], list[str]]:
@@ -117,7 +129,9 @@ def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], l
 @contextmanager
 def weekly_turn(workspace: Workspace) -> Iterator[None]:
     """Weekly runs take turns. On-demand runs never wait, since they change no state."""
-    workspace.state.mkdir(exist_ok=True)
+    if not workspace.state.is_dir():
+        load_watchlist(workspace.root)  # nothing is left behind in a folder that is no workspace
+        workspace.state.mkdir(exist_ok=True)
     lock = FileLock(workspace.state / "weekly.lock")
     try:
         lock.acquire(blocking=False)

@@ -26,7 +26,7 @@ def research_all(desk: Desk, assignments: Sequence[Assignment], progress: Progre
                     outcomes[done.result().report.name] = done.result()
                     progress("Researching", len(outcomes), len(assignments))
         except BaseException:
-            desk.ledger.closed = True
+            desk.ledger.closed.set()
             pool.shutdown(cancel_futures=True)
             raise
     return [outcomes[assignment.competitor.name] for assignment in assignments]

@@ -16,6 +16,7 @@ from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.report import Report
 from rivalbrief.net.failures import MEANINGS, status_error
 from rivalbrief.net.retry import with_retries
+from rivalbrief.report.gaps import once_each
 from rivalbrief.report.summary import summary
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.records import Record, load_record
@@ -57,7 +58,9 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     """Send the top moves, and an alert if there are gaps, once to each address. Returns what went wrong."""
     link = _link(workspace, folder)
     brief = Message(f"Competitor brief, {report.as_of}", summary(report), "info", link)
-    problems = _send_once(workspace, f"brief {report.as_of}", brief, _addresses(workspace, "urls"))
+    # A brief with gaps is followed by the mended one.
+    edition = "" if report.complete else f" with gaps {digest(*sorted(each.id for each in report.events))}"
+    problems = _send_once(workspace, f"brief {report.as_of}{edition}", brief, _addresses(workspace, "urls"))
     if problems and workspace.settings.delivery.alert_urls:
         undelivered = Message(
             "The competitor brief did not reach everyone", "\n".join(problems), "failure", link
@@ -66,6 +69,13 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     if not report.complete:
         gaps = Message(f"The competitor brief of {report.as_of} has gaps", _gaps(report), "warning", link)
         problems += _send_once(workspace, f"gaps {report.as_of}", gaps, _addresses(workspace, "alert_urls"))
+    elif report.warnings and not report.events and workspace.settings.delivery.alert_urls:
+        title, text = (
+            f"The competitor brief of {report.as_of} is empty",
+            "\n".join(once_each(report.warnings)),
+        )
+        doubt = Message(title, text, "warning", link)
+        problems += _send_once(workspace, f"empty {report.as_of}", doubt, _addresses(workspace, "alert_urls"))
     return problems
 
 

@@ -102,7 +102,9 @@ def verdict(competitor: CompetitorReport) -> str:
 
 
 def researcher(report: Report) -> str:
-    return "the local analyst, with no chat model" if report.analyst == "local" else report.analyst
+    if report.analyst == "local":
+        return "the local analyst, with no chat model"
+    return report.analyst + f", with {report.reader} reading the articles" * bool(report.reader)
 
 
 def cost(report: Report) -> str:

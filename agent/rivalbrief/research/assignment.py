@@ -20,12 +20,12 @@ class Assignment(Frozen):
     question: str = ""
 
     def scope(self, late_days: int) -> Scope:
-        if self.on_demand:
+        if self.on_demand or self.audience == "external":
             return Scope(self.competitor, self.window, self.window, self.audience)
         start = self.window.start
         earliest: date = max(start - timedelta(late_days), min(self.memory.first_day or start, start))
         reach = Window(start=earliest, end=self.window.end)
-        return Scope(self.competitor, self.window, reach, self.audience, self.memory.documents)
+        return Scope(self.competitor, self.window, reach, self.audience, self.memory.documents, weekly=True)
 
 
 class Outcome(Frozen):
@@ -35,4 +35,6 @@ class Outcome(Frozen):
     """The documents that the report cites."""
     dealt_with: tuple[str, ...] = ()
     """The ids of documents that no later week needs to read."""
+    surplus: int = 0
+    """How many articles were past `research.max_articles`."""
     answer: Answer | None = None

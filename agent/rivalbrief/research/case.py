@@ -47,6 +47,16 @@ class Case:
         tried = self.findings.keys() | self.failures.keys()
         return [document for document in self.search.documents.values() if document.id not in tried]
 
+    @property
+    def understood(self) -> set[str]:
+        """The ids of documents that were read, except those that the analyst only misquoted."""
+        documents = self.search.documents
+        return {
+            name
+            for name, findings in self.findings.items()
+            if not findings or any(locate(each.quote, documents[name].content) for each in findings)
+        }
+
     @cached_property
     def has_figures(self) -> bool:
         return bool(self.desk.market.figures(self.competitor, before=self.desk.before))

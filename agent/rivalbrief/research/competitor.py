@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.news import Event, Withheld
 from rivalbrief.domain.report import CompetitorReport, Status
@@ -18,7 +19,12 @@ from rivalbrief.stories.figures import mark_news
 
 def research(desk: Desk, assignment: Assignment) -> Outcome:
     """Never raises: whatever goes wrong is this competitor's gap and nobody else's."""
+    if assignment.audience == "external":
+        public = assignment.memory.public(desk.sources.keeps_internal)
+        assignment = assignment.model_copy(update={"memory": public})
     try:
+        if not desk.sources.cover(assignment.competitor):
+            raise InputError("no source covers it. Give it a feed, or add a source for all competitors.")
         case = Case(desk, assignment)
         case.account.reserve()  # no work starts once the run's time is up
         _gather(case)
@@ -58,7 +64,7 @@ def _conclude(case: Case) -> Outcome:
     answer, quoted = answer_question(case) if assignment.question else (None, [])
     problems = [*case.search.gaps, *case.problems, *_unread(case, checked.events, checked.withheld)]
     if surplus := case.search.surplus:
-        unread = f"{surplus} less relevant articles were not read; research.max_articles sets the limit."
+        unread = f"{len(surplus)} less relevant articles were not read; research.max_articles sets the limit."
         (case.remarks if events else problems).append(unread)
     status: Status = "news" if events or any(figure.novelty for figure in figures) else "quiet"
     if problems:
@@ -80,7 +86,8 @@ def _conclude(case: Case) -> Outcome:
         report=report,
         withheld=tuple(checked.withheld),
         documents=(*(documents[each] for each in sorted(cited)), *quoted),
-        dealt_with=tuple(sorted(case.findings.keys() | (case.search.passed_over - case.failures.keys()))),
+        dealt_with=tuple(sorted(case.understood | case.search.ruled_out | (set() if problems else surplus))),
+        surplus=len(surplus),
         answer=answer,
     )
 

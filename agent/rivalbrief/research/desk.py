@@ -76,6 +76,7 @@ def open_desk(
     competitors: Sequence[Competitor],
     before: date,
     *,
+    as_of: date | None = None,
     audience: Audience = "internal",
     progress: Progress = no_progress,
 ) -> Iterator[Desk]:
@@ -103,7 +104,7 @@ def open_desk(
             sources=sources,
             retriever=Retriever(gateway, Identity(embedder, competitors), ranker, settings.research),
             market=stack.enter_context(open_market(workspace, audience, progress)),
-            notes=Notes(workspace, audience, before),
+            notes=Notes(workspace, audience, as_of or before),
             embedder=embedder,
             verifier=Verifier(workspace),
             skills=skills,

@@ -1,11 +1,17 @@
 """What one competitor's searches may return. Code sets this; no query can widen it."""
 
 from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
 from urllib.parse import urlsplit
 
+from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.workspace.settings.research import ResearchSettings
+
+INDEXING = timedelta(2)
+UNDATED = "undated, so it cannot be placed in the window"
 
 
 @dataclass(frozen=True)
@@ -16,17 +22,44 @@ class Scope:
     """The window and, before it, the days from which an article may still arrive late."""
     audience: Audience = "internal"
     known: frozenset[str] = frozenset()
-    """The ids of documents that an earlier brief dealt with."""
+    """The ids or marks of documents that an earlier brief dealt with."""
+    weekly: bool = False
 
     def hides(self, document: Document) -> bool:
         """Whether the document must not even be listed as dropped."""
-        return (document.internal and self.audience == "external") or document.id in self.known
+        if document.internal and self.audience == "external":
+            return True
+        return document.id in self.known or self.ruled_out(document) in self.known
+
+    def ruled_out(self, document: Document) -> str:
+        """The mark of a document that is not about the company. It lapses when the row is mended."""
+        return digest(document.id, self._row)
+
+    @property
+    def web_reach(self) -> Window:
+        """A search engine lists an article a little after its date."""
+        return Window(start=max(self.reach.start, self.window.start - INDEXING), end=self.window.end)
+
+    @property
+    def web_parts(self) -> list[Window]:
+        """When weeks are caught up, the last is searched apart, so that older results cannot crowd it out."""
+        whole, last_week = self.web_reach, self.window.end - timedelta(6)
+        if not self.weekly or last_week - self.window.start < timedelta(7):
+            return [whole]
+        return [
+            Window(start=whole.start, end=last_week - timedelta(1)),
+            Window(start=last_week, end=whole.end),
+        ]
+
+    @cached_property
+    def _row(self) -> str:
+        return self.competitor.model_dump_json(exclude={"tier", "feeds", "pages"})
 
 
 def filter_objection(document: Document, window: Window, settings: ResearchSettings) -> str | None:
     """Why the document's date, language or site rules it out."""
     if document.published is None:
-        return "undated, so it cannot be placed in the window"
+        return UNDATED
     if document.published not in window:
         return f"published {document.published}, outside {window}"
     language = document.language[:2].casefold()

@@ -47,9 +47,9 @@ class Search:
     def __init__(self, retriever: Retriever, scope: Scope, account: Account) -> None:
         self.scope = scope
         self.documents: dict[str, Document] = {}
-        self.passed_over: set[str] = set()
-        """Ids of documents that are not about this company, or that no analyst was to read."""
-        self.surplus = 0
+        self.ruled_out: set[str] = set()
+        """The marks of documents that are not about this company."""
+        self._past_limit: set[str] = set()
         self.queries: list[str] = []
         self._retriever = retriever
         self._account = account
@@ -63,6 +63,11 @@ class Search:
         """Sources that gave no full answer to some query, unless a repeat of it succeeded."""
         return list(dict.fromkeys(gap for found in self._answers.values() for gap in found.gaps))
 
+    @property
+    def surplus(self) -> set[str]:
+        """The ids of documents that the shortlist had no room for, and that no later search returned."""
+        return self._past_limit - self.documents.keys()
+
     def shortlist(self, limit: int | None) -> list[Document]:
         """The standing search: all that is new about the company or, past the limit, the most relevant."""
         competitor = self.scope.competitor
@@ -72,8 +77,7 @@ class Search:
         documents = list(found.values())
         if limit is not None and len(documents) > limit:
             documents = self._rank(" ".join(queries), Found(documents)).documents
-            self.surplus = len(documents) - limit
-            self.passed_over |= {each.id for each in documents[limit:]}
+            self._past_limit = {each.id for each in documents[limit:]}
             documents = documents[:limit]
         return self._keep(documents)
 
@@ -123,11 +127,9 @@ class Search:
     def _ask(self, source: NewsSource, query: str, author: Author, found: Found) -> Retrieval:
         """Add one source's answer to what was found."""
         scope, started = self.scope, time.monotonic()
-        window = scope.window if source.web_search else scope.reach
+        window = scope.web_reach if source.web_search else scope.reach
         try:
-            answer, cached = self._retriever.gateway.ask(
-                source, scope.competitor, query, window, self._account
-            )
+            answer, cached = self._retriever.gateway.ask(source, scope, query, self._account)
         except (ServiceError, BudgetError) as error:
             found.gaps.append(f"{source.name} was not searched: {error}")
             details = {"status": "failed", "error": str(error), "fault": error.fault}
@@ -165,7 +167,7 @@ class Search:
                 objection = f"{first.source} has the same article"
             self._objections[document.id] = objection
             if objection:
-                self.passed_over.add(document.id)
+                self.ruled_out.add(self.scope.ruled_out(document))
         return self._objections[document.id]
 
     def _rank(self, query: str, found: Found) -> Found:

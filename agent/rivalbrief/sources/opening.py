@@ -1,9 +1,10 @@
 """Opens the news sources that a workspace has configured."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 
+from rivalbrief.domain.news import Evidence
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.scope import Audience, Competitor
 from rivalbrief.sources.archive import Archive
@@ -17,6 +18,13 @@ from rivalbrief.workspace.folder import Workspace
 class Sources:
     news: list[NewsSource] = field(default_factory=list)
     archive: Archive | None = None
+    general: bool = False
+    """Whether any source can have news on any company, as one company's own feed or page cannot."""
+    keeps_internal: Callable[[Evidence], bool] = lambda evidence: False
+    """Whether an article that was once cited is now an internal one."""
+
+    def cover(self, competitor: Competitor) -> bool:
+        return self.general or bool(competitor.feeds or competitor.pages)
 
     @property
     def warnings(self) -> list[str]:
@@ -36,8 +44,11 @@ def open_sources(
     sources = Sources()
     with ExitStack() as stack:
         files = news_files(workspace)
-        if any(audience == "internal" or not file.internal for file in files):
+        visible = [file for file in files if audience == "internal" or not file.internal]
+        if files:
             archive = stack.enter_context(closing(Archive(workspace, files, competitors, audience, progress)))
+            sources.keeps_internal = archive.keeps_internal
+        if visible:
             sources.archive = archive
             sources.news.append(archive)
         key = workspace.settings.sources.tavily.api_key
@@ -48,6 +59,12 @@ def open_sources(
         sources.news += _fetched(workspace, competitors, stack)
         for server in workspace.settings.sources.mcp:
             sources.news.append(stack.enter_context(closing(McpSource(workspace, server))))
+        settings, history = workspace.settings.sources, workspace.news / "feeds"
+        sources.general = (
+            bool(settings.feeds or settings.search_feed)
+            or any(source.web_search for source in sources.news)
+            or any(not (file.path.parent == history and file.path.suffix == ".jsonl") for file in visible)
+        )
         yield sources
 
 

@@ -11,11 +11,10 @@ from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.failures import service_error, status_error
 from rivalbrief.net.pacing import Pacer
 from rivalbrief.net.retry import LONGEST_WAIT
-from rivalbrief.sources.articles import article_from
+from rivalbrief.sources.articles import Article, article_from
 from rivalbrief.sources.protocol import Results
 from rivalbrief.workspace.settings import Settings
 
-LONGEST_QUERY = 399  # characters; Tavily rejects more
 MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the retriever drops many
 
 
@@ -39,9 +38,7 @@ class Tavily:
         self._pacer.wait()
         try:
             reply = self._request(query.strip() or competitor.name, window)
-            # A page that Tavily could not read comes with neither title nor text.
-            results = [each for each in reply["results"] if each["title"] or each["content"]]
-            articles = [article_from(each, strict_date=False) for each in results]
+            articles = _articles(reply["results"])
         except Exception as error:
             failure = service_error("Tavily", error)
             if failure.retry_after and failure.retry_after <= LONGEST_WAIT:
@@ -54,7 +51,7 @@ class Tavily:
         with TavilyClient(self._key, api_base_url=self.address) as client:
             client.session.hooks["response"].append(_check_reply)
             return client.search(
-                query[:LONGEST_QUERY],
+                query,
                 topic="news",
                 search_depth=self._settings.sources.tavily.depth,
                 # A day more at each end: Tavily refuses equal dates and names no time zone.
@@ -66,6 +63,14 @@ class Tavily:
                 exclude_domains=list(research.exclude_domains) or None,
                 timeout=self._settings.limits.timeout_seconds,
             )
+
+
+def _articles(results: list[Any]) -> list[Article]:
+    """A page that Tavily could not read comes without title or text, and is no result."""
+    if results and not any("url" in each for each in results):
+        raise TypeError("these are no search results")
+    filled = (each for each in results if f"{each.get('title') or ''}{each.get('content') or ''}".strip())
+    return [article_from(each, strict_date=False) for each in filled if each.get("url")]
 
 
 def _check_reply(response: requests.Response, **_: object) -> None:

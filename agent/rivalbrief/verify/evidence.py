@@ -5,10 +5,11 @@ from itertools import islice
 
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Window
-from rivalbrief.parsing.articles import headline_of
+from rivalbrief.parsing.articles import headline_of, sentence_at
 from rivalbrief.parsing.sentences import Span
 from rivalbrief.verify.instructions import find_instructions
 from rivalbrief.verify.quotes import occurrences, whole_sentences
+from rivalbrief.verify.sense import is_guarded
 from rivalbrief.verify.subject import Subject
 from rivalbrief.verify.verbatim import is_verbatim
 
@@ -80,7 +81,11 @@ class Reading:
         start = title.find(headline)
         if start <= span[0] and span[1] <= start + len(headline) and is_verbatim(headline, title):
             return start, start + len(headline)
-        return whole_sentences(self.content, span)
+        start, end = whole_sentences(self.content, span)
+        opening = sentence_at(self.content, start)[0]  # after a dateline, if the quote began with one
+        if start < opening < end and not is_guarded(self.content[start:opening]):
+            start = opening
+        return start, end
 
     def _without_orders(self, places: list[Span]) -> list[Span]:
         safe = [

@@ -17,6 +17,7 @@ SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$")
 URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+(?=@)")
 URL_SECRET = re.compile(r"([?&][\w-]*(?:key|token|secret|signature)=)[^&\s]+", re.IGNORECASE)
 SHORTEST_SECRET = 6  # local servers take keys such as "none", which must not be cut out of messages
+TELLING_PART = 16  # characters at the start of a key
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Workspace:
         """The text without any key or password, fit for a report, a log or an error."""
         for secret in self._secrets:
             text = text.replace(secret, "***")
+            if len(secret) > TELLING_PART and "://" not in secret:  # a message may have cut it short
+                text = re.sub(rf"{re.escape(secret[:TELLING_PART])}[\w*.-]*", "***", text)
         return URL_SECRET.sub(r"\1***", URL_PASSWORD.sub("***", text))
 
     @cached_property

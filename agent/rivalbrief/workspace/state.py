@@ -4,7 +4,7 @@ import sqlite3
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from datetime import date
+from datetime import date, timedelta
 
 from pydantic import ValidationError
 
@@ -41,11 +41,16 @@ class State:
                 weeks[slug].append(Week.model_validate_json(week))
         return {slug: Memory(weeks=tuple(own)) for slug, own in weeks.items()}
 
+    def told(self, as_of: date) -> set[str]:
+        """The slugs of the competitors that had events in the brief of that date."""
+        memories = self.recall(as_of + timedelta(1))
+        return {slug for slug, each in memories.items() if any(event.brief == as_of for event in each.events)}
+
     def remember(self, as_of: date, weeks: Mapping[str, Week]) -> None:
         """Record a published brief, wholly or not at all."""
         self.path.parent.mkdir(exist_ok=True)
         day = as_of.isoformat()
-        rows = [(day, slug, week.model_dump_json(exclude_defaults=True)) for slug, week in weeks.items()]
+        rows = [(day, slug, week.model_dump_json()) for slug, week in weeks.items()]
         with self._connect() as database, database:
             database.execute("DELETE FROM weeks WHERE as_of = ?", [day])
             database.executemany("INSERT INTO weeks VALUES (?, ?, ?)", rows)

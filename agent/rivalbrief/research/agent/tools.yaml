@@ -16,7 +16,7 @@ market_rows:
   description: Its figures, paged.
   arguments: {"offset?": integer, "metric?": string}
 market_sql:
-  description: "One SELECT, shown in the brief. {schema}"
+  description: "One SELECT of columns and aggregates, shown in the brief. {schema}"
   arguments: {sql: string, "offset?": integer}
 task:
   description: "description: one /retrieved path. subagent_type: {analysts}"

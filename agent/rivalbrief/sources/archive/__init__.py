@@ -8,7 +8,7 @@ from datetime import date
 from functools import lru_cache
 from typing import TypeVar
 
-from rivalbrief.domain.news import Document
+from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.sources.archive.files import NewsFile
@@ -70,13 +70,13 @@ class Archive:
     def count(self) -> int:
         return self._read(self._index.count)
 
-    @property
-    def newest(self) -> date | None:
-        return self._read(self._index.newest)
+    def newest(self, until: date) -> date | None:
+        """The last day that has an article. One misdated into the future does not count."""
+        return max(self._index.days(Window(start=date.min, end=until)), default=None)
 
-    def sample(self) -> Document | None:
-        """The newest article."""
-        return self._read(lambda: next(map(self._document, self._index.latest()), None))
+    def keeps_internal(self, evidence: Evidence) -> bool:
+        """Whether an article that was once cited now lies under a folder named `internal`."""
+        return self._read(lambda: self._index.is_internal(evidence.published, evidence.url, evidence.title))
 
     def mentions(self, competitor: Competitor) -> bool:
         """Whether any article may be about the company."""

@@ -76,13 +76,9 @@ class Index:
     def count(self) -> int:
         return int(self._column(f"SELECT count(*) FROM articles WHERE {self._visible}")[0])
 
-    def newest(self) -> date | None:
-        return max(self._days, default=None)
-
-    def latest(self) -> list[int]:
-        return self._column(
-            f"SELECT number FROM articles WHERE {self._visible} ORDER BY published DESC LIMIT 1"
-        )
+    def is_internal(self, day: date, url: str, title: str) -> bool:
+        query = "SELECT 1 FROM articles WHERE published = ? AND internal AND (url = ? OR title = ?)"
+        return self._db.execute(query, [str(day), url, title]).fetchone() is not None
 
     def failures(self) -> list[str]:
         return self._column(

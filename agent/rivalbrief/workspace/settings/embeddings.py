@@ -2,7 +2,7 @@
 
 from pydantic import SecretStr
 
-from rivalbrief.workspace.settings.section import Section
+from rivalbrief.workspace.settings.section import Address, Section
 
 
 class EmbeddingSettings(Section):
@@ -12,9 +12,9 @@ class EmbeddingSettings(Section):
     """A Hugging Face repository or a folder with an ONNX model, a model at `base_url`, or `none`."""
     file: str = "onnx/model_quantized.onnx"
     """The ONNX file within that repository or folder. `tokenizer.json` must be there too."""
-    base_url: str = ""
+    base_url: Address = ""
     """An OpenAI-compatible server to ask instead, such as `http://localhost:11434/v1`."""
     api_key: SecretStr | None = None
     """That server's key. By default the chat model's, if both have the same `base_url`."""
-    chroma_url: str = ""
+    chroma_url: Address = ""
     """A Chroma server to use instead of the embedded store."""

@@ -1,6 +1,7 @@
 """Reads settings: flag, then environment and `.env`, then `rivalbrief.toml`, then default."""
 
 import io
+import logging
 import os
 import re
 import tomllib
@@ -30,11 +31,16 @@ VARIABLES = {
     "RIVALBRIEF_ALERT_URLS": "delivery.alert_urls",
 }
 
+log = logging.getLogger(__name__)
+
 
 def read_environment(root: Path) -> dict[str, str]:
     """The process's environment over the workspace's `.env`."""
     path = root / ".env"
     saved = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.is_file() else {}
+    for name in VARIABLES:
+        if saved.get(name) and not os.environ.get(name, "unset").strip():
+            log.warning("%s is empty in the environment, which turns off the one in %s.", name, path)
     return {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
 
 

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from rivalbrief.workspace.settings.section import Section
+from rivalbrief.workspace.settings.section import Address, Section
 
 Order = Literal["fixed", "plan", "react"]
 Queries = Literal["fixed", "scoped"]
@@ -30,7 +30,7 @@ class ModelSettings(Section):
     """A model on an OpenAI-compatible server, or `provider:name`. Also `RIVALBRIEF_MODEL` and `--model`."""
     analyst: str = ""
     """A cheaper model for reading articles; by default `name`. Also `RIVALBRIEF_ANALYST_MODEL`."""
-    base_url: str = "https://api.openai.com/v1"
+    base_url: Address = "https://api.openai.com/v1"
     """Also `OPENAI_BASE_URL`."""
     api_key: SecretStr | None = None
     """Better kept in `OPENAI_API_KEY`."""
@@ -44,6 +44,17 @@ class ModelSettings(Section):
     """US dollars per million input tokens. By default from the genai-prices library."""
     output_price: float | None = Field(None, ge=0)
     """US dollars per million output tokens."""
+    analyst_input_price: float | None = Field(None, ge=0)
+    """The same for the `analyst` model."""
+    analyst_output_price: float | None = Field(None, ge=0)
+    """The same for the `analyst` model."""
+
+    @field_validator("name")
+    @classmethod
+    def _is_not_the_local_analyst(cls, name: str) -> str:
+        if name == "local":
+            raise ValueError('for the local analyst, set no model; a model called "local" is "openai:local"')
+        return name
 
     @property
     def reply_tokens(self) -> int:
@@ -52,8 +63,10 @@ class ModelSettings(Section):
 
     @model_validator(mode="after")
     def _both_prices(self) -> Self:
-        if (self.input_price is None) != (self.output_price is None):
-            raise ValueError("set both input_price and output_price, or neither")
+        for prefix in ("", "analyst_"):
+            pair = f"{prefix}input_price", f"{prefix}output_price"
+            if sum(getattr(self, key) is None for key in pair) == 1:
+                raise ValueError(f"set both {' and '.join(pair)}, or neither")
         return self
 
 

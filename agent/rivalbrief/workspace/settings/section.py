@@ -1,6 +1,23 @@
 """The base of every table in `rivalbrief.toml`."""
 
-from pydantic import BaseModel, ConfigDict
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from pydantic import AfterValidator, BaseModel, ConfigDict
+
+
+def _checked_address(address: str) -> str:
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if address and not (sound and address.isprintable() and " " not in address):
+        raise ValueError("write a whole address, such as https://example.com/v1 or http://localhost:8000")
+    return address
+
+
+Address = Annotated[str, AfterValidator(_checked_address)]
 
 
 class Section(BaseModel):

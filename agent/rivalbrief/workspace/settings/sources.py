@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from rivalbrief.workspace.settings.section import Section
+from rivalbrief.workspace.settings.section import Address, Section
 
 
 class TavilySettings(Section):
@@ -13,7 +13,7 @@ class TavilySettings(Section):
 
     api_key: SecretStr | None = None
     """Better kept in `TAVILY_API_KEY`."""
-    base_url: str = "https://api.tavily.com"
+    base_url: Address = "https://api.tavily.com"
     """Also `TAVILY_BASE_URL`."""
     depth: Literal["basic", "advanced"] = "basic"
     """A basic search costs one credit, an advanced one two."""
@@ -30,7 +30,7 @@ class McpSettings(Section):
     """The program and its arguments, such as `["npx", "some-server"]`. Run in the workspace."""
     variables: tuple[str, ...] = ()
     """The environment variables that the program may see, such as its key. `.env` counts."""
-    url: str = ""
+    url: Address = ""
     """Or the address of a running server (streamable HTTP)."""
     token_variable: str = ""
     """The environment variable that holds the bearer token for `url`."""
