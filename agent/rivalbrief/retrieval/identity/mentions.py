@@ -26,7 +26,7 @@ COMPANY = "Acme"  # stands in for any company's name
 LEAD_SENTENCES = 2
 LEAD_LENGTH = 300  # characters; short opening lines do not use up the lead
 MOST_MENTIONS = 60  # from each of the start, middle and end of a very long article
-GIST_WORDS = 40
+GIST_WORDS = 30  # the news comes early, and embedding takes longer with each word
 
 NAME_TAIL = re.compile(
     rf"((?:\s+(?=[A-Z])(?:{any_of('corporate')}|{any_of('trades')}))*)(?i:{LEGAL_SUFFIX})*"
