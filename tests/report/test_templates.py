@@ -88,6 +88,12 @@ def test_render_uses_the_new_template_and_leaves_the_record_alone(tmp_path):
     }
 
 
+def test_render_warns_of_an_edited_record(tmp_path):
+    record = published(tmp_path, brief()) / "report.json"
+    record.write_text(record.read_text("utf-8").replace("Acme ships", "Acme drops", 1), encoding="utf-8")
+    assert "has been changed" in CliRunner().invoke(main, ["render", str(record.parent)]).stderr
+
+
 def test_render_works_on_a_copy_and_leaves_nothing_beside_it(tmp_path):
     copy = shutil.copytree(published(tmp_path, brief()), tmp_path / "mail/last week")
     (copy / "brief.html").unlink()

@@ -78,6 +78,12 @@ def test_a_quote_cut_short_of_its_hedge_is_widened(sentence, quote, stage):
         ("Northwind has agreed to buy Contoso.", "denied", "announced"),
         ("Northwind will not raise its prices.", "announced", "denied"),
         ("Northwind may acquire Contoso.", "announced", "rumoured"),
+        ("Northwind has acquired Contoso and has no plans to cut jobs.", "completed", "completed"),
+        ("Northwind launched Recover, which wins back denied payments.", "announced", "announced"),
+        ("Northwind launched a truck for fleets that are considering a switch.", "announced", "announced"),
+        ("Northwind has acquired Contoso for $4M, two sources said.", "completed", "rumoured"),
+        ("Northwind acquired Contoso, said a newspaper, which Northwind denied.", "completed", "denied"),
+        ("The claim that Northwind bought Contoso for $4M is false.", "completed", "denied"),
         (
             "Northwind launched a tool that could help nurses; terms were not disclosed.",
             "announced",

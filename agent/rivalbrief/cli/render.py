@@ -26,6 +26,7 @@ def command(report_dir: Path, folder: Path | None) -> None:
       rivalbrief render /mnt/shared/briefs/2026-03-16 -w rivals
     """
     from rivalbrief.report.publish import render_again
+    from rivalbrief.verify.audit import audit
     from rivalbrief.workspace.folder import Workspace
 
     if report_dir.is_file():
@@ -34,4 +35,7 @@ def command(report_dir: Path, folder: Path | None) -> None:
         report_dir = folder / report_dir
     holders = (parent for parent in report_dir.resolve().parents if (parent / ".rivalbrief").is_dir())
     workspace = Workspace.open(folder or next(holders, Path()))
-    click.echo(render_again(workspace, report_dir) / "brief.html")
+    rendered = render_again(workspace, report_dir)
+    for problem in audit(rendered).problems:
+        click.echo(f"Warning: the record is not as it was checked: {problem}.", err=True)
+    click.echo(rendered / "brief.html")

@@ -31,7 +31,6 @@ CAPITALISED = re.compile(r"(?<![\w-])(?=[a-z]?[A-ZÀ-Þ])\w{3,}(?:-\w+)*|\b[A-Z]
 WITHIN_SENTENCE = re.compile(r"[^\s.!?:“\"]\s*$")
 NO_NAMES = word_list("calendar") | word_list("offices") | word_list("corporate") | {*LEGAL.split("|")}
 HEADCOUNT = re.compile(rf"(?<![\d$€£.,])(\d{{1,3}}(?:,\d{{3}})+|\d+)\s+(?:[a-z]+\s+)?{any_of('counted')}")
-WIRE_DOLLARS = re.compile(r"(?i)\s+dlrs?\b")
 SUPERSEDED = re.compile(rf"{any_of('superseded')}\s+(?:the\s+)?[A-Z]{{0,2}}[$€£¥]?\d[\d.,]*")
 TURNS = ("called_off", "refused", "cleared", "delayed", "resolved")  # word lists
 ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
@@ -96,7 +95,7 @@ def account_of(competitor: Competitor, event: Event, documents: Mapping[str, Doc
 
 def amounts_in(text: str) -> frozenset[Amount]:
     """The figures that a text asserts: of "$54 million, not $45 million", only the first."""
-    text = WIRE_DOLLARS.sub(" dollars", SUPERSEDED.sub("", text))
+    text = SUPERSEDED.sub("", text)
     sums = {(each.unit, each.value) for each in find_quantities(text) if each.kind in ("money", "percent")}
     return frozenset(sums | {("people", Decimal(each.replace(",", ""))) for each in HEADCOUNT.findall(text)})
 

@@ -149,11 +149,9 @@ def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
 def _event(competitor: Competitor, standing: Standing, verdict: Verdict) -> Event:
     finding, reading, quoted = standing
     headline = quoted.quote if verdict.objection else finding.headline
-    evidence, wording = [quoted], quoted.quote
-    if "title" in verdict.checks:
-        wording = f"{headline}\n\n{wording}"
-        if unknown_number(headline, Source(quoted.quote)):  # every number printed has a quote behind it
-            evidence.append(reading.title_evidence(quoted))
+    evidence, wording = [quoted], f"{headline}\n\n{quoted.quote}"
+    if "title" in verdict.checks and unknown_number(headline, Source(quoted.quote)):
+        evidence.append(reading.title_evidence(quoted))  # every number printed has a quote behind it
     return Event(
         id=digest(competitor.slug, quoted.document, quoted.start, quoted.end, finding.type),
         competitor=competitor.name,

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 
 from rivalbrief.parsing.quantities import Quantity, find_quantities
-from rivalbrief.verify.edits import telling_edit
+from rivalbrief.verify.edits import NEGATION, REFUSAL, telling_edit
+from rivalbrief.verify.qualifiers import dropped_qualifier
 from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.wording import (
     CAPITALISED,
@@ -19,8 +20,7 @@ from rivalbrief.verify.wording import (
     synonyms,
 )
 
-NEGATION, REFUSAL, DENIAL = phrases("negation"), phrases("refusal"), phrases("denial")
-RUMOUR, DOUBT = phrases("rumour"), phrases("doubt")
+DENIAL, RUMOUR, DOUBT = phrases("denial"), phrases("rumour"), phrases("doubt")
 PENDING, CAUTION, ONE_WAY = phrases("pending"), phrases("caution"), phrases("one_way")
 CLAUSE_END = re.compile(r"[,;:.()]\s|\b(?:but|and|while|although)\b")
 CAPITALISED_WORD = re.compile(r"\b[a-z]?[A-Z]\w*")
@@ -33,7 +33,8 @@ MEANING = {word: min(side) for side in SIDES for word in side}
 def changed_sense(sentence: str, source: Source) -> Objection | None:
     """How one sentence of a claim departs from the sentences of the source that are closest to it."""
     closest = source.closest(sentence, CLOSEST)
-    for rule in (_negation, _hedge, _direction, _misplaced_number, _misplaced_name, _swapped_parties):
+    rules = _negation, _hedge, _direction, _misplaced_number, _misplaced_name, _swapped_parties
+    for rule in (*rules, dropped_qualifier):
         if found := rule(sentence, closest):
             return found
     known = " ".join(source.known)

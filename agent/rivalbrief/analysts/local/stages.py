@@ -4,13 +4,14 @@ import re
 
 from rivalbrief.domain.news import EventType, Stage
 from rivalbrief.parsing.words import any_of, holds
+from rivalbrief.verify.stage import main_clauses
 
 CLOSED_DEALS = ("acquisition", "funding")  # for the other types, "closes" means shutting something
 
 
 def stage_of(kind: EventType, headline: str, quote: str) -> Stage:
     """A hedge in either text keeps a rumour a rumour."""
-    both = f"{headline}\n{quote}"
+    both = main_clauses(f"{headline}\n\n{quote}")
     if holds(both, "denied") and kind not in ("legal", "incident"):
         return "denied"
     if holds(both, "rumoured") or _hedges(headline):
