@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 from typing import Literal, NamedTuple
 
-from rivalbrief.parsing.dates import BLANKS, fold
+from rivalbrief.parsing.cells import BLANKS, fold
 from rivalbrief.parsing.units import Unit, read_unit
 
 DecimalMark = Literal[".", ","]

@@ -1,20 +1,17 @@
 """Dates as people and programs write them. An ambiguous one is never guessed."""
 
 import re
-import tomllib
-import unicodedata
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
-from importlib.resources import files
 from typing import Literal
+
+from rivalbrief.parsing.cells import BLANKS, WORDS, fold
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 
-WORDS = tomllib.loads(files(__package__).joinpath("words.toml").read_text("utf-8"))
 MONTHS = {name: number for number, names in enumerate(WORDS["months"], 1) for name in names.split()}
-BLANKS = frozenset(WORDS["blanks"])
 FILLERS = frozenset(WORDS["date_fillers"].split())
 
 LONGEST = 80
@@ -72,13 +69,6 @@ def spreadsheet_date(text: str) -> date | None:
     """The day that a spreadsheet's serial number, such as 45382, stands for."""
     serial = re.fullmatch(r"([2-6]\d{4})(?:\.\d+)?", text, re.ASCII)
     return SPREADSHEET_EPOCH + timedelta(int(serial[1])) if serial else None
-
-
-def fold(text: str) -> str:
-    """Lower case, with plain digits, dashes and spaces."""
-    if not text.isascii():
-        text = re.sub("[‐-―−]", "-", unicodedata.normalize("NFKC", text)).replace("’", "'")
-    return " ".join(text.casefold().split())
 
 
 def full_year(digits: str) -> int:

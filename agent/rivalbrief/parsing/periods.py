@@ -5,7 +5,8 @@ from calendar import monthrange
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from rivalbrief.parsing.dates import MONTHS, AmbiguousDate, DateOrder, fold, full_year, is_date, parse_date
+from rivalbrief.parsing.cells import fold
+from rivalbrief.parsing.dates import MONTHS, AmbiguousDate, DateOrder, full_year, is_date, parse_date
 
 Kind = Literal["year", "half", "quarter", "month", "day"]
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from rivalbrief.parsing.dates import WORDS
+from rivalbrief.parsing.cells import WORDS
 
 CURRENCIES = {code.lower(): code for code in WORDS["currency_codes"].split()} | WORDS["currency_signs"]
 SHARED_SIGNS: dict[str, list[str]] = WORDS["shared_signs"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.parsing.dates import BLANKS, fold
+from rivalbrief.parsing.cells import BLANKS, fold
 from rivalbrief.parsing.limits import MEGABYTE, read_bytes
 from rivalbrief.parsing.names import name_key
 from rivalbrief.parsing.tables import Row, Table, parse_tables

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rivalbrief.parsing.amounts import amount_readings
-from rivalbrief.parsing.dates import BLANKS, MONTHS, fold, is_date, spreadsheet_date
+from rivalbrief.parsing.cells import BLANKS, fold
+from rivalbrief.parsing.dates import MONTHS, is_date, spreadsheet_date
 from rivalbrief.parsing.periods import parse_period
 from rivalbrief.parsing.units import read_unit, split_unit
 from rivalbrief.sources.market.vocabulary import (

@@ -7,7 +7,8 @@ from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from rivalbrief.parsing.amounts import AmbiguousAmount, Amount, amount_readings, parse_amount, scale
-from rivalbrief.parsing.dates import BLANKS, AmbiguousDate, fold
+from rivalbrief.parsing.cells import BLANKS, fold
+from rivalbrief.parsing.dates import AmbiguousDate
 from rivalbrief.parsing.tables import Row
 from rivalbrief.parsing.text import plain_name
 from rivalbrief.parsing.units import Unit, stated_unit

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from rivalbrief.parsing.dates import BLANKS, fold
+from rivalbrief.parsing.cells import BLANKS, fold
 from rivalbrief.parsing.periods import split_period
 from rivalbrief.parsing.units import Unit, read_unit, scale_name, settle_currency, split_unit, stated_unit
 from rivalbrief.sources.market.catalog import Company

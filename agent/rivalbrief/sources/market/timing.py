@@ -8,12 +8,11 @@ from dataclasses import dataclass, replace
 from datetime import date
 from itertools import pairwise
 
+from rivalbrief.parsing.cells import BLANKS, fold
 from rivalbrief.parsing.dates import (
-    BLANKS,
     AmbiguousDate,
     DateOrder,
     date_order,
-    fold,
     is_date,
     parse_date,
     spreadsheet_date,
