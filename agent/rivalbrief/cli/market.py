@@ -90,9 +90,8 @@ def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -
         notes = ["old"] * figure.stale + [f"but {conflict}" for conflict in figure.conflicts]
         source = figure.source + (f" ({'; '.join(notes)})" if notes else "")
         amount = f"{figure.value:,}", figure.currency or ""
-        rows.append(
-            (figure.period, figure.metric, *amount, changes.get("qoq", ""), changes.get("yoy", ""), source)
-        )
+        moves = changes.get("qoq", ""), changes.get("yoy", "")
+        rows.append((figure.period_name, figure.metric, *amount, *moves, source))
     widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
     lines = [
         "  ".join(
@@ -138,7 +137,7 @@ def _why_none(
         return f'{name} has no metric "{metric}". It has: ' + "; ".join(
             dict.fromkeys(each.metric for each in figures)
         )
-    periods = list(dict.fromkeys(figure.period for figure in of_metric))
+    periods = list(dict.fromkeys(figure.period_name for figure in of_metric))
     return f'{name} has no such figure for "{period}". Its newest periods are: {", ".join(periods[:8])}.'
 
 

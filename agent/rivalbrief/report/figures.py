@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, zip_longest
 
-from rivalbrief.domain.market import Figure
+from rivalbrief.domain.market import UNDATED, Figure
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.wording import amount, exact, percent
 
@@ -15,9 +15,9 @@ DIGITS = re.compile(r"\d+")
 
 def series(competitor: CompetitorReport) -> list[list[Figure]]:
     """Comparable figures, each run newest first, revenue ahead. Currencies and period kinds stay apart."""
-    runs: dict[tuple[str, str | None, str], list[Figure]] = defaultdict(list)
+    runs: dict[tuple[str, str | None, str | None, str], list[Figure]] = defaultdict(list)
     for figure in competitor.figures:
-        runs[figure.metric, figure.currency, DIGITS.sub("", figure.period)].append(figure)
+        runs[figure.metric, figure.currency, figure.period_kind, DIGITS.sub("", figure.period)].append(figure)
     return sorted(runs.values(), key=lambda run: not is_revenue(run[0]))
 
 
@@ -34,7 +34,8 @@ def describe_change(figure: Figure) -> str:
     if figure.restated_from is not None:
         before = amount(figure.restated_from, figure.currency)
         rounds_alike = before == amount(figure.value, figure.currency)
-        return f"restated from {exact(figure.restated_from) if rounds_alike else before}"
+        verb = "changed" if figure.period == UNDATED else "restated"  # a snapshot moves on; it was not wrong
+        return f"{verb} from {exact(figure.restated_from) if rounds_alike else before}"
     change = min(figure.changes, key=lambda each: each.basis != "yoy", default=None)
     if change is None:
         return ""

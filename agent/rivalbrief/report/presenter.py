@@ -127,7 +127,7 @@ class Presenter:
             name=clip(competitor.name, NAME_WORDS),
             dossier=self.links.dossier(competitor),
             metric=clip(figure.metric, NAME_WORDS),
-            period=figure.period,
+            period=figure.period_name,
             value=figure.value,
             currency=figure.currency or "",
             amount=wording.amount(figure.value, figure.currency),

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from rivalbrief.domain.market import Figure
 
-Key = tuple[str, str, str | None]
+Key = tuple[str, str, str | None, str | None]
+RECORDED = {"metric", "period", "period_kind", "value", "currency", "source"}
 
 
 def mark_news(figures: Sequence[Figure], known: Sequence[Figure]) -> tuple[Figure, ...]:
@@ -26,11 +27,11 @@ def unrecorded(figures: Sequence[Figure], recorded: Sequence[Figure]) -> tuple[F
     """The figures that the state does not hold yet, with nothing but what it needs of them."""
     values = {_key(figure): figure.value for figure in recorded}
     return tuple(
-        Figure(**figure.model_dump(include={"metric", "period", "value", "currency", "source"}))
+        Figure(**figure.model_dump(include=RECORDED))
         for figure in figures
         if values.get(_key(figure)) != figure.value
     )
 
 
 def _key(figure: Figure) -> Key:
-    return figure.metric, figure.period, figure.currency
+    return figure.metric, figure.period, figure.period_kind, figure.currency

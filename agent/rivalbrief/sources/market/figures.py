@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from datetime import date
 from typing import Literal, NamedTuple, TypeVar
 
-from rivalbrief.domain.market import Change, Figure
+from rivalbrief.domain.market import UNDATED, Change, Figure
 from rivalbrief.parsing.periods import LENGTHS, Period, calendar_period
 from rivalbrief.sources.market.catalog import Fact
 from rivalbrief.sources.market.staging import SAME
@@ -15,7 +15,6 @@ from rivalbrief.sources.market.vocabulary import HEADLINES, family, is_ratio, ke
 
 K = TypeVar("K")
 
-UNDATED = "undated"
 DAYS_A_MONTH = 30.44
 TRAILING = re.compile(r"\b(?:ttm|ltm)\b", re.IGNORECASE)
 MOST_CONFLICTS = 5
@@ -111,6 +110,7 @@ def figure(point: Point, series: Sequence[Point], stale: bool) -> Figure:
         currency=fact.currency,
         source=fact.source,
         period_end=period.known_end if period else None,
+        period_kind=period.kind if period else None,
         stale=stale,
         changes=tuple(filter(None, (_change(point, series, "qoq"), _change(point, series, "yoy")))),
         conflicts=tuple(

@@ -39,7 +39,7 @@ def _cells(figure: Figure, one_file: bool) -> dict[str, str]:
     changes = {change.basis: f"{change.percent:+.1f}%" for change in figure.changes}
     return {
         "metric": figure.metric,
-        "period": figure.period,
+        "period": figure.period_name,
         "value": str(figure.value),
         "currency": figure.currency or "",
         "qoq": changes.get("qoq", ""),

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import duckdb
 
+from rivalbrief.domain.market import UNDATED
 from rivalbrief.sources.market.cache import Export
 from rivalbrief.sources.market.directory import Directory
-from rivalbrief.sources.market.figures import UNDATED
 from rivalbrief.sources.market.staging import SAME
 
 COLUMNS = "company, ticker, metric, period, period_kind, period_end, value, currency, disputed, source"
