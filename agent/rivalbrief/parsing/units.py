@@ -1,6 +1,7 @@
 """Currencies and scales, as headings and titles state them: "($M)", "TEUR", "in thousands"."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -18,6 +19,8 @@ GLUED = re.compile(rf"\b([kmb]|mm|bn)({COMMON})\b|\b({COMMON})([kmb]|mm|mn|bn|00
 GERMAN_THOUSANDS = re.compile(rf"\bt(?=(?:{COMMON})\b|€)")
 TOKEN = re.compile(r"\b(?:us|ca?|au?|nz|hk|s|nt|r|mx)\$|\$us\b|百万|[千万亿億]|[^\W_]+|[^\s\w.,'’:()\[\]]")
 CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:In)?(?:USD|EUR|GBP|Thousands?|Millions?|Billions?)(?![a-z]))")
+UNIT_FILLERS = frozenset(WORDS["unit_fillers"].split())
+MULTIPLE = re.compile(r"(?<![\d.,])1(0{1,2}|(?:,?000)+)(?![\d.,]|['’]?s\b)")
 BRACKETS = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]")
 
 
@@ -59,6 +62,31 @@ def read_unit(text: str, in_cell: bool = False) -> Unit | None:
             return None
         currency = each
     return Unit(powers[0] if powers else None, currency, any(token in PERCENT for token in tokens))
+
+
+def cell_unit(cell: str, is_noun: Callable[[str], bool]) -> Unit | None:
+    """The unit in a cell that holds nothing else: "USD 10k", "100 million yen", "1000", "thousand users".
+
+    None if the cell has no word of scale or currency. A ValueError if only a part of it is understood.
+    `is_noun` knows the things that may be counted.
+    """
+    if cell == "1":
+        return Unit(0)
+    if whole := read_unit(cell):
+        return whole
+    text, *per = re.split(r"/|\bper\b", cell, maxsplit=1, flags=re.IGNORECASE)
+    multiple = MULTIPLE.search(text)
+    tokens = _tokens(MULTIPLE.sub(" ", text, count=1))
+    known = [token for token in tokens if _is_unit_word(token) and token not in (*FILLERS, "units", "t")]
+    others = [token for token in tokens if not _is_unit_word(token) or token == "t"]
+    unknown = [word for word in others if word not in UNIT_FILLERS and not is_noun(word)]
+    divided = any(token in SCALES and token not in ("units", "t") for token in _tokens("".join(per)))
+    if not (known or multiple or divided or any(map(str.isdecimal, unknown))):
+        return None if unknown else Unit()
+    unit = read_unit(" ".join(known)) if known else Unit()
+    if unit is None or divided or (unknown and not unit.percent):
+        raise ValueError(f'the unit "{cell[:60]}" is only partly understood')
+    return unit._replace(power=(unit.power or 0) + multiple[1].count("0")) if multiple else unit
 
 
 def split_unit(heading: str) -> tuple[str, Unit]:

@@ -130,6 +130,13 @@ def _is_time(text: str) -> bool:
     return bool(is_part) or is_period(text) or is_day(text) or is_period(f"{text} 2024")
 
 
+def _may_be_unit(cell: str) -> bool:
+    """As "1000" and "100 million yen" may, but not a number of units sold."""
+    amounts = amount_readings(cell).values()
+    is_round = re.fullmatch(r"1[0,]*\D*", cell)
+    return bool(is_round or read_unit(cell)) or all(each.unit.currency for each in amounts)
+
+
 def _suits(column: Column, role: str) -> bool:
     if role in ("company", "metric"):
         return bool(column.cells) and (column.chosen or not column.is_numeric)
@@ -142,7 +149,5 @@ def _suits(column: Column, role: str) -> bool:
     if role in TIME_ROLES:
         return column.mostly(_is_time)
     if role == "unit":
-        return not column.is_numeric or column.mostly(
-            lambda cell: cell == "1" or read_unit(cell) or re.fullmatch("1[0,]+", cell), 1
-        )
+        return not column.is_numeric or column.mostly(_may_be_unit, 1)
     return role == "value" or not column.is_numeric

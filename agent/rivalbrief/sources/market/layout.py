@@ -10,7 +10,7 @@ from rivalbrief.parsing.amounts import DecimalMark, amount_readings
 from rivalbrief.parsing.dates import AmbiguousDate, is_date
 from rivalbrief.parsing.periods import Period, parse_period, split_period
 from rivalbrief.parsing.tables import Row, Table
-from rivalbrief.parsing.units import SCALES, Unit, split_unit
+from rivalbrief.parsing.units import SCALES, Unit, split_unit, stated_unit
 from rivalbrief.parsing.workbooks import Number
 from rivalbrief.sources.market.catalog import NoFigures, Unclear
 from rivalbrief.sources.market.columns import (
@@ -22,9 +22,10 @@ from rivalbrief.sources.market.columns import (
     read_columns,
 )
 from rivalbrief.sources.market.headings import is_subheader, whole_headings
+from rivalbrief.sources.market.scenarios import find_marks, is_status
 from rivalbrief.sources.market.surroundings import Surroundings, is_note
 from rivalbrief.sources.market.timing import DATE_SETTING, Timing, find_timing
-from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key, without_asides
+from rivalbrief.sources.market.vocabulary import ROLES, has_word, is_known_metric, key, nature, without_asides
 from rivalbrief.workspace.settings.market import ExportSettings
 
 SPAN = re.compile(r"\w+ (?:months|weeks) end(?:ed|ing)", re.IGNORECASE)
@@ -42,6 +43,10 @@ class Measure(NamedTuple):
     company: str = ""
     currency_at: int | None = None
     """The column that gives its currency alone, such as "Funding Currency"."""
+    unit_at: int | None = None
+    """The column that gives its unit alone, such as "Revenue unit"."""
+    apart: bool = False
+    """Its heading sets it apart from the other sums, so that the table's scale may not be meant for it."""
     cells_scaled: bool = False
     """Most of its cells state a scale of their own, as "1.2M" does."""
 
@@ -106,13 +111,12 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         metric = ""
     elif not (metric := metric or around.loose_metric(company) or ""):
         raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
-    used = {at for each in measures for at in (each.at, each.currency_at)} | {
-        each.at for each in roles.values()
-    }
+    used = {at for each in measures for at in (each.at, each.currency_at, each.unit_at)}
+    used |= {each.at for each in roles.values()}
     return Layout(
         first_row=below.number + 1 if below else 0,
         roles=roles,
-        measures=measures,
+        measures=measures if settings.scale else _set_apart(measures, around),
         timing=timing,
         timed=timed,
         decimal=settings.decimal or _decimal(measures, rows, table.separator),
@@ -139,6 +143,7 @@ def _settle_roles(
         roles["metric"] = roles.pop("company")
     free = [each for each in columns if each not in roles.values() and each.cells]
     labels = [each for each in free if not each.is_numeric and not has_word(each.heading, "descriptive")]
+    labels = [each for each in labels if not is_status(each)]
     if "metric" not in roles and (listed := next(filter(names_metrics, labels), None)):
         roles["metric"] = listed
     dates = [each for each in free if each.mostly(is_date, 0.9)]
@@ -153,7 +158,7 @@ def _settle_roles(
         roles.setdefault("segment" if has_company else "company", first)
     if "segment" in roles and not _splits(roles, rows):
         del roles["segment"]
-    return roles
+    return roles | find_marks(roles, columns)
 
 
 def _numbers_companies(column: Column) -> bool:
@@ -175,7 +180,7 @@ def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
 
 def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
     measures = []
-    currencies = {key(each.heading): each.at for each in columns if not each.is_numeric}
+    labels = {key(each.heading): each.at for each in columns if not each.is_numeric}
     for column in columns:
         if column is roles.get("value"):
             name, unit = split_unit(column.heading)
@@ -194,13 +199,40 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
                 name, unit = split_unit(rest)
                 name = re.sub(r"(?i) currency$", "", without_asides(name))
                 period = period and timing.widen(period, timing.kind)
-                currency_at = currencies.get(f"{key(column.heading)} currency")
-                measures.append(Measure(column.at, column.heading, name, unit, period, "", currency_at))
+                currency_at = _beside(labels, (column.heading, name), "currency")
+                unit_at = _beside(labels, (column.heading, name), "unit")
+                measures.append(
+                    Measure(column.at, column.heading, name, unit, period, "", currency_at, unit_at)
+                )
     scaled = {column.at for column in columns if column.mostly(_states_scale)}
     measures = [each._replace(cells_scaled=each.at in scaled) for each in measures]
     if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
         return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
     return measures
+
+
+def _beside(labels: dict[str, int], names: Sequence[str], role: str) -> int | None:
+    """The place of a column such as "Revenue unit", which has a role for one metric alone."""
+    headings = (f"{key(name)} {word}" for name in names for word in ROLES[role])
+    return next((labels[heading] for heading in headings if heading in labels), None)
+
+
+def _set_apart(measures: list[Measure], around: Surroundings) -> list[Measure]:
+    """Marks the sums whose headings disagree with a title about how the table states its units."""
+    sums = [each for each in measures if nature(each.name) in ("money", "unknown")]
+    sums = [each for each in sums if each.unit.currency or nature(each.name) == "money"]
+    texts = (*around.titles, *around.footnotes, *around.names)
+    title = f" {key(' '.join(text for text in texts if stated_unit(text).power))} "
+    named = {each.at for each in sums if f" {key(each.name)} " in title}
+    some_scaled = any(each.unit.power for each in sums)
+    some_bare = any(each.unit == Unit() for each in sums)
+    apart = {
+        each.at
+        for each in sums
+        if each.name and each.at not in named
+        if ((some_scaled or some_bare) if each.unit.currency else (some_scaled and named))
+    }
+    return [each._replace(apart=each.at in apart) for each in measures]
 
 
 def _states_scale(cell: str) -> bool:

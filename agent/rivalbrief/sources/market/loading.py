@@ -87,7 +87,11 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
 def _unscaled(layout: Layout, staging: Staging) -> str | None:
     """Vendors often leave "in millions" to their manual. The figures stay as written, under a warning."""
     if not (layout.unit.power or "unit" in layout.roles):
-        scaled = {key(each.name) for each in layout.measures if each.unit.power or each.cells_scaled}
+        scaled = {
+            key(each.name)
+            for each in layout.measures
+            if each.unit.power or each.cells_scaled or each.unit_at is not None
+        }
         for metric, largest in staging.largest_of_table().items():
             if family(metric)[0] in LARGE_SUMS and key(metric) not in scaled and 0 < largest < 1e6:
                 return f'"{metric}" is only {largest:,.10g}'

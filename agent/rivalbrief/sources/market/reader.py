@@ -11,7 +11,7 @@ from rivalbrief.parsing.cells import BLANKS, fold
 from rivalbrief.parsing.dates import AmbiguousDate
 from rivalbrief.parsing.tables import Row
 from rivalbrief.parsing.text import plain_name
-from rivalbrief.parsing.units import Unit, stated_unit
+from rivalbrief.parsing.units import Unit, scale_name, stated_unit
 from rivalbrief.parsing.workbooks import Number
 from rivalbrief.sources.market.catalog import Company, Unclear
 from rivalbrief.sources.market.columns import TIME_ROLES, is_period
@@ -30,6 +30,9 @@ PLAIN = re.compile(r"(?:-?\d{1,20}(?:\0|\Z))+")
 PLAIN_WITH_POINTS = re.compile(r"(?:-?\d{1,20}(?:\.\d+)?(?:\0|\Z))+")
 SECOND_TABLE = "a second table starts here: give it a sheet or a file of its own"
 SMALL_SUM = 10_000
+STRONG_CURRENCIES = ("$", "USD", "EUR", "GBP", "CHF", "CAD", "AUD")
+ABSURD_IN_STRONG, ABSURD = 5e13, 1e17
+"""Several times the largest balance sheet, in a strong currency and in the weakest."""
 
 
 class Loss(NamedTuple):
@@ -49,7 +52,9 @@ class TableReader:
         self._names = self._picker(("company", "ticker"))
         self._times = self._picker([role for role in TIME_ROLES if role in layout.roles])
         self._qualifiers = self._picker(QUALIFIERS)
-        self._currency_places = [each.currency_at for each in layout.measures if each.currency_at is not None]
+        self._beside = [
+            at for each in layout.measures for at in (each.currency_at, each.unit_at) if at is not None
+        ]
         self._published = self._picker(("published",))
 
     def read(self, rows: Iterable[Row]) -> None:
@@ -92,8 +97,8 @@ class TableReader:
         if has_figures and not (name or ticker) and {"company", "ticker"} & layout.roles.keys():
             raise ValueError("it names no company")
         place = row.number, company, self._period(self._times(cells)), self._day(*self._published(cells))
-        currencies = tuple([(at, cells[at]) for at in self._currency_places])
-        slots, are_bare = self._slots_of(self._qualifiers(cells), currencies)
+        beside = tuple([(at, cells[at]) for at in self._beside])
+        slots, are_bare = self._slots_of(self._qualifiers(cells), beside)
         if are_bare and self._plain.fullmatch("\0".join(values)):  # most rows of most exports
             staging.add(place, [slot.number for slot in slots if cells[slot.at]], list(map(float, values)))
             return
@@ -120,7 +125,7 @@ class TableReader:
                     raise ValueError(
                         f'"{cell}" states no scale, as the cells round it do: write it like them'
                     )
-                value = scale(value, slot.unit.power) if slot.unit.power else value
+                value = _scaled(value, slot) if slot.unit.power else value
             if not (own.currency or own.percent):
                 return slot.number, value
             unit = own.over(slot.unit)
@@ -174,6 +179,18 @@ class TableReader:
     def _lose(self, what: str, row: Row, reason: str) -> None:
         count, first = self.losses.get(what, (0, f"row {row.number}: {reason}"))
         self.losses[what] = Loss(count + 1, first)
+
+
+def _scaled(value: float, slot: Slot) -> float:
+    """A number in the scale of its heading, row or table, unless no company has such a sum."""
+    power = slot.unit.power or 0
+    scaled = scale(value, power)
+    if abs(scaled) > (ABSURD_IN_STRONG if slot.unit.currency in STRONG_CURRENCIES else ABSURD):
+        raise ValueError(
+            f'"{slot.metric}" would be {scaled:,.0f} if it is in {scale_name(power)}, which is not credible: '
+            f'correct the cell, or set columns = {{ "{slot.heading}" = "{slot.metric} (units)" }}'
+        )
+    return scaled
 
 
 def _are_periods(values: Sequence[str]) -> bool:

@@ -8,7 +8,7 @@ from typing import Literal
 
 from rivalbrief.parsing.periods import Kind
 
-Nature = Literal["money", "money each", "ratio", "count", "unknown"]
+Nature = Literal["money", "money each", "money or each", "ratio", "count", "unknown"]
 
 CAMEL = re.compile(r"(?<=\w[a-z]|[A-Z]{2})(?=[A-Z][a-z])|(?<=[a-z]{2})(?=[A-Z]{2})")
 LONGEST_NAME = 100
@@ -26,6 +26,10 @@ _DATA = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("
 WORDS = {name: frozenset(key(text).split()) for name, text in _DATA.items() if isinstance(text, str)}
 TOTALS = frozenset(map(key, _DATA["totals"]))
 WHOLE = frozenset(map(key, _DATA["whole"]))
+PHRASES = {
+    name: frozenset(map(key, _DATA[name])) for name in ("results", "plans", "other_spans", "numerators")
+}
+RATIO_NAMES = re.compile("|".join(_DATA["ratio_names"]))
 ASIDES = re.compile(r"\((?:{0})\)|^(?:{0})$".format("|".join(_DATA["asides"])), re.IGNORECASE)
 ROLES = {role: [key(name) for name in names] for role, names in _DATA["roles"].items()}
 ROLE_HEADINGS = frozenset(name for names in ROLES.values() for name in names)
@@ -69,10 +73,23 @@ def is_known_metric(metric: str) -> bool:
     return family(metric)[0] in _DATA["metrics"]
 
 
+@lru_cache(maxsize=20_000)
 def is_ratio(metric: str) -> bool:
-    return "%" in metric or "market share" in key(metric) or has_word(metric, "ratios")
+    if "%" in metric or "market share" in key(metric) or has_word(metric, "ratios"):
+        return True
+    above = re.sub(r"^(?:total|lt|long term|forward|trailing) ", "", _numerator(metric, r"/|\bto\b"))
+    is_named = RATIO_NAMES.search(key(metric)) and " per " not in key(metric)
+    return bool(is_named) or above in PHRASES["numerators"]
 
 
+def _numerator(metric: str, divider: str) -> str:
+    """What a name seems to divide by a sum of money. "Sales/Revenue" is two names for one thing."""
+    above, *below = re.split(divider, CAMEL.sub(" ", metric).casefold(), maxsplit=1)
+    divides = below and has_word(below[0], "denominators") and family(above)[0] != family(below[0])[0]
+    return key(above) if divides else ""
+
+
+@lru_cache(maxsize=20_000)
 def nature(metric: str) -> Nature:
     """What a metric's name says it is, which decides whether a table's currency and scale apply to it."""
     words = key(metric).split()
@@ -82,6 +99,10 @@ def nature(metric: str) -> Nature:
         return "money each" if has_word(metric, "money") else "ratio"
     if has_word(metric, "counts"):
         return "unknown" if has_word(metric, "money") else "count"
+    if _numerator(metric, "/"):
+        return "unknown"
+    if "dividend" in words and not has_word(metric, "dividend_sums"):
+        return "money or each"
     return "money" if has_word(metric, "money") and "share" not in words else "unknown"
 
 
