@@ -43,7 +43,7 @@ def test_each_commented_setting_is_valid_alone_and_with_all_others(tmp_path):
 
 
 def test_names_and_feeds_come_back_as_they_were_given(tmp_path):
-    names = ['Acme, "the" Inc.', "Müller & Söhne", "+Plus", "北风"]
+    names = ['Acme "the" Best, Inc.', "Müller & Söhne", "+Plus", "北风"]
     feed, company = "https://acme.example/rss?a=1&b=2", 'Our "own" \\1 {{ firm }}'
     options = [word for name in [*names, f"Kite={feed}"] for word in ("-c", name)]
     assert init(tmp_path, *options, "--feed", feed, "--company", company).exit_code == 0
@@ -115,3 +115,14 @@ def test_a_name_and_a_feed_lead_to_a_first_brief(tmp_path):
         result = CliRunner().invoke(main, ["run", "-w", str(tmp_path)])
     assert result.exit_code == 0, result.output
     assert "$50 million" in result.stdout
+
+
+def test_names_that_will_not_be_watched_as_typed_are_pointed_out(tmp_path):
+    result = init(tmp_path, "-c", "Acme,Globex", "-c", "Total", "-c", "#Paid")
+    assert result.exit_code == 0
+    for part in (
+        '"Acme,Globex" is read as one name',
+        '"Total" looks like a footer',
+        '"#Paid" is not watched',
+    ):
+        assert part in result.stderr

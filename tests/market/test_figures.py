@@ -182,3 +182,47 @@ def test_a_list_of_companies_gives_names_to_tickers(market_of):
     market = market_of({"companies.csv": "Ticker;Company Name;CIK\nACME;ACME ROBOTICS INC;123\n"})
     assert values(market, Competitor(name="Acme Robotics")) == [120, 100, 90, 80]
     assert values(market, namesake) == []
+
+
+@pytest.mark.parametrize("ticker", ["Private", "ACME"])
+def test_companies_that_share_a_ticker_cell_keep_their_own_figures(market_of, ticker):
+    market = market_of(f"Company,Ticker,Year,Revenue\nAcme Cloud,{ticker},2025,900\nAcme,{ticker},2025,5\n")
+    for competitor in (ACME, Competitor(name="Acme")):
+        assert [(each.value, each.conflicts) for each in market.figures(competitor)] == [(5, ())]
+    assert ('"Acme Cloud" are not shown' in " ".join(market.remarks(ACME))) == (ticker == "ACME")
+
+
+@pytest.mark.parametrize(
+    ("name", "listed", "is_remarked"),
+    [
+        ("First National Corp", "First National Bank of Alaska", True),
+        ("First National Trust", "First National Bank of Alaska", True),
+        ("First National", "First National Holdings Inc", False),
+        ("Zorvex", "Zorvex Orbital Inc", False),
+    ],
+)
+def test_a_ticker_under_a_name_that_is_merely_similar_gets_a_remark(market_of, name, listed, is_remarked):
+    market = market_of(f"Company,Ticker,Year,Revenue\n{listed},FNB,2025,9\n")
+    competitor = Competitor(name=name, ticker="FNB")
+    assert (values(market, competitor), listed in " ".join(market.remarks(competitor))) == ([9], is_remarked)
+
+
+def test_fiscal_periods_that_are_hidden_for_want_of_dates_are_named(market_of):
+    rows = "Acme,2025,Q4,1e7\nAcme,2026,Q1,2e7\nAcme,2026,Q2,3e7\n"
+    (warning,) = market_of(f"Company,Fiscal Year,Fiscal Quarter,Revenue\n{rows}").warnings(date(2026, 3, 16))
+    assert "leaves out 2026 Q1 to 2026 Q2" in warning and "Period end" in warning
+    assert market_of(f"Company,Year,Quarter,Revenue\n{rows}").warnings(date(2026, 3, 16)) == []
+
+
+def test_each_company_has_the_kind_of_period_that_its_own_dates_show(market_of):
+    dates = {
+        "Acme": ["2024-12-31", "2025-03-31", "2025-06-30", "2025-09-30", "2025-12-31"],
+        "Globex": ["2023-12-31", "2024-12-31", "2025-12-31"],
+        "Initech": ["2024-12-31", "2025-12-31"],
+        "Hooli": ["2025-12-31"],
+    }
+    rows = "".join(f"{name},{day},1e7\n" for name, days in dates.items() for day in days)
+    market = market_of(f"Company,Date,Revenue\n{rows}")
+    kinds = [{each.period_kind for each in market.figures(Competitor(name=name))} for name in dates]
+    assert kinds == [{"quarter"}, {"year"}, {"day"}, {"day"}]
+    assert "Globex as years, Initech as bare dates" in market.readings[0].problems[0]

@@ -131,3 +131,49 @@ def test_finding_by_name_alias_or_ticker_and_never_by_part(load):
     assert watchlist.find("") is None
     assert watchlist.close_names("Northwind") == ["Northwind Fleet Inc"]
     assert watchlist.close_names("Haulwize") == ["Haulwise"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "ticker"), [("Private", ""), ("unlisted (PE)", ""), ("n/a", ""), ("NA", "NA")]
+)
+def test_a_word_for_having_no_ticker_is_none(load, cell, ticker):
+    assert load(f"name,ticker\nAcme,{cell}\n").competitors[0].ticker == ticker
+
+
+@pytest.mark.parametrize(
+    ("address", "domain"),
+    [
+        ("https://www.profiles.example/company/relay", ""),
+        ("https://getrelay.example/en/home", "getrelay.example"),
+        ("rp.example/about", "rp.example"),
+        ("https://other.example/", "other.example"),
+    ],
+)
+def test_a_page_on_the_site_of_another_is_not_the_domain(load, address, domain):
+    watchlist = load(f"name,url\nRelay Pay,{address}\n")
+    assert (watchlist.competitors[0].domain, len(watchlist.warnings)) == (domain, not domain)
+
+
+@pytest.mark.parametrize(
+    ("cell", "phrases"),
+    [
+        ("QLabs, Quillo", ("QLabs", "Quillo")),
+        ("Quillo, Inc., QLabs, S.A.;1,000 Quills", ("Quillo, Inc.", "QLabs, S.A.", "1,000 Quills")),
+        ("Quill, Pen & Ink|QLabs", ("Quill, Pen & Ink", "QLabs")),
+    ],
+)
+def test_commas_part_aliases_and_exclusions(load, cell, phrases):
+    (competitor,) = load(f'name,aliases,exclude\nQuillon,"{cell}","{cell}"\n').competitors
+    assert competitor.aliases == competitor.exclude == phrases
+
+
+def test_a_word_like_a_heading_does_not_cost_a_list_the_names_above_it(load):
+    watchlist = load("Acme\nGlobex\nVendor\nInitech\n")
+    assert names(watchlist) == ["Acme", "Globex", "Vendor", "Initech"]
+    assert 'line 3: "Vendor" is read as a company' in watchlist.warnings[0]
+    assert names(load("Our competitors\nVendor\nInitech\n")) == ["Initech"]
+
+
+def test_several_names_on_one_line_are_pointed_out(load):
+    assert '"Acme, Globex, Initech" is read as one name' in load("Acme, Globex, Initech\n").warnings[0]
+    assert load('name,description\n"Quill, Pen & Ink",Stationery\n').warnings == ()

@@ -4,6 +4,7 @@ import re
 import shlex
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -75,6 +76,8 @@ def command(
             click.echo(f"{verb} {', '.join(dict.fromkeys(name.split('/')[0] for name in names))} in {folder}")
     if b".env" not in (folder / ".gitignore").read_bytes():
         click.echo("Add .env to your .gitignore: it will hold keys.")
+    for warning in _watchlist_warnings(folder, choices):
+        click.echo(f"Warning: {warning}", err=True)
     click.echo("\nNext:")
     for number, step in enumerate(_next_steps(Workspace.open(folder), folder), 1):
         click.echo(f"  {number}. " + step.replace("\n", "\n     "))
@@ -122,6 +125,21 @@ def _ask(choices: "Choices", about_settings: bool) -> None:
 
 def _prompt(question: str, check: Callable[[str], str]) -> str:
     return str(click.prompt(question, default="", show_default=False, value_proc=check))
+
+
+def _watchlist_warnings(folder: Path, choices: "Choices") -> list[str]:
+    """What the watchlist's reader drops or doubts. A watchlist that cannot be read is a next step."""
+    from rivalbrief.domain.errors import InputError
+    from rivalbrief.workspace.watchlist import load_watchlist
+
+    warnings = [
+        f'"{name}" is not watched, because a row that starts with # is a comment. Remove the #.'
+        for name in choices.competitors
+        if name.startswith("#")
+    ]
+    with suppress(InputError):
+        warnings += load_watchlist(folder).warnings
+    return warnings
 
 
 def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:

@@ -10,11 +10,19 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.parsing.cells import BLANKS, fold
+from rivalbrief.parsing.cells import BLANKS, fold, is_ticker_blank
 from rivalbrief.parsing.limits import MEGABYTE, read_bytes
 from rivalbrief.parsing.names import name_key
 from rivalbrief.parsing.tables import Row, Table, parse_tables
 from rivalbrief.parsing.text import decode, plain_name, visible
+from rivalbrief.workspace.watchlist_cells import (
+    HOST,
+    read_addresses,
+    read_domain,
+    read_phrases,
+    read_tier,
+    split_names,
+)
 
 FILE_NAMES = [f"competitors.{suffix}" for suffix in ("csv", "xlsx", "tsv", "txt", "xls", "ods", "csv.txt")]
 HEADINGS: dict[str, list[str]] = tomllib.loads(
@@ -30,7 +38,7 @@ FOOTER = re.compile(
     r"(?:grand )?totals?(?:\W+\d.*|\W*)|\(?\d+ (?:rows?|records?|competitors|companies)\b.*|end of \w+"
     r"|(?:sources?|notes?|last updated)\s*:.*|(?:exported|generated|printed)(?::| on| by| at| from| \d).*"
 )
-HOST = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?(?:[/?#]\S*)?")
+TITLE = re.compile(r"\b(?:competitors|competition|companies|rivals|peers|watchlist|list)\b")
 
 Entry = tuple[Row, dict[str, str]]
 
@@ -111,6 +119,12 @@ def _has_names(table: Table) -> bool:
     return any(FIELDS.get(_heading(cell)) == "name" for cell in table.header.cells)
 
 
+def _is_title(row: Row) -> bool:
+    """Whether a row above the heading of a single column is about the list, rather than a name on it."""
+    text = fold(" ".join(row.cells))
+    return bool(text.startswith("#") or TITLE.search(text) or FOOTER.fullmatch(text))
+
+
 def _entries(path: Path, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
     """What a row is called in this file, and the rows with their cells by field."""
     data = read_bytes(path, path.name, MAX_BYTES)
@@ -122,7 +136,14 @@ def _entries(path: Path, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
     if others := [each.sheet for each in headed if each is not table]:
         warnings.append(f'{path.name}: only the sheet "{table.sheet}" is read, not {", ".join(others)}.')
     place = "row" if table.sheet else "line"
-    if headed and (table.sheet or sum(map(bool, table.header.cells)) > 1):
+    is_list = sum(map(bool, table.header.cells)) == 1
+    if headed and is_list and not all(map(_is_title, table.titles)):
+        warnings.append(
+            f'{path.name}, {place} {table.header.number}: "{max(table.header.cells)}" is read as a company, '
+            "like the names above it. If it is the heading, start each line above it with #."
+        )
+        headed = []
+    if headed and (table.sheet or not is_list):
         columns = _columns(table, warnings)
         rows = (row for row in table.rows if row.cells != table.header.cells)
         return place, ((row, {field: row.cells[at] for field, at in columns.items()}) for row in rows)
@@ -177,18 +198,24 @@ def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competi
     cells = {
         field: cell
         for field, cell in cells.items()
-        if fold(cell) not in BLANKS or (field, cell) == ("ticker", "NA")
+        if not (is_ticker_blank(cell) if field == "ticker" else fold(cell) in BLANKS)
     }
+    if len(split_names(name)) > 1 and not cells.keys() & {"aliases", "domain", "ticker", "description"}:
+        problems.append(
+            f'"{name}" is read as one name. Give each company a line of its own or, '
+            "if this is one company, give it a description"
+        )
+    aliases = read_phrases(cells.get("aliases", ""))
     return Competitor(
         name=name,
-        aliases=_phrases(cells.get("aliases", "")),
-        domain=_domain(cells.get("domain", ""), problems),
+        aliases=aliases,
+        domain=read_domain(cells.get("domain", ""), (name, *aliases), problems),
         ticker=cells.get("ticker", "").lstrip("$").upper(),
-        tier=_tier(cells.get("tier", "2"), problems),
+        tier=read_tier(cells.get("tier", "2"), problems),
         description=" ".join(cells.get("description", "").split()),
-        exclude=_phrases(cells.get("exclude", "")),
-        feeds=_addresses(cells.get("feeds", ""), problems),
-        pages=_addresses(cells.get("pages", ""), problems),
+        exclude=read_phrases(cells.get("exclude", "")),
+        feeds=read_addresses(cells.get("feeds", ""), problems),
+        pages=read_addresses(cells.get("pages", ""), problems),
     )
 
 
@@ -210,35 +237,3 @@ def _repeat(competitor: Competitor, first: Competitor, place: str) -> str:
         f"on {place}. Merge the rows or, for another company, add a word to its name and give the plain "
         "name as an alias"
     )
-
-
-def _phrases(cell: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(" ".join(part.split()) for part in re.split(r"[|;\n]", cell) if part.strip()))
-
-
-def _domain(cell: str, problems: list[str]) -> str:
-    host = HOST.fullmatch(cell.casefold())
-    if cell and not host:
-        problems.append(f'the domain "{cell}" is ignored: write one, like acme.example')
-    return host[1] if host else ""
-
-
-def _tier(cell: str, problems: list[str]) -> int:
-    if number := re.fullmatch(r"(?:tier|t|p)?[ -]?0?([123])(?:[.,]0+)?(?:e\+0+)?", fold(cell)):
-        return int(number[1])
-    if tier := {"high": 1, "medium": 2, "low": 3}.get(fold(cell)):
-        return tier
-    problems.append(f'the tier "{cell}" is not 1, 2 or 3, so 2 is used')
-    return 2
-
-
-def _addresses(cell: str, problems: list[str]) -> tuple[str, ...]:
-    addresses = []
-    for part in filter(None, re.split(r"[,;]?[|\s]+|[,;](?=https?://)", cell)):
-        if re.match(r"https?://[^/]", part, re.IGNORECASE):
-            addresses.append(part)
-        elif HOST.fullmatch(part):
-            addresses.append(f"https://{part}")
-        else:
-            problems.append(f'"{part}" is ignored: it is not a web address')
-    return tuple(dict.fromkeys(addresses))

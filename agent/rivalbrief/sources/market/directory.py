@@ -7,7 +7,8 @@ from difflib import get_close_matches
 from typing import NamedTuple
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.names import name_key
+from rivalbrief.parsing.names import Spelling, name_key
+from rivalbrief.parsing.words import word_list
 from rivalbrief.sources.market.catalog import Company
 from rivalbrief.sources.market.columns import TICKER
 
@@ -52,6 +53,7 @@ class Directory:
     def match(self, competitor: Competitor) -> Match:
         """Entries with its ticker, unless they bear another company's name, and entries with its name."""
         found, remarks = self._by_ticker(competitor)
+        found = self._closest(found, competitor, remarks)
         listed = list(filter(None, map(self.name_of, found)))
         names = sorted({name_key(name) for name in (competitor.name, *competitor.aliases, *listed)})
         named = [entry for name in names for entry in self._by_name.get(name, ())]
@@ -67,12 +69,35 @@ class Directory:
             )
         elif not found and symbols:
             found = [each for each in self._by_symbol[symbols[0]] if _agree(self.name_of(each), competitor)]
+            found = self._closest(found, competitor, remarks)
             if competitor.ticker:
                 remarks.append(
                     f"Its figures are matched by name: the export has {symbols[0]}, not {competitor.ticker}."
                 )
         found += [entry for entry in named if not entry.symbol or _is_bare(entry)]
         return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
+
+    def _closest(self, entries: list[Entry], competitor: Competitor, remarks: list[str]) -> list[Entry]:
+        """Where one export gives a ticker to several names, those that are exactly the competitor's."""
+        own = map(name_key, (competitor.name, *competitor.aliases))
+        exact = {entry for name in own for entry in self._by_name.get(name, ()) if not _is_bare(entry)}
+        settled = {entry.export for entry in entries if entry in exact}
+        kept = []
+        for entry in entries:
+            listed = self.name_of(entry)
+            if entry.export in settled and entry not in exact and entry.name and not _is_bare(entry):
+                remarks.append(
+                    f'The figures of "{listed}" are not shown, though it has the ticker {entry.symbol} too. '
+                    "If that is this company, add the name to its aliases."
+                )
+                continue
+            kept.append(entry)
+            if listed and entry not in exact and not _surely_agree(listed, competitor):
+                remarks.append(
+                    f'Its figures are those of "{listed}", which has the ticker {entry.symbol} and a similar '
+                    "name. If that is this company, add the name to its aliases; if not, correct the ticker."
+                )
+        return kept
 
     def _by_ticker(self, competitor: Competitor) -> Match:
         symbol, market = split_ticker(competitor.ticker)
@@ -137,15 +162,24 @@ def _is_bare(entry: Entry) -> bool:
 def _agree(listed: str, competitor: Competitor) -> bool:
     """Whether the name listed under a competitor's ticker can be that competitor's."""
     words = name_key(listed).split()
+    for own in (name_key(name).split() for name in (competitor.name, *competitor.aliases)):
+        if (own and set(own) <= set(words)) or (len(own) > 1 and own[:2] == words[:2]):
+            return True
+    return _surely_agree(listed, competitor)
+
+
+def _surely_agree(listed: str, competitor: Competitor) -> bool:
+    """Everyday words such as "First National" begin many names, so sharing them is not enough."""
+    words = name_key(SHARE_CLASS.sub("", listed)).split()
     initials = "".join(word[0] for word in words if word not in ("and", "of"))
     for name in (competitor.name, *competitor.aliases):
         own = name_key(name).split()
-        if own and words and (set(own) <= set(words) or words == own[: len(words)]):
+        if words and (words == own[: len(words)] or "".join(own) in ("".join(words), initials)):
             return True
-        if "".join(own) in ("".join(words), initials):
-            return True
-        if len(own) > 1 and own[:2] == words[:2]:
-            return True
+        if own and set(own) <= set(words):
+            adds_little = set(words) - set(own) <= word_list("corporate") | word_list("trades")
+            if adds_little or not Spelling(" ".join(own), listed=True).common:
+                return True
     return bool(words) and competitor.domain.partition(".")[0] == "".join(words)
 
 

@@ -15,6 +15,7 @@ from rivalbrief.sources.market.formats import open_tables
 from rivalbrief.sources.market.layout import Layout, find_layout
 from rivalbrief.sources.market.reader import TableReader
 from rivalbrief.sources.market.reshaping import reshape
+from rivalbrief.sources.market.spacing import respace
 from rivalbrief.sources.market.staging import Staging
 from rivalbrief.sources.market.vocabulary import family, key
 from rivalbrief.workspace.settings.market import ExportSettings
@@ -64,6 +65,8 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
     layout = find_layout(table, sample, settings)
     reader = TableReader(layout, table.header, staging, fixed_scale=settings.scale is not None)
     reader.read(chain(sample, table.rows))
+    if uneven := respace(staging, layout.timing, reader.bare_dates):
+        reading.problems.append(f"{reading.where}: {uneven}.")
     reading.figures, repeats, disputes, rows = staging.survey_table()
     reading.how = [*_describe(table, layout), *filter(None, [reshaped])]
     if repeats:

@@ -1,6 +1,6 @@
 """The exports of a workspace, as one audience may see them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
@@ -147,7 +147,33 @@ class Market:
                     else f"it was saved on {export.saved}"
                 )
                 warnings.append(f"The market export {export.name} is old: {age}. Replace it with a new one.")
-        return warnings
+        return [*warnings, *self._hidden_fiscal_periods(before)]
+
+    def _hidden_fiscal_periods(self, before: date) -> Iterator[str]:
+        """A fiscal period with no date counts as the calendar's, though it may have ended a year sooner."""
+        for at, export in enumerate(self._exports):
+            doubtful = {
+                number: period
+                for number, period in enumerate(export.catalog.periods)
+                if period and not period.known_end and 0 <= (period.end - before).days < 365
+            }
+            if not doubtful:
+                continue
+            with self._database.cursor() as cursor:
+                hidden = cursor.execute(
+                    "SELECT DISTINCT period FROM facts WHERE export = ? AND published = 0 AND period IN ?",
+                    [at, list(doubtful)],
+                ).fetchall()
+            periods = sorted(
+                (doubtful[number] for (number,) in hidden), key=lambda each: (each.end, each.label)
+            )
+            if labels := list(dict.fromkeys(period.label for period in periods)):
+                span = labels[0] if len(labels) == 1 else f"{labels[0]} to {labels[-1]}"
+                yield (
+                    f"The market export {export.name} gives no dates for its fiscal periods, so a run as of "
+                    f"{before} leaves out {span}, which may be over. "
+                    'Add a column "Period end" or "Publish date".'
+                )
 
     def _metrics(self, competitor: Competitor, before: date | None) -> dict[str, list[Fact]]:
         """The competitor's facts by metric. The last published comes first, then the newest export's."""

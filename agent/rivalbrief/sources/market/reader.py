@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
 from rivalbrief.parsing.amounts import AmbiguousAmount, Amount, amount_readings, parse_amount, scale
-from rivalbrief.parsing.cells import BLANKS, fold
+from rivalbrief.parsing.cells import BLANKS, fold, is_ticker_blank
 from rivalbrief.parsing.dates import AmbiguousDate
+from rivalbrief.parsing.periods import Period
 from rivalbrief.parsing.tables import Row
 from rivalbrief.parsing.text import plain_name
 from rivalbrief.parsing.units import Unit, scale_name, stated_unit
@@ -45,6 +47,8 @@ class TableReader:
         self.layout, self.header, self.staging, self.fixed_scale = layout, header, staging, fixed_scale
         self.losses: dict[str, Loss] = {}
         """By what was left out, such as "row"."""
+        self.bare_dates: dict[int, Period] = {}
+        """By the number of a period whose kind only the spacing of the dates gave, its date."""
         self._plain = PLAIN_WITH_POINTS if layout.decimal == "." else PLAIN
         self._slots = Slots(layout, staging)
         self._company, self._slots_of = cache(self._find_company), cache(self._slots.of_row)
@@ -143,16 +147,20 @@ class TableReader:
         return parse_amount(cell, "." if isinstance(cell, Number) else self.layout.decimal)
 
     def _find_company(self, name: str, ticker: str) -> int:
-        is_blank = fold(ticker) in BLANKS and ticker != "NA"
-        company = Company(plain_name(name) or self.layout.company, "" if is_blank else plain_name(ticker))
-        return self.staging.companies[company]
+        ticker = "" if is_ticker_blank(ticker) else plain_name(ticker)
+        return self.staging.companies[Company(plain_name(name) or self.layout.company, ticker)]
 
     def _find_period(self, times: tuple[str, ...]) -> int:
         layout = self.layout
         roles = [role for role in TIME_ROLES if role in layout.roles]
         is_timed = any(role not in ("frequency", "start") for role in roles)
-        period = layout.timing.period(dict(zip(roles, times, strict=True))) if is_timed else layout.period
-        return self.staging.periods[period]
+        if not is_timed:
+            return self.staging.periods[layout.period]
+        cells = dict(zip(roles, times, strict=True))
+        number = self.staging.periods[layout.timing.period(cells)]
+        if (bare := replace(layout.timing, kind="day").period(cells)).kind == "day":
+            self.bare_dates[number] = bare
+        return number
 
     def _find_day(self, published: str) -> int:
         day = self.layout.timing.day(published)

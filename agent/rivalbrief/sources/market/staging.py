@@ -76,6 +76,22 @@ class Staging:
         ).fetchall()[0]
         return found[0], found[1], found[2], found[3] or []
 
+    def periods_of_table(self) -> dict[int, list[int]]:
+        """By company."""
+        self._flush()
+        query = "SELECT company, list(DISTINCT period) FROM staged WHERE reading = ? GROUP BY 1 ORDER BY 1"
+        return dict(self._database.execute(query, [len(self.readings)]).fetchall())
+
+    def move_periods(self, moves: list[tuple[int, int, int]]) -> None:
+        """Give some of the table's facts another period. Each move is a company, a period and the new one."""
+        company, period, other = np.array(moves).T.copy()
+        self._database.register("moves", {"company": company, "period": period, "other": other})
+        self._database.execute(
+            """UPDATE staged SET period = other FROM moves
+            WHERE reading = ? AND (staged.company, staged.period) = (moves.company, moves.period)""",
+            [len(self.readings)],
+        )
+
     def largest_of_table(self) -> dict[str, float]:
         query = "SELECT metric, max(abs(value)) FROM staged WHERE reading = ? GROUP BY 1 ORDER BY 1"
         names = list(self.metrics)

@@ -163,12 +163,16 @@ def _spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[
     by_company = defaultdict(set)
     for company, day in dates:
         by_company[company].add(day)
-    gaps = [(b - a).days for days in by_company.values() for a, b in pairwise(sorted(days))]
-    kinds: Counter[Kind] = Counter(
-        next((kind for kind, span in SPANS.items() if gap in span), "day") for gap in gaps
-    )
-    kind: Kind = kinds.most_common(1)[0][0] if kinds else named or "day"
+    gaps = [gap for days in by_company.values() for gap in gap_kinds(days)]
+    kinds = Counter(gaps)
+    kind: Kind = max(kinds, key=lambda each: (kinds[each], -LENGTHS[each])) if kinds else named or "day"
     return kind, bool(gaps) and all(day.day == 1 for days in by_company.values() for day in days)
+
+
+def gap_kinds(days: Iterable[date]) -> list[Kind]:
+    """The kind of period between each date and the next. It is "day" where none fits."""
+    gaps = ((b - a).days for a, b in pairwise(sorted(set(days))))
+    return [next((kind for kind, span in SPANS.items() if gap in span), "day") for gap in gaps]
 
 
 def _kind_in(texts: Sequence[str]) -> Kind | None:
