@@ -111,3 +111,12 @@ def test_a_sum_that_its_scale_makes_absurd_is_left_out(market_of):
     market = market_of("In USD billions\nCompany,Year,Revenue,Funding\nAcme,2025,2,25000000\n")
     assert values(market) == {"Revenue": 2e9}
     assert "25,000,000,000,000,000 if it is in billions, which is not credible" in problems(market)
+
+
+def test_a_mark_inside_a_figure_or_a_period_does_not_change_the_role_of_its_column(market_of):
+    figures = market_of("Company,Year,Revenue\nAcme,2025,120*\nAcme,2024,100 (est)\nAcme,2023,$90M\n")
+    assert values(figures) == {"Revenue": 90e6}
+    periods = market_of(
+        "Company,Quarter,Revenue ($M)\nAcme,Q4 2025,1\nAcme,Q3 2025 YTD,2\nAcme,Q2 2025 YTD,3\n"
+    )
+    assert "is not a period" in problems(periods)

@@ -49,6 +49,7 @@ class TableReader:
         """By what was left out, such as "row"."""
         self.bare_dates: dict[int, Period] = {}
         """By the number of a period whose kind only the spacing of the dates gave, its date."""
+        self._unspaced = replace(layout.timing, kind="day")
         self._plain = PLAIN_WITH_POINTS if layout.decimal == "." else PLAIN
         self._slots = Slots(layout, staging)
         self._company, self._slots_of = cache(self._find_company), cache(self._slots.of_row)
@@ -157,8 +158,9 @@ class TableReader:
         if not is_timed:
             return self.staging.periods[layout.period]
         cells = dict(zip(roles, times, strict=True))
-        number = self.staging.periods[layout.timing.period(cells)]
-        if (bare := replace(layout.timing, kind="day").period(cells)).kind == "day":
+        number = self.staging.periods[period := layout.timing.period(cells)]
+        is_named = period.year and not layout.timing.starts and layout.timing.kind != "year"
+        if not is_named and (bare := self._unspaced.period(cells)).kind == "day":
             self.bare_dates[number] = bare
         return number
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from rivalbrief.sources.market.columns import Column
+from rivalbrief.sources.market.columns import TIME_ROLES, Column
 from rivalbrief.sources.market.vocabulary import PHRASES, ROLES, WORDS, has_word, is_forecast, key
 
 FEW_LABELS = 8
@@ -12,7 +12,9 @@ FEW_LABELS = 8
 def find_marks(roles: dict[str, Column], columns: Sequence[Column]) -> dict[str, Column]:
     """The scenario and the basis, among the columns of few labels that have no other role."""
     few = [each for each in columns if 0 < len(each.cells) <= FEW_LABELS and not each.is_numeric]
-    free = [each for each in few if each not in roles.values()]
+    times = {heading for role in TIME_ROLES if role != "frequency" for heading in ROLES[role]}
+    free = [each for each in few if each not in roles.values() and not each.holds_figures]
+    free = [each for each in free if key(each.heading) not in times]
     marks = {}
     if "scenario" not in roles and (scenario := next(filter(_marks_scenarios, free), None)):
         marks["scenario"] = scenario

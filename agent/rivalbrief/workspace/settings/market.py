@@ -24,7 +24,7 @@ class ExportSettings(Section):
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """The order of dates such as 03/04/2025."""
     columns: dict[str, str] = Field(default_factory=dict)
-    """New names for headings or rows' metrics: a role such as "company", "MRR (USD k)", or "ignore"."""
+    """New names for headings, rows' metrics or units: a role like "company", "MRR (USD k)", or "ignore"."""
     company: str | None = None
     """The name or ticker of the company, for a file that has no column for it."""
     metric: str | None = None
