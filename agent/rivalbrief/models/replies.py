@@ -36,7 +36,9 @@ def typed(reply: AIMessage, schema: type[Reply]) -> Reply:
 def _require_whole(reply: AIMessage) -> None:
     ending = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
     if ending in ("length", "max_tokens"):
-        raise ValueError("the reply was cut off; raise model.context_tokens if the model allows it")
+        raise ValueError(
+            'the reply was cut off; raise model.context_tokens, or try structured_output = "json_schema"'
+        )
     if reply.invalid_tool_calls:
         raise ValueError("the reply's tool call was not valid JSON")
 
