@@ -53,11 +53,7 @@ def paraphrasing(call: Call) -> Any:
 def ours(folder: Path, latency: float = 0.0) -> tuple[list[Call], float]:
     with ModelServer(latency, analyst=paraphrasing) as server:
         run = measure(*weekly(folder, MONDAYS[0]), allowed=WITH_GAPS, **model_at(server.url))
-    usage = report_of(folder, MONDAYS[0]).usage
-    print(
-        f"{folder.name}: {usage}; {run}",
-        file=sys.stderr,
-    )
+    print(f"{folder.name}: {report_of(folder, MONDAYS[0]).usage}; {run}", file=sys.stderr)
     return server.calls, run.seconds
 
 
@@ -102,7 +98,11 @@ def whole_week(scratch: Path, source: Path) -> Iterator[Row]:
     each += sum(not call.competitor for call in baseline) / len(load_watchlist(folder).competitors)
     yield Row("Model calls, quiet competitor below tier 1", f"{each:.0f}", f"{own:g}", "0", own == 0)
     yield at_most("Characters sent, the whole week", sent(baseline), sent(calls), 0.1)
-    yield at_most(f"Wall time, 1 s a call, {AT_ONCE} at once", len(calls) / AT_ONCE, seconds, 1.3, " s")
+    folder = fresh_copy(source, scratch / "ingested", SETTINGS)
+    measure(*weekly(folder, MONDAYS[0]), "--dry-run")
+    again, ingested = ours(folder, latency=1.0)
+    yield at_most(f"Wall time, 1 s a call, {AT_ONCE} at once", len(again) / AT_ONCE, ingested, 1.3, " s")
+    yield at_most("  with the first ingest of archive and export", len(calls) / AT_ONCE, seconds, 1.3, " s")
     first = measure(*weekly(fresh_copy(source, scratch / "first"), MONDAYS[0]))
     yield at_most(
         "First brief with no model, against embedding the archive", embedding, first.seconds, 0.2, " s"

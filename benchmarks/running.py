@@ -26,7 +26,8 @@ class Measured(NamedTuple):
 
 def start(*arguments: object, output: Any = subprocess.DEVNULL, **variables: str) -> subprocess.Popen[bytes]:
     """Start Python with none of the caller's keys, so that only scripted servers can be reached."""
-    environment = {name: value for name, value in os.environ.items() if name not in VARIABLES} | variables
+    unset = {*VARIABLES, "PYTHONDONTWRITEBYTECODE"}  # an installed package is compiled once, too
+    environment = {name: value for name, value in os.environ.items() if name not in unset} | variables
     return subprocess.Popen(
         [sys.executable, *map(str, arguments)], env=environment, stdout=output, stderr=output
     )

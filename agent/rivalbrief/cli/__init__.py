@@ -1,5 +1,7 @@
 """The command line. Each command is a module that imports its heavy parts only when it runs."""
 
+import atexit
+import gc
 import sys
 from importlib import import_module
 from typing import Any
@@ -9,6 +11,7 @@ import click
 from rivalbrief.domain.errors import InputError, RivalbriefError
 
 COMMANDS = ("demo", "init", "run", "search", "market", "verify", "render", "doctor", "schedule")
+YOUNG_OBJECTS = 100_000  # at Python's default of 700, garbage collection takes a fifth of a run's CPU time
 
 
 class Commands(click.Group):
@@ -19,6 +22,8 @@ class Commands(click.Group):
         return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(YOUNG_OBJECTS)
+        atexit.register(gc.freeze)  # nothing is gained by collecting on the way out
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

@@ -1,5 +1,6 @@
 """The `react` order: a Deep Agent for one competitor, with chunk-analysts as its subagents."""
 
+import threading
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,6 +24,7 @@ from rivalbrief.research.case import Case, explain
 
 CHARS_PER_TOKEN = 4  # as the harness counts them
 RESULTS_PER_REQUEST = 6  # one tool result may fill this part of a request; a larger one is offloaded
+BUILDING = threading.Lock()  # built in turn, the first agents are at work while the others are being built
 
 register_harness_profile(
     PROVIDER, HarnessProfile(general_purpose_subagent=GeneralPurposeSubagentProfile(enabled=False))
@@ -57,14 +59,15 @@ def run_agent(case: Case, shortlist: Sequence[Document]) -> None:
         ),
         ToolErrorMiddleware(lambda error, _: chat.redact(f"Error: {explain(error)}")),
     ]
-    agent = create_deep_agent(
-        model,
-        toolbox.offered(),
-        system_prompt="\n".join([chat.prompts["main"].body, *skills]),
-        subagents=[toolbox.analyst(prompt) for prompt in analysts],
-        backend=files,
-        middleware=middleware,
-    )
+    with BUILDING:
+        agent = create_deep_agent(
+            model,
+            toolbox.offered(),
+            system_prompt="\n".join([chat.prompts["main"].body, *skills]),
+            subagents=[toolbox.analyst(prompt) for prompt in analysts],
+            backend=files,
+            middleware=middleware,
+        )
     case.account.steps.append(
         Context(competitor=case.competitor.name, files=tuple(each.id for each in shortlist))
     )
