@@ -13,12 +13,13 @@ ARTICLE_CHARS = 4_100  # about 700 words
 ON_WATCHLIST = 0.35  # the share of articles that are about a watched company
 
 SYLLABLES = (
-    "Al", "Bre", "Cor", "Dax", "El", "Fen", "Gal", "Hux", "Ix", "Jor", "Kel", "Lum", "Mor", "Nev", "Os",
+    "Al", "Bre", "Cor", "Dax", "El", "Fen", "Gub", "Hux", "Ix", "Jor", "Kim", "Lum", "Mor", "Nev", "Os",
 )  # fmt: skip
 MIDDLES = ("a", "e", "i", "o", "u", "ara", "eri", "ino", "ova", "ula", "ami", "eto", "isa", "odi", "une")
 ENDINGS = (
     "bex", "cor", "dia", "fex", "gon", "lix", "mar", "nex", "pod", "quin", "ris", "tek", "vant", "wyn", "zor",
 )  # fmt: skip
+# No name lies within another, so that a grep finds the same lines however long the watchlist.
 NAMES = ["".join(parts) for parts in product(SYLLABLES, MIDDLES, ENDINGS)]
 STORIES = (
     ("{0} raises ${2} million", "{0} has raised ${2} million in a Series B round led by {1} Capital."),

@@ -165,7 +165,8 @@ def start_up(scratch: Path, _: Path) -> Iterator[Row]:
     yield at_most("rivalbrief --help, against importing the agent stack", baseline, own, 0.125, " s")
 
 
-PARTS = {part.__name__: part for part in (one_competitor, whole_week, old_archive, large_watchlist, start_up)}
+# Memory comes first: a child's peak is never below that of this process, which the baseline swells.
+PARTS = {part.__name__: part for part in (large_watchlist, one_competitor, whole_week, old_archive, start_up)}
 
 
 def main() -> None:
