@@ -50,6 +50,13 @@ def test_the_same_date_gives_the_same_brief_even_after_a_later_one(team):
     assert quotes(team.run(WEEK_2)) == {DEAL}
 
 
+def test_a_headline_without_its_ticker_still_verifies(team):
+    team.write("competitors.csv", "name,ticker\nNorthwind,NWND")
+    team.archive(article(FUNDING, title="Northwind (NWND) closes $50M Series B"))
+    assert team.run().events[0].headline == "Northwind closes $50M Series B"
+    assert team.cli("verify", f"reports/{WEEK_1}").exit_code == 0
+
+
 def test_a_skipped_monday_is_caught_up(team):
     team.archive(article(FUNDING), article(DEAL, "2026-03-10"))
     team.run()

@@ -1,5 +1,6 @@
 """Repeats the checks on a stored brief, offline."""
 
+import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -7,11 +8,13 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage
-from rivalbrief.parsing.articles import TICKER
+from rivalbrief.parsing.articles import without_tickers
 from rivalbrief.verify import record
 from rivalbrief.verify.quotes import locate
 from rivalbrief.verify.rules import unknown_number
 from rivalbrief.verify.source import Source
+
+SYMBOL = re.compile(r"\s\([A-Z0-9.:-]{1,16}\)")
 
 
 class Audit(NamedTuple):
@@ -74,14 +77,17 @@ def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
     if len(sources) < len(event.evidence) or "page-change" in event.checks:
         return
     if {"verbatim", "title"} & {*event.checks}:
-        if not any(
-            locate(event.headline, text) or locate(event.headline, TICKER.sub("", text)) for text in sources
-        ):
+        if not any(locate(_bare(event.headline), _bare(text)) for text in sources):
             yield "the headline is not in the stored source"
     elif unknown_number(
         event.headline, Source(" | ".join(each.quote for each in event.evidence), [event.competitor])
     ):
         yield "the headline gives a number that its quotes do not"
+
+
+def _bare(text: str) -> str:
+    """Without ticker symbols, which a printed headline leaves out."""
+    return SYMBOL.sub("", without_tickers(text))
 
 
 def _citation(cited: Evidence | Passage, documents: Mapping[str, Document]) -> Iterator[str]:
