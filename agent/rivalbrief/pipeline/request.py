@@ -85,14 +85,18 @@ def assign(workspace: Workspace, request: Request) -> Job:
     on_demand = request.competitor is not None
     days = workspace.settings.research.on_demand_days if on_demand else FIRST_RUN_DAYS
     first = request.since or as_of - timedelta(days)
-    # An external brief tells its whole window, whatever the team's own briefs have told of it.
-    last_brief = end if on_demand and not request.as_of else as_of - DAY
-    memories = State(workspace).recall(before=(last_brief if on_demand or request.is_weekly else first) + DAY)
+    if on_demand:
+        forgotten_from = end + DAY
+    elif request.is_weekly:
+        forgotten_from = as_of  # so that running a date again gives the same brief
+    else:
+        forgotten_from = first + DAY  # an external brief tells its whole window, told before or not
+    memories = State(workspace).recall(before=forgotten_from)
     watched = {each.slug for each in watchlist.competitors}
     assignments = []
     for competitor in competitors:
         memory = _memory_of(competitor, memories, watched)
-        start = (request.is_weekly and not request.since and memory.resume) or first
+        start = memory.resume if memory.resume and request.is_weekly and not request.since else first
         assignments.append(
             Assignment(
                 competitor=competitor,
