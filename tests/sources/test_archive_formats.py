@@ -102,7 +102,7 @@ def test_an_export_that_came_out_empty_is_named(tmp_path, name, content):
         ("a.jsonl", "not json\nat all\n", "line 1: not valid JSON"),
         ("a.jsonl", "[" * 100_000, "nested too deeply"),
         ("a.jsonl", line("Northwind", rivalbrief=2), "newer than this release"),
-        ("a.jsonl.gz", gzip.compress(LINE.encode())[:-20], "cut short"),
+        ("a.jsonl.gz", gzip.compress(LINE.encode(), mtime=0)[:-20], "cut short"),
         ("a.json", '{\n "title": "Northwind",\n oops\n}', "line 3"),
         ("a.csv", "name,revenue\nNorthwind,5\n", "no column is called title"),
         ("a.xml", "<html><body>Log in</body></html>", "a web page, not an RSS"),
