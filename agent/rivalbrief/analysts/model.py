@@ -11,7 +11,7 @@ from rivalbrief.models.protocols import Asker
 from rivalbrief.parsing.articles import story_end
 from rivalbrief.parsing.sentences import sentence_spans
 from rivalbrief.verify.instructions import without_instructions
-from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.quotes import locates_any
 
 MOST_FINDINGS = 8  # from one request
 ALWAYS_READ = 4  # parts; of a longer document, only the first, the last and those that name the company
@@ -44,7 +44,8 @@ class ModelAnalyst:
         names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
 
         def quotes_it(reply: Findings) -> bool:
-            return not reply.findings or any(locate(each.quote, document.content) for each in reply.findings)
+            quotes = [each.quote for each in reply.findings]
+            return not quotes or locates_any(quotes, document.content)
 
         findings = []
         for number, part in enumerate(parts):

@@ -14,7 +14,7 @@ from rivalbrief.models.clients import provider_of
 from rivalbrief.net.ledger import Ledger
 from rivalbrief.research.agent.tools import schemas
 from rivalbrief.verify.entailment import Verdicts
-from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.quotes import locates_any
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
 from rivalbrief.workspace.settings.research import LimitSettings
@@ -41,9 +41,8 @@ def check_model(workspace: Workspace) -> Check:
         model = Chat(workspace, load_subagents(workspace), None).conversation(
             Ledger(LimitSettings()).account("")
         )
-        if not any(
-            locate(each.quote, ARTICLE.content) for each in ModelAnalyst(model).read(COMPANY, ARTICLE)
-        ):
+        findings = ModelAnalyst(model).read(COMPANY, ARTICLE)
+        if not locates_any((each.quote for each in findings), ARTICLE.content):
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
         if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):

@@ -16,7 +16,7 @@ from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.desk import Desk
 from rivalbrief.retrieval.search import Search
 from rivalbrief.verify.instructions import without_instructions
-from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.quotes import locate, locates_any
 
 LONGEST_LINE = 140  # of a title or a headline in a prompt
 
@@ -54,7 +54,7 @@ class Case:
         return {
             name
             for name, findings in self.findings.items()
-            if not findings or any(locate(each.quote, documents[name].content) for each in findings)
+            if not findings or locates_any((each.quote for each in findings), documents[name].content)
         }
 
     @cached_property

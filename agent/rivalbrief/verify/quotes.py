@@ -1,7 +1,7 @@
 """Finds what a model quoted in the source, so that code can copy the source's own words."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from rivalbrief.parsing.articles import sentence_at
 from rivalbrief.parsing.sentences import Span
@@ -17,6 +17,11 @@ def locate(quote: str, content: str) -> Span | None:
     White space, case, quote marks, dashes and Unicode forms may differ. Nothing else may.
     """
     return next(occurrences(quote, content), None)
+
+
+def locates_any(quotes: Iterable[str], content: str) -> bool:
+    """Whether at least one of an analyst's quotes stands in the article."""
+    return any(locate(quote, content) for quote in quotes)
 
 
 def occurrences(quote: str, content: str) -> Iterator[Span]:
