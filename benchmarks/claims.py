@@ -12,7 +12,7 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from rivalbrief.parsing.text import read_text
+from rivalbrief.text.decoding import read_text
 from rivalbrief.verify.claims import ClaimChecker
 from rivalbrief.verify.claims_file import check_lines
 from rivalbrief.workspace.settings.checks import CheckSettings

@@ -18,8 +18,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.periods import named_period
-from rivalbrief.sources.market import open_market
+from rivalbrief.market import open_market
+from rivalbrief.text.periods import named_period
 from rivalbrief.workspace.folder import Workspace
 
 LABELS = "Ticker;Id;Currency;Fiscal Year;Fiscal Period;Report Date;Publish Date;Sector"

@@ -2,7 +2,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from rivalbrief.sources.market import open_market
+from rivalbrief.market import open_market
 from rivalbrief.workspace.folder import Workspace
 
 

@@ -5,7 +5,7 @@ from datetime import date
 import pytest
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.market import cache
+from rivalbrief.market import cache
 
 EXPORT = "company,year,revenue\nAcme,2024,5\n"
 

@@ -10,7 +10,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.market import open_market, sql
+from rivalbrief.market import open_market, sql
 from rivalbrief.workspace.folder import Workspace
 
 ACME = Competitor(name="Acme")

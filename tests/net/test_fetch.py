@@ -5,7 +5,7 @@ import httpx
 import pytest
 
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.net.fetch import LARGEST_REPLY, Fetcher, Reply
+from rivalbrief.net.fetch import LARGEST_REPLY, Fetched, Fetcher
 from rivalbrief.net.guard import Guard
 from tests.support.news import workspace
 from tests.support.servers import Response, Server
@@ -116,4 +116,4 @@ def test_the_guard_looks_again_once_connected(monkeypatch):
     ],
 )
 def test_a_page_is_decoded_as_a_browser_would(content_type, body):
-    assert Reply("page", {"content-type": content_type}, body).text().endswith("€5")
+    assert Fetched("page", {"content-type": content_type}, body).text().endswith("€5")

@@ -120,9 +120,11 @@ def test_a_failed_competitor_reaches_back_over_its_gap(team, web):
 def test_a_crash_in_one_competitor_costs_only_that_one(team, monkeypatch):
     from rivalbrief.research import competitor
 
-    tell = competitor.tell
+    merge_events = competitor.merge_events
     monkeypatch.setattr(
-        competitor, "tell", lambda who, *rest: 1 / 0 if who.name == "Contoso" else tell(who, *rest)
+        competitor,
+        "merge_events",
+        lambda who, *rest: 1 / 0 if who.name == "Contoso" else merge_events(who, *rest),
     )
     team.archive(article(FUNDING), article(DEAL), article(HIRE))
     report = team.run()

@@ -11,9 +11,10 @@ from markdown_it import MarkdownIt
 from rivalbrief.domain.market import QueryResult
 from rivalbrief.domain.news import Analysis, Withheld
 from rivalbrief.domain.report import Answer, Note
-from rivalbrief.report.escaping import markdown_text, one_line, spreadsheet_text, web_address
+from rivalbrief.report.escaping import markdown_text, spreadsheet_text, web_address
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.summary import summary
+from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, page, published, report, revenue, rival, visible
 

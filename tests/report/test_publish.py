@@ -13,7 +13,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.trace import Context, Retrieval
-from rivalbrief.report import swap
+from rivalbrief.report import atomic_folder
 from rivalbrief.report.publish import check_output
 from rivalbrief.verify.record import load_report
 from rivalbrief.workspace.folder import Workspace
@@ -151,7 +151,7 @@ def test_a_kill_loses_nothing(tmp_path, method, calls, can_swap, survivor):
 
         setattr(Path, method, then_die)
         if not can_swap:
-            swap.exchange = lambda one, other: False
+            atomic_folder.exchange = lambda one, other: False
         published(tmp_path, brief("New"))
 
     process = start(publish_until_killed)

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report import charts, edition, gaps, index, views
-from rivalbrief.report.specimen import specimen_pages
+from rivalbrief.report import charts, gaps, index, selection, views
+from rivalbrief.report.sample_reports import sample_pages
 from rivalbrief.report.templates import Templates
 from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.folder import Workspace
@@ -132,8 +132,16 @@ def test_the_manual_lists_the_whole_context():
     kinds = [
         each for module in (views, charts) for each in vars(module).values() if dataclasses.is_dataclass(each)
     ]
-    for kind in (*kinds, edition.Edition, edition.Row, edition.Group, edition.Some, gaps.Gap, index.Entry):
+    for kind in (
+        *kinds,
+        selection.Edition,
+        selection.TierOneRow,
+        selection.Group,
+        selection.Some,
+        gaps.Gap,
+        index.IndexEntry,
+    ):
         [row] = [line for line in manual.splitlines() if line.startswith(f"| {kind.__name__} |")]
         assert [field.name for field in dataclasses.fields(kind) if f"`{field.name}`" not in row] == []
-    for template, context in specimen_pages():
+    for template, context in sample_pages():
         assert [name for name in (f"{template}.j2", *context) if f"`{name}`" not in manual] == []

@@ -8,7 +8,7 @@ import pytest
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.archive import records
 from rivalbrief.sources.mentions import Mentions
-from rivalbrief.sources.opening import open_sources
+from rivalbrief.sources.registry import open_sources
 from tests.support.news import NORTHWIND, WEEK, line, save, search, titles, workspace
 
 

@@ -4,8 +4,8 @@ import pytest
 
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.sources.pages.changes import differences
+from rivalbrief.sources.pages.describe import describe
 from rivalbrief.sources.pages.lines import read_lines
-from rivalbrief.sources.pages.wording import describe
 from tests.support.news import WEEK, search, workspace
 from tests.support.servers import Response, Server
 

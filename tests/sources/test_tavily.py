@@ -5,7 +5,7 @@ import pytest
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Window
-from rivalbrief.sources.opening import open_sources
+from rivalbrief.sources.registry import open_sources
 from rivalbrief.workspace.folder import Workspace
 from tests.support.news import NORTHWIND, search, workspace
 from tests.support.servers import Response

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from rivalbrief.domain.base import digest
-from rivalbrief.parsing.sentences import sentence_spans
+from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
 ROLES = {"Findings": "analyst", "Plan": "planner", "Advice": "advisor", "Points": "answerer"}

@@ -6,7 +6,7 @@ from html import escape
 from pathlib import Path
 
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.sources.opening import open_sources
+from rivalbrief.sources.registry import open_sources
 from rivalbrief.workspace.folder import Workspace
 
 NORTHWIND = Competitor(name="Northwind")

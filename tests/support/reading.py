@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from rivalbrief.analysts.local import LocalAnalyst
+from rivalbrief.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document
 from rivalbrief.models.embeddings import load_embedder
@@ -22,7 +22,7 @@ def embedder(semantic=True):
 
 @cache
 def analyst(semantic=True):
-    return LocalAnalyst(embedder(semantic))
+    return ExtractiveAnalyst(embedder(semantic))
 
 
 def article(title, text="", day=date(2025, 9, 16), site="", **more):

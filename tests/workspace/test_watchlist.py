@@ -3,6 +3,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor
+from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.watchlist import load_watchlist
 
 
@@ -28,7 +29,8 @@ def test_every_column_is_read(load):
         "Haulwise\n",
         encoding="cp1252",
     )
-    assert watchlist.warnings == ()
+    [warning] = watchlist.warnings
+    assert "read as Windows-1252" in warning
     assert watchlist.competitors == (
         Competitor(
             name="Société Relay",
@@ -177,3 +179,25 @@ def test_a_word_like_a_heading_does_not_cost_a_list_the_names_above_it(load):
 def test_several_names_on_one_line_are_pointed_out(load):
     assert '"Acme, Globex, Initech" is read as one name' in load("Acme, Globex, Initech\n").warnings[0]
     assert load('name,description\n"Quill, Pen & Ink",Stationery\n').warnings == ()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "names"),
+    [
+        ("cp1250", ["Żabka", "Łódź Software"]),
+        ("cp1252", ["Société Générale", "Nestlé", "Müller"]),
+        ("cp1254", ["Şişecam", "Arçelik", "Türk Hava Yolları"]),
+    ],
+)
+def test_windows_encodings_keep_the_names_and_the_guess_is_told(load, encoding, names):
+    watchlist = load("\n".join(["name", *names]), encoding=encoding)
+    assert [each.name for each in watchlist.competitors] == names
+    [warning] = watchlist.warnings
+    assert "competitors.csv is not UTF-8, and was read as" in warning
+
+
+def test_a_setting_names_the_encoding_of_a_list_too_short_to_guess(team):
+    (team.root / "competitors.csv").write_bytes("name\nŻabka\n".encode("cp1250"))
+    team.write("rivalbrief.toml", '[encodings]\n"competitors.*" = "cp1250"\n')
+    watchlist = Workspace.open(team.root).watchlist()
+    assert ([each.name for each in watchlist.competitors], watchlist.warnings) == (["Żabka"], ())

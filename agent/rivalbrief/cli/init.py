@@ -144,11 +144,10 @@ def _watchlist_warnings(folder: Path, choices: "Choices") -> list[str]:
 
 def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
     from rivalbrief.domain.errors import InputError
-    from rivalbrief.workspace.watchlist import load_watchlist
 
     steps = []
     try:
-        competitors = load_watchlist(workspace.root).competitors
+        competitors = workspace.watchlist().competitors
     except InputError as error:
         competitors = ()
         steps.append(str(error))

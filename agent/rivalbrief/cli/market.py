@@ -13,7 +13,8 @@ from rivalbrief.cli.options import as_of_option, json_option, workspace_option
 if TYPE_CHECKING:
     from rivalbrief.domain.market import Figure
     from rivalbrief.domain.scope import Competitor
-    from rivalbrief.sources.market import Market
+    from rivalbrief.market import Market
+    from rivalbrief.workspace.folder import Workspace
 
 MOST_ROWS = 60
 
@@ -44,7 +45,7 @@ def command(
       rivalbrief market Haulwise --period latest --json
     """
     from rivalbrief.domain.errors import InputError
-    from rivalbrief.sources.market import open_market
+    from rivalbrief.market import open_market
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder)
@@ -53,7 +54,7 @@ def command(
             raise InputError(
                 f"There is no export in {workspace.market}. Put a CSV, xlsx, Parquet or DuckDB file there."
             )
-        competitor = _find(name, workspace.root, market)
+        competitor = _find(name, workspace, market)
         figures = market.figures(competitor, metric=metric, period=period, before=as_of)
         if as_json:
             click.echo(json.dumps([figure.model_dump(mode="json") for figure in figures], indent=1))
@@ -67,12 +68,12 @@ def command(
             raise InputError(_printable(_why_none(market, competitor, metric, period, as_of)))
 
 
-def _find(name: str, root: Path, market: "Market") -> "Competitor":
+def _find(name: str, workspace: "Workspace", market: "Market") -> "Competitor":
     from rivalbrief.domain.errors import InputError
-    from rivalbrief.workspace.watchlist import load_watchlist, watchlist_files
+    from rivalbrief.workspace.watchlist import watchlist_files
 
     try:
-        watched = load_watchlist(root).find(name) if watchlist_files(root) else None
+        watched = workspace.watchlist().find(name) if watchlist_files(workspace.root) else None
     except InputError as error:
         click.echo(f"Warning: {error}", err=True)
         watched = None

@@ -48,10 +48,9 @@ def command(folder: Path, system: str | None) -> None:
 
 def _open(folder: Path) -> "Workspace":
     from rivalbrief.workspace.folder import Workspace
-    from rivalbrief.workspace.watchlist import load_watchlist
 
     workspace = Workspace.open(folder)
-    load_watchlist(workspace.root)  # the wrong folder should fail now, not on Monday
+    workspace.watchlist()  # the wrong folder should fail now, not on Monday
     return workspace
 
 

@@ -31,7 +31,7 @@ def command(
 ) -> None:
     """Show what the agent's news search returns for QUERY, and what it drops and why.
 
-    Use it to mend a watchlist row: add an alias, a description or a phrase to exclude.
+    Use it to fix a watchlist row: add an alias, a description or a phrase to exclude.
 
     \b
     Examples:
@@ -40,22 +40,24 @@ def command(
     """
     from rivalbrief.cli.progress import progress_bars
     from rivalbrief.pipeline.request import Request, assign
-    from rivalbrief.research.case import Case, retrieved_path
-    from rivalbrief.research.desk import open_desk, require_news
+    from rivalbrief.research.services import open_services, require_news
+    from rivalbrief.research.state import ResearchState, retrieved_path
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder).without_model()
-    job = assign(workspace, Request(competitor, as_of, since, audience=audience))
+    plan = assign(workspace, Request(competitor, as_of, since, audience=audience))
     with (
         progress_bars() as progress,
-        open_desk(workspace, job.watchlist, job.before, audience=audience, progress=progress) as desk,
+        open_services(
+            workspace, plan.watchlist, plan.before, audience=audience, progress=progress
+        ) as services,
     ):
-        require_news(desk)
-        found = Case(desk, job.assignments[0]).search.search(query, "user")
-        warnings = [*job.warnings, *desk.sources.warnings, *desk.retriever.ranker.warnings]
+        require_news(services)
+        found = ResearchState(services, plan.assignments[0]).search.search(query, "user")
+        warnings = [*plan.warnings, *services.sources.warnings, *services.search.ranker.warnings]
     answer: dict[str, Any] = {
-        "competitor": job.assignments[0].competitor.name,
-        "window": job.window.model_dump(mode="json"),
+        "competitor": plan.assignments[0].competitor.name,
+        "window": plan.window.model_dump(mode="json"),
         "results": [
             each.model_dump(mode="json", include={"url", "title", "published", "source"})
             | {"path": retrieved_path(each), "score": round(found.scores[each.id], 3)}

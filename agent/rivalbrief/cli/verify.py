@@ -90,7 +90,7 @@ def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> No
 
 
 def _lines(path: Path) -> Iterable[str]:
-    from rivalbrief.parsing.text import decode, read_text
+    from rivalbrief.text.decoding import decode, read_text
 
     if path == STDIN:
         return (decode(line, "standard input") for line in sys.stdin.buffer)
@@ -98,10 +98,13 @@ def _lines(path: Path) -> Iterable[str]:
 
 
 def _askers(workspace: "Workspace") -> "Callable[[], Asker]":
-    """A fresh account for each batch, so that the run's budget applies and a competitor's does not."""
-    from rivalbrief.models.chat import Chat
-    from rivalbrief.net.ledger import Ledger
+    """A fresh budget for each batch, so that the run's budget applies and a competitor's does not."""
+    from rivalbrief.budget import RunBudget
+    from rivalbrief.models.chat import ChatModels
     from rivalbrief.workspace.prompts import load_subagents
 
-    chat, ledger = Chat(workspace, load_subagents(workspace), None), Ledger(workspace.settings.limits)
-    return lambda: chat.conversation(ledger.account("claims"))
+    chat, budget = (
+        ChatModels(workspace, load_subagents(workspace), None),
+        RunBudget(workspace.settings.limits),
+    )
+    return lambda: chat.metered(budget.for_competitor("claims"))

@@ -13,12 +13,11 @@ from rivalbrief.domain.scope import Window
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment
-from rivalbrief.research.case import Case
-from rivalbrief.research.desk import open_desk, require_news
+from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.state import ResearchState
 from rivalbrief.schedule import next_fire
+from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.state import State
-from rivalbrief.workspace.watchlist import load_watchlist
 
 
 def examine(workspace: Workspace, progress: Progress) -> list[Check]:
@@ -47,25 +46,25 @@ def examine(workspace: Workspace, progress: Progress) -> list[Check]:
 
 
 def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
-    watchlist = load_watchlist(workspace.root)
+    watchlist = workspace.watchlist()
     competitors = sorted(watchlist.competitors, key=lambda each: each.tier)
     yield Check(
         name="watchlist", status="ok", detail=f"{len(competitors)} competitors in {watchlist.path.name}."
     )
     yield from (Check(name="watchlist", status="warning", detail=each) for each in watchlist.warnings)
     today = date.today()
-    with open_desk(workspace, competitors, today + timedelta(1), progress=progress) as desk:
-        yield from (sources.check_news(desk, source, competitors) for source in desk.sources.news)
-        yield from (Check(name="news", status="warning", detail=each) for each in desk.sources.warnings)
-        yield from sources.check_archive(desk, competitors)
-        cases = [
-            Case(desk, Assignment(competitor=each, window=Window(start=today, end=today)))
+    with open_services(workspace, competitors, today + timedelta(1), progress=progress) as services:
+        yield from (sources.check_news(services, source, competitors) for source in services.sources.news)
+        yield from (Check(name="news", status="warning", detail=each) for each in services.sources.warnings)
+        yield from sources.check_archive(services, competitors)
+        states = [
+            ResearchState(services, Assignment(competitor=each, window=Window(start=today, end=today)))
             for each in competitors
         ]
-        yield from sources.check_market(desk, cases)
-        yield from sources.check_notes(cases[0])
-        yield sources.check_semantic_search(desk)
-        require_news(desk)
+        yield from sources.check_market(services, states)
+        yield from sources.check_notes(states[0])
+        yield sources.check_semantic_search(services)
+        require_news(services)
 
 
 def _attempt(name: str, probe: Callable[[], str | None], success: str = "") -> Check:

@@ -4,15 +4,15 @@ from datetime import date
 
 from langchain_core.messages import HumanMessage
 
-from rivalbrief.analysts.model import ModelAnalyst
+from rivalbrief.analysts.chat import ChatAnalyst
+from rivalbrief.budget import RunBudget
 from rivalbrief.doctor.check import Check, failed
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models.chat import Chat
+from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import provider_of
-from rivalbrief.net.ledger import Ledger
-from rivalbrief.research.agent.tools import schemas
+from rivalbrief.research.tools import schemas
 from rivalbrief.verify.entailment import Verdicts
 from rivalbrief.verify.quotes import locates_any
 from rivalbrief.workspace.folder import Workspace
@@ -38,10 +38,10 @@ def check_model(workspace: Workspace) -> Check:
         address, key = provider, "model.name"
     setting = f"{key}, from {workspace.origin(key)}"
     try:
-        model = Chat(workspace, load_subagents(workspace), None).conversation(
-            Ledger(LimitSettings()).account("")
+        model = ChatModels(workspace, load_subagents(workspace), None).metered(
+            RunBudget(LimitSettings()).for_competitor("")
         )
-        findings = ModelAnalyst(model).read(COMPANY, ARTICLE)
+        findings = ChatAnalyst(model).read(COMPANY, ARTICLE)
         if not locates_any((each.quote for each in findings), ARTICLE.content):
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")

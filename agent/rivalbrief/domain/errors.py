@@ -1,5 +1,6 @@
 """The few kinds of failure. Each message is written for the user and shown without a traceback."""
 
+import logging
 from typing import Literal
 
 Fault = Literal[
@@ -29,15 +30,23 @@ class ServiceError(RivalbriefError):
         self.retry_after = retry_after
 
     @property
-    def passing(self) -> bool:
+    def retryable(self) -> bool:
         """Whether the same request may succeed a moment later."""
         return self.fault in ("refused", "timeout", "rate-limited", "server", "garbage")
 
     @property
-    def final(self) -> bool:
+    def fatal(self) -> bool:
         """Whether every further request to this service would fail the same way."""
         return self.fault in ("unauthorised", "quota")
 
 
 class BudgetError(RivalbriefError):
     """A cap on calls, tokens, money, search credits or time was reached."""
+
+
+def explain(error: Exception) -> str:
+    """The cause of a failure, for the brief's gaps."""
+    if isinstance(error, RivalbriefError):
+        return str(error)
+    logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)
+    return f"{type(error).__name__}: {error}"[:300]

@@ -1,4 +1,4 @@
-"""The one door to the chat model: journal, budget, global limit, retries and trace, in that order."""
+"""The one door to the chat model: cache, budget, global limit, retries and trace, in that order."""
 
 import json
 import threading
@@ -11,6 +11,7 @@ from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, System
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
+from rivalbrief.budget import CompetitorBudget
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.trace import ModelCall
@@ -21,8 +22,7 @@ from rivalbrief.models.replies import checked_turn, typed
 from rivalbrief.net.breaker import Breaker
 from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error
-from rivalbrief.net.journal import Journal
-from rivalbrief.net.ledger import Account
+from rivalbrief.store.cache import ResponseCache
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import Prompt
 
@@ -35,14 +35,16 @@ SCHEMA_BYTES = 1_200
 TRIES_AT_A_VALID_REPLY = 2
 
 
-class Chat:
+class ChatModels:
     """The run's chat models, shared by all competitors."""
 
-    def __init__(self, workspace: Workspace, prompts: dict[str, Prompt], journal: Journal | None) -> None:
+    def __init__(
+        self, workspace: Workspace, prompts: dict[str, Prompt], responses: ResponseCache | None
+    ) -> None:
         settings = workspace.settings
         self.settings = settings.model
         self.prompts = prompts
-        self.journal = journal
+        self.responses = responses
         names = {self.settings.name, self.model_for("chunk-analyst")}
         self.clients = {name: chat_client(name, workspace) for name in names}
         self.prices = {name: find_price(name, settings) for name in names}
@@ -54,16 +56,16 @@ class Chat:
     def model_for(self, role: str) -> str:
         return self.settings.name if role in LEAD_ROLES else self.settings.analyst or self.settings.name
 
-    def conversation(self, account: Account) -> "Conversation":
-        return Conversation(self, account)
+    def metered(self, budget: CompetitorBudget) -> "MeteredModel":
+        return MeteredModel(self, budget)
 
 
-class Conversation:
-    """The chat model as one competitor's research sees it: everything is charged to one account."""
+class MeteredModel:
+    """The chat model as one competitor's research sees it: everything is charged to one budget."""
 
-    def __init__(self, chat: Chat, account: Account) -> None:
+    def __init__(self, chat: ChatModels, budget: CompetitorBudget) -> None:
         self.chat = chat
-        self._account = account
+        self._budget = budget
         longest_prompt = max(len(each.body.encode()) for each in chat.prompts.values())
         self.room = chat.request_bytes - longest_prompt - SCHEMA_BYTES
 
@@ -97,21 +99,21 @@ class Conversation:
         if (size := len(request.encode(errors="replace"))) > chat.request_bytes * 1.1:
             raise ServiceError(f"{model}: the request does not fit model.context_tokens", "rejected")
         key = digest(model, chat.settings.base_url, request)
-        if chat.journal and (saved := chat.journal.get(key)):
+        if chat.responses and (saved := chat.responses.get(key)):
             reply = AIMessage.model_validate_json(saved)
             self._record(role, model, reply, cached=True)
             return read(reply)
         send, unsound = partial(self._send, role, model, messages, options, size // 4), []
         for _ in range(TRIES_AT_A_VALID_REPLY):
-            reply = chat.breakers[model].call(send, self._account.wait)
+            reply = chat.breakers[model].call(send, self._budget.wait)
             try:
                 answer = read(reply)
             except ValueError as error:
                 problem = f"{model}: {error}"
                 continue
             if sound(answer):
-                if chat.journal:
-                    chat.journal.put(key, reply.model_dump_json())
+                if chat.responses:
+                    chat.responses.put(key, reply.model_dump_json())
                 return answer
             unsound.append(answer)
         if unsound:
@@ -127,26 +129,26 @@ class Conversation:
         dollars = price.of(tokens, 0) if price else 0
         with chat.slots:
             chat.breakers[model].check()
-            self._account.reserve(model_calls=1, tokens=tokens, dollars=dollars)
+            self._budget.reserve(model_calls=1, tokens=tokens, dollars=dollars)
             started = time.monotonic()
             try:
                 reply = within(chat.settings.timeout_seconds, partial(bound.invoke, list(messages)))
             except Exception as cause:  # each provider's client has its own exceptions
                 error = service_error(model, cause)
-                self._account.settle(tokens=-tokens, dollars=-dollars)
+                self._budget.settle(tokens=-tokens, dollars=-dollars)
                 self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
                 raise error from cause
         used = _tokens_used(reply, tokens)
         cost = price.of(*used) if price else None
-        self._account.settle(tokens=sum(used) - tokens, dollars=(cost or 0) - dollars)
+        self._budget.settle(tokens=sum(used) - tokens, dollars=(cost or 0) - dollars)
         spent = {"input_tokens": used[0], "output_tokens": used[1], "cost": cost}
         self._record(role, model, reply, seconds=_since(started), **spent)
         return reply
 
     def _record(self, role: str, model: str, reply: AIMessage | None = None, **details: Any) -> None:
         tools = tuple(call["name"][:40] for call in reply.tool_calls) if reply else ()
-        call = ModelCall(competitor=self._account.competitor, role=role, model=model, tools=tools, **details)
-        self._account.steps.append(call)
+        call = ModelCall(competitor=self._budget.competitor, role=role, model=model, tools=tools, **details)
+        self._budget.steps.append(call)
 
 
 @cache

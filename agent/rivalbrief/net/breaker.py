@@ -26,7 +26,7 @@ class Breaker:
             answer = with_retries(request, self._limits, sleep)
         except ServiceError as error:
             self._failures += error.fault != "rejected"
-            if error.final or self._failures >= OUTAGE:
+            if error.fatal or self._failures >= OUTAGE:
                 self._cause = error
             raise
         self._failures = 0

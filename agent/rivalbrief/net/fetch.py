@@ -5,22 +5,21 @@ import json
 import re
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
 import httpx
 from protego import Protego
+from w3lib.encoding import html_to_unicode
 
 from rivalbrief.domain.base import digest
-from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.errors import ServiceError
 from rivalbrief.net.failures import service_error, status_error
 from rivalbrief.net.guard import Guard, web_address
 from rivalbrief.net.once import Once
-from rivalbrief.net.pacing import Pacer
+from rivalbrief.net.rate_limit import RateLimiter
 from rivalbrief.net.retry import with_retries
-from rivalbrief.parsing.text import decode
 from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
@@ -31,7 +30,7 @@ LONGEST_CRAWL_DELAY = 30.0
 VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 
 
-class Reply(NamedTuple):
+class Fetched(NamedTuple):
     url: str
     """Where the redirects ended."""
     headers: Mapping[str, str]
@@ -43,21 +42,10 @@ class Reply(NamedTuple):
 
     def text(self) -> str:
         """Raises ValueError if it is not text."""
-        declared = re.search(
-            r"""charset=["']?([\w-]+)""",
-            f"{self.content_type} {self.body[:2048].decode('latin-1')}",
-            re.IGNORECASE,
-        )
-        for encoding in ("utf-8-sig", *([declared[1]] if declared else [])):
-            with suppress(UnicodeError, LookupError):
-                # As in a browser, Latin-1 stands for Windows-1252, which has the euro sign.
-                text = self.body.decode("cp1252" if encoding.lower() == "iso-8859-1" else encoding)
-                if "\0" not in text and not text.startswith("%PDF"):
-                    return text
-        try:
-            return decode(self.body, self.url)
-        except InputError:
-            raise ValueError("it is not text") from None
+        _, text = html_to_unicode(self.content_type, self.body)
+        if "\0" in text or text.startswith("%PDF"):
+            raise ValueError("it is not text")
+        return text
 
 
 class Fetcher:
@@ -69,7 +57,7 @@ class Fetcher:
         self._pause = workspace.settings.sources.seconds_between_requests
         self._guard = Guard(configured)
         self._robots: Once[Protego] = Once()
-        self._pacers: Once[Pacer] = Once()
+        self._limiters: Once[RateLimiter] = Once()
         self._client = httpx.Client(
             headers={"User-Agent": f"{AGENT}/{version('rivalbrief')}", "Accept-Encoding": "gzip"},
             timeout=httpx.Timeout(self._limits.timeout_seconds, pool=None),
@@ -78,7 +66,7 @@ class Fetcher:
     def close(self) -> None:
         self._client.close()
 
-    def get(self, address: str, *, conditional: bool = True) -> Reply:
+    def get(self, address: str, *, conditional: bool = True) -> Fetched:
         """An address that the user configured. Raises ServiceError, after retries."""
         url = web_address(address)
         path = self._cache / f"{digest(url)}.json"
@@ -88,20 +76,20 @@ class Fetcher:
             _save(path, reply)
         return reply
 
-    def get_link(self, address: str) -> Reply:
+    def get_link(self, address: str) -> Fetched:
         """An address found in fetched content, tried once. Raises ServiceError."""
         return self._follow(web_address(address))
 
     def _follow(
-        self, url: httpx.URL, *, known: Reply | None = None, persist: bool = False, polite: bool = True
-    ) -> Reply:
-        def attempt() -> Reply:
-            if pacer:
-                pacer.wait()
+        self, url: httpx.URL, *, known: Fetched | None = None, persist: bool = False, polite: bool = True
+    ) -> Fetched:
+        def attempt() -> Fetched:
+            if limiter:
+                limiter.wait()
             return self._request(url, known if known and known.url == _public(url) else None)
 
         for _ in range(MOST_REDIRECTS + 1):
-            pacer = self._admit(url, persist) if polite else None
+            limiter = self._admit(url, persist) if polite else None
             reply = with_retries(attempt, self._limits) if persist else attempt()
             if not (location := reply.headers.get("location")):
                 return reply
@@ -111,7 +99,7 @@ class Fetcher:
                 raise ServiceError(f"{_public(url)}: it redirects to no valid address", "rejected") from None
         raise ServiceError(f"{_public(url)}: more than {MOST_REDIRECTS} redirects", "rejected")
 
-    def _admit(self, url: httpx.URL, persist: bool) -> Pacer:
+    def _admit(self, url: httpx.URL, persist: bool) -> RateLimiter:
         """The host's pace, if its robots.txt lets us in. A host that is down is waited for only once."""
         try:
             robots = self._robots.get((url.scheme, url.netloc), lambda: self._read_robots(url, persist))
@@ -121,7 +109,7 @@ class Fetcher:
         if not robots.can_fetch(str(url), AGENT):
             raise ServiceError(f"{_public(url)}: the site's robots.txt forbids fetching it", "rejected")
         pause = max(self._pause, min(robots.crawl_delay(AGENT) or 0, LONGEST_CRAWL_DELAY))
-        return self._pacers.get(url.netloc, lambda: Pacer(1, pause))
+        return self._limiters.get(url.netloc, lambda: RateLimiter(1, pause))
 
     def _read_robots(self, url: httpx.URL, persist: bool) -> Protego:
         robots = url.copy_with(raw_path=b"/robots.txt", fragment=None)
@@ -130,12 +118,12 @@ class Fetcher:
         try:
             rules = self._follow(robots, persist=persist, polite=False).body[:500_000]
         except ServiceError as error:
-            if error.passing or error.fault == "dns":
+            if error.retryable or error.fault == "dns":
                 raise
             rules = b""  # RFC 9309: a missing or refused robots.txt allows all, an unreachable one nothing
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))
 
-    def _request(self, url: httpx.URL, known: Reply | None) -> Reply:
+    def _request(self, url: httpx.URL, known: Fetched | None) -> Fetched:
         name = _public(url)
         conditions = {VALIDATORS[k]: v for k, v in known.headers.items() if k in VALIDATORS} if known else {}
         deadline = time.monotonic() + 2 * self._limits.timeout_seconds
@@ -145,7 +133,7 @@ class Fetcher:
                 if response.status_code == 304 and known:
                     return known
                 if response.has_redirect_location:
-                    return Reply(name, {"location": response.headers["location"]}, b"")
+                    return Fetched(name, {"location": response.headers["location"]}, b"")
                 if not response.is_success:
                     raise status_error(name, response.status_code, response.headers)
                 kept = {
@@ -153,7 +141,7 @@ class Fetcher:
                     for k in ("content-type", *VALIDATORS)
                     if (v := response.headers.get(k)) and v.isascii()
                 }
-                return Reply(name, kept, _read_body(response, name, deadline))
+                return Fetched(name, kept, _read_body(response, name, deadline))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 remedy = "for a company's own authority, set SSL_CERT_FILE"
@@ -179,15 +167,15 @@ def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
     return bytes(body)
 
 
-def _load(path: Path) -> Reply | None:
+def _load(path: Path) -> Fetched | None:
     try:
         url, headers, body = json.loads(path.read_bytes())
-        return Reply(url, dict(headers), base64.b64decode(body, validate=True))
+        return Fetched(url, dict(headers), base64.b64decode(body, validate=True))
     except (OSError, ValueError, TypeError):
         return None  # no copy, or a damaged one: the request goes without conditions
 
 
-def _save(path: Path, reply: Reply) -> None:
+def _save(path: Path, reply: Fetched) -> None:
     if reply.headers.keys() & VALIDATORS.keys():
         write_atomically(path, json.dumps([reply.url, reply.headers, base64.b64encode(reply.body).decode()]))
     else:

@@ -17,7 +17,7 @@ LONGEST_WAIT = 300.0  # seconds; a server that asks for more is reported as a ga
 def with_retries(
     request: Callable[[], T], limits: LimitSettings, sleep: Callable[[float], None] = time.sleep
 ) -> T:
-    """Repeat a request that raises a passing `ServiceError`, honouring Retry-After."""
+    """Repeat a request that raises a retryable `ServiceError`, honouring Retry-After."""
     backoff = wait_exponential_jitter(limits.backoff_seconds, max=60, jitter=limits.backoff_seconds / 2)
 
     def wait(state: RetryCallState) -> float:
@@ -36,4 +36,4 @@ def with_retries(
 
 
 def _worth_repeating(error: BaseException) -> bool:
-    return isinstance(error, ServiceError) and error.passing and (error.retry_after or 0) <= LONGEST_WAIT
+    return isinstance(error, ServiceError) and error.retryable and (error.retry_after or 0) <= LONGEST_WAIT

@@ -3,20 +3,19 @@
 import logging
 from collections.abc import Sequence
 
-from rivalbrief.domain.errors import RivalbriefError
+from rivalbrief.domain.errors import RivalbriefError, explain
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.assembly import assemble, remembered, safe_trace
+from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import Request, assign, weekly_turn
-from rivalbrief.pipeline.workers import research_all
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import check_output, publish, report_folder
 from rivalbrief.report.templates import Templates
-from rivalbrief.research.case import explain
-from rivalbrief.research.desk import Approver, open_desk, require_news
+from rivalbrief.research.services import Approver, open_services, require_news
+from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.state import State
 
 __all__ = ["Request", "run"]
 
@@ -42,22 +41,22 @@ def run(
 def _write_brief(
     workspace: Workspace, request: Request, progress: Progress, approver: Approver | None
 ) -> Report:
-    job = assign(workspace, request)
+    plan = assign(workspace, request)
     Templates(workspace).check()
     check_output(workspace)
-    with open_desk(
-        workspace, job.watchlist, job.before, as_of=job.as_of, audience=request.audience, progress=progress
-    ) as desk:
-        require_news(desk)
-        desk.approver = approver
-        outcomes = research_all(desk, job.assignments, progress)
-        report = assemble(desk, job, outcomes)
+    with open_services(
+        workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=request.audience, progress=progress
+    ) as services:
+        require_news(services)
+        services.approver = approver
+        outcomes = research_all(services, plan.assignments, progress)
+        report = assemble(services, plan, outcomes)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     if request.is_weekly:
         _keep_a_better_brief(workspace, report)
-    folder = publish(workspace, report, documents, safe_trace(desk))
+    folder = publish(workspace, report, documents, safe_trace(services))
     if request.is_weekly:
-        State(workspace).remember(report.as_of, remembered(desk, job, report, outcomes))
+        State(workspace).remember(report.as_of, remembered(services, plan, report, outcomes))
         _warn(write_notes(workspace, report))
     return report.model_copy(update={"folder": folder})
 
@@ -70,7 +69,7 @@ def _keep_a_better_brief(workspace: Workspace, report: Report) -> None:
     if lost := next((each for each in blank if each.slug in told), None):
         raise RivalbriefError(
             f"{folder} has news on {lost.name} that this run could not check, so it was kept. "
-            f"{lost.problems[0].rstrip('.')}. Mend that, or delete the folder to have it replaced."
+            f"{lost.problems[0].rstrip('.')}. Fix that, or delete the folder to have it replaced."
         )
 
 

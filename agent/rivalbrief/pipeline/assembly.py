@@ -7,85 +7,92 @@ from rivalbrief.analysts.advisor import advise
 from rivalbrief.domain.memory import Week
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.trace import Retrieval, Step
-from rivalbrief.pipeline.request import FIRST_RUN_DAYS, Job
+from rivalbrief.pipeline.request import FIRST_RUN_DAYS, RunPlan
+from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
-from rivalbrief.report.wording import count
 from rivalbrief.research.assignment import Outcome
-from rivalbrief.research.case import one_line
-from rivalbrief.research.desk import Desk
-from rivalbrief.retrieval.scope import UNDATED
-from rivalbrief.stories.figures import unrecorded
+from rivalbrief.research.services import Services
+from rivalbrief.search.scope import UNDATED
+from rivalbrief.stories.new_figures import unrecorded
+from rivalbrief.verify.injection import prompt_line
 
 
-def assemble(desk: Desk, job: Job, outcomes: Sequence[Outcome]) -> Report:
-    settings = desk.workspace.settings
+def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome]) -> Report:
+    settings = services.workspace.settings
     report = Report(
-        kind="weekly" if job.request.competitor is None else "on-demand",
-        audience=job.request.audience,
-        as_of=job.as_of,
-        window=job.window,
+        kind="weekly" if plan.request.competitor is None else "on-demand",
+        audience=plan.request.audience,
+        as_of=plan.as_of,
+        window=plan.window,
         analyst=settings.model.name or "local",
         reader=settings.model.analyst if settings.model.name else "",
         company=settings.company.name,
-        sources=tuple(source.name for source in desk.sources.news),
+        sources=tuple(source.name for source in services.sources.news),
         competitors=tuple(outcome.report for outcome in outcomes),
         answer=outcomes[0].answer,
         withheld=tuple(each for outcome in outcomes for each in outcome.withheld),
         warnings=tuple(
             dict.fromkeys(
-                [*job.warnings, *_stale_archive(desk, job), *desk.warnings(), *_left_out(desk, outcomes)]
+                [
+                    *plan.warnings,
+                    *_stale_archive(services, plan),
+                    *services.warnings(),
+                    *_left_out(services, outcomes),
+                ]
             )
         ),
     )
-    if model := desk.conversation(desk.ledger.account("")):
+    if model := services.metered(services.budget.for_competitor("")):
         report = advise(report, settings.company, model)
-    warnings = tuple(map(desk.workspace.redact, report.warnings))
-    return report.model_copy(update={"warnings": warnings, "usage": desk.ledger.usage()})
+    warnings = tuple(map(services.workspace.redact, report.warnings))
+    return report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
 
 
-def safe_trace(desk: Desk) -> list[Step]:
+def safe_trace(services: Services) -> list[Step]:
     """The trace, without keys and without instructions that a dropped title may hold."""
-    steps = desk.ledger.trace
+    steps = services.budget.trace
     for place, step in enumerate(steps):
         if isinstance(step, Retrieval):
-            drops = tuple(drop.model_copy(update={"title": one_line(drop.title)}) for drop in step.drops)
+            drops = tuple(drop.model_copy(update={"title": prompt_line(drop.title)}) for drop in step.drops)
             steps[place] = step.model_copy(
-                update={"error": desk.workspace.redact(step.error), "drops": drops}
+                update={"error": services.workspace.redact(step.error), "drops": drops}
             )
     return steps
 
 
-def remembered(desk: Desk, job: Job, report: Report, outcomes: Sequence[Outcome]) -> dict[str, Week]:
+def remembered(
+    services: Services, plan: RunPlan, report: Report, outcomes: Sequence[Outcome]
+) -> dict[str, Week]:
     """Each competitor's week, by slug. One with a gap resumes where it began."""
-    weeks, done = {}, min(job.as_of, date.today())
+    weeks, done = {}, min(plan.as_of, date.today())
     # One dead feed must not hold the window open for ever.
-    given_up = done - timedelta(max(FIRST_RUN_DAYS, desk.workspace.settings.research.late_days))
-    for assignment, result, outcome in zip(job.assignments, report.competitors, outcomes, strict=True):
+    given_up = done - timedelta(max(FIRST_RUN_DAYS, services.workspace.settings.research.late_days))
+    for assignment, result, outcome in zip(plan.assignments, report.competitors, outcomes, strict=True):
         start = result.window.start
         weeks[result.slug] = Week(
             start=start,
             resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
-            events=tuple(event.model_copy(update={"brief": job.as_of}) for event in result.events),
+            events=tuple(event.model_copy(update={"brief": plan.as_of}) for event in result.events),
             documents=outcome.dealt_with,
             figures=unrecorded(result.figures, assignment.memory.figures),
         )
     return weeks
 
 
-def _stale_archive(desk: Desk, job: Job) -> Iterator[str]:
-    if not desk.sources.archive or len(desk.sources.news) > 1:
+def _stale_archive(services: Services, plan: RunPlan) -> Iterator[str]:
+    if not services.sources.archive or len(services.sources.news) > 1:
         return
-    newest = desk.sources.archive.newest(job.window.end)
-    if newest is None or newest < job.window.start:
+    newest = services.sources.archive.newest(plan.window.end)
+    if newest is None or newest < plan.window.start:
         state = (
             f"its newest article is from {newest}" if newest else "it has no article that is dated earlier"
         )
         yield f"The archive is the only source and has nothing from these days: {state}."
 
 
-def _left_out(desk: Desk, outcomes: Sequence[Outcome]) -> Iterator[str]:
+def _left_out(services: Services, outcomes: Sequence[Outcome]) -> Iterator[str]:
     """Articles that may hold news, and that no analyst saw."""
-    steps = (step for step in desk.ledger.trace if isinstance(step, Retrieval))
+    steps = (step for step in services.budget.trace if isinstance(step, Retrieval))
     undated = {drop.url: step.competitor for step in steps for drop in step.drops if drop.reason == UNDATED}
     if undated:
         whom = some_names(list(dict.fromkeys(undated.values())))

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from math import ceil
 
-from rivalbrief.analysts.model import readable_text
+from rivalbrief.analysts.chat import readable_text
 from rivalbrief.domain.progress import Progress
 from rivalbrief.pipeline.request import Request, assign
 from rivalbrief.report.templates import Templates
-from rivalbrief.research.case import Case
-from rivalbrief.research.desk import open_desk, require_news
+from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.state import ResearchState
 from rivalbrief.workspace.folder import Workspace
 
 # Typical sizes in tokens, from the scripted research of `make bench`.
@@ -30,35 +30,35 @@ class Estimate:
 
 
 def estimate(workspace: Workspace, request: Request, progress: Progress) -> Estimate:
-    job = assign(workspace, request)
+    plan = assign(workspace, request)
     Templates(workspace).check()
-    with open_desk(
-        workspace, job.watchlist, job.before, audience=request.audience, progress=progress
-    ) as desk:
-        require_news(desk)
-        live = [source for source in desk.sources.news if source is not desk.sources.archive]
-        offline = desk.with_sources([source for source in desk.sources.news if source not in live])
-        total = Estimate(len(job.assignments), unseen_sources=tuple(source.name for source in live))
-        for assignment in job.assignments:
-            _add(total, Case(offline, assignment), sum(source.credits for source in live))
+    with open_services(
+        workspace, plan.watchlist, plan.before, audience=request.audience, progress=progress
+    ) as services:
+        require_news(services)
+        live = [source for source in services.sources.news if source is not services.sources.archive]
+        offline = services.with_sources([source for source in services.sources.news if source not in live])
+        total = Estimate(len(plan.assignments), unseen_sources=tuple(source.name for source in live))
+        for assignment in plan.assignments:
+            _add(total, ResearchState(offline, assignment), sum(source.credits for source in live))
     return total
 
 
-def _add(total: Estimate, case: Case, credits_per_search: int) -> None:
-    documents = case.shortlist()
-    lead_calls = LEAD_CALLS[case.dials.order] if case.needs_lead(documents) else 0
-    searches = len(case.settings.research.standing_queries) + FOLLOW_UP_SEARCHES * bool(lead_calls)
+def _add(total: Estimate, state: ResearchState, credits_per_search: int) -> None:
+    documents = state.shortlist()
+    lead_calls = LEAD_CALLS[state.dials.order] if state.needs_lead(documents) else 0
+    searches = len(state.settings.research.standing_queries) + FOLLOW_UP_SEARCHES * bool(lead_calls)
     total.articles += len(documents)
     total.search_credits += searches * credits_per_search
-    if not case.model:
+    if not state.model:
         return
     calls = [("main", LEAD_INPUT)] * lead_calls + [("judge", JUDGE_INPUT)] * bool(documents)
     for document in documents:
         size = len(document.title) + len(readable_text(document)) + 1
-        parts = ceil(size / case.model.room)
+        parts = ceil(size / state.model.room)
         calls += [("chunk-analyst", ANALYST_INPUT + size // 4 // parts)] * parts
     for role, tokens in calls:
-        price = case.model.chat.prices[case.model.chat.model_for(role)]
+        price = state.model.chat.prices[state.model.chat.model_for(role)]
         total.model_calls += 1
         total.tokens += tokens + OUTPUT
         total.dollars = (

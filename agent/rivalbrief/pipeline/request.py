@@ -13,9 +13,9 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.scope import Audience, Competitor, Window, slugify
 from rivalbrief.research.assignment import Assignment
+from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.state import State
-from rivalbrief.workspace.watchlist import Watchlist, load_watchlist
+from rivalbrief.workspace.watchlist import Watchlist
 
 DAY = timedelta(1)
 FIRST_RUN_DAYS = 7
@@ -53,7 +53,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Job:
+class RunPlan:
     request: Request
     as_of: date
     watchlist: Sequence[Competitor]
@@ -70,7 +70,7 @@ class Job:
         return self.assignments[0].window.end + DAY
 
 
-def assign(workspace: Workspace, request: Request) -> Job:
+def assign(workspace: Workspace, request: Request) -> RunPlan:
     today = date.today()
     as_of = request.as_of or today
     end = as_of - DAY if request.as_of else today
@@ -78,7 +78,7 @@ def assign(workspace: Workspace, request: Request) -> Job:
         raise InputError(
             f"--since {request.since} is after {end}, the window's last day. Give an earlier date."
         )
-    watchlist = load_watchlist(workspace.root)
+    watchlist = workspace.watchlist()
     competitors, warnings = _chosen(watchlist, request.competitor)
     if end > today:
         warnings.append(f"The window runs to {end}, but today is {today}.")
@@ -107,7 +107,7 @@ def assign(workspace: Workspace, request: Request) -> Job:
                 question=request.question.strip(),
             )
         )
-    return Job(
+    return RunPlan(
         request, as_of, list(dict.fromkeys([*watchlist.competitors, *competitors])), assignments, warnings
     )
 
@@ -134,7 +134,7 @@ def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], l
 def weekly_turn(workspace: Workspace) -> Iterator[None]:
     """Weekly runs take turns. On-demand runs never wait, since they change no state."""
     if not workspace.state.is_dir():
-        load_watchlist(workspace.root)  # nothing is left behind in a folder that is no workspace
+        workspace.watchlist()  # nothing is left behind in a folder that is no workspace
         workspace.state.mkdir(exist_ok=True)
     lock = FileLock(workspace.state / "weekly.lock")
     try:

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.report.wording import amount, clip
+from rivalbrief.report.formatting import amount, clip
 
 MOST_PERIODS, MOST_WEEKS, MOST_RIVALS = 8, 8, 8
 HAIRLINE = 1.5  # a value near zero still leaves a mark

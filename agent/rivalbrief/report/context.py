@@ -6,10 +6,10 @@ from itertools import pairwise
 
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.report import CompetitorReport, Passage
-from rivalbrief.report import charts, figures, gaps, patterns, views, wording
-from rivalbrief.report.edition import Material, edit
+from rivalbrief.report import charts, formatting, gaps, patterns, series, views
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.presenter import Presenter, omission, query, site
+from rivalbrief.report.selection import Material, edit
 
 Context = dict[str, object]
 
@@ -37,7 +37,7 @@ def material(show: Presenter) -> Material:
     return Material(
         rivals=[show.rival(each) for each in competitors],
         moves=[show.move(event) for event in report.events],
-        numbers=[show.number(each, figure, run) for each, figure, run in figures.numbers_that_moved(report)],
+        numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
         queries=[query(each, result) for each in competitors for result in each.queries],
         patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
         questions=[views.Question(story.question, show.move(story.event)) for _, story in stories],
@@ -86,7 +86,7 @@ def dossier(show: Presenter, competitor: CompetitorReport) -> Context:
         "activity": charts.activity([competitor], report.window.end),
         "series": [
             [show.number(competitor, figure, run if figure is run[0] else ()) for figure in run]
-            for run in figures.series(competitor)
+            for run in series.series(competitor)
         ],
         "queries": [query(competitor, result) for result in competitor.queries],
         "notes": [(note.path, paragraphs(note.text, competitor.name)) for note in competitor.notes],
@@ -104,7 +104,7 @@ def paragraphs(note: str, name: str) -> list[str]:
 def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:
     """None if there is nothing to note. A gap's cause is left out, since it can quote unchecked text."""
     moves = [show.move(event) for event in competitor.events]
-    numbers = [show.number(competitor, figure) for figure, _ in figures.moved(competitor)]
+    numbers = [show.number(competitor, figure) for figure, _ in series.moved(competitor)]
     still_open = questions(show, competitor)
     if not (moves or numbers or still_open) and competitor.complete:
         return None
@@ -130,7 +130,7 @@ def source(show: Presenter, document: Document, quotes: list[Evidence | Passage]
             address=document.url,
             published=document.published,
             internal=document.internal,
-            name=wording.clip(document.title, 20) or site(document.url),
+            name=formatting.clip(document.title, 20) or site(document.url),
             title=list(pieces(document.content, 0, title_end, spans)),
             text=list(pieces(document.content, title_end + 2, len(document.content), spans)),
         ),

@@ -18,8 +18,8 @@ from rivalbrief.net.failures import MEANINGS, status_error
 from rivalbrief.net.retry import with_retries
 from rivalbrief.report.gaps import once_each
 from rivalbrief.report.summary import summary
+from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.records import Record, load_record
 
 RECORD_FILE = "deliveries.json"
 NAMED_GAPS = 10
@@ -58,7 +58,7 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     """Send the top moves, and an alert if there are gaps, once to each address. Returns what went wrong."""
     link = _link(workspace, folder)
     brief = Message(f"Competitor brief, {report.as_of}", summary(report), "info", link)
-    # A brief with gaps is followed by the mended one.
+    # A brief with gaps is followed by the fixed one.
     edition = "" if report.complete else f" with gaps {digest(*sorted(each.id for each in report.events))}"
     problems = _send_once(workspace, f"brief {report.as_of}{edition}", brief, _addresses(workspace, "urls"))
     if problems and workspace.settings.delivery.alert_urls:

@@ -3,22 +3,12 @@
 import re
 from urllib.parse import quote, urlsplit
 
-TERMINAL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
-# Control characters, half characters, and the marks that make text read in another order.
-UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+from rivalbrief.text.markup import one_line, printable
+
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]|~{}]|(?<=\])\(|^[-+](?=\s|-|$)|^#|#$")
 MARKDOWN_LIST = re.compile(r"^(\d+)([.)])(?=\s|$)")
 ENTITY = re.compile(r"&(?=#?\w+;)")
 FORMULA_START = tuple("=+-@＝＋－＠")
-
-
-def printable(text: str) -> str:
-    """The text without anything that would steer a terminal or a reader's eye."""
-    return text if text.isprintable() else UNPRINTABLE.sub("", TERMINAL_SEQUENCE.sub("", text))
-
-
-def one_line(text: str) -> str:
-    return " ".join(printable(text).split())
 
 
 def markdown_text(text: str) -> str:

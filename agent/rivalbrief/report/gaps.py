@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rivalbrief.domain.report import Report
-from rivalbrief.report.escaping import one_line
-from rivalbrief.report.wording import NAME_WORDS, PROBLEM_WORDS, clip
+from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip
+from rivalbrief.text.markup import one_line
 
 NAMES_SHOWN = 5
 NUMBER = re.compile(r"\d+")

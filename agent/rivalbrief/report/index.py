@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.report import Report
-from rivalbrief.report import wording
+from rivalbrief.report import formatting
 from rivalbrief.report.context import Context
 
 COVER = "cover.json"
@@ -24,7 +24,7 @@ class Cover(Frozen):
 
 
 @dataclass(frozen=True)
-class Entry:
+class IndexEntry:
     address: str
     as_of: date
     title: str
@@ -35,13 +35,13 @@ class Entry:
 
 def cover(report: Report) -> Cover:
     first = next((event for event in report.events if event.type != "other"), None)
-    lead = wording.clip(first.headline, wording.HEADLINE_WORDS) if first else ""
+    lead = formatting.clip(first.headline, formatting.HEADLINE_WORDS) if first else ""
     if first and first.stage in ("rumoured", "denied"):
         lead = f"{first.stage.capitalize()}: {lead}"
     if report.kind == "weekly":
-        title, coverage = wording.span(report.window), wording.coverage(report)
+        title, coverage = formatting.span(report.window), formatting.coverage(report)
     else:
-        title, coverage = report.competitors[0].name, wording.verdict(report.competitors[0])
+        title, coverage = report.competitors[0].name, formatting.verdict(report.competitors[0])
     if report.answer:
         lead, coverage = report.answer.question, "A question"
     return Cover(title=title, coverage=coverage, complete=report.complete, lead=lead)
@@ -52,7 +52,7 @@ def index_context(shelf: Path, company: str) -> Context:
     return {"company": company, "weekly": weekly, "on_demand": on_demand}
 
 
-def entries(shelf: Path, pattern: str) -> list[Entry]:
+def entries(shelf: Path, pattern: str) -> list[IndexEntry]:
     found = []
     for page in sorted(
         shelf.glob(f"{pattern}/brief.html"), key=lambda path: (path.parent.name, path), reverse=True
@@ -62,7 +62,7 @@ def entries(shelf: Path, pattern: str) -> list[Entry]:
         except ValueError:
             continue  # somebody else's folder
         address = quote(page.relative_to(shelf).as_posix())
-        found.append(Entry(address, as_of, **read_cover(page.parent).model_dump(exclude={"format"})))
+        found.append(IndexEntry(address, as_of, **read_cover(page.parent).model_dump(exclude={"format"})))
     return found
 
 

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.report.wording import NAME_WORDS, clip, day
+from rivalbrief.report.formatting import NAME_WORDS, clip, day
 
 PATTERN_DAYS = 56
 RUMOUR_DAYS, DEAL_DAYS = 60, 270  # how long a story is watched without further word

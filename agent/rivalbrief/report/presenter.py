@@ -5,15 +5,16 @@ from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from pathlib import PurePosixPath
-from urllib.parse import urlsplit
 
 from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.news import Event, Evidence, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage
-from rivalbrief.report import charts, figures, views, wording
-from rivalbrief.report.escaping import one_line, web_address
+from rivalbrief.report import charts, formatting, series, views
+from rivalbrief.report.escaping import web_address
+from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip
 from rivalbrief.report.links import Links
-from rivalbrief.report.wording import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip
+from rivalbrief.text.hosts import host_of
+from rivalbrief.text.markup import one_line
 
 BEFORE_WORDS, READING_WORDS = 30, 45
 
@@ -37,19 +38,21 @@ class Presenter:
             as_of=report.as_of,
             start=report.window.start,
             end=report.window.end,
-            span=wording.span(report.window),
-            researcher=wording.researcher(report),
+            span=formatting.span(report.window),
+            researcher=formatting.researcher(report),
             sources=list(report.sources),
             competitors=len(report.competitors),
             moves=sum(len(each.events) for each in report.competitors),
             caught_up=sum(
                 each.complete and each.window.start < report.window.start for each in report.competitors
             ),
-            coverage=wording.coverage(report),
+            coverage=formatting.coverage(report),
             shares=[
-                views.Share(key, label, counts[key]) for key, label in wording.STATUSES.items() if counts[key]
+                views.Share(key, label, counts[key])
+                for key, label in formatting.STATUSES.items()
+                if counts[key]
             ],
-            cost=wording.cost(report),
+            cost=formatting.cost(report),
             base=self.links.base,
             index=self.links.on_shelf("index.html"),
         )
@@ -85,10 +88,10 @@ class Presenter:
             dossier=self.links.dossier(competitor),
             tier=competitor.tier,
             type=event.type,
-            label=wording.TYPES[event.type],
+            label=formatting.TYPES[event.type],
             stage=event.stage,
             novelty=event.novelty,
-            flags=wording.flags(event),
+            flags=formatting.flags(event),
             date=event.date,
             headline=headline,
             quote="" if repeats_headline else clip(sources[0].quote, QUOTE_WORDS),
@@ -113,7 +116,7 @@ class Presenter:
         if not (earlier := remembered or previous):
             return None
         return views.Before(
-            label="Before" if previous else f"Earlier {wording.TYPES[event.type].lower()} move",
+            label="Before" if previous else f"Earlier {formatting.TYPES[event.type].lower()} move",
             date=earlier.date,
             headline=clip(earlier.headline, BEFORE_WORDS),
             source=self.citation(remembered.evidence[0], remembered.brief) if remembered else None,
@@ -130,17 +133,17 @@ class Presenter:
             period=figure.period_name,
             value=figure.value,
             currency=figure.currency or "",
-            amount=wording.amount(figure.value, figure.currency),
-            change=figures.describe_change(figure),
+            amount=formatting.amount(figure.value, figure.currency),
+            change=series.describe_change(figure),
             source=figure.source,
-            stale=figure.stale or figures.is_stale(run),
+            stale=figure.stale or series.is_stale(run),
             conflicts=list(figure.conflicts),
             trend=charts.trend(run),
         )
 
     def rival(self, competitor: CompetitorReport) -> views.Rival:
-        runs = (run for run in figures.series(competitor) if figures.is_revenue(run[0]))
-        run = next((run for run in runs if not figures.is_stale(run)), None)
+        runs = (run for run in series.series(competitor) if series.is_revenue(run[0]))
+        run = next((run for run in runs if not series.is_stale(run)), None)
         last = next((event for event in competitor.history if event.type != "other"), None)
         return views.Rival(
             name=competitor.name,
@@ -149,8 +152,8 @@ class Presenter:
             description=competitor.description,
             tier=competitor.tier,
             status=competitor.status,
-            verdict=wording.verdict(competitor),
-            span=wording.span(competitor.window),
+            verdict=formatting.verdict(competitor),
+            span=formatting.span(competitor.window),
             moves=len(competitor.events),
             last=self.move(last) if last else None,
             revenue=self.number(competitor, run[0], run) if run else None,
@@ -177,7 +180,7 @@ def omission(withheld: Withheld) -> views.Omission:
 def query(competitor: CompetitorReport, result: QueryResult) -> views.Query:
     def cell(value: str | float | None) -> str:
         if isinstance(value, int | float) and abs(value) >= 10_000:  # a year gets no comma
-            return wording.exact(value)
+            return formatting.exact(value)
         return "" if value is None else str(value)
 
     rows = [[cell(value) for value in row] for row in result.rows]
@@ -188,5 +191,5 @@ def query(competitor: CompetitorReport, result: QueryResult) -> views.Query:
 def site(url: str) -> str:
     """What to call a source in a line: its host, or its file's name."""
     if web_address(url):
-        return (urlsplit(url.strip()).hostname or "").removeprefix("www.")
+        return host_of(url)
     return clip(PurePosixPath(url).name, 4) or "source"

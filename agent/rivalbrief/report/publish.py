@@ -16,12 +16,12 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import REPORT_FORMAT, Report
 from rivalbrief.domain.trace import Step
+from rivalbrief.report.atomic_folder import recover, replace_folder
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.exports import events_csv, trace_jsonl
 from rivalbrief.report.index import COVER, cover, index_context
 from rivalbrief.report.links import Links, place, shelf
 from rivalbrief.report.pages import pages
-from rivalbrief.report.swap import recover, replace_folder
 from rivalbrief.report.templates import Templates
 from rivalbrief.verify import record
 from rivalbrief.workspace.atomic import write_atomically

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rivalbrief.domain.report import Answer, Report
-from rivalbrief.report import figures, gaps, views, wording
+from rivalbrief.report import formatting, gaps, series, views
 from rivalbrief.report.context import material
-from rivalbrief.report.edition import edit
-from rivalbrief.report.escaping import printable
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
+from rivalbrief.report.selection import edit
+from rivalbrief.text.markup import printable
 
 MOST_LINES, MOST_DOSSIER_MOVES = 5, 12
 
@@ -34,13 +34,13 @@ def weekly(show: Presenter) -> Iterator[str]:
         yield from ("", "Top moves")
         yield from (f"{rank}. {move.name}, {line(move)}" for rank, move in enumerate(top, 1))
     if rest := about.moves - len(top):
-        yield f"{wording.count(rest, 'more move' if top else 'minor move')} in the brief."
+        yield f"{formatting.count(rest, 'more move' if top else 'minor move')} in the brief."
 
 
 def on_demand(show: Presenter) -> Iterator[str]:
     report, competitor = show.report, show.report.competitors[0]
     yield f"{competitor.name}, {show.about.span}" + (
-        "." if report.answer else f": {wording.verdict(competitor)}."
+        "." if report.answer else f": {formatting.verdict(competitor)}."
     )
     yield f"Researched by {show.about.researcher}."
     if report.answer:
@@ -48,7 +48,7 @@ def on_demand(show: Presenter) -> Iterator[str]:
         return
     events = sorted(competitor.events, key=lambda event: (event.type == "other", -event.score))
     yield from section("Moves", [line(show.move(event)) for event in events], MOST_DOSSIER_MOVES)
-    latest = [show.number(competitor, run[0], run) for run in figures.series(competitor)]
+    latest = [show.number(competitor, run[0], run) for run in series.series(competitor)]
     yield from section("Figures", [figure_line(number) for number in latest])
 
 
@@ -56,9 +56,9 @@ def answered(show: Presenter, answer: Answer) -> Iterator[str]:
     reply = show.reply(answer)
     yield from ("", f"Question: {reply.question}")
     for rank, (statement, source) in enumerate(reply.passages, 1):
-        quote = f"“{wording.clip(source.quote, 2 * wording.QUOTE_WORDS)}”"
+        quote = f"“{formatting.clip(source.quote, 2 * formatting.QUOTE_WORDS)}”"
         yield from ("", f"{rank}. {statement}", f"   {quote}") if statement else ("", f"{rank}. {quote}")
-        when = f", {wording.day(source.published, year=True)}" if source.published else ""
+        when = f", {formatting.day(source.published, year=True)}" if source.published else ""
         yield f"   {source.url or source.site}{when}"
     yield from section("Figures", [figure_line(number) for number in reply.figures], MOST_DOSSIER_MOVES)
     if not (reply.passages or reply.figures):
@@ -68,7 +68,7 @@ def answered(show: Presenter, answer: Answer) -> Iterator[str]:
 
 def line(move: views.Move) -> str:
     labels = ", ".join([move.label, *move.flags]).lower()
-    return f"{wording.day(move.date)} ({labels}): {move.headline} [{move.source.site}]"
+    return f"{formatting.day(move.date)} ({labels}): {move.headline} [{move.source.site}]"
 
 
 def figure_line(number: views.Number) -> str:

@@ -15,15 +15,21 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.parsing.text import read_text
-from rivalbrief.report import wording
-from rivalbrief.report.escaping import markdown_text, one_line, printable
-from rivalbrief.report.specimen import specimen_pages
+from rivalbrief.report import formatting
+from rivalbrief.report.escaping import markdown_text
+from rivalbrief.report.sample_reports import sample_pages
+from rivalbrief.text.decoding import read_text
+from rivalbrief.text.markup import one_line, printable
 from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.folder import Workspace
 
 BUNDLED = "bundled/"
-FILTERS = {"day": wording.day, "plural": wording.count, "clip": wording.clip, "exact": wording.exact}
+FILTERS = {
+    "day": formatting.day,
+    "plural": formatting.count,
+    "clip": formatting.clip,
+    "exact": formatting.exact,
+}
 
 
 class Templates:
@@ -46,7 +52,7 @@ class Templates:
         own = {path.name for path in self._own.glob("[!.]*") if path.is_file()}
         if not own:
             return
-        for name, context in specimen_pages():
+        for name, context in sample_pages():
             self.render(name, context)
         not_overridden = [path.name for path in bundled("templates").iterdir() if path.name not in own]
         for name in sorted(own - self._loader.used):

@@ -7,7 +7,7 @@ from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.news import Document, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.retrieval.scope import Scope
+from rivalbrief.search.scope import Scope
 
 
 class Assignment(Frozen):

@@ -8,11 +8,11 @@ from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Answer, Passage
-from rivalbrief.parsing.articles import sentence_at
-from rivalbrief.parsing.sentences import sentence_spans
-from rivalbrief.research.case import Case
-from rivalbrief.retrieval.keywords import coverage, stems, topic
-from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.research.state import ResearchState
+from rivalbrief.search.keywords import coverage, stems, topic
+from rivalbrief.text.articles import sentence_at
+from rivalbrief.text.sentences import sentence_spans
+from rivalbrief.verify.injection import find_instructions
 from rivalbrief.verify.subject import Subject
 
 SENTENCE_LENGTHS = range(25, 700)
@@ -33,28 +33,28 @@ class Points(BaseModel):
     points: list[Point]
 
 
-def answer_question(case: Case) -> tuple[Answer, list[Document]]:
+def answer_question(state: ResearchState) -> tuple[Answer, list[Document]]:
     """The answer, and the documents that it quotes."""
-    desk, question = case.desk, case.assignment.question
+    services, question = state.services, state.assignment.question
     notes = [
         Document(url=note.path, title=note.path, text=note.text, source="notes")
-        for note in desk.notes.about(case.competitor)
+        for note in services.notes.about(state.competitor)
     ]
-    documents = [*case.search.documents.values(), *notes]
-    ranked = _ranked(case, [passage for document in documents for passage in _passages(document)])
+    documents = [*state.search.documents.values(), *notes]
+    ranked = _ranked(state, [passage for document in documents for passage in _passages(document)])
     passages = [passage for score, passage in ranked if score >= RELEVANT][:MOST_PASSAGES]
-    if case.model and ranked:
+    if state.model and ranked:
         try:
-            passages = _chosen(case, [passage for _, passage in ranked[:MOST_SHOWN]])
+            passages = _chosen(state, [passage for _, passage in ranked[:MOST_SHOWN]])
         except (ServiceError, BudgetError) as error:
-            case.problems.append(f"The model gave no answer, so the best passages are shown: {error}")
-    sources = ", ".join(source.name for source in desk.sources.news)
+            state.problems.append(f"The model gave no answer, so the best passages are shown: {error}")
+    sources = ", ".join(source.name for source in services.sources.news)
     searched = [
-        f'{sources}, {case.assignment.window}: "{query}"' for query in dict.fromkeys(case.search.queries)
+        f'{sources}, {state.assignment.window}: "{query}"' for query in dict.fromkeys(state.search.queries)
     ]
-    searched += [note.url for note in notes] + list(desk.market.files)
+    searched += [note.url for note in notes] + list(services.market.files)
     answer = Answer(
-        question=question, passages=tuple(passages), figures=_figures(case), searched=tuple(searched)
+        question=question, passages=tuple(passages), figures=_figures(state), searched=tuple(searched)
     )
     return answer, [
         document for document in documents if any(document.id == each.document for each in passages)
@@ -76,14 +76,14 @@ def _passages(document: Document) -> Iterator[Passage]:
             )
 
 
-def _ranked(case: Case, passages: Sequence[Passage]) -> list[tuple[float, Passage]]:
+def _ranked(state: ResearchState, passages: Sequence[Passage]) -> list[tuple[float, Passage]]:
     """Keywords narrow the field; the ranker orders what is left."""
-    question = case.assignment.question
-    wanted = topic(question, case.competitor)
+    question = state.assignment.question
+    wanted = topic(question, state.competitor)
     distinct = {passage.quote: passage for passage in reversed(passages)}.values()
     likely = sorted(distinct, key=lambda each: (-coverage(wanted, each.quote), each.start))[:MOST_RANKED]
-    scores = case.desk.retriever.ranker.scores(case.competitor, question, [each.quote for each in likely])
-    subject = Subject(case.competitor)
+    scores = state.services.search.ranker.scores(state.competitor, question, [each.quote for each in likely])
+    subject = Subject(state.competitor)
 
     def worth(scored: tuple[float, Passage]) -> float:
         score, quote = scored[0], scored[1].quote
@@ -92,20 +92,20 @@ def _ranked(case: Case, passages: Sequence[Passage]) -> list[tuple[float, Passag
     return sorted(zip(scores, likely, strict=True), key=worth, reverse=True)
 
 
-def _chosen(case: Case, passages: Sequence[Passage]) -> list[Passage]:
+def _chosen(state: ResearchState, passages: Sequence[Passage]) -> list[Passage]:
     """The passages that the model picks. A statement that fails its check gives way to the quote."""
-    assert case.model
+    assert state.model
     lines = [
         f"{number}. ({each.published or 'team note'}) {each.quote}" for number, each in enumerate(passages, 1)
     ]
-    question = "\n".join([f"Question about {case.competitor.name}: {case.assignment.question}", "", *lines])
-    points = case.model.ask("answerer", question[: case.model.room], Points).points[:MOST_PASSAGES]
+    question = "\n".join([f"Question about {state.competitor.name}: {state.assignment.question}", "", *lines])
+    points = state.model.ask("answerer", question[: state.model.room], Points).points[:MOST_PASSAGES]
     stated = {
         passages[each.passage - 1]: each.statement for each in points if 1 <= each.passage <= len(passages)
     }
     pairs = [(statement, passage.quote) for passage, statement in stated.items()]
-    verdicts = case.desk.verifier.supports(
-        pairs, [case.competitor.name, *case.competitor.aliases], case.model
+    verdicts = state.services.verifier.supports(
+        pairs, [state.competitor.name, *state.competitor.aliases], state.model
     )
     return [
         passage.model_copy(update={"statement": statement}) if supported else passage
@@ -113,10 +113,10 @@ def _chosen(case: Case, passages: Sequence[Passage]) -> list[Passage]:
     ]
 
 
-def _figures(case: Case) -> tuple[Figure, ...]:
+def _figures(state: ResearchState) -> tuple[Figure, ...]:
     """The newest figures of the most specific metric that the question names, in a year that it names."""
-    asked = set(stems(case.assignment.question))
-    figures = case.desk.market.figures(case.competitor, before=case.desk.before)
+    asked = set(stems(state.assignment.question))
+    figures = state.services.market.figures(state.competitor, before=state.services.before)
     named = {
         each.metric: words for each in figures if (words := _metric_words(each.metric)) and words <= asked
     }

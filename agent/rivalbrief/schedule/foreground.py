@@ -16,14 +16,14 @@ from pydantic import AwareDatetime, Field
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.deliver import alert
 from rivalbrief.schedule.times import next_fire
+from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.records import Record, load_record
 from rivalbrief.workspace.settings.operations import ScheduleSettings
 
 RECORD_FILE = "schedule.json"
 CLOCK_CHECK_SECONDS = 20.0  # timers stand still while a machine sleeps, so no long wait is trusted
 STOP_SECONDS = 8.0  # a container is killed ten seconds after SIGTERM
-OUTCOMES = {0: "is complete", 1: "failed", 2: "was refused: its input needs mending", 3: "has gaps"}
+OUTCOMES = {0: "is complete", 1: "failed", 2: "was refused: its input needs fixing", 3: "has gaps"}
 
 Log = Callable[[str], None]
 

@@ -7,9 +7,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from rivalbrief.domain.news import Document
-from rivalbrief.parsing.dates import DateOrder, parse_date
-from rivalbrief.parsing.markup import one_line, paragraphs, plain_text, plain_title
 from rivalbrief.sources.vocabulary import FIELDS
+from rivalbrief.text.dates import DateOrder, parse_date
+from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title
 
 
 class Article(NamedTuple):
@@ -70,7 +70,7 @@ def written_date(record: object) -> str:
 
 
 def date_or_none(written: str) -> date | None:
-    """For dates that the user cannot mend. The retriever reports what it drops for having none."""
+    """For dates that the user cannot fix. The search reports what it drops for having none."""
     try:
         return _read_date(written, None)
     except ValueError:

@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.markup import UNSPACED, without_markup
-from rivalbrief.parsing.names import name_forms
 from rivalbrief.sources.articles import Article
+from rivalbrief.text.markup import UNSPACED, without_markup
+from rivalbrief.text.names import name_forms
 
 SEPARATORS = bytes(byte if chr(byte).isalnum() or byte > 127 else 32 for byte in range(256))
 NOT_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -29,7 +29,7 @@ def _fold(found: re.Match[str]) -> str:
 
 
 class Mentions:
-    """Generous on purpose: the retriever's identity check decides whether a match is the company."""
+    """Generous on purpose: the search's identity check decides whether a match is the company."""
 
     def __init__(self, competitors: Iterable[Competitor]) -> None:
         self._phrases: dict[str, list[tuple[str, str]]] = defaultdict(list)

@@ -1,4 +1,4 @@
-"""What every news source offers to the retriever."""
+"""What every news source offers to the search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from rivalbrief.domain.scope import Competitor, Window
 
 @dataclass(frozen=True)
 class Results:
-    """A source's answer. The retriever enforces dates, identity and audience on it."""
+    """A source's answer. The search enforces dates, identity and audience on it."""
 
     documents: Sequence[Document] = ()
     gaps: Sequence[str] = ()
@@ -30,7 +30,7 @@ class NewsSource(Protocol):
     """The dotted key of the setting behind `address`, or empty."""
     web_search: bool
     """True for a search engine, whose answer depends on the query. Each `search` is one request, which the
-    retriever retries, journals and counts. Other sources return all that they hold on the company and the
+    search retries, caches and counts. Other sources return all that they hold on the company and the
     window, retry for themselves, and are also asked for earlier days, to find late arrivals."""
     credits: int
     """What one search costs."""

@@ -6,8 +6,8 @@ from datetime import date
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from rivalbrief.parsing.markup import one_line, plain_text, plain_title
 from rivalbrief.sources.articles import Article, date_or_none
+from rivalbrief.text.markup import one_line, plain_text, plain_title
 
 FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>|<(?:rss|feed)\b[^<>]*/>")
 LONG_ENTITY = re.compile(rb"""<!ENTITY[^"'<]{1,200}+(?:"[^"]{21}|'[^']{21})""")

@@ -9,13 +9,13 @@ from tavily import TavilyClient
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.failures import service_error, status_error
-from rivalbrief.net.pacing import Pacer
+from rivalbrief.net.rate_limit import RateLimiter
 from rivalbrief.net.retry import LONGEST_WAIT
 from rivalbrief.sources.articles import Article, article_from
 from rivalbrief.sources.protocol import Results
 from rivalbrief.workspace.settings import Settings
 
-MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the retriever drops many
+MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the search drops many
 
 
 class Tavily:
@@ -26,7 +26,7 @@ class Tavily:
     def __init__(self, settings: Settings, key: str) -> None:
         self._settings = settings
         self._key = key
-        self._pacer = Pacer(settings.sources.tavily.requests_per_minute, seconds=61)
+        self._limiter = RateLimiter(settings.sources.tavily.requests_per_minute, seconds=61)
         self.address = settings.sources.tavily.base_url.rstrip("/")
         self.credits = 2 if settings.sources.tavily.depth == "advanced" else 1
 
@@ -35,14 +35,14 @@ class Tavily:
             raise ServiceError(
                 "Tavily: the key holds a character that no key has; copy it again", "unauthorised"
             )
-        self._pacer.wait()
+        self._limiter.wait()
         try:
             reply = self._request(query.strip() or competitor.name, window)
             articles = _articles(reply["results"])
         except Exception as error:
             failure = service_error("Tavily", error)
             if failure.retry_after and failure.retry_after <= LONGEST_WAIT:
-                self._pacer.hold(failure.retry_after)
+                self._limiter.hold(failure.retry_after)
             raise failure from None
         return Results([article.document(self.name) for article in articles])
 

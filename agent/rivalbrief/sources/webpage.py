@@ -5,9 +5,9 @@ import warnings
 from datetime import date
 from typing import Any
 
-from rivalbrief.parsing.markup import one_line
 from rivalbrief.sources.articles import Article, date_or_none, field_key
 from rivalbrief.sources.vocabulary import DATE_TAGS
+from rivalbrief.text.markup import one_line
 
 JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{6,40})"')
 

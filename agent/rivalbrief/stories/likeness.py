@@ -1,13 +1,14 @@
-"""Whether two accounts tell the same story."""
+"""Whether two reports tell the same story."""
 
 from datetime import timedelta
 
 from rivalbrief.domain.news import EventType
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.parsing.words import holds
-from rivalbrief.stories.accounts import Account, agree, host_of, revises
+from rivalbrief.stories.features import EventFeatures, agree, revises
+from rivalbrief.text.hosts import host_of
+from rivalbrief.text.words import holds
 
-SAME = 0.7  # the likeness from which two accounts are one story
+SAME = 0.7  # the likeness from which two reports are one story
 SHARED_NAME, SHARED_AMOUNT, SAME_TYPE = 0.3, 0.25, 0.08
 OTHER_NAMES, OTHER_AMOUNTS, OTHER_TYPE, OTHER_POST = 0.45, 0.13, 0.22, 0.42
 OTHER_ORDER = 0.45
@@ -24,7 +25,7 @@ UNRELATED = (
 )
 
 
-def likeness(one: Account, other: Account, embedder: Embedder | None) -> float:
+def likeness(one: EventFeatures, other: EventFeatures, embedder: Embedder | None) -> float:
     """How alike the wording is, moved by the names and amounts that the two share or dispute."""
     if _other_page_change(one, other):
         return 0.0
@@ -47,7 +48,7 @@ def likeness(one: Account, other: Account, embedder: Embedder | None) -> float:
     return score + (SAME_TYPE if len(types) == 1 else 0 if "other" in types else -OTHER_TYPE)
 
 
-def _by_names(one: Account, other: Account) -> float:
+def _by_names(one: EventFeatures, other: EventFeatures) -> float:
     shared = (one.key_names & other.names) | (other.key_names & one.names)
     strangers = _strangers(one, other)
     if all(strangers):
@@ -59,7 +60,7 @@ def _by_names(one: Account, other: Account) -> float:
     return weight * bool(shared) - OTHER_NAMES * 0.15 * min(2, sum(map(len, strangers)))
 
 
-def _by_rarity(one: Account, other: Account) -> float:
+def _by_rarity(one: EventFeatures, other: EventFeatures) -> float:
     first, second = one.event, other.event
     if (
         first.type != second.type
@@ -76,22 +77,22 @@ def _by_rarity(one: Account, other: Account) -> float:
     return SELDOM_TWICE.get(first.type, 0.0)
 
 
-def _quotes(account: Account) -> set[str]:
-    return {each.quote for each in account.event.evidence}
+def _quotes(features: EventFeatures) -> set[str]:
+    return {each.quote for each in features.event.evidence}
 
 
-def _strangers(one: Account, other: Account) -> tuple[frozenset[str], frozenset[str]]:
+def _strangers(one: EventFeatures, other: EventFeatures) -> tuple[frozenset[str], frozenset[str]]:
     """The names in each headline of which the other's source knows nothing."""
     return one.key_names - other.context, other.key_names - one.context
 
 
-def _other_edition(one: Account, other: Account) -> bool:
+def _other_edition(one: EventFeatures, other: EventFeatures) -> bool:
     """Version 2 is not version 3, nor the third quarter the fourth."""
     mine, theirs = one.editions - other.editions, other.editions - one.editions
     return bool({name for name, _ in mine} & {name for name, _ in theirs})
 
 
-def _other_direction(one: Account, other: Account) -> bool:
+def _other_direction(one: EventFeatures, other: EventFeatures) -> bool:
     """A price rise is not a price cut."""
     if not one.event.type == other.event.type == "pricing":
         return False
@@ -101,14 +102,14 @@ def _other_direction(one: Account, other: Account) -> bool:
     return moves == {(True, False), (False, True)}
 
 
-def _other_post(one: Account, other: Account) -> bool:
+def _other_post(one: EventFeatures, other: EventFeatures) -> bool:
     """A company does not announce the same thing twice on its own site."""
     first, second = one.event.evidence[0], other.event.evidence[0]
     same_site = (one.own or other.own) and host_of(first.url) == host_of(second.url)
     return same_site and first.url != second.url and one.event.stage == other.event.stage
 
 
-def _other_product(one: Account, other: Account) -> bool:
+def _other_product(one: EventFeatures, other: EventFeatures) -> bool:
     """One brand carries many products: "Lumen Voice" is not "Lumen Search"."""
     if not {one.event.type, other.event.type} <= {"product", "other"}:
         return False
@@ -117,13 +118,13 @@ def _other_product(one: Account, other: Account) -> bool:
     return bool(mine & theirs & (one.names | other.names))
 
 
-def _other_page_change(one: Account, other: Account) -> bool:
+def _other_page_change(one: EventFeatures, other: EventFeatures) -> bool:
     """Code words every change of a watched page alike, and each is news of its own."""
     changes = "page-change" in one.event.checks and "page-change" in other.event.checks
     return changes and one.event.id != other.event.id
 
 
-def _wording(one: Account, other: Account, embedder: Embedder | None) -> float:
+def _wording(one: EventFeatures, other: EventFeatures, embedder: Embedder | None) -> float:
     """From about 0 for unrelated texts to 1, whichever model embeds them."""
     overlap = len(one.words & other.words) / max(1, len(one.words) * len(other.words)) ** 0.5
     if embedder is None:

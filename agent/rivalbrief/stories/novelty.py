@@ -3,38 +3,38 @@
 from collections.abc import Sequence
 
 from rivalbrief.domain.news import Novelty, Stage
-from rivalbrief.parsing.words import holds
-from rivalbrief.stories.accounts import Account, Amount, agree, amounts_in, revises
+from rivalbrief.stories.features import Amount, EventFeatures, agree, amounts_in, revises
+from rivalbrief.text.words import holds
 
 PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
 
 
-def novelty(account: Account, told: Sequence[Account]) -> Novelty | None:
-    """`told` is the story so far, newest first. None if the account only repeats it."""
-    event, stages = account.event, [each.event.stage for each in told]
-    if _changes_a_figure(account, told):
+def novelty(features: EventFeatures, told: Sequence[EventFeatures]) -> Novelty | None:
+    """`told` is the story so far, newest first. None if the report only repeats it."""
+    event, stages = features.event, [each.event.stage for each in told]
+    if _changes_a_figure(features, told):
         wording = " ".join(f"{each.title} {each.quote}" for each in event.evidence)
         return "correction" if holds(wording, "corrections") else "update"
     if event.stage == "denied" and "denied" not in stages:
         return "update" if stages[0] == "rumoured" else "correction"
     furthest = max(map(PROGRESS.__getitem__, stages))
-    turns = account.turns.difference(*(each.turns for each in told))
+    turns = features.turns.difference(*(each.turns for each in told))
     return "update" if turns or PROGRESS[event.stage] > furthest else None
 
 
-def _changes_a_figure(account: Account, told: Sequence[Account]) -> bool:
+def _changes_a_figure(features: EventFeatures, told: Sequence[EventFeatures]) -> bool:
     """Whether the leading amount is now another. A further detail, or a stale rumour, is no change."""
     known = {amount for each in told for amount in each.amounts}
-    if PROGRESS[account.event.stage] < PROGRESS[told[0].event.stage] and account.event.stage == "rumoured":
+    if PROGRESS[features.event.stage] < PROGRESS[told[0].event.stage] and features.event.stage == "rumoured":
         return False
-    if account.event.type == "results" and not revises(account):
+    if features.event.type == "results" and not revises(features):
         return False  # each outlet picks its own figures from the same report
     for unit in {unit for unit, _ in known}:
-        leading = _of(unit, amounts_in(account.event.headline)) or _of(unit, account.amounts)
+        leading = _of(unit, amounts_in(features.event.headline)) or _of(unit, features.amounts)
         if leading and not any(agree(new, old) for new in leading for old in known):
-            restated = any(agree(new, old) for new in account.amounts for old in known if old[0] == unit)
+            restated = any(agree(new, old) for new in features.amounts for old in known if old[0] == unit)
             if any(_comparable(new, old) for new in leading for old in known) and (
-                not restated or revises(account)
+                not restated or revises(features)
             ):
                 return True
     return False

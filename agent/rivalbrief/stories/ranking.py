@@ -3,8 +3,8 @@
 import math
 
 from rivalbrief.domain.news import Event, EventType, Novelty, Stage
-from rivalbrief.parsing.words import holds
-from rivalbrief.stories.accounts import amounts_in
+from rivalbrief.stories.features import amounts_in
+from rivalbrief.text.words import holds
 
 TIERS = {1: 2.0, 2: 1.4, 3: 1.0}
 TYPES: dict[EventType, float] = {

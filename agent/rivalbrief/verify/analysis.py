@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from rivalbrief.domain.news import Event
-from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.verify.injection import find_instructions
+from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.rules import GRAVE, unknown_deed, unknown_name, unknown_number
-from rivalbrief.verify.source import Source
-from rivalbrief.verify.wording import WORDS
+from rivalbrief.verify.tokens import WORDS
 from rivalbrief.workspace.settings.research import CompanySettings
 
 GENERIC = WORDS["generic"]
@@ -19,7 +19,7 @@ def objection(text: str, events: Sequence[Event], company: CompanySettings) -> s
     facts = [company.name, company.profile]
     for event in events:
         facts += [event.competitor, event.headline, *(evidence.quote for evidence in event.evidence)]
-    source = Source("\n\n".join([*facts, ", ".join(GENERIC)]))
+    source = Premise("\n\n".join([*facts, ", ".join(GENERIC)]))
     if find_instructions(text):
         return "The analysis holds instructions aimed at a model."
     if any(address not in source.text for address in ADDRESS.findall(text)):

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage
-from rivalbrief.parsing.articles import without_tickers
+from rivalbrief.text.articles import without_tickers
 from rivalbrief.verify import record
+from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.quotes import locate
 from rivalbrief.verify.rules import unknown_number
-from rivalbrief.verify.source import Source
 
 SYMBOL = re.compile(r"\s\([A-Z0-9.:-]{1,16}\)")
 
@@ -80,7 +80,7 @@ def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
         if not any(locate(_bare(event.headline), _bare(text)) for text in sources):
             yield "the headline is not in the stored source"
     elif unknown_number(
-        event.headline, Source(" | ".join(each.quote for each in event.evidence), [event.competitor])
+        event.headline, Premise(" | ".join(each.quote for each in event.evidence), [event.competitor])
     ):
         yield "the headline gives a number that its quotes do not"
 

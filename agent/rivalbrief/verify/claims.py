@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rivalbrief.models.cross_encoder import checker_installed, require_checker
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify import entailment, rules
-from rivalbrief.verify.source import Objection, Source
+from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 
@@ -58,7 +58,7 @@ class ClaimChecker:
             return Verdict(objection=EMPTY)
         if is_verbatim(claim.text, claim.source):
             return Verdict(("verbatim",))
-        source = Source(claim.source, claim.names)
+        source = Premise(claim.source, claim.names)
         if found := rules.objection(claim.text, source):
             return Verdict(objection=found)
         if self.local:
@@ -68,7 +68,7 @@ class ClaimChecker:
             return Verdict(objection=found)
         return Verdict(("rules",))
 
-    def _entailed(self, claim: Claim, source: Source) -> Verdict:
+    def _entailed(self, claim: Claim, source: Premise) -> Verdict:
         if "local" not in self.failures:  # a download that failed is not tried again for every claim
             try:
                 found = entailment.local_objection(claim.text, source)
@@ -91,4 +91,4 @@ class ClaimChecker:
 def _quote(claim: Claim) -> str:
     if len(claim.source) <= LONGEST_QUOTE:
         return claim.source
-    return " ".join(Source(claim.source).excerpt(claim.text, 2 * entailment.PREMISE_SENTENCES))
+    return " ".join(Premise(claim.source).excerpt(claim.text, 2 * entailment.PREMISE_SENTENCES))

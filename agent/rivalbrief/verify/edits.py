@@ -3,10 +3,10 @@
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rivalbrief.parsing.quantities import Quantity, find_quantities
-from rivalbrief.parsing.words import is_ordinary
-from rivalbrief.verify.source import Objection
-from rivalbrief.verify.wording import OPPOSITES, STOP, WORD, phrases, stem, synonyms
+from rivalbrief.text.quantities import Quantity, find_quantities
+from rivalbrief.text.words import is_ordinary
+from rivalbrief.verify.premise import Objection
+from rivalbrief.verify.tokens import OPPOSITES, STOP, WORD, phrases, stem, synonyms
 
 NEGATION, REFUSAL = phrases("negation"), phrases("refusal")
 COPIED = 0.75

@@ -8,9 +8,9 @@ from pydantic import BaseModel, StrictBool
 from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.models.cross_encoder import load_entailment
 from rivalbrief.models.protocols import Asker
+from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.rules import added_words
-from rivalbrief.verify.source import Objection, Source
-from rivalbrief.verify.wording import sentences
+from rivalbrief.verify.tokens import sentences
 
 PREMISE_SENTENCES = 4
 LIKELY = 0.5
@@ -29,7 +29,7 @@ class Verdicts(BaseModel):
     supported: list[StrictBool]
 
 
-def local_objection(claim: str, source: Source) -> Objection | None:
+def local_objection(claim: str, source: Premise) -> Objection | None:
     """What the local model holds against a claim. Raises `ServiceError` if it cannot be had."""
     model = load_entailment()
     for sentence in sentences(claim):
@@ -44,7 +44,7 @@ def local_objection(claim: str, source: Source) -> Objection | None:
     return None
 
 
-def _named(premise: str, claim: str, source: Source) -> str:
+def _named(premise: str, claim: str, source: Premise) -> str:
     """The premise with the name that the claim uses in place of "we" or "the company"."""
     used = [name for name in source.known if name.casefold() in claim.casefold()]
     if not used or any(name.casefold() in premise.casefold() for name in used):

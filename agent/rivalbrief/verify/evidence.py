@@ -5,9 +5,9 @@ from itertools import islice
 
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Window
-from rivalbrief.parsing.articles import headline_of, sentence_at
-from rivalbrief.parsing.sentences import Span
-from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.text.articles import headline_of, sentence_at
+from rivalbrief.text.sentences import Span
+from rivalbrief.verify.injection import find_instructions
 from rivalbrief.verify.quotes import occurrences, whole_sentences
 from rivalbrief.verify.sense import is_guarded
 from rivalbrief.verify.subject import Subject
@@ -23,7 +23,7 @@ class Refusal(Exception):
     """Why a finding is withheld. It is printed in the brief, so it never repeats the finding."""
 
 
-class Reading:
+class ScannedDocument:
     """One document, with the spans of it that address a model."""
 
     def __init__(self, document: Document) -> None:

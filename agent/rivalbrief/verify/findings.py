@@ -9,15 +9,15 @@ from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
 from rivalbrief.verify.edits import telling_edit
-from rivalbrief.verify.evidence import Reading, Refusal
-from rivalbrief.verify.instructions import find_instructions
+from rivalbrief.verify.evidence import Refusal, ScannedDocument
+from rivalbrief.verify.injection import find_instructions
+from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.rules import unknown_number
 from rivalbrief.verify.sense import is_guarded
-from rivalbrief.verify.source import Objection, Source
 from rivalbrief.verify.stage import checked_stage
 from rivalbrief.verify.subject import Subject
+from rivalbrief.verify.tokens import content
 from rivalbrief.verify.verbatim import is_verbatim
-from rivalbrief.verify.wording import content
 from rivalbrief.workspace.folder import Workspace
 
 SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
@@ -31,11 +31,11 @@ class Checked(NamedTuple):
     withheld: list[Withheld]
 
 
-class Standing(NamedTuple):
+class QuotedFinding(NamedTuple):
     """A finding whose quote has passed. Its headline is still to be checked."""
 
     finding: Finding
-    reading: Reading
+    reading: ScannedDocument
     evidence: Evidence
 
 
@@ -66,7 +66,7 @@ class Verifier:
     ) -> Checked:
         """An event for each finding that stands. `documents` are those retrieved for this competitor."""
         subject = Subject(competitor)
-        readings = {name: Reading(document) for name, document in documents.items()}
+        readings = {name: ScannedDocument(document) for name, document in documents.items()}
         withheld = [
             Withheld(
                 competitor=competitor.name, what="instructions", reason=INSTRUCTIONS, url=each.document.url
@@ -74,13 +74,15 @@ class Verifier:
             for each in readings.values()
             if each.instructions
         ]
-        standing: list[Standing] = []
+        standing: list[QuotedFinding] = []
         for finding in dict.fromkeys(findings):
             reading = readings.get(finding.document)
             try:
                 if reading is None:
                     raise Refusal("The finding cites a document that this run did not retrieve.")
-                standing.append(Standing(finding, reading, reading.evidence(finding.quote, subject, window)))
+                standing.append(
+                    QuotedFinding(finding, reading, reading.evidence(finding.quote, subject, window))
+                )
             except Refusal as refusal:
                 url = reading.document.url if reading else ""
                 withheld.append(
@@ -110,7 +112,7 @@ class Verifier:
         ]
 
     def _headlines(
-        self, standing: Sequence[Standing], subject: Subject, asker: Asker | None
+        self, standing: Sequence[QuotedFinding], subject: Subject, asker: Asker | None
     ) -> list[Verdict]:
         settled = [_without_a_model(each, subject) for each in standing]
         claims = [
@@ -122,7 +124,7 @@ class Verifier:
         return [verdict or next(checked) for verdict in settled]
 
 
-def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
+def _without_a_model(standing: QuotedFinding, subject: Subject) -> Verdict | None:
     """The verdict on a headline that code wrote, or that copies the article's title. None for any other."""
     headline, quote, document = standing.finding.headline, standing.evidence.quote, standing.reading.document
     if find_instructions(headline):
@@ -146,11 +148,11 @@ def _without_a_model(standing: Standing, subject: Subject) -> Verdict | None:
     return Verdict(("title",))
 
 
-def _event(competitor: Competitor, standing: Standing, verdict: Verdict) -> Event:
+def _event(competitor: Competitor, standing: QuotedFinding, verdict: Verdict) -> Event:
     finding, reading, quoted = standing
     headline = quoted.quote if verdict.objection else finding.headline
     evidence, wording = [quoted], f"{headline}\n\n{quoted.quote}"
-    if "title" in verdict.checks and unknown_number(headline, Source(quoted.quote)):
+    if "title" in verdict.checks and unknown_number(headline, Premise(quoted.quote)):
         evidence.append(reading.title_evidence(quoted))  # every number printed has a quote behind it
     return Event(
         id=digest(competitor.slug, quoted.document, quoted.start, quoted.end, finding.type),

@@ -8,7 +8,7 @@ from itertools import accumulate
 LOOKALIKES = dict.fromkeys('"‘’‚‛“”„‟«»‹›′″`´ʼ', "'") | dict.fromkeys("‐‑‒–—―−", "-")
 
 
-class Table(dict[int, str]):
+class FoldingTable(dict[int, str]):
     """For `str.translate`: what each character folds to, worked out on first sight."""
 
     def __init__(self, keep_spaces: bool) -> None:
@@ -24,13 +24,13 @@ class Table(dict[int, str]):
         return self[code]
 
 
-SPACED, SPACELESS = Table(keep_spaces=True), Table(keep_spaces=False)
+SPACED, SPACELESS = FoldingTable(keep_spaces=True), FoldingTable(keep_spaces=False)
 
 
 class Folded:
     """A text in lower case, with one kind of quote mark, one kind of dash and one Unicode form."""
 
-    def __init__(self, original: str, table: Table = SPACED) -> None:
+    def __init__(self, original: str, table: FoldingTable = SPACED) -> None:
         self.original = original
         self.table = table
         self.text = original.translate(table)

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Sequence
 
-from rivalbrief.parsing.quantities import Quantity, find_quantities
-from rivalbrief.verify.source import Objection
-from rivalbrief.verify.wording import CAPITALISED, phrases
+from rivalbrief.text.quantities import Quantity, find_quantities
+from rivalbrief.verify.premise import Objection
+from rivalbrief.verify.tokens import CAPITALISED, phrases
 
 CEILING = re.compile(rf"{phrases('ceiling').pattern}\s$", re.IGNORECASE)
 REACHED = re.compile(rf"{phrases('moved').pattern}\sto\s$", re.IGNORECASE)

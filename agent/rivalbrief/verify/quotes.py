@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from rivalbrief.parsing.articles import sentence_at
-from rivalbrief.parsing.sentences import Span
+from rivalbrief.text.articles import sentence_at
+from rivalbrief.text.sentences import Span
 from rivalbrief.verify.folding import SPACELESS, Folded
 
 WRAPPING = re.compile(r"""^(?:[\s"'“”‘’«»„…]|\.{3})+|(?<![\s"'“”‘’«»….,;])[\s"'“”‘’«»….,;]+$""")

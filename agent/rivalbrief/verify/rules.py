@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from decimal import Decimal
 
-from rivalbrief.parsing.quantities import Quantity, find_quantities
+from rivalbrief.text.quantities import Quantity, find_quantities
+from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.sense import changed_sense
-from rivalbrief.verify.source import Objection, Source
-from rivalbrief.verify.wording import (
+from rivalbrief.verify.tokens import (
     DEEDS,
     STOP,
     WORD,
@@ -28,7 +28,7 @@ ROUNDING = Decimal("0.05")
 """How far "about 50" or "over 50" may lie from the source's number."""
 
 
-def objection(claim: str, source: Source) -> Objection | None:
+def objection(claim: str, source: Premise) -> Objection | None:
     """The first rule that a claim breaks."""
     return (
         unknown_number(claim, source)
@@ -39,7 +39,7 @@ def objection(claim: str, source: Source) -> Objection | None:
     )
 
 
-def unknown_number(claim: str, source: Source) -> Objection | None:
+def unknown_number(claim: str, source: Premise) -> Objection | None:
     for name in source.known[:1]:  # a digit in the company's own name is no figure
         claim = claim.replace(name, "it")
     for quantity in find_quantities(claim):
@@ -56,7 +56,7 @@ def unknown_number(claim: str, source: Source) -> Objection | None:
     return None
 
 
-def unknown_name(claim: str, source: Source) -> Objection | None:
+def unknown_name(claim: str, source: Premise) -> Objection | None:
     for label in LABEL.findall(claim):
         if not re.search(rf"(?i:{label[0]})[\s-]{label[1]}\b", source.text):
             return Objection("gives a name that the source does not", " ".join(label))
@@ -67,21 +67,21 @@ def unknown_name(claim: str, source: Source) -> Objection | None:
     return None
 
 
-def added_words(claim: str, source: Source) -> Objection | None:
+def added_words(claim: str, source: Premise) -> Objection | None:
     """Objects if over a third of the claim's content words are not in the source."""
     words = content(claim)
     new = sum(word not in source.meanings for word in words)
     return ADDS if 3 * new > len(words) else added_fact(claim, source)
 
 
-def added_fact(claim: str, source: Source) -> Objection | None:
+def added_fact(claim: str, source: Premise) -> Objection | None:
     """Objects if three content words in a row, or all but the company's name, are not in the source."""
     known = set(stems(" ".join(source.known)))
     new = [word not in source.meanings for word in content(claim) if word not in known]
     return ADDS if all(new) or any(all(new[at : at + 3]) for at in range(len(new) - 2)) else None
 
 
-def unknown_deed(claim: str, source: Source, watched: re.Pattern[str]) -> Objection | None:
+def unknown_deed(claim: str, source: Premise, watched: re.Pattern[str]) -> Objection | None:
     for word in watched.findall(claim):
         if not any(stem(word) in deed and deed & source.vocabulary for deed in DEEDS):
             return Objection("tells of a deed or a measure that the source does not", word)
@@ -106,14 +106,14 @@ def _backs(stated: Quantity, claimed: Quantity, before: str) -> bool:
     return bool(APPROXIMATE.search(before) or (ABOVE if gap > 0 else BELOW).search(before))
 
 
-def _other_count(quantity: Quantity, claim: str, source: Source) -> bool:
+def _other_count(quantity: Quantity, claim: str, source: Premise) -> bool:
     """Whether the source counts the same thing, as "three plants" does for "one plant"."""
     thing = stems(claim[quantity.end : quantity.end + 30])[:1]
     counted = (stems(source.text[each.end : each.end + 30])[:1] for each in source.quantities)
     return bool(thing) and thing[0] not in STOP and thing in counted
 
 
-def _abbreviates(found: Sequence[str], index: int, source: Source) -> bool:
+def _abbreviates(found: Sequence[str], index: int, source: Premise) -> bool:
     """Whether a name is the initials of words in the source, or part of a name whose initials are there."""
     word = found[index].removesuffix("s")
     if word.isupper() and len(word) > 2:

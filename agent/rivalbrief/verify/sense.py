@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from rivalbrief.parsing.quantities import Quantity, find_quantities
+from rivalbrief.text.quantities import Quantity, find_quantities
 from rivalbrief.verify.edits import NEGATION, REFUSAL, telling_edit
+from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.qualifiers import dropped_qualifier
-from rivalbrief.verify.source import Objection, Source
-from rivalbrief.verify.wording import (
+from rivalbrief.verify.tokens import (
     CAPITALISED,
     OPPOSITES,
     SIDES,
@@ -30,7 +30,7 @@ CLOSEST = 3
 MEANING = {word: min(side) for side in SIDES for word in side}
 
 
-def changed_sense(sentence: str, source: Source) -> Objection | None:
+def changed_sense(sentence: str, source: Premise) -> Objection | None:
     """How one sentence of a claim departs from the sentences of the source that are closest to it."""
     closest = source.closest(sentence, CLOSEST)
     rules = _negation, _hedge, _direction, _misplaced_number, _misplaced_name, _swapped_parties

@@ -5,7 +5,7 @@ import re
 from rivalbrief.domain.news import Stage
 from rivalbrief.verify.edits import NEGATION
 from rivalbrief.verify.sense import DENIAL, DOUBT, PENDING, RUMOUR, is_guarded
-from rivalbrief.verify.wording import phrases, sentences
+from rivalbrief.verify.tokens import phrases, sentences
 
 DONE, PLAIN_DEED, RETRACTION = phrases("done"), phrases("plain_deed"), phrases("retraction")
 ASIDE = re.compile(r"(?<=[,;])\s|\s(?:and|that|which|who|for)\s")

@@ -4,11 +4,11 @@ import re
 
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.names import spellings
-from rivalbrief.parsing.sentences import Span
-from rivalbrief.parsing.words import is_ordinary
-from rivalbrief.retrieval.identity.mentions import name_pattern
-from rivalbrief.verify.wording import CAPITALISED, actor, phrases, sentences
+from rivalbrief.search.identity.mentions import name_pattern
+from rivalbrief.text.names import spellings
+from rivalbrief.text.sentences import Span
+from rivalbrief.text.words import is_ordinary
+from rivalbrief.verify.tokens import CAPITALISED, actor, phrases, sentences
 
 ASIDE, FAMILY = phrases("aside"), phrases("family")
 PASSING = re.compile(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}")

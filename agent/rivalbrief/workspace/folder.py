@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Self
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.text.decoding import named_encoding
 from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.settings import Settings
 from rivalbrief.workspace.settings.loading import load_settings, read_environment
+from rivalbrief.workspace.watchlist import Watchlist, load_watchlist
 
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$")
 URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]+(?=@)")
@@ -66,6 +68,13 @@ class Workspace:
     def cache(self) -> Path:
         """What may be deleted between runs."""
         return self.state / "cache"
+
+    def watchlist(self) -> Watchlist:
+        return load_watchlist(self.root, self.settings.encodings)
+
+    def encoding(self, name: str) -> str | None:
+        """The encoding that the settings name for a path in the workspace."""
+        return named_encoding(self.settings.encodings, name)
 
     def layers(self, name: str) -> list[Path]:
         """The folders that hold templates, subagents or skills: the team's own, then the bundled one."""

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib.resources import files
@@ -10,11 +10,11 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.parsing.cells import BLANKS, fold, is_ticker_blank
-from rivalbrief.parsing.limits import MEGABYTE, read_bytes
-from rivalbrief.parsing.names import name_key
-from rivalbrief.parsing.tables import Row, Table, parse_tables
-from rivalbrief.parsing.text import decode, plain_name, visible
+from rivalbrief.text.cells import BLANKS, fold, is_ticker_blank
+from rivalbrief.text.decoding import decode, named_encoding, plain_name, visible
+from rivalbrief.text.files import MEGABYTE, read_bytes
+from rivalbrief.text.names import name_key
+from rivalbrief.text.tables import Row, Table, parse_tables
 from rivalbrief.workspace.watchlist_cells import (
     HOST,
     read_addresses,
@@ -80,7 +80,7 @@ def watchlist_files(root: Path) -> list[Path]:
     return [present[name] for name in FILE_NAMES if name in present]
 
 
-def load_watchlist(root: Path) -> Watchlist:
+def load_watchlist(root: Path, encodings: Mapping[str, str] | None = None) -> Watchlist:
     """Every usable row. Each other row, and each cell that was set aside, gets a warning."""
     if not (found := watchlist_files(root)):
         raise InputError(
@@ -89,7 +89,7 @@ def load_watchlist(root: Path) -> Watchlist:
         )
     path = found[0]
     warnings = [f"{other.name} is not read, because {path.name} is the watchlist." for other in found[1:]]
-    place, entries = _entries(path, warnings)
+    place, entries = _entries(path, named_encoding(encodings or {}, path.name), warnings)
     kept: dict[str, tuple[int, Competitor]] = {}
     for row, cells in entries:
         problems: list[str] = []
@@ -104,7 +104,9 @@ def load_watchlist(root: Path) -> Watchlist:
             )
     if not kept:
         raise InputError(" ".join([f"{path} names no competitor. Add one on each line.", *warnings[:3]]))
-    return Watchlist(path, tuple(competitor for _, competitor in kept.values()), tuple(warnings))
+    return Watchlist(
+        path, tuple(competitor for _, competitor in kept.values()), tuple(dict.fromkeys(warnings))
+    )
 
 
 def _heading(cell: str) -> str:
@@ -125,10 +127,10 @@ def _is_title(row: Row) -> bool:
     return bool(text.startswith("#") or TITLE.search(text) or FOOTER.fullmatch(text))
 
 
-def _entries(path: Path, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
+def _entries(path: Path, encoding: str | None, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
     """What a row is called in this file, and the rows with their cells by field."""
     data = read_bytes(path, path.name, MAX_BYTES)
-    tables = list(parse_tables(data, path.name, _is_heading))
+    tables = list(parse_tables(data, path.name, _is_heading, encoding=encoding, warn=warnings.append))
     if not tables:
         return "line", iter(())
     headed = [table for table in tables if _has_names(table)]
@@ -147,7 +149,7 @@ def _entries(path: Path, warnings: list[str]) -> tuple[str, Iterator[Entry]]:
         columns = _columns(table, warnings)
         rows = (row for row in table.rows if row.cells != table.header.cells)
         return place, ((row, {field: row.cells[at] for field, at in columns.items()}) for row in rows)
-    lines = [] if table.sheet else decode(data, path.name).split("\n")
+    lines = [] if table.sheet else decode(data, path.name, encoding, warnings.append).split("\n")
     rows = (row for row in (*([] if headed else [*table.titles, table.header]), *table.rows))
     return place, ((row._replace(fault=""), {"name": _lone_name(row, table, lines)}) for row in rows)
 

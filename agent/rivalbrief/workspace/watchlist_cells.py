@@ -3,8 +3,8 @@
 import re
 from collections.abc import Sequence
 
-from rivalbrief.parsing.cells import fold
-from rivalbrief.parsing.names import name_key
+from rivalbrief.text.cells import fold
+from rivalbrief.text.names import name_key
 
 HOST = re.compile(r"(?:https?://)?(?:www\.)?([\w-]+(?:\.[\w-]+)+)(?::\d+)?([/?#]\S*)?")
 

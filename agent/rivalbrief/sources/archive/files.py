@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rivalbrief.domain.scope import is_internal
-from rivalbrief.parsing.markup import one_line
+from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
 NO_NEWS = re.compile(

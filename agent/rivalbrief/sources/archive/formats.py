@@ -6,14 +6,14 @@ from pathlib import PurePosixPath
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import is_internal
-from rivalbrief.parsing.limits import MAX_BYTES, MEGABYTE, check_size, read_bytes, unzip
-from rivalbrief.parsing.markup import one_line
-from rivalbrief.parsing.text import decode
 from rivalbrief.sources.archive.files import NewsFile
 from rivalbrief.sources.archive.prose import date_in_name, read_prose
 from rivalbrief.sources.archive.records import LARGEST_ARTICLE, Entry, read_json, read_table
 from rivalbrief.sources.rss import parse_feed
 from rivalbrief.sources.webpage import read_page
+from rivalbrief.text.decoding import decode
+from rivalbrief.text.files import MAX_BYTES, MEGABYTE, check_size, read_bytes, unzip
+from rivalbrief.text.markup import one_line
 
 LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".xlsx")

@@ -6,10 +6,10 @@ from pathlib import PurePosixPath
 
 import yaml
 
-from rivalbrief.parsing.markup import plain_text
 from rivalbrief.sources.articles import Article, article_from, date_or_none, field_key, is_field
 from rivalbrief.sources.vocabulary import FIELDS
 from rivalbrief.sources.webpage import dateline
+from rivalbrief.text.markup import plain_text
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.{0,20000}?)\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)", re.DOTALL)
 LABEL = re.compile(r"[-*_ ]*([A-Za-z][A-Za-z _]{1,20}?)[*_]*:[*_]*[ \t]+(\S.*)")

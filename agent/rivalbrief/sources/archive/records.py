@@ -8,12 +8,12 @@ from contextlib import suppress
 from functools import cache
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.parsing.dates import AmbiguousDate, date_order, spreadsheet_date
-from rivalbrief.parsing.limits import MAX_ROWS, MEGABYTE
-from rivalbrief.parsing.tables import parse_tables
-from rivalbrief.parsing.text import decode
 from rivalbrief.sources.articles import Article, article_from, field_key, is_field, written_date
 from rivalbrief.sources.vocabulary import FIELDS, LISTS
+from rivalbrief.text.dates import AmbiguousDate, date_order, spreadsheet_date
+from rivalbrief.text.decoding import decode
+from rivalbrief.text.files import MAX_ROWS, MEGABYTE
+from rivalbrief.text.tables import parse_tables
 
 Entry = tuple[int, Article | str]
 """A line's number, with its article or the warning about it."""

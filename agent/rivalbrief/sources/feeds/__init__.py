@@ -10,11 +10,11 @@ from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.once import Once
 from rivalbrief.sources.articles import Article
-from rivalbrief.sources.feeds.newsroom import host_of
-from rivalbrief.sources.feeds.reader import FeedReader, Reading
+from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate
 from rivalbrief.sources.feeds.store import Store
 from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.protocol import Results
+from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
 
@@ -29,7 +29,7 @@ class FeedSource:
         mentions = Mentions(competitors)
         self._workspace = workspace
         self._reader = FeedReader(workspace, fetcher, mentions)
-        self._readings: Once[Reading] = Once()
+        self._readings: Once[FeedUpdate] = Once()
         self._names_in = cache(mentions.names_in)
         self._watched = set(competitors)
 
@@ -37,7 +37,7 @@ class FeedSource:
     def warnings(self) -> list[str]:
         return self._reader.warnings
 
-    def _results(self, readings: Sequence[Reading], competitor: Competitor, window: Window) -> Results:
+    def _results(self, readings: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
         names_in = self._names_in if competitor in self._watched else Mentions([competitor]).names_in
         articles: Iterable[Article] = (article for reading in readings for article in reading.articles)
         current = (each for each in articles if each.published is None or each.published in window)
@@ -65,9 +65,10 @@ class Feeds(FeedSource):
         readings = [self._readings.get(each, partial(self._read, each, window)) for each in addresses]
         return self._results(readings, competitor, window)
 
-    def _read(self, address: str, window: Window) -> Reading:
+    def _read(self, address: str, window: Window) -> FeedUpdate:
         # Named without its key, so that the history outlives a change of key.
-        name = f"{slugify(host_of(address))}-{digest(self._workspace.redact(address))[:8]}"
+        site = host_of(address) or host_of(f"//{address}")
+        name = f"{slugify(site)}-{digest(self._workspace.redact(address))[:8]}"
         return self._reader.read(address, Store(self._workspace, name), window, self._rows.get(address, ()))
 
 

@@ -4,10 +4,11 @@ import re
 from collections import Counter
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.parsing.names import name_forms
 from rivalbrief.sources.mentions import words
 from rivalbrief.sources.rss import Feed
 from rivalbrief.sources.vocabulary import NEWSROOM
+from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.names import name_forms
 
 SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
 ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
@@ -30,14 +31,9 @@ def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
     return named and not others and bool(main) and not ABOUT.search(address)
 
 
-def host_of(address: str) -> str:
-    found = re.match(r"(?:\w+://)?(?:[^/@]*@)?(?:www\.)?([^/:?#]*)", address.strip().lower())
-    return found[1] if found else ""
-
-
 def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
     """acme.com, blog.acme.dev, acme.substack.com and, for "Acme AI", acme.ai."""
-    if domain and f".{host}".endswith(f".{host_of(domain)}"):
+    if is_within(host, domain):
         return True
     labels = host.replace("-", "").split(".")
     return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)

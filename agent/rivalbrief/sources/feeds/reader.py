@@ -9,7 +9,7 @@ from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.sources.articles import Article
-from rivalbrief.sources.feeds.doubts import TEASERS, Doubt, about_coverage, about_owner, summarise
+from rivalbrief.sources.feeds.coverage import TEASERS, Doubt, about_coverage, about_owner, summarise
 from rivalbrief.sources.feeds.newsroom import is_newsroom
 from rivalbrief.sources.feeds.store import Store, unseen
 from rivalbrief.sources.mentions import Mentions, words
@@ -22,7 +22,7 @@ MOST_LINKS = 20  # followed for one feed in one run
 MOST_SEARCH_LINKS = 5  # fewer for a search: there is one for each competitor, all on one host
 
 
-class Reading(NamedTuple):
+class FeedUpdate(NamedTuple):
     articles: list[Article]
     """All that the feed has ever shown us."""
     gaps: list[str]
@@ -47,7 +47,7 @@ class FeedReader:
         window: Window,
         rows: Sequence[Competitor] = (),
         search: bool = False,
-    ) -> Reading:
+    ) -> FeedUpdate:
         """`rows` are the competitors that list it. If it fails, its history still counts, beside the gap."""
         shown = self._workspace.redact(address)
         stored: list[Item] = []
@@ -74,7 +74,7 @@ class FeedReader:
             gaps = [f"{shown}: {error}"]
         except OSError as error:
             gaps = [f"{shown}: its items cannot be stored in data/news/feeds: {error.strerror}"]
-        return Reading([item.article for item in stored], gaps, fault)
+        return FeedUpdate([item.article for item in stored], gaps, fault)
 
     def _teasers(self, new: Sequence[Item], feed: Feed, owner: str, window: Window) -> list[Item]:
         """Only a teaser about a watched company, from the window or later, is worth a request."""

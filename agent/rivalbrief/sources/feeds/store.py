@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from filelock import FileLock
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.parsing.text import read_text
 from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.rss import Item
+from rivalbrief.text.decoding import read_text
 from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 

@@ -18,7 +18,7 @@ from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT, TextContent
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.net.failures import service_error, status_error
-from rivalbrief.parsing.markup import one_line
+from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.sources import McpSettings
 

@@ -14,10 +14,11 @@ from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.guard import web_address
 from rivalbrief.net.once import Once
 from rivalbrief.sources.pages.changes import differences
-from rivalbrief.sources.pages.history import History, load_history, save_history
+from rivalbrief.sources.pages.describe import describe
+from rivalbrief.sources.pages.history import History
 from rivalbrief.sources.pages.lines import Line, read_lines
-from rivalbrief.sources.pages.wording import describe
 from rivalbrief.sources.protocol import Results
+from rivalbrief.store.records import read_record
 from rivalbrief.workspace.folder import Workspace
 
 SHRUNK = 0.25  # a page with less than this share of its text is an error page or a robot check
@@ -55,14 +56,14 @@ class Pages:
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
-                history = load_history(path)
+                history = read_record(path, History, "the page is then watched afresh")
                 lines = self._lines.get(page, lambda: read_lines(self._fetcher.get(page).text()))
                 _check_is_whole(lines, history, path.relative_to(self._workspace.root).as_posix())
                 url = self._workspace.redact(str(web_address(page)))
                 updated = _updated(history, lines, competitor, url, window)
                 # A look as of an earlier day must leave the change for the next current run.
                 if history is None or updated.as_of >= history.as_of:
-                    save_history(path, updated)
+                    updated.save(path)
                 return Results(updated.changes)
         except (ServiceError, InputError) as error:
             gap, fault = self._workspace.redact(str(error)), error.fault

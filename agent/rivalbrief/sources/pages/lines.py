@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rivalbrief.parsing.markup import BLOCKS, one_line
 from rivalbrief.sources.pages.labels import MONEY, Block, labels, own_name
 from rivalbrief.sources.vocabulary import FURNITURE
 from rivalbrief.sources.webpage import parse_html
+from rivalbrief.text.markup import BLOCKS, one_line
 
 BLOCK_TAGS = {*BLOCKS.split("|"), "caption", "details", "summary", "button", "label", "form"}
 UNREAD_TAGS = {"head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "select", "dialog"}

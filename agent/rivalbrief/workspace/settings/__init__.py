@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Self
 
-from pydantic import model_validator
+from pydantic import Field, model_validator
 
 from rivalbrief.workspace.settings.checks import CheckSettings
 from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
@@ -16,7 +16,7 @@ from rivalbrief.workspace.settings.research import (
     Order,
     ResearchSettings,
 )
-from rivalbrief.workspace.settings.section import Section
+from rivalbrief.workspace.settings.section import Encoding, Section
 from rivalbrief.workspace.settings.sources import SourceSettings
 
 
@@ -41,6 +41,8 @@ class Settings(Section):
 
     format: Literal[1] = 1
     """The version of this file's format."""
+    encodings: dict[str, Encoding] = Field(default_factory=dict)
+    """Encodings by path or pattern, where the guess is wrong: `{ "competitors.csv" = "cp1250" }`."""
     company: CompanySettings = CompanySettings()
     model: ModelSettings = ModelSettings()
     research: ResearchSettings = ResearchSettings()

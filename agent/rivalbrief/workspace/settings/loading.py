@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.parsing.text import read_text
+from rivalbrief.text.decoding import read_text
 from rivalbrief.workspace.settings import Settings
 
 SETTINGS_FILE = "rivalbrief.toml"

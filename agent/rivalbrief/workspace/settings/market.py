@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from rivalbrief.parsing.periods import parse_period
-from rivalbrief.workspace.settings.section import Section
+from rivalbrief.text.periods import parse_period
+from rivalbrief.workspace.settings.section import Encoding, Section
 
 
 class ExportSettings(Section):
@@ -15,7 +15,7 @@ class ExportSettings(Section):
     """The only sheets of a workbook, or tables of a database, to read."""
     header_row: int | None = Field(None, ge=1, le=10_000)
     """The number of the row that holds the headings."""
-    encoding: str | None = None
+    encoding: Encoding | None = None
     """Such as "cp1250" or "gb18030"."""
     separator: str | None = Field(None, pattern=r'^[^"\r\n]$')
     """The one character between cells."""
@@ -35,15 +35,6 @@ class ExportSettings(Section):
     """The currency of sums of money that state none, and the meaning of "$"."""
     scale: Literal["units", "thousands", "millions", "billions"] | None = None
     """The scale of sums of money whose heading states none."""
-
-    @field_validator("encoding")
-    @classmethod
-    def _is_an_encoding(cls, name: str | None) -> str | None:
-        try:
-            "a".encode("utf-8" if name is None else name)
-        except LookupError:
-            raise ValueError(f'"{name}" is not an encoding: try "utf-8" or "cp1252"') from None
-        return name
 
     @field_validator("period")
     @classmethod

@@ -153,7 +153,7 @@ class LimitSettings(Section):
     agent_turns: int = Field(12, ge=1)
     """Calls that the main agent may make for one competitor."""
     attempts: int = Field(4, ge=1)
-    """Tries of a request that fails for a passing reason."""
+    """Tries of a request that fails for a retryable reason."""
     backoff_seconds: float = Field(1.0, ge=0)
     """The wait before the second try. It doubles after that, unless the server sends Retry-After."""
     timeout_seconds: float = Field(30, gt=0)

@@ -20,6 +20,17 @@ def _checked_address(address: str) -> str:
 Address = Annotated[str, AfterValidator(_checked_address)]
 
 
+def _checked_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f'"{name}" is not an encoding: try "utf-8" or "cp1252"') from None
+    return name
+
+
+Encoding = Annotated[str, AfterValidator(_checked_encoding)]
+
+
 class Section(BaseModel):
     """Refuses unknown keys. A field's docstring becomes its entry in `docs/settings.md`."""
 

@@ -1,0 +1,93 @@
+"""The chunk-analyst: one model call with one article inlined. It has no tools, so it can do nothing else."""
+
+from collections.abc import Iterator
+
+from pydantic import BaseModel, field_validator
+
+from rivalbrief.analysts.labels import with_sound_types
+from rivalbrief.domain.news import Document, EventType, Finding, Stage
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.models.protocols import Asker
+from rivalbrief.text.articles import story_end
+from rivalbrief.text.sentences import sentence_spans
+from rivalbrief.verify.injection import without_instructions
+from rivalbrief.verify.quotes import locates_any
+
+MOST_FINDINGS = 8  # from one request
+ALWAYS_READ = 4  # parts; of a longer document, only the first, the last and those that name the company
+
+
+class Development(BaseModel):
+    quote: str
+    headline: str
+    type: EventType
+    stage: Stage
+
+    @field_validator("type", "stage", mode="before")
+    @classmethod
+    def _as_we_spell_it(cls, label: object) -> object:
+        return label.strip().lower().replace("rumored", "rumoured") if isinstance(label, str) else label
+
+
+class Findings(BaseModel):
+    findings: list[Development]
+
+
+class ChatAnalyst:
+    def __init__(self, asker: Asker, role: str = "chunk-analyst") -> None:
+        self._asker = asker
+        self._role = role
+
+    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
+        heading = _heading(competitor, document)
+        parts = list(_parts(readable_text(document), self._asker.room - len(heading.encode())))
+        names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
+
+        def quotes_it(reply: Findings) -> bool:
+            quotes = [each.quote for each in reply.findings]
+            return not quotes or locates_any(quotes, document.content)
+
+        findings = []
+        for number, part in enumerate(parts):
+            skippable = len(parts) > ALWAYS_READ and 0 < number < len(parts) - 1
+            if skippable and not any(name in part.casefold() for name in names):
+                continue
+            reply = self._asker.ask(self._role, heading + part, Findings, quotes_it)
+            findings += [
+                Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
+            ]
+        return with_sound_types(findings, competitor, document)
+
+
+def readable_text(document: Document) -> str:
+    """The story alone: boilerplate is often most of a press release, and instructions have no place here."""
+    return without_instructions(document.text[: story_end(document.text)])
+
+
+def describe(competitor: Competitor) -> str:
+    """The company in one line, for a prompt."""
+    aliases = f" (also {', '.join(competitor.aliases)})" if competitor.aliases else ""
+    return f"{competitor.name}{aliases}{': ' * bool(competitor.description)}{competitor.description}"[:300]
+
+
+def _heading(competitor: Competitor, document: Document) -> str:
+    own = ", by the company itself" if document.owner == competitor.name else ""
+    title = without_instructions(document.title)[:300]
+    return f"Company: {describe(competitor)}\nArticle of {document.published}{own}:\n\n{title}\n\n"
+
+
+def _parts(text: str, room: int) -> Iterator[str]:
+    """The text in pieces of at most `room` bytes, cut between sentences wherever there are any."""
+    room = max(room, 400)
+    start = end = size = 0
+    if len(text.encode()) > room:
+        for _, stop in sentence_spans(text):
+            while end < stop:
+                step = min(stop, end + room // 4)  # a character is at most four bytes
+                more = len(text[end:stop].encode())
+                reach, more = (stop, more) if more <= room else (step, len(text[end:step].encode()))
+                if size + more > room:
+                    yield text[start:end]
+                    start, size = end, 0
+                end, size = reach, size + more
+    yield text[start : end or None]

@@ -1,0 +1,38 @@
+"""Market exports: read into DuckDB, matched to competitors, and served as figures, pages and scoped SQL."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+from rivalbrief.domain.progress import Progress, no_progress
+from rivalbrief.domain.scope import Audience
+from rivalbrief.market.cache import load_exports, matches
+from rivalbrief.market.ingest.formats import OFFLINE
+from rivalbrief.market.market import Market
+from rivalbrief.workspace.folder import Workspace
+
+__all__ = ["Market", "open_market"]
+
+CAPS = {"threads": "2", "memory_limit": "512MB"}
+"""Past this much memory DuckDB works on disk."""
+
+
+@contextmanager
+def open_market(
+    workspace: Workspace, audience: Audience = "internal", progress: Progress = no_progress
+) -> Iterator[Market]:
+    """Everything under `data/market/` that the audience may see. Only new or changed files are read."""
+    settings = workspace.settings.market
+    with ExitStack() as closing:
+        spill = closing.enter_context(TemporaryDirectory())
+        database = closing.enter_context(duckdb.connect(config={**OFFLINE, **CAPS, "temp_directory": spill}))
+        database.execute("SET enable_progress_bar = false")
+        exports = load_exports(workspace, audience, database, progress)
+        notices = [
+            f'rivalbrief.toml: [market.files."{pattern}"] matches no file in data/market/.'
+            for pattern in settings.files
+            if audience == "internal" and not any(matches(export.name, pattern) for export in exports)
+        ]
+        yield Market(exports, database, settings, closing, notices)

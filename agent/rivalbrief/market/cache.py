@@ -1,0 +1,154 @@
+"""Keeps each export's facts under a name made from its content, so an unchanged export is read only once."""
+
+import glob
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from fnmatch import fnmatch
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from filelock import FileLock
+from pydantic import ValidationError
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.progress import Progress
+from rivalbrief.domain.scope import Audience, is_internal
+from rivalbrief.market.catalog import Catalog, TableSummary
+from rivalbrief.market.ingest.formats import is_export
+from rivalbrief.market.ingest.loading import load_export
+from rivalbrief.text.files import check_size, is_hidden
+from rivalbrief.workspace.atomic import write_atomically
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings.market import ExportSettings
+
+FACTS = """CREATE TABLE facts (
+    export INTEGER, reading INTEGER, line INTEGER, company INTEGER, period INTEGER, published INTEGER,
+    metric INTEGER, currency INTEGER, value DOUBLE, known INTEGER
+)"""
+
+
+@dataclass(frozen=True)
+class Export:
+    name: str
+    """Its path under data/market/."""
+    saved: date
+    catalog: Catalog
+
+
+def load_exports(
+    workspace: Workspace, audience: Audience, database: duckdb.DuckDBPyConnection, progress: Progress
+) -> list[Export]:
+    """Fill the table `facts` from the exports that the audience may see. `export` counts along this list."""
+    database.execute(FACTS)
+    everything = sorted(_files(workspace.market))
+    paths = [path for path in everything if audience == "internal" or not _is_internal(path, workspace)]
+    folder = workspace.cache / "market"
+    if not paths and not folder.exists():
+        return []
+    folder.mkdir(parents=True, exist_ok=True)
+    exports: list[Export] = []
+    with FileLock(folder.with_suffix(".lock")):
+        kept = set()
+        for path in paths:
+            progress("Reading market exports", len(exports), len(paths))
+            name = path.relative_to(workspace.market).as_posix()
+            settings = _settings_for(name, workspace)
+            try:
+                kept.add(stem := _stem(path, name, settings))
+            except InputError as error:
+                unread = TableSummary(where=name, problems=[str(error)])
+                exports.append(Export(name, date.min, Catalog(readings=[unread])))
+                continue
+            facts = folder / f"{stem}.{audience if _may_hold_folders(path) else 'any'}.parquet"
+            if (catalog := _cached(facts)) is None:
+                catalog = load_export(path, name, settings, audience, database, facts)
+                catalog.checksum = _checksum(facts)
+                write_atomically(facts.with_suffix(".json"), catalog.model_dump_json())
+            pattern = glob.escape(str(facts))
+            database.execute("INSERT INTO facts SELECT ?, * FROM read_parquet(?)", [len(exports), pattern])
+            exports.append(Export(name, date.fromtimestamp(path.stat().st_mtime), catalog))
+        if len(paths) == len(everything):
+            for leftover in [each for each in folder.iterdir() if each.name.partition(".")[0] not in kept]:
+                leftover.unlink()
+    if paths:
+        progress("Reading market exports", len(paths), len(paths))
+    return exports
+
+
+def matches(name: str, pattern: str) -> bool:
+    """Whether a key of `[market.files]` speaks of a file, by its path or its bare name."""
+    pattern = pattern.casefold().removeprefix("data/market/")
+    return any(
+        each == pattern or fnmatch(each, pattern) for each in (name.casefold(), Path(name).name.casefold())
+    )
+
+
+def _files(folder: Path) -> Iterator[Path]:
+    seen = set()
+    for parent, folders, names in os.walk(folder, followlinks=True):
+        if (real := Path(parent).resolve()) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        for path in (Path(parent, name) for name in names):
+            if is_export(path) and not is_hidden(path.relative_to(folder)):
+                yield path
+
+
+def _is_internal(path: Path, workspace: Workspace) -> bool:
+    """A link counts as internal if it leads into such a folder."""
+    target = Path(os.path.relpath(os.path.realpath(path), workspace.root))
+    return is_internal(path.relative_to(workspace.root)) or is_internal(target)
+
+
+def _may_hold_folders(path: Path) -> bool:
+    """An archive may have an `internal` folder inside it, so each audience gets a reading of its own."""
+    with path.open("rb") as file:
+        return file.read(2) in (b"PK", b"\x1f\x8b")
+
+
+def _settings_for(name: str, workspace: Workspace) -> ExportSettings:
+    merged: dict[str, Any] = {}
+    for pattern, settings in workspace.settings.market.files.items():
+        if matches(name, pattern):
+            merged |= settings.model_dump(exclude_unset=True)
+    return ExportSettings(**merged)
+
+
+def _stem(path: Path, name: str, settings: ExportSettings) -> str:
+    if not path.is_file():
+        raise InputError(f"{name} is not a file, or is a link to one that has gone.")
+    try:
+        check_size(path.stat().st_size, name)
+        return digest(_reader_version(), name, settings.model_dump_json(), _checksum(path))
+    except OSError as error:
+        raise InputError(f"{name} cannot be read: {error.strerror}.") from error
+
+
+@cache
+def _reader_version() -> str:
+    """Changes with the code and the word lists, so that no upgrade leaves an older reading in use."""
+    here = Path(__file__).parent
+    folders = here, here / "ingest", here.parent / "text"
+    return digest(*(_checksum(path) for folder in folders for path in sorted(folder.glob("*.*"))))
+
+
+def _cached(facts: Path) -> Catalog | None:
+    """The catalog, if it and its facts are whole. A killed load leaves none that fits."""
+    with suppress(OSError, ValidationError):
+        catalog = Catalog.model_validate_json(facts.with_suffix(".json").read_bytes())
+        if catalog.checksum == _checksum(facts):
+            return catalog
+    return None
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -1,0 +1,192 @@
+"""Finds a competitor among the exports' companies: by ticker or by whole name, never by part of one."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from difflib import get_close_matches
+from typing import NamedTuple
+
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.market.catalog import Company
+from rivalbrief.market.ingest.columns import TICKER
+from rivalbrief.text.names import Spelling, name_key
+from rivalbrief.text.words import word_list
+
+HOME_MARKETS = re.compile(r"US|NYSE\w*|NASDAQ\w*|AMEX|OTC\w*|OQ?|N")
+"""A bare ticker is taken to be listed on one of these."""
+SHARE_CLASS = re.compile(r"(?i)[\s,-]*\(?(?:class|cl) [a-c]\b.*|\s*/[a-z]{2,3}/?$|\s*\([^()]*\)$")
+
+
+class Listing(NamedTuple):
+    """One company of one export."""
+
+    export: int
+    number: int
+    name: str
+    """Empty if the export gives only a ticker."""
+    symbol: str
+    market: str
+
+
+class Match(NamedTuple):
+    entries: list[Listing]
+    remarks: list[str]
+    """Why some figures are not attached, or why those that are deserve a second look."""
+
+
+class Directory:
+    def __init__(self, exports: Sequence[Sequence[Company]]) -> None:
+        self.entries = [
+            _entry(export, number, company)
+            for export, companies in enumerate(exports)
+            for number, company in enumerate(companies)
+        ]
+        self._by_symbol: dict[str, list[Listing]] = defaultdict(list)
+        self._by_name: dict[str, list[Listing]] = defaultdict(list)
+        for entry in self.entries:
+            if entry.symbol:
+                self._by_symbol[entry.symbol].append(entry)
+            spellings = {entry.name, SHARE_CLASS.sub("", entry.name)}
+            for name in set(map(name_key, spellings)) - {""}:
+                self._by_name[name].append(entry)
+
+    def match(self, competitor: Competitor) -> Match:
+        """Entries with its ticker, unless they bear another company's name, and entries with its name."""
+        found, remarks = self._by_ticker(competitor)
+        found = self._closest(found, competitor, remarks)
+        listed = list(filter(None, map(self.name_of, found)))
+        names = sorted({name_key(name) for name in (competitor.name, *competitor.aliases, *listed)})
+        named = [entry for name in names for entry in self._by_name.get(name, ())]
+        symbols = sorted({entry.symbol for entry in named if entry.symbol and not _is_bare(entry)})
+        if found and not (listed or named):
+            remarks.append(
+                f"Its figures are matched by the ticker {competitor.ticker} alone: the export has no names."
+            )
+        elif not found and len(symbols) > 1:
+            tickers = " and ".join(symbols)
+            return Match(
+                [], [f"No figures are shown: the export lists that name as {tickers}. Give it its ticker."]
+            )
+        elif not found and symbols:
+            found = [each for each in self._by_symbol[symbols[0]] if _agree(self.name_of(each), competitor)]
+            found = self._closest(found, competitor, remarks)
+            if competitor.ticker:
+                remarks.append(
+                    f"Its figures are matched by name: the export has {symbols[0]}, not {competitor.ticker}."
+                )
+        found += [entry for entry in named if not entry.symbol or _is_bare(entry)]
+        return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
+
+    def _closest(self, entries: list[Listing], competitor: Competitor, remarks: list[str]) -> list[Listing]:
+        """Where one export gives a ticker to several names, those that are exactly the competitor's."""
+        own = map(name_key, (competitor.name, *competitor.aliases))
+        exact = {entry for name in own for entry in self._by_name.get(name, ()) if not _is_bare(entry)}
+        settled = {entry.export for entry in entries if entry in exact}
+        kept = []
+        for entry in entries:
+            listed = self.name_of(entry)
+            if entry.export in settled and entry not in exact and entry.name and not _is_bare(entry):
+                remarks.append(
+                    f'The figures of "{listed}" are not shown, though it has the ticker {entry.symbol} too. '
+                    "If that is this company, add the name to its aliases."
+                )
+                continue
+            kept.append(entry)
+            if listed and entry not in exact and not _surely_agree(listed, competitor):
+                remarks.append(
+                    f'Its figures are those of "{listed}", which has the ticker {entry.symbol} and a similar '
+                    "name. If that is this company, add the name to its aliases; if not, correct the ticker."
+                )
+        return kept
+
+    def _by_ticker(self, competitor: Competitor) -> Match:
+        symbol, market = split_ticker(competitor.ticker)
+        match = Match([], [])
+        for entry in self._by_symbol.get(symbol, ()):
+            listed = self.name_of(entry)
+            if _agree(listed, competitor) if listed else entry.market == market:
+                match.entries.append(entry)
+            else:
+                match.remarks.append(_collision(competitor, listed))
+        return match
+
+    def identify(self, typed: str) -> Competitor:
+        """A company that is on no watchlist, from the name or the ticker that someone typed."""
+        symbol, _ = split_ticker(typed)
+        entries = self._by_symbol.get(symbol, [])
+        if not entries or (name_key(typed) in self._by_name and not typed.isupper()):
+            return Competitor(name=typed)
+        return Competitor(
+            name=next(filter(None, map(self.name_of, entries)), typed.upper()), ticker=typed.upper()
+        )
+
+    def name_of(self, entry: Listing) -> str:
+        """Its own name, or the one that another export, such as a list of companies, gives its ticker."""
+        same = (
+            each for each in (entry, *self._by_symbol.get(entry.symbol, ())) if each.market == entry.market
+        )
+        return next((each.name for each in same if each.name and not _is_bare(each)), "")
+
+    def close_names(self, typed: str) -> list[str]:
+        key = name_key(typed)
+        longer = [name for name in self._by_name if f" {key} " in f" {name} "]
+        close = [*longer, *get_close_matches(key, self._by_name, cutoff=0.8)]
+        return list(dict.fromkeys(self._by_name[name][0].name for name in close))[:5]
+
+
+def split_ticker(ticker: str) -> tuple[str, str]:
+    """The symbol and market of "TSX:ABC", "ABC.TO" or "ABC CN Equity". "BRK-B" and "BRK.B" are one symbol."""
+    text = ticker.strip().upper().lstrip("$").removesuffix(" EQUITY")
+    market, _, symbol = text.rpartition(":")
+    if not market and (suffix := re.fullmatch(r"(.+)(?:\.([A-Z]{2}|[D-Z])| ([A-Z]{2}))", symbol)):
+        symbol, market = suffix[1], suffix[2] or suffix[3]
+    market = market.replace(" ", "")
+    return re.sub(r"[-/ ]", ".", symbol.strip()), "" if HOME_MARKETS.fullmatch(market) else market
+
+
+def _entry(export: int, number: int, company: Company) -> Listing:
+    """A company column, or a file's name, may hold a ticker."""
+    name = " ".join(company.name.split())
+    beside = re.fullmatch(r".+ \((.+)\)", name)
+    ticker = company.ticker or (name if TICKER.fullmatch(name) else "")
+    if not ticker and beside and TICKER.fullmatch(beside[1]):
+        ticker = beside[1]
+    return Listing(export, number, name, *split_ticker(ticker))
+
+
+def _is_bare(entry: Listing) -> bool:
+    """Whether its name is no more than its ticker."""
+    return bool(TICKER.fullmatch(entry.name)) and split_ticker(entry.name)[0] == entry.symbol
+
+
+def _agree(listed: str, competitor: Competitor) -> bool:
+    """Whether the name listed under a competitor's ticker can be that competitor's."""
+    words = name_key(listed).split()
+    for own in (name_key(name).split() for name in (competitor.name, *competitor.aliases)):
+        if (own and set(own) <= set(words)) or (len(own) > 1 and own[:2] == words[:2]):
+            return True
+    return _surely_agree(listed, competitor)
+
+
+def _surely_agree(listed: str, competitor: Competitor) -> bool:
+    """Everyday words such as "First National" begin many names, so sharing them is not enough."""
+    words = name_key(SHARE_CLASS.sub("", listed)).split()
+    initials = "".join(word[0] for word in words if word not in ("and", "of"))
+    for name in (competitor.name, *competitor.aliases):
+        own = name_key(name).split()
+        if words and (words == own[: len(words)] or "".join(own) in ("".join(words), initials)):
+            return True
+        if own and set(own) <= set(words):
+            adds_little = set(words) - set(own) <= word_list("corporate") | word_list("trades")
+            if adds_little or not Spelling(" ".join(own), listed=True).common:
+                return True
+    return bool(words) and competitor.domain.partition(".")[0] == "".join(words)
+
+
+def _collision(competitor: Competitor, listed: str) -> str:
+    start = f"The figures under the ticker {competitor.ticker} are not shown: the export"
+    if listed:
+        return (
+            f'{start} gives that ticker to "{listed}". If that is this company, add the name to its aliases.'
+        )
+    return f"{start} has that symbol, but not that market. If it is this company's, write it alike."

@@ -1,0 +1,279 @@
+"""Works out the shape of a table: where each number's company, metric, period and unit are stated."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from rivalbrief.market.catalog import NoFigures, Unclear
+from rivalbrief.market.ingest.amounts import DecimalMark, amount_readings
+from rivalbrief.market.ingest.columns import (
+    TIME_ROLES,
+    Column,
+    find_roles,
+    is_period,
+    names_metrics,
+    read_columns,
+)
+from rivalbrief.market.ingest.file_hints import Surroundings, is_note
+from rivalbrief.market.ingest.headings import is_subheader, whole_headings
+from rivalbrief.market.ingest.row_dates import DATE_SETTING, Timing, find_timing
+from rivalbrief.market.ingest.scenarios import find_marks, is_status
+from rivalbrief.market.ingest.units import SCALES, Unit, split_unit, stated_unit
+from rivalbrief.market.ingest.vocabulary import ROLES, has_word, is_known_metric, key, nature, without_asides
+from rivalbrief.text.dates import AmbiguousDate, is_date
+from rivalbrief.text.periods import Period, parse_period, split_period
+from rivalbrief.text.tables import Row, Table
+from rivalbrief.text.workbooks import NumberText
+from rivalbrief.workspace.settings.market import ExportSettings
+
+SPAN = re.compile(r"\w+ (?:months|weeks) end(?:ed|ing)", re.IGNORECASE)
+"""Such as "Nine Months Ended", which is no kind of period and so stays in the metric's name."""
+
+
+class Measure(NamedTuple):
+    """A column of numbers, and what its heading says about them."""
+
+    at: int
+    heading: str
+    name: str
+    unit: Unit
+    period: Period | None = None
+    company: str = ""
+    currency_at: int | None = None
+    """The column that gives its currency alone, such as "Funding Currency"."""
+    unit_at: int | None = None
+    """The column that gives its unit alone, such as "Revenue unit"."""
+    apart: bool = False
+    """Its heading sets it apart from the other sums, so that the table's scale may not be meant for it."""
+    cells_scaled: bool = False
+    """Most of its cells state a scale of their own, as "1.2M" does."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    first_row: int
+    """Rows before this one are part of the header."""
+    roles: dict[str, Column]
+    measures: list[Measure]
+    timing: Timing
+    timed: bool
+    """Whether rows or headings state periods."""
+    decimal: DecimalMark | None
+    unit: Unit
+    """Stated for the whole table."""
+    company: str
+    metric: str
+    period: Period | None
+    """These three stand in where neither a row nor a heading states one."""
+    trailing: bool
+    """Every figure is a sum over the trailing twelve months."""
+    unread: list[str]
+    renames: dict[str, str]
+
+
+def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -> Layout:
+    """The layout, judged from the first rows."""
+    below = sample[0] if sample and is_subheader(sample[0]) else None
+    body = [row for row in sample if row is not below]
+    around = Surroundings.of(table, body)
+    rows = [row.cells for row in body if not (row.fault or is_note(row) or row.cells == table.header.cells)]
+    if not rows:
+        fault = next((f" (in row {row.number}, {row.fault})" for row in sample if row.fault), "")
+        raise NoFigures(f"it has no usable rows under its headings{fault}")
+    renames = {key(old): new for old, new in settings.columns.items()}
+    snapshot = parse_period(settings.period) if settings.period else around.period
+    year = str(snapshot.year) if snapshot and snapshot.kind == "year" and snapshot.year else ""
+    columns = read_columns(whole_headings(table, below, year), rows, renames)
+    corner = next((each.heading for each in columns if each.at == 0 and not each.is_numeric), "")
+    metric = settings.metric or (corner if is_known_metric(split_unit(corner)[0]) else around.metric) or ""
+    roles = _settle_roles(find_roles(columns), columns, rows, bool(metric), bool(settings.company))
+    timing = find_timing(roles, columns, rows, around, settings, year)
+    measures = [_with_end(each, below, timing) for each in _measures(roles, columns, timing)]
+    timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
+    company = ""
+    if not {"company", "ticker"} & roles.keys():
+        if not settings.company and (numbered := next(filter(_numbers_companies, columns), None)):
+            raise NoFigures(
+                f'it names companies only by "{numbered.heading}". Export it with their names or, '
+                'for a view that has them, set sheets = ["VIEW"]'
+            )
+        if not settings.company and _heads_companies(measures, roles, metric):
+            measures = [each._replace(name="", company=each.name) for each in measures]
+        elif not (company := settings.company or (timed and around.company) or ""):
+            raise NoFigures('no column names the company. Set columns = { HEADING = "company" }, or company')
+    if not measures and not {"company", "ticker"} <= roles.keys():
+        raise NoFigures(
+            "no column holds figures. If the headings were misjudged, set header_row or separator"
+        )
+    if "metric" in roles or all(each.name for each in measures):
+        metric = ""
+    elif not (metric := metric or around.loose_metric(company) or ""):
+        raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
+    used = {at for each in measures for at in (each.at, each.currency_at, each.unit_at)}
+    used |= {each.at for each in roles.values()}
+    return Layout(
+        first_row=below.number + 1 if below else 0,
+        roles=roles,
+        measures=measures if settings.scale else _set_apart(measures, around),
+        timing=timing,
+        timed=timed,
+        decimal=settings.decimal or _decimal(measures, rows, table.separator),
+        unit=_table_unit(around, corner, settings),
+        company=company,
+        metric=metric,
+        period=snapshot if settings.period or not timed else None,
+        trailing=any(re.search(r"\b(?:ttm|ltm)\b", key(name)) for name in around.names),
+        unread=[each.heading for each in columns if each.at not in used and each.heading],
+        renames=renames,
+    )
+
+
+def _settle_roles(
+    roles: dict[str, Column],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[str]],
+    has_metric: bool,
+    has_company: bool,
+) -> dict[str, Column]:
+    """Adds the roles that only the cells reveal, and drops a segment that merely describes its company."""
+    named = roles.get("company")
+    if named and key(named.heading) == "name" and "metric" not in roles and names_metrics(named):
+        roles["metric"] = roles.pop("company")
+    free = [each for each in columns if each not in roles.values() and each.cells]
+    labels = [each for each in free if not each.is_numeric and not has_word(each.heading, "descriptive")]
+    labels = [each for each in labels if not is_status(each)]
+    if "metric" not in roles and (listed := next(filter(names_metrics, labels), None)):
+        roles["metric"] = listed
+    dates = [each for each in free if each.mostly(is_date, 0.9)]
+    if not roles.keys() & set(TIME_ROLES) and len(dates) == 1 and _repeats(roles, rows) > 0.3:
+        roles["end"] = dates[0]
+    first = next((each for each in labels if each not in (*roles.values(), *dates) and each.at < 3), None)
+    is_wide = any(is_period(split_unit(each.heading)[0]) for each in free)
+    is_named = bool({"company", "ticker"} & roles.keys())
+    if first and "metric" not in roles and not has_metric and (is_wide or "value" in roles):
+        roles["metric"] = first
+    elif first and not is_named and not any(each.holds_figures and each.at < first.at for each in free):
+        roles.setdefault("segment" if has_company else "company", first)
+    if "segment" in roles and not _splits(roles, rows):
+        del roles["segment"]
+    return roles | find_marks(roles, columns)
+
+
+def _numbers_companies(column: Column) -> bool:
+    name = key(column.heading)
+    return name.endswith(" id") and name.removesuffix(" id") in ROLES["company"]
+
+
+def _repeats(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> float:
+    """The share of rows that the roles do not tell from an earlier one."""
+    places = [column.at for role, column in roles.items() if role != "value"]
+    return 1 - len({tuple(row[at] for at in places) for row in rows}) / len(rows)
+
+
+def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
+    """Whether the segment column divides companies. Two namesakes in two countries are not a division."""
+    without = {role: column for role, column in roles.items() if role != "segment"}
+    return roles["segment"].chosen or _repeats(without, rows) - _repeats(roles, rows) > 0.02
+
+
+def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
+    measures = []
+    labels = {key(each.heading): each.at for each in columns if not each.is_numeric}
+    for column in columns:
+        if column is roles.get("value"):
+            name, unit = split_unit(column.heading)
+            is_alone = "metric" in roles or not any(
+                each.holds_figures for each in columns if each not in roles.values()
+            )
+            measures.append(Measure(column.at, column.heading, "" if is_alone else name, unit))
+        elif column not in roles.values() and not any(
+            key(column.heading) in ROLES[role] for role in (*TIME_ROLES, "published")
+        ):
+            try:
+                rest, period = split_period(column.heading, timing.order)
+            except AmbiguousDate as error:
+                raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
+            if (replace(column, heading=SPAN.sub("", rest) or "value") if period else column).holds_figures:
+                name, unit = split_unit(rest)
+                name = re.sub(r"(?i) currency$", "", without_asides(name))
+                period = period and timing.widen(period, timing.kind)
+                currency_at = _beside(labels, (column.heading, name), "currency")
+                unit_at = _beside(labels, (column.heading, name), "unit")
+                measures.append(
+                    Measure(column.at, column.heading, name, unit, period, "", currency_at, unit_at)
+                )
+    scaled = {column.at for column in columns if column.mostly(_states_scale)}
+    measures = [each._replace(cells_scaled=each.at in scaled) for each in measures]
+    if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
+        return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
+    return measures
+
+
+def _beside(labels: dict[str, int], names: Sequence[str], role: str) -> int | None:
+    """The place of a column such as "Revenue unit", which has a role for one metric alone."""
+    headings = (f"{key(name)} {word}" for name in names for word in ROLES[role])
+    return next((labels[heading] for heading in headings if heading in labels), None)
+
+
+def _set_apart(measures: list[Measure], around: Surroundings) -> list[Measure]:
+    """Marks the sums whose headings disagree with a title about how the table states its units."""
+    sums = [each for each in measures if nature(each.name) in ("money", "unknown")]
+    sums = [each for each in sums if each.unit.currency or nature(each.name) == "money"]
+    texts = (*around.titles, *around.footnotes, *around.names)
+    title = f" {key(' '.join(text for text in texts if stated_unit(text).power))} "
+    named = {each.at for each in sums if f" {key(each.name)} " in title}
+    some_scaled = any(each.unit.power for each in sums)
+    some_bare = any(each.unit == Unit() for each in sums)
+    apart = {
+        each.at
+        for each in sums
+        if each.name and each.at not in named
+        if ((some_scaled or some_bare) if each.unit.currency else (some_scaled and named))
+    }
+    return [each._replace(apart=each.at in apart) for each in measures]
+
+
+def _states_scale(cell: str) -> bool:
+    return not cell[-1].isdecimal() and any(each.unit.power for each in amount_readings(cell).values())
+
+
+def _with_end(measure: Measure, below: Row | None, timing: Timing) -> Measure:
+    """A heading such as "Q2 2025" with the last day that stands under it."""
+    if below and measure.period:
+        with suppress(ValueError):
+            if end := timing.day(below.cells[measure.at]):
+                return measure._replace(period=measure.period._replace(end=end, dated=True))
+    return measure
+
+
+def _heads_companies(measures: Sequence[Measure], roles: dict[str, Column], metric: str) -> bool:
+    """Whether the headings are companies, set side by side."""
+    named = all(each.name and not each.period and not is_known_metric(each.name) for each in measures)
+    return named and len(measures) > 1 and "value" not in roles and ("metric" in roles or bool(metric))
+
+
+def _decimal(
+    measures: Sequence[Measure], rows: Sequence[Sequence[str]], separator: str
+) -> DecimalMark | None:
+    """The mark that the numbers prove. With none, a cell such as 1.234 is reported instead of guessed."""
+    cells = {row[each.at] for row in rows for each in measures if not isinstance(row[each.at], NumberText)}
+    marked = [cell for cell in cells if "." in cell or "," in cell]
+    readings = [amount_readings(cell) for cell in sorted(marked)[:: len(marked) // 5_000 + 1]]
+    proven = {next(iter(each)) for each in readings if len(each) == 1}
+    if proven:
+        return proven.pop() if len(proven) == 1 else None
+    doubtful = [cell for cell in marked if "." in cell and len(amount_readings(cell)) > 1]
+    return None if separator == ";" or doubtful else "."
+
+
+def _table_unit(around: Surroundings, corner: str, settings: ExportSettings) -> Unit:
+    units = [split_unit(corner)[1], *around.units(corner)]
+    powers = {unit.power for unit in units if unit.power}
+    if len(powers) > 1 and not settings.scale:
+        raise Unclear('its titles and notes state more than one scale. Set scale, such as scale = "millions"')
+    unit = Unit(SCALES[settings.scale] if settings.scale else None, settings.currency)
+    for stated in units:
+        unit = unit.over(stated._replace(percent=False))
+    return unit

@@ -1,0 +1,128 @@
+"""Spells out what a hand-kept sheet leaves to the eye: missing headings, names given once, and sections."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rivalbrief.market.ingest.amounts import amount_readings
+from rivalbrief.market.ingest.columns import Column, is_period, names_metrics
+from rivalbrief.market.ingest.file_hints import is_note
+from rivalbrief.market.ingest.units import Unit, stated_unit
+from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, ROLES, is_scenario, key, sounds_like_metric
+from rivalbrief.text.tables import Row, Table
+
+
+class Shape(NamedTuple):
+    table: Table
+    rows: list[Row]
+    how: str = ""
+    """What was spelt out, if anything."""
+
+
+def reshape(table: Table, rows: list[Row]) -> Shape:
+    """The table as if every row stated all that is meant for it. `rows` are all its rows."""
+    return _series(table, rows) or _carried_down(table, rows) or _sections(table, rows) or Shape(table, rows)
+
+
+def _series(table: Table, rows: list[Row]) -> Shape | None:
+    """Periods beside numbers, under a title and no headings."""
+    full = [row for row in rows if not is_note(row)]
+    places = sorted({at for row in full for at, cell in enumerate(row.cells) if cell})
+    if sum(map(bool, table.header.cells)) != 1 or len(places) != 2 or any(row.fault for row in full):
+        return None
+    when, what = places
+    is_title = len(" ".join(table.header.cells).split()) > 2
+    if not (is_title and is_period(full[0].cells[when]) and amount_readings(full[0].cells[what])):
+        return None
+    headings = [{when: "Period", what: "Value"}.get(at, "") for at in range(len(table.header.cells))]
+    headed = replace(
+        table, titles=[*table.titles, table.header], header=table.header._replace(cells=headings)
+    )
+    return Shape(headed, rows, "no headings: read as periods and their values")
+
+
+def _carried_down(table: Table, rows: list[Row]) -> Shape | None:
+    """Each company is named once, on the first of its rows, as a pivot table does it."""
+    if key(table.header.cells[0]) not in (*ROLES["company"], *ROLES["ticker"]):
+        return None
+    filled, name = [], ""
+    for row in rows:
+        name = row.cells[0] or name
+        is_labelled = any(_label(table, row)) and not is_note(row)
+        filled.append(row._replace(cells=[name, *row.cells[1:]]) if is_labelled else row)
+    names = [row.cells[0] for row in rows if row.cells[0] and not is_note(row)]
+    labels = [_label(table, row) for row in filled if row.cells[0] and not is_note(row)]
+    if len(set(names)) == len(names) < 0.75 * len(labels) and len(set(labels)) == len(labels):
+        return Shape(table, filled, "each company's name carried down to the rows below it")
+    return None
+
+
+def _sections(table: Table, rows: list[Row]) -> Shape | None:
+    """Rows that only the subheadings above them tell apart."""
+    sections = _section_of_rows(rows)
+    members = [row for row in rows if row.number in sections]
+    copies = defaultdict(list)
+    for row in members:
+        copies[_label(table, row)].append(row)
+    repeated = [
+        row for same in copies.values() if any(each.cells != same[0].cells for each in same) for row in same
+    ]
+    places = {(sections[row.number], _label(table, row)) for row in repeated}
+    if not repeated or len(places) < len(repeated):
+        return None
+    titles = set(sections.values()) - {""}
+    labels = Column(0, table.header.cells[0], list(dict.fromkeys(row.cells[0] for row in members)))
+    heading = _section_heading(titles, labels, mostly_repeated=len(repeated) > len(members) / 2)
+    if heading != "Metric" and any(stated_unit(title) != Unit() for title in titles):
+        return None
+    if heading is None:
+        named = {
+            row.number: ", ".join(filter(None, (sections[row.number], row.cells[0]))) for row in repeated
+        }
+        rows = [row._replace(cells=[named.get(row.number, row.cells[0]), *row.cells[1:]]) for row in rows]
+        return Shape(table, rows, "repeated rows named after their sections")
+    if any(key(cell) in ROLES[heading.lower()] for cell in table.header.cells):
+        return None
+    rows = [
+        row._replace(cells=[*row.cells, sections.get(row.number, "")])
+        for row in rows
+        if row.number in sections or _title(row) not in titles
+    ]
+    header = table.header._replace(cells=[*table.header.cells, heading])
+    return Shape(replace(table, header=header), rows, f'subheadings read as a column "{heading}"')
+
+
+def _section_of_rows(rows: Sequence[Row]) -> dict[int, str]:
+    """By row number, the nearest subheading above each full row."""
+    sections, section = {}, ""
+    for row in rows:
+        if is_note(row):
+            section = _title(row)
+        elif not row.fault:
+            sections[row.number] = section
+    return sections
+
+
+def _section_heading(titles: set[str], labels: Column, mostly_repeated: bool) -> str | None:
+    """What the subheadings are. None where they only qualify some lines of a statement."""
+    if all(map(is_period, titles)):
+        return "Period"
+    if all(map(is_scenario, titles)):
+        return "Scenario"
+    if not names_metrics(labels) and all(map(sounds_like_metric, titles)):
+        return "Metric"
+    if not (names_metrics(labels) or labels.mostly(is_period)):
+        return "Segment"
+    return "Company" if mostly_repeated and not any(map(sounds_like_metric, titles)) else None
+
+
+def _title(row: Row) -> str:
+    return row.cells[0].rstrip(": ")
+
+
+def _label(table: Table, row: Row) -> tuple[str, ...]:
+    """The cells that say what a row is about: its first, and those under headings such as "Quarter"."""
+    labelling = ROLE_HEADINGS.difference(ROLES["value"])
+    cells = zip(table.header.cells[1:], row.cells[1:], strict=False)
+    return row.cells[0], *(cell for heading, cell in cells if key(heading) in labelling)

@@ -1,0 +1,188 @@
+"""Dates each row of a table, from whichever of its columns speak of time."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date
+from itertools import pairwise
+
+from rivalbrief.market.catalog import Unclear
+from rivalbrief.market.ingest.columns import PART_OF_YEAR, TIME_ROLES, Column, is_period
+from rivalbrief.market.ingest.file_hints import Surroundings
+from rivalbrief.market.ingest.vocabulary import KINDS, ROLES, key
+from rivalbrief.text.cells import BLANKS, fold
+from rivalbrief.text.dates import (
+    AmbiguousDate,
+    DateOrder,
+    date_order,
+    is_date,
+    parse_date,
+    spreadsheet_date,
+)
+from rivalbrief.text.periods import LENGTHS, Kind, Period, calendar_period, parse_period
+from rivalbrief.workspace.settings.market import ExportSettings
+
+DATE_SETTING = 'dates = "day-first" or "month-first"'
+SPANS: dict[Kind, range] = {
+    "month": range(27, 36),
+    "quarter": range(80, 120),
+    "half": range(170, 195),
+    "year": range(350, 380),
+}
+
+
+@dataclass(frozen=True)
+class Timing:
+    order: DateOrder | None = None
+    fiscal: bool = False
+    kind: Kind = "day"
+    """What a bare date ends, judged from the spacing of the table's dates."""
+    starts: bool = False
+    """Every date is the first of a month, as a spreadsheet stores "Jan 2024"."""
+    year: str = ""
+    """From the title, for quarters and months that name none."""
+
+    def day(self, text: str) -> date | None:
+        return spreadsheet_date(text) or parse_date(text, self.order)
+
+    def period(self, cells: Mapping[str, str]) -> Period:
+        """The period of a row, given its cells by role. A ValueError says why it has none."""
+        said = {role: cell for role, cell in cells.items() if fold(cell) not in BLANKS}
+        end = self._read(said["end"]) if "end" in said else None
+        if end and end.year is None and (start := self.day(said.get("start", ""))):
+            return end._replace(kind=_span(start, end.end))
+        named = self._named(said, year_alone=not (end or {"quarter", "month", "period"} & cells.keys()))
+        kinds = [KINDS.get(key(said.get(role, ""))) for role in ("frequency", "period")]
+        kind = next(filter(None, kinds), self.kind)
+        if end and not named and kind == "year" and "year" in said:
+            named = self._named(said, year_alone=True)
+        if named and end and named.year and end.dated and not self.starts:
+            return named._replace(end=end.end, dated=True)
+        if period := named or end:
+            return self.widen(period, kind)
+        raise ValueError("it names no whole period")
+
+    def widen(self, period: Period, kind: Kind) -> Period:
+        """A bare date as the period that it ends, or begins."""
+        if period.kind != "day" or kind == "day":
+            return period
+        if self.starts and (period.end.month - 1) % LENGTHS[kind] == 0:
+            return calendar_period(kind, period.end, is_end=False)
+        return period._replace(kind=kind)
+
+    def _read(self, text: str) -> Period:
+        if serial := spreadsheet_date(text):
+            return Period("day", serial, dated=True)
+        period = parse_period(text, self.order)
+        return period._replace(fiscal=period.fiscal or self.fiscal) if period.year else period
+
+    def _named(self, said: Mapping[str, str], year_alone: bool) -> Period | None:
+        year = re.sub(r"^'?(?=\d\d$)", "20", re.sub(r"\.0$|,", "", said.get("year", self.year)))
+        role = next((role for role in ("month", "quarter", "period") if role in said), None)
+        if role is None:
+            return self._read(year) if year and year_alone else None
+        part = said[role]
+        if is_period(part) or spreadsheet_date(part):
+            return self._read(part)
+        if not year:
+            if "end" in said:
+                return None
+            raise ValueError(f'the {role} "{part}" has no year, or is not a period such as 2024 Q2')
+        if key(part) in KINDS:
+            return self._read(year) if KINDS[key(part)] == "year" else None
+        number = PART_OF_YEAR.fullmatch(fold(part))
+        if number and role == "quarter" and "h" not in fold(part):
+            part = f"Q{number['number']}"
+        elif number and role == "period" and not re.search("[qh]", fold(part)):
+            raise ValueError(
+                f'the period "{part}" could be a quarter or a month: set columns = {{ period = "quarter" }}'
+            )
+        return self._read(f"{year} {part.removesuffix('.0')}")
+
+
+def find_timing(
+    roles: dict[str, Column],
+    columns: Sequence[Column],
+    rows: Sequence[Sequence[str]],
+    around: Surroundings,
+    settings: ExportSettings,
+    year: str,
+) -> Timing:
+    """The order of the table's dates and what they end, judged from its first rows."""
+    timed = [column for role, column in roles.items() if role in (*TIME_ROLES, "published")]
+    in_headings = [word for each in columns for word in (each.heading, *re.split(r"[\s_()]+", each.heading))]
+    written = [
+        text for text in (*in_headings, *(cell for each in timed for cell in each.cells)) if is_date(text)
+    ]
+    order = settings.dates or date_order(written)
+    fiscal = any(
+        re.match(r"f(?:iscal|inancial|[ypq])", key(each.heading))
+        for each in timed
+        if each is not roles.get("published")
+    )
+    timing = Timing(order, fiscal, year=year)
+    try:
+        days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
+    except AmbiguousDate as error:
+        raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
+    except ValueError as error:
+        raise Unclear(f"{error}. Correct it, or change the setting dates") from error
+    owner = roles.get("ticker") or roles.get("company")
+    for column in (roles[role] for role in ("end", "period", "quarter", "month", "year") if role in roles):
+        for company, cell in {(row[owner.at] if owner else "", row[column.at]) for row in rows}:
+            with suppress(ValueError):
+                days += [(company, day)] if (day := timing.day(cell)) else []
+    _require_time(roles, columns, bool(days))
+    kind, starts = _spacing(days, _kind_in([*around.names, *around.titles]))
+    return replace(timing, kind=kind, starts=starts)
+
+
+def _require_time(roles: dict[str, Column], columns: Sequence[Column], has_dates: bool) -> None:
+    """A table whose period column cannot be read is not a snapshot."""
+    headings = {heading for role in ("year", "quarter", "month", "period", "end") for heading in ROLES[role]}
+    unread = next(
+        (
+            each
+            for each in columns
+            if key(each.heading) in headings and each.cells and each not in roles.values()
+        ),
+        None,
+    )
+    if unread and not has_dates and not roles.keys() & {"quarter", "month", "period", "end"}:
+        odd = next((cell for cell in unread.cells if not is_period(cell)), unread.cells[0])
+        raise Unclear(
+            f'"{odd[:40]}" under "{unread.heading}" is not a period such as 2024 Q2. '
+            f'Correct the column, or set columns = {{ "{unread.heading}" = "ignore" }}'
+        )
+
+
+def _spacing(dates: Iterable[tuple[object, date]], named: Kind | None) -> tuple[Kind, bool]:
+    """The kind of period between each company's dates, and whether the dates are the periods' first days."""
+    by_company = defaultdict(set)
+    for company, day in dates:
+        by_company[company].add(day)
+    gaps = [gap for days in by_company.values() for gap in gap_kinds(days)]
+    kinds = Counter(gaps)
+    kind: Kind = max(kinds, key=lambda each: (kinds[each], -LENGTHS[each])) if kinds else named or "day"
+    return kind, bool(gaps) and all(day.day == 1 for days in by_company.values() for day in days)
+
+
+def gap_kinds(days: Iterable[date]) -> list[Kind]:
+    """The kind of period between each date and the next. It is "day" where none fits."""
+    gaps = ((b - a).days for a, b in pairwise(sorted(set(days))))
+    return [next((kind for kind, span in SPANS.items() if gap in span), "day") for gap in gaps]
+
+
+def _kind_in(texts: Sequence[str]) -> Kind | None:
+    """The kind of period that a file's name or title announces."""
+    words = (word for text in texts for word in key(text).split())
+    return next((KINDS[word] for word in words if word in ("quarterly", "annual", "yearly", "monthly")), None)
+
+
+def _span(start: date, end: date) -> Kind:
+    for kind, span in SPANS.items():
+        if (end - start).days in span:
+            return kind
+    raise ValueError(f"{start} to {end} is not a month, a quarter, a half or a year")

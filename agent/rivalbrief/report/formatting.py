@@ -1,0 +1,124 @@
+"""How dates, numbers and labels are written, the same on every page and in every locale."""
+
+from collections import Counter
+from datetime import date
+
+from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.report import CompetitorReport, Report, Status
+from rivalbrief.domain.scope import Window
+from rivalbrief.text.dates import MONTH_NAMES
+from rivalbrief.text.markup import one_line
+
+TYPES: dict[EventType, str] = {
+    "acquisition": "Acquisition", "funding": "Funding", "pricing": "Pricing", "product": "Product",
+    "partnership": "Partnership", "customer": "Customer", "leadership": "Leadership",
+    "workforce": "Workforce", "results": "Results", "expansion": "Expansion", "legal": "Legal",
+    "incident": "Incident", "other": "Minor",
+}  # fmt: skip
+STATUSES: dict[Status, str] = {
+    "news": "with news", "quiet": "quiet", "partial": "partly checked", "failed": "not checked",
+}  # fmt: skip
+SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
+LETTERS_PER_WORD = 10  # generous for English; it also bounds scripts that are written without spaces
+NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
+
+
+def day(when: date, year: bool = False) -> str:
+    """16 Sep, or 16 Sep 2025."""
+    return f"{when.day} {MONTH_NAMES[when.month - 1][:3]}" + (f" {when.year}" if year else "")
+
+
+def span(window: Window) -> str:
+    """15–21 September 2025, with whatever the two ends do not share said twice."""
+    start, end = window.start, window.end
+    last = f"{end.day} {MONTH_NAMES[end.month - 1]} {end.year}"
+    if start >= end:
+        return last
+    if (start.year, start.month) == (end.year, end.month):
+        return f"{start.day}–{last}"
+    year = f" {start.year}" if start.year != end.year else ""
+    return f"{start.day} {MONTH_NAMES[start.month - 1]}{year} – {last}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def exact(value: float) -> str:
+    return f"{value:,}".removesuffix(".0").replace("-", "−")
+
+
+def amount(value: float, currency: str | None = None) -> str:
+    """$90.8B: three significant digits, with the currency."""
+    size = abs(value)
+    if size < 10_000:
+        digits = f"{size:,.0f}" if size == int(size) else f"{size:,.2f}" if size >= 0.1 else f"{size:.2g}"
+    else:
+        size = float(f"{size:.3g}")
+        scale, letter = next(each for each in SCALES if size >= each[0])
+        digits = f"{size / scale:,g}{letter}"
+    unit = SYMBOLS.get(currency, f"{currency}\u00a0") if currency else ""
+    return f"{'−' if value < 0 else ''}{unit}{digits}"
+
+
+def percent(change: float) -> str:
+    return (f"{change:+.1f}%" if abs(change) < 100 else f"{change:+,.0f}%").replace("-", "−")
+
+
+def words(*texts: str) -> int:
+    return sum(len(text.split()) for text in texts)
+
+
+def clip(text: str, most: int) -> str:
+    """At most so many words, on one line. A cut always shows."""
+    text = one_line(text)
+    kept = " ".join(text.split()[:most])[: most * LETTERS_PER_WORD]
+    return text if kept == text else kept.rstrip(" ,;:.") + "…"
+
+
+def flags(event: Event) -> list[str]:
+    """What a reader must know before taking an event for a plain, fresh announcement."""
+    found = [event.novelty.capitalize()] if event.novelty != "new" else []
+    if event.stage in ("rumoured", "denied") or (event.stage == "completed" and event.previous):
+        found.append(event.stage.capitalize())
+    return [*found, "Found late"] if event.late else found
+
+
+def coverage(report: Report) -> str:
+    """41 with news, 252 quiet, 7 not checked."""
+    counts = Counter(competitor.status for competitor in report.competitors)
+    return ", ".join(f"{counts[status]:,} {label}" for status, label in STATUSES.items() if counts[status])
+
+
+def verdict(competitor: CompetitorReport) -> str:
+    """3 moves, Quiet, Partly checked or Not checked."""
+    if competitor.status == "news" and competitor.events:
+        return count(len(competitor.events), "move")
+    return STATUSES[competitor.status].capitalize()
+
+
+def researcher(report: Report) -> str:
+    if report.analyst == "local":
+        return "the local analyst, with no chat model"
+    return report.analyst + f", with {report.reader} reading the articles" * bool(report.reader)
+
+
+def cost(report: Report) -> str:
+    """What the run used, in one line."""
+    usage = report.usage
+    parts = [f"{usage.searches:,} search{'' if usage.searches == 1 else 'es'}"]
+    if usage.search_credits:
+        parts.append(count(usage.search_credits, "search credit"))
+    parts.append(count(usage.model_calls, "model call") if usage.model_calls else "no model calls")
+    if usage.cached_calls:
+        parts.append(f"{usage.cached_calls:,} reused from an earlier attempt")
+    if usage.model_calls:
+        parts.append(count(usage.input_tokens + usage.output_tokens, "token"))
+        if usage.cost is None:
+            parts.append("price unknown")
+        else:
+            parts.append("under $0.01" if 0 < usage.cost < 0.01 else f"${usage.cost:,.2f}")
+    seconds = max(1, round(usage.seconds))
+    parts.append(count(seconds, "second") if seconds < 120 else count(round(seconds / 60), "minute"))
+    return ", ".join(parts)

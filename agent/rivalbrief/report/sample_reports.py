@@ -1,0 +1,133 @@
+"""Made-up reports that between them take every branch of a template, for checking a team's own."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from itertools import cycle
+from pathlib import Path
+from typing import get_args
+
+from rivalbrief.domain.market import Change, Figure, QueryResult
+from rivalbrief.domain.news import (
+    Analysis,
+    Document,
+    EarlierEvent,
+    Event,
+    EventType,
+    Evidence,
+    Stage,
+    Withheld,
+)
+from rivalbrief.domain.report import Answer, CompetitorReport, Note, Passage, Report
+from rivalbrief.domain.scope import Window
+from rivalbrief.report import context
+from rivalbrief.report.index import IndexEntry
+from rivalbrief.report.links import Links
+from rivalbrief.report.pages import pages
+from rivalbrief.report.presenter import Presenter
+
+AS_OF = date(2026, 3, 16)
+WINDOW = Window(start=AS_OF - timedelta(7), end=AS_OF - timedelta(1))
+
+
+def sample_pages() -> Iterator[tuple[str, context.Context]]:
+    """Each template's name with a context, several times over: busy, empty, and everything between."""
+    documents: dict[str, Document] = {}
+    for report in reports(documents):
+        links = Links(report, Path(), documents)
+        for page in pages(links, documents):
+            yield page.template, page.context
+        for competitor in report.competitors if report.kind == "weekly" else ():
+            if note := context.notes(Presenter(links), competitor):
+                yield "notes.md", note
+    listed = [
+        IndexEntry("brief.html", AS_OF, "A week", "1 quiet", complete, "A move") for complete in (True, False)
+    ]
+    yield "index.html", {"company": "Us", "weekly": listed, "on_demand": listed}
+    yield "index.html", {"company": "", "weekly": [], "on_demand": []}
+
+
+def reports(documents: dict[str, Document]) -> Iterator[Report]:
+    busy = busy_competitor(documents)
+    quiet = CompetitorReport(name="Brill", status="quiet", tier=1, window=WINDOW)
+    partial = quiet.model_copy(
+        update={"name": "Corvo", "status": "partial", "problems": ("A feed timed out.",)}
+    )
+    failed = partial.model_copy(update={"name": "Dunlin", "status": "failed", "tier": 3})
+    empty = Report(as_of=AS_OF, window=WINDOW, analyst="local", competitors=(quiet,))
+    full = Report(
+        as_of=AS_OF,
+        window=WINDOW,
+        analyst="a-model",
+        company="Us",
+        sources=("archive",),
+        competitors=(busy, quiet, partial, failed),
+        withheld=(Withheld(competitor=busy.name, what="finding", reason="The quote is not in the source."),),
+        warnings=("The export is old.",),
+    )
+    yield from (full, empty)
+    passage = Passage(statement="It moved.", **busy.events[0].evidence[0].model_dump(exclude={"internal"}))
+    found = Answer(question="What changed?", passages=(passage,), figures=busy.figures[:1])
+    nothing = Answer(question="What changed?", searched=("notes",))
+    for competitor, answer in ((busy, found), (failed, nothing), (quiet, None)):
+        yield full.model_copy(update={"kind": "on-demand", "competitors": (competitor,), "answer": answer})
+
+
+def busy_competitor(documents: dict[str, Document]) -> CompetitorReport:
+    def event(kind: EventType, stage: Stage, day: date) -> Event:
+        text = f"Acme has {kind} news, {stage} on {day}."
+        document = Document(url=f"https://example.com/{kind}", title="Acme", text=text, published=day)
+        documents[document.id] = document
+        cited = {"url": document.url, "title": document.title, "published": day, "quote": text}
+        evidence = Evidence.model_validate(
+            {"document": document.id, "start": 6, "end": 6 + len(text), **cited}
+        )
+        return Event(
+            id=document.id,
+            competitor="Acme",
+            type=kind,
+            stage=stage,
+            date=day,
+            headline=text,
+            evidence=(evidence,),
+        )
+
+    old = event("pricing", "announced", AS_OF - timedelta(12)).model_copy(update={"brief": WINDOW.start})
+    events = [
+        event(kind, stage, WINDOW.end) for kind, stage in zip(get_args(EventType), cycle(get_args(Stage)))
+    ]
+    earlier = EarlierEvent(id="gone", date=old.date, headline=old.headline)
+    reading = Analysis(so_what="It matters to us.", action="Look into it.")
+    events[0] = events[0].model_copy(update={"score": 2, "headline": "Acme moves", "analysis": reading})
+    events[1] = events[1].model_copy(update={"score": 1, "stage": "announced", "late": True})
+    events[2] = events[2].model_copy(update={"novelty": "update", "previous": earlier})
+    events[3] = events[3].model_copy(
+        update={"novelty": "correction", "previous": earlier, "stage": "rumoured"}
+    )
+    before = Figure(
+        metric="Revenue", period="2025 Q3", value=1_000_000, currency="USD", source="export.csv, row 2"
+    )
+    change = Change(basis="qoq", period=before.period, value=before.value, percent=10)
+    now = {
+        "period": "2025 Q4",
+        "value": 1_100_000,
+        "changes": (change,),
+        "novelty": "new",
+        "conflicts": ("row 9",),
+    }
+    return CompetitorReport(
+        name="Acme",
+        status="news",
+        tier=1,
+        description="Makes anvils",
+        window=WINDOW,
+        events=tuple(events),
+        history=(old,),
+        figures=(
+            before.model_copy(update=now),
+            before,
+            before.model_copy(update={"metric": "Staff", "stale": True}),
+        ),
+        remarks=("The agent called no tool.",),
+        queries=(QueryResult(sql="SELECT 1 AS one", columns=("one",), rows=((1,),), next_offset=1),),
+        notes=(Note(path="notes/acme.md", text="We meet them often."),),
+    )

@@ -1,0 +1,81 @@
+"""What one competitor's searches may return. Code sets this; no query can widen it."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from functools import cached_property
+
+from rivalbrief.domain.base import digest
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.workspace.settings.research import ResearchSettings
+
+INDEXING = timedelta(2)
+UNDATED = "undated, so it cannot be placed in the window"
+
+
+@dataclass(frozen=True)
+class Scope:
+    competitor: Competitor
+    window: Window
+    reach: Window
+    """The window and, before it, the days from which an article may still arrive late."""
+    audience: Audience = "internal"
+    known: frozenset[str] = frozenset()
+    """The ids or marks of documents that an earlier brief dealt with."""
+    weekly: bool = False
+
+    def hides(self, document: Document) -> bool:
+        """Whether the document must not even be listed as dropped."""
+        if document.internal and self.audience == "external":
+            return True
+        return document.id in self.known or self.ruled_out(document) in self.known
+
+    def ruled_out(self, document: Document) -> str:
+        """The mark of a document that is not about the company. It lapses when the row is fixed."""
+        return digest(document.id, self._row)
+
+    @property
+    def web_reach(self) -> Window:
+        """A search engine lists an article a little after its date."""
+        return Window(start=max(self.reach.start, self.window.start - INDEXING), end=self.window.end)
+
+    @property
+    def web_parts(self) -> list[Window]:
+        """When weeks are caught up, the last is searched apart, so that older results cannot crowd it out."""
+        whole, last_week = self.web_reach, self.window.end - timedelta(6)
+        if not self.weekly or last_week - self.window.start < timedelta(7):
+            return [whole]
+        return [
+            Window(start=whole.start, end=last_week - timedelta(1)),
+            Window(start=last_week, end=whole.end),
+        ]
+
+    @cached_property
+    def _row(self) -> str:
+        return self.competitor.model_dump_json(exclude={"tier", "feeds", "pages"})
+
+
+def filter_objection(document: Document, window: Window, settings: ResearchSettings) -> str | None:
+    """Why the document's date, language or site rules it out."""
+    if document.published is None:
+        return UNDATED
+    if document.published not in window:
+        return f"published {document.published}, outside {window}"
+    language = document.language[:2].casefold()
+    if (
+        language
+        and settings.languages
+        and language not in [each[:2].casefold() for each in settings.languages]
+    ):
+        return f"its language, {language}, is not in research.languages"
+    host = host_of(document.url)
+    if any(is_within(host, domain) for domain in settings.exclude_domains):
+        return f"{host} is in research.exclude_domains"
+    if (
+        host
+        and settings.include_domains
+        and not any(is_within(host, each) for each in settings.include_domains)
+    ):
+        return f"{host} is not in research.include_domains"
+    return None

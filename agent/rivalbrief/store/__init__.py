@@ -1,0 +1,1 @@
+"""What persists between runs: state, notes, small records and the response cache."""

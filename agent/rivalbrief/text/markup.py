@@ -1,0 +1,128 @@
+"""Turns HTML and Markdown into plain text. Every letter and digit that a reader sees is kept, in order."""
+
+import html
+import re
+
+ATTRIBUTES = r"""(?:\s(?:="[^"<]*+"|='[^'<]*+'|[^<>])*+)?/?>"""
+BLOCKS = (
+    "address|article|aside|blockquote|body|br|dd|div|dl|dt|figcaption|figure|footer|h[1-6]|header|hr|html|li|"
+    "main|nav|ol|p|pre|section|table|tr|ul"
+)
+STYLES = "a|b|cite|code|em|font|i|mark|small|span|strong|sub|sup|u"
+
+SIGN_OF_HTML = re.compile(rf"</(?:{BLOCKS}|{STYLES})>|<(?:p|li|br ?/?)>|<img\s", re.IGNORECASE)
+UNSEEN = re.compile(
+    r"<!--.*?(?:-->|\Z)|<(script|style|head|svg|template)[\s>].*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL
+)
+BLOCK_TAG = re.compile(rf"</?(?:{BLOCKS}){ATTRIBUTES}", re.IGNORECASE)
+CELL_TAG = re.compile(rf"</?t[dh]{ATTRIBUTES}", re.IGNORECASE)
+ANY_TAG = re.compile(rf"<[/!?]?[a-z][\w:-]*+{ATTRIBUTES}", re.IGNORECASE)
+STYLED = re.compile(rf"<({STYLES}){ATTRIBUTES}([^<]*+)</\1>", re.IGNORECASE)
+ENTITY = re.compile(r"&(?:amp;){0,2}(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
+
+TARGET = r"""\((?:(?:https?:|mailto:|tel:|www\.|[#/.])(?:[^()\s]|\([^()\s]*+\))*+)?(?: "[^"\n]*+")?\)"""
+LINK = re.compile(rf"!?\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{TARGET}")
+EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,2}|`)(?=[^\s*_])([^\n*_`]++)(?<=\S)\1(?![\w*])")
+ESCAPE = re.compile(r"\\([*_\[\]()#.!$+-])")
+RULE = re.compile(r"[-=*_#|: ]{3,}")
+HEADING = re.compile(r"#{1,6} +")
+ITEM = re.compile(r"[-*+•▪●] +|(?=\d{1,2}[.)] |\|)")
+FLATTENED_BREAK = re.compile(r"(?<=[^\s,;])  +(?=[^\sa-z])")
+INVISIBLE = re.compile(
+    "\x1b\\[[\\d;]*m|[\x00-\x08\x0e-\x1b\x7f\xad\u200b\u202a-\u202e\u2060\u2066-\u2069\ufeff\ud800-\udfff]"
+)
+TERMINAL_SEQUENCE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
+# Control characters, half characters, and the marks that make text read in another order.
+UNPRINTABLE = re.compile("[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
+"""The characters of scripts that put no spaces between words."""
+WRAP_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}，。、])\n(?=[{UNSPACED}])")
+
+FULL_LINE = 58  # a line that had room for the next word within this many characters was not wrapped
+WRAP_WIDTH = 130  # no editor wraps wider: a longer line is a paragraph
+FLATTENED_LINE = 600  # a longer line with double spaces is an article whose line breaks became spaces
+
+
+def plain_text(text: str) -> str:
+    """Paragraphs separated by blank lines, with no tags, entity codes or Markdown, and hard wraps joined."""
+    text = without_markup(text)
+    if "*" in text or "_" in text or "`" in text:
+        text = EMPHASIS.sub(r"\2", text)
+    return paragraphs(ESCAPE.sub(r"\1", text))
+
+
+def plain_title(title: str) -> str:
+    """One line. Only styling such as `<em>…</em>` counts as markup: `<script>` or `a < b` is just text."""
+    return one_line(_unescape(STYLED.sub(r"\2", title)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(INVISIBLE.sub("", printable(text)).split())
+
+
+def printable(text: str) -> str:
+    """The text without anything that would steer a terminal or a reader's eye."""
+    return text if text.isprintable() else UNPRINTABLE.sub("", TERMINAL_SEQUENCE.sub("", text))
+
+
+def without_markup(text: str) -> str:
+    """The quick half of `plain_text`: enough for looking up words."""
+    if "<" in text and SIGN_OF_HTML.search(text):
+        text = BLOCK_TAG.sub("\n\n", UNSEEN.sub(" ", text))
+        text = ANY_TAG.sub("", CELL_TAG.sub(" ", text))
+    for _ in ("link", "image inside a link"):
+        if "](" in text:
+            text = LINK.sub(r"\1", text)
+    return _unescape(text)
+
+
+def paragraphs(text: str) -> str:
+    """Text without markup, laid out with one paragraph, heading or list item between blank lines."""
+    found: list[list[str]] = []
+    previous = ""
+    for raw in INVISIBLE.sub("", text).splitlines():
+        line = raw.strip().removeprefix("> ")
+        if not line or RULE.fullmatch(line):
+            previous = ""
+            continue
+        heading = HEADING.match(line)
+        marker = heading or ITEM.match(line)
+        line = line[marker.end() :] if marker else line
+        if previous and not marker and _is_wrapped(previous, line):
+            found[-1].append(line)
+        else:
+            found += ([part] for part in _unflatten(line))
+        previous = "" if heading else line
+    return "\n\n".join(" ".join(WRAP_IN_UNSPACED.sub("", "\n".join(lines)).split()) for lines in found)
+
+
+def _is_wrapped(line: str, following: str) -> bool:
+    """Whether a line break falls inside a paragraph, rather than after a heading or a paragraph."""
+    if following[:1].islower() or line.endswith((",", "，", "、")):
+        return True
+    if WRAP_IN_UNSPACED.match(f"{line[-1]}\n{following[:1]}", 1):
+        return len(line) >= 30 and not line.endswith("。")
+    if len(line) > WRAP_WIDTH:
+        return False
+    words = line.split()
+    if words[-1].isalpha() and words[-1].islower():  # a sentence that goes on with a name, or a heading
+        even = len(line) >= 30 and len(following) <= len(line) + 15
+        if even or len(words[-1]) <= 3 or line[0].islower():
+            return True
+    full = len(line) + len(following.partition(" ")[0]) >= FULL_LINE
+    heading = not any(word.islower() for word in words if len(word) > 4) and len(following) > WRAP_WIDTH
+    return full and not heading
+
+
+def _unflatten(line: str) -> list[str]:
+    return FLATTENED_BREAK.split(line) if len(line) > FLATTENED_LINE and "  " in line else [line]
+
+
+def _unescape(text: str) -> str:
+    """Decodes only whole codes, twice-escaped ones too: "R&D" and "?a=1&copy=2" stay as they are."""
+    return ENTITY.sub(_character, text) if "&" in text else text
+
+
+def _character(code: re.Match[str]) -> str:
+    decoded = html.unescape(f"&{code[1]};")
+    return code[0] if len(decoded) > 2 else decoded

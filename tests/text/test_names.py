@@ -1,0 +1,35 @@
+import pytest
+
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.text.names import name_forms, name_key
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Anaplan, Inc.", "ANAPLAN"),
+        ("Nestlé S.A.", "Nestle"),
+        ("The J.P. Hale & Co., Ltd.", "JP Hale"),
+        ("Hale & Pace GmbH", "hale and pace"),
+        ("Domino’s", "DOMINOS INC"),
+    ],
+)
+def test_one_name(one, other):
+    assert name_key(one) == name_key(other) != ""
+
+
+def test_a_longer_name_is_another():
+    assert name_key("Relay Therapeutics") != name_key("Relay")
+
+
+@pytest.mark.parametrize(
+    ("name", "forms"),
+    [
+        ("Delmar Industries, Inc.", {"delmar industries", "delmar"}),
+        ("Summit Freight", {"summit freight"}),
+        ("American Steel", {"american steel"}),
+        ("Coca-Cola", {"coca cola", "cocacola"}),
+    ],
+)
+def test_forms(name, forms):
+    assert set(name_forms(Competitor(name=name))) == forms
