@@ -7,7 +7,7 @@ from collections import Counter
 from rivalbrief.domain.errors import BudgetError
 from rivalbrief.domain.report import Usage
 from rivalbrief.domain.trace import ModelCall, Retrieval, Step
-from rivalbrief.workspace.settings.research import Budget, LimitSettings
+from rivalbrief.workspace.settings.limits import Budget, LimitSettings
 
 
 class Limit:

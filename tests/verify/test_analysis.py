@@ -1,7 +1,7 @@
 import pytest
 
 from rivalbrief.verify.analysis import objection
-from rivalbrief.workspace.settings.research import CompanySettings
+from rivalbrief.workspace.settings.company import CompanySettings
 from tests.verify.kit import article, check
 
 QUOTE = "Northwind cut the price of Pulse to $19 in Germany."

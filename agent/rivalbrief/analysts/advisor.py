@@ -9,7 +9,7 @@ from rivalbrief.domain.news import Analysis, Event, Withheld
 from rivalbrief.domain.report import Report
 from rivalbrief.models.protocols import Asker
 from rivalbrief.verify.analysis import objection
-from rivalbrief.workspace.settings.research import CompanySettings
+from rivalbrief.workspace.settings.company import CompanySettings
 
 MOST_MOVES = 8  # a few more than the brief leads with, since it spreads its places over competitors
 LONGEST_QUOTE = 500

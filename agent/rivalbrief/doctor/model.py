@@ -17,7 +17,7 @@ from rivalbrief.verify.entailment import Verdicts
 from rivalbrief.verify.quotes import locates_any
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
-from rivalbrief.workspace.settings.research import LimitSettings
+from rivalbrief.workspace.settings.limits import LimitSettings
 
 COMPANY = Competitor(name="Northwind")
 ARTICLE = Document(

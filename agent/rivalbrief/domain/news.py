@@ -49,6 +49,18 @@ class Document(Frozen):
         return f"{self.title}\n\n{self.text}"
 
 
+class Assessment(Frozen):
+    """What the fitted models make of one article for one company, before any analyst reads it."""
+
+    probability: float
+    """That it reports a development of this company."""
+    type: EventType = "other"
+    weight: float = 1.0
+    """From 1, small, to 3, a top move."""
+    reason: str = ""
+    """Why it is doubted, in words for a reader."""
+
+
 class Finding(Frozen):
     """What an analyst says that a document says. Nothing here is checked yet."""
 
@@ -58,6 +70,8 @@ class Finding(Frozen):
     stage: Stage = "announced"
     headline: str
     quote: str
+    weight: float | None = None
+    """From 1, small, to 3, a top move."""
 
 
 class Evidence(Frozen):
@@ -71,6 +85,16 @@ class Evidence(Frozen):
     start: int
     end: int
     internal: bool = False
+
+
+class Fact(Frozen):
+    """A further checked fact of a story, beside its lead."""
+
+    headline: str
+    evidence: Evidence
+    type: EventType = "other"
+    stage: Stage = "announced"
+    checks: tuple[str, ...] = ()
 
 
 class EarlierEvent(Frozen):
@@ -111,6 +135,21 @@ class Event(Frozen):
     analysis: Analysis | None = None
     brief: dt.date | None = None
     """The as-of date of the weekly brief that told it. Set on remembered events."""
+    story: str = ""
+    """Shared by the events of one story: under each rival in a deal, and from week to week."""
+    facts: tuple[Fact, ...] = ()
+    weight: float | None = None
+    """How much it matters whoever the rival is, from 1 to 3."""
+    priorities: tuple[str, ...] = ()
+    """Those of `company.priorities` that it touches."""
+    edited: bool = False
+    edits: tuple[str, ...] = ()
+    """What the team's editor did to it: "reworded", "retyped", "pinned", "merged" or "added"."""
+
+    @property
+    def quotes(self) -> tuple[Evidence, ...]:
+        """The evidence of its lead and of its further facts."""
+        return (*self.evidence, *(fact.evidence for fact in self.facts))
 
 
 class Withheld(Frozen):

@@ -1,14 +1,17 @@
 """The result of a run. `report.json` is this, serialised, and every page is rendered from it."""
 
+from collections.abc import Callable
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field
 
 from rivalbrief.domain.base import Frozen
+from rivalbrief.domain.hiring import OpenRoles
 from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.news import Event, Withheld
+from rivalbrief.domain.prices import Price
 from rivalbrief.domain.scope import Audience, Window, slugify
 
 REPORT_FORMAT = 1
@@ -45,6 +48,24 @@ class Answer(Frozen):
     searched: tuple[str, ...] = ()
 
 
+class SetAside(Frozen):
+    """An article that names a competitor and is not cited, and why."""
+
+    url: str
+    title: str
+    reason: str
+
+
+class Sentence(Frozen):
+    """Part of a brief's summary."""
+
+    text: str
+    events: tuple[str, ...] = ()
+    """The ids of the events that it rests on."""
+    interpretation: bool = False
+    """A model's reading rather than a checked fact, and labelled as such."""
+
+
 class CompetitorReport(Frozen):
     """Everything that one run found out about one competitor."""
 
@@ -64,7 +85,21 @@ class CompetitorReport(Frozen):
     queries: tuple[QueryResult, ...] = ()
     history: tuple[Event, ...] = ()
     """Events of earlier weekly briefs, newest first."""
+    history_more: int = 0
+    """How many still earlier events there are."""
     notes: tuple[Note, ...] = ()
+    searched: tuple[str, ...] = ()
+    """Where was looked and for what, a line each."""
+    set_aside: tuple[SetAside, ...] = ()
+    set_aside_more: int = 0
+    """How many more were set aside than are listed."""
+    answers: tuple[Answer, ...] = ()
+    """To the open questions in the team's notes."""
+    highlights: tuple[Figure, ...] = ()
+    """The figures that the agent chose to show beside this week's stories."""
+    prices: tuple[Price, ...] = ()
+    open_roles: tuple[OpenRoles, ...] = ()
+    """Oldest first."""
 
     @property
     def slug(self) -> str:
@@ -105,6 +140,10 @@ class Report(Frozen):
     """Our own company's name."""
     sources: tuple[str, ...] = ()
     competitors: tuple[CompetitorReport, ...]
+    top: tuple[str, ...] = ()
+    """The ids of the top moves, in order."""
+    summary: tuple[Sentence, ...] = ()
+    draft: bool = False
     answer: Answer | None = None
     withheld: tuple[Withheld, ...] = ()
     warnings: tuple[str, ...] = ()
@@ -123,3 +162,10 @@ class Report(Frozen):
     def complete(self) -> bool:
         """Whether every competitor was checked without a gap."""
         return all(competitor.complete for competitor in self.competitors)
+
+    def with_events(self, change: Callable[[Event], Event]) -> Self:
+        """The same report with each event changed."""
+        competitors = tuple(
+            each.model_copy(update={"events": tuple(map(change, each.events))}) for each in self.competitors
+        )
+        return self.model_copy(update={"competitors": competitors})

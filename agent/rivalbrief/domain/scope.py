@@ -22,6 +22,10 @@ class Competitor(Frozen):
     exclude: tuple[str, ...] = ()
     feeds: tuple[str, ...] = ()
     pages: tuple[str, ...] = ()
+    jobs: str = ""
+    """The address of its job board."""
+    cik: str = ""
+    """Its number at the SEC."""
 
     @property
     def slug(self) -> str:

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.net.retry import with_retries
-from rivalbrief.workspace.settings.research import LimitSettings
+from rivalbrief.workspace.settings.limits import LimitSettings
 
 T = TypeVar("T")
 

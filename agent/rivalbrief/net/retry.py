@@ -7,7 +7,7 @@ from typing import TypeVar
 from tenacity import RetryCallState, Retrying, retry_if_exception, stop_after_attempt, wait_exponential_jitter
 
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.workspace.settings.research import LimitSettings
+from rivalbrief.workspace.settings.limits import LimitSettings
 
 T = TypeVar("T")
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 
-from rivalbrief.analysts.advisor import advise
 from rivalbrief.domain.memory import Week
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.trace import Retrieval, Step
@@ -11,9 +10,11 @@ from rivalbrief.pipeline.request import FIRST_RUN_DAYS, RunPlan
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Outcome
+from rivalbrief.research.editor import edit_report
 from rivalbrief.research.services import Services
 from rivalbrief.search.scope import UNDATED
 from rivalbrief.stories.new_figures import unrecorded
+from rivalbrief.stories.top import rank_run
 from rivalbrief.verify.injection import prompt_line
 
 
@@ -42,8 +43,9 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome]) -> 
             )
         ),
     )
-    if model := services.metered(services.budget.for_competitor("")):
-        report = advise(report, settings.company, model)
+    documents = {document.id: document for outcome in outcomes for document in outcome.documents}
+    priorities = settings.company.priorities if report.audience == "internal" else ()
+    report = edit_report(rank_run(report, plan.watchlist, documents, priorities, services.embedder), services)
     warnings = tuple(map(services.workspace.redact, report.warnings))
     return report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
 

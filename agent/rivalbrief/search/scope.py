@@ -53,7 +53,7 @@ class Scope:
 
     @cached_property
     def _row(self) -> str:
-        return self.competitor.model_dump_json(exclude={"tier", "feeds", "pages"})
+        return self.competitor.model_dump_json(exclude={"tier", "feeds", "pages", "jobs", "cik"})
 
 
 def filter_objection(document: Document, window: Window, settings: ResearchSettings) -> str | None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
 
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.memory import Memory, Week
+from rivalbrief.domain.news import Event
 from rivalbrief.workspace.folder import Workspace
 
 STATE_FORMAT = 1
@@ -40,6 +41,21 @@ class State:
             for slug, week in database.execute(query, [before.isoformat()]):
                 weeks[slug].append(Week.model_validate_json(week))
         return {slug: Memory(weeks=tuple(own)) for slug, own in weeks.items()}
+
+    def events(
+        self, slugs: Collection[str] | None = None, since: date = date.min, before: date = date.max
+    ) -> list[Event]:
+        """What weekly briefs told of these competitors and days, newest first."""
+        memories = self.recall(date.max)
+        events = [
+            event
+            for slug, each in memories.items()
+            if slugs is None or slug in slugs
+            for event in each.events
+        ]
+        return sorted(
+            (each for each in events if since <= each.date < before), key=lambda each: each.date, reverse=True
+        )
 
     def told(self, as_of: date) -> set[str]:
         """The slugs of the competitors that had events in the brief of that date."""

@@ -8,7 +8,7 @@ from rivalbrief.verify.injection import find_instructions
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.rules import GRAVE, unknown_deed, unknown_name, unknown_number
 from rivalbrief.verify.tokens import WORDS
-from rivalbrief.workspace.settings.research import CompanySettings
+from rivalbrief.workspace.settings.company import CompanySettings
 
 GENERIC = WORDS["generic"]
 ADDRESS = re.compile(r"\w+://\S*\w|\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:/\S*\w)?")

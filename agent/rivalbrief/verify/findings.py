@@ -162,5 +162,6 @@ def _event(competitor: Competitor, standing: QuotedFinding, verdict: Verdict) ->
         date=quoted.published,
         headline=" ".join(headline.split()),
         evidence=tuple(evidence),
+        weight=finding.weight,
         checks=(*SOURCE_CHECKS, *(("verbatim",) if verdict.objection else verdict.checks)),
     )

@@ -56,8 +56,9 @@ def load_document(path: Path) -> Document:
 
 def cited(report: Report) -> set[str]:
     """The ids of the documents that this brief quotes. Earlier briefs keep their own."""
-    passages = report.answer.passages if report.answer else ()
-    quoted = {evidence.document for event in report.events for evidence in event.evidence}
+    answers = [report.answer, *(answer for each in report.competitors for answer in each.answers)]
+    passages = [passage for answer in answers if answer for passage in answer.passages]
+    quoted = {evidence.document for event in report.events for evidence in event.quotes}
     return quoted | {passage.document for passage in passages}
 
 

@@ -5,28 +5,16 @@ from typing import Literal, NamedTuple, Self
 from pydantic import Field, model_validator
 
 from rivalbrief.workspace.settings.checks import CheckSettings
+from rivalbrief.workspace.settings.company import CompanySettings
 from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
+from rivalbrief.workspace.settings.limits import LimitSettings
 from rivalbrief.workspace.settings.market import MarketSettings
+from rivalbrief.workspace.settings.model import ModelSettings
 from rivalbrief.workspace.settings.operations import DeliverySettings, ScheduleSettings
-from rivalbrief.workspace.settings.research import (
-    CompanySettings,
-    Fetch,
-    LimitSettings,
-    ModelSettings,
-    Order,
-    ResearchSettings,
-)
+from rivalbrief.workspace.settings.output import OutputSettings
+from rivalbrief.workspace.settings.research import Fetch, Order, ResearchSettings
 from rivalbrief.workspace.settings.section import Encoding, Section
 from rivalbrief.workspace.settings.sources import SourceSettings
-
-
-class OutputSettings(Section):
-    """Where briefs go."""
-
-    folder: str = "reports"
-    """A path in the workspace, or an absolute one such as a shared drive."""
-    url: str = ""
-    """The address at which readers open that folder, for links in notifications."""
 
 
 class Dials(NamedTuple):

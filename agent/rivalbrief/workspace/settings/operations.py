@@ -60,3 +60,5 @@ class DeliverySettings(Section):
     """Apprise addresses that get each weekly brief. Also `RIVALBRIEF_DELIVERY_URLS`, separated by spaces."""
     alert_urls: tuple[SecretStr, ...] = ()
     """Addresses told of a failed run or of gaps; by default `urls`. Also `RIVALBRIEF_ALERT_URLS`."""
+    hold: bool = False
+    """Publish each scheduled brief as a draft, and send nothing until `rivalbrief send`."""

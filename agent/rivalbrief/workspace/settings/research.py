@@ -1,73 +1,17 @@
-"""Settings for the model, the four dials and the budgets."""
+"""Settings for the four dials."""
 
 from string import Formatter
 from typing import Literal, Self
 
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
-from rivalbrief.workspace.settings.section import Address, Section
+from rivalbrief.workspace.settings.section import Section
 
 Order = Literal["fixed", "plan", "react"]
 Queries = Literal["fixed", "scoped"]
 Fetch = Literal["eager", "lazy", "both"]
 
 PLACEHOLDERS = ("name", "ticker", "domain", "description")
-
-
-class CompanySettings(Section):
-    """Our own company. With a model and a profile, top moves get a "so what for us"."""
-
-    name: str = ""
-    """Shown at the top of the brief."""
-    profile: str = ""
-    """What we sell, to whom and at what price, in a few sentences."""
-
-
-class ModelSettings(Section):
-    """The chat model. Without one, the local analyst researches."""
-
-    name: str = ""
-    """A model on an OpenAI-compatible server, or `provider:name`. Also `RIVALBRIEF_MODEL` and `--model`."""
-    analyst: str = ""
-    """A cheaper model for reading articles; by default `name`. Also `RIVALBRIEF_ANALYST_MODEL`."""
-    base_url: Address = "https://api.openai.com/v1"
-    """Also `OPENAI_BASE_URL`."""
-    api_key: SecretStr | None = None
-    """Better kept in `OPENAI_API_KEY`."""
-    context_tokens: int = Field(32_768, ge=2_048)
-    """The model's window. Longer articles are read in parts, and no request exceeds it."""
-    timeout_seconds: float = Field(120, gt=0)
-    """How long to wait for one reply."""
-    structured_output: Literal["tool", "json_schema"] = "tool"
-    """How typed replies are asked for. Small local models do better with `json_schema`."""
-    input_price: float | None = Field(None, ge=0)
-    """US dollars per million input tokens. By default from the genai-prices library."""
-    output_price: float | None = Field(None, ge=0)
-    """US dollars per million output tokens."""
-    analyst_input_price: float | None = Field(None, ge=0)
-    """The same for the `analyst` model."""
-    analyst_output_price: float | None = Field(None, ge=0)
-    """The same for the `analyst` model."""
-
-    @field_validator("name")
-    @classmethod
-    def _is_not_the_local_analyst(cls, name: str) -> str:
-        if name == "local":
-            raise ValueError('for the local analyst, set no model; a model called "local" is "openai:local"')
-        return name
-
-    @property
-    def reply_tokens(self) -> int:
-        """The part of the window that is kept for the reply."""
-        return min(self.context_tokens // 4, 8_192)
-
-    @model_validator(mode="after")
-    def _both_prices(self) -> Self:
-        for prefix in ("", "analyst_"):
-            pair = f"{prefix}input_price", f"{prefix}output_price"
-            if sum(getattr(self, key) is None for key in pair) == 1:
-                raise ValueError(f"set both {' and '.join(pair)}, or neither")
-        return self
 
 
 class ResearchSettings(Section):
@@ -128,37 +72,3 @@ class ResearchSettings(Section):
         if self.fetch == "eager" and (self.queries == "scoped" or "plan" in orders):
             raise ValueError('fetch = "eager" leaves the model no search to word; use fetch = "both"')
         return self
-
-
-class Budget(Section):
-    """Caps on spending, with subagents and checks counted. Unset means no cap."""
-
-    model_calls: int | None = Field(None, ge=0)
-    """Requests to the chat model."""
-    tokens: int | None = Field(None, ge=0)
-    """Input and output tokens together."""
-    dollars: float | None = Field(None, ge=0)
-    """The model's cost in US dollars."""
-    search_credits: int | None = Field(None, ge=0)
-    """Tavily credits."""
-    minutes: float | None = Field(None, gt=0)
-    """Time, after which no new work starts."""
-
-
-class LimitSettings(Section):
-    """How hard a run may push, and how much it may spend."""
-
-    concurrency: int = Field(8, ge=1, le=256)
-    """Model requests in flight at once, across all competitors."""
-    agent_turns: int = Field(12, ge=1)
-    """Calls that the main agent may make for one competitor."""
-    attempts: int = Field(4, ge=1)
-    """Tries of a request that fails for a retryable reason."""
-    backoff_seconds: float = Field(1.0, ge=0)
-    """The wait before the second try. It doubles after that, unless the server sends Retry-After."""
-    timeout_seconds: float = Field(30, gt=0)
-    """How long to wait for a news source."""
-    run: Budget = Budget()
-    """Caps on the whole run, with subagents and checks counted. Tier 1 is researched first."""
-    competitor: Budget = Budget()
-    """The same caps on each competitor."""
