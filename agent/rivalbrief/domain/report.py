@@ -24,6 +24,10 @@ class Note(Frozen):
 
     path: str
     text: str
+    place: str = ""
+    """Where in the file: "page 3", "slide 2", "under “Pricing”" or "message of 10:00 UTC"."""
+    written: date | None = None
+    """The day that the file or the message gives as its own."""
 
 
 class Passage(Frozen):
