@@ -131,7 +131,7 @@ class Event(Frozen):
     late: bool = False
     """Published before this brief's window, but not in the archive until now."""
     score: float = 0.0
-    """Its weight in the brief, from tier, materiality and novelty."""
+    """Its rank in the brief, from its weight, outlets, novelty, our priorities and the rival's tier."""
     analysis: Analysis | None = None
     brief: dt.date | None = None
     """The as-of date of the weekly brief that told it. Set on remembered events."""
@@ -140,6 +140,8 @@ class Event(Frozen):
     facts: tuple[Fact, ...] = ()
     weight: float | None = None
     """How much it matters whoever the rival is, from 1 to 3."""
+    outlets: int = 0
+    """How many independent outlets reported it, cited or not. Syndicated copies count once."""
     priorities: tuple[str, ...] = ()
     """Those of `company.priorities` that it touches."""
     edited: bool = False
@@ -149,7 +151,7 @@ class Event(Frozen):
     @property
     def quotes(self) -> tuple[Evidence, ...]:
         """The evidence of its lead and of its further facts."""
-        return (*self.evidence, *(fact.evidence for fact in self.facts))
+        return tuple(dict.fromkeys((*self.evidence, *(fact.evidence for fact in self.facts))))
 
 
 class Withheld(Frozen):

@@ -28,7 +28,7 @@ def research(services: Services, assignment: Assignment) -> Outcome:
         state = ResearchState(services, assignment)
         state.budget.reserve()  # no work starts once the run's time is up
         _gather(state)
-        return _conclude(state)
+        return conclude(state)
     except Exception as error:
         problem = f"Not checked: {explain(error)}"
         return Outcome(
@@ -55,7 +55,7 @@ def _gather(state: ResearchState) -> None:
     state.read_all(state.untried)
 
 
-def _conclude(state: ResearchState) -> Outcome:
+def conclude(state: ResearchState) -> Outcome:
     services, assignment, documents = state.services, state.assignment, state.search.documents
     findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
     checked = services.verifier.check(
