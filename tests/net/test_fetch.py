@@ -55,7 +55,7 @@ def test_a_host_that_is_down_is_tried_for_one_address_only(tmp_path):
         closing(Fetcher(workspace(tmp_path), [server.url])) as fetcher,
     ):
         for path in ("/a", "/b"):
-            with pytest.raises(ServiceError, match=f"{path}: .*HTTP 503"):
+            with pytest.raises(ServiceError, match=r"^127.0.0.1:\d+: robots.txt, asked first: HTTP 503"):
                 fetcher.get(server.url + path)
         assert paths(server) == ["/robots.txt"] * 2
 

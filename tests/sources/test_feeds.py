@@ -78,7 +78,7 @@ def test_a_dead_feed_is_a_gap_and_its_history_still_counts(tmp_path, site, reply
     site.pages["/feed"] = reply
     results, _ = search(space, "feeds", site.row)
     assert titles(results) == ["We launch"]
-    assert f"{site.url}/feed" in results.gaps[0]
+    assert site.url.removeprefix("http://") in results.gaps[0]
     assert cause in results.gaps[0]
 
 

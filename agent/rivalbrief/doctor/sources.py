@@ -12,7 +12,7 @@ from rivalbrief.research.graph import agent_files
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.research.tools import Toolbox
-from rivalbrief.sources.protocol import NewsSource
+from rivalbrief.sources.protocol import Source
 
 LOOK_BACK = timedelta(30)
 FRESH = timedelta(8)
@@ -20,7 +20,7 @@ MOST_WEB_SEARCHES = 3
 MOST_NAMED = 10
 
 
-def check_news(services: Services, source: NewsSource, competitors: Sequence[Competitor]) -> Check:
+def check_news(services: Services, source: Source, competitors: Sequence[Competitor]) -> Check:
     archive = services.sources.archive if source is services.sources.archive else None
     today = services.before - timedelta(1)
     end = (archive and archive.newest(today)) or today
@@ -28,6 +28,7 @@ def check_news(services: Services, source: NewsSource, competitors: Sequence[Com
     setting = f"{source.setting}, from {services.workspace.origin(source.setting)}" if source.setting else ""
     where = {"name": source.name, "address": source.address, "setting": setting}
     proof, failures = "", []
+    competitors = [each for each in competitors if source.covers(each)] or competitors
     for competitor in competitors[:MOST_WEB_SEARCHES] if source.web_search else competitors:
         state = ResearchState(alone, Assignment(competitor=competitor, window=window, on_demand=True))
         listing = Toolbox(state).search_news("news")
@@ -40,9 +41,13 @@ def check_news(services: Services, source: NewsSource, competitors: Sequence[Com
         return failed(detail=errors, fault=failures[0].fault, **where)
     if proof:
         return Check.model_validate({"status": "ok", "stage": "read back", "detail": proof, **where})
+    try:
+        if proof := source.probe(competitors[0]):
+            return Check.model_validate({"status": "ok", "stage": "returned", "detail": proof, **where})
+    except ServiceError as error:
+        return failed(detail=str(error), fault=error.fault, **where)
     detail = f"It answered, but had nothing on the watchlist from {window}."
-    status = "ok" if source.name == "pages" else "warning"  # a watched page is mostly unchanged
-    return Check.model_validate({"status": status, "stage": "authorised", "detail": detail, **where})
+    return Check.model_validate({"status": "warning", "stage": "authorised", "detail": detail, **where})
 
 
 def _read_back(state: ResearchState, listing: str) -> str:

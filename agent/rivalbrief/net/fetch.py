@@ -5,9 +5,10 @@ import json
 import re
 import time
 from collections.abc import Iterable, Mapping
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import httpx
 from protego import Protego
@@ -15,6 +16,8 @@ from w3lib.encoding import html_to_unicode
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
+from rivalbrief.net.addresses import citable, site_of
+from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error, status_error
 from rivalbrief.net.guard import Guard, web_address
 from rivalbrief.net.once import Once
@@ -24,10 +27,12 @@ from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
 AGENT = "rivalbrief"
+USER_AGENT = f"{AGENT}/{version('rivalbrief')}"
 LARGEST_REPLY = 20_000_000  # bytes, unpacked
 MOST_REDIRECTS = 8
 LONGEST_CRAWL_DELAY = 30.0
 VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+KEPT_HEADERS = ("content-type", *VALIDATORS)
 
 
 class Fetched(NamedTuple):
@@ -47,101 +52,137 @@ class Fetched(NamedTuple):
             raise ValueError("it is not text")
         return text
 
+    def json(self) -> Any:
+        """Raises ValueError if it is not JSON."""
+        try:
+            return json.loads(self.body)
+        except (ValueError, RecursionError):
+            raise ValueError("its reply is not JSON") from None
+
 
 class Fetcher:
-    """Safe to call from many threads."""
+    """Safe to call from many threads. Its errors never show an address, which may hold a key."""
 
-    def __init__(self, workspace: Workspace, configured: Iterable[str]) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        configured: Iterable[str],
+        *,
+        headers: Mapping[str, str] | None = None,
+        pause: float | None = None,
+    ) -> None:
+        """`headers` go to the `configured` hosts alone. `pause` is a service's own pace."""
         self._cache = workspace.cache / "http"
         self._limits = workspace.settings.limits
-        self._pause = workspace.settings.sources.seconds_between_requests
+        self._pause = workspace.settings.sources.seconds_between_requests if pause is None else pause
         self._guard = Guard(configured)
+        self._headers = headers or {}
         self._robots: Once[Protego] = Once()
         self._limiters: Once[RateLimiter] = Once()
         self._client = httpx.Client(
-            headers={"User-Agent": f"{AGENT}/{version('rivalbrief')}", "Accept-Encoding": "gzip"},
+            headers={"User-Agent": USER_AGENT, "Accept-Encoding": "gzip"},
             timeout=httpx.Timeout(self._limits.timeout_seconds, pool=None),
         )
 
     def close(self) -> None:
         self._client.close()
 
-    def get(self, address: str, *, conditional: bool = True) -> Fetched:
-        """An address that the user configured. Raises ServiceError, after retries."""
-        url = web_address(address)
+    def get(self, address: str, name: str = "", *, conditional: bool = True, retry: bool = True) -> Fetched:
+        """An address that the user configured. Raises ServiceError, which calls it `name` or by its host."""
+        name = name or site_of(address)
+        url = web_address(address, name)
         path = self._cache / f"{digest(url)}.json"
         known = _load(path) if conditional else None
-        reply = self._follow(url, known=known, persist=True)
-        if conditional and reply is not known:
+        reply = self._follow(url, name, known=known, retry=retry)
+        if conditional and not (known and reply.body is known.body):
             _save(path, reply)
         return reply
 
     def get_link(self, address: str) -> Fetched:
         """An address found in fetched content, tried once. Raises ServiceError."""
-        return self._follow(web_address(address))
+        url = web_address(address)
+        return self._follow(url, citable(str(url)))
+
+    def sitemaps(self, address: str) -> list[str]:
+        """Those that the robots.txt of this address's site lists. Raises ServiceError."""
+        return list(self._rules(web_address(address), site_of(address), retry=False).sitemaps)
 
     def _follow(
-        self, url: httpx.URL, *, known: Fetched | None = None, persist: bool = False, polite: bool = True
+        self,
+        url: httpx.URL,
+        name: str,
+        *,
+        known: Fetched | None = None,
+        retry: bool = False,
+        polite: bool = True,
     ) -> Fetched:
         def attempt() -> Fetched:
             if limiter:
                 limiter.wait()
-            return self._request(url, known if known and known.url == _public(url) else None)
+            request = partial(self._request, url, shown, known)
+            try:
+                return within(2 * self._limits.timeout_seconds, request)
+            except TimeoutError:
+                raise ServiceError(f"{shown}: the reply did not end in time", "timeout") from None
 
+        first = url.netloc
         for _ in range(MOST_REDIRECTS + 1):
-            limiter = self._admit(url, persist) if polite else None
-            reply = with_retries(attempt, self._limits) if persist else attempt()
+            shown = name if url.netloc == first else f"{name}, redirected to {url.netloc.decode()}"
+            limiter = self._admit(url, shown, retry) if polite else None
+            reply = with_retries(attempt, self._limits) if retry else attempt()
             if not (location := reply.headers.get("location")):
                 return reply
             try:
                 url = web_address(str(url.join(location)))
-            except (httpx.InvalidURL, ValueError):
-                raise ServiceError(f"{_public(url)}: it redirects to no valid address", "rejected") from None
-        raise ServiceError(f"{_public(url)}: more than {MOST_REDIRECTS} redirects", "rejected")
+            except (httpx.InvalidURL, ValueError, ServiceError):
+                raise ServiceError(f"{shown}: it redirects to no http or https address", "rejected") from None
+        raise ServiceError(f"{name}: more than {MOST_REDIRECTS} redirects", "rejected")
 
-    def _admit(self, url: httpx.URL, persist: bool) -> RateLimiter:
-        """The host's pace, if its robots.txt lets us in. A host that is down is waited for only once."""
-        try:
-            robots = self._robots.get((url.scheme, url.netloc), lambda: self._read_robots(url, persist))
-        except ServiceError as error:
-            cause = str(error).replace("/robots.txt: ", "/robots.txt, asked first: ")
-            raise ServiceError(f"{_public(url)}: {cause}", error.fault) from None
+    def _admit(self, url: httpx.URL, name: str, retry: bool) -> RateLimiter:
+        """The host's pace, if its robots.txt lets us in."""
+        robots = self._rules(url, name, retry)
         if not robots.can_fetch(str(url), AGENT):
-            raise ServiceError(f"{_public(url)}: the site's robots.txt forbids fetching it", "rejected")
+            raise ServiceError(f"{name}: the site's robots.txt forbids fetching it", "rejected")
         pause = max(self._pause, min(robots.crawl_delay(AGENT) or 0, LONGEST_CRAWL_DELAY))
         return self._limiters.get(url.netloc, lambda: RateLimiter(1, pause))
 
-    def _read_robots(self, url: httpx.URL, persist: bool) -> Protego:
+    def _rules(self, url: httpx.URL, name: str, retry: bool) -> Protego:
+        """A host that is down is waited for only once."""
+        try:
+            return self._robots.get((url.scheme, url.netloc), lambda: self._read_robots(url, retry))
+        except ServiceError as error:
+            raise ServiceError(f"{name}: {error}", error.fault) from None
+
+    def _read_robots(self, url: httpx.URL, retry: bool) -> Protego:
         robots = url.copy_with(raw_path=b"/robots.txt", fragment=None)
         self._guard.check(robots)
-        persist = persist or self._guard.is_configured(url)  # the answer will serve its feeds and pages too
+        retry = retry or self._guard.is_configured(url)  # the answer will serve its feeds and pages too
         try:
-            rules = self._follow(robots, persist=persist, polite=False).body[:500_000]
+            rules = self._follow(robots, "robots.txt, asked first", retry=retry, polite=False).body[:500_000]
         except ServiceError as error:
             if error.retryable or error.fault == "dns":
                 raise
             rules = b""  # RFC 9309: a missing or refused robots.txt allows all, an unreachable one nothing
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))
 
-    def _request(self, url: httpx.URL, known: Fetched | None) -> Fetched:
-        name = _public(url)
-        conditions = {VALIDATORS[k]: v for k, v in known.headers.items() if k in VALIDATORS} if known else {}
+    def _request(self, url: httpx.URL, name: str, known: Fetched | None) -> Fetched:
+        address = str(url.copy_with(userinfo=b"")) if url.userinfo else str(url)
+        known = known._replace(url=address) if known and known.url == digest(address) else None
+        headers = {VALIDATORS[k]: v for k, v in known.headers.items() if k in VALIDATORS} if known else {}
+        if self._guard.is_configured(url):
+            headers |= self._headers
         deadline = time.monotonic() + 2 * self._limits.timeout_seconds
         try:
             extensions = self._guard.check(url)
-            with self._client.stream("GET", url, headers=conditions, extensions=extensions) as response:
+            with self._client.stream("GET", url, headers=headers, extensions=extensions) as response:
                 if response.status_code == 304 and known:
                     return known
                 if response.has_redirect_location:
-                    return Fetched(name, {"location": response.headers["location"]}, b"")
+                    return Fetched(address, {"location": response.headers["location"]}, b"")
                 if not response.is_success:
-                    raise status_error(name, response.status_code, response.headers)
-                kept = {
-                    k: v
-                    for k in ("content-type", *VALIDATORS)
-                    if (v := response.headers.get(k)) and v.isascii()
-                }
-                return Fetched(name, kept, _read_body(response, name, deadline))
+                    raise _refusal(response, name)
+                kept = {k: v for k in KEPT_HEADERS if (v := response.headers.get(k)) and v.isascii()}
+                return Fetched(address, kept, _read_body(response, name, deadline))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 remedy = "for a company's own authority, set SSL_CERT_FILE"
@@ -149,8 +190,11 @@ class Fetcher:
             raise service_error(name, error) from None
 
 
-def _public(url: httpx.URL) -> str:
-    return str(url.copy_with(userinfo=b"")) if url.userinfo else str(url)
+def _refusal(response: httpx.Response, name: str) -> ServiceError:
+    status = response.status_code
+    if status in (403, 429) and response.headers.get("x-ratelimit-remaining") == "0":
+        return ServiceError(f"{name}: HTTP {status}, its allowance of requests is used up for now", "quota")
+    return status_error(name, status, response.headers)
 
 
 def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
@@ -163,11 +207,12 @@ def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
         if len(body) > LARGEST_REPLY:
             raise ServiceError(f"{name}: the reply is larger than {LARGEST_REPLY // 10**6} MB", "rejected")
         if time.monotonic() > deadline:
-            raise ServiceError(f"{name}: the reply did not end in time", "timeout")
+            raise TimeoutError  # the caller has given up, so this only frees the connection
     return bytes(body)
 
 
 def _load(path: Path) -> Fetched | None:
+    """The last reply. Its `url` is only a digest, which keeps any key off the disk."""
     try:
         url, headers, body = json.loads(path.read_bytes())
         return Fetched(url, dict(headers), base64.b64decode(body, validate=True))
@@ -177,6 +222,7 @@ def _load(path: Path) -> Fetched | None:
 
 def _save(path: Path, reply: Fetched) -> None:
     if reply.headers.keys() & VALIDATORS.keys():
-        write_atomically(path, json.dumps([reply.url, reply.headers, base64.b64encode(reply.body).decode()]))
+        body = base64.b64encode(reply.body).decode()
+        write_atomically(path, json.dumps([digest(reply.url), reply.headers, body]))
     else:
         path.unlink(missing_ok=True)

@@ -11,14 +11,14 @@ import httpx
 from rivalbrief.domain.errors import ServiceError
 
 
-def web_address(text: str) -> httpx.URL:
+def web_address(text: str, name: str = "") -> httpx.URL:
     """An address as people write it, with or without `https://`."""
     text = text.strip().replace("feed://", "https://", 1)
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text if "://" in text else f"https://{text}")
         if url.scheme in ("http", "https") and url.host and (url.port or 0) < 65536:
             return url
-    raise ServiceError(f"{text[:200]}: not an http or https address", "rejected")
+    raise ServiceError(f"{name or text[:200]}: not an http or https address", "rejected")
 
 
 class Guard:

@@ -1,4 +1,4 @@
-"""What every news source offers to the search."""
+"""What every source offers to the search, whether it is built in or comes from another package."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,23 +18,43 @@ class Results:
     """Parts of the source that gave no answer, such as one feed of three."""
     fault: Fault | None = None
     """Why the first of them did not, if a request failed."""
+    unreached: str = ""
+    """A sentence on why it cannot have seen these days, so that its silence proves nothing. Else empty."""
 
 
-class NewsSource(Protocol):
-    """Safe to call from many threads."""
+class Source(Protocol):
+    """A subclass needs only `name` and `search`. It is called from many threads."""
 
     name: str
-    address: str
-    """Where it looks, for `doctor`."""
-    setting: str
-    """The dotted key of the setting behind `address`, or empty."""
-    web_search: bool
+    address: str = ""
+    """Where it looks, for `doctor`. It holds no key."""
+    setting: str = ""
+    """The dotted key of the setting behind `address`."""
+    web_search: bool = False
     """True for a search engine, whose answer depends on the query. Each `search` is one request, which the
     search retries, caches and counts. Other sources return all that they hold on the company and the
     window, retry for themselves, and are also asked for earlier days, to find late arrivals."""
-    credits: int
+    credits: int = 0
     """What one search costs."""
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         """Raises `ServiceError` when there is no answer. An empty answer means that there is nothing."""
         ...
+
+    def covers(self, competitor: Competitor) -> bool:
+        """Whether it can have anything on this company, as another company's job board cannot."""
+        return True
+
+    def probe(self, competitor: Competitor) -> str:
+        """For `doctor`, after a search that found no article: what shows that the source works, or empty."""
+        return ""
+
+    def doubts(self) -> Sequence[str]:
+        """Warnings for the brief. Asked after the research."""
+        return ()
+
+    def close(self) -> None:
+        """Called when the run ends."""
+
+
+NewsSource = Source

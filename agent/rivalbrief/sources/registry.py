@@ -1,35 +1,64 @@
-"""Opens the news sources that a workspace has configured."""
+"""Opens a workspace's sources: the built-in ones, then those that installed packages offer."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from datetime import date
+from importlib.metadata import EntryPoint, entry_points
+from typing import TypeVar
 
+from rivalbrief.domain.errors import InputError, ServiceError, explain
+from rivalbrief.domain.hiring import OpenRoles
+from rivalbrief.domain.market import Figure
 from rivalbrief.domain.news import Evidence
 from rivalbrief.domain.progress import Progress, no_progress
-from rivalbrief.domain.scope import Audience, Competitor
+from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.sources.archive import Archive
 from rivalbrief.sources.archive.files import news_files
-from rivalbrief.sources.mcp import McpSource
-from rivalbrief.sources.protocol import NewsSource
+from rivalbrief.sources.builtin import BUILT_IN
+from rivalbrief.sources.context import SourceContext
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.workspace.folder import Workspace
+
+GROUP = "rivalbrief.sources"
+
+S = TypeVar("S")
+Opener = Callable[[SourceContext], Source | Sequence[Source] | None]
 
 
 @dataclass
 class Sources:
-    news: list[NewsSource] = field(default_factory=list)
+    news: list[Source] = field(default_factory=list)
     archive: Archive | None = None
-    general: bool = False
-    """Whether any source can have news on any company, as one company's own feed or page cannot."""
     keeps_internal: Callable[[Evidence], bool] = lambda evidence: False
     """Whether an article that was once cited is now an internal one."""
 
     def cover(self, competitor: Competitor) -> bool:
-        return self.general or bool(competitor.feeds or competitor.pages)
+        return any(source.covers(competitor) for source in self.news)
+
+    def open_roles(self, competitor: Competitor, before: date) -> tuple[OpenRoles, ...]:
+        """The size of its job board at each look, oldest first. Asked after the search."""
+        return ()
+
+    def revenue(self, competitor: Competitor, before: date) -> tuple[Figure, ...]:
+        """Its revenue as filed with the SEC, newest first. Raises ServiceError."""
+        return ()
 
     @property
     def warnings(self) -> list[str]:
         """Feeds add theirs as they are searched, so read this after the research."""
-        return [warning for source in self.news for warning in getattr(source, "warnings", ())]
+        return [warning for source in self.news for warning in source.doubts()]
+
+
+class BrokenSource(Source):
+    """Stands for an outside source that could not be opened, so that it is a gap and the run goes on."""
+
+    def __init__(self, entry: EntryPoint, cause: str) -> None:
+        self.name, self.address = entry.name, entry.value
+        self._problem = f"{entry.value} could not be opened ({cause}). Fix or uninstall its package."
+
+    def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        raise ServiceError(self._problem, "rejected")
 
 
 @contextmanager
@@ -41,51 +70,46 @@ def open_sources(
     progress: Progress = no_progress,
 ) -> Iterator[Sources]:
     """Brings the archive's cache up to date. Nothing leaves the machine until a source is searched."""
-    sources = Sources()
-    with ExitStack() as stack:
-        files = news_files(workspace)
-        visible = [file for file in files if audience == "internal" or not file.internal]
-        if files:
-            archive = stack.enter_context(closing(Archive(workspace, files, competitors, audience, progress)))
-            sources.keeps_internal = archive.keeps_internal
-        if visible:
-            sources.archive = archive
-            sources.news.append(archive)
-        key = workspace.settings.sources.tavily.api_key
-        if key and (secret := key.get_secret_value().strip()):
-            from rivalbrief.sources.tavily import Tavily
-
-            sources.news.append(Tavily(workspace.settings, secret))
-        sources.news += _fetched(workspace, competitors, stack)
-        for server in workspace.settings.sources.mcp:
-            sources.news.append(stack.enter_context(closing(McpSource(workspace, server))))
-        settings, history = workspace.settings.sources, workspace.news / "feeds"
-        sources.general = (
-            bool(settings.feeds or settings.search_feed)
-            or any(source.web_search for source in sources.news)
-            or any(not (file.path.parent == history and file.path.suffix == ".jsonl") for file in visible)
+    sources, outside = Sources(), sorted(entry_points(group=GROUP), key=lambda entry: entry.name)
+    if unknown := workspace.settings.sources.plugins.keys() - {entry.name for entry in outside}:
+        raise InputError(
+            f"rivalbrief.toml has [sources.plugins.{min(unknown)}], but no installed package offers a source "
+            "of that name. Install it, or remove the table."
         )
+    with ExitStack() as stack:
+        context = SourceContext(workspace, competitors, audience, progress, stack)
+        for opener in BUILT_IN.values():
+            sources.news += _open(opener, context)
+        for entry in outside:
+            sources.news += _open_outside(entry, context, taken={source.name for source in sources.news})
+        if archive := _of_kind(sources.news, Archive):
+            sources.keeps_internal = archive.keeps_internal
+            if audience == "internal" or not all(file.internal for file in news_files(workspace)):
+                sources.archive = archive
+            else:  # an outside reader is not even told that there is one
+                sources.news = [source for source in sources.news if not isinstance(source, Archive)]
         yield sources
 
 
-def _fetched(workspace: Workspace, competitors: Sequence[Competitor], stack: ExitStack) -> list[NewsSource]:
-    """Feeds and pages share one fetcher, so that each host has one pace."""
-    settings = workspace.settings.sources
-    feeds = [*settings.feeds, *(feed for competitor in competitors for feed in competitor.feeds)]
-    pages = [page for competitor in competitors for page in competitor.pages]
-    if not (feeds or pages or settings.search_feed):
-        return []
-
-    from rivalbrief.net.fetch import Fetcher
-    from rivalbrief.sources.feeds import Feeds, SearchFeed
-    from rivalbrief.sources.pages import Pages
-
-    fetcher = stack.enter_context(closing(Fetcher(workspace, [*feeds, *pages, settings.search_feed])))
-    sources: list[NewsSource] = []
-    if feeds:
-        sources.append(Feeds(workspace, competitors, fetcher))
-    if settings.search_feed:
-        sources.append(SearchFeed(workspace, competitors, fetcher))
-    if pages:
-        sources.append(Pages(workspace, competitors, fetcher))
+def _open(opener: Opener, context: SourceContext) -> list[Source]:
+    opened = opener(context)
+    sources = list(opened) if isinstance(opened, Sequence) else [opened] if opened else []
+    for source in sources:
+        context.stack.callback(source.close)
     return sources
+
+
+def _open_outside(entry: EntryPoint, context: SourceContext, taken: set[str]) -> list[Source]:
+    try:
+        sources = _open(entry.load(), context)
+        if repeated := taken.intersection(source.name for source in sources):
+            raise ValueError(f'another source is named "{min(repeated)}"')
+    except InputError:
+        raise
+    except Exception as error:
+        return [BrokenSource(entry, explain(error))]
+    return sources
+
+
+def _of_kind(sources: Sequence[object], kind: type[S]) -> S | None:
+    return next((source for source in sources if isinstance(source, kind)), None)

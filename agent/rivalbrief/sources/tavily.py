@@ -1,6 +1,8 @@
 """Web news from Tavily."""
 
+import re
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 import requests
@@ -8,17 +10,20 @@ from tavily import TavilyClient
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.net.addresses import citable
+from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error, status_error
 from rivalbrief.net.rate_limit import RateLimiter
 from rivalbrief.net.retry import LONGEST_WAIT
 from rivalbrief.sources.articles import Article, article_from
-from rivalbrief.sources.protocol import Results
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.workspace.settings import Settings
 
 MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the search drops many
+LONGEST_NOTICE = 3_000  # characters, with the menus around it
 
 
-class Tavily:
+class Tavily(Source):
     name = "tavily"
     setting = "sources.tavily.base_url"
     web_search = True
@@ -27,7 +32,7 @@ class Tavily:
         self._settings = settings
         self._key = key
         self._limiter = RateLimiter(settings.sources.tavily.requests_per_minute, seconds=61)
-        self.address = settings.sources.tavily.base_url.rstrip("/")
+        self.address = citable(settings.sources.tavily.base_url).rstrip("/")
         self.credits = 2 if settings.sources.tavily.depth == "advanced" else 1
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
@@ -37,7 +42,8 @@ class Tavily:
             )
         self._limiter.wait()
         try:
-            reply = self._request(query.strip() or competitor.name, window)
+            request = partial(self._request, query.strip() or competitor.name, window)
+            reply = within(2 * self._settings.limits.timeout_seconds, request)
             articles = _articles(reply["results"])
         except Exception as error:
             failure = service_error("Tavily", error)
@@ -48,7 +54,8 @@ class Tavily:
 
     def _request(self, query: str, window: Window) -> Any:
         research = self._settings.research
-        with TavilyClient(self._key, api_base_url=self.address) as client:
+        base_url = self._settings.sources.tavily.base_url.rstrip("/")
+        with TavilyClient(self._key, api_base_url=base_url) as client:
             client.session.hooks["response"].append(_check_reply)
             return client.search(
                 query,
@@ -70,7 +77,19 @@ def _articles(results: list[Any]) -> list[Article]:
     if results and not any("url" in each for each in results):
         raise TypeError("these are no search results")
     filled = (each for each in results if f"{each.get('title') or ''}{each.get('content') or ''}".strip())
-    return [article_from(each, strict_date=False) for each in filled if each.get("url")]
+    return [article_from(_with_best_text(each), strict_date=False) for each in filled if each.get("url")]
+
+
+def _with_best_text(result: dict[str, Any]) -> dict[str, Any]:
+    """The snippet is cut from the article. A short page that lacks it is a paywall's or a login's notice."""
+    snippet, page = str(result.get("content") or ""), str(result.get("raw_content") or "")
+    wanted = set(re.findall(r"\w+", snippet.casefold()))
+    if (
+        len(page) < LONGEST_NOTICE
+        and len(wanted - set(re.findall(r"\w+", page.casefold()))) > len(wanted) / 3
+    ):
+        return result | {"raw_content": None}
+    return result
 
 
 def _check_reply(response: requests.Response, **_: object) -> None:

@@ -8,6 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
+from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError
 from rivalbrief.text.decoding import named_encoding
 from rivalbrief.workspace.bundled import bundled
@@ -91,6 +92,10 @@ class Workspace:
             if len(secret) > TELLING_PART and "://" not in secret:  # a message may have cut it short
                 text = re.sub(rf"{re.escape(secret[:TELLING_PART])}[\w*.-]*", "***", text)
         return URL_SECRET.sub(r"\1***", URL_PASSWORD.sub("***", text))
+
+    def address_key(self, address: str) -> str:
+        """Stands for an address in the names of stored files, which must outlive a change of its key."""
+        return digest(self.redact(address))[:8]
 
     @cached_property
     def _secrets(self) -> list[str]:

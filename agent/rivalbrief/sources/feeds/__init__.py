@@ -5,25 +5,21 @@ from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from urllib.parse import quote
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.scope import Competitor, Window, slugify
+from rivalbrief.net.addresses import origin_of, summarise_addresses
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.once import Once
 from rivalbrief.sources.articles import Article
 from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate
 from rivalbrief.sources.feeds.store import Store
 from rivalbrief.sources.mentions import Mentions
-from rivalbrief.sources.protocol import Results
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
 
-class FeedSource:
+class FeedSource(Source):
     """What both kinds share: each address is read once a run, when it is first needed."""
-
-    name: str
-    web_search = False
-    credits = 0
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         mentions = Mentions(competitors)
@@ -33,8 +29,7 @@ class FeedSource:
         self._names_in = cache(mentions.names_in)
         self._watched = set(competitors)
 
-    @property
-    def warnings(self) -> list[str]:
+    def doubts(self) -> list[str]:
         return self._reader.warnings
 
     def _results(self, readings: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
@@ -56,9 +51,11 @@ class Feeds(FeedSource):
         for competitor in competitors:
             for address in dict.fromkeys(competitor.feeds):
                 self._rows[address].append(competitor)
-        first, *more = dict.fromkeys([*self._industry, *self._rows])
-        self.address = workspace.redact(first) + (f" and {len(more)} more" if more else "")
+        self.address = summarise_addresses([*self._industry, *self._rows])
         self.setting = "sources.feeds" if self._industry else ""
+
+    def covers(self, competitor: Competitor) -> bool:
+        return bool(self._industry or competitor.feeds)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         addresses = dict.fromkeys([*competitor.feeds, *self._industry])
@@ -68,7 +65,7 @@ class Feeds(FeedSource):
     def _read(self, address: str, window: Window) -> FeedUpdate:
         # Named without its key, so that the history outlives a change of key.
         site = host_of(address) or host_of(f"//{address}")
-        name = f"{slugify(site)}-{digest(self._workspace.redact(address))[:8]}"
+        name = f"{slugify(site)}-{self._workspace.address_key(address)}"
         return self._reader.read(address, Store(self._workspace, name), window, self._rows.get(address, ()))
 
 
@@ -78,7 +75,7 @@ class SearchFeed(FeedSource):
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         super().__init__(workspace, competitors, fetcher)
-        self.address = workspace.redact(workspace.settings.sources.search_feed)
+        self.address = origin_of(workspace.settings.sources.search_feed)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         template = self._workspace.settings.sources.search_feed

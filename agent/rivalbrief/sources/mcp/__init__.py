@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.net.addresses import origin_of
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.mcp.replies import records_in
-from rivalbrief.sources.protocol import Results
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.sources import McpSettings
 
@@ -22,10 +23,9 @@ MOST_STARTS = 5  # in a row without one answer; after that every search fails at
 MOST_RESULTS = 200
 
 
-class McpSource:
+class McpSource(Source):
     setting = "sources.mcp"
     web_search = True
-    credits = 0
 
     def __init__(self, workspace: Workspace, settings: McpSettings) -> None:
         if find_spec("mcp") is None:
@@ -33,7 +33,9 @@ class McpSource:
                 '[[sources.mcp]] needs the mcp extra. In the checkout, run: pip install ".[mcp]"'
             )
         self.name = f"mcp:{settings.name}"
-        self.address = workspace.redact(settings.url or shlex.join(settings.command))
+        self.address = (
+            origin_of(settings.url) if settings.url else workspace.redact(shlex.join(settings.command))
+        )
         self._workspace = workspace
         self._settings = settings
         self._connection: Connection | None = None

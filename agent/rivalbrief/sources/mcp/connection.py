@@ -47,7 +47,8 @@ class Connection:
         client, loop, _ = self._opened.result()
         try:
             calling = client.call_tool(self._settings.tool, dict(arguments), self._timeout)
-            result = asyncio.run_coroutine_threadsafe(calling, loop).result(self._timeout + 5)
+            bounded = asyncio.wait_for(calling, self._timeout + 1)  # cancels a reply that only trickles
+            result = asyncio.run_coroutine_threadsafe(bounded, loop).result(self._timeout + 5)
         except Exception as error:
             raise self._failure(error) from None
         texts = [block.text for block in result.content if isinstance(block, TextContent)]

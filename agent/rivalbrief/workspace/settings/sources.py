@@ -65,6 +65,8 @@ class SourceSettings(Section):
     tavily: TavilySettings = TavilySettings()
     mcp: tuple[McpSettings, ...] = ()
     """One `[[sources.mcp]]` table for each server."""
+    plugins: dict[str, dict[str, Any]] = Field(default_factory=dict)
+    """One `[sources.plugins.NAME]` table of options for each source that another package adds."""
 
     @field_validator("search_feed")
     @classmethod

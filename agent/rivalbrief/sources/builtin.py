@@ -1,0 +1,87 @@
+"""Opens each built-in source, if the workspace has configured it. Its module is imported only then."""
+
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.sources.archive import Archive
+from rivalbrief.sources.archive.files import news_files
+from rivalbrief.sources.context import SourceContext
+from rivalbrief.sources.protocol import Source
+
+
+class _Archive(Archive, Source):
+    general = False
+
+    def covers(self, competitor: Competitor) -> bool:
+        return self.general
+
+    def doubts(self) -> list[str]:
+        return self.warnings
+
+
+def archive(context: SourceContext) -> Source | None:
+    workspace = context.workspace
+    if not (files := news_files(workspace)):
+        return None
+    found = _Archive(workspace, files, context.competitors, context.audience, context.progress)
+    visible = [file for file in files if context.audience == "internal" or not file.internal]
+    history = workspace.news / "feeds"
+    found.general = any(
+        not (file.path.parent == history and file.path.suffix == ".jsonl") for file in visible
+    )
+    return found
+
+
+def tavily(context: SourceContext) -> Source | None:
+    settings = context.workspace.settings
+    key = settings.sources.tavily.api_key
+    if not (key and (secret := key.get_secret_value().strip())):
+        return None
+    from rivalbrief.sources.tavily import Tavily
+
+    return Tavily(settings, secret)
+
+
+def feeds(context: SourceContext) -> Source | None:
+    if not (context.workspace.settings.sources.feeds or any(row.feeds for row in context.competitors)):
+        return None
+    from rivalbrief.sources.feeds import Feeds
+
+    return Feeds(context.workspace, context.competitors, context.fetcher)
+
+
+def search_feed(context: SourceContext) -> Source | None:
+    if not context.workspace.settings.sources.search_feed:
+        return None
+    from rivalbrief.sources.feeds import SearchFeed
+
+    return SearchFeed(context.workspace, context.competitors, context.fetcher)
+
+
+def pages(context: SourceContext) -> Source | None:
+    if not any(row.pages for row in context.competitors):
+        return None
+    from rivalbrief.sources.pages import Pages
+
+    class _Pages(Pages, Source):
+        def covers(self, competitor: Competitor) -> bool:
+            return bool(competitor.pages)
+
+        def probe(self, competitor: Competitor) -> str:
+            return f"Read the pages of {competitor.name}."
+
+    return _Pages(context.workspace, context.competitors, context.fetcher)
+
+
+def mcp(context: SourceContext) -> list[Source]:
+    from rivalbrief.sources.mcp import McpSource
+
+    return [McpSource(context.workspace, server) for server in context.workspace.settings.sources.mcp]
+
+
+BUILT_IN = {
+    "archive": archive,
+    "tavily": tavily,
+    "feeds": feeds,
+    "search-feed": search_feed,
+    "pages": pages,
+    "mcp": mcp,
+}
