@@ -8,7 +8,7 @@ import pytest
 
 from rivalbrief.domain.market import QueryResult
 from rivalbrief.domain.news import Analysis, EventType, Stage, Withheld
-from rivalbrief.report import context
+from rivalbrief.report.kinds import weekly
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.summary import summary
@@ -78,7 +78,7 @@ def templates(tmp_path_factory):
 )
 def test_the_limit_holds(tmp_path, templates, shape, longest):
     brief = busy_week(longest, longest=longest, **{"rivals": 80} | shape)
-    shown = context.weekly(Presenter(Links(brief, tmp_path, ())))
+    shown = weekly.context(Presenter(Links(brief, tmp_path, ())))
     (tmp_path / "brief.html").write_text(templates.render("brief.html", shown), "utf-8")
     assert 1000 < len(visible(tmp_path / "brief.html").split()) <= 2000
     assert len(templates.render("brief.md", shown).split()) <= 2000
@@ -88,7 +88,7 @@ def test_the_limit_holds(tmp_path, templates, shape, longest):
 
 def test_every_move_is_printed_or_counted(tmp_path):
     brief = busy_week(1, tiers=(1, 2, 2, 3, 3, 3), rivals=60)
-    edition = context.weekly(Presenter(Links(brief, tmp_path, ())))["edition"]
+    edition = weekly.context(Presenter(Links(brief, tmp_path, ())))["edition"]
     printed = [
         *edition.top,
         *edition.updates.shown,

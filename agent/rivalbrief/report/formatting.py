@@ -98,6 +98,15 @@ def verdict(competitor: CompetitorReport) -> str:
     return STATUSES[competitor.status].capitalize()
 
 
+def lead(report: Report) -> str:
+    """The first headline, for the index."""
+    first = next((event for event in report.events if event.type != "other"), None)
+    if first is None:
+        return ""
+    doubt = f"{first.stage.capitalize()}: " if first.stage in ("rumoured", "denied") else ""
+    return doubt + clip(first.headline, HEADLINE_WORDS)
+
+
 def researcher(report: Report) -> str:
     if report.analyst == "local":
         return "the local analyst, with no chat model"

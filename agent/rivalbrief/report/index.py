@@ -1,26 +1,16 @@
-"""The list of every brief on a shelf. It reads each brief's small cover, not its whole record."""
+"""The list of every report on a shelf. It reads each one's small cover, not its whole record."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Literal
 from urllib.parse import quote
 
-from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.report import Report
-from rivalbrief.report import formatting
-from rivalbrief.report.context import Context
+from rivalbrief.report.kinds import KINDS, kind_of
+from rivalbrief.report.kinds.kind import Context, Cover
 
 COVER = "cover.json"
-DATED = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
-
-
-class Cover(Frozen):
-    format: Literal[1] = 1
-    title: str
-    coverage: str = ""
-    complete: bool = True
-    lead: str = ""
 
 
 @dataclass(frozen=True)
@@ -31,39 +21,39 @@ class IndexEntry:
     coverage: str
     complete: bool
     lead: str
+    draft: bool
 
 
 def cover(report: Report) -> Cover:
-    first = next((event for event in report.events if event.type != "other"), None)
-    lead = formatting.clip(first.headline, formatting.HEADLINE_WORDS) if first else ""
-    if first and first.stage in ("rumoured", "denied"):
-        lead = f"{first.stage.capitalize()}: {lead}"
-    if report.kind == "weekly":
-        title, coverage = formatting.span(report.window), formatting.coverage(report)
-    else:
-        title, coverage = report.competitors[0].name, formatting.verdict(report.competitors[0])
-    if report.answer:
-        lead, coverage = report.answer.question, "A question"
-    return Cover(title=title, coverage=coverage, complete=report.complete, lead=lead)
+    return kind_of(report).cover(report).model_copy(update={"as_of": report.as_of, "draft": report.draft})
 
 
-def index_context(shelf: Path, company: str) -> Context:
-    weekly, on_demand = entries(shelf, DATED), entries(shelf, f"on-demand/*/{DATED}*")
-    return {"company": company, "weekly": weekly, "on_demand": on_demand}
+def index_context(company: str, listed: Mapping[str, list[IndexEntry]]) -> Context:
+    return {
+        "company": company,
+        "weekly": listed["weekly"],
+        "on_demand": listed["on-demand"],
+        "lists": [(kind.title, listed[kind.name]) for kind in KINDS],
+    }
 
 
-def entries(shelf: Path, pattern: str) -> list[IndexEntry]:
-    found = []
-    for page in sorted(
-        shelf.glob(f"{pattern}/brief.html"), key=lambda path: (path.parent.name, path), reverse=True
-    ):
-        try:
-            as_of = date.fromisoformat(page.parent.name[:10])
-        except ValueError:
-            continue  # somebody else's folder
-        address = quote(page.relative_to(shelf).as_posix())
-        found.append(IndexEntry(address, as_of, **read_cover(page.parent).model_dump(exclude={"format"})))
-    return found
+def entries(shelf: Path) -> dict[str, list[IndexEntry]]:
+    """The reports of each kind, newest first."""
+    listed = {}
+    for kind in KINDS:
+        found = filter(None, (entry(shelf, page) for page in shelf.glob(f"{kind.folders}/brief.html")))
+        listed[kind.name] = sorted(found, key=lambda each: (each.as_of, each.address), reverse=True)
+    return listed
+
+
+def entry(shelf: Path, page: Path) -> IndexEntry | None:
+    found = read_cover(page.parent)
+    try:
+        as_of = found.as_of or date.fromisoformat(page.parent.name[:10])
+    except ValueError:
+        return None  # somebody else's folder
+    address = quote(page.relative_to(shelf).as_posix())
+    return IndexEntry(address, as_of, **found.model_dump(exclude={"format", "as_of"}))
 
 
 def read_cover(folder: Path) -> Cover:

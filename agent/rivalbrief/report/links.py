@@ -6,7 +6,6 @@ from datetime import date
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Audience
 
@@ -14,14 +13,6 @@ from rivalbrief.domain.scope import Audience
 def shelf(audience: Audience) -> PurePosixPath:
     """The part of the output folder that holds one audience's briefs. No link leaves it."""
     return PurePosixPath("external" if audience == "external" else "")
-
-
-def place(report: Report) -> PurePosixPath:
-    """A report's folder on its shelf."""
-    if report.kind == "weekly":
-        return PurePosixPath(str(report.as_of))
-    question = f"-question-{digest(report.answer.question)[:8]}" if report.answer else ""
-    return PurePosixPath("on-demand", report.competitors[0].slug, f"{report.as_of}{question}")
 
 
 def has_dossier(report: Report, competitor: CompetitorReport) -> bool:
@@ -37,6 +28,8 @@ class Links:
     report: Report
     shelf: Path
     documents: Collection[str]
+    depth: int = 1
+    """How many folders down the shelf the report lies."""
     base: str = ""
     """The way from that page to the report's folder."""
 
@@ -44,7 +37,7 @@ class Links:
         return self.base + quote(name)
 
     def on_shelf(self, name: str) -> str:
-        return self.file("../" * len(place(self.report).parts) + name)
+        return self.file("../" * self.depth + name)
 
     def dossier(self, competitor: CompetitorReport) -> str:
         return self.file(f"dossiers/{competitor.slug}.html") if has_dossier(self.report, competitor) else ""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rivalbrief.domain.report import Report
-from rivalbrief.report import context
+from rivalbrief.report.kinds import weekly
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.templates import Templates
@@ -21,7 +21,7 @@ def write_notes(workspace: Workspace, report: Report) -> list[str]:
     problems = []
     for competitor in report.competitors:
         path = workspace.notes / competitor.slug / f"{report.as_of}.md"
-        content = context.notes(show, competitor)
+        content = weekly.notes(show, competitor)
         try:
             if not is_ours(path):
                 problems += (

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import date
 from functools import cached_property
 from pathlib import PurePosixPath
@@ -26,6 +27,10 @@ class Presenter:
         self.links, self.report = links, links.report
         self._competitors = {each.name: each for each in self.report.competitors}
         self._current = {event.id for each in self.report.competitors for event in each.events}
+
+    def seen_from(self, base: str) -> "Presenter":
+        """The same views for a page from which `base` leads to the report's folder."""
+        return Presenter(replace(self.links, base=base))
 
     @cached_property
     def about(self) -> views.About:

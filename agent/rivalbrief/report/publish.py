@@ -7,7 +7,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from filelock import FileLock
@@ -19,8 +19,9 @@ from rivalbrief.domain.trace import Step
 from rivalbrief.report.atomic_folder import recover, replace_folder
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.exports import events_csv, trace_jsonl
-from rivalbrief.report.index import COVER, cover, index_context
-from rivalbrief.report.links import Links, place, shelf
+from rivalbrief.report.index import COVER, cover, entries, index_context
+from rivalbrief.report.kinds import kind_of
+from rivalbrief.report.links import Links, shelf
 from rivalbrief.report.pages import pages
 from rivalbrief.report.templates import Templates
 from rivalbrief.verify import record
@@ -39,6 +40,11 @@ RENDERED = (
     "sources",
     COVER,
 )
+
+
+def place(report: Report) -> PurePosixPath:
+    """A report's folder on its shelf."""
+    return kind_of(report).folder(report)
 
 
 def report_folder(workspace: Workspace, report: Report) -> Path:
@@ -61,7 +67,7 @@ def publish(
     templates = Templates(workspace)
     with explained(workspace.output), turn(root, folder) as draft:
         refuse_newer(folder)
-        write_pages(draft, workspace, templates, Links(report, root, stored(report, documents)), documents)
+        write_pages(draft, workspace, templates, links(report, root, documents), documents)
         write(draft / TRACE, trace_jsonl(trace))
         record.write_record(draft, report, documents)
         put_in_place(draft, folder, workspace.output)
@@ -87,7 +93,7 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
             raise InputError(
                 f"{path} is missing, and the brief cites it. Restore it, or run that date again."
             )
-        write_pages(draft, workspace, templates, Links(report, root, stored(report, documents)), documents)
+        write_pages(draft, workspace, templates, links(report, root, documents), documents)
         copy([folder / name for name in RECORD if (folder / name).exists()], draft)
         if (draft / record.CHECKSUMS).exists():
             record.seal_pages(draft)
@@ -97,8 +103,8 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
     return folder
 
 
-def stored(report: Report, documents: Mapping[str, Document]) -> set[str]:
-    return record.cited(report) & documents.keys()
+def links(report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
+    return Links(report, root, record.cited(report) & documents.keys(), len(place(report).parts))
 
 
 def write_pages(
@@ -110,11 +116,13 @@ def write_pages(
     for page in pages(links, documents, address):
         write(draft / page.path, templates.render(page.template, page.context))
     write(draft / "events.csv", events_csv(report))
-    write(draft / COVER, json.dumps(cover(report).model_dump()) + "\n")
+    write(draft / COVER, cover(report).model_dump_json() + "\n")
 
 
 def write_index(root: Path, templates: Templates, company: str) -> None:
-    write_atomically(root / "index.html", templates.render("index.html", index_context(root, company)))
+    write_atomically(
+        root / "index.html", templates.render("index.html", index_context(company, entries(root)))
+    )
     share([root / "index.html"], root)
 
 

@@ -17,10 +17,11 @@ from rivalbrief.domain.news import (
     Stage,
     Withheld,
 )
-from rivalbrief.domain.report import Answer, CompetitorReport, Note, Passage, Report
+from rivalbrief.domain.report import CompetitorReport, Note, Report
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import context
-from rivalbrief.report.index import IndexEntry
+from rivalbrief.report.index import IndexEntry, index_context
+from rivalbrief.report.kinds import KINDS, weekly
+from rivalbrief.report.kinds.kind import Context
 from rivalbrief.report.links import Links
 from rivalbrief.report.pages import pages
 from rivalbrief.report.presenter import Presenter
@@ -29,32 +30,33 @@ AS_OF = date(2026, 3, 16)
 WINDOW = Window(start=AS_OF - timedelta(7), end=AS_OF - timedelta(1))
 
 
-def sample_pages() -> Iterator[tuple[str, context.Context]]:
+def sample_pages() -> Iterator[tuple[str, Context]]:
     """Each template's name with a context, several times over: busy, empty, and everything between."""
     documents: dict[str, Document] = {}
-    for report in reports(documents):
-        links = Links(report, Path(), documents)
-        for page in pages(links, documents):
-            yield page.template, page.context
-        for competitor in report.competitors if report.kind == "weekly" else ():
-            if note := context.notes(Presenter(links), competitor):
-                yield "notes.md", note
+    busy = busy_week(documents)
+    for kind in KINDS:
+        for report in kind.samples(busy):
+            for page in pages(Links(report, Path(), documents), documents):
+                yield page.template, page.context
+    for competitor in busy.competitors:
+        if note := weekly.notes(Presenter(Links(busy, Path(), documents)), competitor):
+            yield "notes.md", note
     listed = [
-        IndexEntry("brief.html", AS_OF, "A week", "1 quiet", complete, "A move") for complete in (True, False)
+        IndexEntry("brief.html", AS_OF, "A week", "1 quiet", complete, "A move", not complete)
+        for complete in (True, False)
     ]
-    yield "index.html", {"company": "Us", "weekly": listed, "on_demand": listed}
-    yield "index.html", {"company": "", "weekly": [], "on_demand": []}
+    yield "index.html", index_context("Us", {kind.name: listed for kind in KINDS})
+    yield "index.html", index_context("", {kind.name: [] for kind in KINDS})
 
 
-def reports(documents: dict[str, Document]) -> Iterator[Report]:
+def busy_week(documents: dict[str, Document]) -> Report:
     busy = busy_competitor(documents)
     quiet = CompetitorReport(name="Brill", status="quiet", tier=1, window=WINDOW)
     partial = quiet.model_copy(
         update={"name": "Corvo", "status": "partial", "problems": ("A feed timed out.",)}
     )
     failed = partial.model_copy(update={"name": "Dunlin", "status": "failed", "tier": 3})
-    empty = Report(as_of=AS_OF, window=WINDOW, analyst="local", competitors=(quiet,))
-    full = Report(
+    return Report(
         as_of=AS_OF,
         window=WINDOW,
         analyst="a-model",
@@ -64,12 +66,6 @@ def reports(documents: dict[str, Document]) -> Iterator[Report]:
         withheld=(Withheld(competitor=busy.name, what="finding", reason="The quote is not in the source."),),
         warnings=("The export is old.",),
     )
-    yield from (full, empty)
-    passage = Passage(statement="It moved.", **busy.events[0].evidence[0].model_dump(exclude={"internal"}))
-    found = Answer(question="What changed?", passages=(passage,), figures=busy.figures[:1])
-    nothing = Answer(question="What changed?", searched=("notes",))
-    for competitor, answer in ((busy, found), (failed, nothing), (quiet, None)):
-        yield full.model_copy(update={"kind": "on-demand", "competitors": (competitor,), "answer": answer})
 
 
 def busy_competitor(documents: dict[str, Document]) -> CompetitorReport:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from rivalbrief.domain.report import Answer, Report
 from rivalbrief.report import formatting, gaps, series, views
-from rivalbrief.report.context import material
+from rivalbrief.report.kinds.weekly import material
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.selection import edit

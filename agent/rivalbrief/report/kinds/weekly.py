@@ -1,0 +1,109 @@
+"""The weekly brief, with its full lists and a dossier on each competitor."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+
+from rivalbrief.domain.report import CompetitorReport, Report
+from rivalbrief.report import charts, formatting, gaps, patterns, series, views
+from rivalbrief.report.kinds import dossier
+from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, Page
+from rivalbrief.report.links import has_dossier
+from rivalbrief.report.presenter import Presenter, omission, query
+from rivalbrief.report.selection import Material, edit
+
+CITED_PER_PATTERN = 3
+
+
+def material(show: Presenter) -> Material:
+    report = show.report
+
+    def prominence(competitor: CompetitorReport) -> tuple[int, float, bool]:
+        return (
+            competitor.tier,
+            -max((each.score for each in competitor.events), default=-1),
+            competitor.complete,
+        )
+
+    competitors = sorted(report.competitors, key=prominence)
+    stories = [
+        (competitor.tier, story)
+        for competitor in report.competitors
+        for story in patterns.open_stories(competitor, report.window.end)
+    ]
+    stories.sort(key=lambda each: (each[0], -each[1].event.score))
+    return Material(
+        rivals=[show.rival(each) for each in competitors],
+        moves=[show.move(event) for event in report.events],
+        numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
+        queries=[query(each, result) for each in competitors for result in each.queries],
+        patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
+        questions=[views.Question(story.question, show.move(story.event)) for _, story in stories],
+        gaps=gaps.gaps(report),
+        warnings=gaps.once_each(report.warnings),
+        withheld=gaps.withheld(report),
+    )
+
+
+def pattern(show: Presenter, cluster: patterns.Cluster) -> views.Pattern:
+    moves = [show.move(event) for event in cluster.events[:CITED_PER_PATTERN]]
+    return views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves))
+
+
+def context(show: Presenter) -> Context:
+    """For the brief and its two full lists."""
+    report, everything = show.report, material(show)
+    return {
+        "about": show.about,
+        "edition": edit(everything),
+        "activity": charts.activity(report.competitors, report.window.end),
+        "rivals": everything.rivals,
+        "moves": everything.moves,
+        "numbers": everything.numbers,
+        "questions": everything.questions,
+        "queries": everything.queries,
+        "warnings": list(report.warnings),
+        "withheld": [omission(each) for each in report.withheld],
+    }
+
+
+def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:
+    """None if there is nothing to note. A gap's cause is left out, since it can quote unchecked text."""
+    moves = [show.move(event) for event in competitor.events]
+    numbers = [show.number(competitor, figure) for figure, _ in series.moved(competitor)]
+    still_open = dossier.questions(show, competitor)
+    if not (moves or numbers or still_open) and competitor.complete:
+        return None
+    rival = show.rival(competitor)
+    return {"about": show.about, "rival": rival, "moves": moves, "numbers": numbers, "questions": still_open}
+
+
+def pages(show: Presenter, shared: Context) -> Iterator[Page]:
+    for name in ("events.html", "coverage.html"):
+        yield Page(name, name, shared)
+    below = show.seen_from("../")
+    for competitor in show.report.competitors:
+        if has_dossier(show.report, competitor):
+            yield Page(f"dossiers/{competitor.slug}.html", "dossier.html", dossier.context(below, competitor))
+
+
+def cover(report: Report) -> Cover:
+    title, coverage = formatting.span(report.window), formatting.coverage(report)
+    return Cover(title=title, coverage=coverage, complete=report.complete, lead=formatting.lead(report))
+
+
+def samples(busy: Report) -> list[Report]:
+    quiet = tuple(each for each in busy.competitors if each.status == "quiet")
+    return [busy, Report(as_of=busy.as_of, window=busy.window, analyst="local", competitors=quiet)]
+
+
+WEEKLY = Kind(
+    name="weekly",
+    title="Weekly",
+    folder=lambda report: PurePosixPath(str(report.as_of)),
+    folders=DATED,
+    template="brief",
+    context=context,
+    cover=cover,
+    pages=pages,
+    samples=samples,
+)

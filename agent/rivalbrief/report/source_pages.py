@@ -1,0 +1,59 @@
+"""A page for each stored source, with what the report quotes from it highlighted."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from itertools import pairwise
+
+from rivalbrief.domain.news import Document, Evidence
+from rivalbrief.domain.report import Passage, Report
+from rivalbrief.report import formatting, views
+from rivalbrief.report.escaping import web_address
+from rivalbrief.report.kinds.kind import Context, Page
+from rivalbrief.report.presenter import Presenter, site
+
+
+def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[Page]:
+    below = show.seen_from("../")
+    for name, quotes in quotes_by_document(show.report).items():
+        if name in documents:
+            yield Page(f"sources/{name}.html", "source.html", context(below, documents[name], quotes))
+
+
+def quotes_by_document(report: Report) -> dict[str, list[Evidence | Passage]]:
+    quotes: dict[str, list[Evidence | Passage]] = defaultdict(list)
+    for event in report.events:
+        for evidence in event.quotes:
+            quotes[evidence.document].append(evidence)
+    for answer in (report.answer, *(answer for each in report.competitors for answer in each.answers)):
+        for passage in answer.passages if answer else ():
+            quotes[passage.document].append(passage)
+    return quotes
+
+
+def context(show: Presenter, document: Document, quotes: list[Evidence | Passage]) -> Context:
+    spans = {
+        (each.start, each.end) for each in quotes if document.content[each.start : each.end] == each.quote
+    }
+    title_end = len(document.title)
+    return {
+        "about": show.about,
+        "source": views.Source(
+            site=site(document.url),
+            url=web_address(document.url),
+            address=document.url,
+            published=document.published,
+            internal=document.internal,
+            name=formatting.clip(document.title, 20) or site(document.url),
+            title=list(pieces(document.content, 0, title_end, spans)),
+            text=list(pieces(document.content, title_end + 2, len(document.content), spans)),
+        ),
+    }
+
+
+def pieces(content: str, start: int, end: int, quotes: set[tuple[int, int]]) -> Iterator[views.Piece]:
+    """A stretch of a document, cut wherever a quote begins or ends."""
+    cuts = sorted({start, end} | {edge for quote in quotes for edge in quote if start < edge < end})
+    beginnings = {first for first, _ in quotes}
+    for left, right in pairwise(cuts):
+        quoted = any(first <= left < last for first, last in quotes)
+        yield views.Piece(content[left:right], quoted, f"q{left}" if left in beginnings else "")
