@@ -1,8 +1,9 @@
 """The chunk-analyst: one model call with one article inlined. It has no tools, so it can do nothing else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
-from pydantic import BaseModel, field_validator
+from pydantic import BaseModel, Field, field_validator
 
 from rivalbrief.analysts.labels import with_sound_types
 from rivalbrief.domain.news import Document, EventType, Finding, Stage
@@ -22,15 +23,37 @@ class Development(BaseModel):
     headline: str
     type: EventType
     stage: Stage
+    weight: float | None = None
 
     @field_validator("type", "stage", mode="before")
     @classmethod
     def _as_we_spell_it(cls, label: object) -> object:
         return label.strip().lower().replace("rumored", "rumoured") if isinstance(label, str) else label
 
+    @field_validator("weight")
+    @classmethod
+    def _on_our_scale(cls, weight: float | None) -> float | None:
+        return None if weight is None else min(3.0, max(1.0, weight))
+
+
+class QuotedAnswer(BaseModel):
+    question: int
+    quote: str
+    statement: str
+
 
 class Findings(BaseModel):
     findings: list[Development]
+    answers: list[QuotedAnswer] = Field(default_factory=list)
+
+
+@dataclass
+class Reading:
+    """What one analyst made of one article."""
+
+    findings: list[Finding] = field(default_factory=list)
+    answers: list[tuple[str, Finding]] = field(default_factory=list)
+    """Each question that the article answers, and how. An answer need not be news."""
 
 
 class ChatAnalyst:
@@ -38,8 +61,9 @@ class ChatAnalyst:
         self._asker = asker
         self._role = role
 
-    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
-        heading = _heading(competitor, document)
+    def read(self, competitor: Competitor, document: Document, questions: Sequence[str] = ()) -> Reading:
+        """The company's developments in this one document, and its answers. Raises if it was not read."""
+        heading = _heading(competitor, document, questions)
         parts = list(_parts(readable_text(document), self._asker.room - len(heading.encode())))
         names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
 
@@ -47,7 +71,7 @@ class ChatAnalyst:
             quotes = [each.quote for each in reply.findings]
             return not quotes or locates_any(quotes, document.content)
 
-        findings = []
+        findings, answers = [], []
         for number, part in enumerate(parts):
             skippable = len(parts) > ALWAYS_READ and 0 < number < len(parts) - 1
             if skippable and not any(name in part.casefold() for name in names):
@@ -56,7 +80,18 @@ class ChatAnalyst:
             findings += [
                 Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
             ]
-        return with_sound_types(findings, competitor, document)
+            answers += [
+                (questions[each.question - 1], _as_finding(each, document))
+                for each in reply.answers[:MOST_FINDINGS]
+                if 1 <= each.question <= len(questions)
+            ]
+        return Reading(with_sound_types(findings, competitor, document), answers)
+
+
+def _as_finding(answer: QuotedAnswer, document: Document) -> Finding:
+    return Finding(
+        document=document.id, type="other", headline=answer.statement, quote=answer.quote, weight=1
+    )
 
 
 def readable_text(document: Document) -> str:
@@ -70,10 +105,11 @@ def describe(competitor: Competitor) -> str:
     return f"{competitor.name}{aliases}{': ' * bool(competitor.description)}{competitor.description}"[:300]
 
 
-def _heading(competitor: Competitor, document: Document) -> str:
+def _heading(competitor: Competitor, document: Document, questions: Sequence[str]) -> str:
     own = ", by the company itself" if document.owner == competitor.name else ""
+    asked = "".join(f"Question {number}: {question}\n" for number, question in enumerate(questions, 1))
     title = without_instructions(document.title)[:300]
-    return f"Company: {describe(competitor)}\nArticle of {document.published}{own}:\n\n{title}\n\n"
+    return f"Company: {describe(competitor)}\n{asked}Article of {document.published}{own}:\n\n{title}\n\n"
 
 
 def _parts(text: str, room: int) -> Iterator[str]:

@@ -54,13 +54,17 @@ def follow_plan(state: ResearchState, shortlist: Sequence[Document]) -> bool:
 
 def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) -> list[Document]:
     if step.tool == "market_sql":
-        state.run_sql(step.query)
+        if not (result := state.run_sql(step.query)).rows:
+            raise InputError("its query found no rows.")
+        if result not in state.queries:
+            state.queries.append(result)
         return []
     if step.for_each is None:
         queries = [step.query.replace("{headline}", "")]
     elif 0 <= step.for_each < len(results):
-        leads = [lead for document in results[step.for_each] for lead in state.leads(document)]
-        headlines = dict.fromkeys(lead.headline for lead in leads if step.of_type in (None, lead.type))
+        found = (each for document in results[step.for_each] for each in state.findings.get(document.id, []))
+        leads = [lead for lead in state.leads(found) if step.of_type in (None, lead.type)]
+        headlines = dict.fromkeys(prompt_line(lead.headline) for lead in leads)
         queries = [step.query.replace("{headline}", headline) for headline in headlines][:MOST_FOLLOW_UPS]
     else:
         raise InputError("it follows up on a step that has not run.")
@@ -78,7 +82,7 @@ def _question(state: ResearchState, shortlist: Sequence[Document]) -> str:
         ]
     if notes := state.services.notes.about(state.competitor):
         lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
-    if state.has_figures:
+    if state.figures:
         lines.append(f"Tables: {state.services.market.schema}")
     handed = (*(document.id for document in shortlist), *(note.path for note in notes))
     state.budget.steps.append(Context(competitor=state.competitor.name, files=handed))

@@ -2,16 +2,18 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextvars import copy_context
 from functools import cached_property
 
-from rivalbrief.analysts.chat import ChatAnalyst, describe
-from rivalbrief.analysts.protocol import Analyst
+from rivalbrief.analysts.chat import ChatAnalyst, Reading, describe
 from rivalbrief.domain.errors import explain
-from rivalbrief.domain.market import QueryResult
-from rivalbrief.domain.news import Document, Finding
+from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.news import Document, Finding, Withheld
+from rivalbrief.domain.report import Answer
 from rivalbrief.research.assignment import Assignment
+from rivalbrief.research.open_questions import questions_in
 from rivalbrief.research.services import Services
 from rivalbrief.search.competitor import CompetitorSearch
 from rivalbrief.verify.injection import prompt_line
@@ -34,14 +36,29 @@ class ResearchState:
         """By the id of each document that was read."""
         self.failures: dict[str, str] = {}
         """Why a document could not be read, by its id."""
+        self.replies: list[tuple[str, Finding]] = []
+        """What analysts answered to the questions put to them. Nothing here is checked yet."""
+        self.groups: list[list[Finding]] = []
+        """The findings that the agent says are one story, each with its lead first."""
+        self.follows: dict[Finding, str] = {}
+        """For a group's lead, the id of the remembered event that the agent says it moves on."""
+        self.passed_over: set[str] = set()
+        """The ids of follow-up results that the agent chose not to have read."""
+        self.answers: list[Answer] = []
+        """To the notes' open questions, checked."""
+        self.withheld: list[Withheld] = []
+        """What failed the checks on those answers."""
+        self.highlights: list[Figure] = []
         self.queries: list[QueryResult] = []
+        """Results that a plan asked to have shown. The agent's own SQL is never printed."""
         self.problems: list[str] = []
         self.remarks: list[str] = []
-        self._reading: dict[str, threading.Lock] = defaultdict(threading.Lock)
+        self._readings: dict[tuple[str, str, tuple[str, ...]], Reading] = {}
+        self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
     @property
     def untried(self) -> list[Document]:
-        tried = self.findings.keys() | self.failures.keys()
+        tried = self.findings.keys() | self.failures.keys() | self.passed_over
         return [document for document in self.search.documents.values() if document.id not in tried]
 
     @property
@@ -55,8 +72,16 @@ class ResearchState:
         }
 
     @cached_property
-    def has_figures(self) -> bool:
-        return bool(self.services.market.figures(self.competitor, before=self.services.before))
+    def figures(self) -> list[Figure]:
+        """All that the exports hold on the competitor, newest first."""
+        return self.services.market.figures(self.competitor, before=self.services.before)
+
+    @cached_property
+    def open_questions(self) -> list[str]:
+        """What the team's notes ask about the competitor. They show our interests, so they stay internal."""
+        if not self.model or self.assignment.audience == "external":
+            return []
+        return questions_in("\n\n".join(note.text for note in self.services.notes.about(self.competitor)))
 
     def shortlist(self) -> list[Document]:
         return self.search.shortlist(self.settings.research.max_articles if self.model else None)
@@ -69,36 +94,41 @@ class ResearchState:
         )
         return order != "fixed" and (bool(shortlist) or dig)
 
-    def read(self, document: Document, role: str = "chunk-analyst") -> list[Finding]:
-        """Have an analyst read a document, once. A failure costs this document alone."""
-        with self._reading[document.id]:
-            if document.id not in self.findings:
+    def read(self, document: Document, role: str = "chunk-analyst", asked: Sequence[str] = ()) -> Reading:
+        """Have an analyst read a document, unless it has read it for the same questions. May raise."""
+        questions = tuple(dict.fromkeys([*self.open_questions, *asked]))
+        key = document.id, role, questions
+        with self._locks[document.id]:
+            if key not in self._readings:
                 try:
-                    self.findings[document.id] = self._analyse(document, role)
-                    self.failures.pop(document.id, None)
-                except Exception as error:  # it becomes a named gap
-                    self.failures[document.id] = explain(error)
-            return self.findings.get(document.id, [])
+                    reading = self._readings[key] = self._analyse(document, role, questions)
+                except Exception as error:
+                    if document.id not in self.findings:
+                        self.failures[document.id] = explain(error)  # it becomes a named gap
+                    raise
+                earlier = self.findings.get(document.id, [])
+                self.findings[document.id] = list(dict.fromkeys([*earlier, *reading.findings]))
+                self.replies += reading.answers
+                self.failures.pop(document.id, None)
+            return self._readings[key]
 
     def read_all(self, documents: Sequence[Document]) -> None:
+        """A failure costs one document alone, and is kept in `failures`."""
         with ThreadPoolExecutor(self.settings.limits.concurrency if self.model else 1) as pool:
-            list(pool.map(self.read, documents))
+            wait([pool.submit(copy_context().run, self.read, document) for document in documents])
 
-    def leads(self, document: Document) -> list[Finding]:
-        """A document's findings as far as they may steer more research: grounded, short and harmless."""
+    def leads(self, findings: Iterable[Finding]) -> list[Finding]:
+        """Those that may steer more research: they quote their article, and say more than an order."""
+        documents = self.search.documents
         return [
-            finding.model_copy(update={"headline": headline})
-            for finding in self.findings.get(document.id, [])
-            if locate(finding.quote, document.content) and (headline := prompt_line(finding.headline))
+            finding
+            for finding in findings
+            if locate(finding.quote, documents[finding.document].content) and prompt_line(finding.headline)
         ]
 
     def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
-        """Query the market export, and record the result for the brief."""
         size = self.settings.research.page_size
-        result = self.services.market.query(sql, before=self.services.before, offset=offset, size=size)
-        if result not in self.queries:
-            self.queries.append(result)
-        return result
+        return self.services.market.query(sql, before=self.services.before, offset=offset, size=size)
 
     def briefing(self, shortlist: Sequence[Document]) -> str:
         """What a main agent or a planner is told at the start: pointers, never an article's body."""
@@ -111,11 +141,12 @@ class ResearchState:
             lines += [f"A general search found{':' if shortlist else ' nothing.'}", *map(pointer, shortlist)]
         return "\n".join(lines)
 
-    def _analyse(self, document: Document, role: str) -> list[Finding]:
+    def _analyse(self, document: Document, role: str, questions: Sequence[str]) -> Reading:
         if change := document.change:
-            return [Finding(document=document.id, stage="completed", **change.model_dump())]
-        analyst: Analyst = ChatAnalyst(self.model, role) if self.model else self.services.extractive_analyst
-        return analyst.read(self.competitor, document)
+            return Reading([Finding(document=document.id, stage="completed", **change.model_dump())])
+        if self.model:
+            return ChatAnalyst(self.model, role).read(self.competitor, document, questions)
+        return Reading(self.services.extractive_analyst.read(self.competitor, document))
 
 
 def retrieved_path(document: Document) -> str:

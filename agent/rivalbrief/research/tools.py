@@ -24,7 +24,7 @@ class Toolbox:
         self._state = state
 
     def offered(self) -> list[Callable[..., str]]:
-        searching, market = self._state.dials.fetch != "eager", self._state.has_figures
+        searching, market = self._state.dials.fetch != "eager", bool(self._state.figures)
         tools: dict[Callable[..., str], bool] = {
             self.search_news: searching,
             self.market_rows: market,
@@ -73,11 +73,9 @@ class Toolbox:
         named = set(RETRIEVED.findall(task))
         if len(named) != 1 or not (document := state.search.documents.get(*named)):
             return "Error: name exactly one listed /retrieved path."
-        state.read(document, role)
-        if failure := state.failures.get(document.id):
-            return state.services.workspace.redact(f"Not read, which the brief will say: {failure}")
+        reading = state.read(document, role)
         return (
-            "\n".join(f"{lead.type}, {lead.stage}: {lead.headline}" for lead in state.leads(document))
+            "\n".join(f"{lead.type}, {lead.stage}: {lead.headline}" for lead in state.leads(reading.findings))
             or "No finding."
         )
 
