@@ -24,20 +24,19 @@ class ServiceError(RivalbriefError):
 
     fault: Fault
 
-    def __init__(self, message: str, fault: Fault, retry_after: float | None = None) -> None:
+    def __init__(
+        self, message: str, fault: Fault, retry_after: float | None = None, *, fatal: bool = False
+    ) -> None:
         super().__init__(message)
         self.fault = fault
         self.retry_after = retry_after
+        self.fatal = fatal or fault in ("unauthorised", "quota")
+        """Whether every further request to this service would fail the same way."""
 
     @property
     def retryable(self) -> bool:
         """Whether the same request may succeed a moment later."""
         return self.fault in ("refused", "timeout", "rate-limited", "server", "garbage")
-
-    @property
-    def fatal(self) -> bool:
-        """Whether every further request to this service would fail the same way."""
-        return self.fault in ("unauthorised", "quota")
 
 
 class BudgetError(RivalbriefError):

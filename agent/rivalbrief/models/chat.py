@@ -7,7 +7,9 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any, TypeVar
 
+from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
+from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
@@ -15,13 +17,13 @@ from rivalbrief.budget import CompetitorBudget
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.trace import ModelCall
-from rivalbrief.models.clients import chat_client
+from rivalbrief.models.clients import chat_client, with_schema
+from rivalbrief.models.errors import model_error
 from rivalbrief.models.prices import find_price
 from rivalbrief.models.protocols import Reply
-from rivalbrief.models.replies import checked_turn, typed
+from rivalbrief.models.replies import checked_turn, require_whole, typed, unfinished_reply
 from rivalbrief.net.breaker import Breaker
 from rivalbrief.net.deadline import within
-from rivalbrief.net.failures import service_error
 from rivalbrief.store.cache import ResponseCache
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import Prompt
@@ -29,7 +31,18 @@ from rivalbrief.workspace.prompts import Prompt
 T = TypeVar("T")
 Tool = dict[str, Any]
 
-LEAD_ROLES = ("main", "planner", "advisor", "answerer", "judge")  # every other role reads articles
+# Every other role reads articles.
+LEAD_ROLES = (
+    "main",
+    "planner",
+    "advisor",
+    "editor",
+    "summariser",
+    "answerer",
+    "battlecard",
+    "recap",
+    "judge",
+)
 BYTES_PER_TOKEN = 3  # English needs about four; three leaves room for figures and other scripts
 SCHEMA_BYTES = 1_200
 TRIES_AT_A_VALID_REPLY = 2
@@ -49,12 +62,25 @@ class ChatModels:
         self.clients = {name: chat_client(name, workspace) for name in names}
         self.prices = {name: find_price(name, settings) for name in names}
         self.breakers = {name: Breaker(settings.limits) for name in names}
+        self._typed: dict[tuple[str, type[BaseModel]], Runnable[Any, Any]] = {}
+        self.fatal_error: ServiceError | None = None
+        """Stops both models: neither is worth paying for without the other."""
         self.slots = threading.Semaphore(settings.limits.concurrency)
         self.redact = workspace.redact
         self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
 
     def model_for(self, role: str) -> str:
         return self.settings.name if role in LEAD_ROLES else self.settings.analyst or self.settings.name
+
+    def client(self, role: str) -> BaseChatModel:
+        """The provider's own LangChain client. Send its requests through `MeteredModel.call`."""
+        return self.clients[self.model_for(role)]
+
+    def typed_client(self, role: str, schema: type[BaseModel]) -> Runnable[Any, Any]:
+        name = self.model_for(role)
+        if (name, schema) not in self._typed:
+            self._typed[name, schema] = with_schema(self.clients[name], name, schema, self.settings)
+        return self._typed[name, schema]
 
     def metered(self, budget: CompetitorBudget) -> "MeteredModel":
         return MeteredModel(self, budget)
@@ -74,39 +100,49 @@ class MeteredModel:
     ) -> Reply:
         """A typed reply to one question, under the instructions in `subagents/<role>.md`."""
         messages = [SystemMessage(self.chat.prompts[role].body), HumanMessage(question)]
-        tool = _as_tool(schema)
-        options: dict[str, Any] = {"tools": [tool], "tool_choice": "any"}
-        if self.chat.settings.structured_output == "json_schema":
-            shape = {"name": schema.__name__, "schema": tool["function"]["parameters"]}
-            options = {"extra_body": {"response_format": {"type": "json_schema", "json_schema": shape}}}
-        return self._complete(role, messages, options, lambda reply: typed(reply, schema), sound)
+        send = partial(self.chat.typed_client(role, schema).invoke, messages, {"run_name": role})
+        return self._complete(role, messages, [_as_tool(schema)], send, partial(typed, schema=schema), sound)
+
+    def call(
+        self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool], send: Callable[[], AIMessage]
+    ) -> AIMessage:
+        """One turn of an agent. `send` makes the request that the messages and tools describe.
+
+        It is not called if the reply is cached, and is called again after a failure. Raises `ServiceError`
+        when no usable reply comes, and `BudgetError` at a cap.
+        """
+        return self._complete(role, messages, tools, send, checked_turn)
 
     def turn(self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool]) -> AIMessage:
-        """The next message of an agent that may call these tools."""
-        return self._complete(role, messages, {"tools": tools} if tools else {}, checked_turn)
+        """The next message of a model that may call these tools, outside any graph."""
+        client = self.chat.client(role)
+        bound = client.bind_tools(tools) if tools else client
+        return self.call(role, messages, tools, partial(bound.invoke, list(messages)))
 
     def _complete(
         self,
         role: str,
         messages: Sequence[BaseMessage],
-        options: dict[str, Any],
+        tools: Sequence[Tool],
+        send: Callable[[], AIMessage],
         read: Callable[[AIMessage], T],
         sound: Callable[[T], bool] = bool,
     ) -> T:
-        chat, model = self.chat, self.chat.model_for(role)
+        chat, model, settings = self.chat, self.chat.model_for(role), self.chat.settings
         parts = [[each.text, getattr(each, "tool_calls", None)] for each in messages]
-        request = json.dumps([parts, options], ensure_ascii=False, separators=(",", ":"))
+        request = json.dumps([parts, tools], ensure_ascii=False, separators=(",", ":"))
         if (size := len(request.encode(errors="replace"))) > chat.request_bytes * 1.1:
             raise ServiceError(f"{model}: the request does not fit model.context_tokens", "rejected")
-        key = digest(model, chat.settings.base_url, request)
+        key = digest(model, settings.base_url, settings.structured_output, settings.reasoning_effort, request)
         if chat.responses and (saved := chat.responses.get(key)):
             reply = AIMessage.model_validate_json(saved)
             self._record(role, model, reply, cached=True)
             return read(reply)
-        send, unsound = partial(self._send, role, model, messages, options, size // 4), []
+        unsound = []
         for _ in range(TRIES_AT_A_VALID_REPLY):
-            reply = chat.breakers[model].call(send, self._budget.wait)
+            reply = chat.breakers[model].call(partial(self._send, role, send, size // 4), self._budget.wait)
             try:
+                require_whole(reply, model, settings.reply_tokens)
                 answer = read(reply)
             except ValueError as error:
                 problem = f"{model}: {error}"
@@ -120,24 +156,27 @@ class MeteredModel:
             return unsound[-1]
         raise ServiceError(problem, "garbage")
 
-    def _send(
-        self, role: str, model: str, messages: Sequence[BaseMessage], options: dict[str, Any], tokens: int
-    ) -> AIMessage:
-        chat = self.chat
-        client, price = chat.clients[model], chat.prices[model]
-        bound = client.bind_tools(**options) if "tools" in options else client.bind(**options)
+    def _send(self, role: str, send: Callable[[], AIMessage], tokens: int) -> AIMessage:
+        chat, model = self.chat, self.chat.model_for(role)
+        price = chat.prices[model]
         dollars = price.of(tokens, 0) if price else 0
         with chat.slots:
             chat.breakers[model].check()
+            if stop := chat.fatal_error:
+                raise ServiceError(str(stop), stop.fault, fatal=True)
             self._budget.reserve(model_calls=1, tokens=tokens, dollars=dollars)
             started = time.monotonic()
             try:
-                reply = within(chat.settings.timeout_seconds, partial(bound.invoke, list(messages)))
+                reply = within(chat.settings.timeout_seconds, send)
             except Exception as cause:  # each provider's client has its own exceptions
-                error = service_error(model, cause)
-                self._budget.settle(tokens=-tokens, dollars=-dollars)
-                self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
-                raise error from cause
+                if (unfinished := unfinished_reply(cause)) is None:
+                    error = model_error(model, cause)
+                    if error.fatal:
+                        chat.fatal_error = error
+                    self._budget.settle(tokens=-tokens, dollars=-dollars)
+                    self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
+                    raise error from cause
+                reply = unfinished
         used = _tokens_used(reply, tokens)
         cost = price.of(*used) if price else None
         self._budget.settle(tokens=sum(used) - tokens, dollars=(cost or 0) - dollars)

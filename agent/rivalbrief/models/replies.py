@@ -2,12 +2,15 @@
 
 import json
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, UsageMetadata
 
 from rivalbrief.domain.base import digest
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.models.errors import FILTERED, TOO_LONG
 from rivalbrief.models.protocols import Reply
 
 THINKING = re.compile(r"\A.*</think>", re.DOTALL)
@@ -15,7 +18,6 @@ THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 def checked_turn(reply: AIMessage) -> AIMessage:
     """An agent's turn, with an id on every tool call. Raises `ValueError` if it cannot be acted on."""
-    _require_whole(reply)
     if not reply.tool_calls and ("<tool_call>" in reply.text or '"arguments"' in reply.text):
         raise ValueError("the reply held a tool call written as text")
     for place, call in enumerate(reply.tool_calls):
@@ -25,7 +27,6 @@ def checked_turn(reply: AIMessage) -> AIMessage:
 
 def typed(reply: AIMessage, schema: type[Reply]) -> Reply:
     """The answer, from tool calls or from JSON in the text. Raises `ValueError` if it is in neither."""
-    _require_whole(reply)
     try:
         answers = [call["args"] for call in reply.tool_calls] or [_object_in(reply.text)]
         return schema.model_validate(_joined(answers))
@@ -33,14 +34,54 @@ def typed(reply: AIMessage, schema: type[Reply]) -> Reply:
         raise ValueError("the reply was not in the form asked for") from None
 
 
-def _require_whole(reply: AIMessage) -> None:
-    ending = reply.response_metadata.get("finish_reason") or reply.response_metadata.get("stop_reason")
-    if ending in ("length", "max_tokens"):
-        raise ValueError(
-            'the reply was cut off; raise model.context_tokens, or try structured_output = "json_schema"'
+def require_whole(reply: AIMessage, model: str, most_tokens: int) -> None:
+    """Raises `ServiceError` if asking again would not help, and `ValueError` if it might."""
+    details = reply.response_metadata
+    ending = (
+        details.get("normalized_finish_reason") or details.get("finish_reason") or details.get("stop_reason")
+    )
+    if ending == "refusal" or reply.additional_kwargs.get("refusal"):
+        raise ServiceError(
+            f"{model}: the model refused to answer; if this recurs, use another model", "rejected"
         )
+    if ending == "content_filter" or (details.get("prompt_feedback") or {}).get("block_reason"):
+        raise ServiceError(f"{model}: {FILTERED}", "rejected")
+    if ending == "context_exceeded":
+        raise ServiceError(f"{model}: {TOO_LONG}", "rejected")
+    if ending in ("length", "max_tokens"):
+        raise ValueError(f"the reply was cut off{_cut_off_advice(reply, most_tokens)}")
+    if "error" in (ending, details.get("finish_reason")):
+        raise ValueError("the server failed partway through the reply; run again later")
     if reply.invalid_tool_calls:
         raise ValueError("the reply's tool call was not valid JSON")
+
+
+def _cut_off_advice(reply: AIMessage, most_tokens: int) -> str:
+    usage: Mapping[str, Any] = reply.usage_metadata or {}
+    written = usage.get("output_tokens") or most_tokens
+    if written < most_tokens * 0.9:
+        return f" after {written:,} of {most_tokens:,} tokens, so {TOO_LONG}"
+    reasoned = usage.get("output_token_details", {}).get("reasoning", 0) > written / 2
+    other = (
+        "lower model.reasoning_effort"
+        if reasoned
+        else 'for a small model try structured_output = "json_schema"'
+    )
+    return f" at {most_tokens:,} tokens; raise model.max_reply_tokens, or {other}"
+
+
+def unfinished_reply(error: Exception) -> AIMessage | None:
+    """The reply that OpenAI's SDK raises an error for, when it is held to a JSON schema and ends early."""
+    if (completion := getattr(error, "completion", None)) is None:
+        return None
+    reply = AIMessage("", response_metadata={"finish_reason": completion.choices[0].finish_reason})
+    if usage := completion.usage:
+        reply.usage_metadata = UsageMetadata(
+            input_tokens=usage.prompt_tokens,
+            output_tokens=usage.completion_tokens,
+            total_tokens=usage.total_tokens,
+        )
+    return reply
 
 
 def _object_in(text: str) -> Any:
@@ -49,11 +90,12 @@ def _object_in(text: str) -> Any:
 
 
 def _joined(answers: list[dict[str, Any]]) -> dict[str, Any]:
-    """Every reply is an object of lists. Some models give one call for each item, or a list as a string."""
+    """Some models give one call for each item, or a list as a string."""
     joined: dict[str, Any] = {}
     for answer in answers:
         for name, value in answer.items():
-            with suppress(ValueError, TypeError):
-                value = json.loads(value)
-            joined[name] = joined[name] + value if name in joined else value
+            if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+                with suppress(ValueError):
+                    value = json.loads(value)
+            joined[name] = joined[name] + value if isinstance(joined.get(name), list) else value
     return joined

@@ -4,6 +4,9 @@ import socket
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from typing import Any
+
+from pydantic import BaseModel
 
 from rivalbrief.domain.errors import Fault, ServiceError
 
@@ -32,9 +35,7 @@ MEANINGS: dict[Fault, str] = {
 def status_error(service: str, status: int, headers: Mapping[str, str], detail: str = "") -> ServiceError:
     """The error for an HTTP answer that is no success."""
     fault = FAULTS.get(status, "server" if status >= 500 else "rejected")
-    if "insufficient_quota" in detail:
-        fault = "quota"
-    elif status == 403 and ("moderation" in detail or "flagged" in detail):
+    if status == 403 and ("moderation" in detail or "flagged" in detail):
         fault = "rejected"  # this text was refused, not the key
     said = f": {' '.join(detail.split())[:200]}" if detail and fault == "rejected" else ""
     return ServiceError(f"{service}: HTTP {status}, {MEANINGS[fault]}{said}", fault, _retry_after(headers))
@@ -49,9 +50,8 @@ def service_error(service: str, error: Exception) -> ServiceError:
         response = getattr(cause, "response", None)
         if isinstance(status := getattr(response, "status_code", None), int) and status >= 400:
             return status_error(service, status, getattr(response, "headers", {}), str(cause))
-    said = error.args[0] if error.args else None  # some gateways answer 200 with an error in the body
-    if isinstance(said, dict) and isinstance(status := said.get("code"), int) and 400 <= status < 600:
-        return status_error(service, status, {}, str(said.get("message", "")))
+    if said := _error_body(error):
+        return _error_in_reply(service, said)
     kinds = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
     fault: Fault
     if any(isinstance(cause, socket.gaierror) for cause in causes):
@@ -65,6 +65,35 @@ def service_error(service: str, error: Exception) -> ServiceError:
     else:
         return ServiceError(f"{service}: {MEANINGS['garbage']} ({type(error).__name__})", "garbage")
     return ServiceError(f"{service}: {MEANINGS[fault]}", fault)
+
+
+def error_codes(error: Exception) -> set[str]:
+    """The HTTP status, and the `code` and `type` of the error that the server sent."""
+    codes = []
+    for cause in _causes(error):
+        body = _error_body(cause)
+        status = getattr(getattr(cause, "response", None), "status_code", None)
+        codes += [status, body.get("code"), body.get("type")]
+    return {str(code) for code in codes if code}
+
+
+def _error_body(error: BaseException) -> Mapping[str, Any]:
+    """SDKs keep it as `body`. LangChain raises the one inside a successful reply as a `ValueError`."""
+    said = getattr(error, "body", None)
+    if type(error) is ValueError and error.args:
+        said = error.args[0]
+    said = said.model_dump() if isinstance(said, BaseModel) else said
+    if not isinstance(said, dict):
+        return {}
+    return said["error"] if isinstance(said.get("error"), dict) else said
+
+
+def _error_in_reply(service: str, body: Mapping[str, Any]) -> ServiceError:
+    code, message = str(body.get("code") or ""), " ".join(str(body.get("message", "")).split())
+    if code.isdecimal() and 400 <= int(code) < 600:
+        return status_error(service, int(code), {}, message)
+    fault: Fault = "rate-limited" if code == "rate_limit_exceeded" else "server"
+    return ServiceError(f"{service}: HTTP 200, but the reply holds an error: {message[:200] or code}", fault)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

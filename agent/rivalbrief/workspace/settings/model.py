@@ -22,8 +22,14 @@ class ModelSettings(Section):
     """The model's window. Longer articles are read in parts, and no request exceeds it."""
     timeout_seconds: float = Field(120, gt=0)
     """How long to wait for one reply."""
-    structured_output: Literal["tool", "json_schema"] = "tool"
+    max_reply_tokens: int | None = Field(None, ge=256)
+    """The longest reply, reasoning included. By default a quarter of the window, at most 8,192."""
+    structured_output: Literal["auto", "tool", "json_schema"] = "auto"
     """How typed replies are asked for. Small local models do better with `json_schema`."""
+    reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
+    """How long a reasoning model thinks. By default the provider's choice."""
+    responses_api: bool | None = None
+    """Whether to use OpenAI's Responses API. By default only on OpenAI and Azure, for models that need it."""
     input_price: float | None = Field(None, ge=0)
     """US dollars per million input tokens. By default from the genai-prices library."""
     output_price: float | None = Field(None, ge=0)
@@ -43,7 +49,15 @@ class ModelSettings(Section):
     @property
     def reply_tokens(self) -> int:
         """The part of the window that is kept for the reply."""
-        return min(self.context_tokens // 4, 8_192)
+        return self.max_reply_tokens or min(self.context_tokens // 4, 8_192)
+
+    @model_validator(mode="after")
+    def _room_for_a_request(self) -> Self:
+        if self.reply_tokens > self.context_tokens // 2:
+            raise ValueError(
+                f"for that max_reply_tokens, context_tokens must be {2 * self.reply_tokens} or more"
+            )
+        return self
 
     @model_validator(mode="after")
     def _both_prices(self) -> Self:
