@@ -8,7 +8,7 @@ from rivalbrief.domain.news import Event, Withheld
 from rivalbrief.domain.report import CompetitorReport, Status
 from rivalbrief.domain.trace import Retrieval
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.research.plan import follow_plan
+from rivalbrief.research.gather import gather
 from rivalbrief.research.question import answer_question
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
@@ -27,32 +27,13 @@ def research(services: Services, assignment: Assignment) -> Outcome:
             raise InputError("no source covers it. Give it a feed, or add a source for all competitors.")
         state = ResearchState(services, assignment)
         state.budget.reserve()  # no work starts once the run's time is up
-        _gather(state)
+        gather(state)
         return conclude(state)
     except Exception as error:
         problem = f"Not checked: {explain(error)}"
         return Outcome(
             report=_report(services, assignment, "failed", [problem], history=assignment.memory.events)
         )
-
-
-def _gather(state: ResearchState) -> None:
-    order, fetch = state.dials
-    shortlist = [] if fetch == "lazy" else state.shortlist()
-    if question := state.assignment.question:
-        state.search.search(question, "user")
-    if state.needs_lead(shortlist):
-        try:
-            if order == "react":
-                from rivalbrief.research.graph import run_agent
-
-                run_agent(state, list(state.search.documents.values()))
-            elif not follow_plan(state, shortlist):
-                state.problems.append("The plan was not approved, so nothing was read.")
-                return
-        except Exception as error:  # what was found so far is kept
-            state.problems.append(f"Research ended early: {explain(error)}")
-    state.read_all(state.untried)
 
 
 def conclude(state: ResearchState) -> Outcome:
