@@ -4,15 +4,43 @@ The public Python interface is what `__all__` lists. Every submodule is internal
 """
 
 from datetime import date, datetime
+from importlib import import_module
 from os import PathLike
 from typing import TYPE_CHECKING, Literal
 
-from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 
 if TYPE_CHECKING:
+    from rivalbrief.domain.news import Document
     from rivalbrief.domain.report import Report
+    from rivalbrief.domain.scope import Competitor, Window
+    from rivalbrief.sources.context import SourceContext
+    from rivalbrief.sources.protocol import Results, Source
 
-__all__ = ["InputError", "Report", "RivalbriefError", "run"]
+__all__ = [
+    "Competitor",
+    "Document",
+    "InputError",
+    "Report",
+    "Results",
+    "RivalbriefError",
+    "ServiceError",
+    "Source",
+    "SourceContext",
+    "Window",
+    "run",
+]
+
+# Imported on first use, which keeps `rivalbrief --help` quick.
+_MODULES = {
+    "Competitor": "domain.scope",
+    "Document": "domain.news",
+    "Report": "domain.report",
+    "Results": "sources.protocol",
+    "Source": "sources.protocol",
+    "SourceContext": "sources.context",
+    "Window": "domain.scope",
+}
 
 
 def run(
@@ -47,9 +75,6 @@ def _day(value: date | str | None) -> date | None:
 
 
 def __getattr__(name: str) -> object:
-    """`Report` is imported on first use, which keeps `rivalbrief --help` quick."""
-    if name != "Report":
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from rivalbrief.domain.report import Report
-
-    return Report
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -61,9 +61,5 @@ def test_help_imports_nothing_heavy():
 
 
 def test_the_public_names():
-    assert [getattr(rivalbrief, name).__name__ for name in rivalbrief.__all__] == [
-        "InputError",
-        "Report",
-        "RivalbriefError",
-        "run",
-    ]
+    assert [getattr(rivalbrief, name).__name__ for name in rivalbrief.__all__] == rivalbrief.__all__
+    assert {"InputError", "Report", "RivalbriefError", "run"} <= set(rivalbrief.__all__)

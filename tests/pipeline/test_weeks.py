@@ -195,7 +195,7 @@ def test_bad_state_is_refused_and_left_untouched(team, harm):
         path.write_bytes(b"not a database" * 100)
     else:
         with closing(sqlite3.connect(path)) as database:
-            database.execute("PRAGMA user_version = 2")
+            database.execute("PRAGMA user_version = 3")
     before = path.read_bytes()
     refused = team.cli("run", "--as-of", WEEK_2)
     assert refused.exit_code == 2 and "state.sqlite" in refused.stderr and harm in refused.stderr

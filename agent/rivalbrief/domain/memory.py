@@ -23,51 +23,35 @@ class Week(Frozen):
 
 
 class Memory(Frozen):
-    """A competitor's weeks, oldest first."""
+    """As much of a competitor's weeks as one run needs."""
 
-    weeks: tuple[Week, ...] = ()
-
-    @property
-    def first_day(self) -> date | None:
-        return min((week.start for week in self.weeks), default=None)
-
-    @property
-    def resume(self) -> date | None:
-        return self.weeks[-1].resume if self.weeks else None
-
-    @property
-    def events(self) -> tuple[Event, ...]:
-        """Newest first."""
-        return tuple(event for week in reversed(self.weeks) for event in week.events)
-
-    @property
-    def documents(self) -> frozenset[str]:
-        return frozenset(document for week in self.weeks for document in week.documents)
-
-    @property
-    def figures(self) -> tuple[Figure, ...]:
-        """Oldest first, so that a later value replaces an earlier one."""
-        return tuple(figure for week in self.weeks for figure in week.figures)
-
-    def renamed(self, name: str) -> Self:
-        """With the competitor's name as the watchlist now has it."""
-        weeks = []
-        for week in self.weeks:
-            events = tuple(each.model_copy(update={"competitor": name}) for each in week.events)
-            weeks.append(week.model_copy(update={"events": events}) if events else week)
-        return self.model_copy(update={"weeks": tuple(weeks)})
+    first_day: date | None = None
+    resume: date | None = None
+    events: tuple[Event, ...] = ()
+    """Newest first, with those that the team's editor took out, so that they are not told again."""
+    older: int = 0
+    """How many still earlier events the state holds."""
+    documents: frozenset[str] = frozenset()
+    figures: tuple[Figure, ...] = ()
+    """Oldest first, so that a later value replaces an earlier one."""
 
     def public(self, now_internal: Callable[[Evidence], bool]) -> Self:
         """Without anything that internal files or our own profile had a part in."""
-        hidden: set[str] = set()
-        weeks = []
-        for week in self.weeks:
-            for event in week.events:
-                follows_hidden = event.previous is not None and event.previous.id in hidden
-                if follows_hidden or any(each.internal or now_internal(each) for each in event.evidence):
-                    hidden.add(event.id)
-            events = [
-                each.model_copy(update={"analysis": None}) for each in week.events if each.id not in hidden
-            ]
-            weeks.append(week.model_copy(update={"events": tuple(events), "figures": ()}))
-        return self.model_copy(update={"weeks": tuple(weeks)})
+        hidden = {
+            event.id
+            for event in self.events
+            if any(each.internal or now_internal(each) for each in event.quotes)
+        }
+        while followers := {e.id for e in self.events if e.previous and e.previous.id in hidden} - hidden:
+            hidden |= followers
+        events = tuple(
+            each.model_copy(update={"analysis": None, "priorities": ()})
+            for each in self.events
+            if each.id not in hidden
+        )
+        return self.model_copy(update={"events": events, "older": 0, "figures": ()})
+
+
+def is_dropped(event: Event) -> bool:
+    """Whether the team's editor took it out of its brief."""
+    return "dropped" in event.edits

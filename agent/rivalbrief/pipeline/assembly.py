@@ -1,19 +1,17 @@
 """Puts the competitors' outcomes together: the report, the trace, and what next week must know."""
 
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 
-from rivalbrief.domain.memory import Week
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.trace import Retrieval, Step
-from rivalbrief.pipeline.request import FIRST_RUN_DAYS, RunPlan
+from rivalbrief.pipeline.memory import with_history
+from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.editor import edit_report
 from rivalbrief.research.services import Services
 from rivalbrief.search.scope import UNDATED
-from rivalbrief.stories.new_figures import unrecorded
 from rivalbrief.stories.top import rank_run
 from rivalbrief.verify.injection import prompt_line
 
@@ -29,7 +27,10 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome]) -> 
         reader=settings.model.analyst if settings.model.name else "",
         company=settings.company.name,
         sources=tuple(source.name for source in services.sources.news),
-        competitors=tuple(outcome.report for outcome in outcomes),
+        competitors=tuple(
+            with_history(outcome.report, each.memory, plan.request.competitor is None)
+            for each, outcome in zip(plan.assignments, outcomes, strict=True)
+        ),
         answer=outcomes[0].answer,
         withheld=tuple(each for outcome in outcomes for each in outcome.withheld),
         warnings=tuple(
@@ -60,25 +61,6 @@ def safe_trace(services: Services) -> list[Step]:
                 update={"error": services.workspace.redact(step.error), "drops": drops}
             )
     return steps
-
-
-def remembered(
-    services: Services, plan: RunPlan, report: Report, outcomes: Sequence[Outcome]
-) -> dict[str, Week]:
-    """Each competitor's week, by slug. One with a gap resumes where it began."""
-    weeks, done = {}, min(plan.as_of, date.today())
-    # One dead feed must not hold the window open for ever.
-    given_up = done - timedelta(max(FIRST_RUN_DAYS, services.workspace.settings.research.late_days))
-    for assignment, result, outcome in zip(plan.assignments, report.competitors, outcomes, strict=True):
-        start = result.window.start
-        weeks[result.slug] = Week(
-            start=start,
-            resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
-            events=tuple(event.model_copy(update={"brief": plan.as_of}) for event in result.events),
-            documents=outcome.dealt_with,
-            figures=unrecorded(result.figures, assignment.memory.figures),
-        )
-    return weeks
 
 
 def _stale_archive(services: Services, plan: RunPlan) -> Iterator[str]:

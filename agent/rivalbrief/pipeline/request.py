@@ -1,7 +1,7 @@
 """Turns what the user asked for into one assignment for each competitor."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -10,15 +10,15 @@ from statistics import mode
 from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.memory import Memory
-from rivalbrief.domain.scope import Audience, Competitor, Window, slugify
+from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state
+from rivalbrief.report.ownership import check_owner
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.watchlist import Watchlist
 
 DAY = timedelta(1)
-FIRST_RUN_DAYS = 7
 LONGEST_NAME = 200
 LONGEST_QUESTION = 1_000
 
@@ -32,6 +32,7 @@ class Request:
     since: date | None = None
     question: str = ""
     audience: Audience = "internal"
+    draft: bool = False
 
     def __post_init__(self) -> None:
         if self.competitor is not None and not 0 < len(self.competitor.strip()) <= LONGEST_NAME:
@@ -42,6 +43,10 @@ class Request:
             raise InputError(f"The question is longer than {LONGEST_QUESTION} characters. Shorten it.")
         if self.audience not in ("internal", "external"):
             raise InputError(f"The audience is internal or external, not {self.audience!r}.")
+        if self.draft and not self.is_weekly:
+            raise InputError(
+                "Only the team's weekly brief is sent, so only it can be a draft. Leave out --draft."
+            )
         for flag, day in (("--as-of", self.as_of), ("--since", self.since)):
             if day and not 1900 < day.year < 9000:
                 raise InputError(f"{flag} {day} cannot be meant. Check the year.")
@@ -91,11 +96,13 @@ def assign(workspace: Workspace, request: Request) -> RunPlan:
         forgotten_from = as_of  # so that running a date again gives the same brief
     else:
         forgotten_from = first + DAY  # an external brief tells its whole window, told before or not
-    memories = State(workspace).recall(before=forgotten_from)
-    watched = {each.slug for each in watchlist.competitors}
+    everyone = list(dict.fromkeys([*watchlist.competitors, *competitors]))
+    check_owner(workspace)
+    warnings += restore_state(workspace)
+    memories = State(workspace).recall(everyone, forgotten_from, first, only=competitors)
     assignments = []
     for competitor in competitors:
-        memory = _memory_of(competitor, memories, watched)
+        memory = memories[competitor.slug]
         start = memory.resume if memory.resume and request.is_weekly and not request.since else first
         assignments.append(
             Assignment(
@@ -107,16 +114,7 @@ def assign(workspace: Workspace, request: Request) -> RunPlan:
                 question=request.question.strip(),
             )
         )
-    return RunPlan(
-        request, as_of, list(dict.fromkeys([*watchlist.competitors, *competitors])), assignments, warnings
-    )
-
-
-def _memory_of(competitor: Competitor, memories: Mapping[str, Memory], watched: set[str]) -> Memory:
-    """A company that was renamed keeps its past if its old name is among its aliases."""
-    former = [slug for slug in dict.fromkeys(map(slugify, competitor.aliases)) if slug not in watched]
-    weeks = [week for slug in (*former, competitor.slug) for week in memories.get(slug, Memory()).weeks]
-    return Memory(weeks=tuple(weeks)).renamed(competitor.name)
+    return RunPlan(request, as_of, everyone, assignments, warnings)
 
 
 def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], list[str]]:

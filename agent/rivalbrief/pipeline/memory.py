@@ -1,0 +1,95 @@
+"""Between a report and the state: what next week must know, and how much of the past a brief shows."""
+
+from collections.abc import Sequence
+from datetime import date, timedelta
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.market import Figure
+from rivalbrief.domain.memory import Memory, Week, is_dropped
+from rivalbrief.domain.news import Event
+from rivalbrief.domain.report import CompetitorReport, Report
+from rivalbrief.report.ownership import weekly_folders
+from rivalbrief.report.patterns import DEAL_DAYS
+from rivalbrief.store.state import State
+from rivalbrief.stories.new_figures import unrecorded
+from rivalbrief.verify.record import load_report
+from rivalbrief.workspace.folder import Workspace
+
+FIRST_RUN_DAYS = 7
+SHOWN_DAYS = 91
+NEWEST_SHOWN = 5
+
+
+def week_of(
+    result: CompetitorReport,
+    events: Sequence[Event],
+    documents: Sequence[str],
+    known: Sequence[Figure],
+    as_of: date,
+    late_days: int,
+) -> Week:
+    """One with a gap resumes where it began, but a dead feed cannot hold its window open for ever."""
+    start, done = result.window.start, min(as_of, date.today())
+    given_up = done - timedelta(max(FIRST_RUN_DAYS, late_days))
+    return Week(
+        start=start,
+        resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
+        events=tuple(event.model_copy(update={"brief": as_of}) for event in events),
+        documents=tuple(documents),
+        figures=unrecorded(result.figures, known),
+    )
+
+
+def with_history(result: CompetitorReport, memory: Memory, weekly: bool) -> CompetitorReport:
+    """History in date order, without what the editor dropped. A weekly brief carries only the recent part."""
+    dropped = {event.id for event in memory.events if is_dropped(event)}
+    history = sorted(
+        (each for each in result.history if each.id not in dropped), key=lambda each: each.date, reverse=True
+    )
+
+    def is_shown(place: int, event: Event) -> bool:
+        may_be_open = event.type == "acquisition" or event.previous
+        age = (result.window.end - event.date).days
+        return not weekly or place < NEWEST_SHOWN or age <= (DEAL_DAYS if may_be_open else SHOWN_DAYS)
+
+    shown = tuple(event for place, event in enumerate(history) if is_shown(place, event))
+    events = tuple(
+        each.model_copy(update={"previous": None, "novelty": "new"})
+        if each.previous and each.previous.id in dropped
+        else each
+        for each in result.events
+    )
+    more = memory.older + len(history) - len(shown)
+    return result.model_copy(update={"events": events, "history": shown, "history_more": more})
+
+
+def restore_state(workspace: Workspace) -> list[str]:
+    """Rebuild a missing or empty state from the published briefs. Returns a warning if it did."""
+    state = State(workspace)
+    if state.briefs() or not (folders := weekly_folders(workspace.output)):
+        return []
+    briefs = {}
+    for as_of, folder in folders.items():
+        try:
+            briefs[as_of] = _weeks(load_report(folder), workspace.settings.research.late_days)
+        except InputError as error:
+            raise InputError(
+                f"{state.path} is missing or empty, and cannot be rebuilt from the briefs: {error} "
+                f"Or restore {state.path.name} from a backup, or move {folder} away."
+            ) from None
+    state.remember_all(briefs)
+    return [f"{state.path.name} was missing or empty, and was rebuilt from the briefs up to {max(briefs)}."]
+
+
+def _weeks(report: Report, late_days: int) -> dict[str, Week]:
+    return {
+        each.slug: week_of(
+            each,
+            each.events,
+            [evidence.document for event in each.events for evidence in event.quotes],
+            (),
+            report.as_of,
+            late_days,
+        )
+        for each in report.competitors
+    }
