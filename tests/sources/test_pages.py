@@ -183,7 +183,7 @@ def test_an_error_page_is_a_gap_and_no_snapshot(watch, reply, cause):
     assert not watch(PAGE).documents
 
 
-@pytest.mark.parametrize(("written", "cause"), [('{"format": 2}', "newer"), ("{oops", "damaged")])
+@pytest.mark.parametrize(("written", "cause"), [('{"format": 3}', "newer"), ("{oops", "damaged")])
 def test_a_newer_or_damaged_snapshot_is_left_untouched(watch, tmp_path, written, cause):
     watch(PAGE)
     (path,) = tmp_path.glob(".rivalbrief/pages/*.json")

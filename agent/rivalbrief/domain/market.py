@@ -38,6 +38,10 @@ class Figure(Frozen):
     novelty: Literal["new", "restated"] | None = None
     """Set when this brief is the first to show the figure, or when its value has changed."""
     restated_from: int | float | None = None
+    derived: bool = False
+    """Computed from other figures, as a fourth quarter is from the year less nine months."""
+    competitor: str = ""
+    """Set where figures of several companies stand together."""
 
     @property
     def period_name(self) -> str:

@@ -1,72 +1,128 @@
-"""The team's notes and our own from earlier weeks, read once and never written here."""
+"""What the team's notes and deals say of a competitor, and our own notes of earlier weeks."""
 
 import re
 import textwrap
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date
-from pathlib import Path
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
 
+from rivalbrief.domain.deals import WinLoss
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import Note
 from rivalbrief.domain.scope import Audience, Competitor, is_internal, slugify
+from rivalbrief.store.material import Material, NoteFile
 from rivalbrief.text.decoding import read_text
+from rivalbrief.text.documents import Section
+from rivalbrief.text.files import is_hidden
+from rivalbrief.text.names import name_key, spellings
 from rivalbrief.workspace.folder import Workspace
 
 GENERATED = "<!-- rivalbrief notes"
 DATED = re.compile(r"\d{4}-\d\d-\d\d")
-TEXT_SUFFIXES = ("", ".md", ".markdown", ".txt", ".csv", ".tsv", ".rst", ".org", ".json", ".yaml", ".yml")
+PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[-*] )")
 LONGEST_LINE = 400
 LONGEST_EXCERPT = 1_200
 MOST_EXCERPTS = 6
 
 
 class Notes:
-    """Notes by their path in the workspace, as they stood before a given day."""
+    """As they stood on a given day: no later message or deal, and only our notes of earlier days."""
 
     def __init__(self, workspace: Workspace, audience: Audience, before: date) -> None:
-        self.warnings: list[str] = []
-        self._workspace = workspace
-        self._audience = audience
-        self._team: dict[str, str] = {}
+        self._workspace, self._audience, self._day = workspace, audience, before
+        self._material = Material(workspace, audience)
+        self.warnings = self._material.warnings
         self._weekly: dict[str, list[Path]] = defaultdict(list)
         for path in sorted(workspace.notes.rglob("*")):
             if not self._visible(path):
                 continue
             if not _is_generated(path):
-                self._team |= self._read(path)
+                self._material.add_note(path)
             elif audience == "internal" and path.stem < before.isoformat():  # they may draw on internal files
                 self._weekly[path.parent.name].append(path)
+        for folder in (workspace.market, workspace.news):
+            self._material.add_deals_under(folder)
 
     def files(self, competitor: Competitor) -> dict[str, str]:
-        """What an agent may read: all the team's notes, and our earlier ones on this competitor."""
-        files = dict(self._team)
+        """What an agent may read: the team's notes, but of messages, deals and our own only this rival's."""
+        files = {
+            file.name: file.source or "\n\n".join(map(_labelled, sections))
+            for file in self._material.notes
+            if (sections := self._sections(file, competitor))
+        }
+        if (record := self.deals(competitor)).deals:
+            files["notes/wins-and-losses.txt"] = record.summary(competitor.name)
         for path in self._weekly.get(competitor.slug, ()):
-            files |= self._read(path)
+            name = path.relative_to(self._workspace.root).as_posix()
+            try:
+                files[name] = read_text(path, name, self._workspace.encoding(name), self.warnings.append)
+            except InputError as error:
+                self.warnings.append(f"A note was not read: {error}")
         return {path: _wrapped(text) for path, text in files.items()}
 
     def about(self, competitor: Competitor) -> list[Note]:
-        """The team's paragraphs on the competitor: a file named after it, or wherever it is named."""
-        names = (competitor.name, *competitor.aliases)
-        excerpts = []
-        for path, text in self._team.items():
-            if any(
-                f"-{slugify(name)}-" in f"-{'-'.join(map(slugify, Path(path).parts[1:]))}-" for name in names
-            ):
-                excerpts.append(Note(path=path, text=text.strip()))
-            elif any(name in text for name in names):
-                named = re.compile(
-                    "|".join(rf"(?<![A-Za-z0-9]){re.escape(name)}(?![A-Za-z0-9])" for name in names)
-                )
-                paragraphs = [
-                    each.strip() for each in re.split(r"\n\s*\n|\n(?=[-*] )", text) if named.search(each)
-                ]
-                excerpts += [Note(path=path, text="\n\n".join(paragraphs))] if paragraphs else []
-        return excerpts
+        """Our record of deals against it in a sentence, and then its `passages`."""
+        record, passages = self.deals(competitor), self.passages(competitor)
+        if not record.deals:
+            return passages
+        text = record.summary(competitor.name)
+        return [Note(path=", ".join(record.paths), text=text, written=record.last_closed), *passages]
+
+    def passages(self, competitor: Competitor) -> list[Note]:
+        """A file or section named after it, and paragraphs that name it. Messages come last, newest first."""
+        found = [each for file in self._material.notes for each in self._passages(file, competitor)]
+        messages = [note for section, note in found if section.standalone]
+        messages.sort(key=lambda note: (note.written or date.min, note.place), reverse=True)
+        return [note for section, note in found if not section.standalone] + messages
+
+    def deals(self, competitor: Competitor, since: date | None = None) -> WinLoss:
+        """A deal that several exports hold counts once, as it was when closed."""
+        names = {name_key(name) for name in (competitor.name, *competitor.aliases, competitor.domain) if name}
+        names |= {name_key(each.text) for each in spellings(competitor) if each.standalone}
+        against = [deal for deal in self._material.deals if not names.isdisjoint(map(_key, deal.rivals))]
+        closed = {deal.name for deal in against if deal.outcome != "open"}
+        first_in: dict[object, str] = {}
+        kept = []
+        for deal in against:
+            if deal.outcome == "open":
+                counts = not (deal.name and deal.name in closed)
+            else:
+                counts = (since or date.min) <= (deal.closed or date.min) <= self._day
+            same = deal.name, deal.outcome, deal.closed if deal.outcome != "open" else None
+            if counts and first_in.setdefault(same, deal.path) == deal.path:
+                kept.append(deal)
+        return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
+
+    def _sections(self, file: NoteFile, competitor: Competitor) -> list[Section]:
+        named = _name_pattern(competitor).search
+        return [
+            each
+            for each in file.sections
+            if (each.sent or date.min) <= self._day
+            and (not each.standalone or named(each.text) or named(each.title))
+        ]
+
+    def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[Section, Note]]:
+        named = _name_pattern(competitor).search
+        words = f"-{'-'.join(map(slugify, PurePosixPath(file.name).parts[1:]))}-"
+        whole_file = any(f"-{slugify(name)}-" in words for name in (competitor.name, *competitor.aliases))
+        for section in self._sections(file, competitor):
+            if whole_file or named(section.title) or named(section.above):
+                paragraphs = [section.title, section.text]
+            elif named(section.text):
+                paragraphs = list(filter(named, PARAGRAPH_BREAK.split(section.text)))
+            else:
+                continue
+            if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
+                written = section.sent or file.written
+                yield section, Note(path=file.name, text=text, place=section.place, written=written)
 
     def _visible(self, path: Path) -> bool:
         notes = self._workspace.notes
         relative = path.relative_to(notes)
-        if not path.is_file() or any(part.startswith((".", "~$")) for part in relative.parts):
+        if not path.is_file() or is_hidden(relative):
             return False
         target = path.resolve() if path.is_symlink() else notes.resolve() / relative
         inside = target.is_relative_to(notes.resolve())
@@ -78,24 +134,34 @@ class Notes:
             self.warnings.append(f"notes/{relative.as_posix()} links outside notes/ and was not read.")
         return inside
 
-    def _read(self, path: Path) -> dict[str, str]:
-        name = path.relative_to(self._workspace.root).as_posix()
-        if path.suffix.casefold() not in TEXT_SUFFIXES:
-            self.warnings.append(f"{name} was not read. Save it as Markdown or plain text.")
-            return {}
-        try:
-            return {name: read_text(path, name, self._workspace.encoding(name), self.warnings.append)}
-        except (InputError, OSError) as error:
-            self.warnings.append(f"A note was not read: {error}")
-            return {}
-
 
 def excerpts(notes: list[Note]) -> tuple[Note, ...]:
     """As much of the notes as a dossier shows."""
     return tuple(
-        Note(path=note.path, text=note.text[:LONGEST_EXCERPT] + "…" * (len(note.text) > LONGEST_EXCERPT))
+        note.model_copy(
+            update={"text": note.text[:LONGEST_EXCERPT] + "…" * (len(note.text) > LONGEST_EXCERPT)}
+        )
         for note in notes[:MOST_EXCERPTS]
     )
+
+
+_key = lru_cache(maxsize=4096)(name_key)
+
+
+@lru_cache(maxsize=4096)
+def _name_pattern(competitor: Competitor) -> re.Pattern[str]:
+    """People type names in lower case, but "relay" is not Relay: an ordinary word keeps its capital."""
+    names = [
+        re.escape(each.text) if each.common else f"(?i:{re.escape(each.text)})"
+        for each in spellings(competitor)
+        if each.standalone
+    ]
+    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(names)})(?![A-Za-z0-9])")
+
+
+def _labelled(section: Section) -> str:
+    label = ", ".join(filter(None, [section.place, section.sent and str(section.sent)]))
+    return "\n".join(filter(None, [label and f"[{label}]", section.title, section.text]))
 
 
 def _is_generated(path: Path) -> bool:

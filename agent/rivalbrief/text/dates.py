@@ -72,6 +72,12 @@ def spreadsheet_date(text: str) -> date | None:
     return SPREADSHEET_EPOCH + timedelta(int(serial[1])) if serial else None
 
 
+def date_in_name(where: str) -> date | None:
+    """The date in a file's name such as `2025-09-16-launch.md`."""
+    found = re.search(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", where.rpartition("/")[2])
+    return _readings(f"{found[1]}-{found[3]}-{found[4]}").get(None) if found else None
+
+
 def full_year(digits: str) -> int:
     year = int(digits)
     return year if len(digits) > 2 else year + (1900 if year >= 69 else 2000)

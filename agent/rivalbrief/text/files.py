@@ -48,13 +48,15 @@ def gunzip(data: bytes, where: str, limit: int = MAX_BYTES) -> bytes:
 
 
 @contextmanager
-def open_zip(data: bytes, where: str, limit: int = MAX_BYTES) -> Iterator[zipfile.ZipFile]:
+def open_zip(
+    data: bytes, where: str, limit: int = MAX_BYTES, most: int = MAX_MEMBERS
+) -> Iterator[zipfile.ZipFile]:
     """A zip archive within the limits. Python never unpacks a member past its declared size."""
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             members = archive.infolist()
-            if len(members) > MAX_MEMBERS:
-                raise InputError(f"{where} holds more than the limit of {MAX_MEMBERS:,} files. Split it.")
+            if len(members) > most:
+                raise InputError(f"{where} holds more than the limit of {most:,} files. Split it.")
             if any(member.flag_bits & 1 for member in members):
                 raise InputError(f"{where} is locked with a password. Save it without one.")
             check_size(sum(member.file_size for member in members), f"{where}, unpacked,", limit)
@@ -63,15 +65,22 @@ def open_zip(data: bytes, where: str, limit: int = MAX_BYTES) -> Iterator[zipfil
         raise InputError(f"{where} cannot be unpacked ({error}). Copy or save it again.") from error
 
 
-def unzip(data: bytes, where: str, limit: int = MAX_BYTES) -> Iterator[tuple[PurePosixPath, bytes]]:
+def unzip(
+    data: bytes, where: str, limit: int = MAX_BYTES, most: int = MAX_MEMBERS
+) -> Iterator[tuple[PurePosixPath, bytes]]:
     """The files of a zip archive, without those that operating systems add. All share one limit."""
-    with open_zip(data, where, limit) as archive:
+    with open_zip(data, where, limit, most) as archive:
         for member in archive.infolist():
             name = PurePosixPath(member.filename.replace("\\", "/"))
             if not member.is_dir() and not is_hidden(name):
                 content = gunzip(archive.read(member), f"{where}/{name}", limit)
                 limit -= len(content)
                 yield name, content
+
+
+def suffix_of(name: str) -> str:
+    """In lower case, and without a final `.gz`."""
+    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
 
 
 def is_hidden(path: PurePosixPath | Path) -> bool:

@@ -12,7 +12,7 @@ from rivalbrief.text.files import MAX_SHEET_CELLS, ZIP, open_zip
 if TYPE_CHECKING:
     from python_calamine import CalamineSheet
 
-OLD_EXCEL = b"\xd0\xcf\x11\xe0"
+OLD_OFFICE = b"\xd0\xcf\x11\xe0"
 WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 LAST_CELL = re.compile(rb'<dimension ref="\w+:([A-Z]{1,3})(\d{1,7})"')
 
@@ -25,7 +25,7 @@ class NumberText(str):
 
 def is_workbook(data: bytes, where: str) -> bool:
     if not data.startswith(ZIP):
-        return data.startswith(OLD_EXCEL)
+        return data.startswith(OLD_OFFICE)
     with open_zip(data, where) as archive:
         names = archive.namelist()
     if any(name.endswith((".iwa", "Index.zip")) for name in names):

@@ -17,6 +17,7 @@ from rivalbrief.market.ingest.reshaping import reshape
 from rivalbrief.market.ingest.staging import Staging
 from rivalbrief.market.ingest.units import scale_name
 from rivalbrief.market.ingest.vocabulary import family, key
+from rivalbrief.text.crm import deal_columns
 from rivalbrief.text.tables import Table
 from rivalbrief.workspace.settings.market import ExportSettings
 
@@ -61,6 +62,9 @@ def load_export(
 
 def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, reading: TableSummary) -> None:
     sample = list(islice(table.rows, SAMPLE_ROWS))
+    if deal_columns(table.header, sample):
+        reading.how = ["a CRM's deals: read as wins and losses, not as figures"]
+        return
     reshaped = ""
     if len(sample) < SAMPLE_ROWS:
         table, sample, reshaped = reshape(table, sample)

@@ -6,7 +6,6 @@ from functools import partial
 
 from filelock import FileLock
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
@@ -15,10 +14,9 @@ from rivalbrief.net.guard import web_address
 from rivalbrief.net.once import Once
 from rivalbrief.sources.pages.changes import differences
 from rivalbrief.sources.pages.describe import describe
-from rivalbrief.sources.pages.history import History
+from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.lines import Line, read_lines
 from rivalbrief.sources.protocol import Results
-from rivalbrief.store.records import read_record
 from rivalbrief.workspace.folder import Workspace
 
 SHRUNK = 0.25  # a page with less than this share of its text is an error page or a robot check
@@ -50,13 +48,12 @@ class Pages:
 
     def _look(self, competitor: Competitor, page: str, window: Window) -> Results:
         """Every change that was ever seen on the page, with what is found now."""
-        name = f"{competitor.slug}-{digest(self._workspace.redact(page))[:8]}"
-        path = self._workspace.state / "pages" / f"{name}.json"
+        path = history_path(self._workspace, competitor, page)
         shown, history, fault = self._workspace.redact(page), None, None
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(path.with_suffix(".lock")):
-                history = read_record(path, History, "the page is then watched afresh")
+                history = read_history(path)
                 lines = self._lines.get(page, lambda: read_lines(self._fetcher.get(page).text()))
                 _check_is_whole(lines, history, path.relative_to(self._workspace.root).as_posix())
                 url = self._workspace.redact(str(web_address(page)))

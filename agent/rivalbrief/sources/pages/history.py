@@ -1,13 +1,31 @@
-"""A watched page's last snapshot and the changes seen so far. It cannot be rebuilt."""
+"""A watched page's last snapshot, its price tables and the changes seen so far. It cannot be rebuilt."""
 
 from datetime import date
+from pathlib import Path
 
+from rivalbrief.domain.base import Frozen, digest
+from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document
+from rivalbrief.domain.prices import Offer
+from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.store.records import Record
+from rivalbrief.store.records import Record, read_record
+from rivalbrief.workspace.folder import Workspace
+
+IF_DELETED = "the page is then watched afresh"
 
 
-class History(Record):
+class PriceTable(Frozen):
+    """What a page offered over a run of days."""
+
+    since: date
+    seen: date
+    offers: tuple[Offer, ...]
+
+
+class Snapshot(Record):
+    """Format 1, whose lines were read without regard to how a price is set."""
+
     url: str
     taken: date
     """The day on which the page was last fetched."""
@@ -15,3 +33,22 @@ class History(Record):
     """The last day that the run which fetched it could see."""
     lines: tuple[Line, ...]
     changes: tuple[Document, ...]
+
+
+class History(Snapshot):
+    format: int = 2
+    tables: tuple[PriceTable, ...] = ()
+    """Oldest first."""
+
+
+def history_path(workspace: Workspace, competitor: Competitor, page: str) -> Path:
+    return workspace.state / "pages" / f"{competitor.slug}-{digest(workspace.redact(page))[:8]}.json"
+
+
+def read_history(path: Path) -> History | None:
+    """One of format 1 keeps that number. Raises InputError if it is damaged or newer."""
+    try:
+        snapshot = read_record(path, Snapshot, IF_DELETED)
+    except InputError:
+        return read_record(path, History, IF_DELETED)
+    return snapshot and History(**dict(snapshot))

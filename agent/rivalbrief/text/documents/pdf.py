@@ -1,0 +1,40 @@
+"""A PDF, page by page."""
+
+import re
+import threading
+from contextlib import closing
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.text.dates import date_in_name
+from rivalbrief.text.decoding import Warn
+from rivalbrief.text.documents.section import Contents, Section
+from rivalbrief.text.markup import paragraphs
+
+MOST_PAGES = 2_000
+PDFIUM = threading.Lock()  # the library is not thread-safe, even for different documents
+
+
+def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
+    import pypdfium2
+
+    try:
+        with PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+            if len(pdf) > MOST_PAGES:
+                raise InputError(f"{where} has more than the limit of {MOST_PAGES:,} pages. Split it.")
+            pages = [page.get_textpage().get_text_range() for page in pdf]
+            properties = pdf.get_metadata_dict()
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise InputError(f"{where} is locked with a password. Save it without one.") from None
+        raise InputError(f"{where} is damaged, or is no PDF. Copy or save it again.") from None
+    blank = [number for number, text in enumerate(pages, 1) if not text.strip()]
+    if 0 < len(blank) < len(pages):
+        listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
+        warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
+    sections = [
+        # PDFium marks the hyphen of a word that was broken at the end of a line.
+        Section(paragraphs(re.sub("[\x02\ufffe]", "", text)), f"page {number}", f"page={number}")
+        for number, text in enumerate(pages, 1)
+    ]
+    stamp = properties["ModDate"] or properties["CreationDate"]
+    return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))
