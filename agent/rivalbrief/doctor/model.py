@@ -41,7 +41,7 @@ def check_model(workspace: Workspace) -> Check:
         model = ChatModels(workspace, load_subagents(workspace), None).metered(
             RunBudget(LimitSettings()).for_competitor("")
         )
-        findings = ChatAnalyst(model).read(COMPANY, ARTICLE)
+        findings = ChatAnalyst(model).read(COMPANY, ARTICLE).findings
         if not locates_any((each.quote for each in findings), ARTICLE.content):
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
