@@ -7,7 +7,8 @@ from dataclasses import dataclass, field, replace
 
 from rivalbrief.budget import CompetitorBudget
 from rivalbrief.domain.errors import BudgetError, ServiceError
-from rivalbrief.domain.news import Document
+from rivalbrief.domain.news import Assessment, Document
+from rivalbrief.domain.report import SetAside
 from rivalbrief.domain.trace import Author, Drop, Retrieval
 from rivalbrief.search.client import SourceClient
 from rivalbrief.search.identity import Identity
@@ -47,8 +48,11 @@ class CompetitorSearch:
     def __init__(self, search: SearchServices, scope: Scope, budget: CompetitorBudget) -> None:
         self.scope = scope
         self.documents: dict[str, Document] = {}
+        self.assessments: dict[str, Assessment] = {}
+        """By the id of each document that passed the filters, whether it was kept or not."""
         self.ruled_out: set[str] = set()
         """The marks of documents that are not about this company."""
+        self._set_aside: dict[str, SetAside] = {}
         self._past_limit: set[str] = set()
         self.queries: list[str] = []
         self._services = search
@@ -64,11 +68,16 @@ class CompetitorSearch:
         return list(dict.fromkeys(gap for found in self._answers.values() for gap in found.gaps))
 
     @property
+    def set_aside(self) -> list[SetAside]:
+        """The window's articles that name the company and were not kept, likeliest first."""
+        return list(self._set_aside.values())
+
+    @property
     def surplus(self) -> set[str]:
         """The ids of documents that the shortlist had no room for, and that no later search returned."""
         return self._past_limit - self.documents.keys()
 
-    def shortlist(self, limit: int | None) -> list[Document]:
+    def shortlist(self, limit: int | None = None) -> list[Document]:
         """The standing search: all that is new about the company or, past the limit, the most relevant."""
         competitor = self.scope.competitor
         fields = {name: getattr(competitor, name) for name in PLACEHOLDERS}
@@ -166,7 +175,13 @@ class CompetitorSearch:
             if first.source != document.source and len(first.text) >= len(document.text):
                 objection = f"{first.source} has the same article"
             self._objections[document.id] = objection
+            self.assessments[document.id] = Assessment(
+                probability=0 if objection else 1, reason=objection or ""
+            )
             if objection:
+                self._set_aside[document.id] = SetAside(
+                    url=document.url, title=document.title, reason=objection
+                )
                 self.ruled_out.add(self.scope.ruled_out(document))
         return self._objections[document.id]
 
