@@ -10,6 +10,7 @@ from rivalbrief.doctor.model import check_model
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Window
+from rivalbrief.report.ownership import check_owner
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment
@@ -32,9 +33,9 @@ def examine(workspace: Workspace, progress: Progress) -> list[Check]:
         checks.append(Check(name="sources", status="failed", detail=str(error)))
     checks += [
         check_model(workspace),
-        _attempt("state", lambda: f"It remembers {len(State(workspace).recall(date.max))} competitors."),
+        _attempt("state", lambda: f"It remembers {len(State(workspace).briefs())} weekly briefs."),
         _attempt("templates", Templates(workspace).check, "They render."),
-        _attempt("output", lambda: check_output(workspace), f"{workspace.output} can be written."),
+        _attempt("output", lambda: _check_output(workspace)),
         _attempt(
             "schedule", lambda: f"Next due {next_fire(workspace.settings.schedule):%A %Y-%m-%d %H:%M %Z}."
         ),
@@ -65,6 +66,12 @@ def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
         yield from sources.check_notes(states[0])
         yield sources.check_semantic_search(services)
         require_news(services)
+
+
+def _check_output(workspace: Workspace) -> str:
+    check_owner(workspace)
+    check_output(workspace)
+    return f"{workspace.output} can be written."
 
 
 def _attempt(name: str, probe: Callable[[], str | None], success: str = "") -> Check:
