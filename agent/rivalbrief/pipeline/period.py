@@ -1,0 +1,100 @@
+"""Every story of a run of days: those that weekly briefs told, and research on the days that none covered."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from rivalbrief.domain.memory import Memory
+from rivalbrief.domain.news import Event
+from rivalbrief.domain.progress import Progress
+from rivalbrief.domain.report import CompetitorReport
+from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.pipeline.executor import research_all
+from rivalbrief.pipeline.request import DAY
+from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.research.services import Services
+from rivalbrief.research.told import EXCERPT, told_events, with_sources
+from rivalbrief.store.state import State
+
+NEXT_BRIEF = 8 * DAY  # a period's last days are told in the brief that follows it
+
+
+def research_period(
+    services: Services,
+    watchlist: Sequence[Competitor],
+    competitors: Sequence[Competitor],
+    window: Window,
+    audience: Audience,
+    progress: Progress,
+) -> list[Outcome]:
+    """An outcome for each competitor, whose events are all those of the window. No state moves."""
+    workspace = services.workspace
+    memories = State(workspace).recall(watchlist, window.end + NEXT_BRIEF, window.start, competitors)
+    assignments = [
+        Assignment(competitor=each, window=days, memory=memories[each.slug], audience=audience)
+        for each in competitors
+        if (days := uncovered(window, memories[each.slug])) and services.sources.cover(each)
+    ]
+    researched = {each.report.name: each for each in research_all(services, assignments, progress)}
+    told = defaultdict(list)
+    for event in told_events(
+        workspace, watchlist, competitors, window, audience, services.sources.keeps_internal
+    ):
+        told[event.competitor].append(event)
+    return [
+        _joined(
+            services,
+            researched.get(each.name) or _unresearched(each, window, memories[each.slug]),
+            told[each.name],
+            window,
+        )
+        for each in competitors
+    ]
+
+
+def uncovered(window: Window, memory: Memory) -> Window | None:
+    """From the first to the last day of the window that no weekly brief covered."""
+    first, resume = memory.first_day or date.max, memory.resume or date.min
+    start = max(window.start, resume) if first <= window.start else window.start
+    end = min(window.end, first - DAY) if resume > window.end else window.end
+    return Window(start=start, end=end) if start <= end else None
+
+
+def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Outcome:
+    who = competitor.model_dump(include={"name", "tier", "description"})
+    if uncovered(window, memory) is None:
+        return Outcome(report=CompetitorReport(status="quiet", window=window, **who))
+    problem = "No source covers it. Put articles in data/news/, give it a feed, or set TAVILY_API_KEY."
+    return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **who))
+
+
+def _joined(services: Services, outcome: Outcome, told: Sequence[Event], window: Window) -> Outcome:
+    report = outcome.report
+    told, documents = with_sources(services.workspace.output, told)
+    quoted = {each.document for event in told for each in event.quotes}
+    fresh = [
+        each for each in report.events if each.date in window and each.evidence[0].document not in quoted
+    ]
+    events = [each.model_copy(update={"late": False}) for each in (*told, *fresh)]
+    status = report.status
+    if report.complete:
+        status = "news" if events else "quiet"
+    elif events:
+        status = "partial"
+    remarks = report.remarks
+    if any(each.source == EXCERPT for each in documents.values()):
+        remarks += ("A weekly brief's folder is gone, so only the quotes of its sources are stored here.",)
+    changes = {
+        "events": tuple(sorted(events, key=lambda each: each.date, reverse=True)),
+        "history": (),
+        "history_more": 0,
+        "window": window,
+        "status": status,
+        "remarks": remarks,
+    }
+    return outcome.model_copy(
+        update={
+            "report": report.model_copy(update=changes),
+            "documents": (*outcome.documents, *documents.values()),
+        }
+    )

@@ -1,0 +1,68 @@
+"""What weekly briefs told, with the sources that they stored."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import timedelta
+from pathlib import Path
+
+from rivalbrief.domain.memory import Memory
+from rivalbrief.domain.news import Document, Event, Evidence
+from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.store.state import State, slugs_of
+from rivalbrief.verify import record
+from rivalbrief.workspace.folder import Workspace
+
+EXCERPT = "excerpt"
+
+
+def told_events(
+    workspace: Workspace,
+    watchlist: Sequence[Competitor],
+    competitors: Iterable[Competitor],
+    window: Window,
+    audience: Audience,
+    now_internal: Callable[[Evidence], bool],
+) -> list[Event]:
+    """Each competitor's events, newest first, under the name that the watchlist now gives it."""
+    state, slugs = State(workspace), slugs_of(watchlist)
+    told: list[Event] = []
+    for competitor in competitors:
+        # From the very first, since an event that follows an internal one is internal too.
+        events = tuple(state.events(slugs[competitor], before=window.end + timedelta(1)))
+        if audience == "external":
+            events = Memory(events=events).public(now_internal).events
+        told += [
+            each.model_copy(update={"competitor": competitor.name}) for each in events if each.date in window
+        ]
+    return told
+
+
+def with_sources(
+    output: Path, events: Iterable[Event], known: Mapping[str, Document] | None = None
+) -> tuple[list[Event], dict[str, Document]]:
+    """The events and the documents that they quote. Where a brief's folder has been deleted, a source is
+    rebuilt from the title and the quote that the state remembers."""
+    documents: dict[str, Document] = {}
+
+    def source(evidence: Evidence, event: Event) -> Evidence:
+        name = evidence.document
+        path = output / str(event.brief) / record.EVIDENCE / f"{name}.json"
+        document = documents.get(name) or (known or {}).get(name)
+        if document := document or (record.load_document(path) if path.is_file() else None):
+            documents[name] = document
+            return evidence
+        kept = evidence.model_dump(include={"url", "title", "published", "internal"})
+        document = Document(text=evidence.quote, source=EXCERPT, **kept)
+        documents[document.id], end = document, len(document.content)
+        return evidence.model_copy(
+            update={"document": document.id, "start": end - len(evidence.quote), "end": end}
+        )
+
+    def sourced(event: Event) -> Event:
+        facts = tuple(
+            each.model_copy(update={"evidence": source(each.evidence, event)}) for each in event.facts
+        )
+        return event.model_copy(
+            update={"evidence": tuple(source(each, event) for each in event.evidence), "facts": facts}
+        )
+
+    return [sourced(event) for event in events], documents
