@@ -1,0 +1,195 @@
+"""What the fitted models see of an article: its words with the company's name masked, and how it is named."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.text.articles import TICKER, headline_of, opening_sentences, sentence_at, story_end
+from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.mentions import COMPANY, SUFFIX, Mention, find_mentions, masked
+from rivalbrief.text.quantities import find_quantities
+from rivalbrief.text.words import is_ordinary, is_title_case, stem
+
+Features = dict[str, float]
+
+SUMMARY_WORDS = 45  # the news comes early, and embedding takes longer with each word
+NAME = COMPANY.casefold()
+TOKEN = re.compile(r"\$e\d+|v?\d+(?:\.\d+){2}|\d+(?:[.,]\d+)*|[^\W\d_]+|['’]s\b|[?:,%“\"(|—–-]")
+
+
+@dataclass(frozen=True)
+class ArticleFeatures:
+    summary: str
+    """The masked headline and opening: the one text of an article that is embedded."""
+    own: bool
+    """From the company's own newsroom or site."""
+    common: bool
+    """The name, as written here, is also a word or a name that others use."""
+    words: Features
+    """What it says."""
+    naming: Features
+    """Where and how it names the company."""
+
+
+@lru_cache(4096)
+def article_features(competitor: Competitor, document: Document) -> ArticleFeatures:
+    headline = masked(headline_of(document.title), competitor)
+    opening = _opening(competitor, document, headline)
+    own, mentions = is_own(competitor, document), mentions_in(competitor, document)
+    title, text = tokens(headline), tokens(opening)
+    words = {
+        **_group("title", _grams(title)),
+        **_group("text", text, 0.5),
+        **_group("any", _grams(title) + _grams(text)),
+        **_group("next", title[title.index(NAME) + 1 :][:4] if NAME in title else title[:2], 0.5),
+    }
+    if own:  # a newsroom writes unlike the press
+        words |= _group("own", [*_grams(["^", *title, "$"]), *text[:12]]) | {"own": 1.0}
+    if is_foreign := _is_foreign(f"{headline} {opening}"):
+        words["foreign"] = 1.0
+    naming = {} if own else _naming(competitor, document, mentions, is_foreign)
+    summary = f"{headline}. {opening}" if opening else headline
+    return ArticleFeatures(summary, own, bool(mentions) and mentions[0].spelling.common, words, naming)
+
+
+def sentence_features(sentence: str) -> Features:
+    """For one masked sentence on its own."""
+    words = tokens(sentence)
+    around = _around(words, words.index(NAME)) if NAME in words else ["unnamed"]
+    return {**_group("any", _grams(["^", *words, "$"]), 2), **_group("start", words[:3] + around, 0.7)}
+
+
+def summary_of(competitor: Competitor, document: Document) -> str:
+    return article_features(competitor, document).summary
+
+
+def is_own(competitor: Competitor, document: Document) -> bool:
+    return document.owner == competitor.name or is_within(host_of(document.url), competitor.domain)
+
+
+@lru_cache(1024)
+def mentions_in(competitor: Competitor, document: Document) -> tuple[Mention, ...]:
+    """Offsets point into `Document.content`. A short form counts only beside a fuller one."""
+    mentions = find_mentions(competitor, document.content)
+    return tuple(mentions) if any(each.spelling.standalone for each in mentions) else ()
+
+
+def tokens(text: str) -> list[str]:
+    """Stems and some punctuation. A sum of money leaves its magnitude, and another number its shape."""
+    for quantity in reversed(find_quantities(text) if re.search(r"\d", text) else []):
+        if quantity.kind == "money":
+            magnitude = int(math.log10(max(1, quantity.value)))
+            text = f"{text[: quantity.start]} money $e{magnitude} {text[quantity.end :]}"
+    return [_token(each) for each in TOKEN.findall(text.casefold())]
+
+
+@lru_cache(100_000)
+def _token(word: str) -> str:
+    if word[-1].isdigit() and word[0] != "$":
+        if re.fullmatch(r"(?:19|20)\d\d", word):
+            return "year"
+        return re.sub(r"[1-9]\d*", "9", word.removeprefix("v"))  # "2.0.0" says more than "1.9.8"
+    return word if word == NAME else stem(word.replace("’", "'")) or word
+
+
+def _opening(competitor: Competitor, document: Document, headline: str) -> str:
+    sentences = (document.text[start:end] for start, end in opening_sentences(document.text)[:4])
+    text = masked(" ".join(sentences)[:700], competitor).removeprefix(headline).lstrip(". ")
+    return " ".join(text.split()[: max(10, SUMMARY_WORDS - len(headline.split()))])
+
+
+def _naming(
+    competitor: Competitor, document: Document, mentions: Sequence[Mention], is_foreign: bool
+) -> Features:
+    body = len(document.title) + 2
+    in_title = [each for each in mentions if each.start < body]
+    in_text = [each for each in mentions if each.start >= body]
+    facts = [f"count {min(len(in_text), 16).bit_length()}", f"title {bool(in_title)}"]
+    if in_text:
+        at = in_text[0].start - body
+        place = "afterword" if at >= story_end(document.text) else min(at // 40, 32).bit_length()
+        facts.append(f"text at {place} {bool(in_title)}")
+    else:
+        facts.append(f"text without {min(len(document.text) // 150, 4)}")
+    if mentions:
+        facts += _spelling(competitor, document, mentions, is_foreign)
+    features = dict.fromkeys(facts, 0.5)
+    if in_title:
+        features |= _context("title", competitor, headline_of(document.title))
+    if in_text:
+        start, end = sentence_at(document.text, in_text[0].start - body)
+        start, end = max(start, in_text[0].start - body - 300), min(end, in_text[0].end - body + 300)
+        features |= _context("text" if in_title else "first", competitor, document.text[start:end])
+    return features
+
+
+def _spelling(
+    competitor: Competitor, document: Document, mentions: Sequence[Mention], is_foreign: bool
+) -> Iterator[str]:
+    content, first = document.content, mentions[0].spelling
+    yield f"common {first.common} {min(len(first.text.split()), 2)}"
+    if not any(each.spelling.listed for each in mentions):
+        yield f"shortened {first.common}"
+    if all(each.ending for each in mentions):
+        yield f"ending {is_foreign}"
+    if first.common and re.search(rf"\b{re.escape(first.text.lower())}s?\b(?!\.\w)", content[:3000]):
+        yield "also in lower case"
+    if competitor.domain and competitor.domain.casefold() in content.casefold():
+        yield "domain"
+    for mention in mentions[:3]:
+        suffix = SUFFIX.match(content, mention.end)
+        if suffix and (ticker := TICKER.match(content, suffix.end())) and competitor.ticker:
+            yield f"ticker {competitor.ticker.rpartition(':')[2].upper() in ticker[0]}"
+
+
+def _context(place: str, competitor: Competitor, sentence: str) -> Features:
+    """The words either side of the name, and whether capitals make them part of a longer name."""
+    mentions = find_mentions(competitor, sentence)
+    text = masked(sentence, competitor)
+    words = tokens(text)
+    if not mentions or NAME not in words:
+        return {f"{place} in a label": 1.0}
+    before, _, after = text.partition(COMPANY)
+    joined = bool(re.search(r"[A-Z]\w* $", before)), bool(re.match(r" [A-Z]", after))
+    style = "headline" if is_title_case(text) else joined
+    at = words.index(NAME)
+    shape = [f"{style} {mentions[0].spelling.common} {at == 0}", f"at {min(at, 16).bit_length()}"]
+    around, size = _around(words, at), 0.5 if place == "text" else 1.0
+    return {
+        **_group(f"{place} shape", shape, 0.7),
+        **_group("aside" if place == "text" else "around", around, size),
+        **_group(f"{place} before", words[max(0, at - 5) : at], 0.5 * size),
+        **_group(f"{place} after", words[at + 1 : at + 7], 0.5 * size),
+    }
+
+
+def _around(words: Sequence[str], at: int) -> list[str]:
+    far, left, _, right, beyond = ["^", "^", *words, "$", "$"][at : at + 5]
+    return [
+        f"{left} _",
+        f"_ {right}",
+        f"{far} {left} _",
+        f"_ {right} {beyond}",
+        f"{far} * _",
+        f"_ * {beyond}",
+    ]
+
+
+def _is_foreign(text: str) -> bool:
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if word.islower() or not word.isascii()]
+    return sum(map(is_ordinary, words)) < len(words) / 2
+
+
+def _grams(words: Sequence[str]) -> list[str]:
+    return [*words, *map(" ".join, pairwise(words))]
+
+
+def _group(name: str, terms: Iterable[str], size: float = 1.0) -> Features:
+    """Terms that together have a fixed length, so that a long text does not outweigh a short one."""
+    distinct = dict.fromkeys(terms)
+    return {f"{name}:{term}": size / math.sqrt(len(distinct)) for term in distinct}

@@ -1,0 +1,1 @@
+"""Scripts that fit the models in `rivalbrief.classify` on the labels in `benchmarks/cases/`."""

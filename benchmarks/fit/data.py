@@ -1,0 +1,67 @@
+"""Joins the labels in `benchmarks/cases/` to their articles, which are others' and are not kept here."""
+
+import csv
+import gzip
+import json
+import re
+from collections.abc import Iterator
+from datetime import date
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.sources.articles import Article, article_from
+from rivalbrief.sources.rss import parse_feed
+
+BENCHMARKS = Path(__file__).parents[1]
+CASES = BENCHMARKS / "cases"
+WATCHLISTS = {
+    "journalism": CASES / "journalism.csv",
+    "press_releases": BENCHMARKS / "quality/competitors.csv",
+}
+
+
+class Pair(NamedTuple):
+    competitor: Competitor
+    document: Document
+    label: dict[str, Any]
+
+
+def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
+    """One file of cases. A row holds its own invented text, or the address of an article under `folder`."""
+    rows = [json.loads(line) for line in (CASES / f"{cases}.jsonl").read_text("utf-8").splitlines()]
+    articles, watchlist = _articles(folder), _watchlist(cases)
+    if missing := [row["url"] for row in rows if "url" in row and row["url"] not in articles]:
+        raise SystemExit(f"{folder} lacks {len(missing)} articles of {cases}.jsonl, such as {missing[0]}")
+    pairs = []
+    for number, row in enumerate(rows):
+        name = row["competitor"]
+        competitor = watchlist.get(name) or Competitor(name=name, description=row.get("description", ""))
+        invented = Article(f"https://{number}.example/", row.get("title", ""), row.get("text", ""), date.min)
+        article = articles[row["url"]] if "url" in row else invented._replace(plain=True)
+        pairs.append(Pair(competitor, article._replace(owner=name * row.get("own", 0)).document(cases), row))
+    return pairs
+
+
+def _watchlist(cases: str) -> dict[str, Competitor]:
+    paths = [WATCHLISTS[cases]] if cases in WATCHLISTS else WATCHLISTS.values()
+    rows = (row for path in paths for row in csv.DictReader(path.read_text("utf-8").splitlines()))
+    return {
+        row["name"]: Competitor.model_validate(row | {"aliases": re.findall(r"[^;|]+", row["aliases"])})
+        for row in rows
+    }
+
+
+@cache
+def _articles(folder: Path) -> dict[str, Article]:
+    return {article.url: article for path in sorted(folder.rglob("*")) for article in _read(path)}
+
+
+def _read(path: Path) -> Iterator[Article]:
+    if path.suffix == ".xml":
+        yield from (item.article for item in parse_feed(path.read_bytes(), path.name).items)
+    elif path.name.endswith((".jsonl", ".jsonl.gz")):
+        with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
+            yield from (article_from(row) for row in map(json.loads, file) if row.get("title"))
