@@ -52,6 +52,7 @@ def run(
     question: str = "",
     audience: Literal["internal", "external"] = "internal",
     model: str | None = None,
+    draft: bool = False,
 ) -> "Report":
     """Research the watchlist, or one competitor, and publish the brief, just as `rivalbrief run` does.
 
@@ -61,7 +62,7 @@ def run(
     from rivalbrief import pipeline
     from rivalbrief.workspace.folder import Workspace
 
-    request = pipeline.Request(competitor, _day(as_of), _day(since), question, audience)
+    request = pipeline.Request(competitor, _day(as_of), _day(since), question, audience, draft)
     return pipeline.run(Workspace.open(workspace, model), request)
 
 

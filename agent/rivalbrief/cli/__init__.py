@@ -8,9 +8,22 @@ from typing import Any
 
 import click
 
+from rivalbrief.cli.interrupt import prompt_interrupt
 from rivalbrief.domain.errors import InputError, RivalbriefError
 
-COMMANDS = ("demo", "init", "run", "search", "market", "verify", "render", "doctor", "schedule")
+COMMANDS = (
+    "demo",
+    "init",
+    "run",
+    "edit",
+    "send",
+    "search",
+    "market",
+    "verify",
+    "render",
+    "doctor",
+    "schedule",
+)
 YOUNG_OBJECTS = 100_000  # at Python's default of 700, garbage collection takes a fifth of a run's CPU time
 
 
@@ -35,7 +48,8 @@ class Commands(click.Group):
 
 @click.group("rivalbrief", cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="rivalbrief")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """A short, cited brief on your competitors, every Monday.
 
     \b
@@ -47,3 +61,5 @@ def main() -> None:
 
     Exit status: 0 complete, 1 failed, 2 bad usage or input, 3 brief written but with gaps.
     """
+    if ctx.invoked_subcommand != "schedule":  # which stops its own run first
+        ctx.with_resource(prompt_interrupt())

@@ -29,6 +29,7 @@ GAPS = 3
 @audience_option
 @model_option
 @click.option("--approve", is_flag=True, help='Show each plan and wait for a yes. Needs order = "plan".')
+@click.option("--draft", is_flag=True, help="Publish it marked as a draft, and send nothing until `send`.")
 @click.option("--dry-run", is_flag=True, help="Estimate the cost. Sends and publishes nothing.")
 def command(
     competitor: str | None,
@@ -39,6 +40,7 @@ def command(
     audience: Literal["internal", "external"],
     model: str | None,
     approve: bool,
+    draft: bool,
     dry_run: bool,
 ) -> None:
     """Write the weekly brief on the whole watchlist, or a dossier on COMPETITOR.
@@ -60,13 +62,18 @@ def command(
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder, model)
-    request = pipeline.Request(competitor, as_of, since, question, audience)
+    request = pipeline.Request(competitor, as_of, since, question, audience, draft)
     approver = _approver(workspace.settings) if approve else None
     with nullcontext(no_progress) if approve else progress_bars() as progress:
         expected = estimate(workspace, request, progress) if dry_run else None
         report = None if dry_run else pipeline.run(workspace, request, progress, approver)
     if expected:
         click.echo(_in_words(expected))
+    if report and report.draft:
+        day = report.as_of
+        click.echo(
+            f"A draft: correct it with `rivalbrief edit {day}`, then `rivalbrief send {day}`.", err=True
+        )
     if report:
         click.echo(f"{summary(report).rstrip()}\n\n{report_folder(workspace, report) / 'brief.html'}")
         sys.exit(0 if report.complete else GAPS)

@@ -3,21 +3,26 @@
 import logging
 from collections.abc import Sequence
 
-from rivalbrief.domain.errors import RivalbriefError, explain
+from rivalbrief.domain.errors import explain
+from rivalbrief.domain.memory import Week
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.assembly import assemble, safe_trace
+from rivalbrief.pipeline.briefs import Brief, publish_edited
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.memory import week_of
-from rivalbrief.pipeline.request import Request, assign, weekly_turn
+from rivalbrief.pipeline.request import Request, RunPlan, assign, weekly_turn
+from rivalbrief.pipeline.rerun import earlier_brief, keep_told, refuse_a_worse_brief
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.ownership import claim_output
-from rivalbrief.report.publish import check_output, publish, report_folder
+from rivalbrief.report.publish import check_output, report_folder
 from rivalbrief.report.templates import Templates
+from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Approver, open_services, require_news
+from rivalbrief.store.edits import load_edits
 from rivalbrief.store.state import State
-from rivalbrief.verify.record import load_report
 from rivalbrief.workspace.folder import Workspace
 
 __all__ = ["Request", "run"]
@@ -37,7 +42,8 @@ def run(
     except Exception as error:
         _warn(alert(workspace, explain(error)))
         raise
-    _warn(deliver(workspace, report, report_folder(workspace, report)))
+    if not report.draft:
+        _warn(deliver(workspace, report, report_folder(workspace, report)))
     return report
 
 
@@ -48,44 +54,40 @@ def _write_brief(
     Templates(workspace).check()
     check_output(workspace)
     claim_output(workspace)
+    edits, earlier = load_edits(workspace.root), earlier_brief(workspace, plan)
     with open_services(
         workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=request.audience, progress=progress
     ) as services:
         require_news(services)
         services.approver = approver
         outcomes = research_all(services, plan.assignments, progress)
-        report = assemble(services, plan, outcomes)
-    documents = {document.id: document for outcome in outcomes for document in outcome.documents}
+        if earlier:
+            refuse_a_worse_brief(earlier, outcomes, services.budget.trace)
+            outcomes = keep_told(earlier, plan.watchlist, outcomes)
+        brief = assemble(services, plan, outcomes, edits)
+    if request.is_weekly and _is_held(workspace, request, earlier):
+        brief.report = brief.report.model_copy(update={"draft": True})
+    report, dropped = publish_edited(workspace, brief, safe_trace(services))
     if request.is_weekly:
-        _keep_a_better_brief(workspace, report)
-    folder = publish(workspace, report, documents, safe_trace(services))
-    if request.is_weekly:
-        late_days = workspace.settings.research.late_days
-        weeks = {
-            result.slug: week_of(
-                result, result.events, outcome.dealt_with, each.memory.figures, plan.as_of, late_days
-            )
-            for each, result, outcome in zip(plan.assignments, report.competitors, outcomes, strict=True)
-        }
-        State(workspace).remember(report.as_of, weeks)
+        State(workspace).remember(plan.as_of, _weeks(workspace, plan, report, dropped, outcomes))
         _warn(write_notes(workspace, report))
-    return report.model_copy(update={"folder": folder})
+    return report
 
 
-def _keep_a_better_brief(workspace: Workspace, report: Report) -> None:
-    """Running a date again must not replace news with a gap."""
-    folder = report_folder(workspace, report)
-    blank = [each for each in report.competitors if not each.complete and not each.events]
-    told = (
-        {each.slug for each in load_report(folder).competitors if each.events}
-        if blank and folder.is_dir()
-        else ()
-    )
-    if lost := next((each for each in blank if each.slug in told), None):
-        raise RivalbriefError(
-            f"{folder} has news on {lost.name} that this run could not check, so it was kept. "
-            f"{lost.problems[0].rstrip('.')}. Fix that, or delete the folder to have it replaced."
-        )
+def _is_held(workspace: Workspace, request: Request, earlier: Brief | None) -> bool:
+    """A draft stays one, however often it is run, until it is sent."""
+    return request.draft or workspace.settings.delivery.hold or bool(earlier and earlier.report.draft)
+
+
+def _weeks(
+    workspace: Workspace, plan: RunPlan, report: Report, dropped: Sequence[Event], outcomes: Sequence[Outcome]
+) -> dict[str, Week]:
+    late_days, weeks = workspace.settings.research.late_days, {}
+    for assignment, result, outcome in zip(plan.assignments, report.competitors, outcomes, strict=True):
+        events = [*result.events, *(each for each in dropped if each.competitor == result.name)]
+        known = assignment.memory.figures
+        weeks[result.slug] = week_of(result, events, outcome.dealt_with, known, plan.as_of, late_days)
+    return weeks
 
 
 def _warn(problems: Sequence[str]) -> None:

@@ -1,9 +1,12 @@
-"""Puts the competitors' outcomes together: the report, the trace, and what next week must know."""
+"""Puts the competitors' outcomes together: the ranked report and the trace."""
 
 from collections.abc import Iterator, Sequence
 
+from rivalbrief.domain.edits import Edit
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.trace import Retrieval, Step
+from rivalbrief.pipeline.briefs import Brief
+from rivalbrief.pipeline.lookalikes import rank_lookalikes_lower
 from rivalbrief.pipeline.memory import with_history
 from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.report.formatting import count
@@ -16,7 +19,7 @@ from rivalbrief.stories.top import rank_run
 from rivalbrief.verify.injection import prompt_line
 
 
-def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome]) -> Report:
+def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edits: Sequence[Edit]) -> Brief:
     settings = services.workspace.settings
     report = Report(
         kind="weekly" if plan.request.competitor is None else "on-demand",
@@ -46,9 +49,11 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome]) -> 
     )
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     priorities = settings.company.priorities if report.audience == "internal" else ()
-    report = edit_report(rank_run(report, plan.watchlist, documents, priorities, services.embedder), services)
+    report = rank_run(report, plan.watchlist, documents, priorities, services.embedder)
+    report = edit_report(rank_lookalikes_lower(report, edits, services.embedder), services)
     warnings = tuple(map(services.workspace.redact, report.warnings))
-    return report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
+    report = report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
+    return Brief(report=report, documents=documents)
 
 
 def safe_trace(services: Services) -> list[Step]:

@@ -12,7 +12,7 @@ from rivalbrief.report.ownership import weekly_folders
 from rivalbrief.report.patterns import DEAL_DAYS
 from rivalbrief.store.state import State
 from rivalbrief.stories.new_figures import unrecorded
-from rivalbrief.verify.record import load_report
+from rivalbrief.verify.record import REPORT, load_report, read_json
 from rivalbrief.workspace.folder import Workspace
 
 FIRST_RUN_DAYS = 7
@@ -79,6 +79,17 @@ def restore_state(workspace: Workspace) -> list[str]:
             ) from None
     state.remember_all(briefs)
     return [f"{state.path.name} was missing or empty, and was rebuilt from the briefs up to {max(briefs)}."]
+
+
+def unsent_draft(workspace: Workspace, as_of: date) -> list[str]:
+    """A draft's news counts as told, so one that was forgotten gets a warning the week after."""
+    earlier = {day: folder for day, folder in weekly_folders(workspace.output).items() if day < as_of}
+    try:
+        if not earlier or not read_json(earlier[max(earlier)] / REPORT).get("draft"):
+            return []
+    except InputError as error:
+        return [str(error)]
+    return [f"The brief of {max(earlier)} is still a draft. To deliver it: rivalbrief send {max(earlier)}"]
 
 
 def _weeks(report: Report, late_days: int) -> dict[str, Week]:

@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state
+from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft
 from rivalbrief.report.ownership import check_owner
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.store.state import State
@@ -99,6 +99,7 @@ def assign(workspace: Workspace, request: Request) -> RunPlan:
     everyone = list(dict.fromkeys([*watchlist.competitors, *competitors]))
     check_owner(workspace)
     warnings += restore_state(workspace)
+    warnings += unsent_draft(workspace, as_of) if request.is_weekly else []
     memories = State(workspace).recall(everyone, forgotten_from, first, only=competitors)
     assignments = []
     for competitor in competitors:

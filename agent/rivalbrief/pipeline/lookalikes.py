@@ -1,0 +1,70 @@
+"""Moves that closely resemble one that the team dropped, or called minor, rank lower."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rivalbrief.domain.edits import Edit
+from rivalbrief.domain.news import Event
+from rivalbrief.domain.report import Report
+from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.search.keywords import stems
+from rivalbrief.stories.top import choose_top
+
+MOST_COMPARED = 500  # of the newest edits
+CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.75, 0.5
+LOWERED = 0.3  # the share of its score that a look-alike keeps
+
+
+def rank_lookalikes_lower(report: Report, edits: Sequence[Edit], embedder: Embedder | None) -> Report:
+    """Only edits of earlier briefs count, so that running a date again gives the same order."""
+    unwanted = [
+        edit
+        for edit in edits
+        if edit.brief < report.as_of and (edit.action == "drop" or edit.type == "other") and edit.headline
+    ][-MOST_COMPARED:]
+    events = [event for event in report.events if event.type != "other"]
+    if not unwanted or not events:
+        return report
+    likeness = _likeness([_bare(each) for each in events], [_bare(each) for each in unwanted], embedder)
+    close = CLOSE_BY_MEANING if embedder else CLOSE_BY_WORDS
+    like = {
+        event.id: unwanted[row.argmax()]
+        for event, row in zip(events, likeness, strict=True)
+        if row.max() >= close
+    }
+    if not like:
+        return report
+    report = report.with_events(
+        lambda event: (
+            event.model_copy(update={"score": round(event.score * LOWERED, 3)}) if event.id in like else event
+        )
+    )
+    competitors = tuple(
+        each.model_copy(
+            update={
+                "remarks": (*each.remarks, *(_remark(e, like[e.id]) for e in each.events if e.id in like))
+            }
+        )
+        for each in report.competitors
+    )
+    top = tuple(event.id for event in choose_top(report.events))
+    return report.model_copy(update={"competitors": competitors, "top": top})
+
+
+def _bare(move: Event | Edit) -> str:
+    """Without the rival's name, which makes any two of its headlines alike."""
+    return move.headline.replace(move.competitor, "Company")
+
+
+def _likeness(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
+    if embedder:
+        return embedder.embed(texts) @ embedder.embed(others).T
+    ours, theirs = ([set(stems(text)) - set(stems("Company")) for text in each] for each in (texts, others))
+    return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)
+
+
+def _remark(event: Event, edit: Edit) -> str:
+    return (
+        f"Ranked lower, since it resembles a move that the editor rejected on {edit.brief}: {event.headline}"
+    )
