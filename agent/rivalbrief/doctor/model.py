@@ -12,7 +12,6 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import provider_of
-from rivalbrief.research.tools import schemas
 from rivalbrief.verify.entailment import Verdicts
 from rivalbrief.verify.quotes import locates_any
 from rivalbrief.workspace.folder import Workspace
@@ -26,6 +25,14 @@ ARTICLE = Document(
     text="Northwind said on Monday that it has raised $50 million in a Series B round.",
     published=date(2026, 1, 5),
 )
+SEARCH = {
+    "type": "function",
+    "function": {
+        "name": "search_news",
+        "description": "Search the news.",
+        "parameters": {"type": "object", "properties": {"query": {"type": "string"}}, "required": ["query"]},
+    },
+}
 
 
 def check_model(workspace: Workspace) -> Check:
@@ -46,9 +53,8 @@ def check_model(workspace: Workspace) -> Check:
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
         if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):
-            tool = schemas(schema="", analysts="")["search_news"]
             reply = model.turn(
-                "main", [HumanMessage("Use search_news to look for Northwind's funding.")], [tool]
+                "main", [HumanMessage("Use search_news to look for Northwind's funding.")], [SEARCH]
             )
             if not reply.tool_calls:
                 raise ServiceError(f"{name} gives structured replies, but did not call a tool", "garbage")
