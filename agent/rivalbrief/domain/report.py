@@ -8,10 +8,12 @@ from typing import Literal, Self
 from pydantic import Field
 
 from rivalbrief.domain.base import Frozen
+from rivalbrief.domain.deals import WinLoss
 from rivalbrief.domain.hiring import OpenRoles
 from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.news import Event, Withheld
-from rivalbrief.domain.prices import Price
+from rivalbrief.domain.prices import Price, PriceChange
+from rivalbrief.domain.reviews import Battlecard, Recap
 from rivalbrief.domain.scope import Audience, Window, slugify
 
 REPORT_FORMAT = 1
@@ -41,15 +43,40 @@ class Passage(Frozen):
     published: date | None = None
     start: int
     end: int
+    competitor: str = ""
+    place: str = ""
+    """Where in one of the team's files, such as "slide 2"."""
+    also: tuple[str, ...] = ()
+    """The addresses of other articles on the same story."""
 
 
 class Answer(Frozen):
-    """The reply to `--question`. With no passage and no figure, nothing was found."""
+    """The reply to a question."""
 
     question: str
+    competitors: tuple[str, ...] = ()
+    """Those that the question names. With none, it was put to the whole watchlist."""
+    since: date | None = None
+    """The first day that it was taken to be about. None if it names no period."""
+    until: date | None = None
+    conclusion: str = ""
+    """A model's reading of the points below. Interpretation, and labelled as such."""
     passages: tuple[Passage, ...] = ()
+    more: int = 0
+    """How many further stories match."""
     figures: tuple[Figure, ...] = ()
+    prices: tuple[Price, ...] = ()
+    price_changes: tuple[PriceChange, ...] = ()
+    deals: dict[str, WinLoss] = Field(default_factory=dict)
+    """Our record against each competitor, by name."""
     searched: tuple[str, ...] = ()
+    gaps: tuple[str, ...] = ()
+    """What should have been searched or asked, and could not be."""
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def found(self) -> bool:
+        return any((self.passages, self.figures, self.prices, self.price_changes, self.deals))
 
 
 class SetAside(Frozen):
@@ -132,7 +159,7 @@ class Report(Frozen):
     """One brief."""
 
     format: int = REPORT_FORMAT
-    kind: Literal["weekly", "on-demand"] = "weekly"
+    kind: Literal["weekly", "on-demand", "recap", "battlecard"] = "weekly"
     audience: Audience = "internal"
     as_of: date
     window: Window
@@ -149,6 +176,8 @@ class Report(Frozen):
     summary: tuple[Sentence, ...] = ()
     draft: bool = False
     answer: Answer | None = None
+    recap: Recap | None = None
+    battlecard: Battlecard | None = None
     withheld: tuple[Withheld, ...] = ()
     warnings: tuple[str, ...] = ()
     """What limits the whole brief: an old export, a broken archive line, keyword search alone."""
