@@ -3,10 +3,11 @@
 The public Python interface is what `__all__` lists. Every submodule is internal.
 """
 
-from datetime import date, datetime
+from collections.abc import Sequence
+from datetime import date
 from importlib import import_module
 from os import PathLike
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
     from rivalbrief.domain.news import Document
     from rivalbrief.domain.report import Report
     from rivalbrief.domain.scope import Competitor, Window
+    from rivalbrief.research.graph import Agent
     from rivalbrief.sources.context import SourceContext
     from rivalbrief.sources.protocol import Results, Source
 
@@ -28,6 +30,7 @@ __all__ = [
     "Source",
     "SourceContext",
     "Window",
+    "build_agent",
     "run",
 ]
 
@@ -53,26 +56,42 @@ def run(
     audience: Literal["internal", "external"] = "internal",
     model: str | None = None,
     draft: bool = False,
+    tools: Sequence[Any] = (),
+    callbacks: Sequence[Any] = (),
 ) -> "Report":
     """Research the watchlist, or one competitor, and publish the brief, just as `rivalbrief run` does.
 
+    `tools` are LangChain tools for the main agent. `callbacks` are LangChain handlers that see every call.
     Raises `InputError` for what the user can fix, and `RivalbriefError` if no brief could be written.
     A brief with gaps is returned: see `Report.complete`.
     """
     from rivalbrief import pipeline
+    from rivalbrief.pipeline.request import parse_day
     from rivalbrief.workspace.folder import Workspace
 
-    request = pipeline.Request(competitor, _day(as_of), _day(since), question, audience, draft)
+    request = pipeline.Request(
+        competitor, parse_day(as_of), parse_day(since), question, audience, draft, tools, callbacks
+    )
     return pipeline.run(Workspace.open(workspace, model), request)
 
 
-def _day(value: date | str | None) -> date | None:
-    if not isinstance(value, str):
-        return value.date() if isinstance(value, datetime) else value
-    try:
-        return date.fromisoformat(value)
-    except ValueError:
-        raise InputError(f"{value!r} is not a date. Write it like 2026-03-16.") from None
+def build_agent(
+    workspace: str | PathLike[str],
+    *,
+    tools: Sequence[Any] = (),
+    middleware: Sequence[Any] = (),
+    model: str | None = None,
+) -> "Agent":
+    """The research agent as a compiled LangGraph graph, with your own LangChain tools and middleware added.
+
+    `agent.invoke({"messages": []}, context={"competitor": "Northwind"})["report"]` is that competitor's
+    checked part of `report.json`. The context also takes `as_of`, `since`, `question` and `audience`.
+    Nothing is published or remembered.
+    """
+    from rivalbrief.pipeline import agent
+    from rivalbrief.workspace.folder import Workspace
+
+    return agent.build_agent(Workspace.open(workspace, model), tools, middleware)
 
 
 def __getattr__(name: str) -> object:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from rivalbrief.domain.errors import explain
+from rivalbrief.domain.errors import InputError, explain
 from rivalbrief.domain.memory import Week
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.progress import Progress, no_progress
@@ -21,6 +21,7 @@ from rivalbrief.report.publish import check_output, report_folder
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Approver, open_services, require_news
+from rivalbrief.research.tracing import span
 from rivalbrief.store.edits import load_edits
 from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
@@ -50,8 +51,10 @@ def run(
 def _write_brief(
     workspace: Workspace, request: Request, progress: Progress, approver: Approver | None
 ) -> Report:
+    if request.tools and all(workspace.settings.dials(tier).order != "react" for tier in (1, 2, 3)):
+        raise InputError('Only the agent uses tools. Set a model, and leave [research] order at "react".')
     plan = assign(workspace, request)
-    Templates(workspace).check()
+    plan.warnings.extend(Templates(workspace).check() or ())
     check_output(workspace)
     claim_output(workspace)
     edits, earlier = load_edits(workspace.root), earlier_brief(workspace, plan)
@@ -59,12 +62,13 @@ def _write_brief(
         workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=request.audience, progress=progress
     ) as services:
         require_news(services)
-        services.approver = approver
-        outcomes = research_all(services, plan.assignments, progress)
-        if earlier:
-            refuse_a_worse_brief(earlier, outcomes, services.budget.trace)
-            outcomes = keep_told(earlier, plan.watchlist, outcomes)
-        brief = assemble(services, plan, outcomes, edits)
+        services.approver, services.tools = approver, request.tools
+        with span("rivalbrief", bool(services.chat), request.callbacks):
+            outcomes = research_all(services, plan.assignments, progress)
+            if earlier:
+                refuse_a_worse_brief(earlier, outcomes, services.budget.trace)
+                outcomes = keep_told(earlier, plan.watchlist, outcomes)
+            brief = assemble(services, plan, outcomes, edits)
     if request.is_weekly and _is_held(workspace, request, earlier):
         brief.report = brief.report.model_copy(update={"draft": True})
     report, dropped = publish_edited(workspace, brief, safe_trace(services))

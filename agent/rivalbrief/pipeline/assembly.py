@@ -1,9 +1,11 @@
 """Puts the competitors' outcomes together: the ranked report and the trace."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from rivalbrief.domain.edits import Edit
-from rivalbrief.domain.report import Report
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.trace import Retrieval, Step
 from rivalbrief.pipeline.briefs import Brief
 from rivalbrief.pipeline.lookalikes import rank_lookalikes_lower
@@ -11,12 +13,14 @@ from rivalbrief.pipeline.memory import with_history
 from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
-from rivalbrief.research.assignment import Outcome
+from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.editor import edit_report
 from rivalbrief.research.services import Services
 from rivalbrief.search.scope import UNDATED
+from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.stories.top import rank_run
 from rivalbrief.verify.injection import prompt_line
+from rivalbrief.workspace.folder import Workspace
 
 
 def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edits: Sequence[Edit]) -> Brief:
@@ -31,7 +35,7 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edi
         company=settings.company.name,
         sources=tuple(source.name for source in services.sources.news),
         competitors=tuple(
-            with_history(outcome.report, each.memory, plan.request.competitor is None)
+            _completed(outcome.report, each, services.workspace)
             for each, outcome in zip(plan.assignments, outcomes, strict=True)
         ),
         answer=outcomes[0].answer,
@@ -54,6 +58,15 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edi
     warnings = tuple(map(services.workspace.redact, report.warnings))
     report = report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
     return Brief(report=report, documents=documents)
+
+
+def _completed(result: CompetitorReport, assignment: Assignment, workspace: Workspace) -> CompetitorReport:
+    """With what the workspace has stored about the competitor."""
+    result = with_history(result, assignment.memory, weekly=not assignment.on_demand)
+    with suppress(InputError):  # a damaged snapshot is this competitor's gap already
+        prices = stored_prices(workspace, assignment.competitor, assignment.window.end)
+        return result.model_copy(update={"prices": prices})
+    return result
 
 
 def safe_trace(services: Services) -> list[Step]:

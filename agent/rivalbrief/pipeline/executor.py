@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextvars import copy_context
 from itertools import groupby
 
 from rivalbrief.domain.progress import Progress
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.competitor import research
 from rivalbrief.research.services import Services
+from rivalbrief.research.tracing import span
 
 
 def research_all(services: Services, assignments: Sequence[Assignment], progress: Progress) -> list[Outcome]:
@@ -23,7 +25,7 @@ def research_all(services: Services, assignments: Sequence[Assignment], progress
         try:
             for _, wave in waves:
                 for done in as_completed(
-                    [pool.submit(research, services, assignment) for assignment in wave]
+                    [pool.submit(copy_context().run, _traced, services, each) for each in wave]
                 ):
                     outcomes[done.result().report.name] = done.result()
                     progress("Researching", len(outcomes), len(assignments))
@@ -32,3 +34,8 @@ def research_all(services: Services, assignments: Sequence[Assignment], progress
             pool.shutdown(cancel_futures=True)
             raise
     return [outcomes[assignment.competitor.name] for assignment in assignments]
+
+
+def _traced(services: Services, assignment: Assignment) -> Outcome:
+    with span(assignment.competitor.name, bool(services.chat)):
+        return research(services, assignment)

@@ -4,8 +4,9 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from statistics import mode
+from typing import Any
 
 from filelock import FileLock, Timeout
 
@@ -33,6 +34,10 @@ class Request:
     question: str = ""
     audience: Audience = "internal"
     draft: bool = False
+    tools: Sequence[Any] = ()
+    """LangChain tools for the main agent, beside its own."""
+    callbacks: Sequence[Any] = ()
+    """LangChain callback handlers, which see every call of the run."""
 
     def __post_init__(self) -> None:
         if self.competitor is not None and not 0 < len(self.competitor.strip()) <= LONGEST_NAME:
@@ -63,7 +68,7 @@ class RunPlan:
     as_of: date
     watchlist: Sequence[Competitor]
     assignments: Sequence[Assignment]
-    warnings: Sequence[str]
+    warnings: list[str]
 
     @property
     def window(self) -> Window:
@@ -73,6 +78,15 @@ class RunPlan:
     @property
     def before(self) -> date:
         return self.assignments[0].window.end + DAY
+
+
+def parse_day(value: date | str | None) -> date | None:
+    if not isinstance(value, str):
+        return value.date() if isinstance(value, datetime) else value
+    try:
+        return date.fromisoformat(value)
+    except ValueError:
+        raise InputError(f"{value!r} is not a date. Write it like 2026-03-16.") from None
 
 
 def assign(workspace: Workspace, request: Request) -> RunPlan:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from rivalbrief.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.budget import CompetitorBudget, RunBudget
@@ -15,11 +15,12 @@ from rivalbrief.domain.scope import Audience, Competitor
 from rivalbrief.market import Market, open_market
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.models.protocols import Embedder
+from rivalbrief.net.once import Once
 from rivalbrief.search.client import SourceClient
 from rivalbrief.search.competitor import SearchServices
 from rivalbrief.search.identity import Identity
 from rivalbrief.search.ranking import Ranker
-from rivalbrief.sources.protocol import NewsSource
+from rivalbrief.sources.protocol import Source
 from rivalbrief.sources.registry import Sources, open_sources
 from rivalbrief.store.cache import ResponseCache
 from rivalbrief.store.notes import Notes
@@ -51,6 +52,10 @@ class Services:
     skills: dict[str, Prompt]
     chat: "ChatModels | None"
     approver: Approver | None = None
+    tools: Sequence[Any] = ()
+    """The user's own LangChain tools, for the main agent."""
+    agent: Once[Any] = field(default_factory=Once)
+    """The agent's graph, built when a competitor first needs it."""
 
     @cached_property
     def extractive_analyst(self) -> ExtractiveAnalyst:
@@ -59,7 +64,7 @@ class Services:
     def metered(self, budget: CompetitorBudget) -> "MeteredModel | None":
         return self.chat.metered(budget) if self.chat else None
 
-    def with_sources(self, sources: Sequence[NewsSource]) -> Self:
+    def with_sources(self, sources: Sequence[Source]) -> Self:
         """The same services, searching only these sources and bypassing the cache."""
         client = SourceClient(sources, self.workspace.settings, responses=None)
         return replace(self, search=replace(self.search, client=client))
