@@ -69,8 +69,8 @@ def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
 
 
 def _check_output(workspace: Workspace) -> str:
-    check_owner(workspace)
     check_output(workspace)
+    check_owner(workspace)
     return f"{workspace.output} can be written."
 
 

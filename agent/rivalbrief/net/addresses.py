@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from urllib.parse import urlsplit, urlunsplit
 
+SHORTEST_KEY = 6
 RANDOM_PART = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
 
 
@@ -37,3 +38,16 @@ def citable(address: str) -> str:
     parts = urlsplit(address if "://" in address else f"https://{address}")
     path = "/".join(takewhile(lambda part: not RANDOM_PART.search(part), parts.path.split("/")))
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", ""))
+
+
+def without_parameters_of(configured: str, link: str) -> str:
+    """The link without those parameters of a configured address that are long enough to be its key."""
+    keys = {each for each in _parameters(configured) if len(each.partition("=")[2]) >= SHORTEST_KEY}
+    if keys.isdisjoint(found := _parameters(link)):
+        return link
+    query = "&".join(each for each in found if each not in keys)
+    return f"{link.partition('?')[0]}?{query}".removesuffix("?")
+
+
+def _parameters(address: str) -> list[str]:
+    return address.partition("?")[2].partition("#")[0].split("&")

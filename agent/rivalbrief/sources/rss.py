@@ -1,17 +1,29 @@
-"""Reads RSS and Atom."""
+"""Reads RSS, Atom and JSON Feed."""
 
 import io
+import json
 import re
-from datetime import date
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from rivalbrief.sources.articles import Article, date_or_none
-from rivalbrief.text.markup import one_line, plain_text, plain_title
+from rivalbrief.net.addresses import citable, origin_of
+from rivalbrief.sources.articles import Article
+from rivalbrief.sources.rss_dates import read_dates
+from rivalbrief.text.hosts import unwrap
+from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title
 
 FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>|<(?:rss|feed)\b[^<>]*/>")
+RELEASE_LINK = re.compile(r"/([^/]+)/releases/tag/[^/]+$")
 LONG_ENTITY = re.compile(rb"""<!ENTITY[^"'<]{1,200}+(?:"[^"]{21}|'[^']{21})""")
 CHARACTER_CODE = re.compile(rb"&#(?:[xX]([\da-fA-F]{4,20})|(\d{5,20}));")
+
+
+class NoFeed(ValueError):
+    def __init__(self, is_page: bool) -> None:
+        super().__init__(f"it is {'a web page' if is_page else 'something else'}, not an RSS or Atom feed")
+        self.is_page = is_page
 
 
 class Item(NamedTuple):
@@ -23,13 +35,30 @@ class Item(NamedTuple):
 class Feed(NamedTuple):
     title: str
     link: str
+    """Its site, which is also cited for an item that has no link."""
     items: list[Item]
-    complete: bool
+    complete: bool = True
     """False if the file stops before its closing tag."""
+    whole: bool = False
+    """A sitemap's pages or a repository's releases: the company's own, and each with its whole text."""
+    sighted: bool = False
+    """Whether its dates say only when a crawler saw each article."""
+
+
+class Entry(NamedTuple):
+    """An item as the feed writes it."""
+
+    guid: str
+    link: str
+    title: str
+    text: str
+    date: str
 
 
 def parse_feed(data: bytes, address: str, content_type: str = "application/xml") -> Feed:
-    """Raises ValueError if it is no feed. An item without a link gets `address`."""
+    """Raises ValueError if it is no feed. `address` is its web address or, if it was saved, its file."""
+    if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and b"jsonfeed.org" in data:
+        return _json_feed(data, address)
     import feedparser
 
     if LONG_ENTITY.search(data.replace(b"\0", b"")):
@@ -46,20 +75,28 @@ def parse_feed(data: bytes, address: str, content_type: str = "application/xml")
     except (OverflowError, RecursionError, LookupError) as error:
         raise ValueError(f"it is not well-formed ({type(error).__name__})") from None
     if not parsed.get("version"):
-        found = (
-            "a web page" if re.search(rb"(?i)<(!doctype html|html|body)", data[:4096]) else "something else"
-        )
-        raise ValueError(f"it is {found}, not an RSS or Atom feed")
-    link = parsed.feed.get("link", "")
-    language = parsed.feed.get("language") or ""
-    items = [_item(entry, address, link, language) for entry in parsed.entries]
+        raise NoFeed(is_page=bool(re.search(rb"(?i)<(!doctype html|html|head|body)", data[:4096])))
     ending = data[-4096:].replace(b"\0", b"").decode(errors="ignore")
-    return Feed(
-        plain_title(parsed.feed.get("title", "")),
-        link,
-        [item for item in items if item.article.title or item.article.text],
-        complete=not parsed.bozo or bool(FEED_END.search(ending)),
-    )
+    feed = build_feed(parsed.feed, [_xml_entry(entry) for entry in parsed.entries], address)
+    return feed._replace(complete=not parsed.bozo or bool(FEED_END.search(ending)))
+
+
+def build_feed(about: Mapping[str, Any], entries: Sequence[Entry], address: str) -> Feed:
+    """`about` may give the feed's title, link and language."""
+    on_web, language = "://" in address, str(about.get("language") or "")
+    site = _absolute(str(about.get("link") or ""), f"{origin_of(address)}/" if on_web else "")
+    if on_web and site in ("", address):
+        site = f"{origin_of(address)}/"
+    base = citable(address) if on_web else site
+    titles = Counter(guid for guid, _ in {(entry.guid, entry.title) for entry in entries})
+    items = []
+    for entry, day in zip(entries, read_dates([each.date for each in entries], language), strict=True):
+        url = unwrap(_absolute(entry.link, base))
+        article = Article(url or (site if on_web else address), _titled(entry), entry.text, day, language)
+        guid = entry.guid if titles[entry.guid] == 1 else ""  # one that several items share identifies none
+        if entry.title or entry.text:
+            items.append(Item(guid, article._replace(plain=True)))
+    return Feed(plain_title(str(about.get("title") or "")), site, items)
 
 
 def _if_a_character(code: re.Match[bytes]) -> bytes:
@@ -68,7 +105,7 @@ def _if_a_character(code: re.Match[bytes]) -> bytes:
     return b"" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else code[0]
 
 
-def _item(entry: Any, address: str, site: str, language: str) -> Item:
+def _xml_entry(entry: Any) -> Entry:
     bodies = [part.get("value", "") for part in entry.get("content", [])] + [entry.get("summary", "")]
     text = max(map(plain_text, bodies), key=len)
     title = plain_title(entry.get("title", ""))
@@ -77,25 +114,47 @@ def _item(entry: Any, address: str, site: str, language: str) -> Item:
         title = title.removesuffix(f" - {publisher}")
     if one_line(text) in (title, f"{title} {publisher}"):
         text = ""
-    url = _absolute(entry.get("link", "").strip(), address if "://" in address else site) or address
-    return Item(entry.get("id", "").strip(), Article(url, title, text, _date(entry), language, plain=True))
+    guid, link = (
+        entry.get("id", "").strip(),
+        (entry.get("feedburner_origlink") or entry.get("link", "")).strip(),
+    )
+    if link == guid and not re.match(r"https?://|[./]|[\w-]+(/|\.\w+(\?|$))", link, re.IGNORECASE):
+        link = ""  # a guid that stands in for a link is often none
+    # An update's date counts only where there is no other.
+    dates = (entry[key].strip() for key in ("published", "created", "updated") if key in entry)
+    return Entry(guid, link, title, text, next(filter(None, dates), ""))
+
+
+def _json_feed(data: bytes, address: str) -> Feed:
+    try:
+        feed = json.loads(data)
+        entries = [
+            Entry(
+                guid=str(item.get("id") or ""),
+                link=str(item.get("url") or item.get("external_url") or ""),
+                title=one_line(item.get("title") or ""),
+                text=plain_text(item.get("content_html") or "")
+                or paragraphs(item.get("content_text") or item.get("summary") or ""),
+                date=str(item.get("date_published") or item.get("date_modified") or ""),
+            )
+            for item in feed["items"]
+        ]
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        raise ValueError("it is not a well-formed JSON Feed") from None
+    return build_feed(feed | {"link": feed.get("home_page_url")}, entries, address)
+
+
+def _titled(entry: Entry) -> str:
+    """A release is often titled by its number alone, which says nothing in a brief."""
+    release = RELEASE_LINK.search(entry.link)
+    bare = re.match(r"v?\d+\.\d", entry.title, re.IGNORECASE)
+    return f"{release[1]} {entry.title}" if release and bare else entry.title
 
 
 def _absolute(link: str, base: str) -> str:
-    """The link as a web address, or empty: a guid that stands in for a link is often none."""
-    if not re.match(r"https?://|[./]|[\w-]+/", link, re.IGNORECASE):
-        return ""
+    """The link as a web address, or empty."""
     try:
-        return urljoin(base, link)
+        url = urljoin(base, link) if link else ""
     except ValueError:
         return ""
-
-
-def _date(entry: Any) -> date | None:
-    """The day in the publisher's own time zone. An update's date counts only where there is no other."""
-    for key in ("published", "created", "updated"):
-        if key in entry and (written := entry[key].strip()):
-            # feedparser knows more forms, but fills in what is missing from a date without a time.
-            known = entry.get(f"{key}_parsed") if ":" in written else None
-            return date_or_none(written) or (date(*known[:3]) if known and known[0] > 0 else None)
-    return None
+    return url if re.match("https?://", url, re.IGNORECASE) else ""

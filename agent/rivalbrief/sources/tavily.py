@@ -17,6 +17,7 @@ from rivalbrief.net.rate_limit import RateLimiter
 from rivalbrief.net.retry import LONGEST_WAIT
 from rivalbrief.sources.articles import Article, article_from
 from rivalbrief.sources.protocol import Results, Source
+from rivalbrief.text.hosts import unwrap
 from rivalbrief.workspace.settings import Settings
 
 MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the search drops many
@@ -77,7 +78,8 @@ def _articles(results: list[Any]) -> list[Article]:
     if results and not any("url" in each for each in results):
         raise TypeError("these are no search results")
     filled = (each for each in results if f"{each.get('title') or ''}{each.get('content') or ''}".strip())
-    return [article_from(_with_best_text(each), strict_date=False) for each in filled if each.get("url")]
+    articles = (article_from(_with_best_text(each), strict_date=False) for each in filled if each.get("url"))
+    return [article._replace(url=unwrap(article.url)) for article in articles]
 
 
 def _with_best_text(result: dict[str, Any]) -> dict[str, Any]:

@@ -11,3 +11,4 @@ DATE_TAGS: list[str] = _WORDS["date_tags"].split()
 NEWSROOM: frozenset[str] = frozenset(_WORDS["newsroom"].split())
 FURNITURE: frozenset[str] = frozenset(_WORDS["furniture"].split())
 DECISIVE: frozenset[str] = frozenset(_WORDS["decisive"].split())
+PARTS: dict[str, list[str]] = {part: names.split() for part, names in _WORDS["parts"].items()}

@@ -1,19 +1,29 @@
 """Live news with no key: competitors' own feeds, industry feeds, and a news search's feed."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from urllib.parse import quote
 
+from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window, slugify
-from rivalbrief.net.addresses import origin_of, summarise_addresses
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.addresses import name_address, origin_of, summarise_addresses
+from rivalbrief.net.breaker import Breaker
+from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.net.once import Once
-from rivalbrief.sources.articles import Article
-from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate
+from rivalbrief.sources.feeds import gdelt
+from rivalbrief.sources.feeds.advertised import advertised_feeds
+from rivalbrief.sources.feeds.coverage import CROWDED, UNREAD, Doubt, begins_after, summarise
+from rivalbrief.sources.feeds.github import GitHub, releases_feed, repository_at
+from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate, Subscription
+from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages, read_new_pages
 from rivalbrief.sources.feeds.store import Store
 from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.protocol import Results, Source
+from rivalbrief.sources.rss import Feed, Item, NoFeed, parse_feed
+from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
@@ -24,21 +34,33 @@ class FeedSource(Source):
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         mentions = Mentions(competitors)
         self._workspace = workspace
-        self._reader = FeedReader(workspace, fetcher, mentions)
-        self._readings: Once[FeedUpdate] = Once()
+        self._fetcher = fetcher
+        self._reader = FeedReader(fetcher, mentions, workspace.settings.sources.follow_links)
+        self._updates: Once[FeedUpdate] = Once()
+        self._doubts: list[Doubt] = []
         self._names_in = cache(mentions.names_in)
         self._watched = set(competitors)
 
     def doubts(self) -> list[str]:
-        return self._reader.warnings
+        return summarise(self._doubts)
 
-    def _results(self, readings: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
+    def _update(
+        self, subscription: Subscription, load: Callable[[Sequence[Item]], Feed], window: Window
+    ) -> FeedUpdate:
+        def read() -> FeedUpdate:
+            update = self._reader.read(subscription, load, window)
+            self._doubts += update.doubts
+            return update
+
+        return self._updates.get(subscription.address, read)
+
+    def _results(self, updates: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
         names_in = self._names_in if competitor in self._watched else Mentions([competitor]).names_in
-        articles: Iterable[Article] = (article for reading in readings for article in reading.articles)
+        articles = (item.article for update in updates for item in update.items)
         current = (each for each in articles if each.published is None or each.published in window)
         documents = [each.document(self.name) for each in current if competitor.name in names_in(each)]
-        fault = next((reading.fault for reading in readings if reading.fault), None)
-        return Results(documents, [gap for reading in readings for gap in reading.gaps], fault)
+        fault = next((update.fault for update in updates if update.fault), None)
+        return Results(documents, [gap for update in updates for gap in update.gaps], fault)
 
 
 class Feeds(FeedSource):
@@ -51,7 +73,9 @@ class Feeds(FeedSource):
         for competitor in competitors:
             for address in dict.fromkeys(competitor.feeds):
                 self._rows[address].append(competitor)
-        self.address = summarise_addresses([*self._industry, *self._rows])
+        addresses = [*self._industry, *self._rows]
+        self._github = GitHub(workspace) if any(map(repository_at, addresses)) else None
+        self.address = summarise_addresses(addresses)
         self.setting = "sources.feeds" if self._industry else ""
 
     def covers(self, competitor: Competitor) -> bool:
@@ -59,29 +83,97 @@ class Feeds(FeedSource):
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         addresses = dict.fromkeys([*competitor.feeds, *self._industry])
-        readings = [self._readings.get(each, partial(self._read, each, window)) for each in addresses]
-        return self._results(readings, competitor, window)
+        updates = [self._read(address, window) for address in addresses]
+        results = self._results(updates, competitor, window)
+        starts = [day for update in updates if (day := begins_after(update.items, window))]
+        if starts and len(starts) == len(updates):
+            return replace(results, unreached=f"Its feeds go back only to {min(starts)}.")
+        return results
+
+    def close(self) -> None:
+        if self._github:
+            self._github.close()
 
     def _read(self, address: str, window: Window) -> FeedUpdate:
-        # Named without its key, so that the history outlives a change of key.
-        site = host_of(address) or host_of(f"//{address}")
-        name = f"{slugify(site)}-{self._workspace.address_key(address)}"
-        return self._reader.read(address, Store(self._workspace, name), window, self._rows.get(address, ()))
+        rows = self._rows.get(address, [])
+        place, among = (
+            (f"{rows[0].name}'s feeds", rows[0].feeds) if rows else ("sources.feeds", self._industry)
+        )
+        name = (
+            f"{slugify(host_of(address) or host_of(f'//{address}'))}-{self._workspace.address_key(address)}"
+        )
+        subscription = Subscription(
+            address, name_address(address, place, among), Store(self._workspace, name), rows
+        )
+        return self._update(subscription, partial(self._load, subscription, name, window), window)
+
+    def _load(self, subscription: Subscription, name: str, window: Window, stored: Sequence[Item]) -> Feed:
+        address, shown = subscription.address, subscription.shown
+        if self._github and (repository := repository_at(address)):
+            return self._github.releases(repository, shown)
+        reply = self._fetcher.get(address, shown)
+        if is_sitemap(reply.body):
+            memory = self._workspace.state / "sitemaps" / f"{name}.json"
+            pages = news_pages(reply.body, self._fetcher)
+            feed, problems = read_new_pages(pages, stored, self._fetcher, window, memory)
+            self._doubts += [Doubt(UNREAD, f"{shown} ({'; '.join(problems[-3:])})")] if problems else []
+            return feed
+        if reply.body.lstrip().startswith(b"["):
+            return releases_feed(reply.json())
+        try:
+            return read_feed(reply)
+        except NoFeed as error:
+            if not (error.is_page and (links := advertised_feeds(parse_html(reply.text()), reply.url))):
+                raise
+        return read_feed(self._fetcher.get(links[0], f"{shown}, the feed that it advertises"))
 
 
 class SearchFeed(FeedSource):
+    """Every competitor asks the one service, so it is given up on once it refuses us or is down."""
+
     name = "search-feed"
     setting = "sources.search_feed"
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         super().__init__(workspace, competitors, fetcher)
-        self.address = origin_of(workspace.settings.sources.search_feed)
+        self._template = workspace.settings.sources.search_feed
+        self._shown = name_address(self._template, self.setting)
+        self._breaker = Breaker(workspace.settings.limits)
+        self._gdelt = gdelt.is_gdelt(self._template)
+        self._service = Fetcher(workspace, [self._template], pause=gdelt.PAUSE) if self._gdelt else fetcher
+        self.address = origin_of(self._template)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
-        template = self._workspace.settings.sources.search_feed
-        address = template.replace(
-            "{query}", quote(query.strip() or competitor.name, safe="", errors="ignore")
-        )
+        if self._gdelt:
+            address = gdelt.search_address(self._template, competitor, window)
+        else:
+            words = quote(query.strip() or competitor.name, safe="", errors="ignore")
+            address = self._template.replace("{query}", words)
         store = Store(self._workspace, f"search-{competitor.slug}")
-        read = partial(self._reader.read, address, store, window, search=True)
-        return self._results([self._readings.get(address, read)], competitor, window)
+        request = partial(self._request, address, competitor.name)
+        subscription = Subscription(address, self._shown, store, search=True)
+        update = self._update(subscription, lambda _: self._breaker.call(request, time.sleep), window)
+        return self._results([update], competitor, window)
+
+    def doubts(self) -> list[str]:
+        return super().doubts() + [gdelt.CREDIT] * self._gdelt
+
+    def close(self) -> None:
+        if self._gdelt:
+            self._service.close()
+
+    def _request(self, address: str, company: str) -> Feed:
+        reply = self._service.get(address, self._shown, conditional=False, retry=False)
+        if not self._gdelt:
+            try:
+                return read_feed(reply)
+            except NoFeed as error:  # such as a robot check, which every other search would meet too
+                raise ServiceError(f"{self._shown}: {error}", "garbage", retry_after=float("inf")) from None
+        feed = gdelt.read_results(reply, self._shown)
+        self._doubts += [Doubt(CROWDED, company)] * (len(feed.items) >= gdelt.MOST_RESULTS)
+        return feed
+
+
+def read_feed(reply: Fetched) -> Feed:
+    """Raises ValueError."""
+    return parse_feed(reply.body, reply.url, reply.content_type)

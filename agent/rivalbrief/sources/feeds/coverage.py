@@ -1,7 +1,7 @@
 """Why a feed that answered may still not show all the news."""
 
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,6 +14,8 @@ SILENT = "Feeds that have long been silent, and may have moved"
 SHORT = "Feeds that do not reach back far enough, so that items may be missing"
 STRANGERS = "Feeds that never name their competitor and do not look like its own newsroom"
 TEASERS = "Feeds with new items of which only the teaser could be read"
+CROWDED = "Competitors with more news than one search returns, so that some is missing"
+UNREAD = "Sitemaps with news pages that were not read"
 
 FULL_FEED = 10  # a feed with this many items may have dropped older ones
 ABANDONED = timedelta(days=180)
@@ -55,3 +57,9 @@ def summarise(doubts: Sequence[Doubt]) -> list[str]:
         more = f"; and {len(cases) - MOST_NAMED} more" if len(cases) > MOST_NAMED else ""
         warnings.append(f"{kind}: {'; '.join(cases[:MOST_NAMED])}{more}.")
     return warnings
+
+
+def begins_after(items: Sequence[Item], window: Window) -> date | None:
+    """The day of the oldest item, if a feed that drops old ones has shown nothing from before it."""
+    days = [item.article.published for item in items if item.article.published]
+    return min(days) if len(days) >= FULL_FEED and min(days) > window.end else None

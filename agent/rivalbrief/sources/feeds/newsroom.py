@@ -4,10 +4,11 @@ import re
 from collections import Counter
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.mentions import words
+from rivalbrief.net.addresses import origin_of
 from rivalbrief.sources.rss import Feed
 from rivalbrief.sources.vocabulary import NEWSROOM
 from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.mentions import words
 from rivalbrief.text.names import name_forms
 
 SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
@@ -16,8 +17,12 @@ ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
 
 def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
     """It is if it lies on the company's site, or if its title is the company's name and little else."""
+    if feed.whole:
+        return True
     if SEARCH.search(address):
         return False
+    if origin_of(address) in map(origin_of, competitor.pages) and not competitor.domain:
+        return True
     sites = Counter(host_of(item.article.url) for item in feed.items)
     main = [host for host, count in sites.items() if count > len(feed.items) / 2]
     names = [words(form) for form in name_forms(competitor)]
@@ -27,7 +32,11 @@ def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
         return True
     title = words(feed.title)
     named = any(set(name) <= set(title) for name in names if name)
-    others = set(title) - NEWSROOM - set(words(competitor.name)).union(*names)
+    others = (
+        {word for word in title if not word.isdecimal()}
+        - NEWSROOM
+        - set(words(competitor.name)).union(*names)
+    )
     return named and not others and bool(main) and not ABOUT.search(address)
 
 

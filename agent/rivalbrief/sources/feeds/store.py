@@ -10,6 +10,7 @@ from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.rss import Item
 from rivalbrief.text.decoding import read_text
+from rivalbrief.text.hosts import unwrap
 from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
@@ -61,9 +62,12 @@ def unseen(items: Sequence[Item], stored: Sequence[Item]) -> list[Item]:
     return new
 
 
-def _keys(item: Item) -> tuple[object, ...]:
-    article = item.article
-    return item.guid or (article.url, article.title), (article.url, article.title, article.published)
+def _keys(item: Item) -> list[object]:
+    """A guid proves little by itself, as some feeds give every item the same."""
+    title, day, url = item.article.title, item.article.published, unwrap(item.article.url)
+    text = item.article.text or url
+    same_guid = [(item.guid, each) for each in (url, title, day) if each]
+    return [(url, title, day), *(same_guid if item.guid else [(url, title), (title, day, text)])]
 
 
 def _line(item: Item) -> str:

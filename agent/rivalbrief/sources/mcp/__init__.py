@@ -13,6 +13,7 @@ from rivalbrief.net.addresses import origin_of
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.mcp.replies import records_in
 from rivalbrief.sources.protocol import Results, Source
+from rivalbrief.text.hosts import unwrap
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.sources import McpSettings
 
@@ -58,7 +59,8 @@ class McpSource(Source):
         documents, causes = [], []
         for record in records[:MOST_RESULTS]:
             try:
-                documents.append(article_from(record, strict_date=False).document(self.name))
+                article = article_from(record, strict_date=False)
+                documents.append(article._replace(url=unwrap(article.url)).document(self.name))
             except ValueError as error:
                 causes.append(str(error))
         gaps = [f"{self.name}: {len(causes)} of its results cannot be used: {causes[0]}"] if causes else []

@@ -21,6 +21,20 @@ class TavilySettings(Section):
     """The key's rate limit: 100 for development keys, 1,000 for production keys."""
 
 
+class SecSettings(Section):
+    """8-K filings and revenue from SEC EDGAR, for rows with a `ticker` or `cik`. Needs `sources.contact`."""
+
+    base_url: Address = ""
+    """A mirror that gets every request, in place of both `www.sec.gov` and `data.sec.gov`."""
+
+
+class GithubSettings(Section):
+    """Releases of the repositories among the feeds. `GITHUB_TOKEN` lifts the limit of 60 requests an hour."""
+
+    base_url: Address = "https://api.github.com"
+    """The address of the API."""
+
+
 class McpSettings(Section):
     """An MCP server whose search tool is one more source. Needs the `mcp` extra."""
 
@@ -52,21 +66,32 @@ class McpSettings(Section):
 
 
 class SourceSettings(Section):
-    """Where news comes from, besides the archive in `data/news/` and the watchlist's `feeds` and `pages`."""
+    """Where news comes from, besides the archive in `data/news/` and the watchlist's addresses."""
 
+    contact: str = ""
+    """Your company and an email address, such as `"Waypost it@waypost.example"`. Only the SEC is sent it."""
     feeds: tuple[str, ...] = ()
-    """Addresses of industry feeds (RSS or Atom), searched for every competitor."""
+    """Addresses of industry feeds, searched for every competitor."""
     search_feed: str = ""
-    """The address of a news search that answers with a feed, with `{query}` where the query goes."""
+    """The address of a news search that answers with a feed, or GDELT's, with `{query}` where the query goes."""
     follow_links: bool = True
     """Fetch the article behind a new feed item that gives only a teaser."""
     seconds_between_requests: float = Field(1.0, ge=0)
     """The pause between two requests for feeds or pages to one host. Its robots.txt may ask for more."""
     tavily: TavilySettings = TavilySettings()
+    sec: SecSettings = SecSettings()
+    github: GithubSettings = GithubSettings()
     mcp: tuple[McpSettings, ...] = ()
     """One `[[sources.mcp]]` table for each server."""
     plugins: dict[str, dict[str, Any]] = Field(default_factory=dict)
     """One `[sources.plugins.NAME]` table of options for each source that another package adds."""
+
+    @field_validator("contact")
+    @classmethod
+    def _has_an_email_address(cls, contact: str) -> str:
+        if contact and not (contact.isprintable() and re.search(r"\S@\S+\.\w", contact)):
+            raise ValueError('write your company and an email address, such as "Waypost it@waypost.example"')
+        return contact.strip()
 
     @field_validator("search_feed")
     @classmethod
