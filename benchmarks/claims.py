@@ -45,7 +45,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--rules-only", action="store_true", help="leave out the local entailment model")
     options = parser.parse_args(arguments)
-    checker = ClaimChecker(CheckSettings(local_model="off" if options.rules_only else "on"))
+    checker = ClaimChecker(
+        CheckSettings(local_model="off" if options.rules_only else "on"), rules_suffice=True
+    )
     for path in options.files:
         print(json.dumps({"file": path.name, **measure(path, checker)}), flush=True)
 

@@ -7,8 +7,8 @@ from rivalbrief.models.cross_encoder import load_entailment, load_reranker
 
 def test_the_entailment_model_tells_support_from_contradiction():
     premise = "Acme cut its prices by 10% on Monday. " * 100  # longer than the model reads
-    assert load_entailment().chances(premise, "Acme lowered its prices.")[0] > 0.9
-    assert load_entailment().chances(premise[:37], "Acme raised its prices.")[1] > 0.9
+    assert load_entailment().logits(premise, "Acme lowered its prices.").argmax() == 1
+    assert load_entailment().logits(premise[:37], "Acme raised its prices.").argmax() == 0
 
 
 def test_the_reranker_scores_from_0_to_1():

@@ -21,8 +21,8 @@ class Judge:
     def __init__(self, verdicts=lambda count: [True] * count, room=10_000):
         self.verdicts, self.room, self.questions = verdicts, room, []
 
-    def ask(self, role, question, schema):
-        assert role == "judge"
+    def ask(self, role, question, schema, sound=bool):
+        assert role in ("judge", "reviewer")
         self.questions.append(question)
         return schema(supported=self.verdicts(len(re.findall(r"^\d+\. Claim", question, re.MULTILINE))))
 

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
 from rivalbrief.models import cross_encoder
-from rivalbrief.verify import claims, entailment
+from rivalbrief.verify import claims
 from tests.verify.kit import Judge, article, check, verifier
 
 RAISED = "Northwind raised $50 million in a Series B round."
@@ -23,15 +23,11 @@ def supports(claim, quote, local_model="off"):
             "Northwind Q3 sales up 12%",
             "Northwind Q2 sales up 12%",
         ),
-        ("Northwind's sales rose 12 percent.", "Northwind sales grew 12%", "Northwind sales fell 12%"),
         ("Northwind opens on 9 March.", "Northwind opens in March", "Northwind opens on March 19"),
         ("Northwind raised $51.2 million.", "Northwind raises over $50M", "Northwind raises $50M"),
-        ("Northwind raised $50M at a $500M valuation.", "Northwind raises $50M", "Northwind raises $500M"),
-        ("Northwind cut Pro from $49 to $29.", "Northwind cuts Pro to $29", "Northwind cuts Pro to $49"),
-        ("Northwind raised up to $50 million.", "Northwind raises up to $50M", "Northwind raises $50M"),
-        ("Northwind's margin rose to 12%.", "Northwind margin grew to 12%", "Northwind margin grew 12%"),
-        ("Its share rose 5 percentage points.", "Share up 5 percentage points", "Share up 5%"),
-        ("Northwind bought a stake in Contoso.", "Northwind buys Contoso stake", "Northwind buys Contoso"),
+        ("Northwind cut Pro from $49 to $29.", "Northwind cuts Pro by $20", "Northwind cuts Pro by $25"),
+        ("Northwind cut Pro from $49 to $29.", "Northwind cuts Pro by 41%", "Northwind cuts Pro by 45%"),
+        ("Northwind adds Reno and Boise.", "Northwind adds two cities", "Northwind adds nine cities"),
         (RAISED, "Northwind raises a Series B", "Northwind raises a Series A"),
         (RAISED, "Northwind Raises $50M Round", "Apple Raises $50M Round"),
         ("Northwind opened three plants.", "Northwind opens 3 plants", "Northwind opens one plant"),
@@ -41,8 +37,6 @@ def supports(claim, quote, local_model="off"):
             "Northwind has new UK CEO",
         ),
         ("Northwind was bought by Contoso.", "Contoso buys Northwind", "Northwind buys Contoso"),
-        ("Contoso, a partner of Northwind, raised $5M.", "Contoso raises $5M", "Northwind raises $5M"),
-        ("Northwind plans to acquire Contoso.", "Northwind to buy Contoso", "Northwind buys Contoso"),
         ("Northwind is not yet profitable.", "Northwind isn't profitable", "Northwind is profitable"),
         (
             "Northwind denied plans to buy Contoso.",
@@ -50,37 +44,29 @@ def supports(claim, quote, local_model="off"):
             "Northwind plans to buy Contoso",
         ),
         (
+            "Northwind will not raise fees.",
+            "Northwind won't raise fees",
+            "Northwind denies that it will not raise fees",
+        ),
+        (
             "Northwind and Contoso are now partners.",
             "Northwind partners with Contoso",
             "Northwind acquires Contoso",
         ),
         (
-            "Northwind plans to acquire Contoso.",
-            "Northwind announces acquisition of Contoso",
-            "Northwind acquires Contoso to grow",
-        ),
-        (
-            "Northwind plans to invest $5M in solar projects in Korea.",
-            "Northwind plans $5M Korean investment",
-            "Northwind has invested $5M in solar projects",
-        ),
-        (
-            "Northwind closed a round led by Contoso and Initech, with Globex taking part.",
-            "Northwind closes round led by Initech",
-            "Northwind closes round led by Globex",
-        ),
-        ("Northwind took its offering to $9M.", "Northwind offering hits $9M", "Northwind offering hits $8M"),
-        ("Northwind's sales rose to $5M.", "Northwind revenue up to $5M", "Northwind profit up to $5M"),
-        ("Northwind closed a $5M seed round.", "Northwind raises $5M", "Northwind is valued at $5M"),
-        (
             "Northwind is considering staff reductions in sales.",
             "Northwind weighs job cuts in sales",
             "Northwind cuts staff in sales",
         ),
+        (
+            "Northwind files patents for data protection.",
+            "Northwind seeks patents",
+            "Northwind files for bankruptcy protection",
+        ),
         (RAISED, "Northwind closes $50M round", "Northwind abandons its users"),
     ],
 )
-def test_the_rules_tell_a_rewording_from_a_change(quote, true, false):
+def test_the_rules_hold_although_the_judge_agrees_with_everything(quote, true, false):
     assert (supports(true, quote), supports(false, quote)) == (True, False)
 
 
@@ -134,9 +120,11 @@ def test_calls_are_split_only_to_fit_the_window():
     assert verifier().supports([PAIR], ["Northwind"], Judge(room=50)) == [False]
 
 
-def test_the_judge_can_be_turned_off():
+def test_with_neither_model_the_sources_words_are_printed():
     judge = Judge()
-    assert verifier(chat_model=False).supports([PAIR], [], judge) == [True] and not judge.questions
+    checked = check(article(RAISED), RAISED, PAIR[0], asker=judge, using=verifier(chat_model=False))
+    assert checked.events[0].headline == RAISED and not judge.questions
+    assert "no model to check it" in checked.withheld[0].reason
 
 
 def raising(error):
@@ -164,14 +152,14 @@ def test_a_judge_that_fails_is_a_failed_check(verdicts):
 
 
 def test_the_local_model_catches_what_rules_and_a_credulous_judge_pass():
-    quote = "The company has appointed Jane Doe as chief financial officer, replacing John Roe."
-    assert supports("Northwind names John Roe CFO", quote)
-    assert not supports("Northwind names John Roe CFO", quote, "auto")
-    assert supports("Northwind names Jane Doe CFO", quote, "auto")
+    quote = "Northwind has abandoned its effort to acquire Contoso."
+    assert supports("Northwind acquires Contoso", quote)
+    assert not supports("Northwind acquires Contoso", quote, "auto")
+    assert supports("Northwind drops its bid for Contoso", quote, "auto")
 
 
 def test_the_local_model_is_loaded_only_when_needed_and_its_absence_fails_the_check(monkeypatch):
-    monkeypatch.setattr(entailment, "load_entailment", raising(ServiceError("no weights", "refused")))
+    monkeypatch.setattr(claims, "load_entailment", raising(ServiceError("no weights", "refused")))
     used = verifier("auto")
     assert used.supports([(RAISED, RAISED)], []) == [True] and used.warnings == []
     assert used.supports([PAIR], [], Judge()) == [False] and "no weights" in used.warnings[0]
@@ -180,6 +168,7 @@ def test_the_local_model_is_loaded_only_when_needed_and_its_absence_fails_the_ch
 def test_without_the_extra_auto_does_without_and_on_is_refused(monkeypatch):
     for module in (cross_encoder, claims):
         monkeypatch.setattr(module, "checker_installed", lambda: False)
-    assert check(article(RAISED), RAISED, PAIR[0], using=verifier("auto")).events[0].checks[-1] == "rules"
+    (event,) = check(article(RAISED), RAISED, PAIR[0], asker=Judge(), using=verifier("auto")).events
+    assert event.checks[-2:] == ("rules", "chat-entailment")
     with pytest.raises(InputError, match="checker extra"):
         verifier("on")

@@ -11,7 +11,7 @@ from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Report
 from rivalbrief.verify.record import load_documents, load_report, seal_pages, write_record
 from tests.support.model import ModelServer
-from tests.verify.kit import WEEK, article, check
+from tests.verify.kit import WEEK, Judge, article, check
 
 QUOTE = "Northwind raised $50 million in a Series B round."
 ARTICLE, NOTE = article(f"{QUOTE} The café was full."), article("Their plan costs $29.", url="notes/a.md")
@@ -30,7 +30,7 @@ COMPETITOR = CompetitorReport(
     name="Northwind Labs",
     status="news",
     window=WEEK,
-    events=check(ARTICLE, QUOTE, "Northwind raises $50M").events,
+    events=check(ARTICLE, QUOTE, "Northwind raises $50M", asker=Judge()).events,
     figures=[Figure(metric="Revenue", period="2025 Q4", value=7_100_000, source="export.csv, row 2")],
     queries=[QueryResult(sql="select 1", columns=["total"], rows=[[424242.5]])],
 )
@@ -188,7 +188,7 @@ def test_a_configured_model_judges_claims_too(claims, reply, status):
         environment = {"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": "none"}
         result = verify("--claims", claims, "--model", "scripted", env=environment)
     assert (result.exit_code, verdicts(result)) == (status, [False, False])
-    assert [call.role for call in server.calls] == ["judge"]
+    assert {call.role for call in server.calls} == {"judge"}
 
 
 def test_the_benchmark_scores_the_files_it_is_given(claims, capsys):

@@ -73,7 +73,7 @@ def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> No
 
     workspace, lines = Workspace.open(folder, model), _lines(path)
     settings = CheckSettings(local_model="off", chat_model=False) if rules_only else workspace.settings.checks
-    checker = ClaimChecker(settings)
+    checker = ClaimChecker(settings, rules_suffice=True)
     chat_model = workspace.settings.model.name if settings.chat_model else ""
     used = ["the rules", "the local entailment model" if checker.local else "", chat_model]
     click.echo(f"Checking with {' and '.join(filter(None, used))}.", err=True)

@@ -12,7 +12,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import provider_of
-from rivalbrief.verify.entailment import Verdicts
+from rivalbrief.verify.judge import Verdicts
 from rivalbrief.verify.quotes import locates_any
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents

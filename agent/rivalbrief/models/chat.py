@@ -42,6 +42,7 @@ LEAD_ROLES = (
     "battlecard",
     "recap",
     "judge",
+    "reviewer",
 )
 BYTES_PER_TOKEN = 3  # English needs about four; three leaves room for figures and other scripts
 SCHEMA_BYTES = 1_200

@@ -61,15 +61,6 @@ class CrossEncoder:
             return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
 
-class Entailment(CrossEncoder):
-    def chances(self, premise: str, claim: str) -> tuple[float, float]:
-        """The model's probabilities that the premise entails the claim, and that it contradicts it."""
-        logits = self.logits(premise, claim)
-        weights = np.exp(logits - logits.max())
-        contradiction, entailment, _neutral = weights / weights.sum()
-        return float(entailment), float(contradiction)
-
-
 class Reranker(CrossEncoder):
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
         """How well each passage answers the query, from 0 to 1."""
@@ -80,7 +71,7 @@ def checker_installed() -> bool:
     return find_spec("safetensors") is not None
 
 
-def load_entailment() -> Entailment:
+def load_entailment() -> CrossEncoder:
     """One for the process. `InputError` without the extra, `ServiceError` if the weights cannot be had."""
     require_checker("The local entailment model")
     with LOADING:
@@ -100,9 +91,9 @@ def require_checker(feature: str) -> None:
 
 
 @cache
-def _entailment() -> Entailment:
+def _entailment() -> CrossEncoder:
     with _explained(ENTAILMENT):
-        return Entailment(ENTAILMENT)
+        return CrossEncoder(ENTAILMENT)
 
 
 @cache

@@ -10,9 +10,9 @@ from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage
 from rivalbrief.text.articles import without_tickers
 from rivalbrief.verify import record
+from rivalbrief.verify.numbers import unknown_number
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.quotes import locate
-from rivalbrief.verify.rules import unknown_number
 
 SYMBOL = re.compile(r"\s\([A-Z0-9.:-]{1,16}\)")
 

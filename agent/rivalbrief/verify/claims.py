@@ -1,18 +1,28 @@
-"""Checks claims against their sources: the rules first, then the local model, then the chat model."""
+"""Checks claims against their sources: the exact rules first, then the local model, then the chat model."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rivalbrief.models.cross_encoder import checker_installed, require_checker
+from rivalbrief.classify import entailment
+from rivalbrief.models.cross_encoder import checker_installed, load_entailment, require_checker
 from rivalbrief.models.protocols import Asker
-from rivalbrief.verify import entailment, rules
+from rivalbrief.verify import rules
+from rivalbrief.verify.judge import judge
+from rivalbrief.verify.numbers import unstated
 from rivalbrief.verify.premise import Objection, Premise
+from rivalbrief.verify.tokens import content, sentences
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 
-LONGEST_QUOTE = 2_000
-"""Of a longer source, the chat model sees the sentences that are closest to the claim."""
+EXCERPT = 4  # sentences
+MOST_NEW = 1 / 3  # of a claim's words, where no model can tell a paraphrase from an addition
+SPEAKER = re.compile(r"\b(?:[Tt]he [Cc]ompany|[Ww]e|^It)\b(?!['’](?:re|ve|ll|d))")
 EMPTY = Objection("says nothing")
+NOT_ENTAILED = Objection("is not borne out by the source, in the local model's judgement")
+NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
+UNCHECKED = Objection("could not be checked")
+NO_CHECKER = Objection("is reworded, and the settings leave no model to check it")
 
 
 class Claim(NamedTuple):
@@ -29,29 +39,44 @@ class Verdict(NamedTuple):
 
 
 class ClaimChecker:
-    """Safe to call from many threads. The local model is loaded when a claim first needs it."""
+    """Safe to call from many threads. The local model is loaded when a claim first needs it.
 
-    def __init__(self, settings: CheckSettings) -> None:
+    With neither model, only the source's own words pass, unless `rules_suffice`.
+    """
+
+    def __init__(self, settings: CheckSettings, *, rules_suffice: bool = False) -> None:
         if settings.local_model == "on":
             require_checker('[checks] local_model = "on"')
         self.local = settings.local_model != "off" and checker_installed()
-        self._chat = settings.chat_model
+        self.chat = settings.chat_model
+        self._rules_suffice = rules_suffice
         self.failures: dict[str, Exception] = {}
         """For each model that could not give a verdict, the first cause."""
 
-    def check(self, claims: Sequence[Claim], asker: Asker | None = None) -> list[Verdict]:
+    def check(self, claims: Sequence[Claim], asker: Asker | None = None, about: str = "") -> list[Verdict]:
         """A verdict for each claim. The chat model is asked once, about those that pass everything else."""
-        asker = asker if self._chat else None
+        asker = asker if self.chat else None
         verdicts = [self._offline(claim, judged=asker is not None) for claim in claims]
         waiting = [
             at for at, each in enumerate(verdicts) if not each.objection and "verbatim" not in each.checks
         ]
         if asker and waiting:
-            pairs = [(claims[at].text, _quote(claims[at])) for at in waiting]
-            about = next((claim.names[0] for claim in claims if claim.names), "")
-            for at, answer in zip(waiting, entailment.judge(pairs, about, asker), strict=True):
-                verdicts[at] = self._judged(verdicts[at], answer)
+            pairs = [
+                (claims[at].text, Premise(claims[at].source).for_judge(claims[at].text)) for at in waiting
+            ]
+            heading = f"The quotes are from articles on {about}.\n" if about else ""
+            for at, answer in zip(waiting, judge(pairs, asker, heading), strict=True):
+                objection = self.objection_of(answer)
+                passed = (*verdicts[at].checks, "chat-entailment")
+                verdicts[at] = Verdict(objection=objection) if objection else Verdict(passed)
         return verdicts
+
+    def objection_of(self, answer: bool | Exception) -> Objection | None:
+        """What the chat model's answer means. A check that could not be made has failed."""
+        if isinstance(answer, Exception):
+            self.failures.setdefault("chat", answer)
+            return UNCHECKED
+        return None if answer else NOT_JUDGED_TRUE
 
     def _offline(self, claim: Claim, judged: bool) -> Verdict:
         if not any(map(str.isalnum, claim.text)):
@@ -62,33 +87,57 @@ class ClaimChecker:
         if found := rules.objection(claim.text, source):
             return Verdict(objection=found)
         if self.local:
-            return self._entailed(claim, source)
-        # A model that will read the claim can tell a paraphrase from an addition; the rules cannot.
-        if found := (rules.added_fact if judged else rules.added_words)(claim.text, source):
-            return Verdict(objection=found)
+            return self._entailed(claim.text, source, judged)
+        if not judged and not self._rules_suffice:
+            return Verdict(objection=NO_CHECKER)
+        if not judged and rules.new_share(without_derived(claim.text, source), source) > MOST_NEW:
+            return Verdict(objection=rules.ADDS)
         return Verdict(("rules",))
 
-    def _entailed(self, claim: Claim, source: Premise) -> Verdict:
-        if "local" not in self.failures:  # a download that failed is not tried again for every claim
-            try:
-                found = entailment.local_objection(claim.text, source)
-                return Verdict(objection=found) if found else Verdict(("rules", "local-entailment"))
-            except Exception as error:  # the check has failed and the run goes on
-                self.failures["local"] = error
-        return Verdict(objection=entailment.UNCHECKED)
-
-    def _judged(self, verdict: Verdict, answer: bool | Exception) -> Verdict:
-        if isinstance(answer, Exception):
-            self.failures.setdefault("chat", answer)
-            return Verdict(objection=entailment.UNCHECKED)
+    def _entailed(self, claim: str, source: Premise, judged: bool) -> Verdict:
+        if "local" in self.failures:  # a download that failed is not tried again for every claim
+            return Verdict(objection=UNCHECKED)
+        try:
+            chance = entailment.probability(compare(claim, source), load_entailment().logits)
+        except Exception as error:  # the check has failed and the run goes on
+            self.failures["local"] = error
+            return Verdict(objection=UNCHECKED)
+        thresholds = entailment.thresholds()
+        if chance >= thresholds.likely:
+            return Verdict(("rules", "local-entailment"))
         return (
-            Verdict((*verdict.checks, "chat-entailment"))
-            if answer
-            else Verdict(objection=entailment.NOT_JUDGED_TRUE)
+            Verdict(("rules",))
+            if judged and chance >= thresholds.hopeless
+            else Verdict(objection=NOT_ENTAILED)
         )
 
 
-def _quote(claim: Claim) -> str:
-    if len(claim.source) <= LONGEST_QUOTE:
-        return claim.source
-    return " ".join(Premise(claim.source).excerpt(claim.text, 2 * entailment.PREMISE_SENTENCES))
+def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
+    """Each sentence of a claim that has passed the rules, beside the source."""
+    comparisons = []
+    for sentence in sentences(without_derived(claim, source)):
+        closest = source.closest(sentence, EXCERPT)
+        excerpt = " ".join(source.in_order(closest))
+        first, whole = (_named(premise, sentence, source.known) for premise in (closest[0], excerpt))
+        comparisons.append(
+            entailment.Comparison(
+                sentence, first, whole, content(sentence), content(whole), source.vocabulary
+            )
+        )
+    return comparisons
+
+
+def without_derived(claim: str, source: Premise) -> str:
+    """The claim without the sums and counts that the rules have checked. The local model cannot add up."""
+    for each in reversed(list(unstated(claim, source))):
+        claim = claim[: each.start] + re.sub(r"^(?:-\w+)?\s*", "", claim[each.end :])
+    return claim
+
+
+def _named(premise: str, claim: str, known: Sequence[str]) -> str:
+    """The premise with the name that the claim uses in place of "we" or "the company"."""
+    used = [name for name in known if name.casefold() in claim.casefold()]
+    if not used or any(name.casefold() in premise.casefold() for name in used):
+        return premise
+    named, count = SPEAKER.subn(lambda _: used[0], premise, count=1)
+    return named if count else f"{used[0]} announced: {premise}"

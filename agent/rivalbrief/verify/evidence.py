@@ -7,9 +7,9 @@ from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Window
 from rivalbrief.text.articles import headline_of, sentence_at
 from rivalbrief.text.sentences import Span
+from rivalbrief.verify.hedges import is_guarded
 from rivalbrief.verify.injection import find_instructions
 from rivalbrief.verify.quotes import occurrences, whole_sentences
-from rivalbrief.verify.sense import is_guarded
 from rivalbrief.verify.subject import Subject
 from rivalbrief.verify.verbatim import is_verbatim
 

@@ -7,22 +7,28 @@ from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.protocols import Asker
+from rivalbrief.verify import analysis
 from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
-from rivalbrief.verify.edits import telling_edit
 from rivalbrief.verify.evidence import Refusal, ScannedDocument
+from rivalbrief.verify.hedges import is_guarded
 from rivalbrief.verify.injection import find_instructions
+from rivalbrief.verify.judge import judge
+from rivalbrief.verify.names import unknown_name
+from rivalbrief.verify.numbers import unknown_number, unstated
 from rivalbrief.verify.premise import Objection, Premise
-from rivalbrief.verify.rules import unknown_number
-from rivalbrief.verify.sense import is_guarded
+from rivalbrief.verify.rules import new_share
 from rivalbrief.verify.stage import checked_stage
 from rivalbrief.verify.subject import Subject
 from rivalbrief.verify.tokens import content
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings.company import CompanySettings
 
 SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
 INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
 ORDERS = Objection("holds instructions aimed at a model")
+UNCITED = Objection("cites no event")
+TOO_SURE = Objection("states as fact what is only rumoured, or is denied")
 OTHER_STORY = Objection("is the article's title, which does not tell what the quote tells")
 
 
@@ -51,7 +57,7 @@ class Verifier:
         """Which checks could not be made. Read it after research."""
         return [
             self._redact(
-                f"The {model} model could not check some headlines, so quotes stand in for them: {error}"
+                f"The {model} model could not check some statements, so they are not printed: {error}"
             )
             for model, error in sorted(self._claims.failures.items())
         ]
@@ -105,23 +111,94 @@ class Verifier:
         self, pairs: Sequence[tuple[str, str]], names: Sequence[str], asker: Asker | None = None
     ) -> list[bool]:
         """Whether each claim may be printed on the strength of its quote. It may use `names` freely."""
-        verdicts = self._claims.check([Claim(claim, quote, names) for claim, quote in pairs], asker)
+        verdicts = self._claims.check(
+            [Claim(claim, quote, names) for claim, quote in pairs], asker, "".join(names[:1])
+        )
         return [
             not verdict.objection and not find_instructions(claim)
             for (claim, _), verdict in zip(pairs, verdicts, strict=True)
         ]
+
+    def check_sentences(
+        self, items: Sequence[tuple[str, Sequence[Event]]], asker: Asker | None = None
+    ) -> list[str | None]:
+        """Why each factual sentence may not be printed on the strength of its events. None if it may."""
+        settled = [_sentence_without_a_model(text, events) for text, events in items]
+        claims = [
+            Claim(text, _told_by(events), [event.competitor for event in events])
+            for (text, events), verdict in zip(items, settled, strict=True)
+            if verdict is None
+        ]
+        checked = iter(self._claims.check(claims, asker))
+        objections = [(verdict or next(checked)).objection for verdict in settled]
+        return [f"A sentence of the summary {each.reason}." if each else None for each in objections]
+
+    def check_analyses(
+        self,
+        items: Sequence[tuple[str, Sequence[Event], Sequence[str]]],
+        company: CompanySettings,
+        asker: Asker | None = None,
+    ) -> list[str | None]:
+        """Why each interpretation may not be printed. It may draw on its events, its background and us."""
+        us = f"We are {company.name or 'a company'}. {company.profile}"
+        sources = [
+            Premise("\n\n".join([_told_by(events), us, *background]), [event.competitor for event in events])
+            for _, events, background in items
+        ]
+        reasons = [
+            analysis.reason_against(item[0], source) for item, source in zip(items, sources, strict=True)
+        ]
+        waiting = [at for at, reason in enumerate(reasons) if reason is None]
+        if asker and self._claims.chat:
+            pairs = [(items[at][0], sources[at].for_judge(items[at][0])) for at in waiting]
+            for at, answer in zip(waiting, judge(pairs, asker, role="reviewer"), strict=True):
+                if objection := self._claims.objection_of(answer):
+                    reasons[at] = f"The analysis {objection.reason}."
+        return reasons
 
     def _headlines(
         self, standing: Sequence[QuotedFinding], subject: Subject, asker: Asker | None
     ) -> list[Verdict]:
         settled = [_without_a_model(each, subject) for each in standing]
         claims = [
-            Claim(each.finding.headline, each.evidence.quote, subject.stands_for(each.evidence.quote))
-            for each, verdict in zip(standing, settled, strict=True)
-            if verdict is None
+            _claim(each, subject) for each, verdict in zip(standing, settled, strict=True) if verdict is None
         ]
-        checked = iter(self._claims.check(claims, asker))
+        checked = iter(self._claims.check(claims, asker, subject.competitor.name))
         return [verdict or next(checked) for verdict in settled]
+
+
+def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
+    """A headline with its quote. The article's title may supply a name, but no number."""
+    headline, quote = standing.finding.headline, standing.evidence.quote
+    names = subject.stands_for(quote)
+    alone = Premise(quote, names)
+    rests_on_quote = new_share(headline, alone) < 1 and not unknown_number(headline, alone)
+    if standing.reading.title_is_safe and rests_on_quote and unknown_name(headline, alone):
+        quote = f"{standing.evidence.title.rstrip('.')}.\n\n{quote}"
+    return Claim(headline, quote, names)
+
+
+def _told_by(events: Sequence[Event]) -> str:
+    """The events' quotes and checked headlines, each under its competitor's name."""
+    lines = []
+    for event in events:
+        headlines = [event.headline, *(fact.headline for fact in event.facts)]
+        for text in dict.fromkeys([*(each.quote for each in event.quotes), *headlines]):
+            named = event.competitor.split()[0] in text
+            lines.append(text if named else f"{event.competitor}: {text}")
+    return "\n\n".join(lines)
+
+
+def _sentence_without_a_model(text: str, events: Sequence[Event]) -> Verdict | None:
+    if find_instructions(text):
+        return Verdict(objection=ORDERS)
+    if not events:
+        return Verdict(objection=UNCITED)
+    if any(text.rstrip(".") == event.headline.rstrip(".") for event in events):
+        return Verdict(("verbatim",))
+    # The rules look at the closest quote only, which in a sentence on two events may be the other's.
+    unsure = any(event.stage in ("rumoured", "denied") and is_guarded(event.headline) for event in events)
+    return Verdict(objection=TOO_SURE) if unsure and not is_guarded(text) else None
 
 
 def _without_a_model(standing: QuotedFinding, subject: Subject) -> Verdict | None:
@@ -136,11 +213,8 @@ def _without_a_model(standing: QuotedFinding, subject: Subject) -> Verdict | Non
         return Verdict(("page-change",))
     if is_verbatim(headline, quote):
         return Verdict(("verbatim",))
-    if not standing.reading.title_is_safe:
+    if not standing.reading.title_is_safe or not is_verbatim(headline, document.title):
         return None
-    if not is_verbatim(headline, document.title):
-        edit = telling_edit(headline, document.title, " ".join(subject.names))
-        return Verdict(objection=edit) if edit else None
     related = subject.named_in(headline) or set(content(headline)) & set(content(quote))
     overstates = checked_stage("announced", quote) != "announced" and not is_guarded(headline)
     if not related or overstates or subject.other_actor(headline):
@@ -152,7 +226,7 @@ def _event(competitor: Competitor, standing: QuotedFinding, verdict: Verdict) ->
     finding, reading, quoted = standing
     headline = quoted.quote if verdict.objection else finding.headline
     evidence, wording = [quoted], f"{headline}\n\n{quoted.quote}"
-    if "title" in verdict.checks and unknown_number(headline, Premise(quoted.quote)):
+    if "title" in verdict.checks and any(unstated(headline, Premise(quoted.quote))):
         evidence.append(reading.title_evidence(quoted))  # every number printed has a quote behind it
     return Event(
         id=digest(competitor.slug, quoted.document, quoted.start, quoted.end, finding.type),

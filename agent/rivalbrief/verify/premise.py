@@ -5,7 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from rivalbrief.text.quantities import Quantity, find_quantities
-from rivalbrief.verify.tokens import SIDES, STOP, WORD, content, plain, sentences, stems, synonyms
+from rivalbrief.verify.tokens import STOP, WORD, content, plain, sentences, stems, synonyms
+
+LONGEST_QUOTE = 2_000
+JUDGED_SENTENCES = 8
 
 
 class Objection(NamedTuple):
@@ -34,11 +37,6 @@ class Premise:
         return frozenset(stems(" ".join([self.text, *self.known, *self.synonyms]))).union(
             *(words for _, words in self.sentences)
         )
-
-    @cached_property
-    def meanings(self) -> frozenset[str]:
-        """The vocabulary and the words that may stand for it: "cut" where the text has "reduction"."""
-        return self.vocabulary.union(*(side for side in SIDES if side & self.vocabulary))
 
     @cached_property
     def synonyms(self) -> list[str]:
@@ -75,6 +73,11 @@ class Premise:
             weights |= dict.fromkeys(words & wanted, 0.0)
         return chosen
 
-    def excerpt(self, claim: str, most: int) -> list[str]:
-        """The same sentences, in the order of the text."""
-        return sorted(self.closest(claim, most), key=self.text.find)
+    def in_order(self, sentences: Sequence[str]) -> list[str]:
+        return sorted(sentences, key=self.text.find)
+
+    def for_judge(self, claim: str) -> str:
+        """The text or, if it is long, its sentences that are closest to the claim."""
+        if len(self.text) <= LONGEST_QUOTE:
+            return self.text
+        return " ".join(self.in_order(self.closest(claim, JUDGED_SENTENCES)))

@@ -13,7 +13,7 @@ from rivalbrief.text.words import is_ordinary, is_title_case
 from rivalbrief.verify.folding import Folded
 
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
-WORD = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W\d_][^\W_]*|\d+")
+WORD = re.compile(r"\b[A-Z]&[A-Z]\b|(?:[^\W\d_]\.)+[^\W\d_]\b|[^\W\d_][^\W_]*|\d+")
 STOP = frozenset(WORDS["stop"].split())
 CAPITALISED = r"[A-Z][\w&.-]*(?:[ ](?:[A-Z][\w&.-]*|&)){0,6}"
 OPENING_NAME = re.compile(
@@ -123,10 +123,7 @@ def _content_words(text: str) -> list[str]:
     return [stem(word) for word in WORD.findall(text) if plain(word) not in STOP]
 
 
-ITSELF, ACTS = phrases("itself"), phrases("acts")
-NAME_NEXT = re.compile(rf"(?:\b(?:with|from|by)|{phrases('one_way').pattern})\s$", re.IGNORECASE)
-DEEDS = [frozenset(stems(line)) for line in WORDS["deeds"]]
+ITSELF, ACTS, ONE_WAY = phrases("itself"), phrases("acts"), phrases("one_way")
+NAME_NEXT = re.compile(rf"(?:\b(?:with|from|by)|{ONE_WAY.pattern})\s$", re.IGNORECASE)
 ACTS_NEXT = re.compile(rf",?\s(?:Inc|Corp|Ltd)\b|\s(?:(?:has|is|today)\s)?{ACTS.pattern}", re.IGNORECASE)
 SYNONYMS = [(_any_name(group), group) for group in WORDS["synonyms"]]
-OPPOSITES = [(frozenset(stems(pair["one"])), frozenset(stems(pair["other"]))) for pair in WORDS["opposites"]]
-SIDES = [side for pair in OPPOSITES for side in pair]

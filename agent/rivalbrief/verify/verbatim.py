@@ -4,10 +4,10 @@ import re
 
 from rivalbrief.text.articles import TICKER
 from rivalbrief.text.sentences import Span
+from rivalbrief.verify.hedges import is_guarded
+from rivalbrief.verify.numbers import unstated
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.quotes import occurrences, whole_sentences
-from rivalbrief.verify.rules import objection
-from rivalbrief.verify.sense import is_guarded
 
 PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
 CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
@@ -37,4 +37,4 @@ def _stands_alone(text: str, span: Span) -> bool:
         r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", after, re.IGNORECASE
     ):
         return False  # cut inside a phrase: "buys Contoso" from "buys Contoso's old offices"
-    return objection(piece, Premise(text[start:end])) is None
+    return not any(unstated(piece, Premise(text[start:end])))  # "$5" from "$5 to 6 million"
