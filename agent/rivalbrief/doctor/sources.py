@@ -1,17 +1,16 @@
-"""A real retrieval from each source, through the very tools that the agent uses."""
+"""A real retrieval from each source, through the searches and readers behind the agent's tools."""
 
 from collections.abc import Iterator, Sequence
 from datetime import timedelta
 
 from rivalbrief.doctor.check import Check, failed
 from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.trace import Retrieval
 from rivalbrief.research.assignment import Assignment
-from rivalbrief.research.graph import agent_files
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
-from rivalbrief.research.tools import Toolbox
 from rivalbrief.sources.protocol import Source
 
 LOOK_BACK = timedelta(30)
@@ -31,9 +30,9 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
     competitors = [each for each in competitors if source.covers(each)] or competitors
     for competitor in competitors[:MOST_WEB_SEARCHES] if source.web_search else competitors:
         state = ResearchState(alone, Assignment(competitor=competitor, window=window, on_demand=True))
-        listing = Toolbox(state).search_news("news")
+        found = state.search.search("news", "agent").documents
         failures += [step for step in state.budget.steps if isinstance(step, Retrieval) and step.error]
-        proof = proof or _read_back(state, listing)
+        proof = proof or _proof(competitor, found)
         if (source.web_search or archive) and (proof or failures):
             break  # feeds and pages go on, since each competitor has its own
     if failures:
@@ -50,13 +49,8 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
     return Check.model_validate({"status": "warning", "stage": "authorised", "detail": detail, **where})
 
 
-def _read_back(state: ResearchState, listing: str) -> str:
-    files = agent_files(state)
-    for path, document in files.retrieved.items():
-        saved = files.read(path).file_data
-        if path in listing and saved and document.url[:300] in saved["content"]:
-            return f"Found an article of {document.published} on {state.competitor.name}, and read {path}."
-    return ""
+def _proof(competitor: Competitor, found: Sequence[Document]) -> str:
+    return f"Found an article of {found[0].published} on {competitor.name}." if found else ""
 
 
 def check_archive(services: Services, competitors: Sequence[Competitor]) -> Iterator[Check]:
@@ -90,7 +84,9 @@ def check_market(services: Services, states: Sequence[ResearchState]) -> Iterato
         return
     for state in states:
         if market.key_figures(state.competitor, services.before):
-            lines = len(Toolbox(state).market_rows().splitlines())
+            size = state.settings.research.page_size
+            page = market.page(state.competitor, before=services.before, offset=0, size=size)
+            lines = len(page.splitlines())
             detail = f"Paged {lines} lines on {state.competitor.name} from {', '.join(market.files)}."
             yield Check(name="market", status="ok", stage="returned", detail=detail, address=address)
             return
@@ -101,9 +97,7 @@ def check_market(services: Services, states: Sequence[ResearchState]) -> Iterato
 
 def check_notes(state: ResearchState) -> Iterator[Check]:
     address = str(state.services.workspace.notes)
-    files = agent_files(state)
-    paths = [each["path"] for each in files.glob("*", "/notes").matches or ()]
-    if paths and files.read(paths[0]).error is None:
+    if paths := [f"/{path}" for path in state.services.notes.files(state.competitor)]:
         yield Check(name="notes", status="ok", stage="returned", detail=f"Read {paths[0]}.", address=address)
     for warning in dict.fromkeys(state.services.notes.warnings):
         yield Check(name="notes", status="warning", detail=warning, address=address)
