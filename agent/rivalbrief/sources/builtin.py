@@ -71,17 +71,30 @@ def pages(context: SourceContext) -> Source | None:
     return _Pages(context.workspace, context.competitors, context.fetcher)
 
 
+def jobs(context: SourceContext) -> Source | None:
+    if not any(row.jobs for row in context.competitors):
+        return None
+    from rivalbrief.sources.jobs import Jobs
+
+    return Jobs(context.workspace, context.competitors, context.fetcher)
+
+
+def sec(context: SourceContext) -> Source | None:
+    if not context.workspace.settings.sources.contact:
+        if any(row.cik for row in context.competitors):
+            context.warnings.append("The watchlist's cik is not used until sources.contact is set.")
+        return None
+    if not any(row.cik or row.ticker for row in context.competitors):
+        return None
+    from rivalbrief.sources.sec import Sec
+
+    return Sec(context.workspace)
+
+
 def mcp(context: SourceContext) -> list[Source]:
     from rivalbrief.sources.mcp import McpSource
 
     return [McpSource(context.workspace, server) for server in context.workspace.settings.sources.mcp]
 
 
-BUILT_IN = {
-    "archive": archive,
-    "tavily": tavily,
-    "feeds": feeds,
-    "search-feed": search_feed,
-    "pages": pages,
-    "mcp": mcp,
-}
+BUILT_IN = (archive, tavily, feeds, search_feed, pages, jobs, sec, mcp)

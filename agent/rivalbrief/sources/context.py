@@ -22,6 +22,8 @@ class SourceContext:
     progress: Progress
     stack: ExitStack = field(repr=False)
     """Closed when the run ends."""
+    warnings: list[str] = field(default_factory=list)
+    """For the brief, from a source that is configured only in part."""
 
     def options(self, name: str) -> Mapping[str, Any]:
         """The table `[sources.plugins.NAME]` of the settings."""

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from typing import Protocol
 
 from rivalbrief.domain.errors import Fault
+from rivalbrief.domain.hiring import OpenRoles
+from rivalbrief.domain.market import Figure
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 
@@ -44,6 +47,14 @@ class Source(Protocol):
     def covers(self, competitor: Competitor) -> bool:
         """Whether it can have anything on this company, as another company's job board cannot."""
         return True
+
+    def open_roles(self, competitor: Competitor, before: date) -> tuple[OpenRoles, ...]:
+        """How many jobs it had open at each look, oldest first. Asked after the search."""
+        return ()
+
+    def revenue(self, competitor: Competitor, before: date) -> tuple[Figure, ...]:
+        """As known before that day, newest first, for a company that no export has. Raises `ServiceError`."""
+        return ()
 
     def probe(self, competitor: Competitor) -> str:
         """For `doctor`, after a search that found no article: what shows that the source works, or empty."""

@@ -5,7 +5,6 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from importlib.metadata import EntryPoint, entry_points
-from typing import TypeVar
 
 from rivalbrief.domain.errors import InputError, ServiceError, explain
 from rivalbrief.domain.hiring import OpenRoles
@@ -22,7 +21,6 @@ from rivalbrief.workspace.folder import Workspace
 
 GROUP = "rivalbrief.sources"
 
-S = TypeVar("S")
 Opener = Callable[[SourceContext], Source | Sequence[Source] | None]
 
 
@@ -32,22 +30,24 @@ class Sources:
     archive: Archive | None = None
     keeps_internal: Callable[[Evidence], bool] = lambda evidence: False
     """Whether an article that was once cited is now an internal one."""
+    notices: list[str] = field(default_factory=list)
+    """Warnings from the opening."""
 
     def cover(self, competitor: Competitor) -> bool:
         return any(source.covers(competitor) for source in self.news)
 
     def open_roles(self, competitor: Competitor, before: date) -> tuple[OpenRoles, ...]:
         """The size of its job board at each look, oldest first. Asked after the search."""
-        return ()
+        return next(filter(None, (source.open_roles(competitor, before) for source in self.news)), ())
 
     def revenue(self, competitor: Competitor, before: date) -> tuple[Figure, ...]:
-        """Its revenue as filed with the SEC, newest first. Raises ServiceError."""
-        return ()
+        """Its revenue as filed before that day, newest first. Raises ServiceError."""
+        return next(filter(None, (source.revenue(competitor, before) for source in self.news)), ())
 
     @property
     def warnings(self) -> list[str]:
-        """Feeds add theirs as they are searched, so read this after the research."""
-        return [warning for source in self.news for warning in source.doubts()]
+        """Sources add theirs as they are searched, so read this after the research."""
+        return [*self.notices, *(warning for source in self.news for warning in source.doubts())]
 
 
 class BrokenSource(Source):
@@ -77,12 +77,12 @@ def open_sources(
             "of that name. Install it, or remove the table."
         )
     with ExitStack() as stack:
-        context = SourceContext(workspace, competitors, audience, progress, stack)
-        for opener in BUILT_IN.values():
+        context = SourceContext(workspace, competitors, audience, progress, stack, sources.notices)
+        for opener in BUILT_IN:
             sources.news += _open(opener, context)
         for entry in outside:
             sources.news += _open_outside(entry, context, taken={source.name for source in sources.news})
-        if archive := _of_kind(sources.news, Archive):
+        if archive := next((source for source in sources.news if isinstance(source, Archive)), None):
             sources.keeps_internal = archive.keeps_internal
             if audience == "internal" or not all(file.internal for file in news_files(workspace)):
                 sources.archive = archive
@@ -109,7 +109,3 @@ def _open_outside(entry: EntryPoint, context: SourceContext, taken: set[str]) ->
     except Exception as error:
         return [BrokenSource(entry, explain(error))]
     return sources
-
-
-def _of_kind(sources: Sequence[object], kind: type[S]) -> S | None:
-    return next((source for source in sources if isinstance(source, kind)), None)

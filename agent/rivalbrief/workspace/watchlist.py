@@ -18,6 +18,8 @@ from rivalbrief.text.tables import Row, Table, parse_tables
 from rivalbrief.workspace.watchlist_cells import (
     HOST,
     read_addresses,
+    read_board,
+    read_cik,
     read_domain,
     read_phrases,
     read_tier,
@@ -37,6 +39,9 @@ BULLET = re.compile(r"^(?:[-*•]|\d{1,4}[.)])\s+")
 FOOTER = re.compile(
     r"(?:grand )?totals?(?:\W+\d.*|\W*)|\(?\d+ (?:rows?|records?|competitors|companies)\b.*|end of \w+"
     r"|(?:sources?|notes?|last updated)\s*:.*|(?:exported|generated|printed)(?::| on| by| at| from| \d).*"
+)
+SIGN_OFF = re.compile(
+    r"(?:exported|generated|printed) (?:by|on)\b|confidential information\b|copyright (?:©|\(c\)|\d)"
 )
 TITLE = re.compile(r"\b(?:competitors|competition|companies|rivals|peers|watchlist|list)\b")
 
@@ -147,11 +152,32 @@ def _entries(path: Path, encoding: str | None, warnings: list[str]) -> tuple[str
         headed = []
     if headed and (table.sheet or not is_list):
         columns = _columns(table, warnings)
-        rows = (row for row in table.rows if row.cells != table.header.cells)
-        return place, ((row, {field: row.cells[at] for field, at in columns.items()}) for row in rows)
+        body = _above_sign_off(
+            [row for row in table.rows if row.cells != table.header.cells], place, table, warnings
+        )
+        return place, ((row, {field: row.cells[at] for field, at in columns.items()}) for row in body)
     lines = [] if table.sheet else decode(data, path.name, encoding, warnings.append).split("\n")
     rows = (row for row in (*([] if headed else [*table.titles, table.header]), *table.rows))
     return place, ((row._replace(fault=""), {"name": _lone_name(row, table, lines)}) for row in rows)
+
+
+def _above_sign_off(rows: list[Row], place: str, table: Table, warnings: list[str]) -> list[Row]:
+    """A CRM's report ends with a gap, and then lone cells that give its title, its author and the firm."""
+    start = len(rows)
+    while start and not any(rows[start - 1].cells[1:]):
+        start -= 1
+    signed = [at for at in range(start, len(rows)) if SIGN_OFF.match(fold(rows[at].cells[0]))]
+    gaps = [at for at in range(max(start, 1), len(rows)) if rows[at].number > rows[at - 1].number + 1]
+    if (
+        not (signed and (cut := max((at for at in gaps if at <= signed[0]), default=0)))
+        or cut == len(rows) - 1
+    ):
+        return rows
+    left_out = ", ".join(f'"{row.cells[0]}"' for row in rows[cut : cut + 6])
+    warnings.append(
+        f"{table.where}, from {place} {rows[cut].number}: left out as the footer of a report: {left_out}."
+    )
+    return rows[:cut]
 
 
 def _lone_name(row: Row, table: Table, lines: list[str]) -> str:
@@ -218,6 +244,8 @@ def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competi
         exclude=read_phrases(cells.get("exclude", "")),
         feeds=read_addresses(cells.get("feeds", ""), problems),
         pages=read_addresses(cells.get("pages", ""), problems),
+        jobs=read_board(cells.get("jobs", ""), problems),
+        cik=read_cik(cells.get("cik", ""), problems),
     )
 
 

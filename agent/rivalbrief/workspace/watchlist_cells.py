@@ -67,5 +67,22 @@ def read_addresses(cell: str, problems: list[str]) -> tuple[str, ...]:
         elif HOST.fullmatch(part):
             addresses.append(f"https://{part}")
         else:
-            problems.append(f'"{part}" is ignored: it is not a web address')
+            shown = re.sub(r"(?<=[^:/])[/?].*|(?<=//)[^/]*@", "…", part)  # the rest may hold a key
+            problems.append(f'"{shown}" is ignored: it is not a web address')
     return tuple(dict.fromkeys(addresses))
+
+
+def read_board(cell: str, problems: list[str]) -> str:
+    """A team's own column of this name may count the jobs, which is no mistake."""
+    boards = read_addresses(cell, problems) if re.search(r"\.[^\W\d]|://", cell) else ()
+    problems += ["only the first job board is read"] * (len(boards) > 1)
+    return boards[0] if boards else ""
+
+
+def read_cik(cell: str, problems: list[str]) -> str:
+    if number := re.fullmatch(
+        r"(?:cik)?[ :#'-]*0*([1-9]\d{0,9})(?:\.0)?", fold(cell).replace(",", ""), re.ASCII
+    ):
+        return number[1]
+    problems += [f'the cik "{cell}" is ignored: write its number at the SEC, like 1234567'] * bool(cell)
+    return ""

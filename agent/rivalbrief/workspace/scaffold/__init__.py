@@ -12,10 +12,10 @@ from pathlib import Path
 from rivalbrief.domain.errors import InputError
 from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.settings.loading import SETTINGS_FILE
-from rivalbrief.workspace.watchlist import watchlist_files
+from rivalbrief.workspace.watchlist import HEADINGS, watchlist_files
 
 WATCHLIST_FILE = "competitors.csv"
-COLUMNS = ("name", "aliases", "domain", "ticker", "tier", "description", "exclude", "feeds", "pages")
+COLUMNS = tuple(HEADINGS)
 FOLDERS = ("data/news", "data/market", "notes")
 
 

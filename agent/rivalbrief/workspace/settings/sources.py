@@ -73,7 +73,7 @@ class SourceSettings(Section):
     feeds: tuple[str, ...] = ()
     """Addresses of industry feeds, searched for every competitor."""
     search_feed: str = ""
-    """The address of a news search that answers with a feed, or GDELT's, with `{query}` where the query goes."""
+    """The address of GDELT's search, or of one that answers with a feed, with `{query}` for the query."""
     follow_links: bool = True
     """Fetch the article behind a new feed item that gives only a teaser."""
     seconds_between_requests: float = Field(1.0, ge=0)

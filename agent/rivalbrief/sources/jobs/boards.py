@@ -1,0 +1,123 @@
+"""Reads the job boards of Greenhouse, Lever and Ashby."""
+
+import re
+from datetime import date
+from typing import Any, NamedTuple
+
+from rivalbrief.domain.base import Frozen
+from rivalbrief.sources.articles import date_or_none
+from rivalbrief.sources.jobs.places import countries_in, country_named
+from rivalbrief.text.markup import one_line
+
+SLUG = r"(?P<slug>[\w.%-]+)"
+LONGEST_FIELD = 120
+
+
+class Provider(NamedTuple):
+    pattern: str
+    """Matches the address of a board, of one of its jobs, or of its API."""
+    board: str
+    api: str
+
+
+PROVIDERS = (
+    Provider(
+        rf"(?:job-)?boards(?:-api)?\.(?P<region>eu\.)?greenhouse\.io/(?:v1/boards/|embed/[\w/]+\?\S*?for=)?{SLUG}",
+        "https://job-boards.{region}greenhouse.io/{slug}",
+        "https://boards-api.greenhouse.io/v1/boards/{slug}/jobs?content=true",
+    ),
+    Provider(
+        rf"(?:jobs|api)\.(?P<region>eu\.)?lever\.co/(?:v0/postings/)?{SLUG}",
+        "https://jobs.{region}lever.co/{slug}",
+        "https://api.{region}lever.co/v0/postings/{slug}?mode=json",
+    ),
+    Provider(
+        rf"(?:jobs|api)\.ashbyhq\.com/(?:posting-api/job-board/)?{SLUG}",
+        "https://jobs.ashbyhq.com/{slug}",
+        "https://api.ashbyhq.com/posting-api/job-board/{slug}",
+    ),
+)
+
+
+class Board(NamedTuple):
+    page: str
+    api: str
+
+
+class Posting(Frozen):
+    id: str
+    title: str
+    team: str = ""
+    location: str = ""
+    countries: tuple[str, ...] = ()
+    url: str = ""
+    published: date | None = None
+
+
+def board_in(text: str) -> Board | None:
+    """The first board whose address stands in the text, which may be just that address or a whole page."""
+    matches = [(re.search(f"//{each.pattern}", text, re.IGNORECASE), each) for each in PROVIDERS]
+    found = [(match.start(), match.groupdict(""), provider) for match, provider in matches if match]
+    if not found:
+        return None
+    _, parts, provider = min(found, key=lambda each: each[0])
+    return Board(provider.board.format(**parts), provider.api.format(**parts))
+
+
+def read_postings(reply: Any) -> list[Posting]:
+    """The open jobs. The reply's shape tells the provider. Raises ValueError."""
+    try:
+        if isinstance(reply, list):
+            postings = [_lever(job) for job in reply]
+        elif isinstance(jobs := reply["jobs"], list):
+            listed = [job for job in jobs if job.get("isListed", True)]
+            postings = [_greenhouse(job) if "absolute_url" in job else _ashby(job) for job in listed]
+        else:
+            raise TypeError
+    except (LookupError, TypeError, AttributeError):
+        raise ValueError("its reply is no job board of Greenhouse, Lever or Ashby") from None
+    return list({posting.id: posting for posting in postings}.values())
+
+
+def _greenhouse(job: Any) -> Posting:
+    team = next((each["name"] for each in job.get("departments") or ()), "")
+    location = (job.get("location") or {}).get("name")
+    return _posting(
+        job["id"], job["title"], team, [location], "", job["absolute_url"], job.get("first_published")
+    )
+
+
+def _lever(job: Any) -> Posting:
+    about = job.get("categories") or {}
+    team = about.get("team") or about.get("department")
+    locations = about.get("allLocations") or [about.get("location")]
+    return _posting(
+        job["id"], job["text"], team, locations, job.get("country"), job["hostedUrl"], job.get("createdAt")
+    )
+
+
+def _ashby(job: Any) -> Posting:
+    url, team = job["jobUrl"], job.get("department") or job.get("team")
+    locations = [job.get("location"), *(each.get("location") for each in job.get("secondaryLocations") or ())]
+    country = ((job.get("address") or {}).get("postalAddress") or {}).get("addressCountry")
+    return _posting(job.get("id") or url, job["title"], team, locations, country, url, job.get("publishedAt"))
+
+
+def _posting(
+    number: object, title: object, team: object, locations: list[Any], country: Any, url: Any, published: Any
+) -> Posting:
+    location = "; ".join(filter(None, locations))
+    countries = countries_in(location) if len(locations) > 1 or not country else frozenset()
+    return Posting(
+        id=str(number),
+        title=_short(title),
+        team=_short(team),
+        location=_short(location),
+        countries=tuple(sorted(countries | country_named(country or ""))),
+        url=one_line(url) if re.match("https?://", url) else "",
+        published=date_or_none(str(published or "")),
+    )
+
+
+def _short(value: object) -> str:
+    return one_line(str(value or ""))[:LONGEST_FIELD]

@@ -1,0 +1,125 @@
+"""Reads current reports: an 8-K, or a foreign issuer's 6-K."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+from typing import Any, NamedTuple
+
+from rivalbrief.sources.webpage import parse_html
+from rivalbrief.text.markup import one_line, plain_text
+
+FORMS = ("8-K", "8-K/A", "6-K")
+ITEMS = {
+    "1.01": "a material agreement",
+    "1.02": "the end of a material agreement",
+    "1.03": "bankruptcy or receivership",
+    "1.05": "a cybersecurity incident",
+    "2.01": "a completed acquisition or disposal",
+    "2.02": "its results",
+    "2.03": "a financial obligation",
+    "2.05": "exit or disposal costs",
+    "2.06": "an impairment",
+    "3.01": "its listing",
+    "3.02": "a sale of shares",
+    "4.01": "a change of auditor",
+    "4.02": "unreliable financial statements",
+    "5.01": "a change in control",
+    "5.02": "its officers or directors",
+    "5.03": "its bylaws",
+    "5.07": "a shareholder vote",
+}
+EXHIBITS = "9.01"
+ITEM_HEADING = re.compile(r"^Item\s+(\d\.\d\d)\b[.:\s–—-]*", re.MULTILINE | re.IGNORECASE)
+END = re.compile(r"^(?:SIGNATURES?|(?:Cautionary .{0,40})?Forward[- ]Looking Statements?)\W*$", re.I | re.M)
+PRESS_RELEASE = re.compile(r"ex(?:hibit)?[-_x]?99", re.IGNORECASE)
+EXHIBIT_LABEL = re.compile(r"(?:ex(?:hibit)?[- ]?99\S*|\d+|\S+\.html?|document)(?: |$)", re.IGNORECASE)
+FILE_NAME = re.compile(r"\w[\w.-]*")
+LONGEST_CAPTION = 250
+
+
+class Filing(NamedTuple):
+    form: str
+    filed: date
+    folder: str
+    """Its path on the SEC's site."""
+    document: str
+
+
+class Section(NamedTuple):
+    item: str
+    """Its number, or empty for a filing that has no items."""
+    text: str
+
+
+def current_reports(submissions: Any, cik: int) -> tuple[list[Filing], date | None]:
+    """Newest first, and the day before which the list is incomplete. Raises what a wrong shape raises."""
+    recent = submissions["filings"]["recent"]
+    columns = (recent[name] for name in ("form", "filingDate", "accessionNumber", "primaryDocument"))
+    filings = [
+        Filing(
+            form, date.fromisoformat(day), f"/Archives/edgar/data/{cik}/{number.replace('-', '')}/", document
+        )
+        for form, day, number, document in zip(*columns, strict=True)
+    ]
+    begins = min(each.filed for each in filings) if filings and submissions["filings"].get("files") else None
+    return [each for each in filings if each.form in FORMS], begins
+
+
+def sections(html: str) -> list[Section]:
+    """What each item says, without the cover page, its official caption, and the list of exhibits."""
+    text = filing_text(html)
+    _, *parts = ITEM_HEADING.split(text)
+    found: dict[str, str] = {}
+    for item, body in zip(parts[::2], parts[1::2], strict=True):
+        found[item] = f"{found.get(item, '')}\n\n{_without_caption(END.split(body)[0].strip())}".strip()
+    if not found:
+        return [Section("", END.split(text)[0].strip())]
+    return [Section(item, body) for item, body in found.items() if body and item != EXHIBITS]
+
+
+def press_release_in(html: str) -> str:
+    """The file name of exhibit 99.1, where a company puts its announcement, or empty."""
+    return next(_exhibit_links(parse_html(html)), "")
+
+
+def read_press_release(html: str) -> tuple[str, str]:
+    """Its headline and its text."""
+    lines = END.split(filing_text(html))[0].strip().split("\n\n")
+    while lines and (label := EXHIBIT_LABEL.match(lines[0])):
+        lines[0:1] = filter(None, [lines[0][label.end() :]])
+    headline = next((line for line in lines[:8] if len(line.split()) >= 4 and "@" not in line), "")
+    if not headline or len(headline) > LONGEST_CAPTION:
+        return "", "\n\n".join(lines)
+    return headline, "\n\n".join(lines[lines.index(headline) + 1 :])
+
+
+def filing_text(html: str) -> str:
+    """Without the tagged data that is hidden at the top."""
+    return plain_text(re.sub(r"(?is)<ix:header>.*?</ix:header>", "", html))
+
+
+def title(company: str, form: str, item: str) -> str:
+    subject = f" on {ITEMS[item]}" if item in ITEMS else ""
+    return f"{company} files {'a' if form == '6-K' else 'an'} {form}{subject}"
+
+
+def _without_caption(body: str) -> str:
+    """A caption is in title case, and 5.02's speaks of departures whatever the item reports."""
+    first, _, rest = body.partition("\n\n")
+    caption, _, run_on = first.partition(". ")
+    words = [word for word in caption.split() if len(word) > 4]
+    is_caption = len(caption) < LONGEST_CAPTION and all(not word[0].islower() for word in words)
+    return f"{run_on}\n\n{rest}".strip() if is_caption and not re.search(r"\d", caption) else body
+
+
+def _exhibit_links(tree: Any) -> Iterator[str]:
+    for link in tree.xpath("//a[@href]"):
+        name = link.get("href").rpartition("/")[2]
+        row = next(link.iterancestors("tr"), link)
+        labelled = re.match(r"(?:exhibit )?99\.0?1\b", one_line(" ".join(row.itertext())), re.IGNORECASE)
+        if (
+            FILE_NAME.fullmatch(name)
+            and name.endswith((".htm", ".html"))
+            and (labelled or PRESS_RELEASE.search(name))
+        ):
+            yield name

@@ -1,0 +1,156 @@
+from datetime import date, timedelta
+
+import pytest
+
+from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.sources.jobs.boards import board_in, read_postings
+from rivalbrief.sources.jobs.places import countries_in
+from rivalbrief.sources.registry import open_sources
+from tests.support.news import workspace
+from tests.support.servers import Response
+from tests.support.sites import Site, greenhouse, roles
+
+START = date(2025, 9, 7)
+USUAL = roles(10)
+BERLIN = roles(3, 100, "Engineering", "Berlin", "Account Executive")
+
+
+@pytest.fixture
+def look(tmp_path):
+    """Looks at a board so many days after the start, and gives that week's results."""
+
+    def look(days, jobs):
+        site.pages["/board"] = greenhouse(*jobs) if isinstance(jobs, list) else jobs
+        row, end = Competitor(name="Northwind", jobs=f"{site.url}/board?key=hush"), START + timedelta(days)
+        with open_sources(workspace(tmp_path), [row]) as sources:
+            results = sources.news[0].search(row, "", Window(start=end - timedelta(6), end=end))
+            look.counts = [each.count for each in sources.open_roles(row, date.max)]
+            look.warnings = sources.warnings
+        return results
+
+    with Site() as site:
+        yield look
+
+
+def headlines(results):
+    return [each.change.headline for each in results.documents]
+
+
+@pytest.mark.parametrize(
+    ("jobs", "headline"),
+    [
+        (USUAL + BERLIN, "is hiring in Germany, a country new to its job board: 3 roles"),
+        (USUAL + roles(3, 100, "Federal"), "is hiring for Federal, a team new to its job board: 3 roles"),
+        (roles(16), "has raised its open roles from 10 to 16 since 7 September, with 6 new in Engineering"),
+    ],
+)
+def test_a_shift_is_told_once_with_its_postings(look, jobs, headline):
+    assert not look(0, USUAL).documents
+    told = look(7, jobs)
+    assert headlines(told) == [f"Northwind {headline}"]
+    (move,) = told.documents
+    assert jobs[-1][1] in move.change.quote and move.change.quote in move.text
+    assert f"https://jobs.example/{jobs[-1][0]}" in move.text
+    assert look(7, jobs) == told
+    assert not look(14, jobs).documents
+    assert look.counts == [10, len(jobs), len(jobs)]
+
+
+@pytest.mark.parametrize(
+    "jobs",
+    [
+        roles(12, 2),
+        roles(10, 500),
+        roles(10, team="Product Engineering"),
+        USUAL + roles(3, 100, location="Denver, Colorado"),
+        USUAL + roles(3, 100, location="Remote"),
+        USUAL + BERLIN[:1],
+    ],
+    ids=["turnover", "renumbered", "renamed team", "new city", "no country", "one job abroad"],
+)
+def test_the_usual_comings_and_goings_are_no_move(look, jobs):
+    look(0, USUAL)
+    assert not look(7, jobs).documents
+
+
+def test_a_country_may_gather_its_jobs_over_weeks(look):
+    look(0, USUAL)
+    look(7, USUAL + BERLIN[:1])
+    assert "Germany" in headlines(look(14, USUAL + BERLIN[:2]))[0]
+
+
+def test_looks_in_midweek_neither_hide_a_surge_nor_make_a_second_move(look):
+    look(0, USUAL)
+    look(3, roles(13))
+    assert "from 10 to 16" in headlines(look(7, roles(16)))[0]
+    assert len(look(9, roles(16) + BERLIN).documents) == 1
+    assert "Germany" in headlines(look(14, roles(16) + BERLIN))[0]
+
+
+def test_a_cut_is_told_but_an_empty_board_is_no_hiring_freeze(look):
+    look(0, roles(30))
+    assert not look(7, []).documents and "list nothing" in look.warnings[0]
+    assert headlines(look(14, roles(12))) == ["Northwind has reduced its open roles from 30 to 12 since 7 September"]
+
+
+@pytest.mark.parametrize(
+    ("reply", "cause"),
+    [
+        (Response("Not Found", 404), "HTTP 404"),
+        ({"jobs": "many"}, "no job board"),
+        ("<html>We are hiring</html>", "links to no job board"),
+        ("Oops", "not JSON"),
+    ],
+)
+def test_a_board_that_fails_is_a_gap_and_costs_no_shift(look, tmp_path, reply, cause):
+    look(0, USUAL)
+    (gap,) = look(7, reply).gaps
+    assert cause in gap and "(Northwind's jobs)" in gap and "hush" not in gap
+    assert look(14, USUAL + BERLIN).documents
+    assert "hush" not in next((tmp_path / ".rivalbrief/jobs").glob("*.json")).read_text()
+
+
+def test_lever_and_ashby_are_told_by_their_shapes():
+    lever = {"id": "a", "text": "Lead", "categories": {"team": "Sales", "location": "Walldorf"}, "country": "DE"}
+    lever |= {"createdAt": 1797240000000, "hostedUrl": "https://jobs.example/a"}
+    ashby = {"id": "a", "title": "Lead", "department": "Sales", "location": "Munich", "isListed": True}
+    ashby |= {"publishedAt": "2026-12-14T20:13:45.158+00:00", "jobUrl": "https://jobs.example/a"}
+    for reply in ([lever], {"jobs": [ashby, ashby | {"id": "b", "isListed": False}]}):
+        (job,) = read_postings(reply)
+        assert (job.team, job.countries, job.published) == ("Sales", ("Germany",), date(2026, 12, 14))
+
+
+@pytest.mark.parametrize(
+    ("address", "api"),
+    [
+        ("https://boards.greenhouse.io/nw/jobs/1", "boards-api.greenhouse.io/v1/boards/nw/jobs?content=true"),
+        (
+            "<script src='//boards.greenhouse.io/embed/job_board/js?for=nw'>",
+            "boards-api.greenhouse.io/v1/boards/nw/jobs?content=true",
+        ),
+        ("https://jobs.eu.lever.co/nw?team=Sales", "api.eu.lever.co/v0/postings/nw?mode=json"),
+        ("https://api.lever.co/v0/postings/nw", "api.lever.co/v0/postings/nw?mode=json"),
+        ("https://jobs.ashbyhq.com/nw.ai/", "api.ashbyhq.com/posting-api/job-board/nw.ai"),
+    ],
+)
+def test_a_board_leads_to_its_api(address, api):
+    assert board_in(address).api == f"https://{api}"
+
+
+@pytest.mark.parametrize(
+    ("location", "countries"),
+    [
+        ("Berlin, DE", "Germany"),
+        ("Dover, DE", "United States"),
+        ("London, Ontario", "Canada"),
+        ("Atlanta, Georgia", "United States"),
+        ("Tbilisi, Georgia", "Georgia"),
+        ("Washington, DC", "United States"),
+        ("Remote - U.S.", "United States"),
+        ("São Paulo (Hybrid); Tokyo", "Brazil|Japan"),
+        ("London, Paris", "France|United Kingdom"),
+        ("Remote, EMEA", ""),
+    ],
+)
+def test_a_location_gives_its_countries(location, countries):
+    assert "|".join(sorted(countries_in(location))) == countries
