@@ -6,6 +6,7 @@ It needs torch, transformers, onnx and onnxscript, which belong in an environmen
     PYTHONPATH=agent python scripts/export_graphs.py
 """
 
+import hashlib
 import io
 
 import onnx
@@ -62,6 +63,8 @@ def export(spec: Spec) -> None:
         node.ClearField("doc_string")
         node.ClearField("metadata_props")
     spec.graph.write_bytes(graph.SerializeToString())
+    checksum = hashlib.sha256(spec.graph.read_bytes()).hexdigest()
+    print(f"Record in cross_encoder_specs.py: {spec.graph.name} {checksum}, torch {torch.__version__}")
 
 
 if __name__ == "__main__":

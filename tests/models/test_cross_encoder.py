@@ -1,8 +1,11 @@
+import hashlib
+
 import pytest
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.models import cross_encoder
 from rivalbrief.models.cross_encoder import load_entailment, load_reranker
+from rivalbrief.models.cross_encoder_specs import ENTAILMENT, RERANKER
 
 
 def test_the_entailment_model_tells_support_from_contradiction():
@@ -28,3 +31,8 @@ def test_damaged_weights_are_named(monkeypatch, tmp_path):
     cross_encoder._reranker.cache_clear()
     with pytest.raises(ServiceError, match="cannot be loaded"):
         load_reranker()
+
+
+@pytest.mark.parametrize("spec", [ENTAILMENT, RERANKER])
+def test_a_bundled_graph_is_the_one_that_was_exported(spec):
+    assert hashlib.sha256(spec.graph.read_bytes()).hexdigest() == spec.sha256

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.models.embeddings import REVISION, load_embedder
 from rivalbrief.models.hub import model_file
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
@@ -23,8 +23,8 @@ def load(root, settings):
 
 def own_copy(folder):
     folder.mkdir()
-    shutil.copyfile(model_file(DEFAULT.model, DEFAULT.file), folder / "model.onnx")
-    shutil.copyfile(model_file(DEFAULT.model, "tokenizer.json"), folder / "tokenizer.json")
+    shutil.copyfile(model_file(DEFAULT.model, DEFAULT.file, REVISION), folder / "model.onnx")
+    shutil.copyfile(model_file(DEFAULT.model, "tokenizer.json", REVISION), folder / "tokenizer.json")
     return f'model = "{folder.name}"\nfile = "model.onnx"'
 
 
@@ -43,6 +43,11 @@ def test_a_model_in_a_folder_gives_the_same_vector_whatever_the_batch(tmp_path):
     own = load(tmp_path, own_copy(tmp_path / "mine"))
     assert np.array_equal(own.embed(["word " * 900, "a price cut"])[1], embedder().embed(["a price cut"])[0])
     assert own.name != embedder().name
+
+
+def test_only_the_revision_that_is_asked_for_is_loaded(tmp_path):
+    with pytest.raises(ServiceError, match="not in the cache"):
+        load(tmp_path, f'revision = "{"0" * 40}"')
 
 
 def test_none_turns_embeddings_off(tmp_path):

@@ -14,7 +14,11 @@ from rivalbrief.net.failures import service_error
 from rivalbrief.net.retry import with_retries
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
 
+REVISION = (
+    "751bff37182d3f1213fa05d7196b954e230abad9"  # of the default model, which the weights were fitted to
+)
 LONGEST_TOKENS = 256
 LONGEST_TEXT = 2_000  # characters; more than any model here reads, and cheap to tokenise
 REMEMBERED = 20_000  # vectors kept in memory, about 30 MB
@@ -30,7 +34,8 @@ def load_embedder(workspace: Workspace) -> Embedder | None:
         return ServerEmbedder(workspace.settings)
     folder = workspace.root / Path(settings.model).expanduser()
     model = str(folder) if folder.is_dir() else settings.model
-    return _local(model_file(model, settings.file), model_file(model, "tokenizer.json"))
+    revision = settings.revision or (REVISION if model == EmbeddingSettings().model else None)
+    return _local(model_file(model, settings.file, revision), model_file(model, "tokenizer.json", revision))
 
 
 class LocalEmbedder:

@@ -1,27 +1,33 @@
-"""Semantic similarity through Chroma. Only texts that a search has left over are ever embedded."""
+"""Retrieval by meaning, through Chroma. Only the passages that a search has to rank are ever embedded."""
 
 import logging
 import shutil
 import threading
-from collections.abc import Sequence
-from typing import Any
-from urllib.parse import urlsplit
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from itertools import islice
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.models.protocols import Embedder
+from rivalbrief.domain.scope import Audience, Window
+from rivalbrief.models.protocols import Embedder, Vectors
 from rivalbrief.net.failures import service_error
+from rivalbrief.search.passages import Excerpt
 from rivalbrief.workspace.folder import Workspace
 
+T = TypeVar("T")
+
 BATCH = 1_000
+MOST_RETRIEVED = 500
 
 log = logging.getLogger(__name__)
 
 
 class VectorIndex:
-    """Vectors by content hash, in one collection for each embedding model. Opened on first use.
+    """Passages by company, date and audience, without their text. One collection for each embedding model.
 
     The embedded store is unsafe across processes, so a process that finds it in use keeps its vectors in
     memory. The store is a cache: that costs some embedding and loses nothing.
@@ -36,13 +42,62 @@ class VectorIndex:
         self._client: Any = None
         self._collection: Any = None
 
-    def similarities(self, query: str, texts: Sequence[str]) -> list[float]:
-        """The cosine of each text to the query."""
-        by_id = {digest(text): text for text in texts}
+    def nearest(
+        self, query: str, passages: Sequence[Excerpt], company: str, window: Window, audience: Audience
+    ) -> list[tuple[Excerpt, float]]:
+        """Those of one company's passages that are most like the query, each with its cosine, best first."""
+        by_id = {
+            digest(company, each.document.id, each.document.internal, each.start, each.end): each
+            for each in passages
+            if each.document.published
+        }
+        if not by_id:
+            return []
+        conditions: list[dict[str, Any]] = [
+            {"company": company},
+            {"day": {"$gte": window.start.toordinal()}},
+            {"day": {"$lte": window.end.toordinal()}},
+            *([{"internal": False}] if audience == "external" else []),
+        ]
         vector = self._embedder.embed([query])
+        found = self._guarded(partial(self._query, vector, by_id, company, {"$and": conditions}))
+        return [
+            (by_id[name], 1 - far) for name, far in zip(found["ids"][0], found["distances"][0], strict=True)
+        ]
+
+    def check(self) -> None:
+        """Raises `ServiceError` unless the store answers a query."""
+        vector = self._embedder.embed(["a price cut"])
+        self._guarded(lambda: self._open().query(vector, n_results=1))
+
+    def similarities(self, query: str, texts: Sequence[str]) -> list[float]:
+        self.check()
+        vectors = self._embedder.embed([query, *texts])
+        return list(map(float, vectors[1:] @ vectors[0]))
+
+    def close(self) -> None:
+        self._disconnect()
+        self._owner.release(force=True)
+
+    def _query(
+        self, vector: Vectors, passages: Mapping[str, Excerpt], company: str, where: dict[str, Any]
+    ) -> Any:
+        """Only among these ids, since the store also holds articles that were changed or removed."""
+        collection, ids = self._open(), list(passages)
+        missing = iter(sorted(passages.keys() - set(collection.get(ids, include=[])["ids"])))
+        while batch := list(islice(missing, BATCH)):
+            collection.upsert(
+                batch,
+                embeddings=self._embedder.embed([passages[name].text for name in batch]),
+                metadatas=[_metadata(passages[name], company) for name in batch],
+            )
+        most = min(len(ids), MOST_RETRIEVED)
+        return collection.query(vector, ids=ids, where=where, n_results=most, include=["distances"])
+
+    def _guarded(self, request: Callable[[], T]) -> T:
         with self._lock:
             try:
-                cosines = self._query(vector, by_id)
+                return request()
             except (ServiceError, KeyboardInterrupt):
                 raise
             except BaseException as error:  # a damaged store can panic in Chroma's Rust code
@@ -53,31 +108,13 @@ class VectorIndex:
                 log.warning("The vector cache in %s was damaged and is being rebuilt.", self._folder)
                 self._disconnect()
                 shutil.rmtree(self._folder)
-                cosines = self._query(vector, by_id)
-        return [cosines[digest(text)] for text in texts]
-
-    def close(self) -> None:
-        self._disconnect()
-        self._owner.release(force=True)
-
-    def _query(self, vector: Any, texts: dict[str, str]) -> dict[str, float]:
-        collection = self._open()
-        cosines: dict[str, float] = {}
-        everything = list(texts)
-        for first in range(0, len(everything), BATCH):
-            ids = everything[first : first + BATCH]
-            if missing := sorted(set(ids) - set(collection.get(ids, include=[])["ids"])):
-                collection.upsert(missing, embeddings=self._embedder.embed([texts[each] for each in missing]))
-            found = collection.query(vector, ids=ids, n_results=len(ids), include=["distances"])
-            cosines |= dict.fromkeys(ids, 0.0)  # the index is approximate, and may leave out the farthest
-            cosines |= {id_: 1 - far for id_, far in zip(found["ids"][0], found["distances"][0], strict=True)}
-        return cosines
+                return request()
 
     def _open(self) -> Any:
         if self._collection is None:
             self._client = self._connect()
             self._collection = self._client.get_or_create_collection(
-                f"rivalbrief-{digest(self._embedder.name)}",
+                f"rivalbrief-passages-{digest(self._embedder.name)}",
                 embedding_function=None,
                 configuration={"hnsw": {"space": "cosine"}},
             )
@@ -89,10 +126,10 @@ class VectorIndex:
 
         settings = Settings(anonymized_telemetry=False, _env_file=None)
         if self._url:
-            url = urlsplit(self._url)
-            secure = url.scheme == "https"
-            port = url.port or (443 if secure else 80)
-            return chromadb.HttpClient(url.hostname or "", port, secure, settings=settings)
+            secure = self._url.startswith(
+                "https:"
+            )  # given a whole address, the client keeps its port and path
+            return chromadb.HttpClient(self._url.rstrip("/"), ssl=secure, settings=settings)
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         try:
             self._owner.acquire(blocking=False)
@@ -105,3 +142,9 @@ class VectorIndex:
         if self._client is not None:
             self._client.close()
         self._client = self._collection = None
+
+
+def _metadata(passage: Excerpt, company: str) -> dict[str, str | int | bool]:
+    document = passage.document
+    assert document.published
+    return {"company": company, "day": document.published.toordinal(), "internal": document.internal}
