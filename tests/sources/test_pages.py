@@ -3,9 +3,7 @@ from datetime import date, timedelta
 import pytest
 
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.sources.pages.changes import differences
-from rivalbrief.sources.pages.describe import describe
-from rivalbrief.sources.pages.lines import read_lines
+from tests.sources.pages import CASES, looks
 from tests.support.news import WEEK, search, workspace
 from tests.support.servers import Response, Server
 
@@ -31,11 +29,7 @@ def change(*edits, page=PAGE):
     for old, new in edits:
         assert old in edited
         edited = edited.replace(old, new)
-    found = differences(read_lines(page), read_lines(edited))
-    days = (WEEK.start, WEEK.end)
-    return (
-        describe("Northwind", "https://nw.example/pricing", found, days, WEEK.end).change if found else None
-    )
+    return next((each.change for each in looks(page, edited).changes), None)
 
 
 @pytest.mark.parametrize(
@@ -59,6 +53,9 @@ def change(*edits, page=PAGE):
         ),
         ("<span>$</span>10<span>", "<b>$10.00</b><span>"),
         ("<p>Most popular</p>", ""),
+        ("<td>$2<", "<td>US$2.00<"),
+        ("<td>$2<", "<td>2 USD<"),
+        ("<p>Starter</p>", "<p>Basic</p>"),
     ],
 )
 def test_noise_is_no_change(edit):
@@ -86,7 +83,11 @@ def test_noise_is_no_change(edit):
             "no longer lists the price of $2 for Storage",
         ),
         (("5 users", "3 users"), "pricing", "changed “Up to 5 users” to “Up to 3 users” on its site"),
-        (("<span> / mo", "<span> / year"), "pricing", "changed “$10 / mo” to “$10 / year” on its site"),
+        (
+            ("<span> / mo", "<span> / year"),
+            "pricing",
+            "changed a listed price for Starter from $10 per month to $10 per year",
+        ),
         (
             ("is included", "is not included"),
             "other",
@@ -98,6 +99,20 @@ def test_noise_is_no_change(edit):
 def test_a_change_is_worded_by_code(edit, kind, headline):
     found = change(edit)
     assert (found.type, found.headline) == (kind, f"Northwind {headline}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("$1,204,331 saved by our customers so far", "$1,219,870 saved by our customers so far"),
+        ("Over $2.1B processed for our merchants", "Over $2.2B processed for our merchants"),
+        ("1,204,331 parcels delivered on time", "1,219,877 parcels delivered on time"),
+        ("The spring offer ends in 3 days 4 hours", "The spring offer ends in 10 days 2 hours"),
+        ("Stand: 3. März 2026", "Stand: 10. April 2026"),
+    ],
+)
+def test_what_moves_by_itself_is_no_change(before, after):
+    assert change((before, after), page=PAGE.replace("</main>", f"<p>{before}</p></main>")) is None
 
 
 def test_two_plans_may_swap_prices():
@@ -122,7 +137,8 @@ def test_a_price_is_put_under_its_own_plan(page):
 
 def test_a_price_within_a_sentence_is_quoted_whole():
     found = change(("$20", "$25"), page="<h2>Pro</h2><p>$50</p><p>Students save $20 a year.</p>")
-    assert "changed “Students save $20 a year.” to “Students save $25 a year.”" in found.headline
+    assert (found.type, found.headline) == ("pricing", "Northwind: the pricing page changed under “Pro”")
+    assert "Before: “Students save $20 a year.”. After: “Students save $25 a year.”" in found.quote
 
 
 def test_a_plan_that_replaces_another_is_no_change_of_price():
@@ -135,15 +151,20 @@ def watch(tmp_path):
     """Runs once, with the site showing a page, and gives the results."""
     shown = [Response(PAGE)]
 
+    def respond(request):
+        others = {"/home": Response(HOME), "/en/plans": Response(DEARER)}
+        return shown[0] if request.path == "/pricing" else others.get(request.path, Response(status=404))
+
     def run(page, window=WEEK):
         shown[0] = page if isinstance(page, Response) else Response(page)
         row = Competitor(name="Northwind", pages=(f"{server.url}/pricing",))
         return search(workspace(tmp_path), "pages", row, window)[0]
 
-    with Server(lambda request: shown[0] if request.path == "/pricing" else Response(status=404)) as server:
+    with Server(respond) as server:
         yield run
 
 
+HOME = (CASES / "page-replaced-by-another/home.html").read_text()
 DEARER = PAGE.replace(">20<", ">25<")
 
 
@@ -190,3 +211,51 @@ def test_a_newer_or_damaged_snapshot_is_left_untouched(watch, tmp_path, written,
     path.write_text(written)
     assert cause in watch(DEARER).gaps[0]
     assert path.read_text() == written
+
+
+def case(name, week):
+    return (CASES / name / f"week{week}.html").read_text()
+
+
+def wall(title, *lines):
+    return f"<title>{title}</title><h1>{title}</h1>" + "".join(f"<p>{line}</p>" for line in lines)
+
+
+@pytest.mark.parametrize(
+    ("page", "cause"),
+    [
+        (case("page-never-readable", 1), "a bot check"),
+        (wall("Before you continue", "We and our partners store data on your device."), "a consent wall"),
+        (wall("Pricing", "Loading plans…", *["Questions? Contact us on any day."] * 80), "a loading screen"),
+        (wall("Page not found", "It may have moved."), "an error"),
+        (wall("Un instant", "Nous vérifions que vous êtes bien une personne."), "shows no prices"),
+    ],
+)
+def test_a_wall_is_a_gap_on_the_first_visit_and_the_real_page_is_then_no_news(watch, page, cause):
+    for _ in range(2):
+        (gap,) = watch(page).gaps
+        assert cause in gap and "data/pages/northwind/" in gap
+    results = watch(case("page-never-readable", 3))
+    assert not results.gaps and not results.documents
+
+
+def test_a_pricing_page_that_only_offers_a_quote_is_watched(watch):
+    assert not watch(wall("Pricing", "Every fleet is different.", "Contact sales")).gaps
+
+
+@pytest.mark.parametrize("first", [True, False])
+@pytest.mark.parametrize("redirected", [True, False])
+def test_another_page_in_its_place_is_a_gap_and_the_snapshot_stays(watch, first, redirected):
+    prices = case("page-replaced-by-another", 1)
+    if not first:
+        watch(prices)
+    results = watch(Response(status=302, headers={"Location": "/home"}) if redirected else HOME)
+    assert len(results.gaps) == 1 and not results.documents
+    assert ("redirects" in results.gaps[0]) == redirected
+    assert not watch(prices).documents
+
+
+def test_a_pricing_page_that_moved_is_followed(watch):
+    watch(PAGE)
+    (document,) = watch(Response(status=301, headers={"Location": "/en/plans"})).documents
+    assert "from $20 to $25" in document.change.headline

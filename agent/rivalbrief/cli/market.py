@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rivalbrief.cli.options import as_of_option, json_option, workspace_option
+from rivalbrief.cli.table import aligned
 
 if TYPE_CHECKING:
     from rivalbrief.domain.market import Figure
@@ -93,13 +94,7 @@ def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -
         amount = f"{figure.value:,}", figure.currency or ""
         moves = changes.get("qoq", ""), changes.get("yoy", "")
         rows.append((figure.period_name, figure.metric, *amount, *moves, source))
-    widths = [max(len(row[at]) for row in rows) for at in range(len(rows[0]))]
-    lines = [
-        "  ".join(
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, "<<><>><", widths, strict=True)
-        ).rstrip()
-        for row in rows
-    ]
+    lines = aligned(rows, "<<><>><")
     if len(shown) < len(figures):
         lines.append(
             f"{len(figures) - len(shown):,} older figures are not shown. Use --metric, --period or --json."

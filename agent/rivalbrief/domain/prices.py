@@ -6,6 +6,8 @@ from typing import Literal
 from rivalbrief.domain.base import Frozen
 
 Billing = Literal["", "monthly", "annually"]
+UNREAD = "not read: see the page"
+"""Stands as `written` where a plan's price could not be read with confidence."""
 
 
 class Offer(Frozen):
@@ -23,6 +25,11 @@ class Offer(Frozen):
     billing: Billing = ""
     written: str = ""
     """The amount as the page has it: "$29", "from 49 €" or "Contact sales"."""
+
+    @property
+    def key(self) -> tuple[str, str, str, str]:
+        """What stays the same when its amount changes."""
+        return self.plan.casefold(), self.period, self.unit.casefold(), self.billing
 
     @property
     def terms(self) -> str:

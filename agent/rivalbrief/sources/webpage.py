@@ -9,6 +9,8 @@ from rivalbrief.sources.articles import Article, date_or_none, field_key
 from rivalbrief.sources.vocabulary import DATE_TAGS
 from rivalbrief.text.markup import one_line
 
+UPDATE = re.compile(r"updat|modif|revis|edited|review|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)
+COMMENT = re.compile(r"(?:^|\s)(?:comments?|reply|replies|related)(?:$|[\s_-](?!open|closed))", re.IGNORECASE)
 JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{6,40})"')
 
 
@@ -33,11 +35,7 @@ def read_page(html: str, fallback_url: str) -> Article:
     import trafilatura
 
     tree = parse_html(html)
-    saved_from = re.search(r"<!-- saved from url=\(\d+\)(\S+)", html[:2048])
-    addresses = tree.xpath("//link[@rel='canonical']/@href")
-    addresses += tree.xpath("//meta[@property='og:url']/@content")
-    addresses += [saved_from[1]] if saved_from else []
-    url = next((each.strip() for each in addresses if re.match(r"\s*https?://", each)), fallback_url)
+    url = own_address(tree, html) or fallback_url
     title, published, language = _title(tree), _published(tree), tree.get("lang", "")
     if not (text := trafilatura.extract(tree, include_comments=False)):
         raise ValueError(
@@ -46,6 +44,14 @@ def read_page(html: str, fallback_url: str) -> Article:
     lines = [line for line in text.splitlines() if one_line(line) != title]
     published = published or next(filter(None, map(dateline, lines[:3])), None)
     return Article(url, title, "\n\n".join(lines), published, language, plain=True)
+
+
+def own_address(tree: Any, html: str) -> str:
+    """The web address that a saved page gives for itself, if any."""
+    addresses = tree.xpath("//link[@rel='canonical']/@href")
+    addresses += tree.xpath("//meta[@property='og:url']/@content")
+    addresses += re.findall(r"<!-- saved from url=\(\d+\)(\S+)", html[:2048])
+    return next((each.strip() for each in addresses if re.match(r"\s*https?://", each)), "")
 
 
 def dateline(line: str) -> date | None:
@@ -76,7 +82,25 @@ def _published(tree: Any) -> date | None:
     written = JSON_DATE.findall(" ".join(tree.xpath("//script[@type='application/ld+json']/text()")))[:1]
     written += [tags.get(name, "") for name in DATE_TAGS]
     written += tree.xpath("//*[@itemprop='datePublished']/@datetime")
-    written += tree.xpath("(//article)[1]//time[not(ancestor::aside)]/@datetime")[:1]
+    within = filter(
+        _may_be_publication, tree.xpath("(//article)[1]//time[@datetime and not(ancestor::aside)]")
+    )
+    written += [time.get("datetime") for time in within][:1]
     times = tree.xpath("//time[not(ancestor::aside or ancestor::nav or ancestor::footer)]")
+    times = list(filter(_may_be_publication, times))
     written += [times[0].get("datetime") or times[0].text_content()] if len(times) == 1 else []
     return next(filter(None, (date_or_none(each.strip()) for each in written)), None)
+
+
+def _may_be_publication(time: Any) -> bool:
+    """Not a time that is marked as an update, or that belongs to a comment or to another story."""
+    around = [each for each in time.iterancestors() if each.tag not in ("html", "body", "main")]
+    if any(COMMENT.search(f"{each.get('class', '')} {each.get('id', '')}") for each in [time, *around]):
+        return False
+    marks = f"{time.get('class', '')} {time.get('itemprop', '')}"
+    if "publish" in marks.lower():
+        return True
+    label = time.xpath("string(preceding::text()[normalize-space()][1])").strip()[-20:]
+    wrapper = time.getparent().get("class", "") if len(time.getparent().xpath(".//time")) == 1 else ""
+    is_label = len(label.split()) <= 3 and bool(UPDATE.search(" ".join(label.split()[-3:])))
+    return not (UPDATE.search(f"{marks} {wrapper[:40]} {time.text_content()}") or is_label)

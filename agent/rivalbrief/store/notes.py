@@ -160,7 +160,7 @@ def _name_pattern(competitor: Competitor) -> re.Pattern[str]:
 
 
 def _labelled(section: Section) -> str:
-    label = ", ".join(filter(None, [section.place, section.sent and str(section.sent)]))
+    label = ", ".join(filter(None, [section.place, str(section.sent or "")]))
     return "\n".join(filter(None, [label and f"[{label}]", section.title, section.text]))
 
 

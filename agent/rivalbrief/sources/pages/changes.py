@@ -6,27 +6,34 @@ from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rivalbrief.sources.pages.labels import MONEY, own_name, row_name
+from rivalbrief.sources.pages.compare import Pair
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.vocabulary import DECISIVE
+from rivalbrief.sources.pages.money import MONEY, sums_in
+from rivalbrief.sources.pages.vocabulary import any_of, listed
+from rivalbrief.text.dates import MONTHS
 
-MONTH = (
-    r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)(?:uary|ruary|ch|il|e|y|ust|t?(?:ember)?|ober)\.?"
-)
+DECISIVE = listed("decisive")
+MONTH = rf"{any_of(MONTHS)}\.?"
+DURATION = r"\d+ ?(?:d|h|m|s|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?)\b"
 PASSING = re.compile(
     r"https?://\S+"
     r"|\b\d{4}[-/]\d\d?[-/]\d\d?(?:t[\d:.]+z?)?|\b\d\d?[/.]\d\d?[/.](?:\d{4}|\d\d)\b"
-    rf"|\b(?:\d\d?(?:st|nd|rd|th)? )?{MONTH}(?: \d\d?(?:st|nd|rd|th)?\b)?(?:,? \d{{4}})?(?!\w)"
+    rf"|\b(?:\d\d?(?:st|nd|rd|th|er|\.| de)? )?{MONTH}"
+    r"(?: \d\d?(?:st|nd|rd|th)?\b)?(?:(?:,| de)? \d{4})?(?!\w)"
     r"|\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b|\b(?:today|yesterday|just now)\b"
     r"|\b\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?"
+    rf"|\b{DURATION}(?:[ ,:]+(?:and )?{DURATION})+|(?<=\bends in ){DURATION}|(?<=\bexpires in ){DURATION}"
+    r"|\d{4}年\d\d?月\d\d?日"
     r"|\b(?:\d+|an?) \w+ (?:ago|left|remaining)\b"
-    r"|(?<![$€£¥\d,.])\b20[23]\d\b(?! ?[€£$])"
+    r"|(?<![\d,.])\b20[23]\d\b"
     r"|\b(?=[\w-]{0,40}\d)(?=[\w-]{0,40}[a-z])(?:[\da-f-]{7,}|\w{16,})\b"  # session and build ids
-    r"|(?<![$€£¥\d,.])\b\d[\d,.]*+[km]?\+? "
+    r"|(?<![\d,.])\b\d[\d,.]*+[km]?\+? "
     r"(?:views|stars|likes|followers|reviews|comments|visitors|people (?:are )?viewing)\b"
     r"|\b(?:trusted by|used by|loved by|join) (?:over |more than )?\d[\d,.]*[km]?",
 )
 HOUSEKEEPING = re.compile(r"©|\bcopyright\b|all rights reserved|\bcookies\b|^[“\"].{30,}[”\"]", re.IGNORECASE)
+COUNTER = re.compile(r"\d{3,}(?:[1-8]\d|\d[1-8])|\d{1,3}(?:\.\d{3}){2,}")
+ROW_NAME = re.compile(r"([^:|]{1,80}?)(?::| [|–—-]) ")
 ALIKE = 0.5  # from here on, two lines are one line before and after
 REWORDED = 0.6
 SHORTEST_STATEMENT = 3  # words; less is a button or a badge
@@ -40,31 +47,46 @@ class Difference(NamedTuple):
     after: str
     """Empty if the line is gone."""
 
+    move: Pair | None = None
+    """The rows of the two tables, if the lines were read as a plan's price."""
+    present: bool = False
+    """The line is quoted as it is now, since what it was is not known."""
+
     @property
-    def prices(self) -> tuple[list[str], list[str]]:
-        """The amounts that went and those that came."""
-        old, new = MONEY.findall(self.before), MONEY.findall(self.after)
-        if len(old) != len(new):
-            return _without(old, new), _without(new, old)
-        changed = [(was, now) for was, now in zip(old, new, strict=True) if _gist(was) != _gist(now)]
-        return [was for was, _ in changed], [now for _, now in changed]
+    def changes_a_sum(self) -> bool:
+        return self.present or _sums(self.before) != _sums(self.after)
+
+    @property
+    def changes_a_number(self) -> bool:
+        """Apart from sums of money."""
+        old, new = (re.findall(r"\d+", MONEY.sub("", text)) for text in (self.before, self.after))
+        return bool(self.before and self.after and old and new) and old != new
 
 
 def differences(before: Sequence[Line], after: Sequence[Line]) -> list[Difference]:
     """Changed prices first. Lines that only moved, were reworded or show the date are no difference."""
     gone, new = _unmatched(before, after), _unmatched(after, before)
     found = [each for each in _paired(gone, new) if _matters(each)]
-    return sorted(found, key=lambda each: (-sum(map(bool, each.prices)), not (each.before and each.after)))
+    return sorted(found, key=lambda each: (not each.changes_a_sum, not (each.before and each.after)))
 
 
 def _gist(text: str) -> tuple[str, ...]:
-    """Its words and numbers, without what changes by itself."""
-    steady = re.sub(r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.,]00\b", "", PASSING.sub(" ", text.casefold()))
-    return tuple(re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[$€£¥₹₩%✓✔✗✘]", steady))
+    """Its words and numbers, and then its sums by value, without what changes by itself."""
+    steady = re.sub(
+        r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.,]00\b", "", PASSING.sub(" ", MONEY.sub(" ", text).casefold())
+    )
+    words = re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[%✓✔✗✘]", steady)
+    return *(word for word in words if not COUNTER.fullmatch(word)), *_sums(text)
 
 
-def _without(amounts: list[str], others: list[str]) -> list[str]:
-    return [amount for amount in amounts if _gist(amount) not in map(_gist, others)]
+def _sums(text: str) -> list[str]:
+    """Within a sentence, a large odd sum or one of millions is a counter and no price."""
+    alone = len(MONEY.sub("", text).split()) < 3 and "+" not in text and not re.search(r"\d[MB]\b", text)
+    return [
+        f"{amount:.15g}{currency}"
+        for amount, currency in sums_in(text)
+        if not COUNTER.fullmatch(f"{amount:.0f}") and (alone or amount < 1e6)
+    ]
 
 
 def _unmatched(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
@@ -111,10 +133,10 @@ def _paired(gone: list[Line], new: list[Line]) -> Iterator[Difference]:
 
 def _same_row(old: Line, new: Line) -> bool:
     """The rows "Starter | $10" and "Scale | $90" look alike, but are two plans."""
-    if row_name(old.text) and row_name(new.text):
-        return _gist(row_name(old.text)) == _gist(row_name(new.text))
-    first, second = _gist(own_name(old.text)), _gist(own_name(new.text))
-    return not (first and second) or _likeness(first, second) > ALIKE
+    first, second = (ROW_NAME.match(line.text) for line in (old, new))
+    if first and second:
+        return _gist(first[1]) == _gist(second[1])
+    return not (old.plan and new.plan) or old.plan == new.plan
 
 
 def _shape(text: str) -> tuple[str, ...]:
@@ -126,8 +148,8 @@ def _likeness(first: Sequence[str], second: Sequence[str]) -> float:
 
 
 def _matters(difference: Difference) -> bool:
-    _, before, after = difference
-    if any(difference.prices):
+    before, after = difference.before, difference.after
+    if difference.changes_a_sum:
         return True
     if HOUSEKEEPING.search(before) or HOUSEKEEPING.search(after):
         return False

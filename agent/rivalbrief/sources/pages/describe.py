@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from datetime import date
 
 from rivalbrief.domain.news import Document, EventType, PageChange
+from rivalbrief.domain.prices import Offer
 from rivalbrief.sources.pages.changes import Difference
-from rivalbrief.sources.pages.labels import MONEY, own_name, row_name
+from rivalbrief.sources.pages.page import Page
 
 MOST_QUOTED = 4
 MOST_LISTED = 50
@@ -13,63 +14,73 @@ LONGEST_EXCERPT = 200
 
 
 def describe(
-    name: str, url: str, found: Sequence[Difference], looked: tuple[date, date], published: date
+    name: str, page: Page, found: Sequence[Difference], looked: tuple[date, date], published: date
 ) -> Document:
     """`looked` holds the days of the two snapshots."""
-    priced = [each for each in found if any(each.prices)]
+    priced = [each for each in found if each.move or (page.about_prices and each.changes_a_sum)]
     lead = (priced or found)[:MOST_QUOTED]
     quote = " ".join(map(_sentence, lead))
-    rest = [_sentence(each) for each in found[len(lead) : MOST_LISTED]]
+    rest = [_sentence(each) for each in found[:MOST_LISTED] if each not in lead]
     more = [f"And {len(found) - MOST_LISTED} more differences."] if len(found) > MOST_LISTED else []
-    opening = f"The page {url} of {name} changed between the snapshots of {looked[0]} and {looked[1]}."
-    terms = "pric" in url.lower() or "plans" in url.lower() or any(MONEY.search(each.after) for each in found)
-    kind: EventType = "pricing" if priced or (terms and _changes_a_number(lead)) else "other"
+    opening = f"The page {page.url} of {name} changed between the snapshots of {looked[0]} and {looked[1]}."
+    terms = page.about_prices and any(each.changes_a_number for each in lead)
+    kind: EventType = "pricing" if priced or terms else "other"
+    others = ", among other changes" if len(lead) > 1 else ""
+    if lead[0].move:
+        headline = f"{name} {_move(*lead[0].move, [row.offer for row in page.table])}{others}"
+    elif priced:
+        subject = f" under “{_short(lead[0].label, 60)}”" if lead[0].label and not others else ""
+        headline = f"{name}: the pricing page changed{subject}"
+    else:
+        headline = f"{name} {_edit(lead[0].before, lead[0].after)} its site{others}"
     return Document(
-        url=url,
+        url=page.url,
         title=f"{name}: page changed between {looked[0]} and {looked[1]}",
         text="\n\n".join([opening, quote, *rest, *more]),
         published=published,
         source="pages",
         owner=name,
-        change=PageChange(type=kind, headline=_headline(name, lead), quote=quote),
+        change=PageChange(type=kind, headline=headline, quote=quote),
     )
 
 
-def _changes_a_number(found: Sequence[Difference]) -> bool:
-    return any(
-        each.before and each.after and any(map(str.isdigit, each.before + each.after)) for each in found
-    )
+def _move(before: Offer | None, after: Offer | None, table: Sequence[Offer]) -> str:
+    """Terms are named where they changed, or where they tell a plan's prices apart."""
+    offer = after or before
+    assert offer
+    plan = _short(offer.plan, 80)
+    several = offer.billing or any(other.plan == offer.plan and other != offer for other in table)
+    price = offer.label if several else offer.written
+    if offer.amount is None and not (before and after):
+        return f"lists a new plan, {plan}" if after else f"no longer lists the plan {plan}"
+    if not before:
+        return f"lists a new price for {plan}: {price}"
+    if not after:
+        return f"no longer lists the price of {price} for {plan}"
+    was, now = (before.written, price) if before.terms == after.terms else (before.label, after.label)
+    was, now = (f"“{text}”" if each.amount is None else text for text, each in ((was, before), (now, after)))
+    kind = "the starting" if after.written.startswith("from ") else "a listed"
+    return f"changed {kind} price for {plan} from {was.removeprefix('from ')} to {now.removeprefix('from ')}"
 
 
-def _headline(name: str, lead: Sequence[Difference]) -> str:
-    first = lead[0]
-    row = first.after or first.before
-    label = row_name(row) or first.label
-    # A price within a sentence may be a discount or an extra, so the sentence is quoted instead.
-    went, came = first.prices if row_name(row) or not own_name(row) else ([], [])
-    subject = f" for {_short(label, 60)}" if label else ""
-    others = ", among other changes" if len(lead) > 1 or max(len(went), len(came)) > 1 else ""
-    if went and came:
-        return f"{name} changed a listed price{subject} from {went[0]} to {came[0]}{others}"
-    if came:
-        return f"{name} lists a new price{subject}: {came[0]}{others}"
-    if went:
-        return f"{name} no longer lists the price of {went[0]}{subject}{others}"
-    if first.before and first.after:
-        before, after = _excerpts(first.before, first.after, 70)
-        return f"{name} changed “{before}” to “{after}” on its site{others}"
-    verb, place = ("added", "to") if first.after else ("removed", "from")
-    return f"{name} {verb} “{_short(row, 100)}” {place} its site{others}"
+def _edit(before: str, after: str) -> str:
+    if before and after:
+        before, after = _excerpts(before, after, 70)
+        return f"changed “{before}” to “{after}” on"
+    return f"added “{_short(after, 100)}” to" if after else f"removed “{_short(before, 100)}” from"
 
 
 def _sentence(difference: Difference) -> str:
-    label, before, after = difference
+    label, before, after, move, present = difference
+    if move and before == after and move[0] and move[1]:  # the terms changed, on a line of their own
+        before, after = move[0].label, move[1].label
     if before and after:
         before, after = _excerpts(before, after, LONGEST_EXCERPT)
         change = f"Before: “{before}”. After: “{after}”."
     else:
-        change = f"{'Added' if after else 'Removed'}: “{_short(after or before, 2 * LONGEST_EXCERPT)}”."
-    return f"{label} – {change}" if label else change
+        verb = "Now" if present else "Added" if after else "Removed"
+        change = f"{verb}: “{_short(after or before, 2 * LONGEST_EXCERPT)}”."
+    return f"{label} – {change}" if label and not (after or before).startswith(label) else change
 
 
 def _excerpts(before: str, after: str, length: int) -> tuple[str, str]:

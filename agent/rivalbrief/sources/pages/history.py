@@ -3,12 +3,13 @@
 from datetime import date
 from pathlib import Path
 
-from rivalbrief.domain.base import Frozen, digest
+from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.prices import Offer
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.pages.lines import Line
+from rivalbrief.sources.pages.money import MONEY
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.workspace.folder import Workspace
 
@@ -39,10 +40,19 @@ class History(Snapshot):
     format: int = 2
     tables: tuple[PriceTable, ...] = ()
     """Oldest first."""
+    entries: tuple[str, ...] = ()
+    """The keys of the changelog entries that it has had."""
+
+    def tables_until(self, day: date) -> list[PriceTable]:
+        return [table for table in self.tables if table.since <= day]
+
+    @property
+    def had_prices(self) -> bool:
+        return bool(self.tables) or any(MONEY.match(line.text) for line in self.lines)
 
 
 def history_path(workspace: Workspace, competitor: Competitor, page: str) -> Path:
-    return workspace.state / "pages" / f"{competitor.slug}-{digest(workspace.redact(page))[:8]}.json"
+    return workspace.state / "pages" / f"{competitor.slug}-{workspace.address_key(page)}.json"
 
 
 def read_history(path: Path) -> History | None:
@@ -51,4 +61,4 @@ def read_history(path: Path) -> History | None:
         snapshot = read_record(path, Snapshot, IF_DELETED)
     except InputError:
         return read_record(path, History, IF_DELETED)
-    return snapshot and History(**dict(snapshot))
+    return History(**dict(snapshot)) if snapshot else None

@@ -4,17 +4,20 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from rivalbrief.sources.pages.labels import MONEY, Block, labels, own_name
-from rivalbrief.sources.vocabulary import FURNITURE
-from rivalbrief.sources.webpage import parse_html
-from rivalbrief.text.markup import BLOCKS, one_line
+from rivalbrief.domain.prices import Billing
+from rivalbrief.sources.pages.labels import Block, Outline
+from rivalbrief.sources.pages.money import MONEY, SIGN
+from rivalbrief.sources.pages.terms import FROM
+from rivalbrief.sources.pages.typesetting import BILLING, BLOCK_TAGS
+from rivalbrief.sources.pages.vocabulary import listed
+from rivalbrief.text.markup import one_line
 
-BLOCK_TAGS = {*BLOCKS.split("|"), "caption", "details", "summary", "button", "label", "form"}
+FURNITURE = listed("furniture")
 UNREAD_TAGS = {"head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "select", "dialog"}
 FORMER_TAGS = {"s", "del", "strike"}  # a crossed-out price is not the price
 FRAME_TAGS = {"header", "footer", "aside"}
 FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
-SIGN = re.compile(r"[$€£¥₹₩]")
+CENTS = re.compile(r"[.,]\d\d\b")
 PER = re.compile(r"(?:/|per )\s?\w[\w /,]{0,40}\*?", re.IGNORECASE)
 
 
@@ -22,14 +25,29 @@ class Line(NamedTuple):
     text: str
     label: str = ""
     """What it stands under: a plan's name or a heading."""
+    plan: str = ""
+    """Set if the line is that plan's price."""
+    billing: Billing = ""
+    """The position of a monthly or annual switch that shows it."""
 
 
-def read_lines(html: str) -> list[Line]:
-    """Raises ValueError if it is no page."""
-    tree = parse_html(html)
+def read_blocks(tree: Any) -> list[Block]:
+    """Takes the navigation and other noise out of the tree."""
     _drop_noise(tree)
-    blocks = _with_whole_prices(list(_blocks(tree)))
-    return [Line(block.text, label) for block, label in zip(blocks, labels(blocks), strict=True)]
+    return _with_whole_prices(list(_blocks(tree)))
+
+
+def labelled(blocks: list[Block], outline: Outline) -> list[Line]:
+    plans = outline.plans()
+    return [
+        Line(block.text, label, plans.get(at, ""), _billing(block) if at in plans else "")
+        for at, (block, label) in enumerate(zip(blocks, outline.labels(), strict=True))
+    ]
+
+
+def _billing(block: Block) -> Any:
+    marks = block.element.xpath(f"ancestor-or-self::*/@{BILLING} | .//@{BILLING}")
+    return str(marks[0]) if len(set(marks)) == 1 else ""
 
 
 def _drop_noise(tree: Any) -> None:
@@ -81,7 +99,7 @@ def _row_lines(row: Any) -> list[str]:
         return [" | ".join(filter(None, cells))] if any(cells) else []
     lines = []
     for column, cell in zip(header[1:], cells[1:], strict=True):
-        names = cells[0], own_name(column) if MONEY.search(column) else column
+        names = cells[0], MONEY.split(column)[0].strip(" :–—-(")
         name = ", ".join(each for each in names if each.casefold() not in ("", "price"))
         lines += [f"{name}: {cell}"] if cell else []
     return lines
@@ -119,6 +137,12 @@ def _with_whole_prices(blocks: list[Block]) -> list[Block]:
         last = joined[-1].text if joined else ""
         if SIGN.fullmatch(last) and block.text[0].isdigit():
             joined[-1] = Block(last + block.text, block.element)
+        elif (MONEY.fullmatch(last) and CENTS.match(block.text)) or (
+            last.isdigit() and SIGN.fullmatch(block.text)
+        ):
+            joined[-1] = Block(last + block.text, joined[-1].element)
+        elif FROM.fullmatch(last) and MONEY.match(block.text):
+            joined[-1] = Block(f"{last} {block.text}", block.element)
         elif MONEY.fullmatch(last) and PER.fullmatch(block.text):
             joined[-1] = Block(f"{last} {block.text}", joined[-1].element)
         else:

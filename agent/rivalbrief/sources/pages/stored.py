@@ -1,40 +1,51 @@
-"""The prices that page watch has stored. Nothing here fetches."""
+"""The prices and pages that page watch has stored, or that the team has saved. Nothing here fetches."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date
 from itertools import pairwise
 
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.prices import EarlierPrice, Offer, Price, PriceChange
+from rivalbrief.domain.prices import UNREAD, EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.pages.history import PriceTable, history_path, read_history
+from rivalbrief.sources.pages.compare import paired, price_moves, same_price
+from rivalbrief.sources.pages.history import History, history_path, read_history
+from rivalbrief.sources.pages.saved import saved_histories
 from rivalbrief.workspace.folder import Workspace
 
 
 def stored_prices(workspace: Workspace, competitor: Competitor, as_of: date) -> tuple[Price, ...]:
     """Its plans as last seen up to that day, in the page's order. Raises InputError for a damaged file."""
-    return tuple(
-        _price(competitor.name, url, offer, tables, as_of)
-        for url, tables in _tables(workspace, competitor, as_of)
-        for offer in tables[-1].offers
-    )
+    histories = _histories(workspace, competitor, as_of)
+    return tuple(price for history in histories for price in prices_in(history, competitor.name, as_of))
+
+
+def prices_in(history: History, competitor: str, as_of: date) -> Iterator[Price]:
+    tables = history.tables_until(as_of)
+    steps = [(new.since, {b: a for a, b in paired(old.offers, new.offers)}) for old, new in pairwise(tables)]
+    for offer in tables[-1].offers if tables else ():
+        since, earlier = _past(offer, steps, tables[0].since)
+        seen = min(tables[-1].seen, as_of)
+        yield Price(
+            **dict(offer), competitor=competitor, url=history.url, seen=seen, since=since, earlier=earlier
+        )
 
 
 def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> tuple[PriceChange, ...]:
     """Every price that changed, came or went up to that day, newest first."""
     changes = [
-        PriceChange(competitor=competitor.name, plan=offer.plan, day=new.since, before=a, after=b, url=url)
-        for url, tables in _tables(workspace, competitor, as_of)
-        for old, new in pairwise(tables)
-        for a, b in _paired(old.offers, new.offers)
-        if a != b and (offer := b or a)
+        PriceChange(
+            competitor=competitor.name, plan=offer.plan, day=new.since, before=a, after=b, url=history.url
+        )
+        for history in _histories(workspace, competitor, as_of)
+        for old, new in pairwise(history.tables_until(as_of))
+        for a, b in price_moves(old.offers, new.offers)
+        if (offer := b or a)
     ]
     return tuple(sorted(changes, key=lambda change: change.day, reverse=True))
 
 
 def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> list[Document]:
     """The text of its watched pages as last seen, unless that was after the day."""
-    histories = (read_history(history_path(workspace, competitor, page)) for page in competitor.pages)
     return [
         Document(
             url=history.url,
@@ -44,31 +55,27 @@ def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> l
             source="pages",
             owner=competitor.name,
         )
-        for history in histories
-        if history and history.lines and history.as_of <= as_of
+        for history in _histories(workspace, competitor, as_of)
+        if history.lines and history.as_of <= as_of
     ]
 
 
-def _paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[tuple[Offer | None, Offer | None]]:
-    return [(next((a for a in old if a.plan == b.plan), None), b) for b in new]
+def _histories(workspace: Workspace, competitor: Competitor, as_of: date) -> list[History]:
+    paths = dict.fromkeys(history_path(workspace, competitor, page) for page in competitor.pages)
+    return [*filter(None, map(read_history, paths)), *saved_histories(workspace, competitor, as_of)[0]]
 
 
-def _tables(
-    workspace: Workspace, competitor: Competitor, as_of: date
-) -> Iterator[tuple[str, list[PriceTable]]]:
-    for page in dict.fromkeys(competitor.pages):
-        history = read_history(history_path(workspace, competitor, page))
-        if history and (tables := [table for table in history.tables if table.since <= as_of]):
-            yield history.url, tables
-
-
-def _price(competitor: str, url: str, offer: Offer, tables: Sequence[PriceTable], as_of: date) -> Price:
+def _past(
+    offer: Offer, steps: Sequence[tuple[date, dict[Offer | None, Offer | None]]], first: date
+) -> tuple[date, tuple[EarlierPrice, ...]]:
+    """Since when it has been the price, and what it was before. A step gives each offer's forerunner."""
     earlier: list[EarlierPrice] = []
-    return Price(
-        **dict(offer),
-        competitor=competitor,
-        url=url,
-        seen=min(tables[-1].seen, as_of),
-        since=tables[-1].since,
-        earlier=tuple(earlier),
-    )
+    for day, forerunners in reversed(steps):
+        before = forerunners.get(offer)
+        if before is None or UNREAD in (before.written, offer.written):
+            first = day
+            break
+        if not same_price(before, offer):
+            earlier.append(EarlierPrice(**dict(before), until=day))
+        offer = before
+    return earlier[0].until if earlier else first, tuple(earlier)

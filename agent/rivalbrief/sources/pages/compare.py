@@ -1,0 +1,48 @@
+"""Compares two tables of prices by value."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+
+from rivalbrief.domain.prices import UNREAD, Offer
+
+Pair = tuple[Offer | None, Offer | None]
+
+
+def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """Each new offer with the old one that it continues, if any, and then those that are gone."""
+    left, partners = list(old), dict[Offer, Offer]()
+    old_plans, new_plans = ({offer.key[0] for offer in offers} for offers in (old, new))
+
+    def match(key: Callable[[Offer], object]) -> None:
+        waiting = [offer for offer in new if offer not in partners]
+        counts, found = Counter(map(key, [*left, *waiting])), {key(offer): offer for offer in left}
+        for offer in waiting:
+            if counts[key(offer)] == 2 and key(offer) in found:
+                left.remove(partners.setdefault(offer, found[key(offer)]))
+
+    match(lambda offer: (offer.key, offer.currency))
+    match(lambda offer: offer.key)
+    match(lambda offer: (offer.key[0], offer.amount))
+    match(lambda offer: (offer.key[0], offer.period))
+    match(lambda offer: offer.key[0])
+    # A plan that was renamed.
+    match(lambda offer: offer if offer.key[0] in old_plans & new_plans else (offer.key[1:], offer.amount))
+    return [(partners.get(offer), offer) for offer in new] + [(offer, None) for offer in left]
+
+
+def price_moves(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """The pairs that differ, but for plans of which either table could not read a price."""
+    unread = {offer.key[0] for offer in (*old, *new) if offer.written == UNREAD}
+    return [
+        (before, after)
+        for before, after in paired(old, new)
+        if not (before and after and same_price(before, after))
+        and not any(offer and offer.key[0] in unread for offer in (before, after))
+    ]
+
+
+def same_price(before: Offer, after: Offer) -> bool:
+    """Terms that only one of them states are no difference."""
+    terms = zip(before.key[1:], after.key[1:], strict=True)
+    same_currency = before.currency == after.currency or before.written == after.written or not before.amount
+    return before.amount == after.amount and same_currency and all(a == b for a, b in terms if a and b)

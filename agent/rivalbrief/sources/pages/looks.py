@@ -1,0 +1,113 @@
+"""Adds one look at a page to its history."""
+
+from collections.abc import Iterator, Sequence
+from datetime import date
+
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.prices import Offer
+from rivalbrief.sources.pages.changes import Difference, differences
+from rivalbrief.sources.pages.compare import paired, price_moves, same_price
+from rivalbrief.sources.pages.describe import describe
+from rivalbrief.sources.pages.history import History, PriceTable
+from rivalbrief.sources.pages.lines import Line
+from rivalbrief.sources.pages.money import MONEY
+from rivalbrief.sources.pages.offers import TableRow, read_table
+from rivalbrief.sources.pages.page import Page
+from rivalbrief.sources.pages.upgrade import upgraded
+from rivalbrief.sources.pages.walls import is_another_page, wall_in
+
+MOST_ENTRIES = 50  # of one look
+
+
+def with_look(history: History | None, page: Page, name: str, taken: date, as_of: date) -> History:
+    """`taken` is the day of the look, and `as_of` the day on which what it finds is dated."""
+    changes, tables = (history.changes, history.tables) if history else ((), ())
+    if history and not (tables or history.entries) and _was_not_the_page(history, page):
+        history = None
+    if page.entries:
+        changes += tuple(_new_entries(history, page, name, as_of))
+    elif history:
+        lines, table, found = list(history.lines), list[TableRow](), list[Difference]()
+        unknown = False
+        if history.format == 1:
+            lines, unknown = upgraded(lines, page)
+        if page.about_prices or tables:
+            table = read_table(lines)
+        if unknown:
+            found, table = (
+                [Difference(offer.plan, "", line, present=True) for offer, line in page.table],
+                page.table,
+            )
+        elif history.format == 1:
+            tables = _with_table(tables, [row.offer for row in table], history.as_of)
+        if found := found + page_differences(lines, table, page):
+            changes += (describe(name, page, found, (history.taken, taken), as_of),)
+    return History(
+        url=page.url,
+        taken=taken,
+        as_of=as_of,
+        lines=tuple(page.lines),
+        changes=changes,
+        tables=_with_table(tables, [row.offer for row in page.table], as_of),
+        entries=tuple(
+            dict.fromkeys([*(history.entries if history else ()), *(each.key for each in page.entries)])
+        ),
+    )
+
+
+def page_differences(lines: Sequence[Line], table: Sequence[TableRow], page: Page) -> list[Difference]:
+    """The moves between two tables, and then the changed lines that the tables do not account for."""
+    old, new = dict(table), dict(page.table)
+    moves = price_moves(list(old), list(new))
+    if (not old and any(MONEY.search(line.text) for line in lines)) or not new:
+        moves = []  # prices that could not be read before, or cannot be now, have not come or gone
+    steady = [
+        (a, b)
+        for a, b in paired(list(old), list(new))
+        if a and b and same_price(a, b) and a.amount is not None
+    ]
+    known_before = {"", *(old[a] for a, _ in [*moves, *steady] if a)}
+    known_after = {"", *(new[b] for _, b in [*moves, *steady] if b)}
+    found = [
+        Difference(offer.plan, old[a] if a else "", new[b] if b else "", (a, b))
+        for a, b in moves
+        if (offer := b or a)
+    ]
+    found.sort(key=lambda each: not (each.before and each.after))
+    return found + [
+        each
+        for each in differences(lines, page.lines)
+        if not (each.before in known_before and each.after in known_after) or each.changes_a_number
+    ]
+
+
+def _was_not_the_page(history: History, page: Page) -> bool:
+    """Format 1 took a wall for the page. What follows one is a first snapshot, and no news."""
+    has_money = any(MONEY.search(line.text) for line in history.lines)
+    return not has_money and (bool(wall_in(history.lines)) or is_another_page(history.lines, page.lines))
+
+
+def _new_entries(history: History | None, page: Page, name: str, as_of: date) -> Iterator[Document]:
+    """An entry with no date of its own is news only once the page has been seen without it."""
+    known = set(history.entries) if history else set()
+    seen = " ".join(line.text for line in history.lines) if history and not known else ""
+    new = [
+        each
+        for each in page.entries
+        if each.key not in known and each.title not in seen and (each.day or history)
+    ]
+    for entry in sorted(new, key=lambda each: each.day or as_of, reverse=True)[:MOST_ENTRIES]:
+        yield Document(
+            url=f"{page.url}#{entry.anchor}",
+            title=entry.title,
+            text=entry.text,
+            published=entry.day or as_of,
+            source="pages",
+            owner=name,
+        )
+
+
+def _with_table(tables: tuple[PriceTable, ...], offers: list[Offer], day: date) -> tuple[PriceTable, ...]:
+    if tables and list(tables[-1].offers) == offers:
+        return (*tables[:-1], tables[-1].model_copy(update={"seen": day}))
+    return (*tables, PriceTable(since=day, seen=day, offers=tuple(offers))) if offers else tables

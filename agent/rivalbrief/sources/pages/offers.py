@@ -1,0 +1,155 @@
+"""Makes the table of a pricing page from its lines. A price that is in doubt is left unread."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rivalbrief.domain.prices import UNREAD, Offer
+from rivalbrief.sources.pages.labels import FREE, stand_in
+from rivalbrief.sources.pages.lines import Line
+from rivalbrief.sources.pages.money import CODES, MONEY, SHARED_SIGNS, read_money
+from rivalbrief.sources.pages.terms import (
+    NOT_A_PRICE,
+    PEOPLE,
+    Terms,
+    opens_terms,
+    read_price_line,
+    read_terms,
+)
+from rivalbrief.sources.pages.vocabulary import any_of, words_in
+
+PAGE_CURRENCY = re.compile(
+    rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
+)
+POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
+STRONG = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
+DEAREST = 100_000  # in a strong currency, a larger sum with no period is a boast
+
+
+class TableRow(NamedTuple):
+    offer: Offer
+    line: str
+    """The page's own words."""
+
+
+def read_table(lines: Sequence[Line]) -> list[TableRow]:
+    stated = {code for line in lines for code in PAGE_CURRENCY.findall(line.text)}
+    currency = stated.pop() if len(stated) == 1 else ""
+    rows = [
+        row
+        for at, line in enumerate(lines)
+        if line.plan
+        for row in _rows(line, lines[at + 1 : at + 4], currency)
+    ]
+    return _without_conflicts(_without_strays(rows))
+
+
+def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
+    if not MONEY.search(line.text):
+        free = stand_in(line.text) in FREE
+        yield TableRow(Offer(plan=line.plan, amount=0 if free else None, written=line.text), line.text)
+        return
+    if not (price := read_price_line(line.text)):
+        yield TableRow(_unread(line.plan), line.text)
+        return
+    small_print = _small_print(line, below)
+    terms = price.terms
+    for text in small_print:
+        terms = terms.over(read_terms(MONEY.split(text)[0]))
+    terms = terms._replace(billing=terms.billing or line.billing)
+    if terms.billing == "monthly" and terms.unit in ("", *PEOPLE):
+        terms = terms.over(Terms(period="month"))
+    if not any(terms) and below and _is_caption(below[0].text):
+        return
+    offer = _offer(line.plan, price.written, terms, currency)
+    if not terms.period and offer.currency in STRONG and (offer.amount or 0) >= DEAREST:
+        return
+    starting = price.starting and offer.amount is not None
+    yield TableRow(
+        offer.model_copy(update={"written": f"from {offer.written}"}) if starting else offer, line.text
+    )
+    for text, skipped in [(line.text, 1), *((text, 0) for text in small_print)]:
+        for written, after in list(zip(MONEY.findall(text), MONEY.split(text)[1:], strict=True))[skipped:]:
+            if other := _alternative(offer, written, after, currency):
+                yield TableRow(other, text)
+
+
+def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
+    """The lines after a price that go on to say what it pays for, past the other position of a switch."""
+    twin = bool(below) and line.billing and below[0].plan == line.plan and below[0].billing != line.billing
+    found = []
+    for each in below[1:] if twin else below[:2]:
+        if each.plan or not (opens_terms(each.text) or each.text.lower().startswith("or ")):
+            break
+        billing = read_terms(MONEY.split(each.text)[0]).billing
+        if not (line.billing and billing and billing != line.billing):
+            found.append(each.text)
+    return found
+
+
+def _is_caption(text: str) -> bool:
+    """Whether a line says that the sum above it is something else, as "saved by our customers" does."""
+    return not NOT_A_PRICE.isdisjoint(words_in(text)[:1]) and text[0].islower() and text[:4] != "free"
+
+
+def _alternative(first: Offer, written: str, after: str, currency: str) -> Offer | None:
+    """A second amount counts if its own words say how it differs, as "$20 if billed monthly" does."""
+    terms = read_terms(after) if opens_terms(after) else Terms()
+    if NOT_A_PRICE.intersection(words_in(after.partition(". ")[0])[:4]) or first.amount is None:
+        return None
+    if (terms.billing or first.billing, terms.period or first.period) == (first.billing, first.period):
+        return None
+    offer = _offer(first.plan, written, terms.over(Terms(unit=first.unit)), currency)
+    if not terms.period and first.period == "month":
+        whole_year = terms.billing == "annually" and (offer.amount or 0) > first.amount
+        return offer.model_copy(update={"period": "year" if whole_year else "month"})
+    return offer
+
+
+def _offer(plan: str, written: str, terms: Terms, page_currency: str) -> Offer:
+    if not (money := read_money(written)):
+        return _unread(plan)
+    amount, currency = money
+    if page_currency in SHARED_SIGNS.get(currency, ()):
+        currency = page_currency
+    currency = "USD" if currency == "$" else currency
+    if POINT_BEFORE_THREE.search(written):  # "1.250" is either 1250 or 1¼
+        by_use = bool(terms.unit) and terms.period not in ("month", "year")
+        if by_use != (currency in ("USD", "GBP")):
+            return _unread(plan)
+        amount = round(amount / 1000, 3) if by_use else amount
+    return Offer(plan=plan, amount=amount, currency=currency, written=written, **terms._asdict())
+
+
+def _unread(plan: str) -> Offer:
+    return Offer(plan=plan, amount=None, written=UNREAD)
+
+
+def _without_strays(rows: list[TableRow]) -> list[TableRow]:
+    """Among dollar prices, "PHP 8.2" is no sum of pesos."""
+    sure = {
+        offer.currency
+        for offer, _ in rows
+        if offer.amount and (offer.terms or not offer.written[0].isalpha())
+    }
+    return [row for row in rows if not (sure and row.offer.amount) or row.offer.currency in sure]
+
+
+def _without_conflicts(rows: list[TableRow]) -> list[TableRow]:
+    """A price that the page repeats counts once. Of two amounts on the same terms, neither is taken."""
+    groups: dict[object, list[TableRow]] = defaultdict(list)
+    for row in rows:
+        groups[row.offer.key, row.offer.currency].append(row)
+    kept = [
+        group[0]
+        if len({offer.amount for offer, _ in group}) == 1
+        else TableRow(_unread(group[0].offer.plan), "")
+        for group in groups.values()
+    ]
+    fuller = {(offer.plan, offer.amount) for offer, _ in kept if offer.terms}
+    return list(
+        dict.fromkeys(
+            row for row in kept if row.offer.terms or (row.offer.plan, row.offer.amount) not in fuller
+        )
+    )

@@ -1,0 +1,127 @@
+"""Reads one line as a price: an amount with what it pays for, and nothing that says otherwise."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple, cast
+
+from rivalbrief.domain.prices import Billing
+from rivalbrief.sources.pages.money import CODES, MONEY
+from rivalbrief.sources.pages.vocabulary import any_of, listed, meanings, words_in
+
+PERIODS, ADVERBS = meanings("periods"), meanings("adverbs")
+NOT_A_PRICE, BILLED, PEOPLE = listed("not_a_price"), listed("billed"), listed("people")
+UNIT_ENDS = listed("unit_ends") | BILLED | ADVERBS.keys()
+PERIOD_OF = {"monthly": "month", "annually": "year"}
+LONGEST_LINE = 160
+LONGEST_NAME = 60
+
+_AFTER_A = any_of(["month", "year", "week", "day", "hour", *PEOPLE])
+_PER = rf"(?:/|\b{any_of(listed('per'))}\b|\ban?\b(?= {_AFTER_A}\b))"
+PER = re.compile(_PER, re.IGNORECASE)
+FROM = re.compile(rf"\b{any_of(listed('from'))}:? ?$", re.IGNORECASE)
+EMPHASIS = re.compile(rf"\b{any_of(listed('emphasis'))}\b:? ?$", re.IGNORECASE)
+ONCE = re.compile(rf"\b{any_of(listed('once'))}\b", re.IGNORECASE)
+TAX = re.compile(
+    r"(?:\+|\b(?:plus|ex|excl|incl|inc|zzgl|inkl)\b\.?) ?(?:vat|gst|tax|mwst)\w*\.?|\b(?:ht|ttc)\b", re.I
+)
+MARKS = " *†‡¹²³⁴⁵⁶⁷⁸⁹(),.;:|·•–—-"
+OPENS_TERMS = re.compile(
+    rf"(?:{any_of(CODES)} ?)?(?:{_PER}|(?:(?:if|when|bei) )?{any_of({*ADVERBS, *BILLED} - {'plan'})}\b"
+    rf"|{ONCE.pattern}|{any_of(PEOPLE)} ?/)",
+    re.IGNORECASE,
+)
+
+
+class Terms(NamedTuple):
+    period: str = ""
+    unit: str = ""
+    billing: Billing = ""
+
+    def over(self, other: "Terms") -> "Terms":
+        """These terms, with what they leave unsaid taken from the other."""
+        return Terms(self.period or other.period, self.unit or other.unit, self.billing or other.billing)
+
+
+class PriceLine(NamedTuple):
+    name: str
+    """The words before the price in "Pro: $20". Empty if it stands alone."""
+    written: str
+    """The first amount."""
+    starting: bool
+    terms: Terms
+
+
+@lru_cache(maxsize=4096)
+def read_price_line(text: str) -> PriceLine | None:
+    """None for a sentence that only mentions a sum, and for two amounts that nothing tells apart."""
+    cells = text.split(" | ")
+    priced = [cell for cell in cells if MONEY.search(cell)]
+    if len(priced) != 1 or len(priced[0]) > LONGEST_LINE:
+        return None
+    if priced[0] != cells[0]:
+        return read_price_line(f"{cells[0]}: {priced[0]}")
+    first, *more = MONEY.finditer(priced[0])
+    lead, rest = priced[0][: first.start()], MONEY.split(priced[0])[1]
+    starting = bool(FROM.search(lead)) or (rest.startswith("+") and not TAX.match(rest))
+    named = _name(EMPHASIS.sub("", FROM.sub("", lead)).strip())
+    rest = TAX.sub("", rest).lstrip(MARKS + "+")
+    if named is None or (rest and not opens_terms(rest)) or (more and not rest):
+        return None
+    remark = (
+        {*words_in(rest)} - {*words_in(read_terms(rest).unit)} - {"including", "includes", "minimum", "min"}
+    )
+    if remark & NOT_A_PRICE and not (remark & NOT_A_PRICE <= {"save"} and "%" in rest):
+        return None
+    return PriceLine(named[0], first[0], starting, read_terms(rest).over(named[1]))
+
+
+def opens_terms(text: str) -> bool:
+    """Whether a text goes on from an amount, as "per month" and "Billed annually" do."""
+    text = text.lstrip(MARKS)
+    bare_word = len(words_in(text)) == 1 and text.casefold() not in ADVERBS and not text.startswith("/")
+    if text.startswith(("Pro", "Al ", "Par ")) and not read_terms(text).period:  # a plan's name, in English
+        return False
+    return (
+        bool(OPENS_TERMS.match(text)) and any(read_terms(text)) and not (bare_word and not ONCE.match(text))
+    )
+
+
+def read_terms(text: str) -> Terms:
+    """From the first sentence, up to any alternative or offer of a saving."""
+    text = re.split(r"(?<=\w{3})\. |;| or (?!(?i:annual|year|month))|(?i:\bsave\b)", f"{text} ")[0]
+    period, units = "once" if ONCE.search(text) else "", []
+    lead, *parts = PER.split(text)
+    units += [word for word in words_in(lead)[:1] if word in PEOPLE]
+    for part in parts:
+        words = re.findall(r"\d[\d,.]*\w*|[^\W\d][\w-]*|[,(]", part)
+        if words and words[0].casefold() in PERIODS and not (words[0] == "M" and words[1:]):
+            period = period or PERIODS[words[0].casefold()]
+            continue
+        end = next((i for i, word in enumerate(words) if word.casefold() in UNIT_ENDS or word in ",("), None)
+        units += [unit.casefold() if unit.istitle() else unit] if (unit := " ".join(words[:end][:4])) else []
+    words = words_in(text)
+    kinds = {ADVERBS[word] for word in words if word in ADVERBS}
+    kind = kinds.pop() if len(kinds) == 1 else ""
+    if kind and not period and BILLED.isdisjoint(words):
+        return Terms(PERIOD_OF[kind], " per ".join(units))
+    return Terms(period, " per ".join(units), cast(Billing, kind))
+
+
+def _name(lead: str) -> tuple[str, Terms] | None:
+    """A name, and the terms that stand in it, as in a table's "Pro, Price per month:"."""
+    name = lead.rstrip(MARKS.replace(")", ""))
+    set_off = lead.endswith((":", "–", "—", "-"))
+    if not set_off and not all(word[0].isupper() or word[0].isdigit() for word in name.split()):
+        return None
+    if len(name) > LONGEST_NAME or ({*words_in(name)} - {"free", "max"}) & NOT_A_PRICE:
+        return None
+    parts, terms = [], Terms()
+    for part in filter(None, name.split(", ")):
+        bare = re.sub(r"(?i)\b(?:price|cost|fee|rate|preis|prix)s?\b", "", part).strip()
+        if not bare.strip(MARKS) or opens_terms(bare):
+            found = read_terms(bare)
+            adverb = ADVERBS.get(bare.casefold())  # a column "Annual" may hold the price of a month or a year
+            terms = terms.over(Terms(billing="annually") if adverb == "annually" else found)
+        else:
+            parts.append(part)
+    return ", ".join(parts), terms

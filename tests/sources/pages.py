@@ -1,0 +1,18 @@
+"""Looks at invented pages, with no server."""
+
+from datetime import date, timedelta
+from pathlib import Path
+
+from rivalbrief.sources.pages.looks import with_look
+from rivalbrief.sources.pages.page import read_watched_page
+
+CASES = Path(__file__).with_name("page_cases")
+PRICING = "https://nw.example/pricing"
+
+
+def looks(*pages, url=PRICING, history=None):
+    """The history after one look a week, from 8 March 2026."""
+    for week, html in enumerate(pages):
+        day = date(2026, 3, 8) + timedelta(weeks=week)
+        history = with_look(history, read_watched_page(html, url), "Northwind", day, day)
+    return history
