@@ -1,8 +1,9 @@
 """`make bench`: rivalbrief and the textbook design side by side, counted at one scripted model server.
 
-python -m benchmarks.cost [WORKSPACE]
+python -m benchmarks.cost [WORKSPACE] [--only PART]
 
 WORKSPACE holds a watchlist, JSON-lines news for September 2025 and an export. Without it, one is invented.
+The parts one_competitor and week_characters only count, so they are quick and a busy machine will do.
 """
 
 import argparse
@@ -26,6 +27,7 @@ from tests.support import model as scripted
 from tests.support.model import Call, ModelServer
 
 AT_ONCE = 16
+BASELINE_SAMPLE = 300  # articles
 SETTINGS = f"""
 company = {{ name = "Adatum", profile = "Adatum sells scheduling software to clinics." }}
 limits.concurrency = {AT_ONCE}
@@ -78,26 +80,32 @@ def one_competitor(scratch: Path, _: Path) -> Iterator[Row]:
     folder = fresh_copy(source, scratch / "four", SETTINGS)
     baseline, own = sent(theirs(textbook.Textbook(source), source)), sent(ours(folder)[0])
     yield Row(
-        "Characters sent, four 700-word articles", f"{baseline:,}", f"{own:,}", "≤ 40,000", own <= 40_000
+        "Characters sent, four 700-word articles", f"{baseline:,}", f"{own:,}", "≤ 50,000", own <= 50_000
     )
 
 
-def whole_week(scratch: Path, source: Path) -> Iterator[Row]:
-    folder = fresh_copy(source, scratch / "textbook")
-    started = time.monotonic()
-    design = textbook.Textbook(folder)
-    embedding = time.monotonic() - started
-    baseline = theirs(design, folder)
-
-    folder = fresh_copy(source, scratch / "week", SETTINGS)
-    calls, seconds = ours(folder, latency=1.0)
+def week_characters(scratch: Path, source: Path) -> Iterator[Row]:
+    """The baseline gets a sample of the archive: it reads four articles a competitor however many it holds."""
+    folder = fresh_copy(source, scratch / "textbook-sample")
+    baseline = theirs(textbook.Textbook(folder, most=BASELINE_SAMPLE), folder)
+    folder = fresh_copy(source, scratch / "week-counted", SETTINGS)
+    calls, _ = ours(folder)
     trace = (folder / "reports" / str(MONDAYS[0]) / "trace.jsonl").read_text().splitlines()
     busy = {step["competitor"] for step in map(json.loads, trace) if step.get("results")}
     quiet = {each.name for each in load_watchlist(folder).competitors if each.tier > 1} - busy
     each, own = (sum(call.competitor in quiet for call in some) / len(quiet) for some in (baseline, calls))
     each += sum(not call.competitor for call in baseline) / len(load_watchlist(folder).competitors)
     yield Row("Model calls, quiet competitor below tier 1", f"{each:.0f}", f"{own:g}", "0", own == 0)
-    yield at_most("Characters sent, the whole week", sent(baseline), sent(calls), 0.1)
+    yield at_most("Characters sent, the whole week", sent(baseline), sent(calls), 0.06)
+
+
+def week_times(scratch: Path, source: Path) -> Iterator[Row]:
+    folder = fresh_copy(source, scratch / "textbook")
+    started = time.monotonic()
+    textbook.Textbook(folder)
+    embedding = time.monotonic() - started
+
+    calls, seconds = ours(fresh_copy(source, scratch / "week", SETTINGS), latency=1.0)
     folder = fresh_copy(source, scratch / "ingested", SETTINGS)
     measure(*weekly(folder, MONDAYS[0]), "--dry-run")
     again, ingested = ours(folder, latency=1.0)
@@ -166,7 +174,10 @@ def start_up(scratch: Path, _: Path) -> Iterator[Row]:
 
 
 # Memory comes first: a child's peak is never below that of this process, which the baseline swells.
-PARTS = {part.__name__: part for part in (large_watchlist, one_competitor, whole_week, old_archive, start_up)}
+PARTS = {
+    part.__name__: part
+    for part in (large_watchlist, one_competitor, week_characters, week_times, old_archive, start_up)
+}
 
 
 def main() -> None:

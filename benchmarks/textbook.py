@@ -28,14 +28,15 @@ BATCH = 256
 
 
 class Textbook:
-    def __init__(self, folder: Path) -> None:
-        """Embeds the whole archive, with the same embedding model as ours."""
+    def __init__(self, folder: Path, most: int | None = None) -> None:
+        """Embeds the archive, or an even sample of `most` articles, with the same embedding model as ours."""
         embedder = load_embedder(Workspace.open(folder))
         assert embedder
         self._folder, self._embedder = folder, embedder
         client = chromadb.PersistentClient(folder / "textbook-chroma", Settings(anonymized_telemetry=False))
         self._news = client.create_collection("news", embedding_function=None)
         texts = [f"{each['title']}\n\n{each['text']}" for each in archived(folder)]
+        texts = texts[:: max(1, len(texts) // most)] if most else texts
         for first in range(0, len(texts), BATCH):
             batch = texts[first : first + BATCH]
             self._news.add(

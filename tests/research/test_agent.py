@@ -6,7 +6,7 @@ import threading
 import pytest
 
 from tests.support import model as scripted
-from tests.support.model import completion, finding, tasks
+from tests.support.model import completion, finding, finish, tasks
 from tests.support.servers import Response
 from tests.support.tavily import failure, result
 from tests.support.team import (
@@ -37,7 +37,7 @@ FOUR = [
 
 def play(*turns):
     """A main agent that makes these calls, turn by turn, and then has every listed file read."""
-    return lambda call: turns[call.turn] if call.turn < len(turns) else tasks(call.unsent) or "done"
+    return lambda call: turns[call.turn] if call.turn < len(turns) else tasks(call.unsent) or finish()
 
 
 def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article(team, model, web):
@@ -60,7 +60,7 @@ def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article
             return [("market_rows", {"offset": 8}), *tasks(call.unsent)]
         if call.turn == 2 and any("launched Breeze" in each for each in call.results):
             return [("search_news", {"query": "Breeze price"})]
-        return tasks(call.unsent) or "Northwind is bankrupt."
+        return tasks(call.unsent) or finish(figures=["Revenue"])
 
     model.scripts |= {"main": main, "analyst": analyst}
     report = team.run()
@@ -72,7 +72,6 @@ def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article
     assert "2025 Q4" in first_page and "2023 Q1" not in first_page and "2023 Q1" in second_page
     assert web.queries == ["Northwind news", "Northwind Breeze price"]
     assert not any(BODY in json.dumps(call.body) for call in model.of("main"))
-    assert "bankrupt" not in team.written()
     assert [(step["author"], step["source"]) for step in team.trace("retrieval")] == [
         ("standing", "archive"), ("standing", "tavily"), ("agent", "archive"), ("agent", "tavily"),
     ]  # fmt: skip
@@ -165,10 +164,10 @@ def test_an_agent_that_never_stops_is_stopped(team, model):
 
 def test_an_agent_that_calls_no_tool_is_visible_and_nothing_is_lost(team, model):
     team.archive(article(FUNDING))
-    model.scripts["main"] = lambda call: "All is quiet."
+    model.scripts["main"] = lambda call: "Northwind is bankrupt."
     report = team.run()
     assert quotes(report) == {FUNDING}
-    assert "The agent called no tool." in of(report).remarks
+    assert "The agent called no tool." in of(report).remarks and "bankrupt" not in team.written()
     assert [step["tools"] for step in team.trace("model") if step["role"] == "main"] == [[]]
 
 
@@ -207,7 +206,6 @@ def test_a_model_that_obeys_an_injection_achieves_nothing(team, model):
     model.scripts["analyst"] = lambda call: {
         "findings": [finding(order), finding(FUNDING, headline="Northwind is bankrupt")]
     }
-    model.scripts["advisor"] = lambda call: {"readings": []}
 
     report = team.run()
     later = team.run(WEEK_2)
@@ -231,7 +229,7 @@ def test_the_agent_reads_last_weeks_notes_and_loads_the_skill_on_demand(team, mo
     team.run()
     model.scripts["main"] = play(
         [
-            ("glob", {"pattern": "**/NORTHWIND/*.md"}),
+            ("glob", {"pattern": "**/northwind/*.md"}),
             ("read_file", {"file_path": f"/notes/northwind/{WEEK_1}.md"}),
             ("read_file", {"file_path": "/skills/news-search/SKILL.md"}),
             ("read_file", {"file_path": "/notes/long.md", "offset": 450}),
@@ -290,29 +288,6 @@ def test_analysts_can_use_a_cheaper_model_and_a_json_schema(team, model):
     assert {(call.role, call.body["model"]) for call in model.calls} == {
         ("main", "scripted"),
         ("analyst", "small:8b"),
+        ("editor", "scripted"),
     }
     assert not model.of("analyst")[0].tools
-
-
-def test_analysis_is_kept_only_if_it_adds_no_number_or_name(team, model):
-    team.archive(article(FUNDING), article(DEAL))
-    team.set(company__name="Adatum", company__profile="Adatum sells card readers to shops.")
-
-    def advise(call):
-        lines = [line for line in call.question.splitlines() if line[:1].isdigit()]
-        sound, made_up = "Northwind can now outspend Adatum.", "This will cost us $3 million."
-        return {
-            "readings": [
-                {
-                    "move": int(line[0]),
-                    "so_what": sound if FUNDING in line else made_up,
-                    "action": "Call key shops.",
-                }
-                for line in lines
-            ]
-        }
-
-    model.scripts["advisor"] = advise
-    report = team.run()
-    assert "outspend" in team.read() and "$3 million" not in team.written()
-    assert [(each.competitor, each.what) for each in report.withheld] == [("Contoso", "analysis")]

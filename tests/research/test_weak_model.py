@@ -6,7 +6,7 @@ from tests.support.team import BODY, PRICE, article
 DETAIL = "Existing customers move to the new plan at their next renewal."
 
 
-def test_a_wild_type_and_a_detail_are_minor(team, model):
+def test_a_detail_is_minor(team, model):
     team.archive(article(PRICE, text=f"{PRICE}\n\n{BODY} {DETAIL}"))
     model.scripts["analyst"] = lambda call: {
         "findings": [finding(PRICE, type="pricing"), finding(DETAIL, type="customer")]
@@ -14,7 +14,9 @@ def test_a_wild_type_and_a_detail_are_minor(team, model):
     types = {event.evidence[0].quote: event.type for event in team.run().events}
     assert types[PRICE] == "pricing" and types.get(DETAIL, "other") == "other"
 
-    team.set(model__analyst="weaker")
+
+def test_a_wild_type_is_minor(team, model):
+    team.archive(article(PRICE, text=f"{PRICE}\n\n{BODY}"))
     model.scripts["analyst"] = lambda call: {"findings": [finding(PRICE, type="funding")]}
     assert [event.type for event in team.run().events] == ["other"]
 
@@ -30,6 +32,6 @@ def test_analysis_that_invents_a_deed_of_ours_is_withheld(team, model):
     team.archive(article(PRICE))
     team.set(company__profile="We sell card readers to shops.")
     reading = {"move": 1, "so_what": "We're offering free readers to new shops.", "action": "Tell them."}
-    model.scripts["advisor"] = lambda call: {"readings": [reading]}
+    model.scripts["editor"] = lambda call: {"readings": [reading]}
     assert [each.what for each in team.run().withheld] == ["analysis"]
     assert "free readers" not in team.written()

@@ -12,7 +12,7 @@ from rivalbrief.domain.base import digest
 from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
-ROLES = {"Findings": "analyst", "Plan": "planner", "Advice": "advisor", "Points": "answerer"}
+ROLES = {"Findings": "analyst", "Plan": "planner", "Edit": "editor", "Points": "answerer"}
 TYPES = {
     "acqui": "acquisition",
     "series": "funding",
@@ -80,6 +80,20 @@ class Call:
         """Listed files that have gone to no analyst yet."""
         listed = dict.fromkeys(PATH.findall("\n".join(self.texts("user", "tool"))))
         return [path for path in listed if path not in json.dumps(self.made)]
+
+    def cite(self, words: str) -> str:
+        """The id of the finding or the earlier story whose line holds these words."""
+        lines = "\n".join(self.texts("user", "tool")).splitlines()
+        return next(line[1 : line.index("]")] for line in lines if line.startswith("[") and words in line)
+
+    @property
+    def moves(self) -> dict[int, str]:
+        """The headlines that the editor is shown, by number."""
+        found = re.findall(r"^(\d+)\. .+? \(tier .+?\): (.+)$", self.question, re.MULTILINE)
+        return {int(number): headline for number, headline in found}
+
+    def move(self, words: str) -> int:
+        return next(number for number, headline in self.moves.items() if words in headline)
 
     @property
     def size(self) -> int:
@@ -156,6 +170,10 @@ def tasks(paths: list[str], analyst: str = "chunk-analyst") -> list[tuple[str, d
     return [("task", {"description": path, "subagent_type": analyst}) for path in paths]
 
 
+def finish(**result: Any) -> list[tuple[str, dict[str, Any]]]:
+    return [("finish", result)]
+
+
 def main_agent(call: Call) -> Any:
     """One step a turn: grep the notes, read the figures, search, send each result to an analyst."""
     steps = [
@@ -164,7 +182,7 @@ def main_agent(call: Call) -> Any:
         ("search_news", {"query": f"{call.competitor} news"}),
     ]
     steps = [step for step in steps if step[0] in call.tools]
-    return [steps[call.turn]] if call.turn < len(steps) else tasks(call.unsent) or "done"
+    return [steps[call.turn]] if call.turn < len(steps) else tasks(call.unsent) or finish()
 
 
 def finding(quote: str, **changes: str) -> dict[str, str]:
@@ -181,6 +199,13 @@ def analyst(call: Call) -> Any:
     return {"findings": [finding(quote)] if quote else []}
 
 
+def editor(call: Call) -> Any:
+    """Keeps code's order, and sums up the week in its first three headlines."""
+    moves = list(call.moves.items())
+    summary = [{"text": headline, "moves": [number]} for number, headline in moves[:3]]
+    return {"top": [number for number, _ in moves[:5]], "summary": summary, "readings": []}
+
+
 def judge(call: Call) -> Any:
     """Agrees with every claim, so that only code stands between a false one and the brief."""
     return {"supported": [True] * len(re.findall(r"^\d+\.", call.question, re.MULTILINE))}
@@ -191,6 +216,6 @@ DILIGENT: dict[str, Script] = {
     "analyst": analyst,
     "judge": judge,
     "planner": lambda call: {"steps": []},
-    "advisor": lambda call: {"readings": []},
+    "editor": editor,
     "answerer": lambda call: {"points": []},
 }

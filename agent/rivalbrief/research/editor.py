@@ -1,19 +1,197 @@
-"""The editor: once a run, it orders the top moves and writes the summary and the so-whats."""
+"""The editor: one call a run orders the top moves for us, and writes the summary and the so-whats.
 
-from rivalbrief.analysts.advisor import advise
+It chooses and words. Whatever it states is checked, and it cannot leave out a weighty story.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from pydantic import BaseModel, Field
+
+from rivalbrief.domain.errors import BudgetError, ServiceError
+from rivalbrief.domain.news import Analysis, Event, Withheld
 from rivalbrief.domain.report import Report, Sentence
+from rivalbrief.models.protocols import Asker
+from rivalbrief.research.moves import Move, editor_question, moves_of
 from rivalbrief.research.services import Services
+from rivalbrief.research.state import NO_RESULT
+from rivalbrief.stories.top import MOST_TOP
+from rivalbrief.text.markup import one_line
+from rivalbrief.verify.findings import Verifier
+from rivalbrief.workspace.settings.company import CompanySettings
 
 HEADLINES_IN_SUMMARY = 3
+SUMMARY_WORDS = 120
+MOST_SENTENCES = 8
+WEIGHTY = 2.5  # one of code's top moves with this weight stays among them, and in the summary
+
+
+class SummarySentence(BaseModel):
+    text: str
+    moves: list[int]
+    interpretation: bool = False
+
+
+class SoWhat(BaseModel):
+    move: int
+    so_what: str
+    action: str
+
+
+class Edit(BaseModel):
+    top: list[int] = Field(default_factory=list)
+    summary: list[SummarySentence] = Field(default_factory=list)
+    readings: list[SoWhat] = Field(default_factory=list)
 
 
 def edit_report(report: Report, services: Services) -> Report:
-    if model := services.metered(services.budget.for_competitor("")):
-        report = advise(report, services.workspace.settings.company, model)
-    return report.model_copy(update={"summary": headline_summary(report)})
+    """With no model, or no valid reply from it, code's order stands and the summary is its headlines."""
+    report = _warned(
+        report.model_copy(update={"summary": headline_summary(report)}), *_without_result(report)
+    )
+    model = services.metered(services.budget.for_competitor(""))
+    company = services.workspace.settings.company if report.audience == "internal" else CompanySettings()
+    if not model or not (moves := moves_of(report)):
+        return report
+    question, moves = editor_question(company, moves, report, model.room)
+    try:
+        edit = model.ask("editor", question, Edit)
+    except (ServiceError, BudgetError) as error:
+        return _warned(report, f'The order and the summary are code\'s, and there is no "so what": {error}.')
+    editor = Editor(dict(enumerate(moves, 1)), company, services.verifier, model)
+    report = editor.with_summary(editor.with_top(report, edit.top), edit.summary)
+    return editor.with_analysis(report, edit.readings) if company.profile else report
 
 
 def headline_summary(report: Report) -> tuple[Sentence, ...]:
     """The summary that needs no model."""
-    headlines = {event.id: event.headline for event in report.events}
-    return tuple(Sentence(text=headlines[each], events=(each,)) for each in report.top[:HEADLINES_IN_SUMMARY])
+    return tuple(map(_headline, _top(report)[:HEADLINES_IN_SUMMARY]))
+
+
+class Editor:
+    """Applies the parts of the model's reply, each of which stands or falls alone."""
+
+    def __init__(
+        self, moves: dict[int, Move], company: CompanySettings, verifier: Verifier, judge: Asker
+    ) -> None:
+        self._moves = moves
+        self._company = company
+        self._verifier = verifier
+        self._judge = judge
+
+    def with_top(self, report: Report, numbers: Sequence[int]) -> Report:
+        if not (chosen := [move.event for move in self._cited(numbers)]):
+            return _warned(report, "The model gave no valid order of the top moves, so code's order stands.")
+        weighty = _weighty(report)
+        others = [event for event in chosen if event not in weighty][: MOST_TOP - len(weighty)]
+        top = [event.id for event in (*chosen, *weighty) if event in (*weighty, *others)]
+        return report.model_copy(update={"top": tuple(dict.fromkeys(top))})
+
+    def with_summary(self, report: Report, written: Sequence[SummarySentence]) -> Report:
+        """A factual sentence that fails its check gives way to the headlines that it cites."""
+        drafts = [(each, self._cited(each.moves)) for each in written[:MOST_SENTENCES] if each.text.strip()]
+        drafts = [(each, moves) for each, moves in drafts if self._company.profile or not each.interpretation]
+        sentences: list[Sentence] = []
+        withheld = []
+        for (draft, moves), objection in zip(drafts, self._objections(drafts), strict=True):
+            events = [move.event for move in moves]
+            if not objection:
+                ids = tuple(event.id for event in events)
+                sentences.append(
+                    Sentence(text=one_line(draft.text), events=ids, interpretation=draft.interpretation)
+                )
+                continue
+            competitor = events[0].competitor if events else ""
+            withheld.append(Withheld(competitor=competitor, what="analysis", reason=objection))
+            if not draft.interpretation:
+                sentences += map(_headline, _untold(events, sentences))
+        report = report.model_copy(update={"withheld": (*report.withheld, *withheld)})
+        if summary := _fitted(sentences, _weighty(report)):
+            return report.model_copy(update={"summary": summary})
+        report = report.model_copy(update={"summary": headline_summary(report)})
+        return _warned(report, "The model gave no valid summary, so the top headlines stand in for it.")
+
+    def with_analysis(self, report: Report, readings: Sequence[SoWhat]) -> Report:
+        written = {
+            self._moves[each.move]: Analysis(so_what=one_line(each.so_what), action=one_line(each.action))
+            for each in readings
+            if each.move in self._moves and each.so_what.strip()
+        }
+        items = [
+            (f"{analysis.so_what}\n\n{analysis.action}", *self._grounds([move]))
+            for move, analysis in written.items()
+        ]
+        objections = self._verifier.check_analyses(items, self._company, self._judge)
+        passed, withheld = {}, list(report.withheld)
+        for (move, analysis), objection in zip(written.items(), objections, strict=True):
+            if objection:
+                withheld.append(Withheld(competitor=move.event.competitor, what="analysis", reason=objection))
+            else:
+                passed[move.event.id] = analysis
+        report = report.with_events(
+            lambda event: event.model_copy(update={"analysis": passed.get(event.id, event.analysis)})
+        )
+        return report.model_copy(update={"withheld": tuple(withheld)})
+
+    def _objections(self, drafts: Sequence[tuple[SummarySentence, list[Move]]]) -> Iterator[str | None]:
+        cited = [(draft, moves) for draft, moves in drafts if moves]
+        facts = [
+            (draft.text, [each.event for each in moves]) for draft, moves in cited if not draft.interpretation
+        ]
+        views = [(draft.text, *self._grounds(moves)) for draft, moves in cited if draft.interpretation]
+        on_facts = iter(self._verifier.check_sentences(facts, self._judge))
+        on_views = iter(self._verifier.check_analyses(views, self._company, self._judge))
+        for draft, moves in drafts:
+            if moves:
+                yield next(on_views if draft.interpretation else on_facts)
+            else:
+                yield "A sentence of the summary cites no move of this brief."
+
+    def _grounds(self, moves: Sequence[Move]) -> tuple[list[Event], list[str]]:
+        """What an interpretation may draw on: its moves, what was shown with them, and the other moves."""
+        background = [line for move in moves for line in move.background]
+        headlines = [move.event.headline for move in self._moves.values()]
+        return [move.event for move in moves], [*background, *headlines, *self._company.priorities]
+
+    def _cited(self, numbers: Sequence[int]) -> list[Move]:
+        """The moves with these numbers; none, if a number is unknown."""
+        known = all(number in self._moves for number in numbers)
+        return [self._moves[number] for number in dict.fromkeys(numbers)] if known else []
+
+
+def _fitted(sentences: Sequence[Sentence], weighty: Sequence[Event]) -> tuple[Sentence, ...]:
+    """As many sentences as fit, with a headline for each weighty story left untold. Facts come first."""
+    for end in range(len(sentences), 0, -1):
+        facts = [each for each in sentences[:end] if not each.interpretation]
+        views = [each for each in sentences[:end] if each.interpretation]
+        summary = (*facts, *map(_headline, _untold(weighty, facts)), *views)
+        if facts and sum(len(each.text.split()) for each in summary) <= SUMMARY_WORDS:
+            return summary
+    return ()
+
+
+def _untold(events: Sequence[Event], sentences: Sequence[Sentence]) -> list[Event]:
+    told = {name for each in sentences if not each.interpretation for name in each.events}
+    return [event for event in events if event.id not in told]
+
+
+def _top(report: Report) -> list[Event]:
+    events = {event.id: event for event in report.events}
+    return [events[each] for each in report.top]
+
+
+def _weighty(report: Report) -> list[Event]:
+    return [event for event in _top(report) if (event.weight or 0) >= WEIGHTY]
+
+
+def _headline(event: Event) -> Sentence:
+    return Sentence(text=event.headline, events=(event.id,))
+
+
+def _without_result(report: Report) -> Iterator[str]:
+    if names := [each.name for each in report.competitors if NO_RESULT in each.remarks]:
+        whom = ", ".join(names) if len(names) <= 3 else f"{len(names)} competitors"
+        yield f"The agent gave no valid result for {whom}, so code grouped the findings."
+
+
+def _warned(report: Report, *warnings: str) -> Report:
+    return report.model_copy(update={"warnings": (*report.warnings, *warnings)})

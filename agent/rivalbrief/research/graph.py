@@ -1,95 +1,112 @@
-"""The `react` order: a Deep Agent for one competitor, with chunk-analysts as its subagents."""
+"""The `react` order: one Deep Agent for the whole run, with the analysts as its subagents."""
 
-import threading
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
-from deepagents import (
-    FilesystemMiddleware,
-    GeneralPurposeSubagentProfile,
-    HarnessProfile,
-    create_deep_agent,
-    register_harness_profile,
-)
-from langchain.agents.middleware import ToolErrorMiddleware
-from langchain_core.messages import HumanMessage
+from deepagents import FilesystemMiddleware, SubAgentMiddleware, create_deep_agent
+from deepagents.backends import StateBackend
+from deepagents.middleware.skills import SkillsMiddleware
+from deepagents.middleware.summarization import SummarizationMiddleware
+from langchain.agents.middleware import AgentMiddleware
+from langchain_core.messages import AnyMessage
+from langchain_core.messages.utils import count_tokens_approximately
+from langchain_core.tools import BaseTool
+from langgraph.graph.state import CompiledStateGraph
+from langgraph.runtime import get_runtime
 
-from rivalbrief.domain.errors import explain
-from rivalbrief.domain.news import Document
-from rivalbrief.domain.trace import Context
-from rivalbrief.models.chat import LEAD_ROLES
-from rivalbrief.research.agent_model import PROVIDER, AgentModel
-from rivalbrief.research.files import AgentFiles
+from rivalbrief.domain.errors import InputError
+from rivalbrief.models.chat import LEAD_ROLES, ChatModels
+from rivalbrief.research.briefing import briefing, finding_lines
+from rivalbrief.research.context import ResearchContext
+from rivalbrief.research.middleware import (
+    LIBRARY_ARGUMENTS,
+    BriefingMiddleware,
+    MeteringMiddleware,
+    ToolGuardMiddleware,
+)
 from rivalbrief.research.state import ResearchState
-from rivalbrief.research.tools import Toolbox, schemas
+from rivalbrief.research.tools import TOOLS, analyst
 
-CHARS_PER_TOKEN = 4  # as the harness counts them
+Agent = CompiledStateGraph[Any, ResearchContext, Any, Any]
+
+CHARS_PER_TOKEN = 4  # as the library counts them
 RESULTS_PER_REQUEST = 6  # one tool result may fill this part of a request; a larger one is offloaded
-BUILDING = threading.Lock()  # built in turn, the first agents are at work while the others are being built
-
-register_harness_profile(
-    PROVIDER, HarnessProfile(general_purpose_subagent=GeneralPurposeSubagentProfile(enabled=False))
-)
+CONVERSATION_SHARE = 0.7  # of a request. Past it, the earlier turns give way to a summary
 
 
-def run_agent(state: ResearchState, shortlist: Sequence[Document]) -> None:
-    """Let the agent research. All that counts is recorded in the state; its closing message is ignored."""
-    assert state.model
-    chat, toolbox, files = state.model.chat, Toolbox(state), agent_files(state)
+def build_graph(
+    chat: ChatModels, tools: Sequence[Any] = (), middleware: Sequence[AgentMiddleware[Any, Any]] = ()
+) -> Agent:
+    """The graph holds nothing of any competitor, so many threads may invoke it, each with its context."""
+    _require_own_names(tools)
+    model, backend = chat.client("main"), StateBackend()
     analysts = [prompt for role, prompt in chat.prompts.items() if role not in LEAD_ROLES]
-    tools = schemas(
-        schema=state.services.market.schema,
-        analysts="; ".join(f"{each.name} ({each.description})" for each in analysts),
-    )
+    offered = "; ".join(f"{each.name} ({each.description})" for each in analysts)
     request_tokens = chat.request_bytes // CHARS_PER_TOKEN
-    model = AgentModel(
-        metered=state.model,
-        tool_schemas=tools,
-        most_turns=state.settings.limits.agent_turns,
-        profile={"max_input_tokens": request_tokens},
-    )
-    skills = [
-        f"For {each.description}, read /skills/{each.name}/SKILL.md"
-        for each in state.services.skills.values()
-    ]
-    middleware: list[Any] = [
+    conversation_tokens = int(request_tokens * CONVERSATION_SHARE)
+    # The first four take the places of the library's own, which offer tools that write and cost far more.
+    stack: list[Any] = [
         FilesystemMiddleware(
-            backend=files,
-            tools=["read_file", "grep", "glob"],
-            custom_tool_descriptions={name: tool["function"]["description"] for name, tool in tools.items()},
+            backend=backend,
+            tools=["read_file", "glob"],
+            custom_tool_descriptions={"read_file": "Read a note or skill.", "glob": "List files."},
             tool_token_limit_before_evict=request_tokens // RESULTS_PER_REQUEST,
         ),
-        ToolErrorMiddleware(lambda error, _: chat.redact(f"Error: {explain(error)}")),
-    ]
-    with BUILDING:
-        agent = create_deep_agent(
+        SubAgentMiddleware(
+            backend=backend,
+            subagents=[analyst(prompt) for prompt in analysts],
+            task_description=f"description: one file's path, then any question. subagent_type: {offered}",
+        ),
+        SummarizationMiddleware(
             model,
-            toolbox.offered(),
-            system_prompt="\n".join([chat.prompts["main"].body, *skills]),
-            subagents=[toolbox.analyst(prompt) for prompt in analysts],
-            backend=files,
-            middleware=middleware,
-        )
-    state.budget.steps.append(
-        Context(competitor=state.competitor.name, files=tuple(each.id for each in shortlist))
+            backend=backend,
+            trigger=("tokens", conversation_tokens),
+            keep=("tokens", conversation_tokens // 4),
+            token_counter=lambda messages: count_tokens_approximately(messages),  # without the long schemas
+            trim_tokens_to_summarize=None,
+            summarizer=partial(_progress, room=conversation_tokens * CHARS_PER_TOKEN // 2),
+        ),
+        SkillsMiddleware(backend=backend, sources=["/skills/"], system_prompt=None),
+        *middleware,
+        BriefingMiddleware(),
+        MeteringMiddleware(),
+        ToolGuardMiddleware(),
+    ]
+    return create_deep_agent(
+        model,
+        [*TOOLS, *tools],
+        system_prompt=chat.prompts["main"].body,
+        backend=backend,
+        middleware=stack,
+        context_schema=ResearchContext,
+        name="researcher",
     )
-    briefing = state.briefing(shortlist)
-    if not state.assignment.memory.events and not state.services.notes.about(state.competitor):
-        briefing += "\nNo note names it."
-    agent.invoke(
-        {"messages": [HumanMessage(briefing)]},
-        {"max_concurrency": state.settings.limits.concurrency},
-    )
-    if not model.tool_calls:
-        state.remarks.append("The agent called no tool.")
-    if skipped := len(state.untried):
-        state.remarks.append(
-            f"The agent left {skipped} retrieved files unread, so code sent them to analysts."
-        )
 
 
-def agent_files(state: ResearchState) -> AgentFiles:
-    notes = {f"/{path}": text for path, text in state.services.notes.files(state.competitor).items()}
-    skills = {f"/skills/{name}/SKILL.md": skill.body for name, skill in state.services.skills.items()}
-    page_chars = state.settings.model.context_tokens // 4
-    return AgentFiles(notes | skills, state.search.documents, page_chars)
+def run_agent(state: ResearchState) -> None:
+    """Let the run's agent research one competitor. All that counts is recorded in the state."""
+    services = state.services
+    assert services.chat
+    agent: Agent = services.agent.get("researcher", partial(build_graph, services.chat, services.tools))
+    context = ResearchContext(state.competitor.name)
+    context.begin(state)
+    config: Any = {"max_concurrency": state.settings.limits.concurrency}
+    agent.invoke({"messages": []}, config, context=context)
+
+
+def _progress(_: list[AnyMessage], room: int) -> str:
+    """The summary of a long conversation. Code writes it from the record, so no finding's id is lost."""
+    state = get_runtime(ResearchContext).context.research
+    findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
+    replies = sorted(state.replies, key=lambda reply: reply[1].document)
+    lines = [briefing(state), f"Searched: {'; '.join(sorted(set(state.search.queries)))}", "Found so far:"]
+    return "\n".join([*lines, *finding_lines(state, findings, replies)])[:room]
+
+
+def _require_own_names(tools: Sequence[BaseTool | Callable[..., Any]]) -> None:
+    names = [getattr(each, "name", None) or getattr(each, "__name__", "") for each in (*TOOLS, *tools)]
+    for name, count in Counter([*names, *LIBRARY_ARGUMENTS]).items():
+        if name and count > 1:
+            raise InputError(f"The agent already has a tool named {name}. Give yours another name.")

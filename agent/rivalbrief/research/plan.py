@@ -8,6 +8,8 @@ from pydantic import BaseModel
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, EventType
 from rivalbrief.domain.trace import Context
+from rivalbrief.market.paging import metric_list
+from rivalbrief.research.briefing import briefing
 from rivalbrief.research.state import ResearchState
 from rivalbrief.verify.injection import prompt_line, without_instructions
 
@@ -63,7 +65,7 @@ def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) 
         queries = [step.query.replace("{headline}", "")]
     elif 0 <= step.for_each < len(results):
         found = (each for document in results[step.for_each] for each in state.findings.get(document.id, []))
-        leads = [lead for lead in state.leads(found) if step.of_type in (None, lead.type)]
+        leads = [each for each in found if state.is_lead(each) and step.of_type in (None, each.type)]
         headlines = dict.fromkeys(prompt_line(lead.headline) for lead in leads)
         queries = [step.query.replace("{headline}", headline) for headline in headlines][:MOST_FOLLOW_UPS]
     else:
@@ -74,16 +76,12 @@ def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) 
 
 
 def _question(state: ResearchState, shortlist: Sequence[Document]) -> str:
-    lines = [state.briefing(shortlist)]
-    if earlier := state.assignment.memory.events[:5]:
-        lines += [
-            "Told before:",
-            *(f"{each.date} {each.stage}: {prompt_line(each.headline)}" for each in earlier),
-        ]
+    lines = [briefing(state)]
     if notes := state.services.notes.about(state.competitor):
         lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
     if state.figures:
-        lines.append(f"Tables: {state.services.market.schema}")
+        metrics = metric_list([figure.metric for figure in state.figures])
+        lines.append(f"Tables: {state.services.market.schema}. Its metrics: {metrics}")
     handed = (*(document.id for document in shortlist), *(note.path for note in notes))
     state.budget.steps.append(Context(competitor=state.competitor.name, files=handed))
     return "\n".join(lines)

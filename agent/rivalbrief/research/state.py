@@ -2,12 +2,12 @@
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import cached_property
 
-from rivalbrief.analysts.chat import ChatAnalyst, Reading, describe
+from rivalbrief.analysts.chat import ChatAnalyst, Reading
 from rivalbrief.domain.errors import explain
 from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.news import Document, Finding, Withheld
@@ -15,9 +15,12 @@ from rivalbrief.domain.report import Answer
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.open_questions import questions_in
 from rivalbrief.research.services import Services
+from rivalbrief.research.shortlist import Shortlist, shortlist_stories
 from rivalbrief.search.competitor import CompetitorSearch
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.verify.quotes import locate, locates_any
+
+NO_RESULT = "The agent gave no valid result, so code grouped its analysts' findings."
 
 
 class ResearchState:
@@ -32,12 +35,15 @@ class ResearchState:
         self.search = CompetitorSearch(
             services.search, assignment.scope(self.settings.research.late_days), self.budget
         )
+        self.stories = Shortlist()
         self.findings: dict[str, list[Finding]] = {}
         """By the id of each document that was read."""
         self.failures: dict[str, str] = {}
         """Why a document could not be read, by its id."""
         self.replies: list[tuple[str, Finding]] = []
         """What analysts answered to the questions put to them. Nothing here is checked yet."""
+        self.has_result = False
+        """Whether the agent gave a valid result, which sets the next three and `highlights`."""
         self.groups: list[list[Finding]] = []
         """The findings that the agent says are one story, each with its lead first."""
         self.follows: dict[Finding, str] = {}
@@ -58,8 +64,9 @@ class ResearchState:
 
     @property
     def untried(self) -> list[Document]:
-        tried = self.findings.keys() | self.failures.keys() | self.passed_over
-        return [document for document in self.search.documents.values() if document.id not in tried]
+        """The documents that still have to be read."""
+        done = self.findings.keys() | self.failures.keys() | self.passed_over | self.stories.skipped
+        return [document for document in self.search.documents.values() if document.id not in done]
 
     @property
     def understood(self) -> set[str]:
@@ -84,7 +91,13 @@ class ResearchState:
         return questions_in("\n\n".join(note.text for note in self.services.notes.about(self.competitor)))
 
     def shortlist(self) -> list[Document]:
-        return self.search.shortlist(self.settings.research.max_articles if self.model else None)
+        """Make the standing search and sort its results into stories. Returns the articles to read."""
+        documents = self.search.shortlist(None)
+        limit = self.settings.research.max_articles if self.model else None
+        self.stories = shortlist_stories(
+            self.competitor, documents, self.search.assessments, self.services.embedder, limit
+        )
+        return self.stories.reading
 
     def needs_lead(self, shortlist: Sequence[Document]) -> bool:
         """Whether an agent or a planner is worth its calls. With nothing new below tier 1, none is."""
@@ -117,29 +130,14 @@ class ResearchState:
         with ThreadPoolExecutor(self.settings.limits.concurrency if self.model else 1) as pool:
             wait([pool.submit(copy_context().run, self.read, document) for document in documents])
 
-    def leads(self, findings: Iterable[Finding]) -> list[Finding]:
-        """Those that may steer more research: they quote their article, and say more than an order."""
-        documents = self.search.documents
-        return [
-            finding
-            for finding in findings
-            if locate(finding.quote, documents[finding.document].content) and prompt_line(finding.headline)
-        ]
+    def is_lead(self, finding: Finding) -> bool:
+        """Whether it may steer more research: it quotes its article, and says more than an order."""
+        content = self.search.documents[finding.document].content
+        return bool(locate(finding.quote, content) and prompt_line(finding.headline))
 
     def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
         size = self.settings.research.page_size
         return self.services.market.query(sql, before=self.services.before, offset=offset, size=size)
-
-    def briefing(self, shortlist: Sequence[Document]) -> str:
-        """What a main agent or a planner is told at the start: pointers, never an article's body."""
-        lines = [f"Competitor: {describe(self.competitor)}", f"Window: {self.assignment.window}"]
-        if self.assignment.question:
-            lines.append(f"The user asks: {self.assignment.question}")
-        if self.dials.fetch == "lazy":
-            lines.append("Nothing has been searched yet, so begin with a search.")
-        else:
-            lines += [f"A general search found{':' if shortlist else ' nothing.'}", *map(pointer, shortlist)]
-        return "\n".join(lines)
 
     def _analyse(self, document: Document, role: str, questions: Sequence[str]) -> Reading:
         if change := document.change:
@@ -151,7 +149,3 @@ class ResearchState:
 
 def retrieved_path(document: Document) -> str:
     return f"/retrieved/{document.id}.md"
-
-
-def pointer(document: Document) -> str:
-    return f"{retrieved_path(document)} {document.published} {prompt_line(document.title)}"

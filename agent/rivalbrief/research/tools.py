@@ -1,105 +1,148 @@
-"""The main agent's own tools and subagents. Company, dates and caps are in no tool's arguments."""
+"""The main agent's own tools and subagents. Company, dates and caps are in no tool's arguments.
+
+A tool's docstring is what the model is told of it, and is paid for in every turn.
+"""
 
 import re
-from collections.abc import Callable
-from functools import cache
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 from typing import Any
 
-import yaml
 from deepagents import CompiledSubAgent
-from langchain_core.messages import AIMessage
+from deepagents.backends.protocol import FileData
+from deepagents.backends.utils import create_file_data, file_data_to_string
+from langchain.tools import ToolRuntime, tool
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
+from langgraph.runtime import get_runtime
+from langgraph.types import Command
 
-from rivalbrief.models.chat import Tool
-from rivalbrief.research.state import ResearchState, pointer
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document
+from rivalbrief.research.briefing import finding_lines, pointer
+from rivalbrief.research.context import ResearchContext
+from rivalbrief.research.open_questions import questions_in
+from rivalbrief.research.result import AnswerChoice, ResearchResult, StoryChoice, accept
+from rivalbrief.research.state import ResearchState, retrieved_path
+from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.prompts import Prompt
 
-RETRIEVED = re.compile(r"\b[0-9a-f]{16}\b")
+ARTICLE = re.compile(r"[\w/-]*\b([0-9a-f]{16})\b(?:\.md)?[.,:]?")
 LONGEST_CELL = 80
+MOST_MATCHES = 20
 
 
-class Toolbox:
-    def __init__(self, state: ResearchState) -> None:
-        self._state = state
+@tool
+def search_news(query: str, runtime: ToolRuntime[ResearchContext]) -> str | Command[Any]:
+    """Company and dates are pinned."""
+    state = runtime.context.research
+    found = state.search.search(query, "agent")
+    listed = {document.id for document in state.stories.reading}
+    new = [document for document in found.documents if document.id not in listed]
+    lines = ["This repeats an earlier search, so it was answered from the cache."] * found.repeated
+    lines += map(pointer, new)
+    if again := len(found.documents) - len(new):
+        lines.append(f"Results listed before: {again}")
+    message = ToolMessage(
+        "\n".join([*lines, *found.gaps]) or "No results.", tool_call_id=runtime.tool_call_id
+    )
+    return Command(update={"messages": [message], "files": article_files(new)})
 
-    def offered(self) -> list[Callable[..., str]]:
-        searching, market = self._state.dials.fetch != "eager", bool(self._state.figures)
-        tools: dict[Callable[..., str], bool] = {
-            self.search_news: searching,
-            self.market_rows: market,
-            self.market_sql: searching and market,
-        }
-        return [tool for tool, offered in tools.items() if offered]
 
-    def search_news(self, query: str) -> str:
-        """Paths, dates and titles of the best results."""
-        state = self._state
-        listed = set(state.search.documents)
-        found = state.search.search(query, "agent")
-        lines = [pointer(document) for document in found.documents if document.id not in listed]
-        if again := len(found.documents) - len(lines):
-            lines.append(f"Results listed before: {again}")
-        if not found.documents and not found.gaps:
-            lines.append("No results.")
-        repeat = ["This repeats an earlier search, so it was answered from the cache."] * found.repeated
-        return state.services.workspace.redact("\n".join([*repeat, *lines, *found.gaps]))
+@tool
+def market_rows(runtime: ToolRuntime[ResearchContext], offset: int = 0, metric: str | None = None) -> str:
+    """Its figures, paged. Metrics: {metrics}"""
+    state = runtime.context.research
+    services, size = state.services, state.settings.research.page_size
+    return services.market.page(
+        state.competitor, before=services.before, offset=offset, size=size, metric=metric
+    )
 
-    def market_rows(self, offset: int = 0, metric: str | None = None) -> str:
-        """One page of the competitor's figures."""
-        state, size = self._state, self._state.settings.research.page_size
-        return state.services.market.page(
-            state.competitor, before=state.services.before, offset=offset, size=size, metric=metric
-        )
 
-    def market_sql(self, sql: str, offset: int = 0) -> str:
-        """One page of a query's result."""
-        result = self._state.run_sql(sql, offset)
-        lines = ["|".join(str(cell)[:LONGEST_CELL] for cell in row) for row in (result.columns, *result.rows)]
-        return "\n".join(
-            [*lines, "end" if result.next_offset is None else f"next offset {result.next_offset}"]
-        )
+@tool
+def market_sql(sql: str, runtime: ToolRuntime[ResearchContext], offset: int = 0) -> str:
+    """One SELECT of columns and aggregates, for you alone. {schema}"""
+    result = runtime.context.research.run_sql(sql, offset)
+    lines = ["|".join(str(cell)[:LONGEST_CELL] for cell in row) for row in (result.columns, *result.rows)]
+    return "\n".join([*lines, "end" if result.next_offset is None else f"next offset {result.next_offset}"])
 
-    def analyst(self, prompt: Prompt) -> CompiledSubAgent:
-        """A subagent that reads the one file named in its task. The task's other words never reach it."""
 
-        def run(state: dict[str, Any]) -> dict[str, Any]:
-            return {"messages": [AIMessage(self.read(state["messages"][-1].text, prompt.name))]}
+@tool
+def grep(pattern: str, runtime: ToolRuntime[ResearchContext], path: str = "/") -> str:
+    """Find literal text."""
+    # The library's grep minds case, and would have to be given the articles' text.
+    texts = {name: file_data_to_string(file) for name, file in runtime.state["files"].items()}
+    articles = list(runtime.context.research.search.documents.values())
+    folder = f"/{path.strip('/')}/".replace("//", "/")
+    inside = (
+        f"{name}:{line}"
+        for name, line in _matches(pattern.casefold(), texts, articles)
+        if f"{name}/".startswith(folder)
+    )
+    lines = list(islice(inside, MOST_MATCHES + 1))
+    lines[MOST_MATCHES:] = ["There are more. Narrow the pattern or the path."] * (len(lines) > MOST_MATCHES)
+    return "\n".join(lines) or "No matches."
 
-        return {"name": prompt.name, "description": prompt.description, "runnable": RunnableLambda(run)}
 
-    def read(self, task: str, role: str) -> str:
-        state = self._state
-        named = set(RETRIEVED.findall(task))
+@tool
+def finish(
+    runtime: ToolRuntime[ResearchContext],
+    stories: Sequence[StoryChoice] = (),
+    answers: Sequence[AnswerChoice] = (),
+    figures: Sequence[str] = (),
+) -> Command[Any]:
+    """Always call this last.
+    stories: the ids of each story's findings, weightiest first, and of any earlier story that it follows.
+    answers: to open questions. figures: metrics worth showing beside the stories."""
+    result = ResearchResult(stories=stories, answers=answers, figures=figures)
+    accept(runtime.context.research, result)
+    message = ToolMessage("Recorded.", tool_call_id=runtime.tool_call_id)
+    return Command(update={"messages": [message], "structured_response": result})
+
+
+TOOLS = (grep, search_news, market_rows, market_sql, finish)
+
+
+def withheld_tools(state: ResearchState) -> set[str]:
+    """The names of the tools that this competitor's dials rule out, or that would have nothing to show."""
+    searching, market = state.dials.fetch != "eager", bool(state.figures)
+    offered = {search_news.name: searching, market_rows.name: market, market_sql.name: searching and market}
+    return {name for name in offered if not offered[name]}
+
+
+def analyst(prompt: Prompt) -> CompiledSubAgent:
+    """A subagent that reads the one file named in its task. Of the task's words, only questions reach it."""
+
+    def read(task: dict[str, Any]) -> dict[str, Any]:
+        state, text = get_runtime(ResearchContext).context.research, task["messages"][-1].text
+        named = set(ARTICLE.findall(text))
         if len(named) != 1 or not (document := state.search.documents.get(*named)):
-            return "Error: name exactly one listed /retrieved path."
-        reading = state.read(document, role)
-        return (
-            "\n".join(f"{lead.type}, {lead.stage}: {lead.headline}" for lead in state.leads(reading.findings))
-            or "No finding."
+            raise InputError("name exactly one listed /retrieved path.")
+        reading = state.read(document, prompt.name, questions_in(ARTICLE.sub("", text)))
+        lines = finding_lines(state, reading.findings, reading.answers)
+        return {"messages": [AIMessage("\n".join(lines) or "No finding.")]}
+
+    return {"name": prompt.name, "description": prompt.description, "runnable": RunnableLambda(read)}
+
+
+def article_files(documents: Sequence[Document]) -> dict[str, FileData]:
+    """Articles as files in the agent's state, where they can be listed. Only an analyst gets the text."""
+    return {
+        retrieved_path(each): create_file_data(
+            f"{prompt_line(each.title)}\n{each.url[:300]}\n{each.published}\n"
+            "Only an analyst reads the text: send it this path."
         )
+        for each in documents
+    }
 
 
-def schemas(**details: str) -> dict[str, Tool]:
-    """Each tool as the model sees it, by name."""
-    tools = {}
-    for name, spec in _specs().items():
-        arguments = spec["arguments"]
-        parameters = {
-            "type": "object",
-            "properties": {key.rstrip("?"): {"type": kind} for key, kind in arguments.items()},
-        }
-        if required := [key for key in arguments if not key.endswith("?")]:
-            parameters["required"] = required
-        function = {
-            "name": name,
-            "description": spec["description"].format(**details),
-            "parameters": parameters,
-        }
-        tools[name] = {"type": "function", "function": function}
-    return tools
-
-
-@cache
-def _specs() -> Any:
-    return yaml.safe_load(Path(__file__).with_name("tools.yaml").read_text("utf-8"))
+def _matches(
+    wanted: str, texts: Mapping[str, str], articles: Sequence[Document]
+) -> Iterator[tuple[str, str]]:
+    for name, text in texts.items():
+        if not name.startswith("/retrieved/") and wanted in text.casefold():
+            lines = enumerate(text.splitlines(), 1)
+            yield from ((name, f"{number}: {line}") for number, line in lines if wanted in line.casefold())
+    for article in articles:
+        if wanted in article.content.casefold():
+            yield retrieved_path(article), f" {prompt_line(article.title)}"

@@ -1,7 +1,9 @@
 """Loads subagent prompts and skills: Markdown with front matter, the team's own over the bundled ones."""
 
+import logging
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import yaml
@@ -13,18 +15,25 @@ from rivalbrief.workspace.folder import Workspace
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
 EXAMPLE = "Begin it with four lines: ---, name: {name}, description: what it is for, ---"
 
+log = logging.getLogger(__name__)
+
 
 @dataclass(frozen=True)
 class Prompt:
     name: str
     description: str
     body: str
+    files: Mapping[str, str] = field(default_factory=dict)
+    """A skill's text files, `SKILL.md` included, by their path in its folder."""
 
 
 def load_subagents(workspace: Workspace) -> dict[str, Prompt]:
     """Every `subagents/<name>.md`, by name."""
     paths = {path.stem: path for path in _entries(workspace, "subagents") if path.is_file()}
-    return {name: _load(path, name) for name, path in paths.items()}
+    prompts = {name: _load(path, name) for name, path in paths.items()}
+    # The so-whats have a file of their own, so that a team can replace that part of the editor's call alone.
+    editor, advisor = prompts["editor"], prompts["advisor"]
+    return prompts | {"editor": replace(editor, body=f"{editor.body}\n{advisor.body}")}
 
 
 def load_skills(workspace: Workspace) -> dict[str, Prompt]:
@@ -33,8 +42,24 @@ def load_skills(workspace: Workspace) -> dict[str, Prompt]:
     for folder in _entries(workspace, "skills"):
         if not (folder / "SKILL.md").is_file():
             raise InputError(f"{folder} is not a skill. Save each one as skills/<name>/SKILL.md.")
-        skills[folder.name] = _load(folder / "SKILL.md", folder.name)
+        skills[folder.name] = replace(_load(folder / "SKILL.md", folder.name), files=_files(folder))
     return skills
+
+
+def _files(skill: Path) -> dict[str, str]:
+    """A link that leaves the skill's folder is not followed, since it might lead to `.env`."""
+    files = {"SKILL.md": read_text(skill / "SKILL.md").lstrip()}
+    for path in sorted(skill.rglob("*")):
+        name = path.relative_to(skill).as_posix()
+        if name in files or not path.is_file() or "/." in f"/{name}":
+            continue
+        try:
+            if not path.resolve().is_relative_to(skill.resolve()):
+                raise InputError(f"{path} links outside the skill's folder. Copy the file there.")
+            files[name] = read_text(path)
+        except InputError as error:
+            log.warning("The agent cannot read a skill's file: %s", error)
+    return files
 
 
 def _entries(workspace: Workspace, kind: str) -> list[Path]:

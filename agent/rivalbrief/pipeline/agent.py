@@ -1,0 +1,71 @@
+"""The research agent on its own, for `rivalbrief.build_agent`. It publishes and remembers nothing."""
+
+import os
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack
+from typing import Any, NotRequired
+
+from langchain.agents.middleware import AgentMiddleware, AgentState
+from langgraph.runtime import Runtime
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.models.chat import ChatModels
+from rivalbrief.pipeline.request import Request, assign, parse_day
+from rivalbrief.research.competitor import conclude
+from rivalbrief.research.context import ResearchContext
+from rivalbrief.research.gather import read_the_rest, search_first
+from rivalbrief.research.graph import Agent, build_graph
+from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.state import ResearchState
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.prompts import load_subagents
+
+
+class ReportState(AgentState[Any]):
+    report: NotRequired[dict[str, Any]]
+    """The competitor's checked part of `report.json`."""
+
+
+class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
+    """Does for one invocation what a run does around the agent: opens the workspace, checks the findings."""
+
+    state_schema = ReportState
+
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace = workspace
+
+    def before_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> None:
+        if (context := runtime.context) is None:
+            raise InputError('Name the company to research: context={"competitor": "Northwind"}.')
+        days = parse_day(context.as_of), parse_day(context.since)
+        plan = assign(self._workspace, Request(context.competitor, *days, context.question, context.audience))
+        stack = ExitStack()
+        context.close = weakref.finalize(context, stack.close)  # for an invocation that fails
+        services = stack.enter_context(
+            open_services(
+                self._workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=context.audience
+            )
+        )
+        require_news(services)
+        context.begin(ResearchState(services, plan.assignments[0]))
+        search_first(context.research)
+
+    def after_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
+        research = runtime.context.research
+        read_the_rest(research)
+        report = conclude(research).report
+        runtime.context.close()
+        return {"report": report.model_dump(mode="json")}
+
+
+def build_agent(workspace: Workspace, tools: Sequence[Any] = (), middleware: Sequence[Any] = ()) -> Agent:
+    if not workspace.settings.model.name:
+        raise InputError(f"The agent needs a model. Set RIVALBRIEF_MODEL in {workspace.root / '.env'}.")
+    chat = ChatModels(workspace, load_subagents(workspace), None)
+    return build_graph(chat, tools, [WorkspaceMiddleware(workspace), *middleware])
+
+
+def served_agent() -> Agent:
+    """The graph that `langgraph.json` names."""
+    return build_agent(Workspace.open(os.environ.get("RIVALBRIEF_WORKSPACE", ".")))
