@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple
 
 from rivalbrief.domain.market import Change, Figure
+from rivalbrief.text.periods import Period, parse_period
 
 TAGS = (
     ("us-gaap", "Revenues"),
@@ -116,3 +117,17 @@ def _changes(period: Filed, series: Sequence[Filed]) -> Iterator[Change]:
         ):
             percent = round((period.value - base.value) / abs(base.value) * 100, 2)
             yield Change(basis=basis, period=str(base.end), value=base.value, percent=percent)
+
+
+def in_period(figures: Sequence[Figure], text: str) -> list[Figure]:
+    """Those that a period such as "2024 Q2" or "latest" means. Raises ValueError for what is no period."""
+    if text.strip().casefold() in ("latest", "last", "newest"):
+        return list(figures[:1])
+    wanted = parse_period(text)
+    return [
+        each
+        for each in figures
+        if each.period_kind
+        and each.period_end
+        and wanted.covers(Period(each.period_kind, each.period_end, dated=True))
+    ]
