@@ -46,6 +46,7 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edi
                     *plan.warnings,
                     *_stale_archive(services, plan),
                     *services.warnings(),
+                    *(warning for outcome in outcomes for warning in outcome.warnings),
                     *_left_out(services, outcomes),
                 ]
             )

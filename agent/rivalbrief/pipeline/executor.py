@@ -1,41 +1,90 @@
-"""Researches competitors in parallel, tier 1 first."""
+"""Researches competitors in parallel, tier 1 first: on threads, or on Dask workers."""
 
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import copy_context
+from importlib.util import find_spec
 from itertools import groupby
+from queue import SimpleQueue
 
+from rivalbrief.domain.errors import InputError, explain
 from rivalbrief.domain.progress import Progress
+from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.competitor import research
 from rivalbrief.research.services import Services
 from rivalbrief.research.tracing import span
 
+Submit = Callable[[Assignment], Future[Outcome]]
+
 
 def research_all(services: Services, assignments: Sequence[Assignment], progress: Progress) -> list[Outcome]:
     """The outcomes, in the order of the assignments."""
-    limits = services.workspace.settings.limits
     by_tier = sorted(assignments, key=lambda each: each.competitor.tier)
     # Under a cap, a tier ends before the next begins, so that the long tail cannot use up tier 1's share.
     waves = groupby(by_tier, key=lambda each: each.competitor.tier if services.budget.limit.caps else 0)
     outcomes: dict[str, Outcome] = {}
+    finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
     progress("Researching", 0, len(assignments))
-    # Twice the limit on model requests keeps it in use while other competitors search or check.
-    with ThreadPoolExecutor(limits.concurrency * (2 if services.chat else 1)) as pool:
+    with _executor(services, len(assignments)) as submit:
         try:
             for _, wave in waves:
-                for done in as_completed(
-                    [pool.submit(copy_context().run, _traced, services, each) for each in wave]
-                ):
-                    outcomes[done.result().report.name] = done.result()
+                futures = {submit(assignment): assignment for assignment in wave}
+                for future in futures:
+                    future.add_done_callback(finished.put)
+                for future in (finished.get() for _ in futures):
+                    assignment = futures[future]
+                    outcomes[assignment.competitor.name] = _outcome(
+                        future, assignment, services.workspace.redact
+                    )
                     progress("Researching", len(outcomes), len(assignments))
         except BaseException:
             services.budget.closed.set()
-            pool.shutdown(cancel_futures=True)
             raise
     return [outcomes[assignment.competitor.name] for assignment in assignments]
 
 
-def _traced(services: Services, assignment: Assignment) -> Outcome:
-    with span(assignment.competitor.name, bool(services.chat)):
-        return research(services, assignment)
+def _executor(services: Services, competitors: int) -> AbstractContextManager[Submit]:
+    """One competitor alone gains nothing from workers."""
+    if not services.workspace.settings.workers.scheduler or competitors == 1:
+        return _threads(services)
+    if not find_spec("distributed"):
+        raise InputError('workers.scheduler needs the workers extra: pip install ".[workers]"')
+    if services.approver or services.tools:
+        raise InputError("Workers cannot ask for approval or use your own tools. Remove workers.scheduler.")
+    from rivalbrief.pipeline.cluster import cluster
+
+    return cluster(services)
+
+
+@contextmanager
+def _threads(services: Services) -> Iterator[Submit]:
+    def traced(assignment: Assignment) -> Outcome:
+        with span(assignment.competitor.name, bool(services.chat)):
+            return research(services, assignment)
+
+    # Twice the limit on model requests keeps it in use while other competitors search or check.
+    pool = ThreadPoolExecutor(services.workspace.settings.limits.concurrency * (2 if services.chat else 1))
+    try:
+        yield lambda assignment: pool.submit(copy_context().run, traced, assignment)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _outcome(future: Future[Outcome], assignment: Assignment, redact: Callable[[str], str]) -> Outcome:
+    """Research itself never raises, but a worker can die."""
+    try:
+        return future.result()
+    except CancelledError:
+        cause = "no worker was left"
+    except Exception as error:
+        cause = f"its worker failed ({redact(explain(error))})"
+    who = assignment.competitor.model_dump(include={"name", "tier", "description"})
+    history = assignment.memory.events if assignment.audience == "internal" else ()
+    problems = (f"Not checked: {cause}.",)
+    return Outcome(
+        report=CompetitorReport(
+            **who, window=assignment.window, status="failed", problems=problems, history=history
+        )
+    )

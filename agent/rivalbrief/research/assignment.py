@@ -38,3 +38,5 @@ class Outcome(Frozen):
     surplus: int = 0
     """How many articles were past `research.max_articles`."""
     answer: Answer | None = None
+    warnings: tuple[str, ...] = ()
+    """Those of the worker that researched it."""

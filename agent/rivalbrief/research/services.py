@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -38,24 +38,40 @@ Approver = Callable[[str], bool]
 
 
 @dataclass
-class Services:
-    workspace: Workspace
+class Inputs:
+    """What a run reads from its workspace and spends. With workers, these stay with the coordinator."""
+
+    competitors: Sequence[Competitor]
     before: date
     """The first day that is invisible."""
     budget: RunBudget
+    responses: ResponseCache
     sources: Sources
-    search: SearchServices
+    client: SourceClient
     market: Market
     notes: Notes
+    prompts: dict[str, Prompt]
+    skills: dict[str, Prompt]
+
+
+@dataclass
+class Services(Inputs):
+    """The inputs, and the models that work on them."""
+
+    workspace: Workspace
+    search: SearchServices
     embedder: Embedder | None
     verifier: Verifier
-    skills: dict[str, Prompt]
     chat: "ChatModels | None"
     approver: Approver | None = None
     tools: Sequence[Any] = ()
     """The user's own LangChain tools, for the main agent."""
     agent: Once[Any] = field(default_factory=Once)
     """The agent's graph, built when a competitor first needs it."""
+
+    @property
+    def inputs(self) -> Inputs:
+        return Inputs(**{each.name: getattr(self, each.name) for each in fields(Inputs)})
 
     @cached_property
     def extractive_analyst(self) -> ExtractiveAnalyst:
@@ -71,8 +87,11 @@ class Services:
 
     def warnings(self) -> list[str]:
         """What limits the whole run. Complete only once the research is done."""
-        parts = self.sources, self.search.ranker, self.notes, self.verifier
-        return [*self.market.warnings(self.before), *(warning for part in parts for warning in part.warnings)]
+        found = [*self.market.warnings(self.before), *self.sources.warnings, *self.notes.warnings]
+        return [*found, *self.model_warnings()]
+
+    def model_warnings(self) -> list[str]:
+        return [*self.search.ranker.warnings, *self.verifier.warnings]
 
 
 @contextmanager
@@ -90,29 +109,43 @@ def open_services(
     prompts, skills = load_subagents(workspace), load_skills(workspace)
     with ExitStack() as stack:
         responses = stack.enter_context(closing(ResponseCache(workspace.cache)))
-        chat = None
-        if settings.model.name:
-            from rivalbrief.models.chat import ChatModels
-
-            chat = ChatModels(workspace, prompts, responses)
         sources = stack.enter_context(
             open_sources(workspace, competitors, audience=audience, progress=progress)
         )
-        embedder, problem = _embedder(workspace)
-        ranker = stack.enter_context(closing(Ranker(workspace, embedder)))
-        ranker.warnings += problem
-        client = SourceClient(sources.news, settings, responses)
-        yield Services(
-            workspace=workspace,
+        inputs = Inputs(
+            competitors=competitors,
             before=before,
             budget=RunBudget(settings.limits),
+            responses=responses,
             sources=sources,
-            search=SearchServices(client, Identity(embedder, competitors), ranker, settings.research),
+            client=SourceClient(sources.news, settings, responses),
             market=stack.enter_context(open_market(workspace, audience, progress)),
             notes=Notes(workspace, audience, as_of or before),
-            embedder=embedder,
-            verifier=Verifier(workspace),
+            prompts=prompts,
             skills=skills,
+        )
+        yield stack.enter_context(with_models(workspace, inputs))
+
+
+@contextmanager
+def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
+    chat = None
+    if workspace.settings.model.name:
+        from rivalbrief.models.chat import ChatModels
+
+        chat = ChatModels(workspace, inputs.prompts, inputs.responses)
+    embedder, problem = _embedder(workspace)
+    with closing(Ranker(workspace, embedder)) as ranker:
+        ranker.warnings += problem
+        identity = Identity(embedder, inputs.competitors)
+        search = SearchServices(inputs.client, identity, ranker, workspace.settings.research)
+        verifier = Verifier(workspace)
+        yield Services(
+            **vars(inputs),
+            workspace=workspace,
+            search=search,
+            embedder=embedder,
+            verifier=verifier,
             chat=chat,
         )
 

@@ -15,6 +15,7 @@ from rivalbrief.workspace.settings.output import OutputSettings
 from rivalbrief.workspace.settings.research import Fetch, Order, ResearchSettings
 from rivalbrief.workspace.settings.section import Encoding, Section
 from rivalbrief.workspace.settings.sources import SourceSettings
+from rivalbrief.workspace.settings.workers import WorkerSettings
 
 
 class Dials(NamedTuple):
@@ -39,6 +40,7 @@ class Settings(Section):
     embeddings: EmbeddingSettings = EmbeddingSettings()
     checks: CheckSettings = CheckSettings()
     limits: LimitSettings = LimitSettings()
+    workers: WorkerSettings = WorkerSettings()
     output: OutputSettings = OutputSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     delivery: DeliverySettings = DeliverySettings()
