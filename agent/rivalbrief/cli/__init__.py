@@ -19,6 +19,7 @@ COMMANDS = (
     "send",
     "search",
     "market",
+    "prices",
     "verify",
     "render",
     "doctor",
