@@ -28,6 +28,11 @@ class Pair(NamedTuple):
     document: Document
     label: dict[str, Any]
 
+    @property
+    def group(self) -> str:
+        """Rows that cross-validation keeps together: one real company's."""
+        return self.competitor.name if "url" in self.label else self.document.content
+
 
 def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
     """One file of cases. A row holds its own invented text, or the address of an article under `folder`."""

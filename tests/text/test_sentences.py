@@ -64,3 +64,11 @@ def test_where_the_story_ends(paragraph, ends):
 )
 def test_headlines(title, headline):
     assert without_tickers(headline_of(title)) == headline
+
+
+def test_a_lettered_round_ends_a_sentence_and_an_initial_does_not():
+    text = "Acme raised $9M in its Series B. Rival Contoso hired John B. Smith."
+    assert [text[a:b] for a, b in sentence_spans(text)] == [
+        "Acme raised $9M in its Series B.",
+        "Rival Contoso hired John B. Smith.",
+    ]

@@ -18,6 +18,9 @@ from rivalbrief.text.words import is_ordinary, is_title_case, stem
 Features = dict[str, float]
 
 SUMMARY_WORDS = 45  # the news comes early, and embedding takes longer with each word
+LONG_READ = 15_000  # characters, from which an article is taken to tell several stories
+MOST_LATER = 12  # sentences tried beyond the opening
+ANYONE = Competitor(name=COMPANY)
 NAME = COMPANY.casefold()
 TOKEN = re.compile(r"\$e\d+|v?\d+(?:\.\d+){2}|\d+(?:[.,]\d+)*|[^\W\d_]+|['’]s\b|[?:,%“\"(|—–-]")
 
@@ -30,6 +33,8 @@ class ArticleFeatures:
     """From the company's own newsroom or site."""
     common: bool
     """The name, as written here, is also a word or a name that others use."""
+    foreign: bool
+    """Not in English, so that the models know few of its words."""
     words: Features
     """What it says."""
     naming: Features
@@ -54,7 +59,13 @@ def article_features(competitor: Competitor, document: Document) -> ArticleFeatu
         words["foreign"] = 1.0
     naming = {} if own else _naming(competitor, document, mentions, is_foreign)
     summary = f"{headline}. {opening}" if opening else headline
-    return ArticleFeatures(summary, own, bool(mentions) and mentions[0].spelling.common, words, naming)
+    common = bool(mentions) and mentions[0].spelling.common
+    return ArticleFeatures(summary, own, common, is_foreign, words, naming)
+
+
+def statement_features(statement: str) -> ArticleFeatures:
+    """For a masked sentence, taken as the headline of an article without text."""
+    return article_features(ANYONE, Document(url="", title=statement, text=""))
 
 
 def sentence_features(sentence: str) -> Features:
@@ -72,11 +83,30 @@ def is_own(competitor: Competitor, document: Document) -> bool:
     return document.owner == competitor.name or is_within(host_of(document.url), competitor.domain)
 
 
+def is_headed_by(competitor: Competitor, document: Document) -> bool:
+    """Whether it is the company's own, or has the company in its title."""
+    first = mentions_in(competitor, document)[:1]
+    return is_own(competitor, document) or any(each.start < len(document.title) for each in first)
+
+
 @lru_cache(1024)
 def mentions_in(competitor: Competitor, document: Document) -> tuple[Mention, ...]:
     """Offsets point into `Document.content`. A short form counts only beside a fuller one."""
     mentions = find_mentions(competitor, document.content)
     return tuple(mentions) if any(each.spelling.standalone for each in mentions) else ()
+
+
+@lru_cache(1024)
+def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ...]:
+    """The first and last sentences that name the company, in a long read or one headed by someone else."""
+    body, mentions = len(document.title) + 2, mentions_in(competitor, document)
+    if is_headed_by(competitor, document) and len(document.text) < LONG_READ:
+        return ()
+    end, text = story_end(document.text), document.text
+    places = [each.start - body for each in mentions if 0 <= each.start - body < end]
+    varied = sorted({text[at : at + 40]: at for at in places}.values())
+    spans = [sentence_at(text, at) for at in varied[: MOST_LATER // 2] + varied[-MOST_LATER // 2 :]]
+    return tuple(dict.fromkeys(text[start:stop] for start, stop in spans))
 
 
 def tokens(text: str) -> list[str]:

@@ -1,1 +1,1 @@
-"""The scoped news search: company identity, ranking and the evidence store."""
+"""The scoped news search: filters, relevance and ranking."""

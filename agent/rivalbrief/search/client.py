@@ -12,7 +12,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.breaker import Breaker
 from rivalbrief.search.scope import Scope
-from rivalbrief.sources.protocol import NewsSource, Results
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.store.cache import KEPT, ResponseCache
 from rivalbrief.workspace.settings import Settings
 
@@ -22,7 +22,7 @@ DOCUMENTS = TypeAdapter(list[Document])
 
 class SourceClient:
     def __init__(
-        self, sources: Sequence[NewsSource], settings: Settings, responses: ResponseCache | None
+        self, sources: Sequence[Source], settings: Settings, responses: ResponseCache | None
     ) -> None:
         self.sources = sources
         self._responses = responses
@@ -30,7 +30,7 @@ class SourceClient:
         self._filters = settings.research.include_domains, settings.research.exclude_domains
 
     def ask(
-        self, source: NewsSource, scope: Scope, query: str, budget: CompetitorBudget
+        self, source: Source, scope: Scope, query: str, budget: CompetitorBudget
     ) -> tuple[Results, bool]:
         """The source's answer, and whether it was paid for earlier."""
         if not source.web_search:
@@ -38,10 +38,11 @@ class SourceClient:
         parts = [self._search(source, scope.competitor, query, each, budget) for each in scope.web_parts]
         documents = [document for results, _ in parts for document in results.documents]
         gaps = [gap for results, _ in parts for gap in results.gaps]
-        return Results(documents, gaps), all(cached for _, cached in parts)
+        unreached = parts[-1][0].unreached
+        return Results(documents, gaps, unreached=unreached), all(cached for _, cached in parts)
 
     def _search(
-        self, source: NewsSource, competitor: Competitor, query: str, window: Window, budget: CompetitorBudget
+        self, source: Source, competitor: Competitor, query: str, window: Window, budget: CompetitorBudget
     ) -> tuple[Results, bool]:
         key = digest(
             source.name, source.address, source.credits, competitor.name, query, window, self._filters
@@ -58,7 +59,7 @@ class SourceClient:
                 raise
 
         results = self._breakers[source.name].call(request, budget.wait)
-        if self._responses and not results.gaps:
+        if self._responses and not (results.gaps or results.unreached):
             lifetime = OPEN_WINDOW_LIFETIME if window.end >= date.today() else KEPT
             self._responses.put(key, DOCUMENTS.dump_json(list(results.documents)).decode(), lifetime)
         return results, False

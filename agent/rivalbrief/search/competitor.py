@@ -4,18 +4,21 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from rivalbrief.budget import CompetitorBudget
 from rivalbrief.domain.errors import BudgetError, ServiceError
-from rivalbrief.domain.news import Assessment, Document
+from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import SetAside
+from rivalbrief.domain.scope import Window
 from rivalbrief.domain.trace import Author, Drop, Retrieval
 from rivalbrief.search.client import SourceClient
-from rivalbrief.search.identity import Identity
 from rivalbrief.search.keywords import topic
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.scope import Scope, filter_objection
-from rivalbrief.sources.protocol import NewsSource
+from rivalbrief.search.screen import Screen
+from rivalbrief.search.triage import Triage
+from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.workspace.settings.research import PLACEHOLDERS, ResearchSettings
 
 LONGEST_QUERY = 380  # Tavily refuses 400 characters
@@ -26,7 +29,7 @@ class SearchServices:
     """What all of a run's searches share."""
 
     client: SourceClient
-    identity: Identity
+    screen: Screen
     ranker: Ranker
     settings: ResearchSettings
 
@@ -42,25 +45,41 @@ class Found:
     repeated: bool = False
 
 
+class Answer(NamedTuple):
+    """One source's, before it is screened."""
+
+    results: Results
+    window: Window
+    step: Retrieval
+
+
 class CompetitorSearch:
     """Runs queries within one scope, and keeps every document that they returned."""
 
     def __init__(self, search: SearchServices, scope: Scope, budget: CompetitorBudget) -> None:
         self.scope = scope
         self.documents: dict[str, Document] = {}
-        self.assessments: dict[str, Assessment] = {}
-        """By the id of each document that passed the filters, whether it was kept or not."""
-        self.ruled_out: set[str] = set()
-        """The marks of documents that are not about this company."""
-        self._set_aside: dict[str, SetAside] = {}
-        self._past_limit: set[str] = set()
         self.queries: list[str] = []
+        self._sources = [each for each in search.client.sources if each.covers(scope.competitor)]
+        self._triage = Triage(search.screen, scope.competitor)
+        self.assessments = self._triage.assessments
+        self._past_limit: set[str] = set()
         self._services = search
         self._budget = budget
         self._answers: dict[frozenset[str], Found] = {}
-        self._objections: dict[str, str | None] = {}
-        self._first_by_url: dict[str, Document] = {}
+        self._unreached: dict[str, str] = {}
         self._lock = threading.Lock()
+
+    @property
+    def sources(self) -> list[str]:
+        """The names of the sources that are searched for this company."""
+        return [each.name for each in self._sources]
+
+    @property
+    def unreached(self) -> list[str]:
+        """Why no source can have seen these days, so that silence proves nothing. Empty if any has."""
+        reasons = [self._unreached.get(name, "") for name in self.sources]
+        return list(dict.fromkeys(reasons)) if all(reasons) else []
 
     @property
     def gaps(self) -> list[str]:
@@ -70,7 +89,26 @@ class CompetitorSearch:
     @property
     def set_aside(self) -> list[SetAside]:
         """The window's articles that name the company and were not kept, likeliest first."""
-        return list(self._set_aside.values())
+        return self._triage.set_aside(list(self.documents.values()))
+
+    @property
+    def doubted(self) -> list[Document]:
+        """Those that only their fitted probability kept out, likeliest first."""
+        return [each for each, _ in self._triage.likeliest_first() if each.id in self.assessments]
+
+    @property
+    def ruled_out(self) -> set[str]:
+        """The marks of the documents that were judged and refused, so that next week need not."""
+        return {self.scope.ruled_out(each) for each in self._triage.judged_out}
+
+    def restore(self, document_id: str) -> Document | None:
+        """Keep one of `doubted` after all."""
+        with self._lock:
+            for document in self.doubted:
+                if document.id == document_id:
+                    self._triage.keep(document)
+                    return self._keep([document])[0]
+        return None
 
     @property
     def surplus(self) -> set[str]:
@@ -123,9 +161,9 @@ class CompetitorSearch:
                 results = tuple(each.id for each in found.documents)
                 self._budget.steps.append(self._step(author, "cache", query, results=results, cached=True))
                 return found
-            whole = self._answers[key] = Found()
-            steps = [self._ask(source, query, author, whole) for source in self._services.client.sources]
-            found = select(whole)
+            answers = [self._ask(source, query, author) for source in self._sources]
+            self._answers[key], steps = self._screened(answers, follow_up=author != "standing")
+            found = select(self._answers[key])
             kept = {each.id for each in found.documents}
             for step in steps:
                 self._budget.steps.append(
@@ -133,57 +171,56 @@ class CompetitorSearch:
                 )
             return found
 
-    def _ask(self, source: NewsSource, query: str, author: Author, found: Found) -> Retrieval:
-        """Add one source's answer to what was found."""
-        scope, started = self.scope, time.monotonic()
-        window = scope.web_reach if source.web_search else scope.reach
+    def _ask(self, source: Source, query: str, author: Author) -> Answer:
+        started = time.monotonic()
+        window = self.scope.web_reach if source.web_search else self.scope.reach
         try:
-            answer, cached = self._services.client.ask(source, scope, query, self._budget)
+            results, cached = self._services.client.ask(source, self.scope, query, self._budget)
         except (ServiceError, BudgetError) as error:
-            found.gaps.append(f"{source.name} was not searched: {error}")
-            details = {"status": "failed", "error": str(error), "fault": error.fault}
-            return self._step(author, source.name, query, **details)
-        kept, drops = [], []
-        for document in answer.documents:
-            if scope.hides(document) or any(document.id == each.id for each in found.documents):
-                continue
-            filtered = filter_objection(document, window, self._services.settings)
-            if reason := filtered or self._objection(document):
-                drops.append(_drop(document, reason))
-            else:
-                kept.append(document.id)
-                found.documents.append(document)
-        found.drops += drops
-        found.gaps += answer.gaps
-        return self._step(
+            step = self._step(
+                author, source.name, query, status="failed", error=str(error), fault=error.fault
+            )
+            return Answer(Results(gaps=[f"{source.name} was not searched: {error}"]), window, step)
+        self._unreached[source.name] = results.unreached
+        step = self._step(
             author,
             source.name,
             query,
-            status="partial" if answer.gaps else "ok" if kept else "empty",
-            results=tuple(kept),
-            drops=tuple(drops),
-            error="; ".join(answer.gaps),
-            fault=answer.fault,
+            status="partial" if results.gaps else "empty",
+            error="; ".join(results.gaps),
+            fault=results.fault,
             cached=cached,
             seconds=round(time.monotonic() - started, 3),
         )
+        return Answer(results, window, step)
 
-    def _objection(self, document: Document) -> str | None:
-        if document.id not in self._objections:
-            objection = self._services.identity.objection(self.scope.competitor, document)
-            first = document if objection else self._first_by_url.setdefault(document.url, document)
-            if first.source != document.source and len(first.text) >= len(document.text):
-                objection = f"{first.source} has the same article"
-            self._objections[document.id] = objection
-            self.assessments[document.id] = Assessment(
-                probability=0 if objection else 1, reason=objection or ""
-            )
-            if objection:
-                self._set_aside[document.id] = SetAside(
-                    url=document.url, title=document.title, reason=objection
-                )
-                self.ruled_out.add(self.scope.ruled_out(document))
-        return self._objections[document.id]
+    def _screened(self, answers: Sequence[Answer], follow_up: bool) -> tuple[Found, list[Retrieval]]:
+        """Every source's articles are judged together, and each source's step says what became of its own."""
+        origins: dict[str, tuple[Document, Answer]] = {}
+        for answer in answers:
+            for document in answer.results.documents:
+                if not self.scope.hides(document):
+                    origins.setdefault(document.id, (document, answer))
+        reasons = {}
+        for document, answer in origins.values():
+            if reason := filter_objection(document, answer.window, self._services.settings):
+                reasons[document.id] = reason
+                if document.published is None or document.published in answer.window:
+                    self._triage.refuse(document, f"{reason[0].upper()}{reason[1:]}.")
+        eligible = [document for document, _ in origins.values() if document.id not in reasons]
+        reasons |= self._triage.objections(eligible, follow_up)
+        found, steps = Found(), []
+        for answer in answers:
+            own = [document for document, origin in origins.values() if origin is answer]
+            kept = [each for each in own if each.id not in reasons]
+            drops = [_drop(each, reasons[each.id]) for each in own if each.id in reasons]
+            found.documents += kept
+            found.drops += drops
+            found.gaps += answer.results.gaps
+            status = "ok" if kept and answer.step.status == "empty" else answer.step.status
+            outcome = {"status": status, "results": tuple(each.id for each in kept), "drops": tuple(drops)}
+            steps.append(answer.step.model_copy(update=outcome))
+        return found, steps
 
     def _rank(self, query: str, found: Found) -> Found:
         texts = [each.content for each in found.documents]

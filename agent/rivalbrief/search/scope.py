@@ -71,11 +71,11 @@ def filter_objection(document: Document, window: Window, settings: ResearchSetti
         return f"its language, {language}, is not in research.languages"
     host = host_of(document.url)
     if any(is_within(host, domain) for domain in settings.exclude_domains):
-        return f"{host} is in research.exclude_domains"
+        return f"its site, {host}, is in research.exclude_domains"
     if (
         host
         and settings.include_domains
         and not any(is_within(host, each) for each in settings.include_domains)
     ):
-        return f"{host} is not in research.include_domains"
+        return f"its site, {host}, is not in research.include_domains"
     return None

@@ -20,6 +20,8 @@ OPENERS = re.compile(
 )
 STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
+# In "its Series B.", the letter is a label and nobody's initial.
+LETTERED = re.compile(r"\b(?i:series|class|phase|plan|round|type|model|tier|grade) [A-Z]$")
 INITIALS = re.compile(r"(?:[a-z]\.)*[a-z]")
 LINE_BREAK = re.compile(r"\n\s*")
 NEW_BLOCK = re.compile(r"[-*•#>|] |\d+[.)] ")
@@ -69,6 +71,8 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
         return True
     found = LAST_WORD.search(text[max(0, stop.start() - 12) : stop.start()])
     word = found[0].casefold() if found else ""
+    if LETTERED.search(text, max(0, stop.start() - 12), stop.start()):
+        return True
     if word in NEVER_FINAL or (len(word) == 1 and word.isalpha()):
         return False
     if word in SELDOM_FINAL or INITIALS.fullmatch(word):

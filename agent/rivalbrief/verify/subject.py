@@ -2,12 +2,11 @@
 
 import re
 
+from rivalbrief.classify.features import is_own
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.search.identity.mentions import name_pattern
-from rivalbrief.text.names import spellings
+from rivalbrief.text.mentions import find_mentions
 from rivalbrief.text.sentences import Span
-from rivalbrief.text.words import is_ordinary
 from rivalbrief.verify.tokens import CAPITALISED, actor, phrases, sentences
 
 ASIDE, FAMILY = phrases("aside"), phrases("family")
@@ -22,17 +21,14 @@ class Subject:
     def __init__(self, competitor: Competitor) -> None:
         self.competitor = competitor
         self.names = (competitor.name, *competitor.aliases)
-        self._spellings = [name_pattern(each.text) for each in spellings(competitor)]
 
     def named_in(self, text: str) -> bool:
         """Whether the text names the company, other than in passing ("a rival of Northwind")."""
         text = PASSING.sub(" ", text)
         ticker = self.competitor.ticker
-        return any(
-            not found[0].islower() or not is_ordinary(found[0])
-            for pattern in self._spellings
-            for found in pattern.finditer(text)
-        ) or (len(ticker) > 2 and ticker in re.findall(r"\w+", text))
+        return bool(find_mentions(self.competitor, text)) or (
+            len(ticker) > 2 and ticker in re.findall(r"\w+", text)
+        )
 
     def other_actor(self, sentence: str) -> str:
         """The other company whose act a sentence reports, unless it names this one too."""
@@ -51,7 +47,7 @@ class Subject:
                 return True
             if other := self.other_actor(sentence):
                 return self._related(other, content)
-        return document.owner == self.competitor.name or self.named_in(content[: min(span[0], 20_000)])
+        return is_own(self.competitor, document) or self.named_in(content[: min(span[0], 20_000)])
 
     def stands_for(self, quote: str) -> tuple[str, ...]:
         """The names that a headline may use for a quote about the company, whatever the quote calls it."""

@@ -5,17 +5,19 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.search.identity import Identity
+from rivalbrief.search.screen import Screen
 from tests.support.reading import analyst, article, embedder, with_and_without_embeddings
 
 RELAY = Competitor(name="Relay", description="Payments software")
 DELMAR = Competitor(name="Delmar Industries, Inc.", ticker="DLM", domain="delmar.example")
+NAMESAKE = "something else called"
 FILLER = "The port was quiet for most of the week, and few ships came in. " * 10
 
 
 def objection(competitor, title, text="", semantic=True, others=(), **more):
-    identity = Identity(embedder(semantic), [competitor, *others])
-    return identity.objection(competitor, article(title, text, **more))
+    screen, document = Screen(embedder(semantic), [competitor, *others]), article(title, text, **more)
+    [relevance] = screen.assess(competitor, [document])
+    return screen.veto(competitor, document) or (None if screen.keeps(relevance, 1) else relevance.reason)
 
 
 @with_and_without_embeddings
@@ -23,12 +25,12 @@ def objection(competitor, title, text="", semantic=True, others=(), **more):
 @pytest.mark.parametrize(
     ("title", "text", "reason"),
     [
-        ("Relay race draws record crowd", "The relay race drew 4,000 runners on Saturday.", "ordinary word"),
-        ("Relay Team Takes Gold at State Meet", "", "ordinary word"),
+        ("Relay race draws record crowd", "The relay race drew 4,000 runners on Saturday.", NAMESAKE),
+        ("Relay Team Takes Gold at State Meet", "", NAMESAKE),
         (
             "Relay Therapeutics reports trial data",
             "Relay said its drug shrank tumours.",
-            "Relay Therapeutics",
+            NAMESAKE,
         ),
         ("Tally raises $3M", "Tally, founded by a former Relay engineer, raised $3 million.", "in passing"),
         ("Former Relay engineer launches a payments startup", "", "in passing"),
@@ -65,7 +67,7 @@ def test_an_ordinary_word_that_acts_as_a_company_is_the_company(semantic, title)
     ],
 )
 def test_the_description_tells_namesakes_apart(title, text):
-    assert '"Payments software"' in objection(RELAY, title, text)
+    assert NAMESAKE in objection(RELAY, title, text)
 
 
 @with_and_without_embeddings
@@ -137,15 +139,15 @@ def test_a_short_form_of_ordinary_words_needs_the_full_name():
 def test_a_name_that_the_text_uses_as_a_noun_is_an_ordinary_word(semantic):
     kestrel = Competitor(name="Kestrel", description="Dash cameras for truck fleets")
     bird = "A kestrel has returned to the town hall for the third spring."
-    assert "ordinary word" in objection(kestrel, "Kestrel returns to nest on clock tower", bird, semantic)
+    assert NAMESAKE in objection(kestrel, "Kestrel returns to nest on clock tower", bird, semantic)
     savings = "The retailer is trying to hit its target."
     assert objection(Competitor(name="Target"), "Target cuts 1,800 jobs", savings, semantic) is None
 
 
 def test_a_shortened_name_gives_way_to_another_companys_full_name_or_ticker():
     text = "Delmar Care Centers Inc said it bought three homes."
-    assert "Delmar Care Centers" in objection(DELMAR, "DELMAR BUYS NURSING HOMES", text)
-    assert "ticker DBC" in objection(DELMAR, "DELMAR <DBC> RAISES DIVIDEND")
+    assert NAMESAKE in objection(DELMAR, "DELMAR BUYS NURSING HOMES", text)
+    assert NAMESAKE in objection(DELMAR, "DELMAR <DBC> RAISES DIVIDEND")
 
 
 @pytest.mark.parametrize(
@@ -153,7 +155,7 @@ def test_a_shortened_name_gives_way_to_another_companys_full_name_or_ticker():
 )
 def test_a_republished_story_is_known_by_its_dateline(day, stale):
     reason = objection(DELMAR, "Delmar buys Harwick", f"OMAHA, Neb., {day} -- Delmar has bought Harwick.")
-    assert reason == ("is a copy of an old story: its text is datelined 2025-03-04" if stale else None)
+    assert reason == ("A copy of an old story: its text is dated 2025-03-04." if stale else None)
 
 
 def test_another_companys_ticker_is_no_name():
@@ -179,6 +181,108 @@ def test_a_companys_own_newsroom_need_not_name_it():
     assert objection(RELAY, "We are cutting our fees", owner="Tally")
 
 
+def test_an_article_on_the_companys_own_domain_is_about_it():
+    assert objection(DELMAR, "Background jobs now start twice as fast", site="blog.delmar.example") is None
+    assert "Does not name" in objection(DELMAR, "Background jobs now start twice as fast")
+
+
+@with_and_without_embeddings
+@pytest.mark.parametrize(
+    ("title", "text"),
+    [
+        ("Thousands locked out as Delmar goes dark", ""),
+        ("Sixty posts to vanish at Delmar", "Staff heard the news on Monday."),
+        ("Buyout firm pounces on Delmar", "The takeover values the company at $700 million."),
+        ("Delmar users face steeper bills", "Prices rise by a fifth in June."),
+        ("U.S. OKAYS DELMAR SUNWAY PURCHASE", "The regulator approved Delmar's acquisition of Sunway."),
+        ("CORVANE REJECTS DELMAR TAKEOVER BID", "Corvane said its board has turned down Delmar's offer."),
+    ],
+)
+def test_the_company_need_not_be_the_subject_of_the_headline(semantic, title, text):
+    assert objection(DELMAR, title, text, semantic) is None
+
+
+@with_and_without_embeddings
+@pytest.mark.parametrize(
+    "title",
+    [
+        "Delmar named a top workplace for the third year",
+        "Delmar to present at the Baird growth conference",
+        "Why Delmar is poised to reshape the future of freight",
+        "Birchwood Capital buys 4,210 shares of Delmar",
+        "Delmar donates $10,000 to a local charity",
+        "Delmar's best speaker is 40% off for Black Friday",
+        "Delmar Tab review: nearly great",
+    ],
+)
+def test_promotion_and_comment_are_set_aside(semantic, title):
+    assert objection(DELMAR, title, semantic=semantic)
+
+
+@with_and_without_embeddings
+@pytest.mark.parametrize(
+    ("title", "text", "kept"),
+    [
+        ("v1.9.8", "What's Changed\n\nFix flaky test by @bob in #4400", False),
+        ("Relay relay v3.2.1", "chore: update lockfile, fix typo in docs", False),
+        ("v2.0.0", "Breaking changes\n\nThe licence changes from Apache-2.0 to BUSL-1.1", True),
+        ("Scheduled maintenance", "Completed - The scheduled maintenance has been completed.", False),
+        ("Elevated API errors in EU region", "Investigating - We are investigating error rates.", True),
+        ("8-K - Current report", "Item 2.05: Costs Associated with Exit or Disposal Activities", True),
+        ("How we think about caching", "", False),
+        ("Statement on the US government directive to suspend access to Fabrik 5", "", True),
+    ],
+)
+def test_a_companys_own_routine_is_set_aside(semantic, title, text, kept):
+    assert (objection(RELAY, title, text, semantic, owner="Relay") is None) == kept
+
+
+@pytest.mark.parametrize(
+    ("name", "title", "text"),
+    [
+        (
+            "Lumiva",
+            "Lumivan toimitusjohtaja eroaa",
+            "Ohjelmistoyhtiö Lumivan toimitusjohtaja jättää tehtävänsä.",
+        ),
+        (
+            "Nordbrück",
+            "Nordbrueck streicht 400 Stellen",
+            "Der Maschinenbauer Nordbrueck streicht 400 Stellen.",
+        ),
+    ],
+)
+def test_a_name_with_a_case_ending_or_a_transcribed_letter(name, title, text):
+    assert objection(Competitor(name=name), title, text) is None
+
+
+def test_a_longer_english_word_is_no_inflected_name():
+    assert objection(Competitor(name="Intel"), "Intellum and Workato partner on learning software")
+
+
+def test_other_sites_telling_the_same_story_make_it_likelier():
+    screen = Screen(embedder(), [DELMAR])
+    titles = [
+        "A rough night for Delmar customers",
+        "Rough night for customers of Delmar",
+        "Delmar customers' bad night",
+    ]
+    reports = [article(title) for title in titles]
+    [alone], [among, *_] = screen.assess(DELMAR, reports[:1]), screen.assess(DELMAR, reports)
+    assert among.probability > alone.probability
+
+
+def test_another_embedding_model_is_not_fed_to_the_fitted_weights():
+    class Shuffled:
+        name = "shuffled"
+
+        def embed(self, texts):
+            return embedder().embed(texts)[:, ::-1]
+
+    documents = [article("Delmar lifts tube prices")]
+    assert Screen(Shuffled(), []).assess(DELMAR, documents) == Screen(None, []).assess(DELMAR, documents)
+
+
 PIECES = st.sampled_from(
     ["Relay", "RELAY", " ", "\n", "\n\n", ". ", ", ", "(", ")", " - ", "said", "Inc.", "é", "’s"]
 )
@@ -188,7 +292,7 @@ TEXTS = st.lists(PIECES | st.text(max_size=4), max_size=25).map("".join)
 @given(name=st.just("Relay") | st.text(min_size=1, max_size=8), title=TEXTS, text=TEXTS)
 def test_any_text_is_judged_and_quoted_exactly(name, title, text):
     competitor, document = Competitor(name=name), article(title, text)
-    assert Identity(None, [competitor]).objection(competitor, document) != ""
+    assert objection(competitor, title, text, semantic=False) != ""
     for finding in analyst(False).read(competitor, document):
         assert finding.quote in document.content
         assert finding.headline in document.content

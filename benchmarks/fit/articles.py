@@ -1,0 +1,163 @@
+"""Fits the models of relevance, and of type and weight, each with and without the embedding.
+
+    python -m benchmarks.fit.articles ARTICLES [--validate] [--cache FILE]
+
+ARTICLES is a folder that holds the labelled articles, as JSON lines and feeds.
+"""
+
+import argparse
+import shelve
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.fit.data import CASES, Pair, labelled
+from benchmarks.fit.training import Mask, Table, save
+from rivalbrief.classify.features import Features, article_features, is_own, mentions_in
+from rivalbrief.classify.linear import PROBE, WEIGHTS, Linear, path_of, stored_vectors
+from rivalbrief.classify.relevance import REASONS, coverage, fit_to_trade
+from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.models.protocols import Vectors
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings import Settings
+
+SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0}  # what a row counts
+RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more question than the last
+WEIGHT_SPREAD = 1.15  # ridge regression draws weights towards the mean
+
+
+def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
+    passed = np.array([RELATIONS.index(each.label["relation"]) for each in pairs])
+    own = np.array([is_own(each.competitor, each.document) for each in pairs])
+    fitted = []
+    for number, question in enumerate(REASONS):
+        rows = chosen & (passed >= number) & (~own | (question == "development"))
+        estimator = LogisticRegression(C=2, solver="liblinear", dual=True, tol=0.01, random_state=0)
+        fitted.append(estimator.fit(table.matrix[rows], passed[rows] > number, _shares(pairs)[rows]))
+    return table.model(list(REASONS), fitted)
+
+
+def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
+    types = np.array([each.label["type"] for each in events])
+    weights = np.array([each.label.get("weight", 0) for each in events])
+    weighed, shares = chosen & (weights > 0), _shares(events)
+    typing = LogisticRegression(C=6, class_weight=_flattened(types), tol=0.001, max_iter=300)
+    typing.fit(table.matrix[chosen], types[chosen], shares[chosen])
+    spread = 2 + WEIGHT_SPREAD * (weights[weighed] - 2)
+    weighing = Ridge(alpha=2).fit(table.matrix[weighed], spread, shares[weighed])
+    return table.model([*typing.classes_, "weight"], [typing, weighing])
+
+
+def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
+    embedder = load_embedder(Workspace(Path(), Settings()))
+    assert embedder
+    if cache is None:
+        return embedder.embed(texts)
+    with shelve.open(cache) as known:
+        known.update((text, embedder.embed([text])[0]) for text in texts if text not in known)
+        return np.array([known[text] for text in texts])
+
+
+def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list[Features]:
+    """What the embedding adds besides itself: coverage by other sites, and fit to the description."""
+    trades = embedded([each.competitor.description for each in pairs], cache)
+    found = [
+        fit_to_trade(article_features(company, document), vector, trade if company.description else None)
+        for (company, document, _), vector, trade in zip(pairs, vectors, trades, strict=True)
+    ]
+    groups = defaultdict(list)
+    for row, pair in enumerate(pairs):
+        if "url" in pair.label:
+            groups[pair.competitor].append(row)
+    for rows in groups.values():
+        for row, covered in zip(
+            rows, coverage([pairs[x].document for x in rows], vectors[rows]), strict=True
+        ):
+            found[row] |= covered
+    return found
+
+
+def tables(pairs: Sequence[Pair], with_embedding: bool, cache: Path | None) -> tuple[Table, Table]:
+    """Every pair for relevance, and the events among them for type and weight."""
+    articles = [article_features(each.competitor, each.document) for each in pairs]
+    features = [each.words | each.naming for each in articles]
+    events = [row for row, each in enumerate(pairs) if each.label["relation"] == "event"]
+    if not with_embedding:
+        return Table(features), Table([features[row] for row in events])
+    vectors = embedded([each.summary for each in articles], cache)
+    fuller = [one | other for one, other in zip(features, signals(pairs, vectors, cache), strict=True)]
+    return Table(fuller, vectors), Table([features[row] for row in events], vectors[events])
+
+
+def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, typing: Table) -> None:
+    answers = relevance.held_out(partial(fit_relevance, pairs), [each.group for each in pairs])
+    typed = typing.held_out(partial(fit_type, events), [each.group for each in events])
+    for cases in SHARES:
+        truth, likely = zip(
+            *(
+                (pair.label["relation"] == "event", _probability(pair, scores))
+                for pair, scores in zip(pairs, answers, strict=True)
+                if pair.document.source == cases
+            ),
+            strict=True,
+        )
+        own = [(x.label, dict(y)) for x, y in zip(events, typed, strict=True) if x.document.source == cases]
+        off = [abs(scores.pop("weight") - label.get("weight", np.nan)) for label, scores in own]
+        right = [max(scores, key=scores.__getitem__) == label["type"] for label, scores in own]
+        print(
+            f"  {cases:15} {len(truth):5} rows, AUC {roc_auc_score(truth, likely):.3f}, "
+            f"typed {np.mean(right):.3f}, weight off by {np.nanmean(off):.2f}"
+        )
+
+
+def named_pairs(folder: Path) -> list[Pair]:
+    """The labelled pairs that reach the models, since the others are vetoed by name."""
+    pairs = (pair for cases in SHARES for pair in labelled(folder, cases))
+    return [x for x in pairs if is_own(x.competitor, x.document) or mentions_in(x.competitor, x.document)]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("articles", type=Path)
+    parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")
+    parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the embeddings here")
+    options = parser.parse_args()
+    pairs = named_pairs(options.articles)
+    events = [each for each in pairs if each.label["relation"] == "event"]
+    if not options.validate:
+        topics = embedded((CASES / "topics.txt").read_text("utf-8").splitlines(), options.cache)
+        np.savez(WEIGHTS / "vectors.npz", probe=embedded([PROBE], None), topics=topics.astype(np.float16))
+        stored_vectors.cache_clear()
+    for with_embedding in (False, True):
+        relevance, typing = tables(pairs, with_embedding, options.cache)
+        if options.validate:
+            print("With the embedding" if with_embedding else "Words alone")
+            validate(pairs, events, relevance, typing)
+        else:
+            every, every_event = np.ones(len(pairs), bool), np.ones(len(events), bool)
+            save(fit_relevance(pairs, relevance, every), path_of("relevance", with_embedding))
+            save(fit_type(events, typing, every_event), path_of("event_type", with_embedding))
+
+
+def _probability(pair: Pair, scores: dict[str, float]) -> float:
+    asked = ["development"] if is_own(pair.competitor, pair.document) else REASONS
+    return float(np.prod([1 / (1 + np.exp(-scores[question])) for question in asked]))
+
+
+def _shares(pairs: Sequence[Pair]) -> Vectors:
+    return np.array([SHARES[each.document.source] for each in pairs])
+
+
+def _flattened(types: Sequence[str]) -> dict[str, float]:
+    """Launches are a third of these events, and need not be of a user's."""
+    names, counts = np.unique(types, return_counts=True)
+    return dict(zip(names, np.sqrt(counts.mean() / counts), strict=True))
+
+
+if __name__ == "__main__":
+    main()

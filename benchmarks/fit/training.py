@@ -1,0 +1,74 @@
+"""Fits linear models over hashed features, and cross-validates them."""
+
+import zlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from rivalbrief.classify.linear import Linear, hashed
+from rivalbrief.models.protocols import Vectors
+
+FOLDS = 4
+EMBEDDING_SCALE = 1.3  # beside groups of words that each have length 1
+STEP = 1 / 64  # weights are rounded to this, so that most are zero and the files small
+
+Mask = NDArray[np.bool_]
+Fit = Callable[["Table", Mask], Linear]
+"""Fits a model on the chosen rows of a table."""
+
+
+class Table:
+    """Examples as a sparse matrix. A feature needs two examples, and a rare word counts for more."""
+
+    def __init__(self, features: Sequence[Mapping[str, float]], vectors: Vectors | None = None) -> None:
+        self.features, self.vectors = features, vectors
+        hashes, columns, counts = np.unique(
+            np.concatenate([hashed(each) for each in features]), return_inverse=True, return_counts=True
+        )
+        values = np.concatenate([list(each.values()) for each in features])
+        rows = np.repeat(np.arange(len(features)), [len(each) for each in features])
+        matrix = sparse.csr_matrix((values, (rows, columns)))[:, counts > 1]
+        self._hashes = hashes[counts > 1]
+        rarity = np.clip(np.log(len(features) / counts[counts > 1]) / 4, 0.6, 2)
+        dense = np.zeros((len(features), 0)) if vectors is None else vectors
+        self._scales = np.concatenate([rarity, np.full(dense.shape[1], EMBEDDING_SCALE)])
+        self.matrix = (sparse.hstack([matrix, dense]) @ sparse.diags(self._scales)).tocsr()
+
+    def model(self, labels: Sequence[str], fitted: Sequence[Any]) -> Linear:
+        """Fitted scikit-learn estimators, side by side as the columns of one model."""
+        weights = (np.vstack([each.coef_ for each in fitted]) * self._scales).T
+        words, dense = np.round(weights[: len(self._hashes)] / STEP) * STEP, weights[len(self._hashes) :]
+        used = abs(words).max(axis=1) > 2 * STEP
+        bias = np.hstack([each.intercept_ for each in fitted]).astype(np.float32)
+        return Linear(
+            np.array(labels),
+            self._hashes[used],
+            words[used].astype(np.float16),
+            dense.astype(np.float16),
+            bias,
+        )
+
+    def held_out(self, fit: Fit, groups: Sequence[str]) -> list[dict[str, float]]:
+        """Each row's scores from a model that saw no row of its group."""
+        scores: dict[int, dict[str, float]] = {}
+        for tested in _folds(groups):
+            model = fit(self, ~tested)
+            for row in np.flatnonzero(tested).tolist():
+                scores[row] = model.scores(
+                    self.features[row], None if self.vectors is None else self.vectors[row]
+                )
+        return [scores[row] for row in range(len(groups))]
+
+
+def save(model: Linear, path: Path) -> None:
+    np.savez_compressed(path, **asdict(model))
+
+
+def _folds(groups: Sequence[str]) -> Iterator[Mask]:
+    folds = np.array([zlib.crc32(each.encode()) % FOLDS for each in groups])
+    return (folds == fold for fold in range(FOLDS))
