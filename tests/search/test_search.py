@@ -98,7 +98,9 @@ def test_only_what_the_filters_leave_is_embedded(stocked):
 
     search(stocked, "funding")
     client = chromadb.PersistentClient(stocked.root / ".rivalbrief/cache/chroma")
-    assert [collection.count() for collection in client.list_collections()] == [3]
+    assert [collection.count() for collection in client.list_collections()] == [
+        6
+    ]  # three titles, three texts
     client.close()
 
 

@@ -61,6 +61,7 @@ def command(
         "results": [
             each.model_dump(mode="json", include={"url", "title", "published", "source"})
             | {"path": retrieved_path(each), "score": round(found.scores[each.id], 3)}
+            | {"passage": " ".join(found.passages.get(each.id, "").split())[:400]}
             for each in found.documents
         ],
         "dropped": [drop.model_dump() for drop in found.drops],
@@ -76,6 +77,8 @@ def _in_words(answer: dict[str, Any]) -> str:
     lines = [f"{answer['competitor']}, {window['start']} to {window['end']}: {len(answer['results'])} found"]
     for each in answer["results"]:
         lines += [f"  {each['score']:.2f}  {each['published']}  {each['title']}", f"        {each['url']}"]
+        if each["passage"] != each["title"]:
+            lines.append(f"        {each['passage']}")
     if answer["dropped"]:
         lines += ["", f"{len(answer['dropped'])} dropped"]
     for each in answer["dropped"]:

@@ -40,6 +40,8 @@ class Found:
 
     documents: list[Document] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
+    passages: dict[str, str] = field(default_factory=dict)
+    """The part of each document that is most like the query."""
     drops: list[Drop] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     repeated: bool = False
@@ -123,7 +125,10 @@ class CompetitorSearch:
         found = {each.id: each for query in queries for each in self._run(query, "standing").documents}
         documents = list(found.values())
         if limit is not None and len(documents) > limit:
-            documents = self._rank(" ".join(queries), Found(documents)).documents
+            texts = [each.content for each in documents]
+            scores = self._services.ranker.scores(competitor, " ".join(queries), texts)
+            by_id = dict(zip(found, scores, strict=True))
+            documents.sort(key=lambda each: (-round(by_id[each.id], 4), each.id))
             self._past_limit = {each.id for each in documents[limit:]}
             documents = documents[:limit]
         return self._keep(documents)
@@ -223,11 +228,14 @@ class CompetitorSearch:
         return found, steps
 
     def _rank(self, query: str, found: Found) -> Found:
-        texts = [each.content for each in found.documents]
-        scores = self._services.ranker.scores(self.scope.competitor, query, texts)
-        by_id = {each.id: score for each, score in zip(found.documents, scores, strict=True)}
-        ranked = sorted(found.documents, key=lambda each: (-round(by_id[each.id], 4), each.id))
-        return replace(found, documents=ranked, scores=by_id)
+        scope = self.scope
+        best = self._services.ranker.best_passages(
+            scope.competitor, query, found.documents, scope.reach, scope.audience
+        )
+        scores = {each.id: best[each.id].score if each.id in best else 0.0 for each in found.documents}
+        ranked = sorted(found.documents, key=lambda each: (-round(scores[each.id], 4), each.id))
+        passages = {name: match.passage.text for name, match in best.items()}
+        return replace(found, documents=ranked, scores=scores, passages=passages)
 
     def _keep(self, documents: Sequence[Document]) -> list[Document]:
         self.documents |= {each.id: each for each in documents}
