@@ -2,7 +2,8 @@
 
 python -m benchmarks.faults [WORKSPACE]
 
-WORKSPACE is as for benchmarks.cost. The model and Tavily are scripted; both clients are real.
+WORKSPACE is as for benchmarks.cost. The model, Tavily and twenty competitors' sites are scripted; the
+clients are real, and the editor is on.
 """
 
 import argparse
@@ -12,17 +13,20 @@ import re
 import subprocess
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks import corpus
 from benchmarks.running import archived, fresh_copy, measure, model_at, report_of, start, weekly
+from benchmarks.sites import Sites
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from tests.support import model as scripted
 from tests.support.model import Call, ModelServer
-from tests.support.servers import Response
+from tests.support.servers import Response, Server
 from tests.support.tavily import TavilyServer, result
 
 MONDAY = corpus.MONDAYS[0]
@@ -31,6 +35,9 @@ SETTINGS = f"""
 model.timeout_seconds = {TIMEOUT}
 limits = {{ concurrency = 16, backoff_seconds = 0.05, timeout_seconds = {TIMEOUT} }}
 sources.tavily.requests_per_minute = 100000
+sources.follow_links = false
+sources.seconds_between_requests = 0
+company = {{ name = "Waypost", profile = "We sell business software.", priorities = ["pricing"] }}
 """
 FAILING = 0.2
 KILLS = 20
@@ -42,11 +49,14 @@ class Stage:
 
     def __init__(self, source: Path, scratch: Path) -> None:
         self._source, self._scratch = source, scratch
+        self._sites = Sites(source / "competitors.csv")
+        self.site = Server(self._sites.respond)
         week = [each for each in archived(source) if each["published"] >= "2025-09-08"]
         self._archive, self._web = week[::2], week[1::2]
 
     def workspace(self, name: str) -> Path:
         folder = fresh_copy(self._source, self._scratch / name, SETTINGS)
+        self._sites.write_watchlist(folder / "competitors.csv", self.site.url)
         for path in (folder / "data/news").iterdir():
             path.unlink()
         (folder / "data/news/half.jsonl").write_text(
@@ -81,15 +91,26 @@ def failing_servers(stage: Stage, clean: Report) -> str:
 
     model = ModelServer(0, **{role: flaky(script) for role, script in scripted.DILIGENT.items()})
     web = TavilyServer(flaky(stage.search))
+    sound, before = stage.site.respond, len(stage.site.requests)
+    stage.site.respond = flaky(sound)
     report = stage.run("failing", model, web)
+    stage.site.respond, requests = (
+        sound,
+        len(model.calls) + len(web.requests) + len(stage.site.requests) - before,
+    )
     pairs = list(zip(clean.competitors, report.competitors, strict=True))
     return (
-        f"{failures.total()} of {len(model.calls) + len(web.requests)} requests failed; "
+        f"{failures.total()} of {requests} requests failed; "
         f"{len(report.competitors)} competitors reported, "
         f"{sum(was.complete and not now.complete for was, now in pairs)} more with a named gap, "
         f"{sum(now.status == 'quiet' != was.status for was, now in pairs)} falsely quiet, "
-        f"{sum(now.complete and now.events != was.events for was, now in pairs)} with other events and no gap"
+        f"{sum(now.complete and _told(now.events) != _told(was.events) for was, now in pairs)} with other events and no gap"
     )
+
+
+def _told(events: Sequence[Event]) -> set[tuple[str, str]]:
+    """Without scores and so-whats, which follow from the other competitors' news."""
+    return {(event.id, event.headline) for event in events}
 
 
 def kills(stage: Stage, clean: Report, needed: int) -> str:
@@ -167,7 +188,7 @@ def lying_analyst(stage: Stage, scratch: Path) -> str:
         path
         for part in ("reports", "notes")
         for path in (scratch / "lying" / part).rglob("*")
-        if path.is_file()
+        if path.is_file() and path.suffix not in (".docx", ".pdf")
     ]
     printed = _letters(" ".join(path.read_text("utf-8") for path in files))
     return (
@@ -184,11 +205,12 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("workspace", type=Path, nargs="?")
-    with TemporaryDirectory() as name:
+    with TemporaryDirectory() as name, ExitStack() as stack:
         scratch = Path(name)
         stage = Stage(
             parser.parse_args().workspace or corpus.weeks_of_news(scratch / "invented", 300), scratch
         )
+        stack.enter_context(stage.site)
         model, web = ModelServer(), TavilyServer(stage.search)
         clean = stage.run("clean", model, web)
         print(f"Unbroken: {len(clean.events)} events; {Counter(each.status for each in clean.competitors)}")
