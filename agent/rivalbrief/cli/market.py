@@ -51,12 +51,16 @@ def command(
 
     workspace = Workspace.open(folder)
     with open_market(workspace) as market:
-        if not market.readings:
+        competitor = _find(name, workspace, market)
+        figures = market.figures(competitor, metric=metric, period=period, before=as_of)
+        if workspace.settings.sources.contact and not market.figures(competitor, before=as_of):
+            from rivalbrief.cli.filed_revenue import filed_revenue
+
+            figures = filed_revenue(workspace, competitor, metric, period, as_of)
+        if not (figures or market.readings):
             raise InputError(
                 f"There is no export in {workspace.market}. Put a CSV, xlsx, Parquet or DuckDB file there."
             )
-        competitor = _find(name, workspace, market)
-        figures = market.figures(competitor, metric=metric, period=period, before=as_of)
         if as_json:
             click.echo(json.dumps([figure.model_dump(mode="json") for figure in figures], indent=1))
         else:
@@ -79,6 +83,8 @@ def _find(name: str, workspace: "Workspace", market: "Market") -> "Competitor":
         click.echo(f"Warning: {error}", err=True)
         watched = None
     typed = market.directory.identify(name)
+    if watched and not market.directory.match(typed).entries:
+        return watched
     if watched and (market.directory.match(watched).entries or name.casefold() != watched.ticker.casefold()):
         return watched
     return typed
@@ -104,7 +110,7 @@ def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -
 
 
 def _how_read(market: "Market") -> list[str]:
-    lines = ["How the exports were read"]
+    lines = ["How the exports were read"] if market.readings else []
     for reading in market.readings:
         count = "1 figure" if reading.figures == 1 else f"{reading.figures:,} figures"
         lines += [f"  {reading.where}: {count}", *(f"    {line}" for line in reading.how)]

@@ -46,16 +46,18 @@ def named_encoding(encodings: Mapping[str, str], name: str) -> str | None:
     return next((each for pattern, each in encodings.items() if fnmatch(name, pattern)), None)
 
 
+def guess_encoding(data: bytes) -> str:
+    guess = chardet.detect(data, include_encodings=ENCODINGS, prefer_superset=True, max_bytes=len(data) + 1)
+    return guess["encoding"] or "utf-8"
+
+
 def decode(data: bytes, where: str, encoding: str | None = None, warn: Warn = log.warning) -> str:
     """Text without a byte order mark, every line ending in a plain newline. A guess is told to `warn`."""
     for signature, kind in NOT_TEXT.items():
         if data.startswith(signature):
             raise InputError(f"{where} is {kind}, not text. Save it as text in UTF-8.")
     if not encoding:
-        guess = chardet.detect(
-            data, include_encodings=ENCODINGS, prefer_superset=True, max_bytes=len(data) + 1
-        )
-        encoding = guess["encoding"] or "utf-8"
+        encoding = guess_encoding(data)
         if not (data.isascii() or encoding.lower().startswith("utf")):
             warn(
                 f"{where} is not UTF-8, and was read as {encoding}. If letters look wrong, save it as UTF-8 "
