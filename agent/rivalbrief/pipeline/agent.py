@@ -48,7 +48,11 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
             )
         )
         require_news(services)
-        context.begin(ResearchState(services, plan.assignments[0]))
+        [assignment] = plan.assignments
+        if context.audience == "external":
+            public = assignment.memory.public(services.sources.keeps_internal)
+            assignment = assignment.model_copy(update={"memory": public})
+        context.begin(ResearchState(services, assignment))
         search_first(context.research)
 
     def after_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> dict[str, Any]:

@@ -211,7 +211,7 @@ def _short_schema(tool: BaseTool) -> Tool:
 def _types_alone(schema: Tool) -> Tool:
     if "anyOf" in schema:
         return _types_alone(schema["anyOf"][0])
-    short = {key: schema[key] for key in ("type", "required") if key in schema}
+    short: Tool = {key: schema[key] for key in ("type", "required") if key in schema}
     if "items" in schema:
         short["items"] = _types_alone(schema["items"])
     if "properties" in schema:
