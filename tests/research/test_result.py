@@ -1,6 +1,7 @@
 """How the agent's work reaches the brief: stories, follow-ups, answers and figures."""
 
 import json
+import re
 
 import pytest
 
@@ -9,7 +10,7 @@ from rivalbrief.research.state import NO_RESULT
 from tests.support import model as scripted
 from tests.support.model import finding, finish, tasks
 from tests.support.tavily import result
-from tests.support.team import BODY, FUNDING, LAUNCH, PRICE, WEEK_2, article, of
+from tests.support.team import BODY, FUNDING, LAUNCH, PRICE, WEEK_2, article, of, quotes
 
 QUESTION = "Will Northwind sell Breeze in Canada?"
 CANADA = "Northwind said that it will not sell Breeze in Canada this year."
@@ -98,6 +99,16 @@ def test_a_follow_up_is_printed_under_its_story_and_other_results_are_not_paid_f
     assert (event.evidence[0].quote, [fact.evidence.quote for fact in event.facts]) == (LAUNCH, [cost])
     assert report.complete and len(model.of("analyst")) == 2
     assert article(FUNDING)["url"] in {each.url for each in of(report).set_aside}
+
+
+def test_the_agent_may_have_a_story_read_that_was_set_aside(team, model):
+    team.archive(article(FUNDING), article(LAUNCH))
+    team.set(research__max_articles=1)
+    model.scripts["main"] = lambda call: (
+        finish() if call.turn else tasks([*call.unsent, *re.findall(r"/set-aside/\S+", call.question)])
+    )
+    report = team.run()
+    assert quotes(report) == {FUNDING, LAUNCH} and not of(report).set_aside
 
 
 def test_a_second_analyst_on_one_file_really_runs(team, model):

@@ -1,7 +1,9 @@
 """`run --dry-run`: what a run would cost, worked out from the archive without a single request."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import ceil
+from typing import TYPE_CHECKING
 
 from rivalbrief.analysts.chat import readable_text
 from rivalbrief.domain.progress import Progress
@@ -11,9 +13,13 @@ from rivalbrief.research.services import open_services, require_news
 from rivalbrief.research.state import ResearchState
 from rivalbrief.workspace.folder import Workspace
 
+if TYPE_CHECKING:
+    from rivalbrief.models.chat import ChatModels
+
 # Typical sizes in tokens, from the scripted research of `make bench`.
 LEAD_CALLS = {"fixed": 0, "plan": 1, "react": 5}
-LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 800, 250, 250, 80
+LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 1_000, 500, 400, 100
+EDITING = (("editor", 3_000), ("judge", 800), ("reviewer", 3_000))  # once a run, if anything was read
 FOLLOW_UP_SEARCHES = 1
 
 
@@ -36,11 +42,14 @@ def estimate(workspace: Workspace, request: Request, progress: Progress) -> Esti
         workspace, plan.watchlist, plan.before, audience=request.audience, progress=progress
     ) as services:
         require_news(services)
-        live = [source for source in services.sources.news if source is not services.sources.archive]
+        archive: object = services.sources.archive
+        live = [source for source in services.sources.news if source is not archive]
         offline = services.with_sources([source for source in services.sources.news if source not in live])
         total = Estimate(len(plan.assignments), unseen_sources=tuple(source.name for source in live))
         for assignment in plan.assignments:
             _add(total, ResearchState(offline, assignment), sum(source.credits for source in live))
+        if services.chat and total.articles:
+            _charge(total, services.chat, EDITING)
     return total
 
 
@@ -57,8 +66,12 @@ def _add(total: Estimate, state: ResearchState, credits_per_search: int) -> None
         size = len(document.title) + len(readable_text(document)) + 1
         parts = ceil(size / state.model.room)
         calls += [("chunk-analyst", ANALYST_INPUT + size // 4 // parts)] * parts
+    _charge(total, state.model.chat, calls)
+
+
+def _charge(total: Estimate, chat: "ChatModels", calls: Sequence[tuple[str, int]]) -> None:
     for role, tokens in calls:
-        price = state.model.chat.prices[state.model.chat.model_for(role)]
+        price = chat.prices[chat.model_for(role)]
         total.model_calls += 1
         total.tokens += tokens + OUTPUT
         total.dollars = (

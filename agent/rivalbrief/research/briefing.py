@@ -12,7 +12,7 @@ from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.settings.company import CompanySettings
 
 MOST_REMEMBERED = 8
-MOST_SET_ASIDE = 8
+MOST_SET_ASIDE = 6  # of stories past `research.max_articles`, and again of doubted articles
 LONGEST_PROFILE = 1_500  # characters
 
 
@@ -33,7 +33,7 @@ def briefing(state: ResearchState) -> str:
         lines.append("Nothing has been searched yet, so begin with a search.")
     else:
         lines += _section("Stories found, unread:", _stories(state)) or ["A general search found nothing."]
-    lines += _section("Set aside, and read only if you send them:", _set_aside(state)[:MOST_SET_ASIDE])
+    lines += _section("Set aside, and read only if you send them:", _set_aside(state))
     return "\n".join(lines)
 
 
@@ -89,7 +89,8 @@ def _stories(state: ResearchState) -> Iterator[str]:
 
 def _set_aside(state: ResearchState) -> list[str]:
     unread = [story.articles[0] for story in state.stories.stories if not story.reading]
-    return [pointer(document).replace("/retrieved/", "/set-aside/", 1) for document in unread]
+    documents = [*unread[:MOST_SET_ASIDE], *state.search.doubted[:MOST_SET_ASIDE]]
+    return [pointer(document).replace("/retrieved/", "/set-aside/", 1) for document in documents]
 
 
 def _numbered(lines: Iterable[str]) -> list[str]:

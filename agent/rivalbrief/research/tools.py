@@ -115,8 +115,8 @@ def analyst(prompt: Prompt) -> CompiledSubAgent:
 
     def read(task: dict[str, Any]) -> dict[str, Any]:
         state, text = get_runtime(ResearchContext).context.research, task["messages"][-1].text
-        named = set(ARTICLE.findall(text))
-        if len(named) != 1 or not (document := state.search.documents.get(*named)):
+        named, search = set(ARTICLE.findall(text)), state.search
+        if len(named) != 1 or not (document := search.documents.get(*named) or search.restore(*named)):
             raise InputError("name exactly one listed /retrieved path.")
         reading = state.read(document, prompt.name, questions_in(ARTICLE.sub("", text)))
         lines = finding_lines(state, reading.findings, reading.answers)
