@@ -99,12 +99,13 @@ def failing_servers(stage: Stage, clean: Report) -> str:
         len(model.calls) + len(web.requests) + len(stage.site.requests) - before,
     )
     pairs = list(zip(clean.competitors, report.competitors, strict=True))
+    changed = sum(now.complete and _told(now.events) != _told(was.events) for was, now in pairs)
     return (
         f"{failures.total()} of {requests} requests failed; "
         f"{len(report.competitors)} competitors reported, "
         f"{sum(was.complete and not now.complete for was, now in pairs)} more with a named gap, "
         f"{sum(now.status == 'quiet' != was.status for was, now in pairs)} falsely quiet, "
-        f"{sum(now.complete and _told(now.events) != _told(was.events) for was, now in pairs)} with other events and no gap"
+        f"{changed} with other events and no gap"
     )
 
 

@@ -43,9 +43,7 @@ def weeks(root: Path, count: int) -> Iterator[tuple[int, float, float]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("weeks", type=int, nargs="?", default=104)
-    print(
-        f"{len(RIVALS)} rivals. Means of each quarter:\n\n| Weeks | Events | CPU s | Folder KB |\n|---|---|---|---|"
-    )
+    print(f"{len(RIVALS)} rivals. Means of each quarter:\n\n| Weeks | Events | CPU s | Folder KB |")
     with TemporaryDirectory() as folder:
         quarter = []
         for number, week in enumerate(weeks(Path(folder), parser.parse_args().weeks), 1):

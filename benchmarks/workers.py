@@ -33,9 +33,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sizes", type=int, nargs="*", default=[300, 3_000])
     sizes = parser.parse_args().sizes
-    print(
-        "| Competitors | Calls | Threads: wall s | CPU s | Workers: wall s | Coordinator's CPU s | Same events |"
-    )
+    print("| Competitors | Calls | Threads: wall s | CPU s | Workers: wall s | Coordinator CPU s | Same |")
     with (
         TemporaryDirectory() as scratch,
         LocalCluster(n_workers=2, threads_per_worker=16, dashboard_address="127.0.0.1:0") as cluster,

@@ -67,7 +67,7 @@ def _write_brief(
             outcomes = research_all(services, plan.assignments, progress)
             if earlier:
                 refuse_a_worse_brief(earlier, outcomes, services.budget.trace)
-                outcomes = keep_told(earlier, plan.watchlist, outcomes)
+                outcomes = keep_told(earlier, plan.watchlist, outcomes, services.embedder)
             brief = assemble(services, plan, outcomes, edits)
     if request.is_weekly and _is_held(workspace, request, earlier):
         brief.report = brief.report.model_copy(update={"draft": True})

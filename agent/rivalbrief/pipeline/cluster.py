@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from concurrent.futures import Future
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from functools import partial
 from pathlib import Path
 
@@ -52,10 +52,10 @@ class RunPlugin(WorkerPlugin):
         return self._services.get(self.name, self._open)
 
     def _open(self) -> Services:
-        workspace, inputs = Channel(get_client(), self._address).loads(self._inputs)
+        values, inputs = Channel(get_client(), self._address).loads(self._inputs)
         local = Path(get_worker().local_directory) / "rivalbrief"
         local.mkdir(exist_ok=True)
-        workspace = WorkerWorkspace(*workspace, local=local)
+        workspace = WorkerWorkspace(**values, local=local)
         services = self._stack.enter_context(with_models(workspace, inputs))
         if services.chat:
             services.chat.slots = Semaphore(workspace.settings.limits.concurrency, self.name)
@@ -72,8 +72,8 @@ def cluster(services: Services) -> Iterator[Submit]:
         _connected(settings.scheduler, settings.wait_seconds) as client,
         closing(Host(client, [*shared, *inputs.sources.news])) as host,
     ):
-        fields = workspace.root, workspace.settings, workspace.origins, workspace.environment
-        plugin = RunPlugin(host.address, host.dumps((fields, inputs)))
+        values = {each.name: getattr(workspace, each.name) for each in fields(workspace)}
+        plugin = RunPlugin(host.address, host.dumps((values, inputs)))
         client.register_plugin(plugin)
         serving = threading.Thread(
             target=_serve, args=(host, client, pending, stopped, settings.wait_seconds), daemon=True

@@ -8,11 +8,13 @@ from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.trace import ModelCall, Retrieval, Step
+from rivalbrief.models.protocols import Embedder
 from rivalbrief.pipeline.briefs import Brief, load_brief
 from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.store.edits import load_edits
 from rivalbrief.store.state import slugs_of
+from rivalbrief.stories import merge_events
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -42,7 +44,9 @@ def earlier_brief(workspace: Workspace, plan: RunPlan) -> Brief | None:
     )
 
 
-def keep_told(earlier: Brief, watchlist: Sequence[Competitor], outcomes: Sequence[Outcome]) -> list[Outcome]:
+def keep_told(
+    earlier: Brief, watchlist: Sequence[Competitor], outcomes: Sequence[Outcome], embedder: Embedder | None
+) -> list[Outcome]:
     """The outcomes, with the earlier brief's events. One that is found again keeps its id and its edits."""
     told = {each.slug: each for each in earlier.report.competitors}
     rows = {competitor.name: (competitor, slugs) for competitor, slugs in slugs_of(watchlist).items()}
@@ -50,7 +54,9 @@ def keep_told(earlier: Brief, watchlist: Sequence[Competitor], outcomes: Sequenc
     for outcome in outcomes:
         competitor, slugs = rows[outcome.report.name]
         before = next((told[slug] for slug in slugs if slug in told), None)
-        kept.append(_with_told(outcome, competitor, before, earlier.documents) if before else outcome)
+        kept.append(
+            _with_told(outcome, competitor, before, earlier.documents, embedder) if before else outcome
+        )
     return kept
 
 
@@ -72,10 +78,21 @@ def refuse_a_worse_brief(earlier: Brief, outcomes: Sequence[Outcome], trace: Seq
 
 
 def _with_told(
-    outcome: Outcome, competitor: Competitor, before: CompetitorReport, stored: Mapping[str, Document]
+    outcome: Outcome,
+    competitor: Competitor,
+    before: CompetitorReport,
+    stored: Mapping[str, Document],
+    embedder: Embedder | None,
 ) -> Outcome:
     result = outcome.report
     events, lost = _paired(before.events, result.events)
+    if lost:  # another outlet's report of a story that is kept is no second story
+        told, found = {each.id for each in before.events}, {each.id: each for each in outcome.documents}
+        events = [
+            each
+            for each in events
+            if each.id in told or merge_events(competitor, [each], found, lost, embedder)
+        ]
     lost = [
         event.model_copy(update={"competitor": result.name})
         for event in lost
