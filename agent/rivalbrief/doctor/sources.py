@@ -113,7 +113,7 @@ def check_semantic_search(services: Services) -> Check:
     address = settings.chroma_url or str(services.workspace.cache / "chroma")
     setting = f"embeddings.chroma_url, from {services.workspace.origin('embeddings.chroma_url')}"
     try:
-        ranker.index.similarities("a price cut", ["The plan now costs less."])
+        ranker.index.check()
     except ServiceError as error:
         return failed("embeddings", str(error), error.fault, address, setting)
     detail = f"Embedded with {settings.model} and queried Chroma."

@@ -57,18 +57,13 @@ def search_feed(context: SourceContext) -> Source | None:
 
 
 def pages(context: SourceContext) -> Source | None:
-    if not any(row.pages for row in context.competitors):
+    if not (
+        any(row.pages for row in context.competitors) or (context.workspace.root / "data/pages").is_dir()
+    ):
         return None
     from rivalbrief.sources.pages import Pages
 
-    class _Pages(Pages, Source):
-        def covers(self, competitor: Competitor) -> bool:
-            return bool(competitor.pages)
-
-        def probe(self, competitor: Competitor) -> str:
-            return f"Read the pages of {competitor.name}."
-
-    return _Pages(context.workspace, context.competitors, context.fetcher)
+    return Pages(context.workspace, context.competitors, context.fetcher)
 
 
 def jobs(context: SourceContext) -> Source | None:

@@ -66,6 +66,7 @@ class Source(Protocol):
 
     def close(self) -> None:
         """Called when the run ends."""
+        return
 
 
 NewsSource = Source

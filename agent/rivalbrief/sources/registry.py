@@ -95,6 +95,8 @@ def _open(opener: Opener, context: SourceContext) -> list[Source]:
     opened = opener(context)
     sources = list(opened) if isinstance(opened, Sequence) else [opened] if opened else []
     for source in sources:
+        if Source not in type(source).__mro__:
+            raise TypeError(f"{type(source).__name__} is no subclass of rivalbrief.Source")
         context.stack.callback(source.close)
     return sources
 

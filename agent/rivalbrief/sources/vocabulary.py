@@ -9,6 +9,4 @@ FIELDS: dict[str, list[str]] = {field: names.split() for field, names in _WORDS[
 LISTS: list[str] = _WORDS["lists"].split()
 DATE_TAGS: list[str] = _WORDS["date_tags"].split()
 NEWSROOM: frozenset[str] = frozenset(_WORDS["newsroom"].split())
-FURNITURE: frozenset[str] = frozenset(_WORDS["furniture"].split())
-DECISIVE: frozenset[str] = frozenset(_WORDS["decisive"].split())
 PARTS: dict[str, list[str]] = {part: names.split() for part, names in _WORDS["parts"].items()}
