@@ -18,8 +18,8 @@ from rivalbrief.models.protocols import Embedder
 from rivalbrief.net.once import Once
 from rivalbrief.search.client import SourceClient
 from rivalbrief.search.competitor import SearchServices
-from rivalbrief.search.identity import Identity
 from rivalbrief.search.ranking import Ranker
+from rivalbrief.search.screen import Screen
 from rivalbrief.sources.protocol import Source
 from rivalbrief.sources.registry import Sources, open_sources
 from rivalbrief.store.cache import ResponseCache
@@ -137,8 +137,8 @@ def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
     embedder, problem = _embedder(workspace)
     with closing(Ranker(workspace, embedder)) as ranker:
         ranker.warnings += problem
-        identity = Identity(embedder, inputs.competitors)
-        search = SearchServices(inputs.client, identity, ranker, workspace.settings.research)
+        screen = Screen(embedder, inputs.competitors, keeps_doubtful=chat is not None)
+        search = SearchServices(inputs.client, screen, ranker, workspace.settings.research)
         verifier = Verifier(workspace)
         yield Services(
             **vars(inputs),
