@@ -97,7 +97,7 @@ def test_langgraph_json_names_a_graph_that_runs(team, model, monkeypatch):
     monkeypatch.setenv("RIVALBRIEF_WORKSPACE", str(team.root))
     settings = json.loads((Path(__file__).parents[2] / "langgraph.json").read_text())
     module, name = settings["graphs"]["research"].split(":")
-    state = getattr(import_module(module), name)().invoke({"messages": []}, context=CONTEXT)
+    state = asyncio.run(getattr(import_module(module), name)()).invoke({"messages": []}, context=CONTEXT)
     assert state["report"]["status"] == "news"
 
 

@@ -1,5 +1,6 @@
 """The research agent on its own, for `rivalbrief.build_agent`. It publishes and remembers nothing."""
 
+import asyncio
 import os
 import weakref
 from collections.abc import Sequence
@@ -62,6 +63,12 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
         runtime.context.close()
         return {"report": report.model_dump(mode="json")}
 
+    async def abefore_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> None:
+        await asyncio.to_thread(self.before_agent, state, runtime)
+
+    async def aafter_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
+        return await asyncio.to_thread(self.after_agent, state, runtime)
+
 
 def build_agent(workspace: Workspace, tools: Sequence[Any] = (), middleware: Sequence[Any] = ()) -> Agent:
     if not workspace.settings.model.name:
@@ -70,6 +77,7 @@ def build_agent(workspace: Workspace, tools: Sequence[Any] = (), middleware: Seq
     return build_graph(chat, tools, [WorkspaceMiddleware(workspace), *middleware])
 
 
-def served_agent() -> Agent:
-    """The graph that `langgraph.json` names."""
-    return build_agent(Workspace.open(os.environ.get("RIVALBRIEF_WORKSPACE", ".")))
+async def served_agent() -> Agent:
+    """The graph that `langgraph.json` names. A server's event loop must not wait for files."""
+    folder = os.environ.get("RIVALBRIEF_WORKSPACE", ".")
+    return await asyncio.to_thread(lambda: build_agent(Workspace.open(folder)))

@@ -43,23 +43,7 @@ LIBRARY_ARGUMENTS = {
 _harmless = lru_cache(maxsize=1_024)(without_instructions)  # every competitor's agent gets the same notes
 
 
-class Middleware(AgentMiddleware[Any, ResearchContext]):
-    """Budgets and the cache block, so an asynchronous caller has the ordinary hooks run in a thread."""
-
-    async def in_thread(self, hook: Callable[..., Any], request: Any, handler: Callable[[Any], Any]) -> Any:
-        loop = asyncio.get_running_loop()
-
-        def handle(changed: Any) -> Any:
-            return asyncio.run_coroutine_threadsafe(handler(changed), loop).result()
-
-        pool = ContextThreadPoolExecutor(1)  # its own, since the handler may need the loop's threads
-        try:
-            return await asyncio.wrap_future(pool.submit(hook, request, handle))
-        finally:
-            pool.shutdown(wait=False)
-
-
-class BriefingMiddleware(Middleware):
+class BriefingMiddleware(AgentMiddleware[Any, ResearchContext]):
     """Starts the agent with its briefing and files, and ends it at its result or at `limits.agent_turns`."""
 
     def before_agent(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
@@ -76,6 +60,9 @@ class BriefingMiddleware(Middleware):
             "files": _team_files(research) | article_files(handed),
             "_summarization_session_id": "earlier",  # a random one would keep a rerun from the cache
         }
+
+    async def abefore_agent(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
+        return await asyncio.to_thread(self.before_agent, state, runtime)
 
     @hook_config(can_jump_to=["end"])
     def before_model(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any] | None:
@@ -95,6 +82,11 @@ class BriefingMiddleware(Middleware):
         research = runtime.context.research
         if not runtime.context.called_tools:
             research.remarks.append("The agent called no tool.")
+        if (
+            research.has_result and research.dials.fetch != "lazy"
+        ):  # it may pass over its own searches' results
+            shortlisted = {document.id for document in research.stories.reading}
+            research.passed_over = {document.id for document in research.untried} - shortlisted
         if skipped := len(research.untried):
             research.remarks.append(
                 f"The agent left {skipped} retrieved files unread, so code sent them to analysts."
@@ -103,7 +95,7 @@ class BriefingMiddleware(Middleware):
             research.remarks.append(NO_RESULT)
 
 
-class MeteringMiddleware(Middleware):
+class MeteringMiddleware(AgentMiddleware[Any, ResearchContext]):
     """Keeps each request short, and sends it through the run's cache, budget, breaker and trace."""
 
     def __init__(self) -> None:
@@ -134,7 +126,7 @@ class MeteringMiddleware(Middleware):
         return ModelResponse([research.model.call("main", [system, *request.messages], tools, send)])
 
     async def awrap_model_call(self, request: Request, handler: Callable[[Request], Awaitable[Any]]) -> Any:
-        return await self.in_thread(self.wrap_model_call, request, handler)
+        return await _in_thread(self.wrap_model_call, request, handler)
 
     def _schema(self, tool: BaseTool, research: ResearchState) -> Tool:
         if tool.name not in self._schemas:
@@ -149,7 +141,7 @@ class MeteringMiddleware(Middleware):
         return schema
 
 
-class ToolGuardMiddleware(Middleware):
+class ToolGuardMiddleware(AgentMiddleware[Any, ResearchContext]):
     """Refuses a tool that the dials rule out, turns a failure into a result, and redacts every result."""
 
     def wrap_tool_call(
@@ -177,7 +169,21 @@ class ToolGuardMiddleware(Middleware):
     async def awrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
-        return await self.in_thread(self.wrap_tool_call, request, handler)
+        return await _in_thread(self.wrap_tool_call, request, handler)
+
+
+async def _in_thread(hook: Callable[..., Any], request: Any, handler: Callable[[Any], Any]) -> Any:
+    """Budgets and the cache block, so an asynchronous caller has the ordinary hook run in a thread."""
+    loop = asyncio.get_running_loop()
+
+    def handle(changed: Any) -> Any:
+        return asyncio.run_coroutine_threadsafe(handler(changed), loop).result()
+
+    pool = ContextThreadPoolExecutor(1)  # its own, since the handler may need the loop's threads
+    try:
+        return await asyncio.wrap_future(pool.submit(hook, request, handle))
+    finally:
+        pool.shutdown(wait=False)
 
 
 def _team_files(research: ResearchState) -> dict[str, FileData]:

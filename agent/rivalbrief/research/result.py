@@ -33,7 +33,7 @@ class ResearchResult(BaseModel):
 
 def accept(state: ResearchState, result: ResearchResult) -> None:
     """Record the result. If it cites anything unknown, raises `InputError` and records nothing."""
-    developments = [finding for findings in state.findings.values() for finding in findings]
+    developments = [finding for findings in list(state.findings.values()) for finding in findings]
     known = {finding_id(each): each for each in [*(answer for _, answer in state.replies), *developments]}
     told = remembered(state.assignment.memory.events)
     questions = {str(number): text for number, text in enumerate(state.open_questions, 1)}
@@ -59,8 +59,6 @@ def accept(state: ResearchState, result: ResearchResult) -> None:
                 state.findings[answer.document].append(answer)
     state.replies = [(question, answer) for question, answer in state.replies if question not in answers]
     state.replies += [(question, answer) for question, chosen in answers.items() for answer in chosen]
-    shortlisted = {document.id for document in state.stories.reading}
-    state.passed_over |= {document.id for document in state.untried} - shortlisted
     state.has_result = True
 
 

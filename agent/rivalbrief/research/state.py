@@ -116,8 +116,11 @@ class ResearchState:
                 try:
                     reading = self._readings[key] = self._analyse(document, role, questions)
                 except Exception as error:
-                    if document.id not in self.findings:
-                        self.failures[document.id] = explain(error)  # it becomes a named gap
+                    cause = self.services.workspace.redact(explain(error))
+                    if document.id in self.findings:
+                        self.remarks.append(f"A second reading failed ({cause}): {document.url}")
+                    else:
+                        self.failures[document.id] = cause  # it becomes a named gap
                     raise
                 earlier = self.findings.get(document.id, [])
                 self.findings[document.id] = list(dict.fromkeys([*earlier, *reading.findings]))
