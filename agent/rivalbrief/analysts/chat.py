@@ -5,11 +5,12 @@ from dataclasses import dataclass, field
 
 from pydantic import BaseModel, Field, field_validator
 
-from rivalbrief.analysts.labels import with_sound_types
+from rivalbrief.classify.event_type import checked_type
 from rivalbrief.domain.news import Document, EventType, Finding, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Asker
 from rivalbrief.text.articles import story_end
+from rivalbrief.text.mentions import masked
 from rivalbrief.text.sentences import sentence_spans
 from rivalbrief.verify.injection import without_instructions
 from rivalbrief.verify.quotes import locates_any
@@ -85,7 +86,13 @@ class ChatAnalyst:
                 for each in reply.answers[:MOST_FINDINGS]
                 if 1 <= each.question <= len(questions)
             ]
-        return Reading(with_sound_types(findings, competitor, document), answers)
+        return Reading([_soundly_typed(each, competitor, document) for each in findings], answers)
+
+
+def _soundly_typed(finding: Finding, competitor: Competitor, document: Document) -> Finding:
+    """A weak model's wild label must not make a headline. Such a finding stays, as `other`."""
+    statements = (masked(each, competitor) for each in (finding.quote, document.title))
+    return finding.model_copy(update={"type": checked_type(finding.type, *statements)})
 
 
 def _as_finding(answer: QuotedAnswer, document: Document) -> Finding:
