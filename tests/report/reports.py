@@ -1,5 +1,6 @@
 """Builds reports for the tests of the brief, and reads what was published."""
 
+from dataclasses import replace
 from datetime import date, timedelta
 
 import lxml.html
@@ -71,8 +72,12 @@ def report(*competitors, as_of=MONDAY, **fields):
     return Report(as_of=as_of, competitors=competitors, **fields)
 
 
-def published(root, brief, trace=()):
-    return publish(Workspace.open(root), brief, DOCUMENTS, trace)
+def published(root, brief, trace=(), formats=("md",)):
+    """Word and PDF only where asked for: they take time, and Typst's threads do not survive a fork."""
+    workspace = Workspace.open(root)
+    output = workspace.settings.output.model_copy(update={"formats": formats})
+    settings = workspace.settings.model_copy(update={"output": output})
+    return publish(replace(workspace, settings=settings), brief, DOCUMENTS, trace)
 
 
 def page(path):

@@ -136,7 +136,8 @@ def test_an_update_points_to_last_weeks_stored_source_and_every_link_resolves(tm
 
     assert "Before Acme agrees to buy Brill 3 Mar" in visible(folder / "brief.html", "top")
     links = page(folder / "brief.html").xpath("//p[@class='before']//a/@href")
-    assert links[0].startswith(f"../2026-03-09/sources/{agreed.id}.html#")
+    assert links[0] == f"dossiers/acme.html#move-{agreed.id}"
+    assert links[1].startswith(f"../2026-03-09/sources/{agreed.id}.html#")
     assert "watch" not in sections(folder)
     for path in tmp_path.rglob("*.html"):
         for link in map(urlsplit, page(path).xpath("//a/@href[not(starts-with(., 'http'))]")):

@@ -50,7 +50,7 @@ def test_the_index_lists_every_brief_newest_first_even_with_a_damaged_cover(tmp_
     published(tmp_path, brief(kind="on-demand"))
     published(tmp_path, brief())
     index = tmp_path / "reports/index.html"
-    folders = [link.removesuffix("/brief.html") for link in page(index).xpath("//a/@href")]
+    folders = [link.removesuffix("/brief.html") for link in page(index).xpath("//h3/a/@href")]
     assert folders == ["2026-03-16", "2026-03-09", "on-demand/acme/2026-03-16"]
     assert "Acme ships Anvil 2" in visible(index) and "cover.json is unreadable" in visible(index)
 
@@ -173,6 +173,6 @@ def test_processes_that_publish_at_once_all_reach_the_index(tmp_path):
     for process in processes:
         process.join()
         assert process.exitcode == 0
-    assert len(page(tmp_path / "reports/index.html").xpath("//a")) == 2
+    assert len(page(tmp_path / "reports/index.html").xpath("//h3/a")) == 2
     folder = tmp_path / "reports/2026-03-16"
     assert load_report(folder).events[0].headline in visible(folder / "brief.html")

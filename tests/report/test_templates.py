@@ -71,7 +71,7 @@ def test_a_misnamed_template_is_not_ignored(tmp_path):
 
 def test_render_uses_the_new_template_and_leaves_the_record_alone(tmp_path):
     (tmp_path / ".rivalbrief").mkdir()
-    folder = published(tmp_path, brief())
+    folder = published(tmp_path, brief(), formats=())
     before = files(folder)
     assert CliRunner().invoke(main, ["render", str(folder)]).exit_code == 0
     assert files(folder) == before
@@ -140,6 +140,7 @@ def test_the_manual_lists_the_whole_context():
         selection.Some,
         gaps.Gap,
         index.IndexEntry,
+        index.Company,
     ):
         [row] = [line for line in manual.splitlines() if line.startswith(f"| {kind.__name__} |")]
         assert [field.name for field in dataclasses.fields(kind) if f"`{field.name}`" not in row] == []

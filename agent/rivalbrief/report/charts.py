@@ -4,12 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
+from itertools import dropwhile, pairwise
 
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.report.formatting import amount, clip
+from rivalbrief.text.periods import LENGTHS, parse_period
 
 MOST_PERIODS, MOST_WEEKS, MOST_RIVALS = 8, 8, 8
+DAYS_A_MONTH = 30.44
 HAIRLINE = 1.5  # a value near zero still leaves a mark
 
 
@@ -40,21 +43,33 @@ class Activity:
 
 
 def trend(newest_first: Sequence[Figure]) -> Trend | None:
-    figures = newest_first[:MOST_PERIODS][::-1]
-    if len(figures) < 2:
+    """A missing period keeps its place, as a bar with no period and no height."""
+    slots: list[Figure | None] = list(newest_first[:1])
+    for newer, older in pairwise(newest_first[:MOST_PERIODS]):
+        slots += [*[None] * periods_between(older, newer), older]
+    slots = list(dropwhile(lambda slot: slot is None, reversed(slots[:MOST_PERIODS])))
+    values = [figure.value for figure in slots if figure]
+    if len(values) < 2:
         return None
-    values = [figure.value for figure in figures]
     high = max(0, *values)
     scale = 100 / (high - min(0, *values) or 1)
     zero = high * scale if any(values) else 100
-    bars = []
-    for figure in figures:
+
+    def bar(figure: Figure) -> Bar:
         height = max(abs(figure.value) * scale, HAIRLINE)
         top = zero if figure.value < 0 else zero - height
-        bars.append(
-            Bar(figure.period, amount(figure.value, figure.currency), round(top, 1), round(height, 1))
-        )
-    return Trend(bars, round(zero, 1))
+        return Bar(figure.period, amount(figure.value, figure.currency), round(top, 1), round(height, 1))
+
+    return Trend([bar(each) if each else Bar("", "", round(zero, 1), 0) for each in slots], round(zero, 1))
+
+
+def periods_between(older: Figure, newer: Figure) -> int:
+    try:
+        first, last = parse_period(older.period), parse_period(newer.period)
+    except ValueError:
+        return 0
+    months = LENGTHS.get(newer.period_kind or last.kind)
+    return round((last.end - first.end).days / DAYS_A_MONTH / months) - 1 if months else 0
 
 
 def activity(competitors: Sequence[CompetitorReport], end: date) -> Activity | None:

@@ -1,32 +1,24 @@
-"""Tells people about a brief, or about a run that went wrong, through Apprise."""
+"""Who is told about a brief, or about a run that went wrong, and that each is told once."""
 
-import logging
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import Literal
-from urllib.parse import quote
 
 from filelock import FileLock
 from pydantic import Field
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
-from rivalbrief.net.failures import MEANINGS, status_error
-from rivalbrief.net.retry import with_retries
-from rivalbrief.report.gaps import once_each
-from rivalbrief.report.summary import summary
+from rivalbrief.report.messages import brief_link, brief_message, operators_message
+from rivalbrief.report.transport import Line, Message, Recipient, UnconfirmedError, send
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
 
-RECORD_FILE = "deliveries.json"
-NAMED_GAPS = 10
-
-# What opens a mention or a disguised link in chat services: @here, <!channel>, <url|label>, [label](url).
-CHAT_MARKUP = re.compile(r"@|<(?=[!#]|\w+:)|\](?=[(\[:])")
-ZERO_WIDTH_SPACE = "\u200b"
+DELIVERIES, SENT_NEWS = "deliveries.json", "sent-news.json"
+BRIEFS_KEPT = 8
 
 
 class Deliveries(Record):
@@ -35,168 +27,131 @@ class Deliveries(Record):
     messages: dict[str, dict[str, Literal["begun", "sent"]]] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Address:
-    label: str
-    """How errors name it. The address itself is a secret."""
-    url: str = field(repr=False)
+class SentNews(Record):
+    """For the latest briefs and each address's digest, the marks of the events that it was sent."""
+
+    briefs: dict[str, dict[str, list[str]]] = Field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Message:
-    title: str
-    text: str
-    kind: Literal["info", "warning", "failure"]
-    link: str = ""
+class Outbox:
+    """Sends each named message to each address once. The caller holds the lock."""
 
-
-class UnconfirmedError(Exception):
-    """The message went out and no answer came back, so another try might be a second copy."""
-
-
-def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
-    """Send the top moves, and an alert if there are gaps, once to each address. Returns what went wrong."""
-    link = _link(workspace, folder)
-    brief = Message(f"Competitor brief, {report.as_of}", summary(report), "info", link)
-    # A brief with gaps is followed by the fixed one.
-    edition = "" if report.complete else f" with gaps {digest(*sorted(each.id for each in report.events))}"
-    problems = _send_once(workspace, f"brief {report.as_of}{edition}", brief, _addresses(workspace, "urls"))
-    if problems and workspace.settings.delivery.alert_urls:
-        undelivered = Message(
-            "The competitor brief did not reach everyone", "\n".join(problems), "failure", link
+    def __init__(self, workspace: Workspace) -> None:
+        self._workspace, self._path = workspace, workspace.state / DELIVERIES
+        self._record = load_record(
+            self._path, Deliveries, "a brief that is run again will then be sent again"
         )
-        problems += _raise_alert(workspace, undelivered)
-    if not report.complete:
-        gaps = Message(f"The competitor brief of {report.as_of} has gaps", _gaps(report), "warning", link)
-        problems += _send_once(workspace, f"gaps {report.as_of}", gaps, _addresses(workspace, "alert_urls"))
-    elif report.warnings and not report.events and workspace.settings.delivery.alert_urls:
-        title, text = (
-            f"The competitor brief of {report.as_of} is empty",
-            "\n".join(once_each(report.warnings)),
-        )
-        doubt = Message(title, text, "warning", link)
-        problems += _send_once(workspace, f"empty {report.as_of}", doubt, _addresses(workspace, "alert_urls"))
-    return problems
 
+    def has_sent(self, name: str, recipient: Recipient) -> bool:
+        return digest(recipient.url) in self._record.messages.get(name, ())
 
-def alert(workspace: Workspace, message: str) -> list[str]:
-    """Say that a run failed. Returns what went wrong."""
-    text = f"{message}\n\nWorkspace: {workspace.root}"
-    return _raise_alert(workspace, Message("The competitor brief failed", text, "failure"))
+    def has_sent_any(self, start: str, recipient: Recipient) -> bool:
+        return any(self.has_sent(name, recipient) for name in self._record.messages if name.startswith(start))
 
-
-def _raise_alert(workspace: Workspace, failure: Message) -> list[str]:
-    """Keeps no record, because the state may be the very thing that is broken."""
-    problems = []
-    for address in _addresses(workspace, "alert_urls"):
-        try:
-            _send(workspace, failure, address)
-        except (InputError, ServiceError, UnconfirmedError) as error:
-            problems.append(f"The alert was not delivered. {error}.")
-    return problems
-
-
-def _link(workspace: Workspace, folder: Path) -> str:
-    page = folder / "brief.html"
-    if base := workspace.settings.output.url:
-        inside = page.resolve().relative_to(workspace.output.resolve())
-        return f"{base.rstrip('/')}/{quote(inside.as_posix())}"
-    return str(page)
-
-
-def _gaps(report: Report) -> str:
-    gaps = sorted((each for each in report.competitors if not each.complete), key=lambda each: each.tier)
-    lines = [f"{len(gaps)} of {len(report.competitors)} competitors were not fully checked."]
-    lines += [f"- {each.name}: {'; '.join(each.problems)[:200] or each.status}" for each in gaps[:NAMED_GAPS]]
-    if len(gaps) > NAMED_GAPS:
-        lines.append(f"- and {len(gaps) - NAMED_GAPS} more")
-    return "\n".join([*lines, "", "Run `rivalbrief doctor` to find the cause."])
-
-
-def _addresses(workspace: Workspace, setting: Literal["urls", "alert_urls"]) -> list[Address]:
-    delivery = workspace.settings.delivery
-    key = setting if delivery.alert_urls else "urls"
-    origin = workspace.origin(f"delivery.{key}")
-    return [
-        Address(f"Address {number} of delivery.{key} (from {origin})", url.get_secret_value().strip())
-        for number, url in enumerate(getattr(delivery, key), 1)
-    ]
-
-
-def _send_once(workspace: Workspace, name: str, message: Message, addresses: list[Address]) -> list[str]:
-    if not addresses:
-        return []
-    try:
-        workspace.state.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.state / "deliveries.lock"):
-            return list(_send_unsent(workspace, name, message, addresses))
-    except (InputError, OSError) as error:
-        return [f'"{message.title}" was not delivered. {error}']
-
-
-def _send_unsent(
-    workspace: Workspace, name: str, message: Message, addresses: list[Address]
-) -> Iterator[str]:
-    path = workspace.state / RECORD_FILE
-    record = load_record(path, Deliveries, "a brief that is run again will then be sent again")
-    states = record.messages.setdefault(name, {})
-    for address in addresses:
-        key = digest(address.url)
+    def send_once(self, name: str, message: Message, recipient: Recipient) -> Iterator[str]:
+        """Yields what went wrong."""
+        key, states = digest(recipient.url), self._record.messages.setdefault(name, {})
         if key not in states:
             states[key] = "begun"
-            record.save(path)  # first, so that a kill cannot lead to a second copy
+            self._record.save(self._path)  # first, so that a kill cannot lead to a second copy
             try:
-                _send(workspace, message, address)
+                send(self._workspace, message, recipient)
                 states[key] = "sent"
             except (InputError, ServiceError) as error:
                 del states[key]
                 yield f'"{message.title}" was not delivered. {error}.'
             except UnconfirmedError:
                 pass  # stays "begun", which is reported below
-            record.save(path)
+            self._record.save(self._path)
         if states.get(key) == "begun":
             yield (
-                f'"{message.title}" may not have arrived. {address.label} never confirmed it. '
-                f'To send it again, delete "{key}" under "{name}" in {path} and run again.'
+                f'"{message.title}" may not have arrived. {recipient.label} never confirmed it. '
+                f'To send it again, delete "{key}" under "{name}" in {self._path} and run again.'
             )
 
 
-def _send(workspace: Workspace, message: Message, address: Address) -> None:
-    import apprise
-
-    logger = logging.getLogger("apprise")
-    logger.propagate = False  # its lines quote addresses
-    logger.setLevel(logging.DEBUG)  # and only at this level do they say why a request failed
-    service = apprise.Apprise.instantiate(address.url)
-    if service is None:
-        raise InputError(f"{address.label} is not one that Apprise can use; see docs/scheduling.md")
-    body = CHAT_MARKUP.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", workspace.redact(message.text))
-    if message.link:
-        body += f"\n\nFull brief: {message.link}"
-
-    def request() -> None:
-        result = apprise.Apprise(service).notify(
-            body, message.title, message.kind, body_format="text", log_level=logging.DEBUG
+def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
+    """Send readers the brief, and operators its gaps and warnings, once each. Returns what went wrong."""
+    link, set_apart = brief_link(workspace, report, folder), bool(workspace.settings.delivery.alert_urls)
+    problems = []
+    if workspace.settings.delivery.urls:
+        problems += _with_outbox(workspace, lambda outbox: _send_brief(workspace, outbox, report, folder))
+    if problems and set_apart:
+        title = "The competitor brief did not reach everyone"
+        problems += _raise_alert(workspace, Message(title, list(map(Line, problems)), "failure", link))
+    operators = _recipients(workspace, "alert_urls")
+    if operators and (not report.complete or (report.warnings and set_apart)):
+        message = operators_message(report, link)
+        name = f"{'gaps' if not report.complete else 'warnings' if report.events else 'empty'} {report.as_of}"
+        problems += _with_outbox(
+            workspace,
+            lambda outbox: (fault for each in operators for fault in outbox.send_once(name, message, each)),
         )
-        if result.status == apprise.AppriseResultStatus.TIMEOUT:
-            raise UnconfirmedError(f"{address.label}: {MEANINGS['timeout']}")
-        if not result:
-            raise _failure(address.label, "\n".join(entry.message for entry in result.logs()), body)
-
-    with_retries(request, workspace.settings.limits)
+    return problems
 
 
-def _failure(label: str, log: str, body: str) -> Exception:
-    """Apprise gives the cause only in its log, which holds secrets: name the kind and quote nothing."""
-    log = "\n".join(line for line in log.splitlines() if "Payload" not in line and line not in body)
-    if status := re.search(r"\berror[=: ]+([45]\d\d)\b", log):
-        return status_error(label, int(status[1]), {})
-    if re.search(r"Read timed out|RemoteDisconnected", log):
-        return UnconfirmedError(f"{label}: {MEANINGS['timeout']}")
-    if re.search(r"NameResolutionError|Name or service not known|nodename nor servname|getaddrinfo", log):
-        return ServiceError(f"{label}: {MEANINGS['dns']}", "dns")
-    if re.search(r"NewConnectionError|ConnectTimeout|Connection refused", log):
-        return ServiceError(f"{label}: {MEANINGS['refused']}", "refused")
-    return ServiceError(
-        f"{label}: the service did not take it. `apprise -vv -b test ADDRESS` shows why", "rejected"
-    )
+def alert(workspace: Workspace, message: str) -> list[str]:
+    """Say that a run failed. Returns what went wrong."""
+    lines = [*message.splitlines(), "", f"Workspace: {workspace.root}"]
+    return _raise_alert(workspace, Message("The competitor brief failed", list(map(Line, lines)), "failure"))
+
+
+def _send_brief(workspace: Workspace, outbox: Outbox, report: Report, folder: Path) -> Iterator[str]:
+    """An address that has had this brief gets it again only for new events, or once its gaps are fixed."""
+    path = workspace.state / SENT_NEWS
+    sent = load_record(path, SentNews, "news that a second run on one day finds may then go unsent")
+    told = sent.briefs.setdefault(str(report.as_of), {})
+    compose = cache(lambda fresh: brief_message(workspace, report, folder, fresh))
+    whole = f"brief {report.as_of}"
+    for recipient in _recipients(workspace, "urls"):
+        key = digest(recipient.url)
+        known = set(told.get(key, ()))
+        fresh = frozenset(each.id for each in report.events if key in told and known.isdisjoint(_marks(each)))
+        if report.complete and not (fresh and outbox.has_sent(whole, recipient)):
+            name = whole
+        elif fresh:
+            name = f"{whole} update {digest(*sorted(fresh))}"
+        elif key not in told or not outbox.has_sent_any(whole, recipient):
+            name = f"{whole} with gaps {digest(*sorted(each.id for each in report.events))}"
+        else:
+            continue
+        yield from outbox.send_once(name, compose(fresh), recipient)
+        if outbox.has_sent(name, recipient):
+            told[key] = sorted(known.union(*map(_marks, report.events)))
+            sent.briefs = dict(list(sent.briefs.items())[-BRIEFS_KEPT:])
+            sent.save(path)
+
+
+def _marks(event: Event) -> set[str]:
+    """A story is the same to its reader when a further article gives it another lead, and so another id."""
+    return {event.id, *(digest(event.competitor, each.url, each.quote) for each in event.evidence)}
+
+
+def _with_outbox(workspace: Workspace, sending: Callable[[Outbox], Iterator[str]]) -> list[str]:
+    try:
+        workspace.state.mkdir(parents=True, exist_ok=True)
+        with FileLock(workspace.state / "deliveries.lock"):
+            return list(sending(Outbox(workspace)))
+    except (InputError, OSError) as error:
+        return [f"A message about the brief was not delivered. {error}"]
+
+
+def _raise_alert(workspace: Workspace, failure: Message) -> list[str]:
+    """Keeps no record, because the state may be the very thing that is broken."""
+    problems = []
+    for recipient in _recipients(workspace, "alert_urls"):
+        try:
+            send(workspace, failure, recipient)
+        except (InputError, ServiceError, UnconfirmedError) as error:
+            problems.append(f"The alert was not delivered. {error}.")
+    return problems
+
+
+def _recipients(workspace: Workspace, setting: Literal["urls", "alert_urls"]) -> list[Recipient]:
+    delivery = workspace.settings.delivery
+    key = setting if delivery.alert_urls else "urls"
+    origin = workspace.origin(f"delivery.{key}")
+    return [
+        Recipient(f"Address {number} of delivery.{key} (from {origin})", url.get_secret_value().strip())
+        for number, url in enumerate(getattr(delivery, key), 1)
+    ]

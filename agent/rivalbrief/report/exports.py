@@ -14,6 +14,7 @@ BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
 COLUMNS = (
     "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
     "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
+    "top", "story", "facts", "priorities", "edits",
 )  # fmt: skip
 
 
@@ -24,7 +25,7 @@ def events_csv(report: Report) -> str:
     writer.writerow(COLUMNS)
     for rank, event in enumerate(report.events, 1):
         first = event.evidence[0]
-        others = dict.fromkeys(each.url for each in event.evidence if each.url != first.url)
+        others = dict.fromkeys(each.url for each in event.quotes if each.url != first.url)
         previous, analysis = event.previous, event.analysis
         row = (
             *(rank, event.competitor, tiers[event.competitor], event.date),
@@ -33,6 +34,10 @@ def events_csv(report: Report) -> str:
             *((previous.date, previous.headline) if previous else ("", "")),
             *((analysis.so_what, analysis.action) if analysis else ("", "")),
             event.id,
+            report.top.index(event.id) + 1 if event.id in report.top else "",
+            event.story,
+            " | ".join(fact.headline for fact in event.facts),
+            *("; ".join(event.priorities), "; ".join(event.edits)),
         )
         writer.writerow(spreadsheet_text(str(cell)) for cell in row)
     return BYTE_ORDER_MARK + file.getvalue()

@@ -1,9 +1,10 @@
 """How dates, numbers and labels are written, the same on every page and in every locale."""
 
 from collections import Counter
+from collections.abc import Sequence
 from datetime import date
 
-from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.news import Event, EventType, Stage
 from rivalbrief.domain.report import CompetitorReport, Report, Status
 from rivalbrief.domain.scope import Window
 from rivalbrief.text.dates import MONTH_NAMES
@@ -77,34 +78,52 @@ def clip(text: str, most: int) -> str:
     return text if kept == text else kept.rstrip(" ,;:.") + "…"
 
 
+def listing(items: Sequence[str]) -> str:
+    """A, B and C."""
+    return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
+
+
+def doubt(stage: Stage) -> list[str]:
+    return [stage.capitalize()] if stage in ("rumoured", "denied") else []
+
+
 def flags(event: Event) -> list[str]:
     """What a reader must know before taking an event for a plain, fresh announcement."""
     found = [event.novelty.capitalize()] if event.novelty != "new" else []
-    if event.stage in ("rumoured", "denied") or (event.stage == "completed" and event.previous):
-        found.append(event.stage.capitalize())
-    return [*found, "Found late"] if event.late else found
+    found += ["Completed"] if event.stage == "completed" and event.previous else doubt(event.stage)
+    if event.late:
+        found.append("Found late")
+    if event.edited or event.edits:
+        found.append(f"{listing(event.edits) or 'changed'} by the editor".capitalize())
+    return found
+
+
+def status_counts(report: Report) -> dict[Status, int]:
+    """A partly checked competitor that has moves is counted as with news too."""
+    counts = Counter(each.status for each in report.competitors)
+    counts["news"] += sum(bool(each.events) and not each.complete for each in report.competitors)
+    return {status: counts[status] for status in STATUSES if counts[status]}
 
 
 def coverage(report: Report) -> str:
     """41 with news, 252 quiet, 7 not checked."""
-    counts = Counter(competitor.status for competitor in report.competitors)
-    return ", ".join(f"{counts[status]:,} {label}" for status, label in STATUSES.items() if counts[status])
+    return ", ".join(f"{number:,} {STATUSES[status]}" for status, number in status_counts(report).items())
 
 
 def verdict(competitor: CompetitorReport) -> str:
     """3 moves, Quiet, Partly checked or Not checked."""
-    if competitor.status == "news" and competitor.events:
+    if competitor.status != "news":
+        return STATUSES[competitor.status].capitalize()
+    if competitor.events:
         return count(len(competitor.events), "move")
-    return STATUSES[competitor.status].capitalize()
+    return "New figures" if any(figure.novelty for figure in competitor.figures) else "News set aside"
 
 
 def lead(report: Report) -> str:
     """The first headline, for the index."""
-    first = next((event for event in report.events if event.type != "other"), None)
-    if first is None:
-        return ""
-    doubt = f"{first.stage.capitalize()}: " if first.stage in ("rumoured", "denied") else ""
-    return doubt + clip(first.headline, HEADLINE_WORDS)
+    weighty = (event for event in report.events if event.type != "other")
+    first = next((event for event in report.events if event.id in report.top[:1]), next(weighty, None))
+    return ": ".join([*doubt(first.stage), clip(first.headline, HEADLINE_WORDS)]) if first else ""
 
 
 def researcher(report: Report) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from rivalbrief.domain.report import Report
-from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip
+from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip, listing
 from rivalbrief.text.markup import one_line
 
 NAMES_SHOWN = 5
@@ -37,6 +37,25 @@ def gaps(report: Report) -> list[Gap]:
     return found
 
 
+def for_readers(report: Report) -> Report:
+    """Outsiders learn who was not fully checked, but nothing of the machinery or of what was left out."""
+    if report.audience == "internal":
+        return report
+    competitors = tuple(
+        each.model_copy(
+            update={
+                "problems": () if each.complete else ("Some sources could not be checked.",),
+                "remarks": (),
+                "searched": (),
+                "set_aside": (),
+                "set_aside_more": 0,
+            }
+        )
+        for each in report.competitors
+    )
+    return report.model_copy(update={"competitors": competitors, "warnings": (), "withheld": ()})
+
+
 def in_general(problem: str, name: str) -> str:
     """A problem without the competitor's name, and without the article's address at its end."""
     problem = ARTICLE.sub(".", problem)
@@ -47,7 +66,7 @@ def some_names(names: list[str]) -> str:
     shown = [clip(name, NAME_WORDS) for name in names[:NAMES_SHOWN]]
     if len(names) > NAMES_SHOWN:
         shown.append(f"{len(names) - NAMES_SHOWN:,} more")
-    return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
+    return listing(shown)
 
 
 def once_each(messages: Iterable[str]) -> list[str]:

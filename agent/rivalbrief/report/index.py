@@ -1,16 +1,20 @@
 """The list of every report on a shelf. It reads each one's small cover, not its whole record."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 from urllib.parse import quote
 
+from pydantic import TypeAdapter
+
 from rivalbrief.domain.report import Report
+from rivalbrief.report.formatting import verdict
 from rivalbrief.report.kinds import KINDS, kind_of
 from rivalbrief.report.kinds.kind import Context, Cover
 
-COVER = "cover.json"
+COVER, COMPANIES = "cover.json", "companies.json"
 
 
 @dataclass(frozen=True)
@@ -24,15 +28,52 @@ class IndexEntry:
     draft: bool
 
 
+@dataclass(frozen=True)
+class Company:
+    """A competitor's line in the index, as of one weekly brief."""
+
+    name: str
+    address: str
+    verdict: str
+    status: str
+
+
+COMPANY_LIST = TypeAdapter(list[Company])
+
+
+def companies(report: Report) -> list[Company]:
+    return [
+        Company(each.name, quote(f"{report.as_of}/dossiers/{each.slug}.html"), verdict(each), each.status)
+        for each in sorted(report.competitors, key=lambda each: each.name.casefold())
+    ]
+
+
+def index_files(report: Report) -> dict[str, bytes]:
+    """What the index needs to know of a report, to be kept in its folder."""
+    files = {COVER: cover(report).model_dump_json().encode()}
+    return files | ({COMPANIES: COMPANY_LIST.dump_json(companies(report))} if report.kind == "weekly" else {})
+
+
+def read_index(shelf: Path, company: str) -> Context:
+    """The companies are those of the newest weekly brief that has a readable list of them."""
+    listed = entries(shelf)
+    for brief in listed["weekly"]:
+        with suppress(OSError, ValueError):
+            rivals = COMPANY_LIST.validate_json((shelf / brief.address).with_name(COMPANIES).read_bytes())
+            return index_context(company, listed, rivals)
+    return index_context(company, listed, [])
+
+
 def cover(report: Report) -> Cover:
     return kind_of(report).cover(report).model_copy(update={"as_of": report.as_of, "draft": report.draft})
 
 
-def index_context(company: str, listed: Mapping[str, list[IndexEntry]]) -> Context:
+def index_context(company: str, listed: Mapping[str, list[IndexEntry]], rivals: list[Company]) -> Context:
     return {
         "company": company,
         "weekly": listed["weekly"],
         "on_demand": listed["on-demand"],
+        "companies": rivals,
         "lists": [(kind.title, listed[kind.name]) for kind in KINDS],
     }
 

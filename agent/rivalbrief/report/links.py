@@ -15,10 +15,9 @@ def shelf(audience: Audience) -> PurePosixPath:
     return PurePosixPath("external" if audience == "external" else "")
 
 
-def has_dossier(report: Report, competitor: CompetitorReport) -> bool:
-    """Whether a weekly brief has anything to put on a page of the competitor's own."""
-    parts = competitor.events, competitor.history, competitor.figures, competitor.notes, competitor.queries
-    return report.kind == "weekly" and any(parts)
+def history_page(competitor: CompetitorReport) -> str:
+    """The place on the shelf of everything that was ever told of a competitor."""
+    return f"companies/{competitor.slug}.html"
 
 
 @dataclass(frozen=True)
@@ -30,6 +29,7 @@ class Links:
     documents: Collection[str]
     depth: int = 1
     """How many folders down the shelf the report lies."""
+    formats: Collection[str] = ()
     base: str = ""
     """The way from that page to the report's folder."""
 
@@ -40,7 +40,16 @@ class Links:
         return self.file("../" * self.depth + name)
 
     def dossier(self, competitor: CompetitorReport) -> str:
-        return self.file(f"dossiers/{competitor.slug}.html") if has_dossier(self.report, competitor) else ""
+        return self.file(f"dossiers/{competitor.slug}.html") if self.report.kind == "weekly" else ""
+
+    def event(self, competitor: CompetitorReport, event: str) -> str:
+        """An event's place in the competitor's timeline."""
+        page = self.file("brief.html") if self.report.kind == "on-demand" else self.dossier(competitor)
+        return page and f"{page}#move-{quote(event)}"
+
+    def history(self, competitor: CompetitorReport) -> str:
+        page = history_page(competitor)
+        return self.on_shelf(page) if (self.shelf / page).is_file() else ""
 
     def source(self, document: str, start: int, brief: date | None = None) -> str:
         """The stored copy of a document, open at a quote. It lies with the brief that told of it."""

@@ -60,7 +60,7 @@ def clusters(report: Report) -> list[Cluster]:
     found = [
         cluster
         for kind in KINDS
-        for cluster in of_one_kind(kind, one_per_article(by_type[kind]), len(report.competitors))
+        for cluster in of_one_kind(kind, counted_once(by_type[kind]), len(report.competitors))
         if any(event.id in fresh for event in cluster.events)
     ]
     return sorted(found, key=lambda each: min(tiers[event.competitor] for event in each.events))
@@ -84,9 +84,9 @@ def first_day(events: Iterable[Event]) -> str:
     return day(min(event.date for event in events))
 
 
-def one_per_article(events: Iterable[Event]) -> list[Event]:
+def counted_once(events: Iterable[Event]) -> list[Event]:
     """A deal between two watched rivals is one move, though it is an event of each."""
-    return list({event.evidence[0].document: event for event in events}.values())
+    return list({event.story or event.evidence[0].document: event for event in events}.values())
 
 
 def latest_word(competitor: CompetitorReport) -> list[Event]:

@@ -1,6 +1,8 @@
 """Publishes a report: written in full out of sight, then put in place in one step."""
 
 import json
+import logging
+import re
 import shutil
 import stat
 import tempfile
@@ -16,29 +18,33 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import REPORT_FORMAT, Report
 from rivalbrief.domain.trace import Step
+from rivalbrief.report import history
 from rivalbrief.report.atomic_folder import recover, replace_folder
+from rivalbrief.report.documents.layout import DRAFT_MARK
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.exports import events_csv, trace_jsonl
-from rivalbrief.report.index import COVER, cover, entries, index_context
+from rivalbrief.report.gaps import for_readers
+from rivalbrief.report.index import COMPANIES, COVER, index_files, read_index
 from rivalbrief.report.kinds import kind_of
-from rivalbrief.report.links import Links, shelf
+from rivalbrief.report.links import Links, history_page, shelf
 from rivalbrief.report.pages import pages
 from rivalbrief.report.templates import Templates
 from rivalbrief.verify import record
 from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
+log = logging.getLogger(__name__)
+
 DRAFT, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
 RECORD = (record.REPORT, record.EVIDENCE, record.CHECKSUMS, TRACE)
 RENDERED = (
-    "brief.html",
-    "brief.md",
-    "events.html",
-    "events.csv",
-    "coverage.html",
-    "dossiers",
-    "sources",
-    COVER,
+    "brief.html", "brief.md", "brief.docx", "brief.pdf", "events.html", "events.csv", "coverage.html",
+    "prices.html", "dossiers", "sources", COVER, COMPANIES,
+)  # fmt: skip
+BODY = re.compile(r"<body\b[^>]*>|\Z", re.IGNORECASE)
+DRAFT_BANNER = (
+    '<p role="note" style="margin: 0 0 0.6rem; padding: 0.2rem 0.7rem; background: #9d2f1d; '
+    f'color: #fff; font: bold 0.8125rem/1.5 sans-serif">{DRAFT_MARK}</p>'
 )
 
 
@@ -67,8 +73,11 @@ def publish(
     templates = Templates(workspace)
     with explained(workspace.output), turn(root, folder) as draft:
         refuse_newer(folder)
-        write_pages(draft, workspace, templates, links(report, root, documents), documents)
-        write(draft / TRACE, trace_jsonl(trace))
+        write_histories(
+            workspace, templates, links(workspace, report, root, documents), rerun=folder.exists()
+        )
+        write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
+        write(draft / TRACE, encoded(trace_jsonl(trace)))
         record.write_record(draft, report, documents)
         put_in_place(draft, folder, workspace.output)
         write_index(root, templates, report.company)
@@ -85,7 +94,8 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
     )
     root = folder.parents[len(parts) - 1] if shelved else folder.parent
     templates = Templates(workspace)
-    templates.check()
+    for warning in templates.check():
+        log.warning("%s", warning)
     with explained(root), turn(root, folder) as draft:
         report, documents = record.load_report(folder), record.load_documents(folder)  # as they are by now
         if missing := sorted(record.cited(report) - documents.keys()):
@@ -93,7 +103,7 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
             raise InputError(
                 f"{path} is missing, and the brief cites it. Restore it, or run that date again."
             )
-        write_pages(draft, workspace, templates, links(report, root, documents), documents)
+        write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
         copy([folder / name for name in RECORD if (folder / name).exists()], draft)
         if (draft / record.CHECKSUMS).exists():
             record.seal_pages(draft)
@@ -103,32 +113,53 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
     return folder
 
 
-def links(report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
-    return Links(report, root, record.cited(report) & documents.keys(), len(place(report).parts))
+def links(workspace: Workspace, report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
+    stored, formats = record.cited(report) & documents.keys(), workspace.settings.output.written
+    return Links(for_readers(report), root, stored, len(place(report).parts), formats)
+
+
+def folder_address(workspace: Workspace, report: Report) -> str:
+    """Where readers open the report's folder, if the settings say."""
+    base = web_address(workspace.settings.output.url).rstrip("/")
+    return base and f"{base}/{quote((shelf(report.audience) / place(report)).as_posix())}/"
 
 
 def write_pages(
     draft: Path, workspace: Workspace, templates: Templates, links: Links, documents: Mapping[str, Document]
 ) -> None:
     report = links.report
-    base = web_address(workspace.settings.output.url).rstrip("/")
-    address = base and f"{base}/{quote((shelf(report.audience) / place(report)).as_posix())}/"
-    for page in pages(links, documents, address):
-        write(draft / page.path, templates.render(page.template, page.context))
-    write(draft / "events.csv", events_csv(report))
-    write(draft / COVER, cover(report).model_dump_json() + "\n")
+    files = index_files(report) | {"events.csv": encoded(events_csv(report))}
+    for page in pages(links, documents, folder_address(workspace, report)):
+        if page.path == "brief.md":
+            manuscript = templates.manuscript(report, page.context)
+            files.update(templates.layout(kind_of(report)).files(manuscript, links.formats))
+        else:
+            html = templates.render(page.template, page.context)
+            # Marked here, so that no team's template can lose the mark.
+            write(
+                draft / page.path,
+                encoded(BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1) if report.draft else html),
+            )
+    for name, content in files.items():
+        write(draft / name, content)
+
+
+def write_histories(workspace: Workspace, templates: Templates, links: Links, rerun: bool) -> None:
+    for competitor, events in history.outdated(workspace, links, rerun):
+        path = links.shelf / history_page(competitor)
+        write_atomically(path, templates.render("history.html", history.context(links, competitor, events)))
+        share([path.parent, path], links.shelf)
 
 
 def write_index(root: Path, templates: Templates, company: str) -> None:
-    write_atomically(
-        root / "index.html", templates.render("index.html", index_context(company, entries(root)))
-    )
+    write_atomically(root / "index.html", templates.render("index.html", read_index(root, company)))
     share([root / "index.html"], root)
 
 
 def put_in_place(draft: Path, folder: Path, shared: Path) -> None:
     if folder.is_dir():  # what readers left beside the brief stays
-        copy([path for path in folder.iterdir() if path.name not in (*RECORD, *RENDERED)], draft)
+        ours = {*RECORD, *RENDERED, *(path.name for path in draft.iterdir())}
+        copy([path for path in folder.iterdir() if path.name not in ours], draft)
     folder.parent.mkdir(parents=True, exist_ok=True)
     between = [parent for parent in folder.parents if shared in parent.parents]
     share([*between, draft, *draft.rglob("*")], shared)
@@ -189,6 +220,10 @@ def copy(paths: list[Path], folder: Path) -> None:
             shutil.copy2(path, folder / path.name, follow_symlinks=False)
 
 
-def write(path: Path, text: str) -> None:
-    path.parent.mkdir(exist_ok=True)
-    path.write_bytes(text.encode("utf-8", "replace"))
+def write(path: Path, content: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content)
+
+
+def encoded(text: str) -> bytes:
+    return text.encode("utf-8", "replace")

@@ -6,6 +6,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
+from rivalbrief.domain.hiring import OpenRoles
 from rivalbrief.domain.market import Change, Figure, QueryResult
 from rivalbrief.domain.news import (
     Analysis,
@@ -14,12 +15,15 @@ from rivalbrief.domain.news import (
     Event,
     EventType,
     Evidence,
+    Fact,
     Stage,
     Withheld,
 )
-from rivalbrief.domain.report import CompetitorReport, Note, Report
+from rivalbrief.domain.prices import Price
+from rivalbrief.domain.report import Answer, CompetitorReport, Note, Passage, Report, Sentence, SetAside
 from rivalbrief.domain.scope import Window
-from rivalbrief.report.index import IndexEntry, index_context
+from rivalbrief.report import history
+from rivalbrief.report.index import IndexEntry, companies, index_context
 from rivalbrief.report.kinds import KINDS, weekly
 from rivalbrief.report.kinds.kind import Context
 from rivalbrief.report.links import Links
@@ -38,6 +42,9 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
         for report in kind.samples(busy):
             for page in pages(Links(report, Path(), documents), documents):
                 yield page.template, page.context
+                if page.path == "brief.md" and kind.extra_sections:
+                    yield f"{kind.extra_sections}.md", page.context
+    yield "history.html", history.context(Links(busy, Path(), documents), busy.competitors[0], busy.events)
     for competitor in busy.competitors:
         if note := weekly.notes(Presenter(Links(busy, Path(), documents)), competitor):
             yield "notes.md", note
@@ -45,8 +52,8 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
         IndexEntry("brief.html", AS_OF, "A week", "1 quiet", complete, "A move", not complete)
         for complete in (True, False)
     ]
-    yield "index.html", index_context("Us", {kind.name: listed for kind in KINDS})
-    yield "index.html", index_context("", {kind.name: [] for kind in KINDS})
+    yield "index.html", index_context("Us", {kind.name: listed for kind in KINDS}, companies(busy))
+    yield "index.html", index_context("", {kind.name: [] for kind in KINDS}, [])
 
 
 def busy_week(documents: dict[str, Document]) -> Report:
@@ -65,6 +72,8 @@ def busy_week(documents: dict[str, Document]) -> Report:
         competitors=(busy, quiet, partial, failed),
         withheld=(Withheld(competitor=busy.name, what="finding", reason="The quote is not in the source."),),
         warnings=("The export is old.",),
+        top=tuple(event.id for event in busy.events[:3]),
+        summary=(Sentence(text="Acme is on the move.", events=(busy.events[0].id,), interpretation=True),),
     )
 
 
@@ -94,6 +103,9 @@ def busy_competitor(documents: dict[str, Document]) -> CompetitorReport:
     earlier = EarlierEvent(id="gone", date=old.date, headline=old.headline)
     reading = Analysis(so_what="It matters to us.", action="Look into it.")
     events[0] = events[0].model_copy(update={"score": 2, "headline": "Acme moves", "analysis": reading})
+    fact = Fact(headline="It costs $40.", evidence=events[5].evidence[0], stage="rumoured")
+    extras = {"facts": (fact,) * 4, "priorities": ("pricing",), "edited": True, "edits": ("pinned",)}
+    events[0] = events[0].model_copy(update=extras)
     events[1] = events[1].model_copy(update={"score": 1, "stage": "announced", "late": True})
     events[2] = events[2].model_copy(update={"novelty": "update", "previous": earlier})
     events[3] = events[3].model_copy(
@@ -110,6 +122,7 @@ def busy_competitor(documents: dict[str, Document]) -> CompetitorReport:
         "novelty": "new",
         "conflicts": ("row 9",),
     }
+    passage = Passage(statement="It moved.", **events[0].evidence[0].model_dump(exclude={"internal"}))
     return CompetitorReport(
         name="Acme",
         status="news",
@@ -126,4 +139,18 @@ def busy_competitor(documents: dict[str, Document]) -> CompetitorReport:
         remarks=("The agent called no tool.",),
         queries=(QueryResult(sql="SELECT 1 AS one", columns=("one",), rows=((1,),), next_offset=1),),
         notes=(Note(path="notes/acme.md", text="We meet them often."),),
+        history_more=3,
+        searched=("The archive, for “Acme”",),
+        set_aside=(
+            SetAside(url="https://example.com/sale", title="Anvils on sale", reason="A shop's sale."),
+        ),
+        set_aside_more=2,
+        answers=(Answer(question="What changed?", passages=(passage,)), Answer(question="Who leads it?")),
+        highlights=(before.model_copy(update={"metric": "Profit", "derived": True}),),
+        prices=(
+            Price(
+                competitor="Acme", plan="Pro", amount=40, written="$40", seen=AS_OF, url="https://example.com"
+            ),
+        ),
+        open_roles=(OpenRoles(seen=WINDOW.start, count=4), OpenRoles(seen=AS_OF, count=9)),
     )

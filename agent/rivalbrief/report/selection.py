@@ -15,8 +15,9 @@ from rivalbrief.report.gaps import Gap
 
 T = TypeVar("T")
 
-WORDS = 1600  # of 2,000: the rest is for the masthead, headings, the activity chart and the footer
-OPENING_WORDS = 345  # of the first 400: warnings and top moves
+WORDS = 1650  # of 2,000: the rest is for the masthead, headings, the activity chart and the footer
+TOP_WORDS = 345  # for top moves that are chosen here
+FACTS_SHOWN = 3
 FEWEST_TOP, MOST_TOP, TOP_PER_RIVAL = 3, 5, 2
 FAIR_SHARE = 4  # moves of one type, before every other type has had its turn
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
@@ -72,6 +73,22 @@ class Edition:
     gaps: Some[Gap]
     warnings: Some[str]
     withheld: Some[str]
+    summary: list[views.Statement]
+    answers: Some[views.Reply]
+
+    @property
+    def cited(self) -> list[views.Move]:
+        """Every move that is printed, in the order of the page."""
+        moves = [
+            *(move for statement in self.summary for move in statement.moves),
+            *self.top,
+            *self.updates.shown,
+            *(row.move for row in self.tier_one.shown if row.move),
+            *(move for group in self.others for move in group.moves.shown),
+            *(move for pattern in self.patterns for move in pattern.moves),
+            *(question.move for question in self.watch.shown),
+        ]
+        return list({move.id: move for move in moves}.values())
 
 
 @dataclass(frozen=True)
@@ -87,6 +104,10 @@ class Material:
     gaps: list[Gap]
     warnings: list[str]
     withheld: list[str]
+    top: list[views.Move] | None
+    """None for a report that was written before the run chose them."""
+    summary: list[views.Statement]
+    answers: list[views.Reply]
 
 
 class WordBudget:
@@ -108,18 +129,23 @@ class WordBudget:
 
 def edit(material: Material) -> Edition:
     budget = WordBudget()
-    alerts = budget.buy(material.warnings, line_price, 60, least=1)
-    top = budget.buy(
-        leaders(material.moves), top_price, OPENING_WORDS - (WORDS - budget.left), FEWEST_TOP
+    chosen = leaders(material.moves) if material.top is None else material.top
+    top = budget.buy(chosen, top_price, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
+    headlines = {move.headline for move in top}
+    says_more = any(statement.text not in headlines for statement in material.summary)
+    summary = budget.buy(
+        material.summary if says_more else [], statement_price, 0, len(material.summary)
     ).shown
+    alerts = budget.buy(material.warnings, line_price, 60, least=1)
     gaps = budget.buy(material.gaps, lambda gap: words(gap.who, gap.cause) + 2, 170, least=1)
     warnings = budget.buy(material.warnings[len(alerts.shown) :], line_price, 130)
     withheld = budget.buy(material.withheld, line_price, 60)
 
-    rest = without(material.moves, top)
+    rest = without(one_per_story([*top, *material.moves]), top)
     follow_ups = sorted((move for move in rest if move.novelty != "new"), key=lambda move: move.novelty)
     updates = budget.buy(follow_ups, lambda move: move_price(move) + before_price(move), 260)
     rest = without(rest, updates.shown)
+    answers = budget.buy(material.answers, reply_price, 160)
     numbers = budget.buy(material.numbers, number_price, 130)
     tier_one = tier_one_rows(budget, material.rivals, [*top, *updates.shown], rest)
     rest = without(rest, (row.move for row in tier_one.shown if row.move))
@@ -127,10 +153,11 @@ def edit(material: Material) -> Edition:
     patterns = budget.buy(material.patterns, pattern_price, 140).shown
     watch = budget.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
     queries = budget.buy(material.queries, query_price, 110)
-    others = other_moves(budget, [move for move in rest if move.novelty == "new"], top)
+    others = other_moves(budget, [move for move in rest if move.novelty == "new"])
     return Edition(
-        alerts, top, updates, tier_one, others, numbers, queries, patterns, watch, gaps, warnings, withheld
-    )
+        alerts, top, updates, tier_one, others, numbers, queries, patterns, watch, gaps, warnings, withheld,
+        summary, answers,
+    )  # fmt: skip
 
 
 def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
@@ -138,7 +165,7 @@ def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
     chosen: list[views.Move] = []
     for move in moves:
         crowding = sum(each.competitor == move.competitor for each in chosen) >= TOP_PER_RIVAL
-        if move.type != "other" and not crowding and story(move) not in map(story, chosen):
+        if move.type != "other" and not crowding and all(move.story != each.story for each in chosen):
             chosen.append(move)
         if len(chosen) == MOST_TOP:
             break
@@ -152,18 +179,22 @@ def tier_one_rows(
     everyone = [rival for rival in rivals if rival.tier == 1]
     waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in everyone}
     for move in sorted(unprinted, key=lambda each: each.type == "other"):
-        if move.competitor in waiting:
-            waiting[move.competitor].append(move)
+        if ours := parties(move) & waiting.keys():
+            waiting[min(ours, key=list(waiting).index)].append(move)
     allowance = min(TIER_ONE_WORDS, budget.left)
     fitting = everyone if sum(map(row_price, everyone)) <= allowance else everyone[:CROWDED_ROWS]
     listed = budget.buy(fitting, row_price, allowance).shown
-    firsts = [move for rival in listed for move in waiting[rival.name][:1] if move.type != "other"]
-    told = budget.buy(firsts, move_price, allowance - sum(map(row_price, listed))).shown
-    headlines = {move.competitor: move for move in told}
+    firsts = {
+        rival.name: move for rival in listed for move in waiting[rival.name][:1] if move.type != "other"
+    }
+    told = budget.buy(list(firsts.values()), move_price, allowance - sum(map(row_price, listed))).shown
+    headlines = dict(zip(firsts, told, strict=False))
     rows = []
     for rival in listed:
         headline = headlines.get(rival.name)
-        above = dict.fromkeys(each.label for each in printed if each.competitor == rival.name)
+        above = dict.fromkeys(
+            each.label for each in (*printed, *told) if rival.name in parties(each) and each is not headline
+        )
         left = waiting[rival.name][bool(headline) :]
         rows.append(
             TierOneRow(rival, headline, list(above), len(left), all(each.type == "other" for each in left))
@@ -171,15 +202,12 @@ def tier_one_rows(
     return Some(rows, len(everyone) - len(rows))
 
 
-def other_moves(budget: WordBudget, moves: list[views.Move], top: list[views.Move]) -> list[Group]:
+def other_moves(budget: WordBudget, moves: list[views.Move]) -> list[Group]:
     totals: Counter[str] = Counter()
-    told = set(map(story, top))
     queue: list[tuple[bool, bool, int, views.Move]] = []
     for move in moves:
         totals[move.type] += 1
-        if story(move) not in told:
-            told.add(story(move))
-            queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
+        queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
     shown = budget.buy([entry[-1] for entry in sorted(queue)], move_price, 640).shown
     groups = []
     for kind, label in TYPES.items():
@@ -189,9 +217,14 @@ def other_moves(budget: WordBudget, moves: list[views.Move], top: list[views.Mov
     return groups
 
 
-def story(move: views.Move) -> tuple[str, str]:
-    """A deal between two watched rivals is a move of each, but one story, to be printed once."""
-    return move.source.address, move.headline
+def one_per_story(moves: Iterable[views.Move]) -> list[views.Move]:
+    """A deal between two watched rivals is a move of each, and is printed under the first."""
+    tellers: dict[str, str] = {}
+    return [move for move in moves if tellers.setdefault(move.story, move.competitor) == move.competitor]
+
+
+def parties(move: views.Move) -> set[str]:
+    return {move.competitor, *(each.competitor for each in move.others)}
 
 
 def without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[views.Move]:
@@ -207,7 +240,10 @@ def line_price(line: str) -> int:
 
 
 def move_price(move: views.Move) -> int:
-    return words(move.name, move.headline, move.source.site, *move.flags) + 5
+    return (
+        words(move.name, move.headline, move.source.site, *move.flags, *(each.name for each in move.others))
+        + 6
+    )
 
 
 def before_price(move: views.Move) -> int:
@@ -216,7 +252,17 @@ def before_price(move: views.Move) -> int:
 
 def top_price(move: views.Move) -> int:
     reading = words(move.so_what, move.action) + 10 if move.so_what else 0
-    return move_price(move) + before_price(move) + words(move.quote) + reading + 9
+    facts = sum(words(fact.headline) + 6 for fact in move.facts[:FACTS_SHOWN])
+    return move_price(move) + before_price(move) + words(move.quote, *move.priorities) + facts + reading + 14
+
+
+def statement_price(statement: views.Statement) -> int:
+    return words(statement.text) + 2 * len(statement.moves) + 4
+
+
+def reply_price(reply: views.Reply) -> int:
+    passages = sum(words(statement or source.quote) + 6 for statement, source in reply.passages)
+    return words(reply.name, reply.question) + passages + sum(map(number_price, reply.figures))
 
 
 def row_price(rival: views.Rival) -> int:

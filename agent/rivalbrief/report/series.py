@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from rivalbrief.domain.market import UNDATED, Figure
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.report.formatting import amount, exact, percent
+from rivalbrief.report.formatting import amount, day, exact, percent
 
 REVENUE = re.compile(r"(total |net |operating )*(revenues?|sales|turnover)|arr", re.IGNORECASE)
 DIGITS = re.compile(r"\d+")
@@ -19,6 +19,16 @@ def series(competitor: CompetitorReport) -> list[list[Figure]]:
     for figure in competitor.figures:
         runs[figure.metric, figure.currency, figure.period_kind, DIGITS.sub("", figure.period)].append(figure)
     return sorted(runs.values(), key=lambda run: not is_revenue(run[0]))
+
+
+def open_roles(competitor: CompetitorReport) -> list[Figure]:
+    """The counts of its job board as a series, newest first."""
+    return [
+        Figure(
+            metric="Open roles", period=day(each.seen, year=True), value=each.count, source="its job board"
+        )
+        for each in reversed(competitor.open_roles)
+    ]
 
 
 def is_revenue(figure: Figure) -> bool:
@@ -45,10 +55,17 @@ def describe_change(figure: Figure) -> str:
 
 
 def moved(competitor: CompetitorReport) -> list[tuple[Figure, list[Figure]]]:
-    """Restated figures, then the newest of each series if it is new, each with its series. Nothing stale."""
+    """Restated figures, the newest of each series if it is new, and what the agent chose to show.
+
+    Each comes with its series. Only the agent's choice can be stale.
+    """
     runs = [run for run in series(competitor) if not is_stale(run)]
     restated = [(figure, run) for run in runs for figure in run if figure.novelty == "restated"]
-    return restated + [(run[0], run) for run in runs if run[0].novelty == "new"]
+    found = restated + [(run[0], run) for run in runs if run[0].novelty == "new"]
+    shown = {(figure.metric, figure.period_name) for figure, _ in found}
+    return found + [
+        (each, []) for each in competitor.highlights if (each.metric, each.period_name) not in shown
+    ]
 
 
 def numbers_that_moved(report: Report) -> list[tuple[CompetitorReport, Figure, list[Figure]]]:

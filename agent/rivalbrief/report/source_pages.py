@@ -14,9 +14,16 @@ from rivalbrief.report.presenter import Presenter, site
 
 def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[Page]:
     below = show.seen_from("../")
+    moves: dict[str, list[views.Move]] = defaultdict(list)
+    for event in show.report.events:
+        move = below.move(event)
+        for name in {evidence.document for evidence in event.quotes}:
+            moves[name].append(move)
     for name, quotes in quotes_by_document(show.report).items():
         if name in documents:
-            yield Page(f"sources/{name}.html", "source.html", context(below, documents[name], quotes))
+            yield Page(
+                f"sources/{name}.html", "source.html", context(below, documents[name], quotes, moves[name])
+            )
 
 
 def quotes_by_document(report: Report) -> dict[str, list[Evidence | Passage]]:
@@ -30,7 +37,9 @@ def quotes_by_document(report: Report) -> dict[str, list[Evidence | Passage]]:
     return quotes
 
 
-def context(show: Presenter, document: Document, quotes: list[Evidence | Passage]) -> Context:
+def context(
+    show: Presenter, document: Document, quotes: list[Evidence | Passage], moves: list[views.Move]
+) -> Context:
     spans = {
         (each.start, each.end) for each in quotes if document.content[each.start : each.end] == each.quote
     }
@@ -46,6 +55,7 @@ def context(show: Presenter, document: Document, quotes: list[Evidence | Passage
             name=formatting.clip(document.title, 20) or site(document.url),
             title=list(pieces(document.content, 0, title_end, spans)),
             text=list(pieces(document.content, title_end + 2, len(document.content), spans)),
+            moves=moves,
         ),
     }
 

@@ -18,6 +18,7 @@ def summary(report: Report) -> str:
     show = Presenter(Links(report, Path(), ()))
     body = weekly(show) if report.kind == "weekly" else on_demand(show)
     lines = [
+        *["Draft: nothing was sent."] * report.draft,
         *body,
         *section("Gaps", [f"{gap.who}: {gap.cause}" for gap in gaps.gaps(report)]),
         *section("Limits of this brief", gaps.once_each(report.warnings)),
@@ -29,10 +30,13 @@ def weekly(show: Presenter) -> Iterator[str]:
     about = show.about
     yield f"{about.span}: {about.coverage}."
     yield f"Researched by {about.researcher}."
-    top = edit(material(show)).top
+    edition = edit(material(show))
+    top = edition.top
+    if edition.summary:
+        yield from ("", " ".join(map(sentence, edition.summary)))
     if top:
         yield from ("", "Top moves")
-        yield from (f"{rank}. {move.name}, {line(move)}" for rank, move in enumerate(top, 1))
+        yield from (f"{rank}. {names(move)}, {line(move)}" for rank, move in enumerate(top, 1))
     if rest := about.moves - len(top):
         yield f"{formatting.count(rest, 'more move' if top else 'minor move')} in the brief."
 
@@ -64,6 +68,14 @@ def answered(show: Presenter, answer: Answer) -> Iterator[str]:
     if not (reply.passages or reply.figures):
         yield "Nothing was found that answers it." if show.report.complete else "The search was not complete."
         yield from section("Searched", reply.searched, MOST_DOSSIER_MOVES)
+
+
+def sentence(statement: views.Statement) -> str:
+    return f"A model’s reading: {statement.text}" if statement.interpretation else statement.text
+
+
+def names(move: views.Move) -> str:
+    return formatting.listing([move.name, *(other.name for other in move.others)])
 
 
 def line(move: views.Move) -> str:

@@ -15,8 +15,15 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report import formatting
+from rivalbrief.domain.report import Report
+from rivalbrief.report import formatting, views
+from rivalbrief.report.charts import Activity
+from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
+from rivalbrief.report.documents.layout import Layout, Manuscript
+from rivalbrief.report.documents.sections import split
 from rivalbrief.report.escaping import markdown_text
+from rivalbrief.report.kinds import KINDS, kind_of
+from rivalbrief.report.kinds.kind import Context, Kind
 from rivalbrief.report.sample_reports import sample_pages
 from rivalbrief.text.decoding import read_text
 from rivalbrief.text.markup import one_line, printable
@@ -38,7 +45,7 @@ class Templates:
         self._loader = Layers(workspace.layers("templates"))
         self._html = environment(self._loader, html_value)
         self._markdown = environment(self._loader, markdown_value)
-        self._markdown.filters["link"] = markdown_link
+        self._markdown.filters.update(link=markdown_link, chart=markdown_chart)
         self._plain = environment(self._loader, plain_value)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
@@ -47,17 +54,43 @@ class Templates:
         with self._faults_located(name):
             return jinja.get_template(f"{name}.j2").render(context)
 
-    def check(self) -> None:
-        """Renders specimen reports with the team's templates, so that a fault shows before any research."""
-        own = {path.name for path in self._own.glob("[!.]*") if path.is_file()}
+    def layout(self, kind: Kind) -> Layout:
+        return Layout(self._own, kind.template)
+
+    def manuscript(self, report: Report, context: Context) -> Manuscript:
+        kind = kind_of(report)
+        extra = self.render(f"{kind.extra_sections}.md", context) if kind.extra_sections else ""
+        return Manuscript(self.render(f"{kind.template}.md", context), extra, report.as_of, report.draft)
+
+    def check(self) -> list[str]:
+        """Tries the team's templates on specimen reports, so that a fault shows before any research.
+
+        A fault is an InputError. Returns a warning for each heading or file that will not be used.
+        """
+        own = {path.name for path in self._own.glob("[!.~]*") if path.is_file()}
         if not own:
-            return
+            return []
+        titles: dict[str, list[str]] = defaultdict(list)
         for name, context in sample_pages():
-            self.render(name, context)
-        not_overridden = [path.name for path in bundled("templates").iterdir() if path.name not in own]
-        for name in sorted(own - self._loader.used):
-            if close := difflib.get_close_matches(name.casefold(), not_overridden, 1, cutoff=0.85):
+            text = self.render(name, context)
+            titles[name] += split(text).bodies if name.endswith(".md") else ()
+        self.render("email.html", {"blocks": [], "news": [], "attached": [], "address": ""})
+        warnings, usable = [], self._loader.used | {path.name for path in bundled("templates").iterdir()}
+        for kind in KINDS:
+            layout = self.layout(kind)
+            warnings += layout.warnings(
+                [*titles[f"{kind.template}.md"], *titles[f"{kind.extra_sections}.md"]]
+            )
+            usable |= {f"{kind.template}.md", f"{kind.template}.docx", *layout.pictures}
+        for name in sorted(own - usable):
+            close = difflib.get_close_matches(name.casefold(), usable - own, 1, cutoff=0.85)
+            if close and close[0].endswith((".j2", ".css", ".js")):
                 raise InputError(f"{self._own / name} is never used. Did you mean {close[0]}?")
+            warnings.append(
+                f"{self._own / name} is never used. A Word template is named brief.docx, and a Markdown one "
+                "brief.md; docs/templates.md lists the rest."
+            )
+        return warnings
 
     @contextmanager
     def _faults_located(self, name: str) -> Iterator[None]:
@@ -147,3 +180,19 @@ def plain_value(value: object) -> Markup:
 def markdown_link(text: object, address: str) -> Markup:
     """`[text](address)`, or the text alone if there is no address. Views give addresses already quoted."""
     return Markup(f"[{markdown_value(text)}]({address})") if address else markdown_value(text)
+
+
+def markdown_chart(subject: views.Number | Activity | None) -> Markup:
+    """A chart for Word, PDF and email, on a line of its own. The Markdown file leaves it out."""
+    if isinstance(subject, Activity):
+        totals = {name: sum(counts) for name, counts, _ in subject.rows}
+        bars = [ChartBar(name, str(total), total / max(totals.values())) for name, total in totals.items()]
+        title = f"Moves reported since {formatting.day(subject.weeks[0])}, minor ones aside"
+        return Markup(chart_comment(Chart(title, bars, upright=False)))
+    if not (subject and subject.trend):
+        return Markup()
+    bars = [
+        ChartBar(bar.period, bar.amount, bar.height / (100 if bar.top < subject.trend.zero else -100))
+        for bar in subject.trend.bars
+    ]
+    return Markup(chart_comment(Chart(f"{subject.name}: {subject.metric}", bars)))

@@ -24,6 +24,23 @@ class Before:
     date: dt.date
     headline: str
     source: Citation | None
+    id: str
+    address: str
+
+
+@dataclass(frozen=True)
+class Detail:
+    headline: str
+    flags: list[str]
+    date: dt.date
+    source: Citation
+
+
+@dataclass(frozen=True)
+class Party:
+    competitor: str
+    name: str
+    dossier: str
 
 
 @dataclass(frozen=True)
@@ -48,6 +65,20 @@ class Move:
     so_what: str
     action: str
     checks: list[str]
+    story: str
+    address: str
+    facts: list[Detail]
+    others: list[Party]
+    priorities: list[str]
+    outlets: int
+    corrected: Before | None
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str
+    interpretation: bool
+    moves: list[Move]
 
 
 @dataclass(frozen=True)
@@ -64,6 +95,29 @@ class Number:
     stale: bool
     conflicts: list[str]
     trend: Trend | None
+    slug: str
+    derived: bool
+
+
+@dataclass(frozen=True)
+class Plan:
+    name: str
+    dossier: str
+    plan: str
+    price: str
+    terms: str
+    change: str
+    seen: dt.date
+    site: str
+    url: str
+
+
+@dataclass(frozen=True)
+class Aside:
+    title: str
+    site: str
+    url: str
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -122,6 +176,9 @@ class About:
     cost: str
     base: str
     index: str
+    prices: str
+    draft: bool
+    files: list[tuple[str, str]]
 
 
 @dataclass(frozen=True)
@@ -132,6 +189,7 @@ class Query:
     rows: list[list[str]]
     first: int
     cut: bool
+    slug: str
 
 
 @dataclass(frozen=True)
@@ -140,6 +198,9 @@ class Reply:
     passages: list[tuple[str, Citation]]
     figures: list[Number]
     searched: list[str]
+    name: str
+    slug: str
+    dossier: str
 
 
 @dataclass(frozen=True)
@@ -168,3 +229,4 @@ class Source:
     internal: bool
     title: list[Piece]
     text: list[Piece]
+    moves: list[Move]

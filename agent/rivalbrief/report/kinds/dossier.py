@@ -5,10 +5,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from rivalbrief.domain.base import digest
-from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Report
+from rivalbrief.domain.report import Answer, CompetitorReport, Note, Report
 from rivalbrief.report import charts, formatting, gaps, patterns, series, views
+from rivalbrief.report.escaping import web_address
 from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind
-from rivalbrief.report.presenter import Presenter, omission, query
+from rivalbrief.report.presenter import Presenter, newest_first, omission, query, site
+from rivalbrief.report.selection import Some
 
 PARAGRAPH_BREAK = re.compile(r"\n\s*\n|^\s*[-*] |^#+ (.*)", re.MULTILINE)
 
@@ -16,16 +18,17 @@ PARAGRAPH_BREAK = re.compile(r"\n\s*\n|^\s*[-*] |^#+ (.*)", re.MULTILINE)
 def context(show: Presenter, competitor: CompetitorReport) -> Context:
     report = show.report
     alone = report.kind == "on-demand"
-    moves = [
-        show.move(event) for event in sorted(competitor.events, key=lambda each: each.date, reverse=True)
-    ]
+    moves = [show.move(event) for event in newest_first(competitor.events)]
+    roles = series.open_roles(competitor)
     current = {move.id for move in moves}
     return {
         "about": show.about,
         "rival": show.rival(competitor),
         "answer": show.reply(report.answer) if report.answer else None,
         "moves": moves,
-        "earlier": [show.move(event) for event in competitor.history if event.id not in current],
+        "earlier": [
+            show.move(event) for event in newest_first(competitor.history) if event.id not in current
+        ],
         "questions": questions(show, competitor),
         "activity": charts.activity([competitor], report.window.end),
         "series": [
@@ -33,10 +36,29 @@ def context(show: Presenter, competitor: CompetitorReport) -> Context:
             for run in series.series(competitor)
         ],
         "queries": [query(competitor, result) for result in competitor.queries],
-        "notes": [(note.path, paragraphs(note.text, competitor.name)) for note in competitor.notes],
+        "notes": [(origin(note), paragraphs(note.text, competitor.name)) for note in competitor.notes],
         "warnings": gaps.once_each(report.warnings) if alone else [],
         "withheld": [omission(each) for each in report.withheld if each.competitor == competitor.name],
+        "earlier_more": competitor.history_more,
+        "history": show.links.history(competitor),
+        "answers": [show.reply(answer, competitor) for answer in competitor.answers],
+        "highlights": [show.number(competitor, figure) for figure in competitor.highlights],
+        "roles": show.number(competitor, roles[0], roles) if roles else None,
+        "prices": [show.plan(competitor, price) for price in competitor.prices],
+        "searched": list(competitor.searched),
+        "set_aside": Some(
+            [
+                views.Aside(each.title, site(each.url), web_address(each.url), each.reason)
+                for each in competitor.set_aside
+            ],
+            competitor.set_aside_more,
+        ),
     }
+
+
+def origin(note: Note) -> str:
+    written = formatting.day(note.written, year=True) if note.written else ""
+    return ", ".join(filter(None, [note.path, note.place, written]))
 
 
 def paragraphs(note: str, name: str) -> list[str]:
@@ -67,8 +89,7 @@ def cover(report: Report) -> Cover:
 
 def samples(weekly: Report) -> Iterator[Report]:
     busy, quiet, *_, failed = weekly.competitors
-    passage = Passage(statement="It moved.", **busy.events[0].evidence[0].model_dump(exclude={"internal"}))
-    found = Answer(question="What changed?", passages=(passage,), figures=busy.figures[:1])
+    found = busy.answers[0].model_copy(update={"figures": busy.figures[:1]})
     nothing = Answer(question="What changed?", searched=("notes",))
     for competitor, answer in ((busy, found), (failed, nothing), (quiet, None)):
         yield weekly.model_copy(update={"kind": "on-demand", "competitors": (competitor,), "answer": answer})

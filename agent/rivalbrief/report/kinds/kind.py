@@ -48,6 +48,8 @@ class Kind:
     """NAME.html.j2 becomes brief.html. NAME.md.j2 becomes brief.md, and the Word and PDF files."""
     context: Callable[[Presenter], Context]
     cover: Callable[[Report], Cover]
+    extra_sections: str = ""
+    """NAME.md.j2 holds sections that are printed only where a team's own template names them."""
     pages: Callable[[Presenter, Context], Iterable[Page]] = lambda show, context: ()
     """Further HTML pages, given the context of the main one."""
     samples: Callable[[Report], Iterable[Report]] = lambda weekly: ()

@@ -7,9 +7,8 @@ from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report import charts, formatting, gaps, patterns, series, views
 from rivalbrief.report.kinds import dossier
 from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, Page
-from rivalbrief.report.links import has_dossier
 from rivalbrief.report.presenter import Presenter, omission, query
-from rivalbrief.report.selection import Material, edit
+from rivalbrief.report.selection import Material, edit, one_per_story
 
 CITED_PER_PATTERN = 3
 
@@ -31,16 +30,28 @@ def material(show: Presenter) -> Material:
         for story in patterns.open_stories(competitor, report.window.end)
     ]
     stories.sort(key=lambda each: (each[0], -each[1].event.score))
+    moves = [show.move(event) for event in report.events]
+    is_ranked = report.top or any(event.story for event in report.events)
+    by_id = {move.id: move for move in moves}
+    open_stories = {each.event.story or each.event.id: each for _, each in stories}
     return Material(
         rivals=[show.rival(each) for each in competitors],
-        moves=[show.move(event) for event in report.events],
+        moves=moves,
         numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
         queries=[query(each, result) for each in competitors for result in each.queries],
         patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
-        questions=[views.Question(story.question, show.move(story.event)) for _, story in stories],
+        questions=[views.Question(story.question, show.move(story.event)) for story in open_stories.values()],
         gaps=gaps.gaps(report),
         warnings=gaps.once_each(report.warnings),
         withheld=gaps.withheld(report),
+        top=[by_id[each] for each in report.top if each in by_id] if is_ranked else None,
+        summary=[show.statement(sentence) for sentence in report.summary],
+        answers=[
+            show.reply(answer, each)
+            for each in competitors
+            for answer in each.answers
+            if answer.passages or answer.figures
+        ],
     )
 
 
@@ -50,7 +61,7 @@ def pattern(show: Presenter, cluster: patterns.Cluster) -> views.Pattern:
 
 
 def context(show: Presenter) -> Context:
-    """For the brief and its two full lists."""
+    """For the brief and its full lists."""
     report, everything = show.report, material(show)
     return {
         "about": show.about,
@@ -63,6 +74,13 @@ def context(show: Presenter) -> Context:
         "queries": everything.queries,
         "warnings": list(report.warnings),
         "withheld": [omission(each) for each in report.withheld],
+        "stories": one_per_story(everything.moves),
+        "answers": everything.answers,
+        "prices": [
+            [show.plan(each, price) for price in each.prices]
+            for each in sorted(report.competitors, key=lambda each: (each.tier, each.name))
+            if each.prices
+        ],
     }
 
 
@@ -71,19 +89,27 @@ def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:
     moves = [show.move(event) for event in competitor.events]
     numbers = [show.number(competitor, figure) for figure, _ in series.moved(competitor)]
     still_open = dossier.questions(show, competitor)
-    if not (moves or numbers or still_open) and competitor.complete:
+    answers = [show.reply(each, competitor) for each in competitor.answers if each.passages]
+    if not (moves or numbers or still_open or answers) and competitor.complete:
         return None
-    rival = show.rival(competitor)
-    return {"about": show.about, "rival": rival, "moves": moves, "numbers": numbers, "questions": still_open}
+    return {
+        "about": show.about,
+        "rival": show.rival(competitor),
+        "moves": moves,
+        "numbers": numbers,
+        "questions": still_open,
+        "answers": answers,
+    }
 
 
 def pages(show: Presenter, shared: Context) -> Iterator[Page]:
     for name in ("events.html", "coverage.html"):
         yield Page(name, name, shared)
+    if show.about.prices:
+        yield Page("prices.html", "prices.html", shared)
     below = show.seen_from("../")
     for competitor in show.report.competitors:
-        if has_dossier(show.report, competitor):
-            yield Page(f"dossiers/{competitor.slug}.html", "dossier.html", dossier.context(below, competitor))
+        yield Page(f"dossiers/{competitor.slug}.html", "dossier.html", dossier.context(below, competitor))
 
 
 def cover(report: Report) -> Cover:
@@ -104,6 +130,7 @@ WEEKLY = Kind(
     template="brief",
     context=context,
     cover=cover,
+    extra_sections="brief-sections",
     pages=pages,
     samples=samples,
 )

@@ -1,0 +1,202 @@
+"""Writes blocks into a Word document, in that document's own styles wherever it has them."""
+
+import io
+from collections.abc import Iterable, Mapping
+from functools import cache
+from itertools import groupby
+
+from docx.document import Document
+from docx.enum.table import WD_CELL_VERTICAL_ALIGNMENT
+from docx.enum.text import WD_ALIGN_PARAGRAPH
+from docx.opc.constants import RELATIONSHIP_TYPE
+from docx.oxml import OxmlElement
+from docx.oxml.ns import qn
+from docx.oxml.xmlchemy import BaseOxmlElement
+from docx.shared import Cm, Emu, Pt, RGBColor
+from docx.table import Table as WordTable
+from docx.table import _Cell
+from docx.text.paragraph import Paragraph as WordParagraph
+from docx.text.run import Run
+from PIL import Image
+
+from rivalbrief.report.documents.blocks import (
+    Block,
+    Chart,
+    ChartBar,
+    Heading,
+    Paragraph,
+    Picture,
+    Span,
+    Table,
+)
+
+ACCENT, FAINT, SOFT, ALARM, RULE = "17497C", "B6C2CF", "5A5E66", "9D2F1D", "E0DDD5"
+CHART_HEIGHT, CHART_WIDTH, COLUMN_WIDTH, WIDEST_PICTURE = Cm(2.4), Cm(8), Cm(1.9), Cm(6)
+
+
+class WordWriter:
+    def __init__(self, document: Document, pictures: Mapping[str, bytes]) -> None:
+        self._document, self._pictures = document, pictures
+        # python-docx searches every style each time that one is named, and raises if it is missing.
+        self._styles = {(style.name or "").casefold(): style.style_id for style in document.styles}
+
+    def write(self, blocks: Iterable[Block]) -> list[BaseOxmlElement]:
+        """Appends the blocks, and returns the elements that they became, so that these can be moved."""
+        body = self._document.element.body
+        before = set(body)
+        for block in blocks:
+            match block:
+                case Heading():
+                    self._heading(block)
+                case Paragraph():
+                    self._paragraph(block)
+                case Table():
+                    self._table(block)
+                case Chart():
+                    self._chart(block)
+                case Picture() if block.path in self._pictures:
+                    self._picture(self._pictures[block.path])
+        return [element for element in body if element not in before]
+
+    def warning(self, text: str) -> BaseOxmlElement:
+        paragraph = self._document.add_paragraph()
+        run = paragraph.add_run(text)
+        run.bold, run.font.color.rgb = True, RGBColor.from_string(ALARM)
+        return paragraph._p
+
+    def _styled(self, name: str) -> tuple[WordParagraph, bool]:
+        """A new paragraph, and whether the document has that style."""
+        paragraph = self._document.add_paragraph()
+        paragraph._p.style = self._styles.get(name)
+        return paragraph, name in self._styles
+
+    def _heading(self, heading: Heading) -> None:
+        paragraph, styled = self._styled(f"heading {heading.level}" if heading.level else "title")
+        runs = self._runs(paragraph, heading.spans)
+        if not styled:
+            paragraph.paragraph_format.keep_with_next = True
+            paragraph.paragraph_format.space_before = Pt(10)
+            for run in runs:
+                run.bold = True
+
+    def _paragraph(self, block: Paragraph) -> None:
+        bullet = "list bullet" + " 2" * (block.depth > 1)
+        paragraph, styled = self._styled({"bullet": bullet, "quote": "quote"}.get(block.style, "normal"))
+        layout = paragraph.paragraph_format
+        if block.style == "bullet" and not styled:
+            layout.left_indent, layout.first_line_indent = Cm(0.6 * block.depth), Cm(-0.6)
+            paragraph.add_run("•\t")
+        elif block.style == "quote" and not styled:
+            layout.left_indent = Cm(0.6)
+        for run in self._runs(paragraph, block.spans):
+            if block.style == "note":
+                layout.space_before = Pt(18)
+                small(run)
+            elif block.style == "code":
+                run.font.name = "Consolas"
+
+    def _runs(self, paragraph: WordParagraph, spans: list[Span]) -> list[Run]:
+        runs = []
+        for address, linked in groupby(spans, lambda span: span.link):
+            holder = paragraph._p
+            if address:
+                target = paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
+                paragraph._p.append(holder := OxmlElement("w:hyperlink", {qn("r:id"): target}))
+            for span in linked:
+                runs.append(run := paragraph.add_run(span.text))
+                run.bold, run.italic = span.bold or None, span.italic or None
+                holder.append(run._r)
+                if address and "hyperlink" in self._styles:
+                    run._r.style = self._styles["hyperlink"]
+                elif address:
+                    run.underline, run.font.color.rgb = True, RGBColor.from_string(ACCENT)
+        return runs
+
+    def _picture(self, content: bytes) -> None:
+        shape = self._document.add_picture(io.BytesIO(content))
+        if shape.width > WIDEST_PICTURE:
+            shape.width, shape.height = WIDEST_PICTURE, Emu(shape.height * WIDEST_PICTURE // shape.width)
+
+    def _table(self, block: Table) -> None:
+        table = self._document.add_table(len(block.rows), len(block.rows[0]))
+        table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
+        for number, (row, cells) in enumerate(zip(table.rows, block.rows, strict=True)):
+            for cell, spans in zip(row.cells, cells, strict=True):
+                underline(cell)
+                for run in self._runs(tight(cell, Pt(2)), spans):
+                    run.bold = run.bold or number == 0
+        self._document.add_paragraph()
+
+    def _chart(self, chart: Chart) -> None:
+        """A table of bars, so that its labels are real text in the document's own typeface."""
+        caption = self._document.add_paragraph()
+        caption.paragraph_format.keep_with_next = True
+        small(caption.add_run(chart.title)).bold = True
+        table = self._columns(chart.bars) if chart.upright else self._rows(chart.bars)
+        for row in list(table.rows)[:-1]:
+            for cell in row.cells:
+                cell.paragraphs[0].paragraph_format.keep_with_next = True
+        self._document.add_paragraph().paragraph_format.space_after = Pt(0)
+
+    def _grid(self, rows: int, widths: list[Cm]) -> WordTable:
+        table = self._document.add_table(rows, len(widths))
+        table.autofit = False
+        for column, width in zip(table.columns, widths, strict=True):
+            column.width = width
+            for cell in column.cells:
+                cell.width = width
+        return table
+
+    def _columns(self, bars: list[ChartBar]) -> WordTable:
+        table = self._grid(2 + any(bar.size < 0 for bar in bars), [COLUMN_WIDTH] * len(bars))
+        for column, bar in zip(table.columns, bars, strict=True):
+            cells = column.cells
+            above, *_, label = paragraphs = [tight(cell) for cell in cells]
+            for paragraph in paragraphs:
+                paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
+            underline(cells[0])
+            cells[0].vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
+            small(above.add_run(bar.text + "\n" * (bar.size > 0)))
+            colour, holder = ACCENT if bar is bars[-1] else FAINT, paragraphs[bar.size < 0]
+            draw(holder, bar, colour, Cm(1.2), CHART_HEIGHT * abs(bar.size))
+            small(label.add_run(bar.label))
+        return table
+
+    def _rows(self, bars: list[ChartBar]) -> WordTable:
+        table = self._grid(len(bars), [Cm(4.5), Cm(10)])
+        for row, bar in zip(table.rows, bars, strict=True):
+            label, line = (tight(cell, Pt(1)) for cell in row.cells)
+            label.add_run(bar.label)
+            draw(line, bar, ACCENT, CHART_WIDTH * bar.size, Pt(8))
+            small(line.add_run(f" {bar.text}"))
+        return table
+
+
+def draw(paragraph: WordParagraph, bar: ChartBar, colour: str, width: float, height: float) -> None:
+    if bar.size:
+        shape = paragraph.add_run().add_picture(io.BytesIO(swatch(colour)), Emu(int(width)), Emu(int(height)))
+        shape._inline.docPr.set("descr", f"{bar.label}: {bar.text}")
+
+
+@cache
+def swatch(colour: str) -> bytes:
+    Image.new("RGB", (16, 16), f"#{colour}").save(file := io.BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def small(run: Run) -> Run:
+    run.font.size, run.font.color.rgb = Pt(8), RGBColor.from_string(SOFT)
+    return run
+
+
+def tight(cell: _Cell, space: Pt = Pt(0)) -> WordParagraph:  # noqa: B008
+    paragraph = cell.paragraphs[0]
+    layout = paragraph.paragraph_format
+    layout.space_before, layout.space_after, layout.line_spacing = space, space, 1
+    return paragraph
+
+
+def underline(cell: _Cell) -> None:
+    borders = OxmlElement("w:tcBorders")
+    borders.append(OxmlElement("w:bottom", {qn("w:val"): "single", qn("w:sz"): "4", qn("w:color"): RULE}))
+    cell._tc.get_or_add_tcPr().append(borders)
