@@ -12,6 +12,7 @@ from rivalbrief.workspace.settings import Settings
 from rivalbrief.workspace.settings.loading import VARIABLES
 from rivalbrief.workspace.watchlist import load_watchlist
 from tests.support.servers import Response, Server
+from tests.support.sites import CONTACT, Site, web_page
 
 
 def init(root, *options, answers=None):
@@ -57,7 +58,10 @@ def test_names_and_feeds_come_back_as_they_were_given(tmp_path):
 def test_the_keyless_search_is_off_unless_asked_for(tmp_path):
     off, on = init(tmp_path / "off", "-c", "Acme"), init(tmp_path / "on", "-c", "Acme", "--search-news")
     assert not Workspace.open(tmp_path / "off").settings.sources.search_feed
-    assert "{query}" in Workspace.open(tmp_path / "on").settings.sources.search_feed
+    assert (
+        "gdeltproject.org/api/v2/doc/doc?query={query}"
+        in Workspace.open(tmp_path / "on").settings.sources.search_feed
+    )
     assert "Add a source of news for Acme" in off.stdout and "Add a source" not in on.stdout
 
 
@@ -91,7 +95,8 @@ def test_a_choice_that_would_need_overwriting_is_refused(tmp_path, options):
 
 
 @pytest.mark.parametrize(
-    "options", [["-c", " "], ["-c", "https://a.example"], ["--feed", "acme"], ["-c", "A\x7f"]]
+    "options",
+    [["-c", " "], ["-c", "ftp://a.example"], ["--contact", "Waypost"], ["--feed", "acme"], ["-c", "A\x7f"]],
 )
 def test_bad_choices_write_nothing(tmp_path, options):
     assert init(tmp_path, *options).exit_code == 2
@@ -126,3 +131,23 @@ def test_names_that_will_not_be_watched_as_typed_are_pointed_out(tmp_path):
         '"#Paid" is not watched',
     ):
         assert part in result.stderr
+
+
+def test_a_competitor_given_as_an_address_is_read_from_its_site(tmp_path):
+    (tmp_path / "rivalbrief.toml").write_text("sources.seconds_between_requests = 0")
+    home = web_page("Orvane", "<p>Code review for teams.</p><a href='/pricing'>Pricing</a>")
+    with Site({"/": home, "/pricing": web_page("Pricing", "$20")}) as site:
+        result = init(tmp_path, "-c", site.url, "-c", "Kite", "-c", f"{site.url}/gone")
+    assert result.exit_code == 1 and "HTTP 404" in result.stderr
+    kite, orvane = load_watchlist(tmp_path).competitors
+    assert (kite.name, orvane.name, orvane.tier, orvane.pages) == (
+        "Kite",
+        "Orvane",
+        1,
+        (f"{site.url}/pricing",),
+    )
+
+
+def test_the_contact_is_kept_for_the_sec(tmp_path):
+    init(tmp_path, "--contact", CONTACT)
+    assert Workspace.open(tmp_path).settings.sources.contact == CONTACT

@@ -90,7 +90,9 @@ def test_looks_in_midweek_neither_hide_a_surge_nor_make_a_second_move(look):
 def test_a_cut_is_told_but_an_empty_board_is_no_hiring_freeze(look):
     look(0, roles(30))
     assert not look(7, []).documents and "list nothing" in look.warnings[0]
-    assert headlines(look(14, roles(12))) == ["Northwind has reduced its open roles from 30 to 12 since 7 September"]
+    assert headlines(look(14, roles(12))) == [
+        "Northwind has reduced its open roles from 30 to 12 since 7 September"
+    ]
 
 
 @pytest.mark.parametrize(
@@ -111,7 +113,12 @@ def test_a_board_that_fails_is_a_gap_and_costs_no_shift(look, tmp_path, reply, c
 
 
 def test_lever_and_ashby_are_told_by_their_shapes():
-    lever = {"id": "a", "text": "Lead", "categories": {"team": "Sales", "location": "Walldorf"}, "country": "DE"}
+    lever = {
+        "id": "a",
+        "text": "Lead",
+        "categories": {"team": "Sales", "location": "Walldorf"},
+        "country": "DE",
+    }
     lever |= {"createdAt": 1797240000000, "hostedUrl": "https://jobs.example/a"}
     ashby = {"id": "a", "title": "Lead", "department": "Sales", "location": "Munich", "isListed": True}
     ashby |= {"publishedAt": "2026-12-14T20:13:45.158+00:00", "jobUrl": "https://jobs.example/a"}

@@ -33,7 +33,7 @@ def test_each_item_of_an_8k_is_an_article_in_the_filings_own_words(edgar):
     edgar.file("2025-09-16", "<p>Item 1. Business</p>", form="10-Q")
     folder = edgar.file(
         "2025-09-17",
-        "<table><tr><td>Item 2.05</td><td>Costs Associated with Exit or Disposal Activities.</td></tr></table>"
+        "<table><tr><td>Item 2.05</td><td>Costs Associated with Exit Activities.</td></tr></table>"
         f"<p>{CUTS}</p><p><b>Item 5.02. Departure of Directors or Certain Officers.</b> {PAY}</p>",
     )
     results, _ = search(edgar.space, "sec", BRAXTEL)
@@ -111,7 +111,10 @@ def test_revenue_is_by_quarter_as_last_filed_and_the_fourth_is_derived(edgar):
         ("2024-10-31", 30, False),
         ("2023-10-31", 25, False),
     ]
-    assert [(each.basis, each.percent) for each in (*fourth.changes, *third.changes)] == [("qoq", 20), ("yoy", 20)]
+    assert [(each.basis, each.percent) for each in (*fourth.changes, *third.changes)] == [
+        ("qoq", 20),
+        ("yoy", 20),
+    ]
     assert revenue(edgar, "2025-03-20")[0].value == 30
     assert not fourth.stale and revenue(edgar, "2026-01-01")[0].stale
 

@@ -7,7 +7,7 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Window
 from rivalbrief.sources.registry import open_sources
 from rivalbrief.workspace.folder import Workspace
-from tests.support.news import NORTHWIND, search, workspace
+from tests.support.news import NORTHWIND, WEEK, search, workspace
 from tests.support.servers import Response
 from tests.support.tavily import KEY, TavilyServer, failure, result
 
@@ -79,3 +79,16 @@ def test_silence_is_told_from_refusal(tmp_path):
 def test_a_blank_key_never_searches_keyless(tmp_path):
     with TavilyServer() as server, open_sources(space(tmp_path, server, key=" "), []) as sources:
         assert sources.news == []
+
+
+def test_the_snippet_stands_in_for_a_paywall_notice(tmp_path):
+    snippet = "Northwind has raised $50 million in a round led by Harbor Capital."
+    found = result("https://paper.example/a", "Northwind raises", snippet, "2025-09-16")
+    pages = [
+        "Subscribe to go on reading. Already a subscriber? Sign in to your account here.",
+        f"{snippet} More.",
+    ]
+    answer = [found | {"raw_content": page} for page in pages]
+    with TavilyServer(answer) as server, open_sources(space(tmp_path, server), []) as sources:
+        documents = sources.news[0].search(NORTHWIND, "", WEEK).documents
+    assert [each.text for each in documents] == [snippet, pages[1]]

@@ -22,7 +22,9 @@ class Site(Server):
         return [request.path for request in self.requests if request.path != "/robots.txt"]
 
     def _page(self, request) -> Response:
-        page = self.pages.get(request.path, self.pages.get(request.path.partition("?")[0], Response(status=404)))
+        page = self.pages.get(
+            request.path, self.pages.get(request.path.partition("?")[0], Response(status=404))
+        )
         return page if isinstance(page, Response) else Response(page)
 
 
@@ -30,7 +32,9 @@ class Edgar(Site):
     """Knows one company, and like the real one refuses a caller who gives no contact."""
 
     def __init__(self, name="BRAXTEL INC.", ticker="BRXT") -> None:
-        super().__init__({"/files/company_tickers.json": {"0": {"cik_str": CIK, "ticker": ticker, "title": name}}})
+        super().__init__(
+            {"/files/company_tickers.json": {"0": {"cik_str": CIK, "ticker": ticker, "title": name}}}
+        )
         self.recent = {"form": [], "filingDate": [], "accessionNumber": [], "primaryDocument": []}
         self.pages[f"/submissions/CIK{CIK:010}.json"] = {"filings": {"recent": self.recent, "files": []}}
 

@@ -10,14 +10,16 @@ from typing import TYPE_CHECKING
 
 import click
 
+from rivalbrief.cli.add import propose, site_address
+
 if TYPE_CHECKING:
     from rivalbrief.workspace.folder import Workspace
     from rivalbrief.workspace.scaffold import Choices
 
 ADDRESS = re.compile(r"https?://[^\s/|]+[^\s|]*", re.IGNORECASE)
-SEARCH_QUESTION = (
-    "Search Bing News for them? It needs no key, but sends their names to Bing, whose terms apply"
-)
+SITE = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
+BARE_HOST = re.compile(r"[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}(?:/\S*)?")
+SEARCH_QUESTION = "Search GDELT for news of them? It needs no key and is best effort, but is sent their names"
 
 
 @click.command("init")
@@ -26,16 +28,19 @@ SEARCH_QUESTION = (
     "-c",
     "--competitor",
     "competitors",
-    metavar="NAME[=FEED]",
+    metavar="ADDRESS|NAME[=FEED]",
     multiple=True,
-    help="A company to watch, and the address of its newsroom's feed if you know it. May be repeated.",
+    help="A company to watch: its site, which is then read as by `add`, or its name. May be repeated.",
 )
 @click.option("--feed", "feeds", metavar="URL", multiple=True, help="An industry feed. May be repeated.")
 @click.option("--company", metavar="NAME", default="", help="Your own company.")
 @click.option(
     "--search-news",
     is_flag=True,
-    help="Search Bing News, with no key. Runs then send it the competitors' names.",
+    help="Search GDELT, with no key and on a best-effort basis. Runs then send it the competitors' names.",
+)
+@click.option(
+    "--contact", metavar="TEXT", default="", help="Your company and email address, for SEC filings."
 )
 @click.option("--templates", is_flag=True, help="Copy the brief's templates into the workspace, to edit.")
 def command(
@@ -44,6 +49,7 @@ def command(
     feeds: tuple[str, ...],
     company: str,
     search_news: bool,
+    contact: str,
     templates: bool,
 ) -> None:
     """Start a workspace of your own. Nothing is overwritten.
@@ -53,6 +59,7 @@ def command(
     \b
     Examples:
       rivalbrief init rivals
+      rivalbrief init rivals -c https://acme.example -c https://northwind.example
       rivalbrief init rivals -c Acme -c "Northwind Fleet" --search-news
       rivalbrief init rivals -c Acme=https://acme.example/news.rss
       rivalbrief init rivals --templates
@@ -65,6 +72,7 @@ def command(
     choices = Choices(
         _name(company), {}, [_address(feed) for feed in feeds if feed.strip()], search_news, templates
     )
+    choices.contact = _contact(contact)
     for competitor in competitors:
         _add_competitor(choices, competitor)
     if not competitors and not has_watchlist(folder) and _on_terminal():
@@ -76,11 +84,13 @@ def command(
             click.echo(f"{verb} {', '.join(dict.fromkeys(name.split('/')[0] for name in names))} in {folder}")
     if b".env" not in (folder / ".gitignore").read_bytes():
         click.echo("Add .env to your .gitignore: it will hold keys.")
+    all_read = _add_sites(Workspace.open(folder), choices.sites) if choices.sites else True
     for warning in _watchlist_warnings(folder, choices):
         click.echo(f"Warning: {warning}", err=True)
     click.echo("\nNext:")
     for number, step in enumerate(_next_steps(Workspace.open(folder), folder), 1):
         click.echo(f"  {number}. " + step.replace("\n", "\n     "))
+    sys.exit(0 if all_read else 1)
 
 
 def _on_terminal() -> bool:
@@ -103,23 +113,58 @@ def _address(text: str) -> str:
     return address
 
 
+def _contact(text: str) -> str:
+    from pydantic import ValidationError
+
+    from rivalbrief.workspace.settings.sources import SourceSettings
+
+    try:
+        return SourceSettings(contact=text).contact
+    except ValidationError:
+        raise click.UsageError('Write --contact like "Waypost it@waypost.example".') from None
+
+
+def _is_site(text: str) -> bool:
+    return bool(SITE.fullmatch(text) or BARE_HOST.fullmatch(text))
+
+
+def _add_sites(workspace: "Workspace", sites: list[str]) -> bool:
+    """Whether all were added. "monday.com" is also a name, and counts as one if its site cannot be read."""
+    from rivalbrief.domain.scope import Competitor
+    from rivalbrief.workspace.watchlist_append import append
+
+    proposals, rows = propose(workspace, sites)
+    unread = [each.address for each in proposals if not each.competitor]
+    names = [Competitor(name=each) for each in unread if not SITE.fullmatch(each)]
+    if rows := [each.model_copy(update={"tier": 1}) for each in (*rows, *names)]:
+        path = append(workspace.root, rows, workspace.settings.encodings)
+        click.echo(f"Added {', '.join(each.name for each in rows)} to {path.name}.")
+    return len(unread) == len(names)
+
+
 def _add_competitor(choices: "Choices", text: str) -> None:
-    name, _, feed = _name(text).partition("=")
+    if _is_site(text := _name(text)):
+        choices.sites.append(site_address(text))
+        return
+    name, _, feed = text.partition("=")
     if not re.search(r"\w", name) or "://" in name:
         raise click.UsageError(
-            f"{text!r} names no company. Write Acme, or Acme=https://acme.example/news.rss"
+            f"{text!r} names no company. Write https://acme.example, Acme, or Acme=https://acme.example/news.rss"
         )
     feeds = [_address(feed)] if feed else []
     choices.competitors.setdefault(name.strip(), []).extend(feeds)
 
 
 def _ask(choices: "Choices", about_settings: bool) -> None:
-    while name := _prompt("A competitor's name (Enter when done)", _name):
+    while name := _prompt("A competitor's web address or name (Enter when done)", _name):
+        if _is_site(name):
+            choices.sites.append(name)
+            continue
         feed = _prompt("  Its news feed's address (Enter for none)", _address)
         choices.competitors.setdefault(name, []).extend([feed] if feed else [])
     if about_settings and not choices.company:
         choices.company = _prompt("Your own company (Enter to skip)", _name)
-    if about_settings and choices.competitors and not choices.search_news:
+    if about_settings and (choices.competitors or choices.sites) and not choices.search_news:
         choices.search_news = click.confirm(SEARCH_QUESTION, default=False)
 
 
@@ -154,11 +199,12 @@ def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
     sources = workspace.settings.sources
     shared = sources.feeds or sources.search_feed or sources.tavily.api_key or sources.mcp
     if not shared and not any(workspace.news.iterdir()):
-        unserved = [each.name for each in competitors if not each.feeds and not each.pages]
+        unserved = [each.name for each in competitors if not (each.feeds or each.pages or each.jobs)]
         if unserved or not competitors:
             whom = f" for {', '.join(unserved[:3])}{' and others' * (len(unserved) > 3)}" if unserved else ""
             steps.append(
                 f"Add a source of news{whom}. Any one will do:\n"
+                "- its site, read for feeds, prices and jobs: rivalbrief add ADDRESS\n"
                 "- a search with no key: remove the # before search_feed in rivalbrief.toml\n"
                 "- a newsroom's feed: its address under `feeds` in competitors.csv\n"
                 "- web news: TAVILY_API_KEY in .env\n"

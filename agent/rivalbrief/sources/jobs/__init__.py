@@ -90,7 +90,7 @@ class Jobs(Source):
         return self._workspace.state / "jobs" / f"{competitor.slug}-{key}.json"
 
 
-def fetch_postings(fetcher: Fetcher, address: str, shown: str) -> list[Posting]:
+def fetch_postings(fetcher: Fetcher, address: str, shown: str = "") -> list[Posting]:
     """From a board, its API, or a careers page that links to one. Raises ServiceError or ValueError."""
     board = board_in(address)
     reply = fetcher.get(board.api if board else address, shown)

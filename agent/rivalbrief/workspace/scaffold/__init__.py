@@ -1,21 +1,18 @@
 """Starts a workspace. Whatever is already there is kept as it is."""
 
-import csv
-import io
 import json
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import Competitor
 from rivalbrief.workspace.bundled import bundled
 from rivalbrief.workspace.settings.loading import SETTINGS_FILE
-from rivalbrief.workspace.watchlist import HEADINGS, watchlist_files
+from rivalbrief.workspace.watchlist import FILE_NAMES, watchlist_files
+from rivalbrief.workspace.watchlist_append import new_watchlist
 
-WATCHLIST_FILE = "competitors.csv"
-COLUMNS = tuple(HEADINGS)
 FOLDERS = ("data/news", "data/market", "notes")
 
 
@@ -29,6 +26,9 @@ class Choices:
     feeds: list[str] = field(default_factory=list)
     search_news: bool = False
     templates: bool = False
+    sites: list[str] = field(default_factory=list)
+    """Competitors given by their addresses, which are read once the workspace is there."""
+    contact: str = ""
 
 
 def has_watchlist(root: Path) -> bool:
@@ -44,7 +44,10 @@ def scaffold(root: Path, choices: Choices) -> dict[str, bool]:
         ".gitignore": _starter("gitignore.txt").encode(),
     }
     if not has_watchlist(root):
-        contents[WATCHLIST_FILE] = _watchlist(choices.competitors)
+        rows = [
+            Competitor(name=name, tier=1, feeds=tuple(feeds)) for name, feeds in choices.competitors.items()
+        ]
+        contents[FILE_NAMES[0]] = new_watchlist(rows)
     if choices.templates:
         source = bundled("templates")
         templates = (path for path in sorted(source.rglob("*")) if path.is_file())
@@ -59,9 +62,11 @@ def scaffold(root: Path, choices: Choices) -> dict[str, bool]:
 def _refuse_what_cannot_be_done(root: Path, choices: Choices) -> None:
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Name a folder.")
-    if choices.competitors and has_watchlist(root):
-        raise InputError(f"{watchlist_files(root)[0]} exists, and is never overwritten. Add the names to it.")
-    if (choices.company or choices.feeds or choices.search_news) and (root / SETTINGS_FILE).exists():
+    if (choices.competitors or choices.sites) and has_watchlist(root):
+        remedy = "Add to it with: rivalbrief add ADDRESS" if choices.sites else "Add the names to it."
+        raise InputError(f"{watchlist_files(root)[0]} exists, and is never overwritten. {remedy}")
+    settings = choices.company or choices.feeds or choices.search_news or choices.contact
+    if settings and (root / SETTINGS_FILE).exists():
         raise InputError(f"{root / SETTINGS_FILE} exists, and is never overwritten. Add the settings to it.")
 
 
@@ -73,21 +78,10 @@ def _settings(choices: Choices) -> str:
     text = _starter(SETTINGS_FILE)
     if choices.search_news:
         text = text.replace("#search_feed =", "search_feed =")
-    for key, value in (("name", choices.company), ("feeds", choices.feeds)):
+    for key, value in (("name", choices.company), ("feeds", choices.feeds), ("contact", choices.contact)):
         if value and (example := re.search(rf"^#{key} = .*", text, re.MULTILINE)):
             text = text.replace(example[0], f"{key} = {json.dumps(value, ensure_ascii=False)}", 1)
     return text
-
-
-def _watchlist(competitors: Mapping[str, Sequence[str]]) -> bytes:
-    table = io.StringIO()
-    writer = csv.DictWriter(table, COLUMNS, lineterminator="\n")
-    writer.writeheader()
-    for name, feeds in competitors.items():
-        cell = f" {name}" if name[0] in "=+-@" else name  # a spreadsheet would take it for a formula
-        writer.writerow({"name": cell, "tier": 1, "feeds": "|".join(feeds)})
-    text = table.getvalue()
-    return text.encode("utf-8" if text.isascii() else "utf-8-sig")  # Excel needs the mark to see UTF-8
 
 
 def _create(path: Path, content: bytes) -> bool:

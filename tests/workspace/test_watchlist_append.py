@@ -1,0 +1,90 @@
+import zipfile
+
+import openpyxl
+import pytest
+from openpyxl.chart import BarChart, Reference
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.workspace.watchlist import load_watchlist
+from rivalbrief.workspace.watchlist_append import append
+
+FEED = "https://kite.example/rss"
+KITE = Competitor(name="Kite; Söhne", feeds=(FEED,))
+
+
+def appended(root, name, data, row=KITE, encodings=None):
+    (root / name).write_bytes(data)
+    return append(root, [row], encodings or {}).read_bytes()
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+def test_a_table_keeps_its_every_byte(tmp_path, encoding, ending):
+    old = ending.join(["Wettbewerber für München", "Owner;RSS;Firma", 'Jürgen;;"Müller Größe"'])
+    new = f'{old}{ending};{FEED};"Kite; Söhne"{ending}'
+    assert appended(tmp_path, "competitors.csv", old.encode(encoding)) == new.encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [
+        (
+            "competitors.csv",
+            'name,note\nAcme,"two\nlines"\n\nTotal: 1\n',
+            f'name,note,feeds\nAcme,"two\nlines"\nKite; Söhne,,{FEED}\n\nTotal: 1\n',
+        ),
+        (
+            "competitors.txt",
+            "# ours\n- Acme, Inc.\nGlobex\n",
+            f"# ours\nname\tfeeds\nAcme, Inc.\nGlobex\nKite; Söhne\t{FEED}\n",
+        ),
+        ("competitors.csv", "Company\nAcme, Inc.\n", f'Company,feeds\n"Acme, Inc."\nKite; Söhne,{FEED}\n'),
+        ("competitors.csv", "name,feeds\n", f"name,feeds\nKite; Söhne,{FEED}\n"),
+    ],
+    ids=["a missing column and a footer", "a plain list", "a list with a heading", "headings alone"],
+)
+def test_what_the_row_needs_is_added(tmp_path, name, old, new):
+    assert appended(tmp_path, name, old.encode()).decode() == new
+
+
+def test_a_cell_is_never_a_formula(tmp_path):
+    row = Competitor(name="Kite", description='=HYPERLINK("x")')
+    assert b'," =HYPERLINK' in appended(tmp_path, "competitors.csv", b"name,description\n", row)
+    assert load_watchlist(tmp_path).competitors == (row,)
+
+
+def test_a_name_that_the_encoding_lacks_changes_nothing(tmp_path):
+    old = "name,tier\nMüller,1\n".encode("cp1252")
+    with pytest.raises(InputError, match=r"(?s)Save it as UTF-8.*北风"):
+        appended(tmp_path, "competitors.csv", old, Competitor(name="北风"), {"*.csv": "cp1252"})
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
+
+
+def test_a_linked_watchlist_stays_a_link(tmp_path):
+    (shared := tmp_path / "shared.csv").write_text("name,feeds\nAcme,\n")
+    (tmp_path / "competitors.csv").symlink_to(shared)
+    append(tmp_path, [KITE], {})
+    assert FEED in shared.read_text()
+
+
+def test_a_workbook_keeps_its_other_sheets_and_its_chart(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append([1, "=A1*2"])
+    (chart := BarChart()).add_data(Reference(book.active, 1, 1, 2, 1))
+    book.active.add_chart(chart)
+    sheet = book.create_sheet("Rivals")
+    for row in (["Our rivals"], [], ["Tier", "Company"], [1, "Acme"]):
+        sheet.append(row)
+    sheet["B5"].style = sheet["A9"].style = "Good"
+    book.save(path := tmp_path / "competitors.xlsx")
+
+    def parts():
+        with zipfile.ZipFile(path) as archive:
+            return {(name, archive.read(name)) for name in archive.namelist()}
+
+    before = parts()
+    append(tmp_path, [KITE], {})
+    assert [name for name, _ in parts() - before] == ["xl/worksheets/sheet2.xml"]
+    assert load_watchlist(tmp_path).competitors == (Competitor(name="Acme", tier=1), KITE)
+    assert [cell.value for cell in openpyxl.load_workbook(path)["Rivals"][5]] == [None, KITE.name, FEED]
