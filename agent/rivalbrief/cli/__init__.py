@@ -14,6 +14,7 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 COMMANDS = (
     "demo",
     "init",
+    "add",
     "run",
     "edit",
     "send",
