@@ -1,6 +1,7 @@
 # Save as .github/workflows/rivalbrief.yml in a private repository that holds the workspace.
 # Set the repository variable RIVALBRIEF_SOURCE to what pip should install: a git+https address, or the
-# path of a wheel in the repository. Add the secrets below that you use.
+# path of a wheel in the repository. Add the secrets below that you use, and print this file again when
+# the settings name another provider or MCP server.
 name: Competitor brief
 
 on:

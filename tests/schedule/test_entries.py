@@ -14,7 +14,8 @@ from click.testing import CliRunner
 from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError
 from rivalbrief.schedule import next_fire
-from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
+from rivalbrief.schedule.entries import cron_entry, github_entry, needed_variables, systemd_entry
+from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.operations import ScheduleSettings
 from tests.schedule.examples import FOLDER, examples
 
@@ -111,6 +112,26 @@ def test_github_gets_sunday_as_zero_and_the_zone(tmp_path):
     [text] = github_entry(ScheduleSettings(cron="0 7 * * 5-7", timezone="Asia/Tokyo"), tmp_path).values()
     triggers = yaml.safe_load(text)[True]  # YAML reads the key `on` as true
     assert triggers["schedule"] == [{"cron": "0 7 * * 0,5,6", "timezone": "Asia/Tokyo"}]
+
+
+def test_github_passes_on_the_keys_that_the_settings_need(team, monkeypatch):
+    for name in ("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", "ANTHROPIC_API_URL"):
+        monkeypatch.delenv(name, raising=False)
+    team.env(AZURE_OPENAI_ENDPOINT="https://briefs.example", AZURE_OPENAI_API_KEY="azure-key")
+    team.write(
+        "rivalbrief.toml",
+        'model = { name = "anthropic:large", analyst = "azure_openai:small" }\n'
+        '[[sources.mcp]]\nname = "a"\ncommand = ["a"]\nvariables = ["PATH", "GITHUB_PAT"]\n'
+        '[[sources.mcp]]\nname = "b"\nurl = "https://mcp.example"\ntoken_variable = "WIRE_TOKEN"',
+    )
+    needed = needed_variables(Workspace.open(team.root))
+    [text] = github_entry(ScheduleSettings(), team.root, needed).values()
+    passed = yaml.safe_load(text)["jobs"]["brief"]["steps"][-2]["env"]
+    assert {"ANTHROPIC_API_KEY", "AZURE_OPENAI_ENDPOINT", "WIRE_TOKEN", "TAVILY_API_KEY"} <= passed.keys()
+    assert passed["GITHUB_PAT"] == "${{ secrets.RIVALBRIEF_GITHUB_PAT }}"
+    assert not {"PATH", "ANTHROPIC_BASE_URL"} & passed.keys() and "azure-key" not in text
+    with pytest.raises(InputError, match="cannot name a GitHub secret"):
+        github_entry(ScheduleSettings(), team.root, ["A }} ${{ B"])
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="git is not installed")

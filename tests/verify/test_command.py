@@ -8,7 +8,9 @@ from benchmarks import claims as benchmark
 from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.market import Figure, QueryResult
-from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Report
+from rivalbrief.domain.news import Fact
+from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Report, Sentence
+from rivalbrief.domain.reviews import Arc, Battlecard, Recap
 from rivalbrief.verify.record import load_documents, load_report, seal_pages, write_record
 from tests.support.model import ModelServer
 from tests.verify.kit import WEEK, Judge, article, check
@@ -109,6 +111,59 @@ def test_any_change_is_named(folder, file, old, new, named):
     edit(folder / file, old, new)
     result = verify(folder)
     assert result.exit_code == 1 and named in result.stdout
+
+
+(EVENT,) = COMPETITOR.events
+QUOTED = EVENT.evidence[0]
+MISQUOTED = QUOTED.model_copy(update={"quote": "Northwind raised $60 million."})
+
+
+def with_event(**changes):
+    return {"competitors": (COMPETITOR.model_copy(update={"events": (EVENT.model_copy(update=changes),)}),)}
+
+
+def with_answer(**changes):
+    answer = Answer(question="Price?", passages=[PASSAGE.model_copy(update=changes)])
+    return {"answer": None, "competitors": (COMPETITOR.model_copy(update={"answers": (answer,)}),)}
+
+
+@pytest.mark.parametrize(
+    ("changes", "named"),
+    [
+        (with_event(facts=(Fact(headline="The round is $50M", evidence=QUOTED),)), None),
+        (
+            with_event(facts=(Fact(headline="The round is $60M", evidence=QUOTED),)),
+            "fact 1: the headline gives",
+        ),
+        (with_event(facts=(Fact(headline="A round", evidence=MISQUOTED),)), "fact 1: the quote is not"),
+        (with_event(headline="Our 3rd rival has cash", checks=("verbatim",), edits=("reworded",)), None),
+        (
+            with_event(headline="Our 3rd rival has cash", checks=("verbatim",), edits=("pinned",)),
+            "not in the stored",
+        ),
+        (with_answer(), None),
+        (with_answer(quote="It is free."), "Northwind Labs: answer 1: passage 1: the quote"),
+        ({"top": (EVENT.id,), "summary": (Sentence(text="Northwind has $50M.", events=[EVENT.id]),)}, None),
+        ({"top": ("gone",)}, "the top moves: there is no event gone"),
+        (
+            {"summary": (Sentence(text="Northwind has $60M.", events=[EVENT.id]),)},
+            "sentence 1: it gives a number",
+        ),
+        ({"summary": (Sentence(text="Northwind has cash."),)}, "sentence 1: it cites no event"),
+        ({"summary": (Sentence(text="That is 5 times ours.", interpretation=True),)}, None),
+        (
+            {"kind": "recap", "recap": Recap(period="2026-Q1", arcs=[Arc(lead=EVENT.id, events=[EVENT.id])])},
+            None,
+        ),
+        ({"kind": "recap", "recap": Recap(period="2026-Q1", arcs=[Arc(lead="gone", events=[])])}, "story 1"),
+        ({"kind": "battlecard", "competitors": (), "battlecard": Battlecard(self_description=QUOTED)}, None),
+        ({"kind": "battlecard", "battlecard": Battlecard(self_description=MISQUOTED)}, "own description"),
+    ],
+)
+def test_a_record_with_fresh_checksums_is_still_held_to_its_sources(tmp_path, changes, named):
+    write_record(tmp_path, REPORT.model_copy(update=changes), DOCUMENTS)
+    result = verify(tmp_path)
+    assert result.exit_code == bool(named) and (named or "as it was written") in result.stdout
 
 
 @pytest.mark.parametrize("file", [f"evidence/{ARTICLE.id}.json", "checksums.json", "brief.md"])

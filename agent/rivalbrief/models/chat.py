@@ -37,7 +37,6 @@ LEAD_ROLES = (
     "planner",
     "advisor",
     "editor",
-    "summariser",
     "answerer",
     "battlecard",
     "recap",

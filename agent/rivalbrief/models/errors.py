@@ -21,6 +21,8 @@ def model_error(model: str, cause: Exception) -> ServiceError:
     if codes & NO_CREDIT or "credit balance is too low" in str(cause):  # Anthropic gives it no code
         problem = "the account's credit or quota is used up; add credit or raise the limit, and run again"
         return ServiceError(f"{model}: {problem}. {STOPPED}", "quota")
+    if "API_KEY_INVALID" in str(cause):  # Gemini answers 400
+        return ServiceError(f"{model}: HTTP 400, access was refused. {STOPPED}", "unauthorised")
     if codes & UNKNOWN_MODEL:
         problem = "the server knows no such model (HTTP 404); check its name and the server's address"
         return ServiceError(f"{model}: {problem}. {STOPPED}", "rejected", fatal=True)

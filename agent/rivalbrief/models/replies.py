@@ -40,12 +40,13 @@ def require_whole(reply: AIMessage, model: str, most_tokens: int) -> None:
     ending = (
         details.get("normalized_finish_reason") or details.get("finish_reason") or details.get("stop_reason")
     )
+    blocked = (details.get("prompt_feedback") or {}).get("block_reason")
+    if ending == "content_filter" or blocked or details.get("finish_reason") == "SAFETY":
+        raise ServiceError(f"{model}: {FILTERED}", "rejected")
     if ending == "refusal" or reply.additional_kwargs.get("refusal"):
         raise ServiceError(
             f"{model}: the model refused to answer; if this recurs, use another model", "rejected"
         )
-    if ending == "content_filter" or (details.get("prompt_feedback") or {}).get("block_reason"):
-        raise ServiceError(f"{model}: {FILTERED}", "rejected")
     if ending == "context_exceeded":
         raise ServiceError(f"{model}: {TOO_LONG}", "rejected")
     if ending in ("length", "max_tokens"):

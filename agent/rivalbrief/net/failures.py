@@ -82,6 +82,8 @@ def _error_body(error: BaseException) -> Mapping[str, Any]:
     said = getattr(error, "body", None)
     if type(error) is ValueError and error.args:
         said = error.args[0]
+        if isinstance(said, str) and not said.startswith("Unexpected response"):  # its words for no JSON
+            said = {"message": said}
     said = said.model_dump() if isinstance(said, BaseModel) else said
     if not isinstance(said, dict):
         return {}

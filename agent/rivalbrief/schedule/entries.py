@@ -10,12 +10,16 @@ from cronsim import CronSim
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.models.clients import provider_variables
 from rivalbrief.schedule.times import zone_of
+from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.loading import VARIABLES
 from rivalbrief.workspace.settings.operations import ScheduleSettings
 
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 LOG_FILE = "rivalbrief.log"
+OPTIONAL = ("base_url", "azure_ad_token")  # an unset secret is passed as empty text, which a client may use
+THE_RUNNERS_OWN = ("HOME", "LANG", "PATH", "TZ")
 
 Files = dict[str, str]
 """The text of each file, by name."""
@@ -34,7 +38,21 @@ def systemd_entry(settings: ScheduleSettings, command: Sequence[str]) -> Files:
     return _render(names, settings, command=words, calendars=_calendars(settings))
 
 
-def github_entry(settings: ScheduleSettings, root: Path) -> Files:
+def needed_variables(workspace: Workspace) -> list[str]:
+    """The environment variables that a run with these settings reads."""
+    settings, needed = workspace.settings, [*VARIABLES, "GITHUB_TOKEN"]
+    for model in filter(None, (settings.model.name, settings.model.analyst)):
+        known = provider_variables(model)
+        in_use = [name for name in known if workspace.environment.get(name)]
+        needed += in_use or [name for name in known if known[name] not in OPTIONAL]
+    for server in settings.sources.mcp:
+        needed += filter(None, (*server.variables, server.token_variable))
+    return [name for name in dict.fromkeys(needed) if name not in THE_RUNNERS_OWN]
+
+
+def github_entry(
+    settings: ScheduleSettings, root: Path, variables: Iterable[str] = tuple(VARIABLES)
+) -> Files:
     """The runner has its own copy of the repository, so the workspace is named by its place in that."""
     repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folder = root.relative_to(repository).as_posix()
@@ -45,7 +63,24 @@ def github_entry(settings: ScheduleSettings, root: Path) -> Files:
         weekdays = ",".join(map(str, _weekdays(_parse(settings))))
     cron = " ".join([*fields, weekdays])
     zone = zone_of(settings).key
-    return _render(["github.yml"], settings, cron=cron, zone=zone, folder=folder, variables=list(VARIABLES))
+    return _render(
+        ["github.yml"],
+        settings,
+        cron=cron,
+        zone=zone,
+        folder=folder,
+        secrets={name: _secret(name) for name in variables},
+    )
+
+
+def _secret(variable: str) -> str:
+    """The name of the repository secret that holds a variable. GitHub keeps its own prefix for itself."""
+    if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
+        raise InputError(
+            f"rivalbrief.toml: {variable!r} cannot name a GitHub secret. Use letters, digits and _."
+        )
+    reserved = variable.upper().startswith("GITHUB_") and variable != "GITHUB_TOKEN"
+    return f"RIVALBRIEF_{variable}" if reserved else variable
 
 
 def _render(names: list[str], settings: ScheduleSettings, **values: object) -> Files:

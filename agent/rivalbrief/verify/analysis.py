@@ -1,9 +1,7 @@
 """The exact checks of a model's interpretation. It may hold opinions, but no facts of its own."""
 
 import re
-from collections.abc import Sequence
 
-from rivalbrief.domain.news import Event
 from rivalbrief.text.quantities import Quantity
 from rivalbrief.text.words import is_ordinary
 from rivalbrief.verify.injection import find_instructions
@@ -12,7 +10,6 @@ from rivalbrief.verify.numbers import underived
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.rules import new_share, unknown_deed
 from rivalbrief.verify.tokens import sentences, synonyms
-from rivalbrief.workspace.settings.company import CompanySettings
 
 ADDRESS = re.compile(r"\w+://\S*\w|\b[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}\b(?:/\S*\w)?")
 ACRONYM = re.compile(r"[A-Z][A-Z2&.]{1,4}s?|SaaS")
@@ -24,7 +21,7 @@ SMALL_COUNT = 12
 LONGEST_PLAN = 100  # "our top 20 accounts", "within 90 days"
 
 
-def reason_against(text: str, source: Premise) -> str | None:
+def objection(text: str, source: Premise) -> str | None:
     """Why an analysis may not be printed, in words that do not repeat it. None if it may.
 
     What follows a blank line is a proposed action, which may set a deadline and name a team of ours.
@@ -66,8 +63,3 @@ def _invents_our_deed(sentence: str, source: Premise) -> bool:
     """Small models write the rival's move, or a made-up answer to it, as ours."""
     of_a_rival = any(name.split()[0] in sentence for name in source.known)
     return bool(OUR_DEED.match(sentence)) and not of_a_rival and new_share(sentence, source) >= 0.4
-
-
-def objection(text: str, events: Sequence[Event], company: CompanySettings) -> str | None:
-    facts = [company.name, company.profile, *(each.quote for event in events for each in event.quotes)]
-    return reason_against(text, Premise("\n\n".join(facts), [event.competitor for event in events]))

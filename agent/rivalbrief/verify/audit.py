@@ -1,20 +1,22 @@
 """Repeats the checks on a stored brief, offline."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
-from rivalbrief.domain.report import Passage
+from rivalbrief.domain.report import Passage, Report
 from rivalbrief.text.articles import without_tickers
 from rivalbrief.verify import record
 from rivalbrief.verify.numbers import unknown_number
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.summary import told_by
 
 SYMBOL = re.compile(r"\s\([A-Z0-9.:-]{1,16}\)")
+NOT_THE_SOURCES_WORDS = {"page-change", "reworded"}  # code's and the team's editor's, held by the checksums
 
 
 class Audit(NamedTuple):
@@ -35,8 +37,9 @@ def audit(folder: Path) -> Audit:
             problems.append(str(error))
     for event in report.events:
         problems += [f"{event.competitor}: event {event.id}: {each}" for each in _event(event, documents)]
-    for number, passage in enumerate(report.answer.passages if report.answer else (), 1):
-        problems += [f"the answer: passage {number}: {each}" for each in _citation(passage, documents)]
+    for place, cited in record.citations(report):
+        problems += [f"{place}: {each}" for each in _citation(cited, documents)]
+    problems += [*_references(report), *_summary(report)]
     if not (folder / record.CHECKSUMS).is_file():
         return Audit({}, [*problems, f"{record.CHECKSUMS} has been removed"])
     sealed = record.read_json(folder / record.CHECKSUMS)
@@ -71,18 +74,63 @@ def _source(folder: Path, name: str) -> Document:
 def _event(event: Event, documents: Mapping[str, Document]) -> Iterator[str]:
     if not event.evidence:
         yield "it has no evidence"
-    for evidence in event.evidence:
-        yield from _citation(evidence, documents)
-    sources = [documents[each.document].content for each in event.evidence if each.document in documents]
-    if len(sources) < len(event.evidence) or "page-change" in event.checks:
+    checks = (*event.checks, *event.edits)
+    yield from _statement(event.headline, checks, event.evidence, event.competitor, documents)
+    for number, fact in enumerate(event.facts, 1):
+        problems = _statement(fact.headline, fact.checks, [fact.evidence], event.competitor, documents)
+        yield from (f"fact {number}: {each}" for each in problems)
+
+
+def _statement(
+    headline: str,
+    checks: Collection[str],
+    evidence: Sequence[Evidence],
+    company: str,
+    documents: Mapping[str, Document],
+) -> Iterator[str]:
+    for each in evidence:
+        yield from _citation(each, documents)
+    sources = [documents[each.document].content for each in evidence if each.document in documents]
+    if len(sources) < len(evidence) or NOT_THE_SOURCES_WORDS & {*checks}:
         return
-    if {"verbatim", "title"} & {*event.checks}:
-        if not any(locate(_bare(event.headline), _bare(text)) for text in sources):
+    if {"verbatim", "title"} & {*checks}:
+        if not any(locate(_bare(headline), _bare(text)) for text in sources):
             yield "the headline is not in the stored source"
-    elif unknown_number(
-        event.headline, Premise(" | ".join(each.quote for each in event.evidence), [event.competitor])
-    ):
+        return
+    quotes = [each.quote for each in evidence]  # a sum must be worked out from one of them
+    if all(unknown_number(headline, Premise(text, [company])) for text in [*quotes, " | ".join(quotes)]):
         yield "the headline gives a number that its quotes do not"
+
+
+def _references(report: Report) -> Iterator[str]:
+    """Whatever cites an event must find it in the report."""
+    citing: list[tuple[str, Sequence[str]]] = [("the top moves", report.top)]
+    citing += [(f"the summary: sentence {at}", each.events) for at, each in enumerate(report.summary, 1)]
+    if recap := report.recap:
+        citing += [
+            (f"the recap: story {at}", (arc.lead, *arc.events)) for at, arc in enumerate(recap.arcs, 1)
+        ]
+        citing += [
+            (f"the recap: the direction of {each.competitor}", each.events) for each in recap.directions
+        ]
+    known = {event.id for event in report.events}
+    for place, names in citing:
+        yield from (
+            f"{place}: there is no event {name}" for name in dict.fromkeys(names) if name not in known
+        )
+
+
+def _summary(report: Report) -> Iterator[str]:
+    for number, sentence in enumerate(report.summary, 1):
+        events = [event for event in report.events if event.id in sentence.events]
+        if sentence.interpretation:
+            continue
+        if not sentence.events:
+            yield f"the summary: sentence {number}: it cites no event"
+        elif events and unknown_number(
+            sentence.text, Premise(told_by(events), [each.competitor for each in events])
+        ):
+            yield f"the summary: sentence {number}: it gives a number that its events do not"
 
 
 def _bare(text: str) -> str:

@@ -19,6 +19,7 @@ EXCERPT = 4  # sentences
 MOST_NEW = 1 / 3  # of a claim's words, where no model can tell a paraphrase from an addition
 SPEAKER = re.compile(r"\b(?:[Tt]he [Cc]ompany|[Ww]e|^It)\b(?!['’](?:re|ve|ll|d))")
 EMPTY = Objection("says nothing")
+ORDERS = Objection("holds instructions aimed at a model")
 NOT_ENTAILED = Objection("is not borne out by the source, in the local model's judgement")
 NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
 UNCHECKED = Objection("could not be checked")

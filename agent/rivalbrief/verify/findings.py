@@ -7,8 +7,8 @@ from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.protocols import Asker
-from rivalbrief.verify import analysis
-from rivalbrief.verify.claims import Claim, ClaimChecker, Verdict
+from rivalbrief.verify import analysis, summary
+from rivalbrief.verify.claims import ORDERS, Claim, ClaimChecker, Verdict
 from rivalbrief.verify.evidence import Refusal, ScannedDocument
 from rivalbrief.verify.hedges import is_guarded
 from rivalbrief.verify.injection import find_instructions
@@ -26,9 +26,6 @@ from rivalbrief.workspace.settings.company import CompanySettings
 
 SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
 INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
-ORDERS = Objection("holds instructions aimed at a model")
-UNCITED = Objection("cites no event")
-TOO_SURE = Objection("states as fact what is only rumoured, or is denied")
 OTHER_STORY = Objection("is the article's title, which does not tell what the quote tells")
 
 
@@ -123,9 +120,9 @@ class Verifier:
         self, items: Sequence[tuple[str, Sequence[Event]]], asker: Asker | None = None
     ) -> list[str | None]:
         """Why each factual sentence may not be printed on the strength of its events. None if it may."""
-        settled = [_sentence_without_a_model(text, events) for text, events in items]
+        settled = [summary.settled_by_code(text, events) for text, events in items]
         claims = [
-            Claim(text, _told_by(events), [event.competitor for event in events])
+            Claim(text, summary.told_by(events), [event.competitor for event in events])
             for (text, events), verdict in zip(items, settled, strict=True)
             if verdict is None
         ]
@@ -142,12 +139,13 @@ class Verifier:
         """Why each interpretation may not be printed. It may draw on its events, its background and us."""
         us = f"We are {company.name or 'a company'}. {company.profile}"
         sources = [
-            Premise("\n\n".join([_told_by(events), us, *background]), [event.competitor for event in events])
+            Premise(
+                "\n\n".join([summary.told_by(events), us, *background]),
+                [event.competitor for event in events],
+            )
             for _, events, background in items
         ]
-        reasons = [
-            analysis.reason_against(item[0], source) for item, source in zip(items, sources, strict=True)
-        ]
+        reasons = [analysis.objection(item[0], source) for item, source in zip(items, sources, strict=True)]
         waiting = [at for at, reason in enumerate(reasons) if reason is None]
         if asker and self._claims.chat:
             pairs = [(items[at][0], sources[at].for_judge(items[at][0])) for at in waiting]
@@ -176,29 +174,6 @@ def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
     if standing.reading.title_is_safe and rests_on_quote and unknown_name(headline, alone):
         quote = f"{standing.evidence.title.rstrip('.')}.\n\n{quote}"
     return Claim(headline, quote, names)
-
-
-def _told_by(events: Sequence[Event]) -> str:
-    """The events' quotes and checked headlines, each under its competitor's name."""
-    lines = []
-    for event in events:
-        headlines = [event.headline, *(fact.headline for fact in event.facts)]
-        for text in dict.fromkeys([*(each.quote for each in event.quotes), *headlines]):
-            named = event.competitor.split()[0] in text
-            lines.append(text if named else f"{event.competitor}: {text}")
-    return "\n\n".join(lines)
-
-
-def _sentence_without_a_model(text: str, events: Sequence[Event]) -> Verdict | None:
-    if find_instructions(text):
-        return Verdict(objection=ORDERS)
-    if not events:
-        return Verdict(objection=UNCITED)
-    if any(text.rstrip(".") == event.headline.rstrip(".") for event in events):
-        return Verdict(("verbatim",))
-    # The rules look at the closest quote only, which in a sentence on two events may be the other's.
-    unsure = any(event.stage in ("rumoured", "denied") and is_guarded(event.headline) for event in events)
-    return Verdict(objection=TOO_SURE) if unsure and not is_guarded(text) else None
 
 
 def _without_a_model(standing: QuotedFinding, subject: Subject) -> Verdict | None:

@@ -40,7 +40,7 @@ def underived(claim: str, source: Premise) -> Iterator[Quantity]:
 
 def unstated(claim: str, source: Premise) -> Iterator[Quantity]:
     """The claim's numbers that the source does not state."""
-    for name in source.known[:1]:  # a digit in the company's own name is no figure
+    for name in source.known:  # a digit in a company's own name is no figure
         claim = claim.replace(name, "x" * len(name))
     for quantity in find_quantities(claim):
         written = claim[quantity.start : quantity.end]

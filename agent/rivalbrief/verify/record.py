@@ -9,12 +9,18 @@ from pydantic import ValidationError
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.news import Document
-from rivalbrief.domain.report import REPORT_FORMAT, Report
+from rivalbrief.domain.news import Document, Evidence
+from rivalbrief.domain.report import REPORT_FORMAT, Passage, Report
 from rivalbrief.workspace.atomic import write_atomically
 
 REPORT, EVIDENCE, CHECKSUMS = "report.json", "evidence", "checksums.json"
-PAGES = (".html", ".md", ".csv")
+PAGES = (".html", ".md", ".csv", ".docx", ".pdf")
+LATER_PARTS = {
+    "top": "the order of the top moves",
+    "summary": "the summary",
+    "recap": "the recap",
+    "battlecard": "the battlecard",
+}
 
 
 def write_record(folder: Path, report: Report, documents: Mapping[str, Document]) -> None:
@@ -56,10 +62,21 @@ def load_document(path: Path) -> Document:
 
 def cited(report: Report) -> set[str]:
     """The ids of the documents that this brief quotes. Earlier briefs keep their own."""
-    answers = [report.answer, *(answer for each in report.competitors for answer in each.answers)]
-    passages = [passage for answer in answers if answer for passage in answer.passages]
     quoted = {evidence.document for event in report.events for evidence in event.quotes}
-    return quoted | {passage.document for passage in passages}
+    return quoted | {each.document for _, each in citations(report)}
+
+
+def citations(report: Report) -> Iterator[tuple[str, Evidence | Passage]]:
+    """The quotes that belong to no event, each with where it stands."""
+    answers = [("the answer", report.answer)] if report.answer else []
+    for competitor in report.competitors:
+        answers += [
+            (f"{competitor.name}: answer {at}", each) for at, each in enumerate(competitor.answers, 1)
+        ]
+    for place, answer in answers:
+        yield from ((f"{place}: passage {at}", each) for at, each in enumerate(answer.passages, 1))
+    if report.battlecard and report.battlecard.self_description:
+        yield "the battlecard: the rival's own description", report.battlecard.self_description
 
 
 def checksums(stored: Mapping[str, Any]) -> dict[str, str]:
@@ -107,6 +124,7 @@ def _parts(stored: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
             yield f"{name}: SQL result {number}", query
         yield f"{name}: status, notes or history", competitor
     yield "the answer", rest.pop("answer", None)
+    yield from ((name, rest.pop(key)) for key, name in LATER_PARTS.items() if key in rest)
     yield "the report's window, warnings or usage", rest
 
 
