@@ -100,7 +100,7 @@ class Team:
         paths = [
             path for folder in folders or ("reports", "notes") for path in (self.root / folder).rglob("*")
         ]
-        return "\n".join(path.read_text("utf-8") for path in paths if path.is_file())
+        return "\n".join(path.read_text("utf-8", "replace") for path in paths if path.is_file())
 
 
 def of(report: Report, name: str = "Northwind") -> CompetitorReport:

@@ -54,7 +54,7 @@ def _write_brief(
     if request.tools and all(workspace.settings.dials(tier).order != "react" for tier in (1, 2, 3)):
         raise InputError('Only the agent uses tools. Set a model, and leave [research] order at "react".')
     plan = assign(workspace, request)
-    plan.warnings.extend(Templates(workspace).check() or ())
+    plan.warnings.extend(Templates(workspace).check())
     check_output(workspace)
     claim_output(workspace)
     edits, earlier = load_edits(workspace.root), earlier_brief(workspace, plan)
