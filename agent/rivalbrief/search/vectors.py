@@ -70,11 +70,6 @@ class VectorIndex:
         vector = self._embedder.embed(["a price cut"])
         self._guarded(lambda: self._open().query(vector, n_results=1))
 
-    def similarities(self, query: str, texts: Sequence[str]) -> list[float]:
-        self.check()
-        vectors = self._embedder.embed([query, *texts])
-        return list(map(float, vectors[1:] @ vectors[0]))
-
     def close(self) -> None:
         self._disconnect()
         self._owner.release(force=True)

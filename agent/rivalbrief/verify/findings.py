@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from rivalbrief.classify.event_type import checked_stage
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window
@@ -17,7 +18,6 @@ from rivalbrief.verify.names import unknown_name
 from rivalbrief.verify.numbers import unknown_number, unstated
 from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.rules import new_share
-from rivalbrief.verify.stage import checked_stage
 from rivalbrief.verify.subject import Subject
 from rivalbrief.verify.tokens import content
 from rivalbrief.verify.verbatim import is_verbatim
