@@ -55,7 +55,7 @@ def _open(folder: Path) -> "Workspace":
 
 
 def _print_entry(workspace: "Workspace", system: str) -> None:
-    from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
+    from rivalbrief.schedule.entries import cron_entry, github_entry, needed_variables, systemd_entry
     from rivalbrief.schedule.foreground import run_command
     from rivalbrief.workspace.settings.loading import VARIABLES
 
@@ -65,7 +65,7 @@ def _print_entry(workspace: "Workspace", system: str) -> None:
     elif system == "systemd":
         files = systemd_entry(settings, run)
     else:
-        files = github_entry(settings, workspace.root)
+        files = github_entry(settings, workspace.root, needed_variables(workspace))
     click.echo("\n".join(files.values()), nl=False)
     if in_shell := [origin for origin in workspace.origins.values() if origin in VARIABLES]:
         home = "the repository's secrets" if system == "github" else workspace.root / ".env"
