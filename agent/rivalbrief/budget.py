@@ -39,6 +39,8 @@ class RunBudget:
         self.limit = Limit("run", limits.run)
         self.lock = threading.Lock()
         self.closed = threading.Event()
+        self.stopped = ""
+        """Why nothing more may be paid for, if that is so."""
         self._competitors: list[CompetitorBudget] = []
 
     def for_competitor(self, competitor: str) -> "CompetitorBudget":
@@ -86,10 +88,16 @@ class CompetitorBudget:
         with self._run.lock:
             if self._run.closed.is_set():
                 raise BudgetError("the run was interrupted")
+            if amounts and self._run.stopped:
+                raise BudgetError(self._run.stopped)
             for limit in self._limits:
                 limit.check(amounts)
             for limit in self._limits:
                 limit.spent.update(amounts)
+
+    def stop(self, reason: str) -> None:
+        """End the whole run's spending. Free sources are still read."""
+        self._run.stopped = self._run.stopped or reason
 
     def wait(self, seconds: float) -> None:
         """Pause before another try, but not past a cap on time or an interruption."""
