@@ -127,6 +127,7 @@ def assign(workspace: Workspace, request: Request) -> RunPlan:
                 audience=request.audience,
                 on_demand=on_demand,
                 question=request.question.strip(),
+                since=request.since,
             )
         )
     return RunPlan(request, as_of, everyone, assignments, warnings)

@@ -18,6 +18,8 @@ class Assignment(Frozen):
     on_demand: bool = False
     """Reports all that the window holds, told before or not."""
     question: str = ""
+    since: date | None = None
+    """`--since`, which limits the question too."""
 
     def scope(self, late_days: int) -> Scope:
         if self.on_demand or self.audience == "external":
