@@ -7,6 +7,7 @@ import pytest
 
 from rivalbrief.net.failures import service_error
 from tests.support.servers import Response, Server
+from tests.support.sites import CONTACT, Edgar, Site, greenhouse, roles
 from tests.support.tavily import KEY, failure, result
 from tests.support.team import FUNDING, article
 
@@ -110,3 +111,18 @@ def test_an_old_archive_warns_and_a_blocked_output_folder_fails(team, doctor):
     team.write("reports", "a file where the folder should be")
     checks, failures = doctor()
     assert (failures, checks["archive age"]["status"]) == (["output"], "warning")
+
+
+def test_a_template_that_is_never_used_is_named(team, doctor):
+    team.write("templates/weekly-brief.html", "<p>{{ title }}</p>")
+    templates = doctor()[0]["templates"]
+    assert templates["status"] == "warning" and "weekly-brief.html" in templates["detail"]
+
+
+def test_a_job_board_and_the_sec_are_probed_though_they_have_no_news(team, doctor):
+    with Site({"/board": greenhouse(*roles(3))}) as site, Edgar() as edgar:
+        team.write("competitors.csv", f"name,jobs,ticker\nNorthwind,,\nBraxtel,{site.url}/board,BRXT")
+        team.set(sources__contact=CONTACT, sources__sec__base_url=edgar.url)
+        checks, failures = doctor()
+    assert not failures and "3 open roles" in checks["jobs"]["detail"]
+    assert (checks["sec"]["stage"], checks["sec"]["address"]) == ("returned", edgar.url)

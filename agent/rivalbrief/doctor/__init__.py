@@ -34,7 +34,7 @@ def examine(workspace: Workspace, progress: Progress) -> list[Check]:
     checks += [
         check_model(workspace),
         _attempt("state", lambda: f"It remembers {len(State(workspace).briefs())} weekly briefs."),
-        _attempt("templates", Templates(workspace).check, "They render."),
+        *_check_templates(workspace),
         _attempt("output", lambda: _check_output(workspace)),
         _attempt(
             "schedule", lambda: f"Next due {next_fire(workspace.settings.schedule):%A %Y-%m-%d %H:%M %Z}."
@@ -68,14 +68,23 @@ def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
         require_news(services)
 
 
+def _check_templates(workspace: Workspace) -> list[Check]:
+    try:
+        unused = Templates(workspace).check()
+    except RivalbriefError as error:
+        return [Check(name="templates", status="failed", detail=str(error))]
+    warnings = [Check(name="templates", status="warning", detail=each) for each in unused]
+    return [Check(name="templates", status="ok", detail="They render."), *warnings]
+
+
 def _check_output(workspace: Workspace) -> str:
     check_output(workspace)
     check_owner(workspace)
     return f"{workspace.output} can be written."
 
 
-def _attempt(name: str, probe: Callable[[], str | None], success: str = "") -> Check:
+def _attempt(name: str, probe: Callable[[], str]) -> Check:
     try:
-        return Check(name=name, status="ok", detail=probe() or success)
+        return Check(name=name, status="ok", detail=probe())
     except RivalbriefError as error:
         return Check(name=name, status="failed", detail=str(error))
