@@ -1,4 +1,5 @@
 import gzip
+import shutil
 import subprocess
 import sys
 from datetime import date
@@ -10,6 +11,7 @@ from rivalbrief.sources.archive import records
 from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.registry import open_sources
 from tests.support.news import NORTHWIND, WEEK, line, save, search, titles, workspace
+from tests.support.team import FUNDING, WEEK_2, Team, article
 
 
 @pytest.fixture
@@ -148,7 +150,7 @@ def test_linked_folders_are_read_and_circles_are_not(space, tmp_path_factory):
     (space.news / "unmounted.jsonl").symlink_to(drive / "missing")
     results, _ = search(space, "archive")
     assert titles(results) == ["Northwind one"]
-    assert "unmounted.jsonl cannot be read" in results.gaps[0]
+    assert "unmounted.jsonl links to a place that is gone" in results.gaps[0]
 
 
 def test_damage_within_an_article_is_noticed(space):
@@ -185,3 +187,50 @@ def test_a_company_off_the_watchlist_can_be_searched(space):
     with open_sources(space, [NORTHWIND]) as sources:
         assert sources.archive.mentions(Competitor(name="Contoso"))
         assert not sources.archive.mentions(NORTHWIND)
+
+
+@pytest.fixture
+def drive(space, tmp_path_factory):
+    """A shared drive with one article, linked in as the only source and read once."""
+    folder = tmp_path_factory.mktemp("drive") / "news"
+    folder.mkdir()
+    (folder / "a.jsonl").write_text(line("Northwind ships"))
+    space.news.mkdir(parents=True)
+    (space.news / "shared").symlink_to(folder)
+    assert not search(space, "archive")[0].gaps
+    return folder
+
+
+def test_a_linked_folder_that_is_gone_is_a_gap(space, drive):
+    drive.rename(drive.with_name("unplugged"))
+    assert search(space, "archive")[0].gaps == [
+        "data/news/shared links to a place that is gone. Connect that drive, or remove the link."
+    ]
+    drive.with_name("unplugged").rename(drive)
+    assert not search(space, "archive")[0].gaps
+
+
+def test_an_empty_mount_point_is_a_gap_until_it_is_removed(space, drive):
+    (drive / "a.jsonl").unlink()
+    save(space, "b.jsonl", line("Northwind hires"))
+    for _ in range(2):
+        shutil.rmtree(space.cache)
+        (gap,) = search(space, "archive")[0].gaps
+        assert gap.startswith("data/news/shared held news files, and now holds none")
+    (space.news / "shared").unlink()
+    assert not search(space, "archive")[0].gaps
+
+
+def test_a_folder_that_was_moved_is_not_missed(space, drive):
+    (space.news / "shared").rename(space.news / "renamed")
+    assert not search(space, "archive")[0].gaps
+
+
+@pytest.mark.parametrize("loss", [lambda news: (news / "news.jsonl").unlink(), shutil.rmtree])
+def test_losing_the_only_source_is_a_gap_and_no_bad_input(tmp_path, loss):
+    team = Team(tmp_path)
+    team.archive(article(FUNDING))
+    team.run()
+    loss(tmp_path / "data/news")
+    result = team.cli("run", "--as-of", WEEK_2)
+    assert result.exit_code == 3 and "held news files" in team.read(as_of=WEEK_2)

@@ -12,6 +12,7 @@ from tests.support.news import article_page, item, line, rss, save, search, titl
 URL = "https://wire.example/a"
 TITLE = "Northwind buys Café Nord"
 TEXT = "Northwind has agreed to buy Café Nord for €5 million, and will keep all of its shops open."
+QUOTED = f'"{TEXT}"'
 RECORD = {"url": URL, "title": TITLE, "published": "2025-09-16", "text": TEXT}
 LINE = json.dumps(RECORD, ensure_ascii=False)
 HEAD = f'<link rel="canonical" href="{URL}"><meta property="article:published_time" content="2025-09-16">'
@@ -58,7 +59,8 @@ def read(root, name, content):
 @pytest.mark.parametrize("name", SAME_ARTICLE)
 def test_every_format_gives_the_same_document(tmp_path, name):
     results, warnings = read(tmp_path, name, SAME_ARTICLE[name])
-    assert (warnings, results.gaps) == ([], [])
+    assert ["is not UTF-8" in each for each in warnings] == [True] * (name == "windows.JSONL")
+    assert not results.gaps
     assert [(each.url, each.title, each.published, each.text) for each in results.documents] == [
         (URL, TITLE, date(2025, 9, 16), TEXT)
     ]
@@ -135,3 +137,58 @@ def test_an_unknown_format_is_named_and_litter_is_not(tmp_path):
 def test_half_an_emoji_and_a_script_title_survive(tmp_path):
     (document,) = read(tmp_path, "a.jsonl", line("Northwind <script>", text="Cut \ud83d"))[0].documents
     assert (document.title, document.text) == ("Northwind <script>", "Cut ?")
+
+
+@pytest.mark.parametrize(
+    ("headings", "cells", "warning"),
+    [
+        ("Article Content", QUOTED, ""),
+        ("Hit Sentence,Keywords", f'{QUOTED},"a, b, c, d, e, f, g, h, i"', ""),
+        ("Summary,Full Story", f"Short.,{QUOTED}", ""),
+        ("Copy,Analyst notes", f"{QUOTED},We think that this is {'very ' * 40}dull.", '"Copy" was read as'),
+    ],
+)
+def test_the_text_is_found_under_an_unknown_heading(tmp_path, headings, cells, warning):
+    results, warnings = read(tmp_path, "a.csv", f"Headline,Date,{headings}\n{TITLE},2025-09-16,{cells}\n")
+    assert results.documents[0].text == TEXT
+    assert [warning in each for each in warnings] == [True] * bool(warning)
+
+
+def test_the_teams_remarks_are_never_taken_for_the_article(tmp_path):
+    results, (warning,) = read(tmp_path, "a.csv", f"Headline,Date,Our notes\n{TITLE},2025-09-16,{QUOTED}\n")
+    assert results.documents[0].text == "" and '"Our notes" was not read' in warning
+
+
+def test_a_tracking_link_is_unwrapped(tmp_path):
+    results, _ = read(tmp_path, "a.jsonl", line(TITLE, url=f"https://alerts.example/url?url={URL}"))
+    assert results.documents[0].url == URL
+
+
+@pytest.mark.parametrize(
+    "times",
+    [
+        'Updated <time datetime="2025-09-16">then</time>, published <time datetime="2023-05-02">once</time>',
+        '<time class="updated" datetime="2025-09-16"></time><time datetime="2023-05-02"></time>',
+        '<span class="comment-meta"><time datetime="2025-09-16">then</time></span>',
+    ],
+)
+def test_an_update_or_a_comment_does_not_date_a_page(tmp_path, times):
+    results, _ = read(tmp_path, "a.html", article_page(TITLE, times, TEXT))
+    assert not any(each.published for each in results.documents)
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.csv", "title,published\nNorthwind buys Żabka Łódź,2025-09-16\n"),
+        ("a.jsonl", '{"title": "Northwind buys Żabka Łódź", "published": "2025-09-16"}\n'),
+        ("a.md", "# Northwind buys Żabka Łódź\n2025-09-16\n"),
+    ],
+)
+def test_a_guessed_encoding_is_told_on_every_run_until_it_is_named(tmp_path, name, text):
+    save(space := workspace(tmp_path), name, text.encode("cp1250"))
+    for _ in range(2):
+        (warning,) = search(space, "archive")[1]
+        assert warning.startswith(f"data/news/{name} is not UTF-8")
+    results, warnings = search(workspace(tmp_path, '[encodings]\n"data/news/*" = "cp1250"'), "archive")
+    assert (titles(results), warnings) == (["Northwind buys Żabka Łódź"], [])

@@ -2,8 +2,6 @@
 
 import glob
 import hashlib
-import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date
@@ -19,11 +17,12 @@ from pydantic import ValidationError
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.progress import Progress
-from rivalbrief.domain.scope import Audience, is_internal
+from rivalbrief.domain.scope import Audience
 from rivalbrief.market.catalog import Catalog, TableSummary
 from rivalbrief.market.ingest.formats import is_export
 from rivalbrief.market.ingest.loading import load_export
-from rivalbrief.text.files import check_size, is_hidden
+from rivalbrief.store.files import team_files
+from rivalbrief.text.files import check_size
 from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.market import ExportSettings
@@ -47,8 +46,8 @@ def load_exports(
 ) -> list[Export]:
     """Fill the table `facts` from the exports that the audience may see. `export` counts along this list."""
     database.execute(FACTS)
-    everything = sorted(_files(workspace.market))
-    paths = [path for path in everything if audience == "internal" or not _is_internal(path, workspace)]
+    everything = [file for file in team_files(workspace.root, workspace.market) if is_export(file.path)]
+    paths = [file.path for file in everything if audience == "internal" or not file.internal]
     folder = workspace.cache / "market"
     if not paths and not folder.exists():
         return []
@@ -58,7 +57,9 @@ def load_exports(
         kept = set()
         for path in paths:
             progress("Reading market exports", len(exports), len(paths))
-            name = path.relative_to(workspace.market).as_posix()
+            name = (
+                path.relative_to(workspace.market).as_posix() if path != workspace.market else "data/market"
+            )
             settings = _settings_for(name, workspace)
             try:
                 kept.add(stem := _stem(path, name, settings))
@@ -90,24 +91,6 @@ def matches(name: str, pattern: str) -> bool:
     )
 
 
-def _files(folder: Path) -> Iterator[Path]:
-    seen = set()
-    for parent, folders, names in os.walk(folder, followlinks=True):
-        if (real := Path(parent).resolve()) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        for path in (Path(parent, name) for name in names):
-            if is_export(path) and not is_hidden(path.relative_to(folder)):
-                yield path
-
-
-def _is_internal(path: Path, workspace: Workspace) -> bool:
-    """A link counts as internal if it leads into such a folder."""
-    target = Path(os.path.relpath(os.path.realpath(path), workspace.root))
-    return is_internal(path.relative_to(workspace.root)) or is_internal(target)
-
-
 def _may_hold_folders(path: Path) -> bool:
     """An archive may have an `internal` folder inside it, so each audience gets a reading of its own."""
     with path.open("rb") as file:
@@ -115,7 +98,7 @@ def _may_hold_folders(path: Path) -> bool:
 
 
 def _settings_for(name: str, workspace: Workspace) -> ExportSettings:
-    merged: dict[str, Any] = {}
+    merged: dict[str, Any] = {"encoding": workspace.encoding(f"data/market/{name}")}
     for pattern, settings in workspace.settings.market.files.items():
         if matches(name, pattern):
             merged |= settings.model_dump(exclude_unset=True)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market.catalog import Company
-from rivalbrief.market.ingest.columns import TICKER
+from rivalbrief.market.ingest.columns import TICKER, site_in
 from rivalbrief.text.names import Spelling, name_key
 from rivalbrief.text.words import word_list
 
@@ -43,7 +43,10 @@ class Directory:
         ]
         self._by_symbol: dict[str, list[Listing]] = defaultdict(list)
         self._by_name: dict[str, list[Listing]] = defaultdict(list)
+        self._by_site: dict[str, list[Listing]] = defaultdict(list)
         for entry in self.entries:
+            if site := site_in(entry.name):
+                self._by_site[site].append(entry)
             if entry.symbol:
                 self._by_symbol[entry.symbol].append(entry)
             spellings = {entry.name, SHARE_CLASS.sub("", entry.name)}
@@ -51,7 +54,7 @@ class Directory:
                 self._by_name[name].append(entry)
 
     def match(self, competitor: Competitor) -> Match:
-        """Entries with its ticker, unless they bear another company's name, and entries with its name."""
+        """Entries with its ticker, unless they bear another name, and those with its name or domain."""
         found, remarks = self._by_ticker(competitor)
         found = self._closest(found, competitor, remarks)
         listed = list(filter(None, map(self.name_of, found)))
@@ -75,6 +78,7 @@ class Directory:
                     f"Its figures are matched by name: the export has {symbols[0]}, not {competitor.ticker}."
                 )
         found += [entry for entry in named if not entry.symbol or _is_bare(entry)]
+        found += self._by_site.get(site_in(competitor.domain), ())
         return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
 
     def _closest(self, entries: list[Listing], competitor: Competitor, remarks: list[str]) -> list[Listing]:

@@ -24,6 +24,7 @@ from rivalbrief.text.periods import Period, parse_period
 from rivalbrief.workspace.settings.market import MarketSettings
 
 KEY_PERIODS = 8
+MOST_REMARKS = 5
 
 
 class Market:
@@ -42,6 +43,7 @@ class Market:
         self._ranks = _ranks(exports)
         self._sealed: dict[date, duckdb.DuckDBPyConnection] = {}
         self._sealing = Lock()
+        self._shown: set[Competitor] = set()
         self.directory = Directory([export.catalog.companies for export in exports])
 
     @property
@@ -77,6 +79,7 @@ class Market:
 
     def key_figures(self, competitor: Competitor, before: date) -> list[Figure]:
         """The last periods of the headline metrics, each in one currency and one kind of period."""
+        self._shown.add(competitor)
         metrics = self._metrics(competitor, before)
         found: list[tuple[DataPoint, Figure]] = []
         for name in series.headline_metrics(metrics, self._settings.key_metrics):
@@ -147,7 +150,15 @@ class Market:
                     else f"it was saved on {export.saved}"
                 )
                 warnings.append(f"The market export {export.name} is old: {age}. Replace it with a new one.")
-        return [*warnings, *self._hidden_fiscal_periods(before)]
+        return [*warnings, *self._hidden_fiscal_periods(before), *self._doubtful_matches()]
+
+    def _doubtful_matches(self) -> list[str]:
+        """Of the competitors whose key figures were asked for."""
+        found = sorted(
+            f"{each.name}: {remark}" for each in self._shown.copy() for remark in self.remarks(each)
+        )
+        more = f"{len(found) - MOST_REMARKS} more doubts about matches: see `rivalbrief market NAME`."
+        return found[:MOST_REMARKS] + [more] * (len(found) > MOST_REMARKS)
 
     def _hidden_fiscal_periods(self, before: date) -> Iterator[str]:
         """A fiscal period with no date counts as the calendar's, though it may have ended a year sooner."""

@@ -15,7 +15,7 @@ from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.decoding import decode
 from rivalbrief.text.documents import DOCUMENTS, LARGEST_DOCUMENT, Section, read_document, save_as
 from rivalbrief.text.documents.section import markdown_sections
-from rivalbrief.text.documents.slack import is_directory, is_slack, read_slack
+from rivalbrief.text.documents.slack import MOST_FILES, is_directory, is_slack, read_slack
 from rivalbrief.text.files import MEGABYTE, check_size, read_bytes, suffix_of, unzip
 from rivalbrief.text.markup import one_line, plain_text
 from rivalbrief.workspace.folder import Workspace
@@ -77,7 +77,7 @@ class Material:
         if suffix_of(name) != ".zip":
             yield name, read_bytes(path, name, LARGEST_DOCUMENT)
             return
-        for member, data in unzip(read_bytes(path, name), name, most=100_000):  # Slack: a file a day
+        for member, data in unzip(read_bytes(path, name), name, most=MOST_FILES):
             if self.audience == "internal" or not is_internal(member):
                 yield f"{name}/{one_line(str(member))}", data
 

@@ -23,6 +23,7 @@ TIME = re.compile(
 )
 YEAR_FIRST = re.compile(r"(\d{4}) ?[-/.年년 ] ?(\d\d?) ?[-/.月월 ] ?(\d\d?) ?[日일.]?|(\d{4})(\d\d)(\d\d)")
 NUMERIC = re.compile(r"(\d\d?) ?([-/. ]) ?(\d\d?) ?\2 ?(\d{4}|\d\d)")
+DOTTED = re.compile(r"\s*\d\d? ?\. ?\d\d? ?\.")
 SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
@@ -41,6 +42,8 @@ def parse_date(text: str, order: DateOrder | None = None) -> date | None:
     readings = _readings(text)
     if order in readings:
         return readings[order]
+    if order is None and "day-first" in readings and DOTTED.match(text):  # dots are the European way
+        return readings["day-first"]
     days = sorted(set(readings.values()))
     if len(days) > 1:
         raise AmbiguousDate(text, days[0], days[1])
@@ -106,9 +109,7 @@ def _candidates(text: str) -> dict[DateOrder | None, tuple[str, str, str]]:
         year, month, day = filter(None, match.groups())
         return {None: (year, month, day)}
     if match := NUMERIC.fullmatch(text):
-        first, mark, second, last = match.groups()
-        if mark == "." and int(second) <= 12:  # dots are the European way
-            return {None: (last, second, first)}
+        first, _, second, last = match.groups()
         found: dict[DateOrder | None, tuple[str, str, str]] = {
             "day-first": (last, second, first),
             "month-first": (last, first, second),

@@ -75,6 +75,13 @@ def decode(data: bytes, where: str, encoding: str | None = None, warn: Warn = lo
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def as_utf8(data: bytes, where: str, encoding: str | None, warn: Warn) -> bytes:
+    """For a file of many lines, which as one string would take several times its size in memory."""
+    if (encoding or guess_encoding(data)).lower() in ("ascii", "utf-8") and b"\n" in data:
+        return data
+    return decode(data, where, encoding, warn).encode(errors="replace")
+
+
 def visible(cell: str) -> str:
     """A cell without the control codes and zero-width characters that pasting leaves in it."""
     return unicodedata.normalize("NFC", INVISIBLE.sub("", cell)).strip()

@@ -107,6 +107,12 @@ def is_day(text: str) -> bool:
     return is_date(text) or spreadsheet_date(text) is not None
 
 
+def site_in(cell: str) -> str:
+    """The host of a cell such as "acme.example" or "https://www.acme.example/", if that is all it holds."""
+    found = re.fullmatch(r"(?:https?://)?(?:www\.)?((?:[a-z\d-]+\.)+[a-z]{2,})/?", cell.strip().lower())
+    return found[1] if found else ""
+
+
 def names_metrics(column: Column) -> bool:
     """Whether a column of labels lists metrics, as a financial statement does, rather than companies."""
     known = any(is_known_metric(split_unit(cell)[0]) for cell in column.cells[:500])

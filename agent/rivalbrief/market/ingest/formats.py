@@ -12,6 +12,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, is_internal
 from rivalbrief.market.ingest.units import split_unit
 from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, is_known_metric, key, without_asides
+from rivalbrief.text.decoding import Warn
 from rivalbrief.text.files import MAX_COLUMNS, MAX_ROWS, ZIP, read_bytes, unzip
 from rivalbrief.text.periods import split_period
 from rivalbrief.text.tables import Row, Table, parse_tables
@@ -41,27 +42,27 @@ def is_export(name: PurePosixPath | Path) -> bool:
 
 
 def open_tables(
-    path: Path, where: str, settings: ExportSettings, audience: Audience
+    path: Path, where: str, settings: ExportSettings, audience: Audience, warn: Warn
 ) -> Iterator[Table | InputError]:
     """Each table in turn. A part that cannot be opened comes as its error, so the others are still read."""
     try:
         data = read_bytes(path, where)
         if not data.startswith(ZIP) or is_workbook(data, where):
-            tables = _tables(data, where, settings)
+            tables = _tables(data, where, settings, warn)
             del data  # a large file's bytes are freed once they are decoded
             yield from tables
             return
         for name, content in unzip(data, where):
             if is_export(name) and not (audience == "external" and is_internal(name)):
                 try:
-                    yield from _tables(content, f"{where}/{name}", settings)
+                    yield from _tables(content, f"{where}/{name}", settings, warn)
                 except InputError as error:
                     yield error
     except InputError as error:
         yield error
 
 
-def _tables(data: bytes, where: str, settings: ExportSettings) -> Iterator[Table]:
+def _tables(data: bytes, where: str, settings: ExportSettings, warn: Warn) -> Iterator[Table]:
     if data.startswith(b"PAR1") or data[8:12] == b"DUCK":
         return _database_tables(data, where, settings.sheets)
     if data.startswith(ZIP) and not is_workbook(data, where):
@@ -78,6 +79,7 @@ def _tables(data: bytes, where: str, settings: ExportSettings) -> Iterator[Table
         encoding=settings.encoding,
         separator=settings.separator,
         header_row=settings.header_row,
+        warn=warn,
     )
 
 

@@ -15,6 +15,7 @@ from rivalbrief.market.ingest.columns import (
     is_period,
     names_metrics,
     read_columns,
+    site_in,
 )
 from rivalbrief.market.ingest.file_hints import Surroundings, is_note
 from rivalbrief.market.ingest.headings import is_subheader, whole_headings
@@ -91,6 +92,7 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
     roles = _settle_roles(find_roles(columns), columns, rows, bool(metric), bool(settings.company))
     timing = find_timing(roles, columns, rows, around, settings, year)
     measures = [_with_end(each, below, timing) for each in _measures(roles, columns, timing)]
+    measures = _in_two_currencies(measures, roles, columns)
     timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
     company = ""
     if not {"company", "ticker"} & roles.keys():
@@ -156,6 +158,9 @@ def _settle_roles(
         roles["metric"] = first
     elif first and not is_named and not any(each.holds_figures and each.at < first.at for each in free):
         roles.setdefault("segment" if has_company else "company", first)
+    site = next((each for each in free if each.mostly(site_in, 0.9)), None)
+    if site and not {"company", "ticker"} & roles.keys() and not has_company:
+        roles["company"] = site
     if "segment" in roles and not _splits(roles, rows):
         del roles["segment"]
     return roles | find_marks(roles, columns)
@@ -209,6 +214,27 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
     if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
         return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
     return measures
+
+
+def _in_two_currencies(
+    measures: list[Measure], roles: dict[str, Column], columns: Sequence[Column]
+) -> list[Measure]:
+    """With a currency of the listing and one of the accounts, each sum takes its own."""
+    currencies = [each for each in columns if key(each.heading) in ROLES["currency"] and not each.is_numeric]
+    accounts = [each for each in currencies if re.match("report|financial", key(each.heading))]
+    listing = [each for each in currencies if each not in accounts]
+    if not (accounts and listing):
+        return measures
+    if "metric" in roles:
+        raise Unclear(
+            f'it has two columns of currencies. Set columns = {{ "{listing[0].heading}" = "ignore" }}'
+        )
+    return [
+        each._replace(currency_at=(listing if has_word(each.name, "traded") else accounts)[0].at)
+        if each.currency_at is None and nature(each.name) not in ("count", "ratio", "unknown")
+        else each
+        for each in measures
+    ]
 
 
 def _beside(labels: dict[str, int], names: Sequence[str], role: str) -> int | None:

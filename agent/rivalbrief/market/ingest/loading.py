@@ -23,6 +23,7 @@ from rivalbrief.workspace.settings.market import ExportSettings
 
 SAMPLE_ROWS = 3_000
 LARGE_SUMS = ("revenue", "valuation", "market cap")
+DEALS = "a CRM's deals: read as wins and losses, not as figures"
 SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 
 
@@ -36,8 +37,8 @@ def load_export(
 ) -> Catalog:
     """Save the facts of the file called `name` to `target`. The catalog says what could not be read."""
     staging = Staging(database)
-    strangers = []
-    for table in open_tables(path, name, settings, audience):
+    strangers, guesses = [], list[str]()
+    for table in open_tables(path, name, settings, audience, guesses.append):
         if isinstance(table, InputError):
             staging.readings.append(TableSummary(where=name, problems=[str(table)]))
         elif not settings.sheets or not table.sheet or table.sheet in settings.sheets:
@@ -50,6 +51,8 @@ def load_export(
                 staging.discard_table()
                 reading.problems = [f"{reading.where} is not read: {_with_place(str(error), name)}."]
                 strangers += [reading] if isinstance(error, NoFigures) and table.sheet else []
+            reading.problems += guesses if reading.how != [DEALS] else []  # the notes tell of those
+            guesses.clear()
             staging.readings.append(reading)
     if any(reading.figures for reading in staging.readings):
         for reading in strangers:  # workbooks hold charts and scratch sheets beside their data
@@ -63,7 +66,7 @@ def load_export(
 def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, reading: TableSummary) -> None:
     sample = list(islice(table.rows, SAMPLE_ROWS))
     if deal_columns(table.header, sample):
-        reading.how = ["a CRM's deals: read as wins and losses, not as figures"]
+        reading.how = [DEALS]
         return
     reshaped = ""
     if len(sample) < SAMPLE_ROWS:

@@ -11,10 +11,11 @@ from typing import TypeVar
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.sources.archive.files import NewsFile
+from rivalbrief.sources.archive.files import is_feed_history
 from rivalbrief.sources.archive.index import Index
 from rivalbrief.sources.mentions import Mentions
-from rivalbrief.sources.protocol import Results
+from rivalbrief.sources.protocol import Results, Source
+from rivalbrief.store.files import TeamFile
 from rivalbrief.workspace.folder import Workspace
 
 T = TypeVar("T")
@@ -39,16 +40,13 @@ class Matches:
         return self._days[day].get(name, [])
 
 
-class Archive:
+class Archive(Source):
     name = "archive"
-    setting = ""
-    web_search = False
-    credits = 0
 
     def __init__(
         self,
         workspace: Workspace,
-        files: Sequence[NewsFile],
+        files: Sequence[TeamFile],
         competitors: Sequence[Competitor],
         audience: Audience,
         progress: Progress,
@@ -56,15 +54,23 @@ class Archive:
         self.address = str(workspace.news)
         self._competitors = competitors
         self._lock = threading.Lock()
-        self._index = Index(workspace.cache, files, audience, progress)
+        self._index = Index(workspace.cache, files, workspace.settings.encodings, audience, progress)
         self._forget()
         self._gaps = self._read(self._index.failures)
         self.warnings = _capped(self._read(self._index.problems))
+        visible = (file for file in files if audience == "internal" or not file.internal)
+        self._for_all = not all(map(is_feed_history, visible))
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         """Everything of the window, or without a date, that may be about the company. Ranking comes later."""
         documents = self._read(lambda: [self._document(n) for n in self._numbers(competitor, window)])
         return Results(_distinct(documents), self._gaps)
+
+    def covers(self, competitor: Competitor) -> bool:
+        return self._for_all
+
+    def doubts(self) -> list[str]:
+        return self.warnings
 
     @property
     def count(self) -> int:

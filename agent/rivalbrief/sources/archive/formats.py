@@ -1,88 +1,128 @@
 """Reads the articles of one news file, in any of the archive's formats."""
 
 import re
-from collections.abc import Iterator
-from pathlib import PurePosixPath
+from collections.abc import Callable, Iterator
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import is_internal
-from rivalbrief.sources.archive.files import NewsFile
-from rivalbrief.sources.archive.prose import date_in_name, read_prose
+from rivalbrief.sources.archive.documents import read_messages, read_parts
+from rivalbrief.sources.archive.files import FOLDERS
+from rivalbrief.sources.archive.prose import read_prose
 from rivalbrief.sources.archive.records import LARGEST_ARTICLE, Entry, read_json, read_table
 from rivalbrief.sources.rss import parse_feed
 from rivalbrief.sources.webpage import read_page
-from rivalbrief.text.decoding import decode
-from rivalbrief.text.files import MAX_BYTES, MEGABYTE, check_size, read_bytes, unzip
+from rivalbrief.store.files import TeamFile
+from rivalbrief.text.dates import date_in_name
+from rivalbrief.text.decoding import Warn, as_utf8, decode
+from rivalbrief.text.documents import DOCUMENTS, save_as
+from rivalbrief.text.documents.slack import MOST_FILES, is_directory, is_slack, read_slack
+from rivalbrief.text.files import MAX_BYTES, MEGABYTE, check_size, read_bytes, suffix_of, unzip
 from rivalbrief.text.markup import one_line
+
+NamedEncoding = Callable[[str], str | None]
+"""Gives the encoding that the settings name for a path in the workspace."""
 
 LINES = (".jsonl", ".ndjson")
 TABLES = (".csv", ".tsv", ".xlsx")
 PROSE = (".md", ".markdown", ".txt")
 PAGES = (".html", ".htm", ".xhtml")
 FEEDS = (".xml", ".rss", ".atom", ".rdf")
+KNOWN = (*LINES, *TABLES, *PROSE, *PAGES, *FEEDS, *DOCUMENTS, ".json")
 LARGEST_FEED = 64 * MEGABYTE
 
 
-def can_resume(file: NewsFile, size: int) -> bool:
+def can_resume(file: TeamFile, size: int) -> bool:
     """Whether it is a file to which lines are appended."""
     return file.path.suffix.lower() in LINES and size <= MAX_BYTES and file.path.is_file()
 
 
-def read_news(file: NewsFile, after_line: int = 0) -> Iterator[Entry]:
+def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> Iterator[Entry]:
     """Each article, or the warning in its place. Raises InputError if the file as a whole is unreadable."""
-    if file.path.exists() and not (file.path.is_file() or file.path.is_dir()):
-        raise InputError(f"{file.name} is a pipe or a device, not a file. Remove it.")
-    if file.path.is_dir():
-        raise InputError(f"{file.name} cannot be listed. Check its permissions.")
-    if _suffix(file.name) not in (*LINES, *TABLES, *PROSE, *PAGES, *FEEDS, ".json", ".zip"):
-        yield 0, _unknown(file.name)
-    elif _suffix(file.name) == ".zip":
-        for name, data in unzip(read_bytes(file.path, file.name), file.name):
+    if not file.path.is_file():
+        raise InputError(f"{file.name} {_why_no_file(file)}")
+    warnings: list[str] = []
+    if suffix_of(file.name) == ".zip":
+        for name, data in unzip(read_bytes(file.path, file.name), file.name, most=MOST_FILES):
             if is_internal(name) and not file.internal:
                 raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
-            yield from _read(data, f"{file.name}/{one_line(str(name))}", 0)
+            where = f"{file.name}/{one_line(str(name))}"
+            yield from _read(data, where, encoding(where) or encoding(file.name), warnings.append, 0)
+    elif suffix_of(file.name) in KNOWN:
+        data = read_bytes(file.path, file.name)
+        yield from _read(data, file.name, encoding(file.name), warnings.append, after_line)
     else:
-        yield from _read(read_bytes(file.path, file.name), file.name, after_line)
+        warnings.append(_unknown(file.name))
+    yield from ((0, warning) for warning in dict.fromkeys(warnings))
 
 
-def _suffix(name: str) -> str:
-    return PurePosixPath(name.lower().removesuffix(".gz")).suffix
+def _why_no_file(file: TeamFile) -> str:
+    path = file.path
+    if path.is_symlink() and not path.exists():
+        return "links to a place that is gone. Connect that drive, or remove the link."
+    if not path.exists():
+        return "held news files, and is gone. If that is meant, it is no gap from tomorrow."
+    if not path.is_dir():
+        return "is a pipe or a device, not a file. Remove it."
+    try:
+        next(path.iterdir(), None)
+    except OSError:
+        return "cannot be listed. Check its permissions."
+    return (
+        "held news files, and now holds none. Mount its drive or, if that is meant, "
+        f"remove the folder or .rivalbrief/{FOLDERS}."
+    )
 
 
 def _unknown(name: str) -> str:
-    return f"{name} was not read. Save it as JSON lines, CSV, Markdown, text, HTML, RSS or Atom."
+    formats = save_as(name) or "JSON lines, CSV, Markdown, text, HTML, RSS, Word or PDF"
+    return f"{name} was not read. Save it as {formats}."
 
 
-def _read(data: bytes, where: str, after_line: int) -> Iterator[Entry]:
-    suffix = _suffix(where)
-    if suffix in (*LINES, ".json"):
-        yield from read_json(data, where, after_line)
+def _read(data: bytes, where: str, encoding: str | None, warn: Warn, after_line: int) -> Iterator[Entry]:
+    suffix = suffix_of(where)
+    if suffix not in KNOWN:
+        warn(_unknown(where))
     elif suffix in TABLES:
-        yield from read_table(data, where)
+        yield from read_table(data, where, encoding, warn)
+    elif suffix in (*LINES, ".json"):
+        yield from _read_json(as_utf8(data, where, encoding, warn), where, warn, after_line)
     elif not data.strip():
-        yield 0, f"{where} is empty."
+        warn(f"{where} is empty.")
+    elif suffix in DOCUMENTS:
+        yield from read_parts(data, where, warn)
     elif suffix in FEEDS:
-        yield from _read_feed(data, where)
-    elif suffix in (*PROSE, *PAGES):
-        check_size(len(data), where, LARGEST_ARTICLE)
-        text = decode(data, where)
-        if re.match(r'\s*\{\s*"', text):
-            yield from read_json(data, where, 0)
-            return
-        try:
-            article = read_page(text, where) if suffix in PAGES else read_prose(text, where)
-        except ValueError as error:
-            raise InputError(f"{where} cannot be read: {error}.") from None
-        yield 1, article._replace(published=article.published or date_in_name(where))
+        check_size(len(data), where, LARGEST_FEED)
+        yield from _read_feed(decode(data, where, encoding, warn), where)
     else:
-        yield 0, _unknown(where)
+        check_size(len(data), where, LARGEST_ARTICLE)
+        yield from _read_text(decode(data, where, encoding, warn), where, warn)
 
 
-def _read_feed(data: bytes, where: str) -> Iterator[Entry]:
-    check_size(len(data), where, LARGEST_FEED)
+def _read_json(data: bytes, where: str, warn: Warn, after_line: int = 0) -> Iterator[Entry]:
+    head = data[:MEGABYTE].decode(errors="replace")
+    if is_slack(head):
+        messages = read_slack(data.decode(errors="replace"), where)
+        return (entry for entry in read_messages(messages, where) if entry[0] > after_line)
+    if is_directory(head, where):
+        return iter(())
+    return read_json(data, where, after_line, warn)
+
+
+def _read_text(text: str, where: str, warn: Warn) -> Iterator[Entry]:
+    if re.match(r'\s*\{\s*"', text):
+        yield from _read_json(text.encode(), where, warn)
+        return
+    try:
+        article = read_page(text, where) if suffix_of(where) in PAGES else read_prose(text, where)
+    except ValueError as error:
+        raise InputError(f"{where} cannot be read: {error}.") from None
+    yield 1, article._replace(published=article.published or date_in_name(where))
+
+
+def _read_feed(text: str, where: str) -> Iterator[Entry]:
     try:
         # Editors change a file's encoding and leave its declaration, so the bytes decide.
-        feed = parse_feed(decode(data, where).strip().encode(), where, "application/xml; charset=utf-8")
+        feed = parse_feed(text.strip().encode(), where, "application/xml; charset=utf-8")
     except ValueError as error:
         raise InputError(f"{where} cannot be read: {error}.") from None
     yield from enumerate((item.article for item in feed.items), 1)

@@ -4,9 +4,10 @@ import hashlib
 import sqlite3
 import zlib
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -18,9 +19,10 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Audience, Window
-from rivalbrief.sources.archive.files import NewsFile
 from rivalbrief.sources.archive.formats import can_resume, read_news
 from rivalbrief.sources.articles import Article
+from rivalbrief.store.files import TeamFile
+from rivalbrief.text.decoding import named_encoding
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
@@ -33,7 +35,7 @@ CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
 ARTICLE = "checksum, internal, published, plain, url, title, text, language, owner"
-STAMP = int(digest(SCHEMA, version("rivalbrief"))[:7], 16)  # another release may read files differently
+READER = version("rivalbrief"), 2  # another release may read files differently
 MOST_PROBLEMS = 1000  # kept for one file
 
 
@@ -41,10 +43,17 @@ class Index:
     """Shows the archive as it was on opening, whatever another process adds. Not thread-safe."""
 
     def __init__(
-        self, cache: Path, files: Sequence[NewsFile], audience: Audience, progress: Progress
+        self,
+        cache: Path,
+        files: Sequence[TeamFile],
+        encodings: Mapping[str, str],
+        audience: Audience,
+        progress: Progress,
     ) -> None:
         self._path = cache / "news.sqlite"
         self._files = files
+        self._encoding = partial(named_encoding, encodings)
+        self._stamp = int(digest(SCHEMA, READER, list(encodings.items()))[:7], 16)
         self._progress = progress
         self._visible = "internal = 0" if audience == "external" else "internal IN (0, 1)"
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
@@ -111,10 +120,10 @@ class Index:
 
     def _open(self) -> None:
         self._db = db = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
-        if self._column("PRAGMA user_version")[0] not in (0, STAMP):
-            raise sqlite3.DatabaseError("made by another release")
+        if self._column("PRAGMA user_version")[0] not in (0, self._stamp):
+            raise sqlite3.DatabaseError("made by another release, or with other encodings")
         db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {SCHEMA}")
-        db.execute(f"PRAGMA user_version = {STAMP}")
+        db.execute(f"PRAGMA user_version = {self._stamp}")
         self._ingest()
         db.execute("BEGIN")
         days = self._column(f"SELECT DISTINCT published FROM articles WHERE {self._visible}")
@@ -138,13 +147,13 @@ class Index:
         for place in ("files WHERE name", "problems WHERE file", "articles WHERE file"):
             self._db.execute(f"DELETE FROM {place} = ?", [name])
 
-    def _add(self, file: NewsFile, mark: tuple[bool, int, int]) -> None:
+    def _add(self, file: TeamFile, mark: tuple[bool, int, int]) -> None:
         internal, size, modified = mark
         last_line, problems, content_hash, failure = 0, 0, "", ""
         try:
             last_line = self._keep_unchanged_lines(file)
             content_hash = _hash(file.path, size) if can_resume(file, size) else ""
-            for line, item in read_news(file, after_line=last_line):
+            for line, item in read_news(file, self._encoding, after_line=last_line):
                 if isinstance(item, Article):
                     self._insert(file, item)
                     last_line = line
@@ -160,7 +169,7 @@ class Index:
         record = (file.name, internal, size, modified, content_hash, last_line, failure)
         self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", record)
 
-    def _keep_unchanged_lines(self, file: NewsFile) -> int:
+    def _keep_unchanged_lines(self, file: TeamFile) -> int:
         """A sound file that has only grown is read from where it ended, any other from the start."""
         query = "SELECT size, hash, last_line FROM files WHERE name = ? AND internal = ? AND hash != ''"
         if old := self._db.execute(query, [file.name, file.internal]).fetchone():
@@ -170,7 +179,7 @@ class Index:
         self._remove(file.name)
         return 0
 
-    def _insert(self, file: NewsFile, article: Article) -> None:
+    def _insert(self, file: TeamFile, article: Article) -> None:
         url, title, text, published, language, owner, plain = article
         row = (
             int(file.internal),
@@ -199,7 +208,7 @@ def _checksum(values: Sequence[object]) -> int:
     return zlib.crc32("\0".join(map(str, values)).encode())
 
 
-def _mark(file: NewsFile) -> tuple[bool, int, int]:
+def _mark(file: TeamFile) -> tuple[bool, int, int]:
     """What tells that a file has changed."""
     try:
         status = file.path.stat()

@@ -1,12 +1,11 @@
 """Reads one article from a Markdown or text file."""
 
 import re
-from datetime import date
 from pathlib import PurePosixPath
 
 import yaml
 
-from rivalbrief.sources.articles import Article, article_from, date_or_none, field_key, is_field
+from rivalbrief.sources.articles import Article, article_from, field_key, is_field
 from rivalbrief.sources.vocabulary import FIELDS
 from rivalbrief.sources.webpage import dateline
 from rivalbrief.text.markup import plain_text
@@ -33,12 +32,6 @@ def read_prose(text: str, where: str) -> Article:
     fields.setdefault("title", re.sub(r"[-_]+", " ", PurePosixPath(where.removesuffix(".gz")).stem))
     article = article_from(fields | {"text": body}, where)
     return article._replace(published=article.published or dateline(body[:200].partition("\n")[0]))
-
-
-def date_in_name(where: str) -> date | None:
-    """The date in a name such as `2025-09-16-launch.md`."""
-    found = re.search(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", PurePosixPath(where).name)
-    return date_or_none(f"{found[1]}-{found[3]}-{found[4]}") if found else None
 
 
 def _front_matter(text: str) -> dict[str, object]:

@@ -4,15 +4,18 @@ import io
 import json
 import re
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from functools import cache
+from itertools import chain, islice
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.sources.archive.body_columns import body_columns, is_body, with_body
 from rivalbrief.sources.articles import Article, article_from, field_key, is_field, written_date
 from rivalbrief.sources.vocabulary import FIELDS, LISTS
+from rivalbrief.text.crm import may_hold_deals, read_deals
 from rivalbrief.text.dates import AmbiguousDate, date_order, spreadsheet_date
-from rivalbrief.text.decoding import decode
+from rivalbrief.text.decoding import Warn
 from rivalbrief.text.files import MAX_ROWS, MEGABYTE
+from rivalbrief.text.hosts import unwrap
 from rivalbrief.text.tables import parse_tables
 
 Entry = tuple[int, Article | str]
@@ -23,41 +26,48 @@ Records = Iterator[tuple[int, str, object]]
 FORMAT = 1
 """The version of the lines that rivalbrief itself adds to the archive."""
 LARGEST_ARTICLE = 20 * MEGABYTE
+SAMPLE = 200  # records by which the columns are judged
 HOPELESS = 10_000  # this many broken records before any good one: it is no news file
 
 
-def read_json(data: bytes, where: str, after_line: int) -> Iterator[Entry]:
-    data = _as_utf8(data, where)
+def read_json(data: bytes, where: str, after_line: int, warn: Warn) -> Iterator[Entry]:
+    """`data` is UTF-8."""
     if data.count(b"\n") > MAX_ROWS:
         raise InputError(f"{where} has more than the limit of {MAX_ROWS:,} lines. Split it.")
     if (whole := _whole_document(data, where)) is not None:
         numbered = [(number, f"item {number}", record) for number, record in enumerate(whole, 1)]
-        return _articles(lambda: iter(numbered), where)
-    return _articles(lambda: _json_lines(data, after_line), where, sound=after_line > 0)
+        return _articles(lambda: iter(numbered), where, warn)
+    return _articles(lambda: _json_lines(data, after_line), where, warn, sound=after_line > 0)
 
 
-def read_table(data: bytes, where: str) -> Iterator[Entry]:
-    return _articles(lambda: _rows(data, where), where)
+def read_table(data: bytes, where: str, encoding: str | None, warn: Warn) -> Iterator[Entry]:
+    """A CRM's export of deals holds no articles: it is read with the notes."""
+    if may_hold_deals(data, where) and read_deals(data, where, encoding, lambda _: None) is not None:
+        return iter(())
+    return _articles(lambda: _rows(data, where, encoding, warn), where, warn)
 
 
-def _articles(records: Callable[[], Records], where: str, sound: bool = False) -> Iterator[Entry]:
+def _articles(records: Callable[[], Records], where: str, warn: Warn, sound: bool = False) -> Iterator[Entry]:
     """Warnings wait for a good record: with none at all, the first of them is the file's failure."""
     order = cache(lambda: date_order(written_date(record) for *_, record in records()))
     waiting: list[Entry] = []
-    for number, place, record in records():
+    rest = records()
+    first = list(islice(rest, SAMPLE))
+    columns = body_columns([record for *_, record in first], where, warn)
+    for number, place, record in chain(first, rest):
         url = f"{where}#{number}"
         try:
             if isinstance(record, ValueError):
                 raise record
             try:
-                article = article_from(record, url)
+                article = article_from(record := with_body(record, columns), url)
             except AmbiguousDate:
                 article = article_from(record, url, order=order())
         except ValueError as error:
             waiting.append((number, f"{where}, {place}: {error}. It was skipped."))
         else:
             sound = True
-            waiting.append((number, article))
+            waiting.append((number, article._replace(url=unwrap(article.url))))
         if sound:
             yield from waiting
             waiting.clear()
@@ -66,18 +76,8 @@ def _articles(records: Callable[[], Records], where: str, sound: bool = False) -
     if not (sound or waiting):
         yield 0, f"{where} holds no articles. If an export wrote it, check that export."
     if waiting:
-        first = str(waiting[0][1]).removesuffix(" It was skipped.")
-        raise InputError(f"{first} No article in this file can be read.")
-
-
-def _as_utf8(data: bytes, where: str) -> bytes:
-    """Decoding a large file at once would take several times its size in memory."""
-    if b"\0" not in data[:4000] and b"\n" in data:
-        with suppress(UnicodeDecodeError):
-            for line in io.BytesIO(data):
-                line.decode()
-            return data.removeprefix(b"\xef\xbb\xbf")
-    return decode(data, where).encode(errors="replace")
+        cause = str(waiting[0][1]).removesuffix(" It was skipped.")
+        raise InputError(f"{cause} No article in this file can be read.")
 
 
 def _whole_document(data: bytes, where: str) -> list[object] | None:
@@ -129,11 +129,11 @@ def _cause(error: Exception) -> str:
     return "nested too deeply" if isinstance(error, RecursionError) else "not valid JSON"
 
 
-def _rows(data: bytes, where: str) -> Records:
-    for table in parse_tables(data, where, is_field):
+def _rows(data: bytes, where: str, encoding: str | None, warn: Warn) -> Records:
+    for table in parse_tables(data, where, is_field, encoding=encoding, warn=warn):
         header = [field_key(cell) for cell in table.header.cells]
         sheet = f"sheet {table.sheet}, " if table.sheet else ""
-        if not set(header) & {*FIELDS["title"], *FIELDS["text"]}:
+        if not (set(header) & {*FIELDS["title"], *FIELDS["text"]} or any(map(is_body, header))):
             advice = "no column is called title or text; name them url, title, published and text"
             yield table.header.number, f"{sheet}row {table.header.number}", ValueError(advice)
             continue
@@ -141,8 +141,8 @@ def _rows(data: bytes, where: str) -> Records:
             if row.cells == table.header.cells:
                 continue  # two exports joined
             record = {
-                name: str(spreadsheet_date(cell) or cell) if name in FIELDS["published"] else cell
-                for name, cell in zip(header, row.cells, strict=False)
+                name: str(spreadsheet_date(cell) or cell) if key in FIELDS["published"] else cell
+                for name, key, cell in zip(table.header.cells, header, row.cells, strict=False)
                 if cell
             }
             yield row.number, f"{sheet}row {row.number}", ValueError(row.fault) if row.fault else record

@@ -5,11 +5,12 @@ import threading
 from contextlib import closing
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.dates import date_in_name
+from rivalbrief.text.dates import date_in_name, is_date
 from rivalbrief.text.decoding import Warn
 from rivalbrief.text.documents.section import Contents, Section
 from rivalbrief.text.markup import paragraphs
 
+TITLE = 70  # characters; a longer first line may be the start of a paragraph
 MOST_PAGES = 2_000
 PDFIUM = threading.Lock()  # the library is not thread-safe, even for different documents
 
@@ -32,9 +33,16 @@ def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
         listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
         warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
     sections = [
-        # PDFium marks the hyphen of a word that was broken at the end of a line.
-        Section(paragraphs(re.sub("[\x02\ufffe]", "", text)), f"page {number}", f"page={number}")
-        for number, text in enumerate(pages, 1)
+        Section(_paragraphs(text), f"page {number}", f"page={number}") for number, text in enumerate(pages, 1)
     ]
     stamp = properties["ModDate"] or properties["CreationDate"]
     return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))
+
+
+def _paragraphs(page: str) -> str:
+    """A PDF has only lines. A date, and a first line that the next does not go on from, stand alone."""
+    lines = re.sub("[\x02\ufffe]", "", page).strip().splitlines()  # PDFium's marks for a broken word
+    lines = [f"\n{line}\n" if is_date(line.removeprefix("Date:").strip()) else line for line in lines]
+    if len(lines) > 1 and len(lines[0]) < TITLE and not lines[1][:1].islower():
+        lines[0] += "\n"
+    return paragraphs("\n".join(lines))

@@ -14,6 +14,8 @@ DIRECTORIES = (
     "file_conversations", "huddle_transcripts",
 )  # fmt: skip
 """An export's lists of people and channels, which are never shown."""
+MOST_FILES = 100_000
+"""In a zip archive that may be an export, which has a file for each channel and day."""
 MESSAGE = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d+')
 LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_", "tombstone", "message_deleted")
