@@ -142,6 +142,8 @@ class Event(Frozen):
     """How much it matters whoever the rival is, from 1 to 3."""
     outlets: int = 0
     """How many independent outlets reported it, cited or not. Syndicated copies count once."""
+    official: bool = False
+    """The rival's own site or feed is among its sources."""
     priorities: tuple[str, ...] = ()
     """Those of `company.priorities` that it touches."""
     edited: bool = False

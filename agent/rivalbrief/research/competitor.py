@@ -1,20 +1,26 @@
 """One competitor, from the shortlist to checked stories."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date
 
-from rivalbrief.domain.errors import InputError, explain
+from rivalbrief.classify.same_story import SameStory
+from rivalbrief.domain.errors import InputError, ServiceError, explain
 from rivalbrief.domain.market import Figure
-from rivalbrief.domain.news import Event, Withheld
-from rivalbrief.domain.report import CompetitorReport, Status
+from rivalbrief.domain.news import Event, Finding, Withheld
+from rivalbrief.domain.report import CompetitorReport, SetAside, Status
 from rivalbrief.domain.trace import Retrieval
+from rivalbrief.market.market import KEY_PERIODS
+from rivalbrief.research import accounting
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.gather import gather
 from rivalbrief.research.question import answer_question
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.store.notes import excerpts
-from rivalbrief.stories import merge_events
+from rivalbrief.stories.candidates import candidates_of, event_of
+from rivalbrief.stories.merging import Stories, merge_events
 from rivalbrief.stories.new_figures import mark_news
+from rivalbrief.verify.injection import prompt_line
 
 
 def research(services: Services, assignment: Assignment) -> Outcome:
@@ -30,71 +36,112 @@ def research(services: Services, assignment: Assignment) -> Outcome:
         gather(state)
         return conclude(state)
     except Exception as error:
-        problem = f"Not checked: {explain(error)}"
-        return Outcome(
-            report=_report(services, assignment, "failed", [problem], history=assignment.memory.events)
-        )
+        problem = services.workspace.redact(f"Not checked: {explain(error)}")
+        return Outcome(report=_report(assignment, "failed", [problem], history=assignment.memory.events))
 
 
 def conclude(state: ResearchState) -> Outcome:
+    """Check what was gathered, merge it into stories, and account for the rest."""
     services, assignment, documents = state.services, state.assignment, state.search.documents
     findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
     checked = services.verifier.check(
         state.competitor, findings, documents, state.search.scope.reach, state.model
     )
-    events, history = _stories(state, checked.events)
-    figures = _figures(services, assignment)
+    stories = _stories(state, checked.events)
+    events = [
+        each.model_copy(update={"late": each.date < assignment.window.start}) for each in stories.events
+    ]
+    figures, gaps = _figures(services, assignment)
     answer, quoted = answer_question(state) if assignment.question else (None, [])
-    problems = [*state.search.gaps, *state.problems, *_unread(state, checked.events, checked.withheld)]
-    if surplus := state.search.surplus:
+    problems = [*state.search.gaps, *gaps, *state.problems, *_unread(state, checked.events, checked.withheld)]
+    if surplus := state.stories.surplus - state.findings.keys() - state.failures.keys():
         unread = f"{len(surplus)} less relevant articles were not read; research.max_articles sets the limit."
         (state.remarks if events else problems).append(unread)
+    unreached = [] if events else [f"Not checked: {each}" for each in state.search.unreached]
     status: Status = "news" if events or any(figure.novelty for figure in figures) else "quiet"
-    if problems:
-        status = "partial" if _checked_anything(state) else "failed"
+    if problems or unreached:
+        status = "partial" if _checked_anything(state) and (status == "news" or not unreached) else "failed"
+    told = {evidence.document for event in events for evidence in event.quotes}
+    set_aside = _set_aside(state, stories, checked.withheld)
     report = _report(
-        services,
         assignment,
         status,
-        problems,
+        [services.workspace.redact(each) for each in (*unreached, *problems)],
         events=events,
-        history=history,
+        history=[event for event in assignment.memory.events if event.evidence[0].document not in told],
         figures=figures,
         remarks=state.remarks,
         queries=state.queries,
         notes=excerpts(services.notes.about(state.competitor)),
+        searched=accounting.searched(state.budget.steps),
+        set_aside=set_aside[: accounting.MOST_SET_ASIDE],
+        set_aside_more=len(set_aside[accounting.MOST_SET_ASIDE :]),
+        answers=state.answers,
+        highlights=state.highlights,
+        open_roles=services.sources.open_roles(state.competitor, services.before),
     )
-    cited = {evidence.document for event in events for evidence in event.evidence}
+    cited = told | {passage.document for each in state.answers for passage in each.passages}
+    dealt_with = state.understood | state.stories.covered_by(state.understood) | state.search.ruled_out
     return Outcome(
         report=report,
-        withheld=tuple(checked.withheld),
+        withheld=(*checked.withheld, *state.withheld),
         documents=(*(documents[each] for each in sorted(cited)), *quoted),
-        dealt_with=tuple(
-            sorted(state.understood | state.search.ruled_out | (set() if problems else surplus))
-        ),
+        dealt_with=tuple(sorted(dealt_with | (set() if problems else surplus))),
         surplus=len(surplus),
         answer=answer,
     )
 
 
-def _stories(state: ResearchState, checked: Sequence[Event]) -> tuple[list[Event], list[Event]]:
-    """The events to tell, and the earlier ones to show beside them."""
-    assignment, history = state.assignment, state.assignment.memory.events
+def _stories(state: ResearchState, checked: Sequence[Event]) -> Stories:
+    assignment, documents, assessments = state.assignment, state.search.documents, state.search.assessments
+    if state.model:  # its analyst has settled the doubts
+        assessments = {
+            name: each.model_copy(update={"probability": 1.0}) for name, each in assessments.items()
+        }
+    candidates = candidates_of(state.competitor, checked, documents, assessments, state.stories.other_reports)
+
+    def ids(findings: Sequence[Finding]) -> list[str]:
+        return [event.id for each in findings if (event := event_of(each, checked, documents[each.document]))]
+
     start = assignment.window.start
-    told = [event for event in history if not assignment.on_demand or event.date < start]
-    events = merge_events(state.competitor, checked, state.search.documents, told, state.services.embedder)
-    events = [event.model_copy(update={"late": event.date < start}) for event in events]
-    retold = {evidence.document for event in events for evidence in event.evidence}
-    return events, [event for event in history if event.evidence[0].document not in retold]
+    return merge_events(
+        state.competitor,
+        candidates,
+        [event for event in assignment.memory.events if not assignment.on_demand or event.date < start],
+        SameStory(state.services.embedder),
+        [ids(group) for group in state.groups],
+        {name: told for lead, told in state.follows.items() for name in ids([lead])},
+    )
 
 
-def _figures(services: Services, assignment: Assignment) -> tuple[Figure, ...]:
+def _figures(services: Services, assignment: Assignment) -> tuple[tuple[Figure, ...], list[str]]:
+    """The export's key figures or, where it has none, revenue from filings. And the gaps in them."""
     competitor = assignment.competitor
-    figures = services.market.key_figures(competitor, services.before)
-    known: Sequence[Figure] = () if assignment.on_demand else assignment.memory.figures
-    if figures and not known:
-        known = services.market.key_figures(competitor, assignment.window.start)
-    return mark_news(figures, known)
+    exported = services.market.key_figures(competitor, services.before)
+
+    def before(day: date) -> Sequence[Figure]:
+        if exported:
+            return services.market.key_figures(competitor, day)
+        return services.sources.revenue(competitor, day)[:KEY_PERIODS]
+
+    try:
+        figures = exported or before(services.before)
+        known: Sequence[Figure] = () if assignment.on_demand else assignment.memory.figures
+        return mark_news(figures, known or (before(assignment.window.start) if figures else ())), []
+    except ServiceError as error:
+        return (), [f"Its revenue was not read from filings: {error}"]
+
+
+def _set_aside(state: ResearchState, stories: Stories, withheld: Sequence[Withheld]) -> list[SetAside]:
+    documents, redact = state.search.documents, state.services.workspace.redact
+    reasons = dict.fromkeys(state.passed_over, accounting.PASSED_OVER)
+    reasons |= accounting.reading_reasons(documents, list(state.findings), state.failures, withheld)
+    reasons |= accounting.repeat_reasons(stories.repeats)
+    reasons = accounting.skipped_reasons(state.stories, stories.events, reasons) | reasons
+    return [
+        SetAside(url=redact(each.url), title=prompt_line(each.title), reason=redact(each.reason))
+        for each in accounting.uncited(documents, stories.events, reasons, state.search.set_aside)
+    ]
 
 
 def _unread(state: ResearchState, events: Sequence[Event], withheld: Sequence[Withheld]) -> Iterator[str]:
@@ -116,10 +163,9 @@ def _checked_anything(state: ResearchState) -> bool:
 
 
 def _report(
-    services: Services, assignment: Assignment, status: Status, problems: Sequence[str], **found: object
+    assignment: Assignment, status: Status, problems: Sequence[str], **found: object
 ) -> CompetitorReport:
     who = assignment.competitor.model_dump(include={"name", "tier", "description"})
-    redacted = [services.workspace.redact(problem) for problem in problems]
     return CompetitorReport.model_validate(
-        {**who, "window": assignment.window, "status": status, "problems": redacted, **found}
+        {**who, "window": assignment.window, "status": status, "problems": problems, **found}
     )

@@ -1,11 +1,23 @@
 """Sorts a competitor's articles into stories before any is read, and picks those that a model reads."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
+from statistics import fmean
 
+from rivalbrief.classify.features import is_own
+from rivalbrief.classify.same_story import SameStory, new_turn
+from rivalbrief.classify.statements import Statement, article_statement, unmatched
 from rivalbrief.domain.news import Assessment, Document, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
+from rivalbrief.stories.clustering import centrality, cluster
+from rivalbrief.stories.outlets import count_outlets
+from rivalbrief.stories.ranking import importance
+
+MOST_READ = 3  # articles of one story
+FULL_TEXT = 600  # characters, below which an article is a teaser
 
 
 @dataclass(frozen=True)
@@ -20,6 +32,10 @@ class Story:
     weight: float
     outlets: int
 
+    @property
+    def skipped(self) -> list[Document]:
+        return list(self.articles[len(self.reading) :])
+
 
 @dataclass(frozen=True)
 class Shortlist:
@@ -33,8 +49,22 @@ class Shortlist:
     @property
     def skipped(self) -> set[str]:
         """The ids of the articles that nobody need read."""
-        every = {article.id for story in self.stories for article in story.articles}
-        return every - {article.id for article in self.reading}
+        return {article.id for story in self.stories for article in story.skipped}
+
+    @property
+    def surplus(self) -> set[str]:
+        """The ids of the articles of stories for which there was no room."""
+        return {article.id for story in self.stories if not story.reading for article in story.articles}
+
+    @property
+    def other_reports(self) -> dict[str, list[Document]]:
+        """By the id of each article to read, those of its story that are skipped."""
+        return {article.id: story.skipped for story in self.stories for article in story.reading}
+
+    def covered_by(self, read: set[str]) -> set[str]:
+        """The ids of the skipped articles of those stories that were read in full."""
+        done = (story for story in self.stories if story.reading and {x.id for x in story.reading} <= read)
+        return {article.id for story in done for article in story.skipped}
 
 
 def shortlist_stories(
@@ -44,12 +74,69 @@ def shortlist_stories(
     embedder: Embedder | None,
     limit: int | None,
 ) -> Shortlist:
-    """`limit` is how many articles may be read, or None for all."""
-    ranked = sorted(documents, key=lambda each: -assessments[each.id].weight)
-    return Shortlist(
-        tuple(
-            Story((each,), (each,) if limit is None or place < limit else (), found.type, found.weight, 1)
-            for place, each in enumerate(ranked)
-            for found in [assessments[each.id]]
+    """`limit` is how many articles may be read. Without one all are, so none need be clustered yet."""
+    if limit is None:
+        return Shortlist(tuple(_story(competitor, [each], assessments) for each in documents))
+    changes = [_story(competitor, [each], assessments) for each in documents if each.change]  # need no model
+    articles = sorted((each for each in documents if not each.change), key=lambda each: each.id)
+    statements = [article_statement(competitor, each, assessments[each.id].type) for each in articles]
+    model, stories = SameStory(embedder), []
+    for places in cluster(statements, model):
+        members = {statements[place]: articles[place] for place in places}
+        stories.append(_story(competitor, _best_first(members, assessments, model), assessments))
+
+    def worth(story: Story) -> float:
+        sure = max(assessments[each.id].probability for each in story.articles)
+        return sure * importance(
+            story.weight, story.outlets, any(map(partial(is_own, competitor), story.articles))
         )
+
+    return Shortlist((*changes, *_within(sorted(stories, key=lambda each: -worth(each)), limit)))
+
+
+def _story(
+    competitor: Competitor, articles: Sequence[Document], assessments: Mapping[str, Assessment]
+) -> Story:
+    best = [assessments[each.id] for each in articles[:MOST_READ]]
+    kind = Counter(assessments[each.id].type for each in articles).most_common(1)[0][0]
+    weight = fmean(each.weight for each in best)
+    return Story(
+        tuple(articles), tuple(articles[:MOST_READ]), kind, weight, count_outlets(competitor, articles)
     )
+
+
+def _best_first(
+    members: Mapping[Statement, Document], assessments: Mapping[str, Assessment], model: SameStory
+) -> list[Document]:
+    """The likeliest, most central and fullest report, and after it those that have most to add."""
+    central = dict(zip(members, centrality(list(members), model), strict=True))
+
+    def merit(statement: Statement) -> float:
+        article = members[statement]
+        fullness = 1 + min(len(article.text), FULL_TEXT) / FULL_TEXT
+        return assessments[article.id].probability * (1 + central[statement]) * fullness * (1 + statement.own)
+
+    left = sorted(members, key=merit, reverse=True)
+    chosen = [left.pop(0)]
+    while left and len(chosen) < MOST_READ:
+        chosen.append(max(left, key=lambda each: merit(each) * _freshness(each, chosen, model)))
+        left.remove(chosen[-1])
+    return [members[each] for each in (*chosen, *left)]
+
+
+def _freshness(statement: Statement, chosen: Sequence[Statement], model: SameStory) -> float:
+    """Higher for a report with a new amount or a new turn, and lowest for a copy."""
+    if any(statement.summary == each.summary for each in chosen):
+        return 0.0
+    amounts = unmatched(statement.amounts, frozenset().union(*(each.amounts for each in chosen)))
+    return 1 + 0.5 * bool(amounts) + 2 * min(new_turn(each, statement) for each in chosen)
+
+
+def _within(stories: Sequence[Story], limit: int) -> list[Story]:
+    """Every story gets one article before any gets a second, the weightiest first."""
+    spare, fitted = limit - len(stories), []
+    for place, story in enumerate(stories):
+        more = max(0, min(spare, len(story.reading) - 1))
+        fitted.append(replace(story, reading=story.reading[: 1 + more] if place < limit else ()))
+        spare -= more
+    return fitted

@@ -1,49 +1,76 @@
-"""What an event adds to a story that an earlier brief told."""
+"""What a finding adds to a story that earlier briefs told."""
 
 from collections.abc import Sequence
 
-from rivalbrief.domain.news import Novelty, Stage
-from rivalbrief.stories.features import Amount, EventFeatures, agree, amounts_in, revises
+from rivalbrief.classify.same_story import SameStory, new_turn
+from rivalbrief.classify.statements import Amount, amounts_in, unmatched
+from rivalbrief.domain.news import Event, Novelty, Stage
+from rivalbrief.stories.candidates import Candidate
+from rivalbrief.stories.recall import Thread
+from rivalbrief.text.hosts import host_of
 from rivalbrief.text.words import holds
 
 PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
+TURN = 0.5  # the probability from which a report tells a new deed
+REPEAT = 0.33  # that it is the same story and no new turn, from which it is not told again
+COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
 
 
-def novelty(features: EventFeatures, told: Sequence[EventFeatures]) -> Novelty | None:
-    """`told` is the story so far, newest first. None if the report only repeats it."""
-    event, stages = features.event, [each.event.stage for each in told]
-    if _changes_a_figure(features, told):
-        wording = " ".join(f"{each.title} {each.quote}" for each in event.evidence)
-        return "correction" if holds(wording, "corrections") else "update"
+def novelty(candidate: Candidate, thread: Thread, model: SameStory) -> Novelty | None:
+    """None if the finding only repeats what was told."""
+    event, told = candidate.event, thread.events
+    stages = [each.stage for old in told for each in (old, *old.facts)]
+    if _changes_a_figure(candidate, told):
+        return "correction" if _corrects(candidate) else "update"
     if event.stage == "denied" and "denied" not in stages:
         return "update" if stages[0] == "rumoured" else "correction"
-    furthest = max(map(PROGRESS.__getitem__, stages))
-    turns = features.turns.difference(*(each.turns for each in told))
-    return "update" if turns or PROGRESS[event.stage] > furthest else None
+    if (
+        PROGRESS[event.stage] > max(PROGRESS[each] for each in stages)
+        or (event.type != "other" and all(each.type == "other" for each in told))
+        or all(is_further_post(candidate, each) for each in told)
+    ):
+        return "update"
+    # A report may have joined its story through others, or on the agent's word.
+    same = min(
+        thread.probability, 2 * max(model.same(each, candidate.statement) for each in thread.statements)
+    )
+    turn = min(new_turn(each, candidate.statement) for each in thread.statements)
+    return None if turn < TURN and same * (1 - turn) >= REPEAT else "update"
 
 
-def _changes_a_figure(features: EventFeatures, told: Sequence[EventFeatures]) -> bool:
-    """Whether the leading amount is now another. A further detail, or a stale rumour, is no change."""
-    known = {amount for each in told for amount in each.amounts}
-    if PROGRESS[features.event.stage] < PROGRESS[told[0].event.stage] and features.event.stage == "rumoured":
+def is_further_post(candidate: Candidate, told: Event) -> bool:
+    """Whether the rival's own site, which told that event, has posted again. It does not reprint itself."""
+    new = candidate.evidence
+    posts = [each for each in told.evidence if host_of(each.url) == host_of(new.url)]
+    others = all(each.url != new.url and each.published != new.published for each in posts)
+    return candidate.statement.own and bool(posts) and others
+
+
+def _changes_a_figure(candidate: Candidate, told: Sequence[Event]) -> bool:
+    """Whether it gives the story's first sum, or another than was told. A stale rumour changes nothing."""
+    event = candidate.event
+    if event.stage == "rumoured" and told[0].stage != "rumoured":
         return False
-    if features.event.type == "results" and not revises(features):
+    if event.type == "results" and not _corrects(candidate):
         return False  # each outlet picks its own figures from the same report
-    for unit in {unit for unit, _ in known}:
-        leading = _of(unit, amounts_in(features.event.headline)) or _of(unit, features.amounts)
-        if leading and not any(agree(new, old) for new in leading for old in known):
-            restated = any(agree(new, old) for new in features.amounts for old in known if old[0] == unit)
-            if any(_comparable(new, old) for new in leading for old in known) and (
-                not restated or revises(features)
-            ):
-                return True
-    return False
+    headlines = [each.headline for old in told for each in (old, *old.facts)]
+    known = amounts_in("\n".join([*headlines, *(each.quote for old in told for each in old.quotes)]))
+    new = unmatched(candidate.statement.key_amounts, known)
+    if not known:
+        return any(each.unit for each in new)
+    sums = frozenset(each for each in candidate.amounts if each.unit)
+    if len(unmatched(sums, known)) == len(sums) or _corrects(
+        candidate
+    ):  # beside a told sum, another is a detail
+        new += unmatched(sums, known)
+    return any(_comparable(one, other) for one in new for other in known)
 
 
-def _of(unit: str, amounts: frozenset[Amount]) -> list[Amount]:
-    return [amount for amount in amounts if amount[0] == unit]
+def _corrects(candidate: Candidate) -> bool:
+    return holds(f"{candidate.evidence.title} {candidate.evidence.quote}", "corrections")
 
 
 def _comparable(new: Amount, old: Amount) -> bool:
-    """A price per share is not a new value of the whole deal."""
-    return new[0] == old[0] and abs(old[1]) / 20 <= abs(new[1]) <= abs(old[1]) * 20
+    return (
+        new.unit == old.unit and abs(old.value) / COMPARABLE <= abs(new.value) <= abs(old.value) * COMPARABLE
+    )

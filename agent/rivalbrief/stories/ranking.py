@@ -1,44 +1,37 @@
-"""An event's weight in the brief, from tier, materiality and novelty. Never from how often it was told."""
+"""An event's score, from its own fields and its rival's tier, so that it can be worked out again."""
 
 import math
 
-from rivalbrief.domain.news import Event, EventType, Novelty, Stage
-from rivalbrief.stories.features import amounts_in
-from rivalbrief.text.words import holds
+from rivalbrief.classify.statements import amounts_in
+from rivalbrief.domain.news import Event, Novelty, Stage
 
-TIERS = {1: 2.0, 2: 1.4, 3: 1.0}
-TYPES: dict[EventType, float] = {
-    "pricing": 9, "acquisition": 8.5, "funding": 7, "incident": 7, "workforce": 7, "results": 6, "legal": 5.5,
-    "customer": 5, "partnership": 5, "expansion": 4.5, "product": 4, "leadership": 3, "other": 0.2,
-}  # fmt: skip
+TIERS = {1: 1.45, 2: 1.2, 3: 1.0}
 STAGES: dict[Stage, float] = {"announced": 1.0, "completed": 1.0, "rumoured": 0.75, "denied": 0.6}
 NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.8}
-WORDING: dict[
-    EventType, dict[str, float]
-] = {  # a word list, and the factor for a headline that holds one of it
-    "product": {"launches": 1.5},
-    "leadership": {"top_posts": 2.4, "senior_posts": 1.5},
-    "other": {"corporate_moves": 2.0},
-}
-SELDOM_PRICED = ("partnership", "customer", "expansion")  # here a large sum says more than in a funding round
+STEP = 3.0  # how many times more an event scores for each point of weight
+USUAL_WEIGHT = 2.0  # of an event that was stored without one
+OWN_WORD = 2  # the outlets that a rival's own announcement is worth
+PRIORITY = 1.8
+USUAL_SUM = 7.3  # as a power of ten: twenty million
 
 
-def weight(event: Event, tier: int) -> float:
-    """At least 1 for any typed event and less for `other`, which therefore never leads."""
-    factors = (factor for name, factor in WORDING.get(event.type, {}).items() if holds(event.headline, name))
-    materiality = TYPES[event.type] * max(factors, default=1.0) * _size(event)
-    return round(TIERS.get(tier, 1.0) * materiality * STAGES[event.stage] * NOVELTIES[event.novelty], 3)
+def score(event: Event, tier: int) -> float:
+    """Below 1 for a minor event, of type `other`, and above 1 for any other."""
+    value = importance(event.weight or USUAL_WEIGHT, event.outlets, event.official)
+    value *= TIERS.get(tier, 1.0) * _size(event.headline)
+    value *= STAGES[event.stage] * NOVELTIES[event.novelty] * (PRIORITY if event.priorities else 1)
+    return round(value / (1 + value) if event.type == "other" else value, 4)
 
 
-def _size(event: Event) -> float:
-    """A factor that grows with each power of ten. 1 for twenty million, and where no sum is named."""
-    amounts, quote = amounts_in(event.headline), event.evidence[0].quote
-    if not amounts and not holds(quote, "other_sums"):
-        amounts = amounts_in(quote)
-    largest = max((abs(value) for unit, value in amounts if unit not in ("%", "people")), default=0)
-    if not largest or event.type in ("pricing", "product", "leadership", "other"):
-        return 1.0
-    powers = min(3.0, max(-1.5, math.log10(largest) - 7.3))
-    if powers < 0:
-        return 1 + 0.3 * powers
-    return 1 + powers * (0.4 if event.type in SELDOM_PRICED else 0.25)
+def importance(weight: float, outlets: int, official: bool) -> float:
+    """What a story is worth, whoever the rival is."""
+    return float(STEP**weight * math.log2(1 + max(outlets, OWN_WORD if official else 1)))
+
+
+def _size(headline: str) -> float:
+    """A little more for each power of ten in a sum. Prices, below a hundred thousand, say nothing of size."""
+    largest = max((abs(each.value) for each in amounts_in(headline) if each.is_money), default=0)
+    return 1 + 0.1 * min(3.0, math.log10(largest) - USUAL_SUM) if largest >= 100_000 else 1.0
+
+
+weight = score  # until pipeline.edits has moved

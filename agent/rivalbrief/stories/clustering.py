@@ -1,0 +1,61 @@
+"""Groups reports into stories by average linkage, in time that grows in step with their number."""
+
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+
+from rivalbrief.classify.same_story import SameStory
+from rivalbrief.classify.statements import Statement
+
+SAME = 0.5  # the probability from which two reports are one story
+NEIGHBOURS = 12  # reports that each is compared with
+SAMPLE = 6  # members that stand for a larger story
+
+Likeness = Callable[[int, int], float]
+
+
+def cluster(
+    statements: Sequence[Statement],
+    model: SameStory,
+    likeness: Likeness | None = None,
+    together: Iterable[Sequence[int]] = (),
+) -> list[list[int]]:
+    """The places of each story's statements. Those in one list of `together` share a story in any case.
+
+    The likest pairs are tried first, and two stories join only if they are alike on average, so that no
+    chain of reports links two stories. `likeness` takes two places and overrides the model.
+    """
+    alike = likeness or (lambda one, other: model.same(statements[one], statements[other]))
+    story_of = [[place] for place in range(len(statements))]
+
+    def join(one: int, other: int) -> None:
+        if story_of[one] is not story_of[other]:
+            smaller, larger = sorted((story_of[one], story_of[other]), key=len)
+            larger += smaller
+            for place in smaller:
+                story_of[place] = larger
+
+    for group in together:
+        for place in group[1:]:
+            join(group[0], place)
+    nearest = model.nearest(statements, statements, NEIGHBOURS + 1)
+    pairs = {(min(one, other), max(one, other)) for one, near in enumerate(nearest) for other in near}
+    links = sorted(
+        (-p, one, other) for one, other in pairs if one != other and (p := alike(one, other)) >= SAME
+    )
+    for _, one, other in links:
+        if story_of[one] is not story_of[other]:
+            ours, theirs = sample(story_of[one]), sample(story_of[other])
+            if fmean(alike(a, b) for a in ours for b in theirs) >= SAME:
+                join(one, other)
+    return [sorted(story) for place, story in enumerate(story_of) if place == story[0]]
+
+
+def centrality(story: Sequence[Statement], model: SameStory) -> list[float]:
+    """How like the rest of its story each statement is, from 0 to 1."""
+    others = [story[place] for place in sample(range(len(story)))]
+    return [fmean([model.same(one, each) for each in others if each is not one] or [1.0]) for one in story]
+
+
+def sample(places: Sequence[int]) -> Sequence[int]:
+    """At most `SAMPLE` of them, evenly spread."""
+    return places[:: -(-len(places) // SAMPLE) or 1]
