@@ -12,7 +12,7 @@ from rivalbrief.domain.base import digest
 from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
-ROLES = {"Findings": "analyst", "Plan": "planner", "Edit": "editor", "Points": "answerer"}
+ROLES = {"Findings": "analyst", "Plan": "planner", "EditorReply": "editor", "Points": "answerer"}
 TYPES = {
     "acqui": "acquisition",
     "series": "funding",

@@ -37,7 +37,7 @@ class SoWhat(BaseModel):
     action: str
 
 
-class Edit(BaseModel):
+class EditorReply(BaseModel):
     top: list[int] = Field(default_factory=list)
     summary: list[SummarySentence] = Field(default_factory=list)
     readings: list[SoWhat] = Field(default_factory=list)
@@ -54,7 +54,7 @@ def edit_report(report: Report, services: Services) -> Report:
         return report
     question, moves = editor_question(company, moves, report, model.room)
     try:
-        edit = model.ask("editor", question, Edit)
+        edit = model.ask("editor", question, EditorReply)
     except (ServiceError, BudgetError) as error:
         return _warned(report, f'The order and the summary are code\'s, and there is no "so what": {error}.')
     editor = Editor(dict(enumerate(moves, 1)), company, services.verifier, model)
