@@ -48,6 +48,14 @@ class Watchlist:
                 return matches[0]
         return None
 
+    def require(self, name: str) -> Competitor:
+        """As `find`, but raises InputError."""
+        if competitor := self.find(name):
+            return competitor
+        close = " or ".join(self.close_names(name))
+        remedy = f"Did you mean {close}?" if close else f"Add it to {self.path.name} first."
+        raise InputError(f"{name} is not on the watchlist. {remedy}")
+
     def close_names(self, name: str) -> list[str]:
         """Up to three names that someone who typed this one may have meant."""
         key = name_key(name)
