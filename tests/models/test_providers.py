@@ -10,7 +10,7 @@ from langchain_core.runnables import RunnableLambda
 
 from rivalbrief.budget import RunBudget
 from rivalbrief.doctor.model import SEARCH, check_model
-from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import chat_client
 from rivalbrief.store.cache import ResponseCache
@@ -230,9 +230,11 @@ NO_CREDIT = error(type="invalid_request_error", message="Your credit balance is 
 def test_a_lasting_fault_stops_both_models_at_once(connect, server, provider, status, reply, said):
     model = connect(provider, reply, status, model__analyst=PROVIDERS[provider]["RIVALBRIEF_MODEL"] + "-lite")
     for role in ("chunk-analyst", "judge"):
-        with pytest.raises(ServiceError, match=said):
+        with pytest.raises(RivalbriefError, match=said):
             model.ask(role, "Hello", Verdicts)
     assert len(server.requests) == 1
+    with pytest.raises(RivalbriefError, match=said):
+        model._budget.reserve(search_credits=1)
 
 
 def incomplete(reason, **counts):
@@ -299,7 +301,8 @@ def test_each_failure_has_its_own_message_and_costs_only_itself(
     model = connect(provider, reply, status)
     with pytest.raises(ServiceError, match=said):
         ask(model)
-    assert len(server.requests) == requests and model.chat.fatal_error is None
+    assert len(server.requests) == requests
+    model._budget.reserve(model_calls=1)  # the run may still spend
 
 
 @pytest.mark.parametrize(("finish", "said"), [("length", "cut off"), ("content_filter", "content filter")])

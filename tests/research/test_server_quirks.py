@@ -32,7 +32,7 @@ def news(team):
 )
 def test_a_loose_form_is_read(team, model, reply):
     model.scripts["analyst"] = lambda call: reply
-    assert quotes(team.run()) == {FUNDING} and len(model.calls) == 1
+    assert quotes(team.run()) == {FUNDING} and len(model.of("analyst")) == 1
 
 
 def test_a_count_of_zero_tokens_is_estimated_and_calls_need_no_id(team, model):
@@ -81,7 +81,12 @@ def test_a_request_that_never_ends_is_given_up():
 def test_each_model_has_its_own_price_and_is_named(team, model):
     team.set(model__analyst="small", model__input_price=1e6, model__output_price=1e6)
     team.set(model__analyst_input_price=0, model__analyst_output_price=0)
-    assert team.run().usage.cost == 0 and "with small reading the articles" in team.read()
+    team.run()
+    assert {(step["model"], step["cost"] > 0) for step in team.trace("model")} == {
+        ("small", False),
+        ("scripted", True),
+    }
+    assert "with small reading the articles" in team.read()
 
 
 @pytest.mark.parametrize(

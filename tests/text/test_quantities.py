@@ -55,3 +55,18 @@ def test_a_day_includes_its_month_but_not_the_reverse():
 def test_offsets_point_into_any_text(pieces):
     text = "".join(pieces)
     assert all(0 <= each.start < each.end <= len(text) for each in find_quantities(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2000 Millionen Euro",
+        "2 milliards d'euros",
+        "2 mil millones de euros",
+        "2 miliardi di euro",
+        "2 Mrd €",
+    ],
+)
+def test_a_sum_is_the_same_in_another_language(text):
+    (found,) = find_quantities(text)
+    assert (found.value, found.unit) == (2_000_000_000, "EUR")

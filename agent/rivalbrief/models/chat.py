@@ -63,8 +63,6 @@ class ChatModels:
         self.prices = {name: find_price(name, settings) for name in names}
         self.breakers = {name: Breaker(settings.limits) for name in names}
         self._typed: dict[tuple[str, type[BaseModel]], Runnable[Any, Any]] = {}
-        self.fatal_error: ServiceError | None = None
-        """Stops both models: neither is worth paying for without the other."""
         self.slots = threading.Semaphore(settings.limits.concurrency)
         self.redact = workspace.redact
         self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
@@ -162,8 +160,6 @@ class MeteredModel:
         dollars = price.of(tokens, 0) if price else 0
         with chat.slots:
             chat.breakers[model].check()
-            if stop := chat.fatal_error:
-                raise ServiceError(str(stop), stop.fault, fatal=True)
             self._budget.reserve(model_calls=1, tokens=tokens, dollars=dollars)
             started = time.monotonic()
             try:
@@ -171,8 +167,8 @@ class MeteredModel:
             except Exception as cause:  # each provider's client has its own exceptions
                 if (unfinished := unfinished_reply(cause)) is None:
                     error = model_error(model, cause)
-                    if error.fatal:
-                        chat.fatal_error = error
+                    if error.fatal:  # nothing else is worth paying for without this model
+                        self._budget.stop(chat.redact(str(error)))
                     self._budget.settle(tokens=-tokens, dollars=-dollars)
                     self._record(role, model, error=chat.redact(str(error)), seconds=_since(started))
                     raise error from cause

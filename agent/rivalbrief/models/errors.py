@@ -5,7 +5,7 @@ from langchain_core.exceptions import ContextOverflowError
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.net.failures import error_codes, service_error
 
-STOPPED = "No further request was sent to a model"
+STOPPED = "Nothing more was spent"
 NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_error"}
 UNKNOWN_MODEL = {"404", "model_not_found", "DeploymentNotFound"}
 FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}

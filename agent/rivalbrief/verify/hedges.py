@@ -28,7 +28,9 @@ def changed_negation(claim: str, closest: Sequence[str]) -> Objection | None:
         return None
     if denial := DENIAL.search(closest[0]):
         return Objection("drops the source's denial", denial[0])
-    return Objection("drops the source's negation") if _negated(closest[0]) & set(content(claim)) else None
+    words = set(content(claim))
+    retells = 2 * len(words & set(content(closest[0]))) > len(words)
+    return Objection("drops the source's negation") if retells and _negated(closest[0]) & words else None
 
 
 def dropped_hedge(claim: str, sentence: str) -> Objection | None:
