@@ -13,6 +13,7 @@ from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
 ROLES = {"Findings": "analyst", "Plan": "planner", "EditorReply": "editor", "Points": "answerer"}
+ROLES |= {"Headings": "recap", "Tactics": "battlecard"}
 TYPES = {
     "acqui": "acquisition",
     "series": "funding",
@@ -218,4 +219,6 @@ DILIGENT: dict[str, Script] = {
     "planner": lambda call: {"steps": []},
     "editor": editor,
     "answerer": lambda call: {"points": []},
+    "recap": lambda call: {"headings": []},
+    "battlecard": lambda call: {"how_to_win": [], "objections": [], "questions": []},
 }

@@ -117,7 +117,7 @@ class Editor:
             if each.move in self._moves and each.so_what.strip()
         }
         items = [
-            (f"{analysis.so_what}\n\n{analysis.action}", *self._grounds([move]))
+            self._grounded(f"{analysis.so_what}\n\n{analysis.action}", [move])
             for move, analysis in written.items()
         ]
         objections = self._verifier.check_analyses(items, self._company, self._judge)
@@ -137,7 +137,7 @@ class Editor:
         facts = [
             (draft.text, [each.event for each in moves]) for draft, moves in cited if not draft.interpretation
         ]
-        views = [(draft.text, *self._grounds(moves)) for draft, moves in cited if draft.interpretation]
+        views = [self._grounded(draft.text, moves) for draft, moves in cited if draft.interpretation]
         on_facts = iter(self._verifier.check_sentences(facts, self._judge))
         on_views = iter(self._verifier.check_analyses(views, self._company, self._judge))
         for draft, moves in drafts:
@@ -146,11 +146,16 @@ class Editor:
             else:
                 yield "A sentence of the summary cites no move of this brief."
 
-    def _grounds(self, moves: Sequence[Move]) -> tuple[list[Event], list[str]]:
-        """What an interpretation may draw on: its moves, what was shown with them, and the other moves."""
-        background = [line for move in moves for line in move.background]
-        headlines = [move.event.headline for move in self._moves.values()]
-        return [move.event for move in moves], [*background, *headlines, *self._company.priorities]
+    def _grounded(self, text: str, moves: Sequence[Move]) -> tuple[str, list[Event], list[str]]:
+        """An interpretation, its events, and what else it may draw on, such as another rival's moves."""
+        own = {move.event.competitor for move in moves}
+        others = [
+            f"{move.event.competitor}: {move.event.headline}"
+            for move in self._moves.values()
+            if move not in moves and (move.event.competitor in own or move.event.competitor in text)
+        ]
+        background = dict.fromkeys(line for move in moves for line in move.background)
+        return text, [move.event for move in moves], [*background, *others, *self._company.priorities]
 
     def _cited(self, numbers: Sequence[int]) -> list[Move]:
         """The moves with these numbers; none, if a number is unknown."""

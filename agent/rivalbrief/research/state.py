@@ -92,7 +92,7 @@ class ResearchState:
 
     def shortlist(self) -> list[Document]:
         """Make the standing search and sort its results into stories. Returns the articles to read."""
-        documents = self.search.shortlist(None)
+        documents = self.search.shortlist()
         limit = self.settings.research.max_articles if self.model else None
         self.stories = shortlist_stories(
             self.competitor, documents, self.search.assessments, self.services.embedder, limit
