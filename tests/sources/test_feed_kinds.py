@@ -110,6 +110,15 @@ def test_a_web_page_leads_to_the_feed_that_it_advertises(tmp_path, site):
     assert titles(search(workspace(tmp_path, NO_LINKS), "feeds", site.row)[0]) == ["We launch"]
 
 
+def test_an_entry_of_edgars_own_feed_says_what_was_filed(tmp_path, site):
+    filed = item(
+        "8-K - Current report", "/1", "<b>Filed:</b> today<br>Item 2.05: Costs<br>Item 9.01: Exhibits"
+    )
+    site.pages["/feed"] = rss("NORTHWIND CORP (0001234567)", filed)
+    results, _ = search(workspace(tmp_path, NO_LINKS), "feeds", site.row)
+    assert titles(results) == ["NORTHWIND CORP files Form 8-K on exit or disposal costs"]
+
+
 def test_a_full_feed_that_begins_after_the_window_has_not_reached_it(tmp_path, site):
     site.pages["/feed"] = rss(
         "Northwind Blog", *(item(f"{n}", f"/{n}", published="2025-11-03") for n in range(10))

@@ -65,6 +65,7 @@ def test_an_industry_feed_is_fetched_once_for_everyone(tmp_path, site):
     [
         (Response("<!doctype html><html><body>Moved</body></html>"), "a web page, not an RSS"),
         (Response(b"\x00\xff\xfe junk"), "not an RSS"),
+        (Response({"jobs": []}), "a job board"),
         (Response(""), "not an RSS"),
         (Response(status=500), "HTTP 500"),
         (Response(status=404), "HTTP 404"),
@@ -78,7 +79,7 @@ def test_a_dead_feed_is_a_gap_and_its_history_still_counts(tmp_path, site, reply
     site.pages["/feed"] = reply
     results, _ = search(space, "feeds", site.row)
     assert titles(results) == ["We launch"]
-    assert site.url.removeprefix("http://") in results.gaps[0]
+    assert f"{site.url.removeprefix('http://')} (Northwind's feeds)" in results.gaps[0]
     assert cause in results.gaps[0]
 
 

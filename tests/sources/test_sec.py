@@ -1,7 +1,10 @@
+import json
 from datetime import date
 
 import pytest
+from click.testing import CliRunner
 
+from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.registry import open_sources
@@ -37,13 +40,11 @@ def test_each_item_of_an_8k_is_an_article_in_the_filings_own_words(edgar):
         f"<p>{CUTS}</p><p><b>Item 5.02. Departure of Directors or Certain Officers.</b> {PAY}</p>",
     )
     results, _ = search(edgar.space, "sec", BRAXTEL)
-    assert [(each.title, each.text) for each in results.documents] == [
-        ("Braxtel files an 8-K on exit or disposal costs", CUTS),
-        ("Braxtel files an 8-K on its officers or directors", PAY),
+    assert [(each.url, each.title, each.text) for each in results.documents] == [
+        (f"{edgar.url}{folder}report.htm", CUTS, CUTS),
+        (f"{edgar.url}{folder}report.htm#item-5.02", PAY, PAY),
     ]
-    assert {(each.url, each.owner, each.published.day) for each in results.documents} == {
-        (f"{edgar.url}{folder}report.htm", "Braxtel", 17)
-    }
+    assert {(each.owner, each.published.day) for each in results.documents} == {("Braxtel", 17)}
     assert all(request.headers["User-Agent"].startswith(CONTACT) for request in edgar.requests)
 
 
@@ -123,3 +124,17 @@ def test_a_company_that_files_only_years_has_those_and_one_without_accounts_has_
     assert revenue(edgar, "2025-06-01") == ()
     edgar.revenue(("2024-01-01", "2024-12-31", 40, "2025-04-02"))
     assert [(each.period_kind, each.value) for each in revenue(edgar, "2025-06-01")] == [("year", 40)]
+
+
+def test_the_market_command_shows_it_where_there_is_no_export(edgar):
+    def market(*options):
+        return CliRunner().invoke(main, ["market", "Braxtel", "-w", str(edgar.space.root), *options])
+
+    (edgar.space.root / "competitors.csv").write_text("name,ticker\nBraxtel,BRXT\n")
+    edgar.revenue(
+        ("2024-02-01", "2024-10-31", 84, "2024-12-01"), ("2024-02-01", "2025-01-31", 120, "2025-03-20")
+    )
+    (figure,) = json.loads(market("--metric", "sales", "--period", "2025-01-31", "--json").stdout)
+    assert (figure["value"], figure["derived"]) == (36, True)
+    assert "derived" in market().stdout
+    assert "newest periods are: quarter to 2025-01-31" in market("--period", "2020 Q1").stderr

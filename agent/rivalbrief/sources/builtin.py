@@ -1,33 +1,16 @@
 """Opens each built-in source, if the workspace has configured it. Its module is imported only then."""
 
-from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.archive import Archive
 from rivalbrief.sources.archive.files import news_files
 from rivalbrief.sources.context import SourceContext
 from rivalbrief.sources.protocol import Source
 
 
-class _Archive(Archive, Source):
-    general = False
-
-    def covers(self, competitor: Competitor) -> bool:
-        return self.general
-
-    def doubts(self) -> list[str]:
-        return self.warnings
-
-
 def archive(context: SourceContext) -> Source | None:
     workspace = context.workspace
     if not (files := news_files(workspace)):
         return None
-    found = _Archive(workspace, files, context.competitors, context.audience, context.progress)
-    visible = [file for file in files if context.audience == "internal" or not file.internal]
-    history = workspace.news / "feeds"
-    found.general = any(
-        not (file.path.parent == history and file.path.suffix == ".jsonl") for file in visible
-    )
-    return found
+    return Archive(workspace, files, context.competitors, context.audience, context.progress)
 
 
 def tavily(context: SourceContext) -> Source | None:

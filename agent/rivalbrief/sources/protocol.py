@@ -67,6 +67,3 @@ class Source(Protocol):
     def close(self) -> None:
         """Called when the run ends."""
         return
-
-
-NewsSource = Source

@@ -57,7 +57,7 @@ def discover(workspace: Workspace, addresses: Sequence[str]) -> list[Proposal]:
             try:
                 return Survey(address, fetcher, github, edgar).proposal()
             except ServiceError as error:
-                return Proposal(address, None, {}, [str(error)])
+                return Proposal(address, None, {}, [f"{error}. Check the address, or add its row by hand"])
             except ValueError as error:
                 return Proposal(
                     address, None, {}, [f"{site_of(address)}: {error}. Give the company's home page"]

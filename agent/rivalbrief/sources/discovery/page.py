@@ -74,17 +74,13 @@ class SitePage:
         titles = [*stated, *self._tree.xpath("//head/title/text()"), self._meta("og:title")]
         parts = [one_line(part) for title in titles for part in TITLE_BREAK.split(title)]
         parts = [part for part in parts if words(part) and part.casefold() not in NO_NAMES]
-        label = "".join(
-            words(domain.rpartition(".")[0].rpartition(".")[2] if domain.count(".") < 2 else domain)
-        )
-        for part in parts:
-            squashed = "".join(words(part))
-            if label and len(part.split()) <= 4 and (squashed in label or squashed.startswith(label)):
-                return part
+        label = "".join(words(max(domain.split(".")[:-1], key=len, default="")))
+        if spelt := next((part for part in parts if label and _spells(part, label)), ""):
+            return spelt
         if not any(stated) and (
-            spelt := next((w for p in parts for w in p.split() if words(w) == [label]), "")
+            word := next((w for p in parts for w in p.split() if words(w) == [label]), "")
         ):
-            return spelt.strip(",.:!")
+            return word.strip(",.:!")
         candidates = parts[:1] if any(stated) else sorted(parts, key=lambda part: len(part.split()))
         return next((each for each in candidates if len(each) <= LONGEST_NAME), label.capitalize())
 
@@ -130,6 +126,14 @@ class SitePage:
         return ""
 
 
+def _spells(name: str, label: str) -> bool:
+    """Both "Kite" for getkite.example and "Kite Labs" for kite.example do, but not "Kite for teams"."""
+    squashed, parts = "".join(words(name)), name.split()
+    if squashed in label:
+        return len(squashed) >= len(label) / 2
+    return squashed.startswith(label) and len(parts) <= 3 and not any(part.islower() for part in parts[1:])
+
+
 def _organisations(data: Any) -> Iterator[dict[str, Any]]:
     for each in data if isinstance(data, list) else [data]:
         if isinstance(each, dict):
@@ -143,9 +147,9 @@ def _part(url: str, text: str) -> tuple[str, tuple[int, int]] | None:
     folders = [each for each in urlsplit(url).path.split("/") if each and not each.startswith("index.")]
     place = words(folders[-1].partition(".")[0] if folders else host_of(url).partition(".")[0])
     label = words(text)
-    is_post = any(each.lower() in PARTS["news"] for each in folders[:-1])
-    clues = [["".join(place)], ["".join(label)]]
-    clues += [each for each in (place, label) if len(each) <= 3 and not is_post]
+    if any(each.lower() in PARTS["news"] for each in folders[:-1]):  # a post, whatever it is called
+        return ("news", (4, 0)) if "".join(label) in PARTS["news"] else None
+    clues = [["".join(place)], ["".join(label)], *(each for each in (place, label) if len(each) <= 3)]
     for strength, clue in enumerate(clues):
         for part, names in PARTS.items():
             if places := [names.index(word) for word in clue if word in names]:

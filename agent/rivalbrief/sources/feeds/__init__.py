@@ -20,9 +20,11 @@ from rivalbrief.sources.feeds.github import GitHub, releases_feed, repository_at
 from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate, Subscription
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages, read_new_pages
 from rivalbrief.sources.feeds.store import Store
+from rivalbrief.sources.jobs.boards import board_in
 from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.sources.rss import Feed, Item, NoFeed, parse_feed
+from rivalbrief.sources.sec.filings import with_telling_titles
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
@@ -123,6 +125,8 @@ class Feeds(FeedSource):
         try:
             return read_feed(reply)
         except NoFeed as error:
+            if board_in(address) or b'"jobs"' in reply.body[:100]:
+                raise ValueError("it is a job board, which belongs in the watchlist's column jobs") from None
             if not (error.is_page and (links := advertised_feeds(parse_html(reply.text()), reply.url))):
                 raise
         return read_feed(self._fetcher.get(links[0], f"{shown}, the feed that it advertises"))
@@ -176,4 +180,4 @@ class SearchFeed(FeedSource):
 
 def read_feed(reply: Fetched) -> Feed:
     """Raises ValueError."""
-    return parse_feed(reply.body, reply.url, reply.content_type)
+    return with_telling_titles(parse_feed(reply.body, reply.url, reply.content_type))

@@ -52,8 +52,10 @@ def describe(company: str, found: Sequence[Shift], board: str, day: date) -> Doc
     headline = f"{company} {lead.deed}"
     quote = f"{headline}."
     if lead.postings:
-        quote = f"New on its job board: {'; '.join(map(_line, lead.postings[:MOST_QUOTED]))}."
-    quote += "".join(f" It also {shift.deed}." for shift in found[1:3])
+        commonest = Counter(map(_line, lead.postings)).most_common(MOST_QUOTED)
+        lines = (f"{count} × {line}" if count > 1 else line for line, count in commonest)
+        quote = f"New on its job board: {'; '.join(lines)}."
+    quote += "".join(f" It {shift.deed}." for shift in found[1:3])
     listed = list(dict.fromkeys(job for shift in found for job in shift.postings))[:MOST_LISTED]
     return Document(
         url=board,

@@ -14,10 +14,10 @@ from rivalbrief.sources.sec.client import Edgar, american_symbol, is_named_like
 from rivalbrief.sources.sec.filings import (
     Filing,
     current_reports,
+    opening_sentence,
     press_release_in,
     read_press_release,
     sections,
-    title,
 )
 from rivalbrief.sources.sec.revenue import Filed, revenue_figures, revenue_series
 from rivalbrief.workspace.folder import Workspace
@@ -123,24 +123,25 @@ class Sec(Source):
             each for each in found if each.item in POINTING_ITEMS and re.search(r"\b99\.0?1\b", each.text)
         ]
         articles = [
-            (filing.document, title(company, filing.form, each.item), each.text)
-            for each in found
-            if not (release and each in pointing)
+            (filing.document + (f"#item-{each.item}" if place else ""), "", each.text)
+            for place, each in enumerate(each for each in found if not (release and each in pointing))
         ]
         if release and (pointing or not found):
-            headline, text = read_press_release(self._edgar.document(filing.folder + release).text())
-            articles.append((release, headline or title(company, filing.form, ""), text))
+            articles.append(
+                (release, *read_press_release(self._edgar.document(filing.folder + release).text()))
+            )
         if not any(text for _, _, text in articles):
             raise ValueError("it holds no text")
         folder = self.address.rstrip("/") + filing.folder
         return [
             Document(
                 url=folder + name,
-                title=heading,
+                title=heading or opening_sentence(text),
                 text=text,
                 published=filing.filed,
                 source=self.name,
                 owner=company,
             )
             for name, heading, text in articles
+            if text
         ]

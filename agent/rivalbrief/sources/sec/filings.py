@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from datetime import date
 from typing import Any, NamedTuple
 
+from rivalbrief.sources.rss import Feed, Item
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.markup import one_line, plain_text
+from rivalbrief.text.sentences import sentence_spans
 
 FORMS = ("8-K", "8-K/A", "6-K")
 ITEMS = {
@@ -35,6 +37,8 @@ PRESS_RELEASE = re.compile(r"ex(?:hibit)?[-_x]?99", re.IGNORECASE)
 EXHIBIT_LABEL = re.compile(r"(?:ex(?:hibit)?[- ]?99\S*|\d+|\S+\.html?|document)(?: |$)", re.IGNORECASE)
 FILE_NAME = re.compile(r"\w[\w.-]*")
 LONGEST_CAPTION = 250
+SHORTEST_SENTENCE = 6  # words; less is a subheading
+LONGEST_TITLE = 600
 
 
 class Filing(NamedTuple):
@@ -98,9 +102,23 @@ def filing_text(html: str) -> str:
     return plain_text(re.sub(r"(?is)<ix:header>.*?</ix:header>", "", html))
 
 
-def title(company: str, form: str, item: str) -> str:
-    subject = f" on {ITEMS[item]}" if item in ITEMS else ""
-    return f"{company} files {'a' if form == '6-K' else 'an'} {form}{subject}"
+def opening_sentence(text: str) -> str:
+    """An item has no headline, and states its event first."""
+    sentences = (text[start:end] for start, end in sentence_spans(text))
+    return next((each for each in sentences if len(each.split()) >= SHORTEST_SENTENCE), text)[:LONGEST_TITLE]
+
+
+def with_telling_titles(feed: Feed) -> Feed:
+    """EDGAR's own feed of a company calls every entry "8-K - Current report". Others stay as they are."""
+    if not (filer := re.fullmatch(r"(.+?) +\(\d{10}\)", feed.title)):
+        return feed
+    items = []
+    for guid, article in feed.items:
+        if (form := article.title.partition(" ")[0]) in FORMS:
+            subjects = [f"on {ITEMS[each]}" for each in ITEM_HEADING.findall(article.text) if each in ITEMS]
+            article = article._replace(title=f"{filer[1]} files Form {form} {' and '.join(subjects)}".strip())
+        items.append(Item(guid, article))
+    return feed._replace(items=items)
 
 
 def _without_caption(body: str) -> str:
