@@ -80,7 +80,7 @@
       block(below: 8pt, small(strong(it.title)))
       if it.upright { columns-chart(it.bars) } else { rows-chart(it.bars) }
     })
-  } else if it.kind == "picture" {
-    image(it.path, height: 14mm)
+  } else if it.kind == "picture" and it.path in doc.pictures {
+    image(bytes(doc.pictures.at(it.path)), height: 14mm)
   }
 }

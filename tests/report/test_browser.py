@@ -2,9 +2,12 @@
 
 import shutil
 
+import pypdfium2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from rivalbrief.domain.news import Analysis, Fact
+from rivalbrief.domain.report import Sentence
 from tests.report.reports import event, published, report, revenue, rival
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
@@ -109,3 +112,72 @@ def test_no_page_scrolls_sideways_on_a_phone(open_page, folder):
     for path in (*folder.glob("*.html"), folder / "dossiers/acme.html", folder.parent / "index.html"):
         page.goto(path.as_uri())
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
+
+
+@pytest.mark.parametrize("size", [(1280, 800), (390, 720)], ids=["desktop", "phone"])
+@pytest.mark.parametrize("with_model", [True, False])
+def test_the_first_screen_holds_the_summary_and_three_headlines(open_page, tmp_path, size, with_model):
+    words = (
+        "agrees to buy the largest maker of anvils in Europe for $1.2 billion, in a deal due to close in May"
+    )
+    reading = Analysis(so_what=words * 2, action=words)
+    moves = [
+        event(name, f"{name} {words}", analysis=reading) for name in ("Acme", "Brill", "Corvo", "Dunlin")
+    ]
+    facts = (Fact(headline=words, evidence=moves[0].evidence[0]),) * 3
+    moves = [each.model_copy(update={"facts": facts, "stage": "rumoured"}) for each in moves]
+    summary = [
+        Sentence(text=f"It is said that {each.headline}." if with_model else each.headline, events=(each.id,))
+        for each in moves[:3]
+    ]
+    brief = report(
+        *(rival(each.competitor, each) for each in moves),
+        rival("Egret", status="failed", problems=("HTTP 500",)),
+        top=tuple(each.id for each in moves),
+        summary=tuple(summary),
+        warnings=("The export is old.",),
+        company="Waypost",
+    )
+    page = open_page(
+        published(tmp_path, brief) / "brief.html", viewport={"width": size[0], "height": size[1]}
+    )
+    for headline in page.locator("#top h3").all()[:3]:
+        expect(headline).to_be_in_viewport(ratio=1)
+    expect(page.locator("#summary")).to_have_count(with_model)
+    if with_model:
+        expect(page.locator("#summary p")).to_be_in_viewport(ratio=0.99)
+    expect(page.get_by_text("The export is old.")).not_to_be_in_viewport()
+    if page.locator("#top label").first.is_visible():
+        page.locator("#top label").first.click()
+    expect(page.locator("#top blockquote").first).to_be_visible()
+
+
+def on_paper(page):
+    pages = pypdfium2.PdfDocument(page.pdf())
+    return " ".join(" ".join(each.get_textpage().get_text_range() for each in pages).split())
+
+
+def test_filters_apply_to_the_whole_page_say_when_nothing_matches_and_show_on_paper(open_page, folder):
+    page = open_page(folder / "events.html")
+    page.get_by_label("Tier").select_option("1")
+    expect(page.locator("#numbers")).to_be_visible()
+    page.get_by_label("Competitor").select_option("Corvo")
+    expect(page.locator("#numbers")).to_be_hidden()
+    assert "No moves match. Competitor: Corvo, Tier: 1." in on_paper(page)
+
+
+def test_paper_has_the_sources_addresses_and_the_figure_tables(open_page, folder):
+    brief = open_page(folder / "brief.html")
+    expect(brief.locator("#addresses")).to_be_hidden()
+    assert "Acme, 11 Mar: https://news.example/" in on_paper(brief)
+    dossier = on_paper(open_page(folder / "dossiers/acme.html"))
+    assert "2,000,000 USD export.csv, row 4" in dossier and "https://news.example/" in dossier
+
+
+def test_the_index_finds_a_company_and_opens_its_dossier(open_page, folder):
+    page = open_page(folder.parent / "index.html")
+    page.get_by_label("Find a company").fill("nobody")
+    expect(page.get_by_role("status")).to_have_text("No company matches.")
+    page.get_by_label("Find a company").fill("DÚN")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Dunlin")

@@ -1,19 +1,27 @@
+import contextlib
+import email
+import email.policy
 import json
 import logging
 import re
+import socket
 import subprocess
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
 import pytest
+from aiosmtpd.controller import Controller
 
+from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Event, Evidence
-from rivalbrief.domain.report import CompetitorReport, Report
+from rivalbrief.domain.report import CompetitorReport, Report, Sentence
 from rivalbrief.domain.scope import Window
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.workspace.folder import Workspace
+from tests.report.reports import event, published, report, revenue, rival
 from tests.support.servers import Response, Server
 
 HEADLINE = "Northwind raises $50 million"
@@ -196,6 +204,103 @@ def test_source_text_stays_text(open_workspace, hook, monkeypatch, service):
     assert send(open_workspace(address), make_report(HOSTILE)) == []
     sent = json.dumps(hook.requests[0].json, ensure_ascii=False)
     assert "everyone" in sent and re.search(r"7\\*\*7", sent)
-    assert not re.search(r"<!channel|<@U1|@everyone|<https:|\]\(javascript", sent)
+    assert not re.search(r"<!channel|<@U1|@everyone|<https://evil|\]\(javascript", sent)
+    assert "https://news.example/a" in sent
+    if service == "slack":
+        assert "<https://news.example/a|news.example>" in sent
     if service in ("html", "slack"):
         assert "&lt;script&gt;" in sent
+
+
+def messages(hook):
+    return [(request.json["title"], request.json["message"]) for request in hook.requests]
+
+
+def test_news_that_a_second_run_finds_is_sent_as_an_update_once(open_workspace, hook):
+    workspace = open_workspace(hook.address)
+    first, later = event("Acme", "Acme ships Anvil 2", score=2), event("Acme", "Acme cuts prices")
+    led_by_another = first.model_copy(update={"id": "other"})
+    for events in ([first], [first], [first, later], [led_by_another, later], [later]):
+        assert send(workspace, report(rival("Acme", *events))) == []
+    (_, brief), (title, update) = messages(hook)
+    assert "Anvil 2" in brief and title.endswith("updated")
+    assert "cuts prices" in update and "Anvil 2" not in update
+
+
+def test_a_brief_with_gaps_is_sent_again_when_they_are_fixed_and_not_for_a_dropped_move(open_workspace, hook):
+    workspace = open_workspace(hook.address, alert_urls=[f"{hook.address}/ops"])
+    moves, broken = [event("Acme", "One"), event("Acme", "Two")], rival("Brill", status="failed")
+    for kept, brill in ((moves, broken), (moves[:1], broken), (moves[:1], rival("Brill"))):
+        assert send(workspace, report(rival("Acme", *kept), brill)) == []
+    assert [request.path.endswith("ops") for request in hook.requests] == [False, True, False]
+
+
+def test_what_an_earlier_release_delivered_counts_and_later_news_still_goes_out(open_workspace, hook):
+    workspace, first = open_workspace(hook.address), event("Acme", "Acme ships Anvil 2")
+    workspace.state.mkdir()
+    record = {"format": 1, "messages": {"brief 2026-03-16": {digest(hook.address): "sent"}}}
+    (workspace.state / "deliveries.json").write_text(json.dumps(record))
+    assert send(workspace, report(rival("Acme", first))) == [] and not hook.requests
+    send(workspace, report(rival("Acme", first, event("Acme", "Acme cuts prices"))))
+    assert "cuts prices" in messages(hook)[0][1]
+
+
+def test_readers_get_the_summary_and_operators_the_warnings(open_workspace, hook):
+    move = event("Acme", "Acme ships Anvil 2")
+    reading = Sentence(text="Anvils are getting lighter.", events=(move.id,), interpretation=True)
+    brief = report(rival("Acme", move), top=(move.id,), summary=(reading,), warnings=("The export is old.",))
+    for _ in range(2):
+        send(open_workspace(hook.address, alert_urls=[f"{hook.address}/ops"]), brief)
+    (_, readers), (_, operators) = messages(hook)
+    assert "A model’s reading: Anvils are getting lighter." in readers and move.evidence[0].url in readers
+    assert "The export is old." in operators and "export" not in readers
+
+
+@pytest.fixture
+def mailbox():
+    class Inbox(list):
+        async def handle_DATA(self, server, session, envelope):
+            self.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            return "250 OK"
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    server = Controller(inbox := Inbox(), hostname="127.0.0.1", port=port, ready_timeout=30)
+    server.start()
+    inbox.address = f"mailto://127.0.0.1:{port}?from=briefs@mail.example&to=team@mail.example"
+    yield inbox
+    server.stop()
+
+
+def test_mail_is_the_brief_itself_with_the_documents_attached(open_workspace, mailbox):
+    workspace, move = open_workspace(mailbox.address), event("Acme", f"Acme ships {HOSTILE}")
+    brief = report(rival("Acme", move, figures=revenue(3e6, 2e6, novelty="new")))
+    folder = published(workspace.root, brief, formats=("docx",))
+    assert deliver(workspace, brief, folder) == deliver(workspace, brief, folder) == []
+    [mail] = mailbox
+    html = mail.get_body(("html",)).get_content()
+    assert "Top moves" in html and "$3M" in html and "&lt;script&gt;" in html
+    assert set(re.findall(r'href="(.*?)"', html)) == {move.evidence[0].url}
+    assert str(workspace.root) not in html
+    attached = {part.get_filename(): part.get_content() for part in mail.iter_attachments()}
+    assert attached == {"brief.docx": (folder / "brief.docx").read_bytes()}
+
+
+@pytest.mark.parametrize("scheme", ["json://127.0.0.1:{}/hook", "mailto://127.0.0.1:{}?from=a@mail.example"])
+def test_a_reply_that_drips_holds_up_neither_the_run_nor_its_exit(open_workspace, scheme):
+    def drip():
+        with listener.accept()[0] as connection, contextlib.suppress(OSError):
+            while True:
+                connection.send(b"2")
+                time.sleep(0.1)
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        threading.Thread(target=drip, daemon=True).start()
+        workspace = open_workspace(scheme.format(listener.getsockname()[1]), more="timeout_seconds = 1")
+        script = (
+            "import sys; from rivalbrief.report.deliver import alert\n"
+            "from rivalbrief.workspace.folder import Workspace\n"
+            "print(alert(Workspace.open(sys.argv[1]), 'failed'))"
+        )
+        command = [sys.executable, "-c", script, workspace.root]
+        assert "not delivered" in subprocess.run(command, capture_output=True, text=True, timeout=40).stdout

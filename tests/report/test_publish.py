@@ -12,9 +12,11 @@ from pathlib import Path
 import pytest
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.memory import Week
 from rivalbrief.domain.trace import Context, Retrieval
 from rivalbrief.report import atomic_folder
 from rivalbrief.report.publish import check_output
+from rivalbrief.store.state import State
 from rivalbrief.verify.record import load_report
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, files, page, published, report, rival, visible
@@ -176,3 +178,23 @@ def test_processes_that_publish_at_once_all_reach_the_index(tmp_path):
     assert len(page(tmp_path / "reports/index.html").xpath("//h3/a")) == 2
     folder = tmp_path / "reports/2026-03-16"
     assert load_report(folder).events[0].headline in visible(folder / "brief.html")
+
+
+def test_the_full_history_lies_beside_the_index_and_is_rewritten_only_with_news(tmp_path):
+    (tmp_path / "competitors.csv").write_text("name,aliases\nAcme,Old Acme\n")
+    long_ago = date(2024, 1, 8)
+    old = event("Old Acme", "Acme is founded", day=date(2024, 1, 2), brief=long_ago)
+    week = Week(start=long_ago, resume=long_ago, events=(old,))
+    State(Workspace.open(tmp_path)).remember(long_ago, {"old-acme": week})
+    whole = tmp_path / "reports/companies/acme.html"
+
+    folder = published(tmp_path, report(rival("Acme", event("Acme", "A launch"), history_more=1)))
+    assert "founded" not in visible(folder / "dossiers/acme.html")
+    assert "../../companies/acme.html" in page(folder / "dossiers/acme.html").xpath("//a/@href")
+    assert visible(whole).index("A launch") < visible(whole).index("Acme is founded")
+
+    before = whole.read_bytes()
+    published(tmp_path, report(rival("Acme", history_more=1), as_of=date(2026, 3, 23)))
+    assert whole.read_bytes() == before
+    published(tmp_path, report(rival("Acme", status="news", history_more=1)))
+    assert "A launch" not in visible(whole)

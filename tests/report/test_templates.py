@@ -2,6 +2,7 @@
 
 import dataclasses
 import shutil
+import tarfile
 from pathlib import Path
 
 import pytest
@@ -61,6 +62,20 @@ def test_a_fault_names_its_file_and_line(tmp_path, name, line, cause):
         check(tmp_path)
     assert str(caught.value).startswith(f"{tmp_path / 'templates' / name}, line 3: ")
     assert cause in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    "copied", [("brief", "dossier", "events", "index"), ("page", "parts", "charts", "sections", "filter")]
+)
+def test_templates_copied_from_an_earlier_release_mix_with_these(tmp_path, copied):
+    with tarfile.open(Path(__file__).parents[1] / "released/workspace-18a6ce9.tar.gz") as archive:
+        for member in archive:
+            path = Path(member.name)
+            if path.parent.name == "templates" and path.name.split(".")[0] in copied:
+                override(tmp_path, path.name, archive.extractfile(member).read().decode())
+    assert len(list((tmp_path / "templates").iterdir())) >= len(copied)
+    assert Templates(Workspace.open(tmp_path)).check() == []
+    assert "Acme ships" in visible(published(tmp_path, brief()) / "brief.html")
 
 
 def test_a_misnamed_template_is_not_ignored(tmp_path):

@@ -58,7 +58,8 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
     logger = logging.getLogger("apprise")
     logger.propagate = False  # its lines quote addresses
     logger.setLevel(logging.DEBUG)  # and only at this level do they say why a request failed
-    service = apprise.Apprise.instantiate(recipient.url)
+    # Apprise's own deadline leaves a thread behind that keeps the process alive, so ours is used.
+    service = apprise.Apprise.instantiate(recipient.url, asset=apprise.AppriseAsset(service_timeout=0))
     if service is None:
         raise InputError(f"{recipient.label} is not one that Apprise can use; see docs/scheduling.md")
     is_mail = recipient.url.partition("://")[0].lower() in MAIL
@@ -80,9 +81,7 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
         try:
             result = within(workspace.settings.limits.timeout_seconds, notify)
         except TimeoutError:
-            result = None
-        if result is None or result.status == apprise.AppriseResultStatus.TIMEOUT:
-            raise UnconfirmedError(f"{recipient.label}: {MEANINGS['timeout']}")
+            raise UnconfirmedError(f"{recipient.label}: {MEANINGS['timeout']}") from None
         if not result:
             raise failure(recipient.label, "\n".join(entry.message for entry in result.logs()), body)
 

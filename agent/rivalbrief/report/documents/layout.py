@@ -7,6 +7,7 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from PIL import Image
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
@@ -18,7 +19,6 @@ from rivalbrief.text.decoding import read_text
 from rivalbrief.workspace.bundled import bundled
 
 DRAFT_MARK = "Draft: not yet reviewed. Please do not forward."
-PICTURES = (".png", ".jpg", ".jpeg", ".gif")
 HOUSE_STYLE, SYNONYMS, PDF_LAYOUT = "brief.docx", "headings.toml", "document.typ"
 
 
@@ -107,11 +107,9 @@ class Layout:
     def pictures(self) -> dict[str, bytes]:
         """Those that the team's Markdown template shows from its own folder, such as a logo."""
         return {
-            name: path.read_bytes()
+            name: (self._own / name).read_bytes()
             for name in sorted(self._named_pictures())
-            if not {"..", "/"} & set(PurePosixPath(name).parts)
-            and (path := self._own / name).suffix.casefold() in PICTURES
-            and path.is_file()
+            if not {"..", "/"} & set(PurePosixPath(name).parts) and is_picture(self._own / name)
         }
 
     def _named_pictures(self) -> set[str]:
@@ -136,6 +134,15 @@ class Layout:
     @staticmethod
     def _text(path: Path) -> str:
         return "\n".join(read_text(path).splitlines())
+
+
+def is_picture(path: Path) -> bool:
+    try:
+        with Image.open(path, formats=("PNG", "JPEG")) as picture:
+            picture.load()
+    except OSError:
+        return False
+    return True
 
 
 def read_synonyms(path: Path, kind: str) -> dict[str, list[str]]:

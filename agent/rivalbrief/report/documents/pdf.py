@@ -8,7 +8,7 @@ from datetime import date
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report.documents.blocks import Block, Picture
+from rivalbrief.report.documents.blocks import Block
 from rivalbrief.text.decoding import read_text
 
 log = logging.getLogger(__name__)
@@ -19,15 +19,19 @@ def pdf(
 ) -> bytes:
     import typst
 
-    shown = [asdict(block) for block in blocks if not isinstance(block, Picture) or block.path in pictures]
-    content = {"blocks": shown, "title": title, "date": [day.year, day.month, day.day], "warning": warning}
-    files = {"main.typ": read_text(layout).encode(), **pictures}
-    inputs = {"document": json.dumps(content)}
+    content = {
+        "blocks": [asdict(block) for block in blocks],
+        "pictures": {path: list(picture) for path, picture in pictures.items()},
+        "title": title,
+        "date": [day.year, day.month, day.day],
+        "warning": warning,
+    }
+    source, inputs = read_text(layout).encode(), {"document": json.dumps(content)}
     try:
         try:
-            return bytes(typst.compile(files, sys_inputs=inputs, pdf_standards=["a-2b"]))
+            return bytes(typst.compile(source, sys_inputs=inputs, pdf_standards=["a-2b"]))
         except typst.TypstError as refusal:  # only the archival standard notices a missing glyph
-            lenient = bytes(typst.compile(files, sys_inputs=inputs))
+            lenient = bytes(typst.compile(source, sys_inputs=inputs))
             log.warning(
                 "brief.pdf may show boxes for some letters: %s. Install a font that has them.", refusal
             )

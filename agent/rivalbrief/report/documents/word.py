@@ -130,7 +130,7 @@ class WordWriter:
     def _chart(self, chart: Chart) -> None:
         """A table of bars, so that its labels are real text in the document's own typeface."""
         caption = self._document.add_paragraph()
-        caption.paragraph_format.keep_with_next = True
+        caption.paragraph_format.keep_with_next, caption.paragraph_format.space_before = True, Pt(8)
         small(caption.add_run(chart.title)).bold = True
         table = self._columns(chart.bars) if chart.upright else self._rows(chart.bars)
         for row in list(table.rows)[:-1]:
@@ -159,6 +159,7 @@ class WordWriter:
             small(above.add_run(bar.text + "\n" * (bar.size > 0)))
             colour, holder = ACCENT if bar is bars[-1] else FAINT, paragraphs[bar.size < 0]
             draw(holder, bar, colour, Cm(1.2), CHART_HEIGHT * abs(bar.size))
+            label.paragraph_format.space_before = Pt(2)
             small(label.add_run(bar.label))
         return table
 
