@@ -143,7 +143,7 @@ def test_the_first_screen_holds_the_summary_and_three_headlines(open_page, tmp_p
     )
     for headline in page.locator("#top h3").all()[:3]:
         expect(headline).to_be_in_viewport(ratio=1)
-    expect(page.locator("#summary")).to_have_count(with_model)
+    expect(page.locator("#summary")).to_have_count(int(with_model))
     if with_model:
         expect(page.locator("#summary p")).to_be_in_viewport(ratio=0.99)
     expect(page.get_by_text("The export is old.")).not_to_be_in_viewport()

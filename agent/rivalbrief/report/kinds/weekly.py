@@ -24,23 +24,16 @@ def material(show: Presenter) -> Material:
         )
 
     competitors = sorted(report.competitors, key=prominence)
-    stories = [
-        (competitor.tier, story)
-        for competitor in report.competitors
-        for story in patterns.open_stories(competitor, report.window.end)
-    ]
-    stories.sort(key=lambda each: (each[0], -each[1].event.score))
     moves = [show.move(event) for event in report.events]
     is_ranked = report.top or any(event.story for event in report.events)
     by_id = {move.id: move for move in moves}
-    open_stories = {each.event.story or each.event.id: each for _, each in stories}
     return Material(
         rivals=[show.rival(each) for each in competitors],
         moves=moves,
         numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
         queries=[query(each, result) for each in competitors for result in each.queries],
         patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
-        questions=[views.Question(story.question, show.move(story.event)) for story in open_stories.values()],
+        questions=questions(show),
         gaps=gaps.gaps(report),
         warnings=gaps.once_each(report.warnings),
         withheld=gaps.withheld(report),
@@ -53,6 +46,18 @@ def material(show: Presenter) -> Material:
             if answer.passages or answer.figures
         ],
     )
+
+
+def questions(show: Presenter) -> list[views.Question]:
+    """Every open story once, by tier and weight."""
+    stories = [
+        (competitor.tier, story)
+        for competitor in show.report.competitors
+        for story in patterns.open_stories(competitor, show.report.window.end)
+    ]
+    stories.sort(key=lambda each: (each[0], -each[1].event.score))
+    moves = {story.event.id: (story.question, show.move(story.event)) for _, story in stories}
+    return [views.Question(*moves[move.id]) for move in one_per_story(move for _, move in moves.values())]
 
 
 def pattern(show: Presenter, cluster: patterns.Cluster) -> views.Pattern:
