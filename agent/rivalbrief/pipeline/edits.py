@@ -8,7 +8,7 @@ from rivalbrief.domain.news import Event, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside
 from rivalbrief.domain.scope import slugify
 from rivalbrief.research.editor import headline_summary
-from rivalbrief.stories.ranking import weight
+from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top
 
 DROPPED = "Dropped by the editor."
@@ -66,8 +66,8 @@ def _changed(event: Event, edit: Edit, tier: int) -> Event:
             return _marked(event, "reworded", headline=edit.text)
         case "retype":
             retyped = _marked(event, "retyped", type=edit.type)
-            score = event.score * weight(retyped, tier) / weight(event, tier)
-            return retyped.model_copy(update={"score": round(score, 3)})
+            rescored = event.score * score(retyped, tier) / score(event, tier)
+            return retyped.model_copy(update={"score": round(rescored, 4)})
         case _:
             return _marked(event, {"drop": "dropped", "pin": "pinned", "add": "added"}[edit.action])
 
