@@ -31,8 +31,8 @@ def test_a_table_keeps_its_every_byte(tmp_path, encoding, ending):
     [
         (
             "competitors.csv",
-            'name,note\nAcme,"two\nlines"\n\nTotal: 1\n',
-            f'name,note,feeds\nAcme,"two\nlines"\nKite; Söhne,,{FEED}\n\nTotal: 1\n',
+            'name,"our\nnote"\nAcme,"two\nlines"\n\nTotal: 1\n',
+            f'name,"our\nnote",feeds\nAcme,"two\nlines"\nKite; Söhne,,{FEED}\n\nTotal: 1\n',
         ),
         (
             "competitors.txt",

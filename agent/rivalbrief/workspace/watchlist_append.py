@@ -136,6 +136,7 @@ def _extended_text(
             if row.number in named:
                 lines[row.number - 1] = _line([cells["name"]], separator) + ending
     if headings and layout.headed:
+        header += sum(cell.count("\n") for cell in layout.table.header.cells)  # a heading may be wrapped
         lines[header] = separator.join([lines[header].rstrip("\r\n"), *headings]) + ending
     elif headings:
         lines.insert(min(named, default=end + 1) - 1, _line(["name", *headings], separator) + ending)
