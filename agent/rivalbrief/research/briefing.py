@@ -89,7 +89,9 @@ def _stories(state: ResearchState) -> Iterator[str]:
 
 def _set_aside(state: ResearchState) -> list[str]:
     unread = [story.articles[0] for story in state.stories.stories if not story.reading]
-    documents = [*unread[:MOST_SET_ASIDE], *state.search.doubted[:MOST_SET_ASIDE]]
+    start = state.assignment.window.start  # older ones were offered last week
+    doubted = [each for each in state.search.doubted if each.published and each.published >= start]
+    documents = [*unread[:MOST_SET_ASIDE], *doubted[:MOST_SET_ASIDE]]
     return [pointer(document).replace("/retrieved/", "/set-aside/", 1) for document in documents]
 
 

@@ -13,7 +13,7 @@ from rivalbrief.verify.injection import prompt_line, without_instructions
 from rivalbrief.workspace.settings.company import CompanySettings
 
 MOST_MOVES = 15
-MOST_QUOTES = 5
+MOST_QUOTES = 6
 MOST_OF_A_KIND = 3  # earlier stories, figures or notes, for one competitor
 LONGEST_TEXT = 500  # characters of a quote or a note
 
@@ -60,8 +60,8 @@ def _move_lines(number: int, move: Move) -> Iterator[str]:
     labels += [f"{event.outlets} outlets"] * (event.outlets > 1)
     yield f"{number}. {event.competitor} ({', '.join(labels)}): {one_line(event.headline)[:LONGEST_TEXT]}"
     quotes = (event.evidence[0], *(fact.evidence for fact in event.facts), *event.evidence[1:])
-    for quote in list(dict.fromkeys(one_line(each.quote) for each in quotes))[:MOST_QUOTES]:
-        yield f"Quote: {quote[:LONGEST_TEXT]}"
+    lines = (f"Quote, {each.published}: {one_line(each.quote)[:LONGEST_TEXT]}" for each in quotes)
+    yield from list(dict.fromkeys(lines))[:MOST_QUOTES]
     if event.previous:
         yield f"Follows, {event.previous.date}: {prompt_line(event.previous.headline)}"
 
