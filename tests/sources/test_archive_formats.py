@@ -33,6 +33,7 @@ SAME_ARTICLE = {
     "reply.json": json.dumps(
         {"articles": [{"Link": URL, "Headline": TITLE, "publishedAt": 1758013200, "body": TEXT}]}
     ),
+    "pasted.csv": f"```csv\ntitle;date;url;text\n{TITLE};2025-09-16;{URL};{TEXT}\n```\n",
     "export.csv": f"Clippings;;;\nHeadline;Date;Link;Body\n{TITLE};16.09.2025;{URL};{TEXT}\n",
     "front.md": f"---\ntitle: {TITLE}\ndate: 2025-09-16\nurl: {URL}\n---\n\n# {TITLE}\n\n{TEXT}\n",
     "labels.md": f"# {TITLE}\n\n**Published:** Sept. 16, 2025\n**Source:** [Wire]({URL})\n\n{TEXT}\n",

@@ -142,9 +142,16 @@ def test_a_deal_in_two_exports_counts_once(put):
     assert (record.won, record.lost, len(record.deals)) == (1, 2, 4)
 
 
-def test_deals_that_name_no_rival_are_no_figures_either(put):
-    space = put("data/market/crm.csv", "Deal Name,Company,Deal Stage,Amount\nA,Northwind,closedwon,5\n")
-    assert 'no column "Competitor"' in Notes(space, "internal", DAY).warnings[0]
+@pytest.mark.parametrize(
+    ("export", "missing"),
+    [
+        ("Deal Name,Company,Deal Stage,Amount\nA,Northwind,closedwon,5\n", "Competitor"),
+        ("Opportunity,Competitor,Amount\nA,Northwind,5\n", "Stage"),
+    ],
+)
+def test_deals_that_lack_a_column_are_no_figures_either(put, export, missing):
+    space = put("data/market/crm.csv", export)
+    assert f'no column "{missing}"' in Notes(space, "internal", DAY).warnings[0]
     with open_market(space) as market:
         assert not market.figures(NORTHWIND)
 

@@ -61,3 +61,10 @@ def test_an_undated_entry_is_news_only_once_the_page_was_seen_without_it():
     layout = "<h2>{1}</h2><p>{2}</p>"
     history = looks(page(layout, OLD), page(layout, NEW[:1] + OLD).replace("At last", "Finally"), url=URL)
     assert articles(history) == [("2026-03-15", "Background agents", "They run while you sleep.")]
+
+
+def test_a_page_with_a_few_latest_posts_is_no_changelog():
+    posts = "".join(f"<li><p>March {day}, 2026</p><p>Post {day}</p></li>" for day in (1, 2, 3))
+    html = "".join(f"<p>We serve {number} ports.</p>" for number in range(20, 30)) + f"<ul>{posts}</ul>"
+    (found,) = looks(html, html.replace("29", "40"), url="https://nw.example/").changes
+    assert "We serve 40 ports" in found.change.headline

@@ -113,6 +113,17 @@ def test_an_amount_is_what_a_visitor_sees(price, amount, currency):
         ),
         ("<p>$20/mo</p><p>or $200 billed annually</p>", ["$20 per month", "$200 per year, billed annually"]),
         ("<p>$20</p><ul><li>$100 in free credits</li><li>PHP 8.2</li></ul>", ["$20"]),
+        (
+            '$<span x-show="!annual">19</span><span x-show="annual" hidden>15</span> per user / month',
+            ["$19 per user per month, billed monthly", "$15 per user per month, billed annually"],
+        ),
+        (
+            "9,90 €<p>pro Nutzer und Monat, jährlich abgerechnet</p>",
+            ["9,90 € per nutzer per month, billed annually"],
+        ),
+        ("<del>$49</del> <ins>$39</ins> <span>20% off</span>", ["$39"]),
+        ("$20 for up to 5 users", ["$20"]),
+        ("$20</div><h3>Do you charge for extra seats?</h3><div>$5 per seat", ["$20"]),
         ("$49 $39", [UNREAD]),
         ("<p>$49</p><p>$39</p>", [UNREAD]),
         ("$1.500 / month", [UNREAD]),
@@ -132,6 +143,9 @@ def test_terms_are_read_and_a_price_in_doubt_is_not(price, labels):
         "<div><p>Popular</p><h3>Pro</h3><h4>For teams</h4><p>$20</p></div></div>",
         "<div><h2>$10</h2><h3>Basic</h3></div><div><h2>$20</h2><h3>Pro</h3></div>",
         "<div><a><span>Basic</span><span>$10</span></a></div><div><a><span>Pro</span><span>$20</span></a></div>",
+        '<ul><li class="header">Basic<li>$10<li>Email</ul><ul><li class="header">Pro<li>$20<li>Phone</ul>',
+        "<div><b>Basic</b><b>$10</b><i>For one</i></div><div><b>Pro</b><b>$20</b><a>Start now</a></div>",
+        '<div><p class="a">Basic<p>$10</div><div><p class="b">Our pick<p class="a">Pro<p>$20</div>',
         "<dl><dt>Basic<dd>$10<dt>Pro<dd>$20</dl>",
         "<table><tr><th><th><p>Basic<p>$10<th><p>Pro<p>$20<tr><td>Users<td>1<td>5</table>",
         "<table><tr><td>Plan<td>Basic<td>Pro<tr><td>Price<td>$10<td>$20</table>",
@@ -148,6 +162,11 @@ def test_each_price_has_its_own_plan(page):
 def test_columns_of_a_table_give_terms():
     page = "<table><tr><th>Plan<th>Monthly<th>Per year<tr><td>Pro<td>$20<td>$200</table>"
     assert table(page) == ["Pro: $20 per month", "Pro: $200 per year"]
+
+
+def test_a_table_keeps_its_plans_that_name_no_price():
+    page = "<table><tr><th>Plan<th>Price per month<tr><td>Pro<td>$20<tr><td>Scale<td>Contact us</table>"
+    assert table(page) == ["Pro: $20 per month", "Scale: Contact us"]
 
 
 def test_names_in_one_row_and_prices_in_the_next_are_not_guessed():
@@ -188,6 +207,11 @@ def test_a_change_that_cannot_be_read_is_quoted_and_no_price_is_claimed():
     assert "$59 $45" in history.changes[0].change.quote
 
 
+def test_a_sum_in_the_small_print_is_quoted():
+    page = cards("<p>$17</p><p>Per month, billed annually ($200 up front). $20 if billed monthly.</p>")
+    assert headlines(looks(page, page.replace("$200", "$210"))) == ["the pricing page changed under “Team”"]
+
+
 def json_ld(price):
     detail = {"price": price, "priceCurrency": "EUR", "unitText": "user", "billingDuration": "P1M"}
     product = {
@@ -225,6 +249,11 @@ def released(tmp_path, *lines):
         ([["Team", ""], ["$29", "Team"]], "$29", []),
         ([["Team", ""], ["$29", "Team"]], "$35", ["changed a listed price for Team from $29 to $35"]),
         ([["Team $29", ""]], "<h4>$35</h4>", ["changed a listed price for Team from $29 to $35"]),
+        (
+            [["Team", ""], ["$30 $24", "Team"]],
+            '<b class="annual">$24</b><b class="monthly" hidden>$30</b>',
+            [],
+        ),
         ([["Team", ""], ["$291", "Team"]], "$29<sup>1</sup>", []),
         ([["Team", ""], ["$291", "Team"]], "$35<sup>1</sup>", ["the pricing page changed under “Team”"]),
     ],

@@ -32,7 +32,7 @@ def deal_columns(header: Row, sample: Sequence[Row]) -> dict[str, int] | None:
     for stage in stages if columns.keys() & {"deal", "rival", "reason"} else ():
         if any(_outcome(row.cells[stage]) != "open" for row in sample):
             return columns | {"outcome": stage}
-    return columns if {"deal", "rival", "outcome"} <= columns.keys() else None
+    return columns if {"deal", "rival"} <= columns.keys() else None
 
 
 def may_hold_deals(data: bytes, where: str) -> bool:
@@ -43,7 +43,8 @@ def may_hold_deals(data: bytes, where: str) -> bool:
     else:
         data = data[:HEAD]
     words = set(re.findall(r"[a-z]+", data.replace(b"\0", b"").decode("ascii", "ignore").lower()))
-    return any(_outcome(word) != "open" for word in words) or {"stage", "competitor"} <= words
+    names_deals = "competitor" in words and bool(words & {"opportunity", "deal"})
+    return names_deals or any(_outcome(word) != "open" for word in words)
 
 
 def read_deals(data: bytes, where: str, encoding: str | None, warn: Warn) -> list[Deal] | None:
@@ -81,9 +82,12 @@ def _outcome(cell: str) -> Literal["won", "lost", "open"]:
 
 def _deals(table: Table, rows: Sequence[Row], columns: dict[str, int], warn: Warn) -> Iterator[Deal]:
     sheet = f"sheet {table.sheet}, " if table.sheet else ""
-    if "rival" not in columns:
-        warn(f'{table.where} lists deals, but has no column "Competitor". Add it to the export.')
-        return
+    for role, heading in (("rival", "Competitor"), ("outcome", "Stage")):
+        if role not in columns:
+            warn(f'{table.where} lists deals, but has no column "{heading}". Add it to the export.')
+            return
+    if rows and all(_outcome(row.cells[columns["outcome"]]) == "open" for row in rows):
+        warn(f'{table.where}: no deal has a stage that says "won" or "lost", so all count as open.')
     order = date_order(row.cells[columns["closed"]] for row in rows if "closed" in columns)
     undated = []
     for row in rows:

@@ -86,7 +86,7 @@ def _split(lines: list[str], separator: str) -> Iterator[Row]:
         reader = csv.reader(rest, delimiter=separator, skipinitialspace=True, strict=True)
         try:
             for raw in reader:
-                if any(cells := list(map(str.strip, raw))):
+                if any(cells := list(map(str.strip, raw))) and not cells[0].startswith("```"):
                     yield Row(start + 1, cells)
                 start = first + reader.line_num
         except csv.Error:

@@ -45,6 +45,8 @@ def read_entries(blocks: Sequence[Block], outline: Outline, named: bool) -> list
     order = date_order(filter(None, map(_written_date, blocks)))
     repeated = Counter(block.text for block in blocks if block.level)
     spans = _cards(blocks, outline, marks) or _runs(blocks, marks)
+    if not named and 2 * sum(map(len, spans)) < len(blocks):
+        return []  # a page with a few latest posts on it
     return [entry for span in spans for entry in _entries([blocks[at] for at in span], order, repeated)]
 
 

@@ -10,15 +10,16 @@ Pair = tuple[Offer | None, Offer | None]
 
 def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
     """Each new offer with the old one that it continues, if any, and then those that are gone."""
-    left, partners = list(old), dict[Offer, Offer]()
-    old_plans, new_plans = ({offer.key[0] for offer in offers} for offers in (old, new))
+    left, partners = dict.fromkeys(old), dict[Offer, Offer]()
+    kept = {offer.key[0] for offer in old} & {offer.key[0] for offer in new}
 
     def match(key: Callable[[Offer], object]) -> None:
         waiting = [offer for offer in new if offer not in partners]
         counts, found = Counter(map(key, [*left, *waiting])), {key(offer): offer for offer in left}
         for offer in waiting:
             if counts[key(offer)] == 2 and key(offer) in found:
-                left.remove(partners.setdefault(offer, found[key(offer)]))
+                partners[offer] = found[key(offer)]
+                del left[partners[offer]]
 
     match(lambda offer: (offer.key, offer.currency))
     match(lambda offer: offer.key)
@@ -26,7 +27,7 @@ def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
     match(lambda offer: (offer.key[0], offer.period))
     match(lambda offer: offer.key[0])
     # A plan that was renamed.
-    match(lambda offer: offer if offer.key[0] in old_plans & new_plans else (offer.key[1:], offer.amount))
+    match(lambda offer: offer if offer.key[0] in kept else (offer.key[1:], offer.amount))
     return [(partners.get(offer), offer) for offer in new] + [(offer, None) for offer in left]
 
 

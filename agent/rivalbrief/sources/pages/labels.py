@@ -2,20 +2,24 @@
 
 import re
 from bisect import bisect_left
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from rivalbrief.sources.pages.money import MONEY
-from rivalbrief.sources.pages.terms import EMPHASIS, FROM, opens_terms, read_price_line
-from rivalbrief.sources.pages.vocabulary import listed, words_in
+from rivalbrief.sources.pages.terms import is_lead, opens_terms, read_price_line, read_stand_in
+from rivalbrief.sources.pages.vocabulary import listed, says, words_in_name
 from rivalbrief.text.cells import fold
+from rivalbrief.text.markup import BLOCKS
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, "caption", "details", "summary", "button", "label", "form"}
+NAME_CLASSES, BADGE_CLASSES = {"name", "title", "header", "heading"}, {"badge", "ribbon", "pill"}
 FREE, UNPRICED, BADGES, PRICING = listed("free"), listed("unpriced"), listed("badges"), listed("pricing")
+TIER = re.compile(r"up to|\d+ ", re.IGNORECASE)  # as in "Up to 10 users: $25", which needs its plan
 LONGEST_LABEL = 60
 CARD_LINES = 12  # what stands in the place of a price comes within this many lines of its plan's name
-FARTHEST_NAME = 200  # lines
+FARTHEST_NAME = 100  # names back from a price
 DEEPEST = 4  # names in one plan's label
 
 
@@ -34,6 +38,10 @@ class Block(NamedTuple):
         return HEADINGS.index(self.element.tag) + 1 if self.element.tag in HEADINGS else 0
 
     @property
+    def classes(self) -> set[str]:
+        return set(words_in_name(self.element.get("class", "")))
+
+    @property
     def style(self) -> tuple[str, str, int]:
         """Equal for blocks that are set alike."""
         return self.element.tag, self.element.get("class", ""), len(self.holders)
@@ -50,6 +58,8 @@ class Outline:
             for holder in block.holders:
                 self.spans[holder] = range(self.spans.get(holder, [position])[0], position + 1)
         self._prices = [position for position, block in enumerate(blocks) if _is_price(block.text)]
+        self._names = [at for at, block in enumerate(blocks) if self._prices and _is_name(block)]
+        self._uses = Counter(block.style for block in blocks)
         self._scopes: dict[int, Any] = {}
         self._paths = {position: list(self._names_of(position)) for position in self._prices}
 
@@ -68,10 +78,7 @@ class Outline:
     def plans(self) -> dict[int, str]:
         """The plan of each line that is a price, or that stands in the place of one."""
         paths = {at: self._path(at) for at in self._prices}
-        namesakes: dict[str, list[int]] = defaultdict(list)
-        for at, path in paths.items():
-            namesakes[path[0].text if path else ""].append(at)
-        depths = {at: self._depth(at, paths, namesakes[path[0].text]) for at, path in paths.items() if path}
+        depths = self._depths({at: [name.text for name in path] for at, path in paths.items() if path})
         styles = {paths[at][depth].style for at, depth in depths.items() if depth or not self._own(at)}
         plans = {}
         for at, depth in depths.items():  # a name further out that is set like a plan's is one too
@@ -82,7 +89,7 @@ class Outline:
             plans[at] = ", ".join(name.text for name in path[depth::-1])
         if len(self._prices) == 1 and not plans:
             plans[self._prices[0]] = "Listed price"
-        return plans | dict(self._unpriced(styles))
+        return plans | dict(self._unpriced(styles)) | dict(self._unpriced_rows(plans))
 
     def _own(self, position: int) -> str:
         line = read_price_line(self._blocks[position].text)
@@ -92,20 +99,23 @@ class Outline:
         own = [self._blocks[price]._replace(text=name)] if (name := self._own(price)) else []
         return [*own, *(self._blocks[name] for name in self._paths[price])][:DEEPEST]
 
-    def _depth(self, at: int, paths: dict[int, list[Block]], namesakes: list[int]) -> int:
-        """How many names further out it takes to tell a price from others of its name, as "Input" needs."""
-        if len({self._blocks[each].text for each in namesakes}) == 1 and len(namesakes) < 3:
-            return 0
-        depth = 0
-        for outer, name in enumerate(paths[at][1:], 1):
-            if not all(any(other.text == name.text for other in paths[each]) for each in namesakes):
-                depth = outer
-                if self._is_unique(name.text):
-                    break
-        return depth
-
-    def _is_unique(self, name: str) -> bool:
-        return sum(self._blocks[position].text == name for position in self._scopes) == 1
+    def _depths(self, paths: dict[int, list[str]]) -> dict[int, int]:
+        """How many names further out it takes to tell each price from others of its name, such as "Input"."""
+        together = Counter((path[0], name) for path in paths.values() for name in set(path))
+        readings = Counter(
+            name for name, _ in {(path[0], self._blocks[at].text) for at, path in paths.items()}
+        )
+        uses = Counter(self._blocks[position].text for position in self._scopes)
+        depths = {}
+        for at, (nearest, *above) in paths.items():
+            namesakes = together[nearest, nearest]
+            telling = [depth for depth, name in enumerate(above, 1) if together[nearest, name] < namesakes]
+            unique = [depth for depth in telling if uses[above[depth - 1]] == 1]
+            if namesakes < 3 and readings[nearest] == 1:  # alone, or shown twice
+                depths[at] = int(bool(above and TIER.match(nearest)))
+            else:
+                depths[at] = min(unique, default=max(telling, default=0))
+        return depths
 
     def _names_of(self, price: int) -> Iterator[int]:
         """Outwards from a price, the name that each element around it gives to it."""
@@ -116,29 +126,36 @@ class Outline:
             if shared and not named and child is not None and (name := self._heading_after(price, child)):
                 self._scopes[name], named = child, True
                 yield name
-            lead = range(max(span.start, end - FARTHEST_NAME), end)
+            last = bisect_left(self._names, end)
+            lead = self._names[max(bisect_left(self._names, span.start), last - FARTHEST_NAME) : last]
             own = [at for at in lead if self._is_own(at, holder, child)]
-            if (name := self._name_among(own, span, end, named)) is not None:
+            name = self._name_among(own, span, end, named)
+            if name is not None and not self._is_superseded(name, end):
                 self._scopes[name], named = holder, True
                 yield name
             end, child = span.start, holder
 
+    def _is_superseded(self, name: int, end: int) -> bool:
+        """Whether a heading as high as the name, though too long to be one, stands between it and a price."""
+        level = self._blocks[name].level
+        between = self._blocks[name + 1 : end]
+        return any(
+            0 < each.level <= level and not _is_price(each.text) and not opens_terms(each.text)
+            for each in between
+        )
+
     def _heading_after(self, price: int, card: Any) -> int | None:
         below = range(price + 1, min(self.spans[card].stop, price + 4))
         alone = self._prices_in(self.spans[card]) == 1 and self.spans[card].start >= price - 1
-        opens = len(card.getparent().xpath("h2 | h3 | h4 | h5")) == 0
-        headings = (at for at in below if self._blocks[at].level and _is_name(self._blocks[at]))
-        return next(headings, None) if alone and opens else None
+        found = next((at for at in below if self._blocks[at].level and _is_name(self._blocks[at])), None)
+        return found if found and alone and not card.xpath("../h2 | ../h3 | ../h4 | ../h5") else None
 
     def _prices_in(self, span: range) -> int:
         return bisect_left(self._prices, span.stop) - bisect_left(self._prices, span.start)
 
     def _is_own(self, position: int, holder: Any, card: Any) -> bool:
-        """Whether a line is a name that belongs to the holder itself, and not to another card in it."""
-        block = self._blocks[position]
-        if not _is_name(block):
-            return False
-        holders = block.holders
+        """Whether a name belongs to the holder itself, and not to another card in it."""
+        holders = self._blocks[position].holders
         if holders[0] is holder:
             return True
         part = holders[holders.index(holder) - 1]
@@ -155,6 +172,10 @@ class Outline:
             last = headings[-1]
             subtitle = last - 1 in headings and 2 < self._blocks[last - 1].level < self._blocks[last].level
             return last - 1 if subtitle else last
+        names = [at for at in names if self._blocks[at].classes & NAME_CLASSES] or names
+        uses = [self._uses[self._blocks[at].style] for at in names[:2]]
+        if len(uses) == 2 and uses[0] == 1 < uses[1]:  # a badge that only one card has
+            names = names[1:]
         opening = [
             at for at in names[:1] if at <= span.start + 2 and not self._prices_in(range(span.start, at))
         ]
@@ -178,6 +199,15 @@ class Outline:
                     self._scopes[name] = _shared(above, block)
                     yield at, above.text
                     break
+
+    def _unpriced_rows(self, plans: dict[int, str]) -> Iterator[tuple[int, str]]:
+        """The same in a table or a list, beside rows that hold just a plan's name and its price."""
+        lists = {self._blocks[at].holders[1] for at in plans if self._own(at) and ", " not in self._own(at)}
+        for at, block in enumerate(self._blocks):
+            if block.element.tag in ("tr", "li") and block.holders[1] in lists:
+                name, value = read_stand_in(block.text)
+                if name and ", " not in name and stand_in(value) in FREE | UNPRICED:
+                    yield at, name
 
     def _is_set_like_a_plan(self, position: int, styles: set[Any]) -> bool:
         block = self._blocks[position]
@@ -209,19 +239,15 @@ def _is_price(text: str) -> bool:
 
 def _is_name(block: Block) -> bool:
     text, tag = block.text, block.element.tag
-    if (
-        len(text) > 40
-        or len(text.split()) > 5
-        or text[-1] in ".:!?"
-        or tag in ("li", "button", "tr", "h1", "label")
-    ):
+    if len(text) > 40 or len(text.split()) > 5 or text[-1] in ".:!?" or not re.search(r"[^\W\d]", text):
         return False
-    if MONEY.search(text) or "%" in text or not re.search(r"[^\W\d]", text) or opens_terms(text):
+    if tag in ("button", "tr", "h1", "label") or (tag == "li" and block.classes.isdisjoint(NAME_CLASSES)):
         return False
-    is_link = not block.level and block.element.xpath("a | ancestor::a[count(*) < 2] | ancestor::button")
-    is_lead = FROM.fullmatch(text) or EMPHASIS.fullmatch(text)
-    is_stand_in = stand_in(text) in BADGES | UNPRICED - {"custom"}
-    return not (is_link or is_lead or is_stand_in or PRICING.intersection(words_in(text)))
+    is_control = block.element.xpath("a | ancestor::a[count(*) < 2] | ancestor::button")
+    if not block.level and (is_control or not block.classes.isdisjoint(BADGE_CLASSES)):
+        return False
+    about_price = MONEY.search(text) or "%" in text or opens_terms(text) or is_lead(text)
+    return not (about_price or stand_in(text) in BADGES | UNPRICED - {"custom"} or says(text, PRICING))
 
 
 def _shared(first: Block, second: Block) -> Any:

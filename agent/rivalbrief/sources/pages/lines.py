@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from rivalbrief.domain.prices import Billing
-from rivalbrief.sources.pages.labels import Block, Outline
+from rivalbrief.sources.pages.labels import BLOCK_TAGS, Block, Outline
 from rivalbrief.sources.pages.money import MONEY, SIGN
-from rivalbrief.sources.pages.terms import FROM
-from rivalbrief.sources.pages.typesetting import BILLING, BLOCK_TAGS
+from rivalbrief.sources.pages.switches import BILLING
+from rivalbrief.sources.pages.terms import FROM, read_terms
 from rivalbrief.sources.pages.vocabulary import listed
 from rivalbrief.text.markup import one_line
 
@@ -95,7 +95,8 @@ def _row_lines(row: Any) -> list[str]:
     table = next(row.iterancestors("table"), row)
     top = next(table.iter("tr"))
     header = _cells(top) if top is not row and top.xpath("th[2] | parent::thead") else []
-    if len(header) != len(cells) or len(cells) < 3 or MONEY.search(cells[0]):
+    narrow = len(cells) < 3 and not (header and any(read_terms(header[-1])))
+    if len(header) != len(cells) or narrow or MONEY.search(cells[0]):
         return [" | ".join(filter(None, cells))] if any(cells) else []
     lines = []
     for column, cell in zip(header[1:], cells[1:], strict=True):

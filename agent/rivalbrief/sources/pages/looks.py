@@ -1,10 +1,11 @@
 """Adds one look at a page to its history."""
 
+import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.prices import Offer
+from rivalbrief.domain.prices import UNREAD, Offer
 from rivalbrief.sources.pages.changes import Difference, differences
 from rivalbrief.sources.pages.compare import paired, price_moves, same_price
 from rivalbrief.sources.pages.describe import describe
@@ -22,25 +23,18 @@ MOST_ENTRIES = 50  # of one look
 def with_look(history: History | None, page: Page, name: str, taken: date, as_of: date) -> History:
     """`taken` is the day of the look, and `as_of` the day on which what it finds is dated."""
     changes, tables = (history.changes, history.tables) if history else ((), ())
-    if history and not (tables or history.entries) and _was_not_the_page(history, page):
+    if history and history.format == 1 and _was_not_the_page(history, page):
         history = None
     if page.entries:
         changes += tuple(_new_entries(history, page, name, as_of))
     elif history:
-        lines, table, found = list(history.lines), list[TableRow](), list[Difference]()
-        unknown = False
         if history.format == 1:
-            lines, unknown = upgraded(lines, page)
-        if page.about_prices or tables:
-            table = read_table(lines)
-        if unknown:
-            found, table = (
-                [Difference(offer.plan, "", line, present=True) for offer, line in page.table],
-                page.table,
-            )
-        elif history.format == 1:
-            tables = _with_table(tables, [row.offer for row in table], history.as_of)
-        if found := found + page_differences(lines, table, page):
+            lines, table, unknown = upgraded(history.lines, page)
+            tables = () if unknown else _with_table((), [row.offer for row in table], history.as_of)
+        else:
+            lines, table, unknown = list(history.lines), read_table(history.lines) if tables else [], []
+        found = [Difference(offer.plan, "", line, present=True) for offer, line in unknown]
+        if found := found + _differences(lines, table, page):
             changes += (describe(name, page, found, (history.taken, taken), as_of),)
     return History(
         url=page.url,
@@ -55,30 +49,36 @@ def with_look(history: History | None, page: Page, name: str, taken: date, as_of
     )
 
 
-def page_differences(lines: Sequence[Line], table: Sequence[TableRow], page: Page) -> list[Difference]:
+def _differences(lines: Sequence[Line], table: Sequence[TableRow], page: Page) -> list[Difference]:
     """The moves between two tables, and then the changed lines that the tables do not account for."""
     old, new = dict(table), dict(page.table)
     moves = price_moves(list(old), list(new))
-    if (not old and any(MONEY.search(line.text) for line in lines)) or not new:
+    if not new or (not old and any(MONEY.search(line.text) for line in lines)):
         moves = []  # prices that could not be read before, or cannot be now, have not come or gone
-    steady = [
-        (a, b)
-        for a, b in paired(list(old), list(new))
-        if a and b and same_price(a, b) and a.amount is not None
-    ]
-    known_before = {"", *(old[a] for a, _ in [*moves, *steady] if a)}
-    known_after = {"", *(new[b] for _, b in [*moves, *steady] if b)}
+    known = moves + [(a, b) for a, b in paired(list(old), list(new)) if a and b and same_price(a, b)]
+    before, after = _other_figures(old, [a for a, _ in known]), _other_figures(new, [b for _, b in known])
     found = [
         Difference(offer.plan, old[a] if a else "", new[b] if b else "", (a, b))
-        for a, b in moves
+        for a, b in sorted(moves, key=lambda move: not all(move))
         if (offer := b or a)
     ]
-    found.sort(key=lambda each: not (each.before and each.after))
     return found + [
         each
         for each in differences(lines, page.lines)
-        if not (each.before in known_before and each.after in known_after) or each.changes_a_number
+        if each.before not in before
+        or each.after not in after
+        or (before[each.before] and after[each.after] and before[each.before] != after[each.after])
     ]
+
+
+def _other_figures(table: dict[Offer, str], offers: Sequence[Offer | None]) -> dict[str, list[str]]:
+    """The lines of these offers, each with the numbers in it that are not their amounts."""
+    rest = {"": ""}
+    for offer in offers:
+        if offer and offer.written != UNREAD:
+            line = table[offer]
+            rest[line] = rest.get(line, line).replace(offer.written.removeprefix("from "), "", 1)
+    return {line: re.findall(r"\d+", text) for line, text in rest.items()}
 
 
 def _was_not_the_page(history: History, page: Page) -> bool:

@@ -15,6 +15,7 @@ from rivalbrief.sources.pages.terms import (
     Terms,
     opens_terms,
     read_price_line,
+    read_stand_in,
     read_terms,
 )
 from rivalbrief.sources.pages.vocabulary import any_of, words_in
@@ -47,8 +48,9 @@ def read_table(lines: Sequence[Line]) -> list[TableRow]:
 
 def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
     if not MONEY.search(line.text):
-        free = stand_in(line.text) in FREE
-        yield TableRow(Offer(plan=line.plan, amount=0 if free else None, written=line.text), line.text)
+        written = read_stand_in(line.text)[1]
+        free = stand_in(written) in FREE
+        yield TableRow(Offer(plan=line.plan, amount=0 if free else None, written=written), line.text)
         return
     if not (price := read_price_line(line.text)):
         yield TableRow(_unread(line.plan), line.text)

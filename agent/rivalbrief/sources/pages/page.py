@@ -46,7 +46,7 @@ def read_watched_page(html: str, url: str) -> Page:
     table = read_table(lines)
     if not any(row.offer.amount for row in table) and not says(f"{url} {title}", PRICING):
         table = []
-    named = says(f"{url} {title}", listed("changelog")) and not says(urlsplit(url).path, PRICING)
+    named = says(f"{url} {title}", listed("changelog")) and not says(f"{urlsplit(url).path} {title}", PRICING)
     entries = read_entries(blocks, outline, named) if named or not table else []
     return Page(html, url, title, lines, [] if entries else table, entries)
 

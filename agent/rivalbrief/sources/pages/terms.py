@@ -24,6 +24,7 @@ ONCE = re.compile(rf"\b{any_of(listed('once'))}\b", re.IGNORECASE)
 TAX = re.compile(
     r"(?:\+|\b(?:plus|ex|excl|incl|inc|zzgl|inkl)\b\.?) ?(?:vat|gst|tax|mwst)\w*\.?|\b(?:ht|ttc)\b", re.I
 )
+ALLOWANCE = re.compile(r"for (?:up to )?\d+ (?!day|week|month|year)")
 MARKS = " *†‡¹²³⁴⁵⁶⁷⁸⁹(),.;:|·•–—-"
 OPENS_TERMS = re.compile(
     rf"(?:{any_of(CODES)} ?)?(?:{_PER}|(?:(?:if|when|bei) )?{any_of({*ADVERBS, *BILLED} - {'plan'})}\b"
@@ -65,7 +66,7 @@ def read_price_line(text: str) -> PriceLine | None:
     starting = bool(FROM.search(lead)) or (rest.startswith("+") and not TAX.match(rest))
     named = _name(EMPHASIS.sub("", FROM.sub("", lead)).strip())
     rest = TAX.sub("", rest).lstrip(MARKS + "+")
-    if named is None or (rest and not opens_terms(rest)) or (more and not rest):
+    if named is None or (rest and not (opens_terms(rest) or ALLOWANCE.match(rest))) or (more and not rest):
         return None
     remark = (
         {*words_in(rest)} - {*words_in(read_terms(rest).unit)} - {"including", "includes", "minimum", "min"}
@@ -73,6 +74,18 @@ def read_price_line(text: str) -> PriceLine | None:
     if remark & NOT_A_PRICE and not (remark & NOT_A_PRICE <= {"save"} and "%" in rest):
         return None
     return PriceLine(named[0], first[0], starting, read_terms(rest).over(named[1]))
+
+
+def read_stand_in(text: str) -> tuple[str, str]:
+    """The name and the value of a line such as "Scale: Contact us" or "Scale | Custom"."""
+    name, *rest = re.split(r": | [|–—] ", text)
+    named = _name(f"{name}:") if rest else None
+    return (named[0], rest[-1]) if named else ("", text)
+
+
+def is_lead(text: str) -> bool:
+    """Whether it is a word such as "from" or "only", which stands before an amount."""
+    return bool(FROM.fullmatch(text) or EMPHASIS.fullmatch(text))
 
 
 def opens_terms(text: str) -> bool:
@@ -90,7 +103,7 @@ def read_terms(text: str) -> Terms:
     """From the first sentence, up to any alternative or offer of a saving."""
     text = re.split(r"(?<=\w{3})\. |;| or (?!(?i:annual|year|month))|(?i:\bsave\b)", f"{text} ")[0]
     period, units = "once" if ONCE.search(text) else "", []
-    lead, *parts = PER.split(text)
+    lead, *parts = PER.split(re.sub(rf"(?i) (?:and|und|et|y) (?={any_of(PERIODS)}\b)", " / ", text))
     units += [word for word in words_in(lead)[:1] if word in PEOPLE]
     for part in parts:
         words = re.findall(r"\d[\d,.]*\w*|[^\W\d][\w-]*|[,(]", part)
@@ -111,7 +124,9 @@ def _name(lead: str) -> tuple[str, Terms] | None:
     """A name, and the terms that stand in it, as in a table's "Pro, Price per month:"."""
     name = lead.rstrip(MARKS.replace(")", ""))
     set_off = lead.endswith((":", "–", "—", "-"))
-    if not set_off and not all(word[0].isupper() or word[0].isdigit() for word in name.split()):
+    if not set_off and not all(
+        word[0].isupper() or word[0].isdigit() or word == "plan" for word in name.split()
+    ):
         return None
     if len(name) > LONGEST_NAME or ({*words_in(name)} - {"free", "max"}) & NOT_A_PRICE:
         return None

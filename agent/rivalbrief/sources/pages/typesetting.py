@@ -4,22 +4,17 @@ import re
 from copy import deepcopy
 from typing import Any
 
-from rivalbrief.sources.pages.labels import BADGES, HEADINGS, PRICING
+from rivalbrief.sources.pages.labels import BADGES, BLOCK_TAGS, PRICING
 from rivalbrief.sources.pages.money import MONEY, SIGN
-from rivalbrief.sources.pages.terms import ADVERBS
-from rivalbrief.sources.pages.vocabulary import VOCABULARY, words_in
-from rivalbrief.text.markup import BLOCKS, one_line
+from rivalbrief.sources.pages.switches import SHORT, mark_billing, split_switches
+from rivalbrief.sources.pages.terms import NOT_A_PRICE, is_lead, opens_terms, read_price_line
+from rivalbrief.sources.pages.vocabulary import VOCABULARY, words_in, words_in_name
+from rivalbrief.text.markup import one_line
 
-BILLING = "data-rivalbrief-billing"
-"""The attribute that says which position of a monthly or annual switch shows an element."""
-BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, "caption", "details", "summary", "button", "label", "form"}
 FORMER = re.compile(rf"\b(?:{VOCABULARY['former'].replace(chr(10), '')})\b")
 STRUCK_CLASS = re.compile(r"\.([\w-]{1,80})\s*\{[^{}]{0,400}line-through")
-HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
-HIDDEN_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "sr-only", "visually-hidden"}
 CENTS_CLASSES = {"cents", "cent", "decimal", "decimals", "fraction"}
 FOOTNOTE = re.compile(r"[\[(]?\d(?:, ?\d)*[\])]?|\[\d\d\]")
-SHORT = 160  # characters; a longer element is more than a price
 
 
 def settle_prices(tree: Any) -> None:
@@ -27,26 +22,24 @@ def settle_prices(tree: Any) -> None:
     for element in tree.xpath("//body//*[@class or @style]"):
         if _is_former(element, struck):
             element.drop_tree()
+    split_switches(tree)
     for element in tree.xpath("//body//*[not(self::script or self::style)][string-length(.) < 12]"):
         if element.getparent() is not None:
             _settle_small_print(element)
     for table in tree.xpath("//table[.//tr]"):
         _settle_header(table)
-    prices = [
-        each
-        for each in tree.xpath(f"//body//*[string-length(normalize-space()) < {SHORT}]")
-        if _is_price(each)
-    ]
-    words = {ADVERBS[word] for word in words_in(tree.text_content()) if word in ADVERBS}
-    switched = _mark_billing(prices) or len(words) == 2
-    for element in prices:
-        _part_from_neighbours(element, switched)
+    short = tree.xpath(f"//body//*[string-length(normalize-space()) < {SHORT}]")
+    priced = {each for each in short if MONEY.search(one_line(each.text_content()))}
+    prices = [each for each in short if each in priced and priced.isdisjoint(each)]
+    mark_billing(prices)
+    for price in prices:
+        _part_from_other_words(price)
 
 
 def _class_words(element: Any) -> list[str]:
     """Without classes such as "hover:line-through", which hold only at times."""
     names = [name for name in element.get("class", "").split() if ":" not in name]
-    return [" ".join(words_in(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))) for name in names]
+    return [" ".join(words_in_name(name)) for name in names]
 
 
 def _is_former(element: Any, struck: set[str]) -> bool:
@@ -127,56 +120,14 @@ def _settle_header(table: Any) -> None:
             cell.text = MONEY.split(text)[0]
 
 
-def _is_price(element: Any) -> bool:
-    """Whether it is the smallest element that holds a whole amount."""
-    return bool(MONEY.search(one_line(element.text_content()))) and not any(
-        MONEY.search(one_line(child.text_content())) for child in element
-    )
-
-
-def _mark_billing(prices: list[Any]) -> bool:
-    """Classes and attributes count only where they name both positions of a switch."""
-    hints = {price: next(filter(None, map(_hint, [price, *price.iterancestors()])), "") for price in prices}
-    switched = {"monthly", "annually"} <= set(hints.values())
-    for price, hint in hints.items() if switched else ():
-        price.set(BILLING, hint)
-    return switched
-
-
-def _hint(element: Any) -> str:
-    attributes = " ".join(
-        f"{name} {value}" for name, value in element.items() if name not in ("href", "style")
-    )
-    words = words_in(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", attributes[:500]))
-    kinds = {ADVERBS[word] for word in words if word in ADVERBS}
-    if "per" not in words:
-        kinds |= {kind for word, kind in (("month", "monthly"), ("year", "annually")) if word in words}
-    return kinds.pop() if len(kinds) == 1 else ""
-
-
-def _is_hidden(element: Any) -> bool:
-    classes = element.get("class", "").split()
-    at_some_width = any(re.search(r"[:-](?:block|flex|inline|grid)", name) for name in classes)
-    return (
-        element.get("hidden") is not None
-        or bool(HIDDEN_STYLE.search(element.get("style", "")))
-        or (not HIDDEN_CLASSES.isdisjoint(classes) and not at_some_width)
-    )
-
-
-def _part_from_neighbours(price: Any, switched: bool) -> None:
-    """Each position of a switch gets its own line. With no switch, a hidden amount beside another goes."""
-    for element in [price, *price.iterancestors()][:3]:
-        parent = element.getparent()
-        others = [] if parent is None else [each for each in parent if each is not element]
-        rivals = [each for each in others if MONEY.search(each.text_content())]
-        if not rivals and not (parent is not None and MONEY.search(parent.text or "")):
-            continue
-        if _is_hidden(element) and not switched and not (rivals and all(map(_is_hidden, rivals))):
-            if len(element.text_content().strip()) < 40:
-                element.drop_tree()
-        elif element.tag not in BLOCK_TAGS | {"td", "th"} and (
-            price.get(BILLING) or any(map(_is_hidden, [element, *rivals]))
-        ):
-            element.tag = "div"
+def _part_from_other_words(price: Any) -> None:
+    """A card made of inline elements has its name, price and button on one line, unless they are parted."""
+    parent = price.getparent()
+    if price.tag in BLOCK_TAGS or (parent.text or "").strip() or parent.tag == "tr":
         return
+    for other in parent:
+        text = one_line(other.text_content())
+        own_words = text[:1].isupper() and NOT_A_PRICE.isdisjoint({*words_in(text)} - {"free", "max"})
+        belongs = MONEY.search(text) or SIGN.match(text) or opens_terms(text) or read_price_line(f"$1 {text}")
+        if (own_words or "%" in text) and not (belongs or is_lead(text) or (other.tail or "").strip()):
+            other.tag = other.tag if other.tag in BLOCK_TAGS else "button" if other.tag == "a" else "div"

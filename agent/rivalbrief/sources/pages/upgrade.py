@@ -3,27 +3,50 @@
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 from itertools import takewhile
+from typing import NamedTuple
 
+from rivalbrief.sources.pages.labels import FREE, UNPRICED, stand_in
 from rivalbrief.sources.pages.lines import Line, read_blocks
 from rivalbrief.sources.pages.money import MONEY, sums_in
+from rivalbrief.sources.pages.offers import TableRow, read_table
 from rivalbrief.sources.pages.page import Page
-from rivalbrief.sources.pages.terms import read_price_line
+from rivalbrief.sources.pages.terms import read_price_line, read_stand_in
 from rivalbrief.sources.webpage import parse_html
 
 SUM = "\0"  # stands for any amount
 
 
-def upgraded(old: Sequence[Line], page: Page) -> tuple[list[Line], bool]:
-    """The old lines as they would be read now, and whether prices changed from unknown amounts."""
-    old = list(_with_headings_apart(old, page.lines))
-    unsettled = [block.text for block in read_blocks(parse_html(page.html))]
-    now = [line.text for line in page.lines]
-    if _sums(unsettled) == _sums(now):
-        return list(_with_plans(old, page.lines)), False
-    # This page sets its prices in a way that format 1 misread, so only today's can be trusted.
-    plain = [line for line in _with_plans(old, page.lines) if not (MONEY.search(line.text) or line.plan)]
-    lines = plain + [line for line in page.lines if MONEY.search(line.text) or line.plan]
-    return lines, sorted(_sums([line.text for line in old])) != sorted(_sums(unsettled))
+class Upgraded(NamedTuple):
+    lines: list[Line]
+    """As they would be read now."""
+    table: list[TableRow]
+    unknown: list[TableRow]
+    """Today's prices that may have changed, from amounts that cannot be known."""
+
+
+def upgraded(old: Sequence[Line], page: Page) -> Upgraded:
+    lines = list(_with_plans(list(_with_headings_apart(old, page.lines)), page.lines))
+    was = _sums([line.text for line in old])
+    unsettled = _sums([block.text for block in read_blocks(parse_html(page.html))])
+    # Format 1 read today's page rightly only if rewriting how its prices are set makes no difference.
+    misread = unsettled != _sums([line.text for line in page.lines]) or any(
+        line.billing for line in page.lines
+    )
+    if was != unsettled and not misread:
+        table, words = read_table(lines) if page.about_prices else [], " ".join(line.text for line in old)
+        plans = {row.offer.plan for row in table}
+        unread = [row for row in page.table if row.offer.plan not in plans and row.offer.plan in words]
+        return Upgraded(lines, table + unread, [])
+    lines = [line for line in lines if not _is_priced(line)] + list(filter(_is_priced, page.lines))
+    if sorted(was) == sorted(unsettled):
+        return Upgraded(lines, page.table, [])
+    new = [row for row in page.table if not set(sums_in(row.line)) <= set(was)]
+    return Upgraded(lines, page.table, new or page.table)
+
+
+def _is_priced(line: Line) -> bool:
+    stands_in = stand_in(read_stand_in(line.text)[1]) in FREE | UNPRICED
+    return bool(line.plan or stands_in or MONEY.search(line.text))
 
 
 def _sums(texts: Sequence[str]) -> list[tuple[float, str]]:

@@ -3,11 +3,13 @@
 import re
 import tomllib
 from collections.abc import Iterable
+from functools import cache
 from importlib.resources import files
 
 VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 
 
+@cache
 def listed(name: str) -> frozenset[str]:
     entries = VOCABULARY[name]
     return frozenset(entries.split() if isinstance(entries, str) else entries)
@@ -25,6 +27,11 @@ def any_of(phrases: Iterable[str]) -> str:
 
 def words_in(text: str) -> list[str]:
     return re.findall(r"[^\W_]+", text.casefold())
+
+
+def words_in_name(name: str) -> list[str]:
+    """Of a class such as "price--compareAt"."""
+    return words_in(re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name))
 
 
 def says(text: str, phrases: Iterable[str]) -> bool:

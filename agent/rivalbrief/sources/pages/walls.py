@@ -44,6 +44,8 @@ def check_page(page: Page, reached: str, history: History | None, snapshot: str)
     has_money = any(MONEY.search(line.text) for line in page.lines)
     if history and history.had_prices and not page.table and not has_money:
         raise ValueError(f"its plans and prices are gone, as on a page that did not load. {afresh}")
+    if history and history.entries:
+        raise ValueError(f"its entries are gone, as on a page that did not load. {afresh}")
     if page.about_prices and not (page.table or has_money or says(_text(page.lines), UNPRICED)):
         raise Unwatchable("it shows no prices, perhaps because a script fills them in")
     if history and is_another_page(history.lines, page.lines) and not wall_in(history.lines):
@@ -60,8 +62,11 @@ def wall_in(lines: Sequence[Line], title: str = "") -> str:
         for line in lines
     ):
         return "a loading screen"
-    text = f"{title} {_text(lines) if small else ''}"
-    return next((wall for wall, phrases in VOCABULARY["walls"].items() if says(text, phrases)), "")
+    for wall, phrases in VOCABULARY["walls"].items():
+        said = sum(says(_text(lines), [phrase]) for phrase in phrases) if small else 0
+        if says(title, phrases) or said >= (1 if _size(lines) < SMALL / 3 else 2):
+            return wall
+    return ""
 
 
 def is_another_page(before: Sequence[Line], after: Sequence[Line]) -> bool:
