@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
+from typing import ClassVar
 
 from jinja2 import BaseLoader, Environment, StrictUndefined, TemplateNotFound, TemplateSyntaxError
 from jinja2.bccache import Bucket, BytecodeCache
@@ -75,7 +76,8 @@ class Templates:
             text = self.render(name, context)
             titles[name] += split(text).bodies if name.endswith(".md") else ()
         self.render("email.html", {"blocks": [], "news": [], "attached": [], "address": ""})
-        warnings, usable = [], self._loader.used | {path.name for path in bundled("templates").iterdir()}
+        warnings: list[str] = []
+        usable = self._loader.used | {path.name for path in bundled("templates").iterdir()}
         for kind in KINDS:
             layout = self.layout(kind)
             warnings += layout.warnings(
@@ -145,8 +147,20 @@ class Compiled(BytecodeCache):
 COMPILED: dict[object, Compiled] = defaultdict(Compiled)  # by the way of escaping, which is compiled in
 
 
+class Sandbox(ImmutableSandboxedEnvironment):
+    """Whether an attribute is safe depends only on its owner's type. Asking took a third of the rendering."""
+
+    _safe: ClassVar[dict[tuple[type, str], bool]] = {}
+
+    def is_safe_attribute(self, obj: object, attr: str, value: object) -> bool:
+        key = type(obj), attr
+        if key not in self._safe:
+            self._safe[key] = super().is_safe_attribute(obj, attr, value)
+        return self._safe[key]
+
+
 def environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Environment:
-    jinja = ImmutableSandboxedEnvironment(
+    jinja = Sandbox(
         loader=loader,
         undefined=StrictUndefined,
         autoescape=True,  # which also marks a macro's output as finished, so that nothing is escaped twice

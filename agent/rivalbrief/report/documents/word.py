@@ -139,7 +139,7 @@ class WordWriter:
         self._document.add_paragraph().paragraph_format.space_after = Pt(0)
 
     def _grid(self, rows: int, widths: list[Cm]) -> WordTable:
-        table = self._document.add_table(rows, len(widths))
+        table: WordTable = self._document.add_table(rows, len(widths))
         table.autofit = False
         for column, width in zip(table.columns, widths, strict=True):
             column.width = width
@@ -191,7 +191,7 @@ def small(run: Run) -> Run:
 
 
 def tight(cell: _Cell, space: Pt = Pt(0)) -> WordParagraph:  # noqa: B008
-    paragraph = cell.paragraphs[0]
+    paragraph: WordParagraph = cell.paragraphs[0]
     layout = paragraph.paragraph_format
     layout.space_before, layout.space_after, layout.line_spacing = space, space, 1
     return paragraph
