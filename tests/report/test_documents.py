@@ -2,6 +2,7 @@
 
 import io
 import shutil
+import tomllib
 
 import docx
 import pypdfium2
@@ -164,11 +165,19 @@ def test_a_file_that_cannot_be_used_is_named_and_the_brief_still_comes(tmp_path,
     assert LAUNCH.headline in word_text(published(tmp_path, BRIEF, formats=("docx",)))
 
 
+@pytest.mark.parametrize("kind", ["brief", "dossier"])
+def test_every_listed_synonym_names_a_section(tmp_path, own, kind):
+    listed = tomllib.loads((bundled("templates") / "headings.toml").read_text("utf-8"))[kind]
+    (own / f"{kind}.md").write_text("".join(f"## {names[-1]}\n" for names in listed.values()))
+    assert warnings(tmp_path) == []
+
+
 def test_the_examples_change_nothing_until_edited_and_then_every_heading_is_used(tmp_path, own):
     plain = word_text(published(tmp_path, BRIEF, formats=("docx",)))
     shutil.copytree(bundled("templates"), own, dirs_exist_ok=True)
     assert word_text(published(tmp_path, BRIEF, formats=("docx",))) == plain
     example = docx.Document(own / "brief.docx")
+    example.add_heading("Contact")
     example.add_paragraph("Ours.")
     example.save(own / "brief.docx")
     (own / "brief.md").write_text((own / "brief.md").read_text("utf-8") + "Ours.", "utf-8")

@@ -14,7 +14,7 @@ BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
 COLUMNS = (
     "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
     "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
-    "top", "story", "facts", "priorities", "edits",
+    "top", "story", "facts", "priorities", "edits", "draft",
 )  # fmt: skip
 
 
@@ -37,7 +37,7 @@ def events_csv(report: Report) -> str:
             report.top.index(event.id) + 1 if event.id in report.top else "",
             event.story,
             " | ".join(fact.headline for fact in event.facts),
-            *("; ".join(event.priorities), "; ".join(event.edits)),
+            *("; ".join(event.priorities), "; ".join(event.edits), "yes" if report.draft else ""),
         )
         writer.writerow(spreadsheet_text(str(cell)) for cell in row)
     return BYTE_ORDER_MARK + file.getvalue()

@@ -13,7 +13,15 @@ from pydantic import TypeAdapter
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.documents.blocks import Heading, Picture, parse, without_charts
 from rivalbrief.report.documents.pdf import pdf
-from rivalbrief.report.documents.sections import OutlineEntry, SectionNames, fill_markdown, headings, split
+from rivalbrief.report.documents.sections import (
+    OWN_TEXT,
+    OutlineEntry,
+    SectionNames,
+    Sections,
+    fill_markdown,
+    headings,
+    split,
+)
 from rivalbrief.report.documents.word_template import WordTemplate
 from rivalbrief.text.decoding import read_text
 from rivalbrief.workspace.bundled import bundled
@@ -43,7 +51,7 @@ class Layout:
         if not (path := self._changed(f"{self._name}.md")):
             return manuscript.markdown
         template, sections = self._text(path), split(manuscript.markdown, manuscript.extra)
-        filled = fill_markdown(template, sections, self._names(sections.bodies))
+        filled = fill_markdown(template, sections, self._names(sections))
         return filled or f"{template.rstrip()}\n\n{manuscript.markdown}"
 
     def files(self, manuscript: Manuscript, formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
@@ -73,13 +81,13 @@ class Layout:
         sections = split(manuscript.markdown, manuscript.extra)
         if not own:
             document.clear()
-        if not (own and document.fill(sections, self._names(sections.bodies))):
+        if not (own and document.fill(sections, self._names(sections))):
             document.append(parse(markdown))
         return document
 
     def warnings(self, titles: Iterable[str]) -> Iterator[str]:
         """What cannot be used of the team's files, given every section that this kind can have."""
-        names = self._names(titles)
+        names = SectionNames(titles, self._synonyms)
         if path := self._changed(f"{self._name}.md"):
             template = self._text(path)
             yield from self._unused(path, [each.entry for each in headings(template)], names)
@@ -98,7 +106,7 @@ class Layout:
         if unused:
             yield (
                 f"{path}: nothing is put under “{'”, “'.join(unused)}”. Name a section once "
-                f"({'; '.join(names.titles)}), or add your wording to {SYNONYMS} beside it."
+                f"(see docs/templates.md), or list it in {SYNONYMS}, as a synonym or as “{OWN_TEXT}”."
             )
         if not assigned:
             yield f"{path} has no heading that names a section, so the whole report follows its text."
@@ -116,13 +124,17 @@ class Layout:
         path = self._changed(f"{self._name}.md")
         return {block.path for block in parse(self._text(path) if path else "") if isinstance(block, Picture)}
 
-    def _names(self, titles: Iterable[str]) -> SectionNames:
+    def _names(self, sections: Sections) -> SectionNames:
         """A section that has synonyms is known even in a week that lacks it."""
+        return SectionNames([*self._synonyms, *sections.bodies], self._synonyms)
+
+    @cached_property
+    def _synonyms(self) -> dict[str, list[str]]:
         synonyms = read_synonyms(bundled("templates") / SYNONYMS, self._name)
         if path := self._changed(SYNONYMS):
             for title, names in read_synonyms(path, self._name).items():
                 synonyms[title] = [*synonyms.get(title, ()), *names]
-        return SectionNames([*synonyms, *titles], synonyms)
+        return synonyms
 
     def _changed(self, name: str) -> Path | None:
         """The team's file of that name, unless it is still the example that `init` wrote."""

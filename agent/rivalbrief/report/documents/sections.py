@@ -10,6 +10,7 @@ from typing import NamedTuple
 from rivalbrief.report.documents.blocks import MARKDOWN
 
 NOTHING = "Nothing to report.\n"
+OWN_TEXT = "Our own text"  # in headings.toml, the headings that are meant to get no section
 NUMBERING = re.compile(r"^\W*(\d+(\.\d+)*[.):]?|[a-z][.)]|[ivx]+[.)])\s+|\(.*?\)")
 SUBHEADING = re.compile(r"^###(?= )", re.MULTILINE)
 
@@ -29,9 +30,9 @@ class SectionNames:
     """Which section a heading names, allowing for numbering, capitals, a slip of the pen and synonyms."""
 
     def __init__(self, titles: Iterable[str], synonyms: Mapping[str, Sequence[str]]) -> None:
-        self.titles = list(dict.fromkeys(titles))
-        self._known = {plain(name): title for title in self.titles for name in synonyms.get(title, ())}
-        self._known |= {plain(title): title for title in self.titles}
+        titles = [*titles, OWN_TEXT]
+        self._known = {plain(name): title for title in titles for name in synonyms.get(title, ())}
+        self._known |= {plain(title): title for title in titles}
 
     def find(self, heading: str) -> str | None:
         close = difflib.get_close_matches(plain(heading), self._known, 1, cutoff=0.9)
@@ -46,14 +47,15 @@ class SectionNames:
         unused = []
         for place, (level, text) in enumerate(outline):
             groups = place + 1 < len(outline) and outline[place + 1].level > level
-            title = self.find(text)
+            if (title := self.find(text)) == OWN_TEXT:
+                continue
             if (
                 title
                 and title not in sections.values()
                 and not (groups and self.find(outline[place + 1].text))
             ):
                 sections[place] = title
-            elif level and not groups and (place or len(outline) > 1):
+            elif level and not groups:
                 unused.append(text)
         return sections, unused
 
@@ -105,5 +107,5 @@ def fill_markdown(template: str, sections: Sections, names: SectionNames) -> str
         # The team's text under the last heading closes the document. Elsewhere it introduces the section.
         end = found[place + 1].first_line if place + 1 < len(found) else found[place].next_line
         lines.insert(end, f"\n{sections.under(title, found[place].entry.level)}")
-    lines.insert(found[min(assigned)].first_line, f"\n{sections.opening}")
+    lines.insert(found[min(*assigned, 1)].first_line, f"\n{sections.opening}")
     return re.sub(r"\n{3,}", "\n\n", "\n".join([*lines, "", sections.closing])).strip("\n") + "\n"

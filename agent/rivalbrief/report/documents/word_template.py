@@ -77,11 +77,8 @@ class WordTemplate:
             closing = f"\n{sections.closing}" if place == max(assigned) else ""
             for element in reversed(self._writer.write(parse(content + closing))):
                 ends[place].addnext(element)
-        first = min(assigned)
-        while first and 0 < outline[first - 1].level < outline[first].level and first > 1:
-            first -= 1
         for element in self._writer.write(parse(sections.opening)):
-            elements[first].addprevious(element)
+            elements[min(*assigned, 1)].addprevious(element)
         return True
 
     def clear(self) -> None:
