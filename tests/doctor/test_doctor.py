@@ -41,7 +41,7 @@ def test_a_healthy_workspace_is_proved_by_real_retrievals(team, model, web, doct
         "Contoso, Fabrikam" in checks["unmatched rows"]["detail"] and "Monday" in checks["schedule"]["detail"]
     )
     doctor()
-    assert (len(web.requests), len(model.calls)) == (2, 4)  # nothing comes from the cache
+    assert (len(web.requests), len(model.calls)) == (2, 6)  # nothing comes from the cache
     assert "last stage: read back" in team.cli("doctor").stdout
 
 

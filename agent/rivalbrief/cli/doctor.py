@@ -18,7 +18,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
 def command(folder: Path, model: str | None, as_json: bool) -> None:
     """Make a real retrieval through every source and a real call to the model. Exits 1 if any fails.
 
-    It spends up to three web searches and two short model calls.
+    It spends up to three web searches, two short model calls and a long one that tests the window.
 
     \b
     Examples:
