@@ -77,7 +77,9 @@ class SameStory:
         pair = in_order(one, other)
         if pair not in self._known:
             weights = fitted_weights()["same by meaning" if self._embedder else "same by words"]
-            self._known[pair] = _probability(weights, self.features(*pair))
+            features = self.features(*pair)
+            is_numbered_apart = "other edition" in features and "shared sum" not in features  # Q2 is not Q3
+            self._known[pair] = 0.0 if is_numbered_apart else _probability(weights, features)
         return self._known[pair]
 
     def nearest(
@@ -85,6 +87,10 @@ class SameStory:
     ) -> list[list[int]]:
         """For each statement, the places of the few in `among` that are worth comparing with it."""
         return nearest_rows(self._rough(statements), self._rough(among), most)
+
+    def headline_vectors(self, statements: Sequence[Statement]) -> Vectors:
+        """Unit vectors of the headlines alone, half their words and half their meaning."""
+        return self._joined([each.key_words for each in statements], [each.headline for each in statements])
 
     def features(self, earlier: Statement, later: Statement) -> Features:
         """What two statements share and dispute, and all of it again for how far apart they are."""
@@ -106,11 +112,14 @@ class SameStory:
         return (float(self._vectors[one] @ self._vectors[other]) - floor) / span
 
     def _rough(self, statements: Sequence[Statement]) -> Vectors:
-        words = word_vectors([each.words for each in statements])
-        if not self._embedder or not statements:
-            return words
-        self._embed(text for each in statements for text in (each.headline, each.summary))
-        return np.hstack([words, np.array([self._vectors[each.summary] for each in statements])])
+        self._embed(each.headline for each in statements)  # at once, since a server is asked in batches
+        return self._joined([each.words for each in statements], [each.summary for each in statements])
+
+    def _joined(self, words: Sequence[frozenset[str]], texts: Sequence[str]) -> Vectors:
+        if not self._embedder or not texts:
+            return word_vectors(words)
+        self._embed(texts)
+        return np.hstack([word_vectors(words), [self._vectors[text] for text in texts]]) / math.sqrt(2)
 
     def _embed(self, texts: Iterable[str]) -> None:
         if self._embedder and (missing := [text for text in texts if text not in self._vectors]):
@@ -283,7 +292,8 @@ def _probability(weights: Features, features: Features) -> float:
     return 1 / (1 + math.exp(-max(-30.0, total)))
 
 
-def _mass(words: Iterable[str]) -> float:
+@lru_cache(20_000)
+def _mass(words: frozenset[str]) -> float:
     return math.fsum(rarity(word) ** 2 for word in words)
 
 

@@ -17,6 +17,7 @@ from rivalbrief.stories.outlets import count_outlets
 from rivalbrief.stories.ranking import importance
 
 MOST_READ = 3  # articles of one story
+FURTHER = 8  # how many times less a story's second article is worth than its first
 FULL_TEXT = 600  # characters, below which an article is a teaser
 
 
@@ -91,7 +92,8 @@ def shortlist_stories(
             story.weight, story.outlets, any(map(partial(is_own, competitor), story.articles))
         )
 
-    return Shortlist((*changes, *_within(sorted(stories, key=lambda each: -worth(each)), limit)))
+    stories.sort(key=worth, reverse=True)
+    return Shortlist((*changes, *_within(stories, list(map(worth, stories)), limit)))
 
 
 def _story(
@@ -132,11 +134,12 @@ def _freshness(statement: Statement, chosen: Sequence[Statement], model: SameSto
     return 1 + 0.5 * bool(amounts) + 2 * min(new_turn(each, statement) for each in chosen)
 
 
-def _within(stories: Sequence[Story], limit: int) -> list[Story]:
-    """Every story gets one article before any gets a second, the weightiest first."""
-    spare, fitted = limit - len(stories), []
-    for place, story in enumerate(stories):
-        more = max(0, min(spare, len(story.reading) - 1))
-        fitted.append(replace(story, reading=story.reading[: 1 + more] if place < limit else ()))
-        spare -= more
-    return fitted
+def _within(stories: Sequence[Story], worths: Sequence[float], limit: int) -> list[Story]:
+    """A further article of a big story goes before a story that is many times smaller."""
+    claims = sorted(
+        (-worth / (FURTHER * nth or 1), place)
+        for place, (story, worth) in enumerate(zip(stories, worths, strict=True))
+        for nth in range(len(story.reading))
+    )
+    room = Counter(place for _, place in claims[:limit])
+    return [replace(story, reading=story.reading[: room[place]]) for place, story in enumerate(stories)]

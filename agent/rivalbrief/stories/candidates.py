@@ -41,6 +41,13 @@ class Candidate:
     def evidence(self) -> Evidence:
         return self.event.evidence[0]
 
+    @property
+    def is_copied(self) -> bool:
+        """Whether its headline is the source's words, and not written by a model."""
+        return any(
+            self.event.headline in " ".join(x.split()) for x in (self.article.title, self.evidence.quote)
+        )
+
     @cached_property
     def amounts(self) -> frozenset[Amount]:
         """Those of its headline and quote."""

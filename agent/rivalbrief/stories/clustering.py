@@ -6,7 +6,7 @@ from statistics import fmean
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import Statement
 
-SAME = 0.5  # the probability from which two reports are one story
+SAME = 0.45  # the probability from which two reports are one story
 NEIGHBOURS = 12  # reports that each is compared with
 SAMPLE = 6  # members that stand for a larger story
 
@@ -51,9 +51,12 @@ def cluster(
 
 
 def centrality(story: Sequence[Statement], model: SameStory) -> list[float]:
-    """How like the rest of its story each statement is, from 0 to 1."""
-    others = [story[place] for place in sample(range(len(story)))]
-    return [fmean([model.same(one, each) for each in others if each is not one] or [1.0]) for one in story]
+    """How like the other headlines of its story each is, from 0 to 1. A teaser is like none of them."""
+    if len(story) == 1:
+        return [1.0]
+    vectors = model.headline_vectors(story)
+    likeness = (vectors @ vectors.sum(axis=0) - (vectors**2).sum(axis=1)) / (len(story) - 1)
+    return [max(0.0, each) for each in likeness.tolist()]
 
 
 def sample(places: Sequence[int]) -> Sequence[int]:

@@ -15,6 +15,7 @@ from rivalbrief.text.mentions import NameIndex
 
 WITHIN = timedelta(days=7)
 MUTUAL = 0.2  # the probability needed of two events of one type, each of which names the other's rival
+ONE_SOURCE = 0.7  # that needed of two events which only cite one article, as a round-up is cited
 MOST_MUTUAL = 20  # events of one rival that name one other
 
 
@@ -48,7 +49,7 @@ def _suspects(events: Sequence[Event], names: NameIndex) -> Iterator[tuple[tuple
         for name in names.names_in("\n".join([event.headline, *(each.quote for each in event.evidence[:1])])):
             naming[event.competitor, name].append(place)
     for places in citing.values():
-        yield from ((pair, SAME) for pair in combinations(sorted(places), 2))
+        yield from ((pair, ONE_SOURCE) for pair in combinations(sorted(places), 2))
     for (rival, named), ours in naming.items():
         if rival < named:
             for one, other in product(ours[:MOST_MUTUAL], naming.get((named, rival), [])[:MOST_MUTUAL]):

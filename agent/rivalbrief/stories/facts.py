@@ -2,10 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Mapping, Sequence
+from heapq import nlargest
+from math import prod
 from statistics import fmean
 
-from rivalbrief.classify.same_story import SameStory, new_turn
+from rivalbrief.classify.same_story import NO_STEP, SameStory, deeds, new_turn
 from rivalbrief.classify.statements import dates_in, unmatched
 from rivalbrief.domain.news import Event, EventType, Fact
 from rivalbrief.domain.scope import Competitor
@@ -14,71 +16,64 @@ from rivalbrief.stories.clustering import SAME, centrality
 from rivalbrief.stories.novelty import PROGRESS, TURN
 from rivalbrief.stories.outlets import count_outlets
 from rivalbrief.text.articles import headline_of, without_tickers
+from rivalbrief.text.words import is_ordinary
 
-MOST_FACTS = 5  # from other outlets' main findings, which past this are still cited and quoted
-LONGEST_HEADLINE = 200  # characters; a longer one is a quote that stands in for it
+FEW = 4  # articles; in a larger story, what one outlet alone adds in its own words is colour
+MOST_FACTS = 4  # in the sources' own words; past this, articles are still cited and quoted
+LONGEST_FACT = 240  # characters
+LONG_HEADLINE = 120
+REWORDED = 0.62  # the likeness of two headlines from which they say the same
 EACH_DAY = 0.96  # of its merit that a report keeps for each day after the first
-FEW = 4  # reports; in a larger story, one that tells a later turn does not take the lead
 
 
-def merged(competitor: Competitor, story: Sequence[Candidate], model: SameStory) -> Event:
-    """The leading finding, with the further facts, citing each article once."""
-    best, *rest = _best_first(story, model)
-    lead = next((each for each in rest if len(story) <= FEW and _overtakes(each, best)), best)
+def merged(
+    competitor: Competitor, story: Sequence[Candidate], model: SameStory, order: Mapping[str, int]
+) -> Event:
+    """The leading finding, with the further facts, citing each article once.
+
+    `order` is the agent's place for each finding that it grouped, by id. Those come first.
+    """
+    ranked = _best_first(story, model)
+    best, *rest = sorted(ranked, key=lambda each: order.get(each.event.id, len(order)))
+    may_yield = len(story) <= FEW and best.event.id not in order
+    lead = next((each for each in rest if may_yield and _overtakes(each, best)), best)
     rest = [each for each in (best, *rest) if each is not lead]
-    told, evidence, facts = [lead], list(lead.event.evidence), []
-    cited = {lead.evidence.url}
-    details = [detail for each in (lead, *rest) for detail in each.details]
-    for each in (*rest, *details):
-        room = (
-            len(facts) < MOST_FACTS
-            or (each.evidence.url in cited and each not in details)
-            or each.article.change
-        )
-        if room and (wording := each.event.headline if each is best else _addition(each, told, model)):
-            told.append(each)
-            facts.append(_fact(competitor, each, wording))
-        if each.evidence.url not in cited:
-            evidence.append(each.evidence)
-            cited.add(each.evidence.url)
-    articles = [article for each in story for article in (each.article, *each.unread)]
+    facts = _further_facts(lead, rest, model, {} if lead is best else {best: best.event.headline})
+    sources = {each.evidence.url: each.evidence for each in reversed(rest)}
+    others = dict.fromkeys(sources[x.evidence.url] for x in rest if x.evidence.url != lead.evidence.url)
     found = {
         "headline": _clean(lead.event.headline, lead, competitor),
-        "type": _voted_type(lead, [each for each in rest if each not in told]),
-        "evidence": tuple(evidence),
-        "facts": tuple(facts),
+        "type": _voted_type(lead, [each for each in rest if each not in facts]),
+        "evidence": (*lead.event.evidence, *others),
+        "facts": tuple(_fact(competitor, each, wording) for each, wording in facts.items()),
         "weight": _weight(story),
-        "outlets": count_outlets(competitor, articles),
+        "outlets": count_outlets(competitor, [x for each in story for x in (each.article, *each.unread)]),
         "official": any(each.statement.own for each in story),
     }
     return lead.event.model_copy(update=found)
 
 
 def _best_first(story: Sequence[Candidate], model: SameStory) -> list[Candidate]:
-    """The first days' reports tell the news, and later ones its aftermath."""
+    """The weightiest, likeliest and most central. Early reports tell the news, later ones its aftermath."""
+    if len(story) == 1:
+        return list(story)
     central = dict(zip(story, centrality([each.statement for each in story], model), strict=True))
     first = min(each.event.date for each in story)
 
-    def rank(each: Candidate) -> float:
-        return round(_merit(each) * (1 + central[each]) * EACH_DAY ** (each.event.date - first).days, 6)
+    def merit(each: Candidate) -> float:
+        event, statement = each.event, each.statement
+        factors = (
+            (1.6, statement.own),
+            (1.03, any(amount.is_money for amount in statement.key_amounts)),
+            (0.6, event.stage == "rumoured"),
+            (0.7, event.type == "other"),
+            (0.75, len(statement.headline) > LONG_HEADLINE),
+        )
+        value = each.probability * each.weight * (0.3 + central[each])
+        value *= EACH_DAY ** (event.date - first).days
+        return round(value * prod(factor for factor, applies in factors if applies), 6)
 
-    return sorted(story, key=rank, reverse=True)
-
-
-def _merit(candidate: Candidate) -> float:
-    """The weightiest and likeliest leads. The rival's own word, and a headline with the sum, go first."""
-    event, statement = candidate.event, candidate.statement
-    factors = (
-        (1.4, statement.own),
-        (1.03, any(each.is_money for each in statement.key_amounts)),
-        (0.6, event.stage == "rumoured"),
-        (0.7, event.type == "other"),
-        (0.8, len(event.headline) > LONGEST_HEADLINE),
-    )
-    merit = candidate.probability * candidate.weight
-    for factor, applies in factors:
-        merit *= factor if applies else 1
-    return merit
+    return sorted(story, key=merit, reverse=True)
 
 
 def _overtakes(other: Candidate, lead: Candidate) -> bool:
@@ -90,6 +85,49 @@ def _overtakes(other: Candidate, lead: Candidate) -> bool:
     closes = other.event.type == "acquisition" and PROGRESS[other.event.stage] > PROGRESS[lead.event.stage]
     forward, backward = new_turn(lead.statement, other.statement), new_turn(other.statement, lead.statement)
     return closes or other.event.stage == "denied" or forward > max(TURN, backward)
+
+
+def _further_facts(
+    lead: Candidate, rest: Sequence[Candidate], model: SameStory, facts: dict[Candidate, str]
+) -> dict[Candidate, str]:
+    """`facts`, and each finding that adds to them, with the words in which it does."""
+    everything = [*rest, *(detail for each in (lead, *rest) for detail in each.details)]
+    articles = len({each.article.id for each in (lead, *rest)})
+    carried = Counter(mark for _, mark in {(x.article.id, mark) for x in everything for mark in _marks(x)})
+    crowded, borne_out = articles > FEW, {mark for mark, n in carried.items() if n > max(1, articles / 20)}
+    for each in everything:
+        wording = "" if each in facts else _addition(each, [lead, *facts], model)
+        if wording and each.is_copied and not each.article.change:
+            if len(facts) >= MOST_FACTS and (crowded or each not in rest):
+                continue
+            if crowded and (
+                len(wording) > LONGEST_FACT or _is_colour(each, [lead, *facts], borne_out, model)
+            ):
+                continue
+        if wording:
+            facts[each] = wording
+    return facts
+
+
+def _is_colour(
+    candidate: Candidate, told: Sequence[Candidate], borne_out: set[Hashable], model: SameStory
+) -> bool:
+    """Whether few other outlets have what it adds, or it only rewords a headline with one more name."""
+    new = _marks(candidate).difference(*map(_marks, told)) & borne_out
+    ours, *theirs = model.headline_vectors([each.statement for each in (candidate, *told)])
+    is_rewording = any(ours @ each > REWORDED for each in theirs)
+    return not new or (is_rewording and all(isinstance(mark, str) for mark in new))
+
+
+def _marks(candidate: Candidate) -> set[Hashable]:
+    """Its sums, dates, coined names and deed, by which other outlets can be seen to bear it out."""
+    statement, likeliest = candidate.statement, deeds(candidate.statement.headline)
+    return {
+        *(each for each in candidate.amounts if each.unit),
+        *candidate.later_dates,
+        *(name for name in statement.key_names if not is_ordinary(name)),
+        *(deed for deed, probability in likeliest.items() if probability > TURN and deed not in NO_STEP),
+    }
 
 
 def _addition(candidate: Candidate, told: Sequence[Candidate], model: SameStory) -> str:
@@ -104,6 +142,7 @@ def _addition(candidate: Candidate, told: Sequence[Candidate], model: SameStory)
         return ""  # every word of a translation would seem new
     if (
         candidate.article.change
+        or candidate.weight > told[0].weight + 1
         or unmatched(statement.key_amounts, known)
         or statement.key_names.difference(*(each.context for each in earlier))
         or any(each.article is candidate.article and each.evidence.quote != quote for each in told)
@@ -139,10 +178,11 @@ def _voted_type(lead: Candidate, retellings: Sequence[Candidate]) -> EventType:
 
 
 def _weight(story: Sequence[Candidate]) -> float:
-    """That of its three weightiest articles, less as far as the story is in doubt."""
+    """That of its weightier articles, less as far as its likelier ones are in doubt."""
     by_article = {each.article.id: each.weight for each in sorted(story, key=lambda each: each.weight)}
-    weight = fmean(sorted(by_article.values())[-3:])
-    return round(1 + (weight - 1) * max(each.probability for each in story), 2)
+    sure = fmean(nlargest((len(by_article) + 1) // 2, (each.probability for each in story)))
+    weight = fmean(nlargest(max(min(3, len(by_article)), len(by_article) // 4), by_article.values()))
+    return round(1 + (weight - 1) * sure, 2)
 
 
 def _clean(headline: str, candidate: Candidate, competitor: Competitor) -> str:

@@ -1,20 +1,23 @@
 """One competitor's checked findings as the events of a brief: each story once, and only what is new."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import unmatched
-from rivalbrief.domain.news import EarlierEvent, Event, Novelty
+from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.stories.candidates import Candidate
+from rivalbrief.models.protocols import Embedder
+from rivalbrief.stories.candidates import Candidate, candidates_of
 from rivalbrief.stories.clustering import SAME, cluster
-from rivalbrief.stories.facts import merged
+from rivalbrief.stories.facts import FEW, merged
 from rivalbrief.stories.novelty import is_further_post, novelty
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.recall import Recall
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
+MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too
 
 
 class Stories(NamedTuple):
@@ -34,18 +37,19 @@ def merge_events(
 ) -> Stories:
     """An event for each story that is new or has moved on. `history` is newest first.
 
-    The agent's word comes as candidates' ids: each of `groups` is one story, and `follows` gives the told
-    event that a candidate moves on. Neither can suppress a finding.
+    The agent's word comes as candidates' ids: each of `groups` is one story, in order, and `follows`
+    gives the told event that a candidate moves on. Neither can suppress a finding.
     """
     told = Stories([], {})
     if not candidates:
         return told
     recall, by_id = Recall(competitor, history, candidates, model), {each.id: each for each in history}
+    order = {name: place for place, name in enumerate(dict.fromkeys(chain(*groups)))}
     for story in _stories(candidates, groups, model):
         news, previous = _news_in(story, recall, by_id, model, told.repeats)
         if not news:
             continue
-        event = merged(competitor, list(news), model)
+        event = merged(competitor, list(news), model, order)
         kind = next(kind for each, kind in news.items() if each.event.id == event.id)
         named = (by_id.get((follows or {}).get(each.event.id, "")) for each in story)
         if previous := previous or next(filter(None, named), None):
@@ -57,6 +61,18 @@ def merge_events(
         )
     told.events.sort(key=lambda event: (-event.score, event.id))
     return told
+
+
+def untold_stories(
+    competitor: Competitor,
+    events: Sequence[Event],
+    documents: Mapping[str, Document],
+    history: Sequence[Event],
+    embedder: Embedder | None,
+) -> list[Event]:
+    """The same for checked findings that came by no search, and so have no assessments."""
+    candidates = candidates_of(competitor, events, documents, {}, {})
+    return merge_events(competitor, candidates, history, SameStory(embedder)).events
 
 
 def _stories(
@@ -95,20 +111,22 @@ def _news_in(
 ) -> tuple[dict[Candidate, Novelty], Event | None]:
     """The findings that add to what was told, and the event that they follow. The rest go into `repeats`."""
     thread = None if any(each.article.change for each in story) else recall.thread(story)
-    news: dict[Candidate, Novelty] = {}
+    kinds: dict[Candidate, Novelty | None] = {}
     for each in story:
         original = None if each.article.change else recall.reprinted(each)
         if original and is_further_post(each, original):
             original = None
         if repeated := by_id.get(each.event.id) or original:
             repeats[each.article.id] = repeated
-        elif not thread:
-            news[each] = "new"
-        elif kind := novelty(each, thread, model):
-            news[each] = kind
         else:
-            repeats[each.article.id] = thread.events[0]
-    return news, thread.events[0] if thread else None
+            kinds[each] = novelty(each, thread, model) if thread else "new"
+    news = {each: kind for each, kind in kinds.items() if kind}
+    if len(news) > 1 and len(news) >= MOSTLY_NEW * len(kinds) and len(kinds) > FEW:
+        news = {each: kind or "update" for each, kind in kinds.items()}
+    if not thread:
+        return news, None
+    repeats |= {each.article.id: thread.events[0] for each in kinds if each not in news}
+    return news, thread.events[0]
 
 
 def _following(event: Event, last: Event, kind: Novelty) -> Event:

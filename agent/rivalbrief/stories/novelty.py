@@ -13,6 +13,7 @@ from rivalbrief.text.words import holds
 PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
 TURN = 0.5  # the probability from which a report tells a new deed
 REPEAT = 0.33  # that it is the same story and no new turn, from which it is not told again
+SMALL = 1.6  # as a weight
 COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
 
 
@@ -26,7 +27,7 @@ def novelty(candidate: Candidate, thread: Thread, model: SameStory) -> Novelty |
         return "update" if stages[0] == "rumoured" else "correction"
     if (
         PROGRESS[event.stage] > max(PROGRESS[each] for each in stages)
-        or (event.type != "other" and all(each.type == "other" for each in told))
+        or all(_is_lesser(each, candidate) for each in told)
         or all(is_further_post(candidate, each) for each in told)
     ):
         return "update"
@@ -46,6 +47,12 @@ def is_further_post(candidate: Candidate, told: Event) -> bool:
     return candidate.statement.own and bool(posts) and others
 
 
+def _is_lesser(told: Event, candidate: Candidate) -> bool:
+    """A minor item never suppresses a move."""
+    is_small = told.weight is not None and told.weight < SMALL and candidate.weight > told.weight + 1
+    return is_small or (told.type == "other" and candidate.event.type != "other")
+
+
 def _changes_a_figure(candidate: Candidate, told: Sequence[Event]) -> bool:
     """Whether it gives the story's first sum, or another than was told. A stale rumour changes nothing."""
     event = candidate.event
@@ -56,8 +63,8 @@ def _changes_a_figure(candidate: Candidate, told: Sequence[Event]) -> bool:
     headlines = [each.headline for old in told for each in (old, *old.facts)]
     known = amounts_in("\n".join([*headlines, *(each.quote for old in told for each in old.quotes)]))
     new = unmatched(candidate.statement.key_amounts, known)
-    if not known:
-        return any(each.unit for each in new)
+    if any(each.is_money for each in new) and not any(each.is_money for each in known):
+        return True
     sums = frozenset(each for each in candidate.amounts if each.unit)
     if len(unmatched(sums, known)) == len(sums) or _corrects(
         candidate

@@ -7,9 +7,10 @@ from rivalbrief.domain.news import Event, Novelty, Stage
 
 TIERS = {1: 1.45, 2: 1.2, 3: 1.0}
 STAGES: dict[Stage, float] = {"announced": 1.0, "completed": 1.0, "rumoured": 0.75, "denied": 0.6}
-NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.8}
+NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.9}
 STEP = 3.0  # how many times more an event scores for each point of weight
 USUAL_WEIGHT = 2.0  # of an event that was stored without one
+COVERAGE = 0.6  # the power of the number of outlets: three double a score
 OWN_WORD = 2  # the outlets that a rival's own announcement is worth
 PRIORITY = 1.8
 USUAL_SUM = 7.3  # as a power of ten: twenty million
@@ -25,7 +26,7 @@ def score(event: Event, tier: int) -> float:
 
 def importance(weight: float, outlets: int, official: bool) -> float:
     """What a story is worth, whoever the rival is."""
-    return float(STEP**weight * math.log2(1 + max(outlets, OWN_WORD if official else 1)))
+    return float(STEP**weight * max(outlets, OWN_WORD if official else 1) ** COVERAGE)
 
 
 def _size(headline: str) -> float:

@@ -59,12 +59,12 @@ class Recall:
         return self._by_wording.get(_wording(candidate.evidence.title, candidate.evidence.quote))
 
     def thread(self, story: Sequence[Candidate]) -> Thread | None:
-        """The told events that half of the story is like, and the rest of their stories."""
+        """The told events that the story is like on average, and the rest of their stories."""
         members = [story[place] for place in sample(range(len(story)))]
         near = {place for each in members for place in self._near[each]}
-        half = (len(members) + 1) // 2  # the rest may be what is new in it
+        most = max(1, len(members) - 1)  # the last may be what is new in it
         fits = {
-            place: fmean(nlargest(half, (self._fit(x.statement, place) for x in members))) for place in near
+            place: fmean(nlargest(most, (self._fit(x.statement, place) for x in members))) for place in near
         }
         linked = [self._history[place] for place, fit in fits.items() if fit >= SAME]
         places = sorted({place for each in linked for place in self._by_story[each.story or each.id]})

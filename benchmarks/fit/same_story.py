@@ -1,0 +1,242 @@
+"""Fits `rivalbrief.classify.same_story`, and prints its cross-validated figures.
+
+    python -m benchmarks.fit.same_story FOLDER
+
+FOLDER holds the training articles that `benchmarks/cases/journalism.jsonl` labels. The invented reports of
+`benchmarks/cases/same_story.jsonl` add what a fortnight of journalism lacks: press releases, status feeds,
+other languages, later turns and second events. Both are model-labelled.
+"""
+
+import json
+import math
+import random
+import sys
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+from itertools import combinations
+from pathlib import Path
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from scipy.sparse import vstack
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GroupKFold
+
+from benchmarks.fit.data import CASES, labelled
+from rivalbrief.classify.same_story import (
+    WEIGHTS,
+    Features,
+    SameStory,
+    compare,
+    deed_terms,
+    fitted_weights,
+    nearest_rows,
+    turn_features,
+    word_vectors,
+)
+from rivalbrief.classify.statements import Statement, article_statement
+from rivalbrief.domain.news import Document, EventType
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.text.words import is_ordinary
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings import Settings
+
+ACME = Competitor(name="Acme", domain="own.example")
+MISTYPED = 0.15  # at run time a type is a guess, so some are swapped here
+INVENTED = {"same": 1.5, "turn": 1.0}  # an invented pair's weight in each fit
+JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not tell a turn from a retelling
+DISPUTES = ("two strangers", "other edition", "other product")
+DEED_STRENGTH = 50.0  # the inverse of the penalty; one word should be enough to tell a deed
+
+
+class Report(NamedTuple):
+    """One labelled article, whole and as a bare headline."""
+
+    whole: Statement
+    bare: Statement
+    story: str
+    turn: int = 1
+
+
+class Example(NamedTuple):
+    earlier: Statement
+    later: Statement
+    same: bool
+    turn: bool
+    group: str
+    """A company or a case, which cross-validation keeps on one side."""
+    invented: bool
+    weight: float = 1.0
+
+
+def report_of(
+    competitor: Competitor, document: Document, kind: EventType, story: str, turn: int = 1
+) -> Report:
+    bare = document.model_copy(update={"text": ""})
+    return Report(*(article_statement(competitor, each, kind) for each in (document, bare)), story, turn)  # type: ignore[call-arg]
+
+
+def journalism(folder: Path) -> dict[str, list[Report]]:
+    """By company, the articles that report a development."""
+    reports = defaultdict(list)
+    for competitor, document, label in labelled(folder):
+        if label.get("story"):
+            reports[competitor.name].append(report_of(competitor, document, label["type"], label["story"]))
+    return reports
+
+
+def invented() -> dict[str, list[Report]]:
+    reports = defaultdict(list)
+    for number, row in enumerate(
+        map(json.loads, (CASES / "same_story.jsonl").read_text("utf-8").splitlines())
+    ):
+        site = f"outlet{number}" if row["site"] == "outlet" else row["site"]
+        day = date(2025, 1, 6) + timedelta(row["day"])
+        document = Document(
+            url=f"https://{site}.example/{number}", title=row["title"], text=row["text"], published=day
+        )
+        reports[row["case"]].append(report_of(ACME, document, row["type"], row["story"], row["turn"]))
+    return reports
+
+
+def journalism_examples(company: str, reports: Sequence[Report], chance: random.Random) -> Iterator[Example]:
+    """Every pair within a fortnight, and each article with the likest of other fortnights."""
+    reports = sorted(reports, key=lambda each: each.whole.day)
+    vectors = word_vectors([each.whole.words for each in reports])
+    nearest = nearest_rows(vectors, vectors, 6)
+    sizes = Counter(each.story for each in reports)
+    for (first, one), (second, other) in combinations(enumerate(reports), 2):
+        close = other.whole.day - one.whole.day < timedelta(14)
+        if close or first in nearest[second]:
+            same = one.story == other.story
+            # A story with many articles is still one story, and a saga may run on into another fortnight.
+            weight = min(1.0, 4 / sizes[one.story]) * 1.5 if same else 1.0 if close else 0.3
+            yield Example(_varied(one, chance), _varied(other, chance), same, False, company, False, weight)
+
+
+def invented_examples(case: str, reports: Sequence[Report], chance: random.Random) -> Iterator[Example]:
+    """Every pair of a case as written, and again with other gaps, types and lengths. Then reprints."""
+    for one, other in combinations(sorted(reports, key=lambda each: (each.whole.day, each.turn)), 2):
+        same = one.story == other.story
+        turn = not same or other.turn > one.turn
+        yield Example(one.whole, other.whole, same, turn, case, True)
+        earlier, later = _varied(one, chance), _varied(other, chance)
+        if same:
+            later = replace(later, day=earlier.day + timedelta(chance.randrange(40 if turn else 11)))
+        elif any(map(compare(one.whole, other.whole).get, DISPUTES)):  # two stories even within one week
+            later = replace(later, day=earlier.day + timedelta(chance.choice((0, 0, 1, 3))))
+        yield Example(earlier, later, same, turn, case, True)
+    for each in reports:
+        if each.whole.site.startswith("outlet"):
+            day = each.whole.day + timedelta(chance.randrange(90))
+            copy = replace(each.whole, day=day, site="copy.example", url="https://copy.example/")
+            yield Example(each.whole, copy, True, False, case, True, 0.3)
+
+
+def _varied(report: Report, chance: random.Random) -> Statement:
+    statement = report.bare if chance.random() < 0.25 else report.whole
+    return (
+        replace(statement, type=chance.choice(get_args(EventType)))
+        if chance.random() < MISTYPED
+        else statement
+    )
+
+
+def rarities(statements: Sequence[Statement]) -> dict[str, float]:
+    """Inverse document frequency, of dictionary words alone: another company has other names."""
+    counts = Counter(word for each in statements for word in each.words)
+    common = sorted(word for word, count in counts.items() if count > 3 and is_ordinary(word))
+    return {
+        word: round(math.log(len(statements) / counts[word]) / math.log(len(statements) / 2), 2)
+        for word in common
+    }
+
+
+def fit_deeds(headlines: Sequence[str]) -> dict[str, Features]:
+    """From our own headlines, and real ones as plain news unless a first fit is sure that they are not."""
+    rows = [json.loads(line) for line in (CASES / "same_story_deeds.jsonl").read_text("utf-8").splitlines()]
+    columns, truth = DictVectorizer(), [row["deed"] for row in rows]
+    ours = columns.fit_transform(dict.fromkeys(deed_terms(row["title"]), 1) for row in rows)
+    real = columns.transform(dict.fromkeys(deed_terms(each), 1) for each in headlines)
+    regression = LogisticRegression(C=DEED_STRENGTH, fit_intercept=False, max_iter=500)
+    regression.fit(
+        vstack([ours, real]), [*truth, *["news"] * len(headlines)], [1] * len(rows) + [0.01] * len(headlines)
+    )
+    plain = real[regression.predict(real) == "news"]
+    count = plain.shape[0]
+    regression.fit(vstack([ours, plain]), [*truth, *["news"] * count], [1] * len(rows) + [0.1] * count)
+    return {
+        deed: {
+            name: round(x, 2)
+            for name, x in zip(columns.feature_names_, weights, strict=True)
+            if abs(x) >= 0.1
+        }
+        for deed, weights in zip(regression.classes_, regression.coef_, strict=True)
+    }
+
+
+def fit(
+    question: str, examples: Sequence[Example], features: Callable[[Statement, Statement], Features]
+) -> Features:
+    columns = DictVectorizer(sparse=False)
+    rows = columns.fit_transform(features(each.earlier, each.later) for each in examples)
+    truth = np.array([getattr(each, question) for each in examples])
+    weights = np.array(
+        [each.weight * (INVENTED if each.invented else JOURNALISM)[question] for each in examples]
+    )
+
+    def regression(chosen: Any) -> Any:
+        unfitted = LogisticRegression(fit_intercept=False, solver="liblinear")
+        return unfitted.fit(rows[chosen], truth[chosen], weights[chosen])
+
+    held_out = np.zeros(len(examples))
+    for train, test in GroupKFold(5).split(rows, groups=[each.group for each in examples]):
+        held_out[test] = regression(train).predict_proba(rows[test])[:, 1]
+    for name, wanted in (("journalism", False), ("invented", True)):
+        part = np.array([each.invented == wanted for each in examples])
+        print(f"  {name}: {_figures(truth[part], held_out[part])}")
+    fitted = zip(columns.feature_names_, regression(slice(None)).coef_[0], strict=True)
+    return {name: round(x, 2) for name, x in fitted}
+
+
+def _alike(example: Example) -> bool:
+    earlier, later = example.earlier.key_words, example.later.key_words
+    return example.later.day - example.earlier.day > timedelta(5) and 2 * len(earlier & later) >= len(earlier)
+
+
+def _figures(truth: Any, probabilities: Any) -> str:
+    said = probabilities >= 0.5
+    if not truth.any():
+        return f"{len(truth)} pairs, {said.mean():.2f} taken for turns"
+    right = (said & truth).sum()
+    area = roc_auc_score(truth, probabilities)
+    precision, recall = right / said.sum(), right / truth.sum()
+    return f"{len(truth)} pairs, AUC {area:.3f}, precision {precision:.2f}, recall {recall:.2f}"
+
+
+def main(folder: Path) -> None:
+    real, cases, chance = journalism(folder), invented(), random.Random(0)
+    articles = [each.whole for group in real.values() for each in group]
+    fitted: dict[str, Any] = {
+        "rarity": rarities(articles),
+        "deeds": fit_deeds([x.headline for x in articles]),
+    }
+    fitted_weights().update(fitted)  # the features below depend on these
+    examples = [each for name, group in real.items() for each in journalism_examples(name, group, chance)]
+    examples += [each for name, group in cases.items() for each in invented_examples(name, group, chance)]
+    for basis, embedder in (("meaning", load_embedder(Workspace(folder, Settings()))), ("words", None)):
+        print(f"same story, by {basis}")
+        fitted[f"same by {basis}"] = fit("same", examples, SameStory(embedder).features)
+    print("new turn")  # asked only of reports that look alike
+    alike = [each for each in examples if each.same or (each.invented and _alike(each))]
+    fitted["turn"] = fit("turn", alike, turn_features)
+    WEIGHTS.write_text(json.dumps(fitted, separators=(",", ":")) + "\n", "utf-8")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))
