@@ -11,25 +11,30 @@ from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import DAY
+from rivalbrief.report.ownership import claim_output
+from rivalbrief.report.publish import check_output
+from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.services import Services
 from rivalbrief.research.told import EXCERPT, told_events, with_sources
 from rivalbrief.store.state import State
+from rivalbrief.stories.new_figures import mark_news
+from rivalbrief.workspace.folder import Workspace
 
 NEXT_BRIEF = 8 * DAY  # a period's last days are told in the brief that follows it
 
 
 def research_period(
     services: Services,
-    watchlist: Sequence[Competitor],
     competitors: Sequence[Competitor],
     window: Window,
     audience: Audience,
     progress: Progress,
 ) -> list[Outcome]:
     """An outcome for each competitor, whose events are all those of the window. No state moves."""
-    workspace = services.workspace
-    memories = State(workspace).recall(watchlist, window.end + NEXT_BRIEF, window.start, competitors)
+    memories = State(services.workspace).recall(
+        services.competitors, window.end + NEXT_BRIEF, window.start, competitors
+    )
     assignments = [
         Assignment(competitor=each, window=days, memory=memories[each.slug], audience=audience)
         for each in competitors
@@ -37,19 +42,21 @@ def research_period(
     ]
     researched = {each.report.name: each for each in research_all(services, assignments, progress)}
     told = defaultdict(list)
-    for event in told_events(
-        workspace, watchlist, competitors, window, audience, services.sources.keeps_internal
-    ):
+    for event in told_events(services, competitors, window, audience):
         told[event.competitor].append(event)
-    return [
-        _joined(
-            services,
-            researched.get(each.name) or _unresearched(each, window, memories[each.slug]),
-            told[each.name],
-            window,
-        )
-        for each in competitors
-    ]
+    outcomes = []
+    for each in competitors:
+        outcome = researched.get(each.name) or _unresearched(each, window, memories[each.slug])
+        outcomes.append(with_told(services, each, outcome, told[each.name], window))
+    return outcomes
+
+
+def ready_to_publish(workspace: Workspace) -> list[str]:
+    """Refuses a bad template or output folder before anything is spent, and returns warnings."""
+    warnings = list(Templates(workspace).check() or ())
+    check_output(workspace)
+    claim_output(workspace)
+    return warnings
 
 
 def uncovered(window: Window, memory: Memory) -> Window | None:
@@ -68,7 +75,10 @@ def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Out
     return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **who))
 
 
-def _joined(services: Services, outcome: Outcome, told: Sequence[Event], window: Window) -> Outcome:
+def with_told(
+    services: Services, competitor: Competitor, outcome: Outcome, told: Sequence[Event], window: Window
+) -> Outcome:
+    """The outcome as that of the whole window, with the events that weekly briefs told."""
     report = outcome.report
     told, documents = with_sources(services.workspace.output, told)
     quoted = {each.document for event in told for each in event.quotes}
@@ -76,6 +86,10 @@ def _joined(services: Services, outcome: Outcome, told: Sequence[Event], window:
         each for each in report.events if each.date in window and each.evidence[0].document not in quoted
     ]
     events = [each.model_copy(update={"late": False}) for each in (*told, *fresh)]
+    figures = mark_news(
+        services.market.key_figures(competitor, window.end + DAY),
+        known=services.market.key_figures(competitor, window.start),
+    )
     status = report.status
     if report.complete:
         status = "news" if events else "quiet"
@@ -86,6 +100,7 @@ def _joined(services: Services, outcome: Outcome, told: Sequence[Event], window:
         remarks += ("A weekly brief's folder is gone, so only the quotes of its sources are stored here.",)
     changes = {
         "events": tuple(sorted(events, key=lambda each: each.date, reverse=True)),
+        "figures": figures or report.figures,
         "history": (),
         "history_more": 0,
         "window": window,

@@ -1,35 +1,30 @@
 """What weekly briefs told, with the sources that they stored."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import timedelta
 from pathlib import Path
 
 from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.research.services import Services
 from rivalbrief.store.state import State, slugs_of
 from rivalbrief.verify import record
-from rivalbrief.workspace.folder import Workspace
 
 EXCERPT = "excerpt"
 
 
 def told_events(
-    workspace: Workspace,
-    watchlist: Sequence[Competitor],
-    competitors: Iterable[Competitor],
-    window: Window,
-    audience: Audience,
-    now_internal: Callable[[Evidence], bool],
+    services: Services, competitors: Iterable[Competitor], window: Window, audience: Audience
 ) -> list[Event]:
     """Each competitor's events, newest first, under the name that the watchlist now gives it."""
-    state, slugs = State(workspace), slugs_of(watchlist)
+    state, slugs = State(services.workspace), slugs_of(services.competitors)
     told: list[Event] = []
     for competitor in competitors:
         # From the very first, since an event that follows an internal one is internal too.
         events = tuple(state.events(slugs[competitor], before=window.end + timedelta(1)))
         if audience == "external":
-            events = Memory(events=events).public(now_internal).events
+            events = Memory(events=events).public(services.sources.keeps_internal).events
         told += [
             each.model_copy(update={"competitor": competitor.name}) for each in events if each.date in window
         ]

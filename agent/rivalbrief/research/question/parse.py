@@ -20,6 +20,9 @@ from rivalbrief.text.periods import Period
 
 EARLIEST = date(1900, 1, 1)
 REPORTING = timedelta(100)  # a period's results are published within this long of its end
+PRONOUN = re.compile(r"\b(?:they|it)\b")
+WORDS = 0.4  # how much shared words count beside meaning
+SURE = 0.4
 SHARPNESS = 12  # of the softmax over the kinds' similarities
 
 
@@ -45,6 +48,20 @@ class Question:
         return max(self.kinds, key=self.kinds.__getitem__)
 
     @property
+    def type(self) -> str:
+        return self.kind.partition(".")[0]
+
+    @property
+    def synonyms(self) -> frozenset[str]:
+        """The stems that only its kind's examples hold, such as "layoff" and "downsiz" for "job cuts"."""
+        others = (
+            vocabulary(kind)
+            for kind in examples()
+            if not kind.startswith(f"{self.kind}.") and kind != self.kind
+        )
+        return vocabulary(self.kind).difference(*others) if self.kinds[self.kind] > SURE else frozenset()
+
+    @property
     def dated(self) -> bool:
         return self.window.start > EARLIEST
 
@@ -57,20 +74,28 @@ def parse_question(
     today: date,
     last_day: date,
     since: date | None = None,
+    about: Sequence[Competitor] = (),
 ) -> Question:
-    """`last_day` is the last that is visible, and `since` overrides the question's first."""
+    """`last_day` is the last that is visible. `since` and `about` override the question's own."""
     text = " ".join(text.split())
     days = find_days(text, today) or Days(EARLIEST, last_day)
     wording = text
     for words in days.words:
         wording = wording.replace(words, " ", 1)
     wording = re.sub(r"\s+(?=[\s?.,]|$)", "", wording).strip(" ,")
-    named, topic = named_companies(wording, watchlist)
+    named, topic = named_companies(wording, about or watchlist)
+    if len(about) == 1 and not named:  # "Did they change their prices?"
+        wording, topic = (
+            PRONOUN.sub(about[0].name.replace("\\", ""), wording, 1),
+            PRONOUN.sub(COMPANY, topic, 1),
+        )
     kinds = _kinds(topic, embedder)
     kind = max(kinds, key=kinds.__getitem__)
     end = days.end + REPORTING if kind == "results" and days.period else days.end
     window = Window(start=since or max(days.start, EARLIEST), end=min(end, last_day))
-    return Question(text, named, window, days.period, wording, topic, kinds, _specifics(topic, kind))
+    return Question(
+        text, tuple(about) or named, window, days.period, wording, topic, kinds, _specifics(topic, kind)
+    )
 
 
 def named_companies(text: str, watchlist: Sequence[Competitor]) -> tuple[tuple[Competitor, ...], str]:
@@ -96,31 +121,33 @@ def named_companies(text: str, watchlist: Sequence[Competitor]) -> tuple[tuple[C
 
 def _kinds(topic: str, embedder: Embedder | None) -> dict[str, float]:
     """By the nearest example of each kind: in meaning, or without an embedding model in words."""
-    asked = set(stems(topic)) - _vocabulary("anything")
+    asked = set(stems(topic)) - framing()
     nearest = {}
-    for kind, examples in _examples().items():
-        nearest[kind] = (
-            len(asked & _vocabulary(kind)) / len(asked) / 4 if asked else float(kind == "anything")
-        )
+    for kind, questions in examples().items():
+        nearest[kind] = WORDS * len(asked & vocabulary(kind)) / max(1, len(asked))
         if embedder:
-            nearest[kind] += float((embedder.embed(examples) @ embedder.embed([topic])[0]).max())
-    if asked:  # it asks for something, so not for just anything
-        nearest["anything"] = 0.0
+            nearest[kind] += float((embedder.embed(questions) @ embedder.embed([topic])[0]).max())
+    nearest["anything"] = 0.0 if asked else 2.0  # with no word of its own, it asks for just anything
     odds = np.exp(SHARPNESS * np.array(list(nearest.values())))
     return dict(zip(nearest, map(float, odds / odds.sum()), strict=True))
 
 
 def _specifics(topic: str, kind: str) -> tuple[str, ...]:
-    general = _vocabulary(kind) | _vocabulary("anything")
+    general = vocabulary(kind) | framing()
     words = re.findall(r"[^\W_]+(?:[-.&][^\W_]+)*", re.sub(r"['’]\w{1,2}\b", "", topic))
     return tuple(dict.fromkeys(word for word in words if set(stems(word)) - general))
 
 
+def framing() -> frozenset[str]:
+    """The stems with which any question may be put, such as those of "competitors" and "happened"."""
+    return vocabulary("anything")
+
+
 @cache
-def _examples() -> dict[str, list[str]]:
+def examples() -> dict[str, list[str]]:
     return tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
 
 
 @cache
-def _vocabulary(kind: str) -> frozenset[str]:
-    return frozenset(stems(" ".join(_examples()[kind])))
+def vocabulary(kind: str) -> frozenset[str]:
+    return frozenset(stems(" ".join(examples()[kind])))

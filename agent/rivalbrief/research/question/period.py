@@ -53,9 +53,9 @@ def find_days(question: str, today: date) -> Days | None:
 
 
 def _candidates(question: str, today: date) -> Iterator[Days]:
-    if (found := RANGE.search(question)) and (last := _named(found[2], today)):
-        if first := _named(found[1], min(today, last.end)):
-            yield Days(first.start, last.end, (found[0],))
+    found = RANGE.search(question)
+    if found and (last := _named(found[2], today)) and (first := _named(found[1], min(today, last.end))):
+        yield Days(first.start, last.end, (found[0],))
     if found := TRAILING.search(question):
         yield Days(_back(today, (found[1] or "1").lower(), found[2].lower()), date.max, (found[0],))
     yield from _joined([*_singles(question, today)])

@@ -1,0 +1,37 @@
+"""Puts the twenty questions to a workspace of the journalism fortnight, with no chat model.
+
+python -m benchmarks.questions WORKSPACE
+
+Each answer is printed beside what a right one holds, to be judged by reading. The count at the end only
+checks that the expected words are there, or that nothing is shown where there is no answer.
+"""
+
+import json
+import re
+import sys
+from datetime import date
+from pathlib import Path
+
+from rivalbrief.pipeline.ask import ask
+from rivalbrief.report.answers import answer_text
+from rivalbrief.workspace.folder import Workspace
+
+AS_OF = date(2023, 11, 20)
+
+
+def main(folder: str) -> None:
+    workspace, passed = Workspace.open(folder).without_model(), 0
+    rows = list(map(json.loads, Path(__file__).with_name("fortnight.jsonl").read_text("utf-8").splitlines()))
+    for row in rows:
+        answer = ask(workspace, row["question"], AS_OF)
+        shown = " ".join(f"{each.title} {each.quote}" for each in answer.passages)
+        holds = all(re.search(each, shown, re.IGNORECASE) for each in row["holds"])
+        passed += (fits := holds if row["holds"] else not answer.found)
+        print(
+            f"{answer_text(answer)}\n\n{'Fits' if fits else 'Misses'}: {row['right']}\n{'-' * 80}", flush=True
+        )
+    print(f"{passed} of {len(rows)} hold the expected words.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
