@@ -1,14 +1,28 @@
 """`rivalbrief demo`."""
 
+import shlex
+from datetime import timedelta
 from pathlib import Path
 
 import click
+
+NEXT = """
+Open the second brief in a browser, and then:
+  a recap for the board  {recap}
+  a battlecard           {card}
+
+Try:
+  rivalbrief ask "Which competitors made acquisitions?" {options}
+  rivalbrief ask "Why do we lose deals to Haulwise?" {options}
+  rivalbrief prices {options}
+
+For your own rivals: rivalbrief init DIR"""
 
 
 @click.command("demo")
 @click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
 def command(folder: Path) -> None:
-    """See two weekly briefs on invented rivals, with no key.
+    """See two weekly briefs, a recap and battlecards on invented rivals, with no key.
 
     Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. No chat
     model, web search or delivery address is used, whatever is set. The first run downloads a small
@@ -21,6 +35,7 @@ def command(folder: Path) -> None:
     """
     from rivalbrief.cli.progress import progress_bars
     from rivalbrief.pipeline import Request, run
+    from rivalbrief.pipeline.recap import recap
     from rivalbrief.report.publish import report_folder
     from rivalbrief.report.summary import summary
     from rivalbrief.workspace.sample import MONDAYS, open_sample
@@ -33,6 +48,14 @@ def command(folder: Path) -> None:
             report = run(workspace, Request(as_of=monday), progress)
         complete &= report.complete
         click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
-    click.echo("\nOpen the second brief in a browser. For your own rivals: rivalbrief init DIR", err=True)
+    review = recap(workspace, as_of=MONDAYS[-1], since=MONDAYS[0] - timedelta(7))
+    click.echo(
+        NEXT.format(
+            recap=report_folder(workspace, review) / "brief.html",
+            card=workspace.output / "battlecards" / "haulwise" / "brief.html",
+            options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
+        ),
+        err=True,
+    )
     if not complete:
         raise SystemExit(3)
