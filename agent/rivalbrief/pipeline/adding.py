@@ -14,7 +14,7 @@ from rivalbrief.research.editor import headline_summary
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.sources.webpage import read_page
-from rivalbrief.stories import merge_events
+from rivalbrief.stories.merging import untold_stories
 from rivalbrief.stories.top import choose_top
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
@@ -87,7 +87,7 @@ def _read(services: Services, competitor: Competitor, window: Window, document: 
     findings = state.read(document).findings or [title]
     reach = Window(start=min(document.published, window.start), end=window.end)
     checked = services.verifier.check(competitor, findings, documents, reach, state.model)
-    if not (events := merge_events(competitor, checked.events, documents, [], services.embedder)):
+    if not (events := untold_stories(competitor, checked.events, documents, [], services.embedder)):
         reason = next((each.reason for each in checked.withheld), "")
         raise RivalbriefError(f"Nothing in {document.url} passed the checks, so it was not added. {reason}")
     return events[0].model_copy(update={"late": document.published < window.start})

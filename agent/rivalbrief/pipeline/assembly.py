@@ -54,7 +54,7 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edi
     )
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     priorities = settings.company.priorities if report.audience == "internal" else ()
-    report = rank_run(report, plan.watchlist, documents, priorities, services.embedder)
+    report = rank_run(report, plan.watchlist, priorities=priorities, embedder=services.embedder)
     report = edit_report(rank_lookalikes_lower(report, edits, services.embedder), services)
     warnings = tuple(map(services.workspace.redact, report.warnings))
     report = report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from rivalbrief.classify.same_story import cosine_scale
 from rivalbrief.domain.edits import Edit
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
@@ -12,7 +13,7 @@ from rivalbrief.search.keywords import stems
 from rivalbrief.stories.top import choose_top
 
 MOST_COMPARED = 500  # of the newest edits
-CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.75, 0.5
+CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
 LOWERED = 0.3  # the share of its score that a look-alike keeps
 
 
@@ -59,7 +60,8 @@ def _bare(move: Event | Edit) -> str:
 
 def _likeness(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
     if embedder:
-        return embedder.embed(texts) @ embedder.embed(others).T
+        floor, span = cosine_scale(embedder)
+        return (embedder.embed(texts) @ embedder.embed(others).T - floor) / span
     ours, theirs = ([set(stems(text)) - set(stems("Company")) for text in each] for each in (texts, others))
     return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)
 

@@ -14,7 +14,7 @@ from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.store.edits import load_edits
 from rivalbrief.store.state import slugs_of
-from rivalbrief.stories import merge_events
+from rivalbrief.stories.merging import untold_stories
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -91,7 +91,7 @@ def _with_told(
         events = [
             each
             for each in events
-            if each.id in told or merge_events(competitor, [each], found, lost, embedder)
+            if each.id in told or untold_stories(competitor, [each], found, lost, embedder)
         ]
     lost = [
         event.model_copy(update={"competitor": result.name})
