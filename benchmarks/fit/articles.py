@@ -13,8 +13,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
+from sklearn.svm import LinearSVC
 
 from benchmarks.fit.data import CASES, Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
@@ -26,9 +28,11 @@ from rivalbrief.models.protocols import Vectors
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings import Settings
 
-SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0}  # what a row counts
+# What a row counts for. Invented rows are few for the ground that they cover.
+SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0, "titles": 0.4}
 RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more question than the last
-WEIGHT_SPREAD = 1.15  # ridge regression draws weights towards the mean
+SHARPNESS = 4  # turns margins into about the logarithms of probabilities
+WEIGHT_SPREAD = 1.3  # ridge regression draws weights towards the mean
 
 
 def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
@@ -46,10 +50,11 @@ def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     types = np.array([each.label["type"] for each in events])
     weights = np.array([each.label.get("weight", 0) for each in events])
     weighed, shares = chosen & (weights > 0), _shares(events)
-    typing = LogisticRegression(C=6, class_weight=_flattened(types), tol=0.001, max_iter=300)
-    typing.fit(table.matrix[chosen], types[chosen], shares[chosen])
+    typing = LinearSVC(C=0.15, dual=True, tol=0.05, random_state=0)
+    typing.fit(table.matrix[chosen], types[chosen], (shares * _flattening(types))[chosen])
+    typing.coef_, typing.intercept_ = SHARPNESS * typing.coef_, SHARPNESS * typing.intercept_
     spread = 2 + WEIGHT_SPREAD * (weights[weighed] - 2)
-    weighing = Ridge(alpha=2).fit(table.matrix[weighed], spread, shares[weighed])
+    weighing = Ridge(alpha=5, tol=0.01).fit(table.matrix[weighed], spread, shares[weighed])
     return table.model([*typing.classes_, "weight"], [typing, weighing])
 
 
@@ -73,7 +78,7 @@ def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list
     groups = defaultdict(list)
     for row, pair in enumerate(pairs):
         if "url" in pair.label:
-            groups[pair.competitor].append(row)
+            groups[pair.competitor, pair.document.source].append(row)
     for rows in groups.values():
         for row, covered in zip(
             rows, coverage([pairs[x].document for x in rows], vectors[rows]), strict=True
@@ -116,9 +121,17 @@ def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, ty
 
 
 def named_pairs(folder: Path) -> list[Pair]:
-    """The labelled pairs that reach the models, since the others are vetoed by name."""
-    pairs = (pair for cases in SHARES for pair in labelled(folder, cases))
-    return [x for x in pairs if is_own(x.competitor, x.document) or mentions_in(x.competitor, x.document)]
+    """The labelled pairs that reach the models, since the others are vetoed by name.
+
+    Each real article comes again as its title alone, which is all that many feeds give.
+    """
+    pairs = (pair for cases in SHARES if cases != "titles" for pair in labelled(folder, cases))
+    named = [x for x in pairs if is_own(x.competitor, x.document) or mentions_in(x.competitor, x.document)]
+    real = (x for x in named if x.document.source in ("journalism", "press_releases"))
+    titles = [
+        x._replace(document=x.document.model_copy(update={"text": "", "source": "titles"})) for x in real
+    ]
+    return named + [x for x in titles if mentions_in(x.competitor, x.document)]
 
 
 def main() -> None:
@@ -153,10 +166,10 @@ def _shares(pairs: Sequence[Pair]) -> Vectors:
     return np.array([SHARES[each.document.source] for each in pairs])
 
 
-def _flattened(types: Sequence[str]) -> dict[str, float]:
+def _flattening(types: NDArray[np.str_]) -> Vectors:
     """Launches are a third of these events, and need not be of a user's."""
-    names, counts = np.unique(types, return_counts=True)
-    return dict(zip(names, np.sqrt(counts.mean() / counts), strict=True))
+    _, rows, counts = np.unique(types, return_inverse=True, return_counts=True)
+    return np.array(np.sqrt(counts.mean() / counts)[rows], dtype=np.float32)
 
 
 if __name__ == "__main__":

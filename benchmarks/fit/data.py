@@ -19,7 +19,7 @@ BENCHMARKS = Path(__file__).parents[1]
 CASES = BENCHMARKS / "cases"
 WATCHLISTS = {
     "journalism": CASES / "journalism.csv",
-    "press_releases": BENCHMARKS / "quality/competitors.csv",
+    "press_releases": BENCHMARKS / "quality/press_releases/competitors.csv",
 }
 
 

@@ -16,23 +16,37 @@ from sklearn.metrics import classification_report
 
 from benchmarks.fit.data import Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
-from rivalbrief.classify.features import sentence_features
+from rivalbrief.classify.features import Features, sentence_features, wording_features
 from rivalbrief.classify.linear import Linear, path_of
 from rivalbrief.text.mentions import masked
 
-MODELS = {"stage": "stages", "sentence_role": "sentences"}  # and their cases
+
+def fit_stage(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
+    """Sparse, so that it learns the few phrases that tell a stage and not the deeds around them."""
+    labels = np.array([each.label["label"] for each in pairs])[chosen]
+    stages = sorted(set(labels))
+    options = {"C": 4, "l1_ratio": 1, "solver": "liblinear", "class_weight": "balanced", "random_state": 0}
+    fitted = [LogisticRegression(**options).fit(table.matrix[chosen], labels == each) for each in stages]
+    return table.model(stages, fitted)
 
 
-def fit(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
+def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     labels = np.array([each.label["label"] for each in pairs])
     estimator = LogisticRegression(C=8, class_weight="balanced", max_iter=500)
     estimator.fit(table.matrix[chosen], labels[chosen])
     return table.model(estimator.classes_, [estimator])
 
 
-def sentence_of(pair: Pair) -> str:
-    competitor, document, label = pair
-    return masked(label.get("text") or document.content[label["start"] : label["end"]], competitor)
+def stage_features(pair: Pair) -> Features:
+    return wording_features(_sentence(pair))
+
+
+def role_features(pair: Pair) -> Features:
+    return sentence_features(masked(_sentence(pair), pair.competitor))
+
+
+def _sentence(pair: Pair) -> str:
+    return pair.label.get("text") or pair.document.content[pair.label["start"] : pair.label["end"]]
 
 
 def main() -> None:
@@ -40,9 +54,12 @@ def main() -> None:
     parser.add_argument("articles", type=Path)
     parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")
     options = parser.parse_args()
-    for name, cases in MODELS.items():
+    for name, cases, features, fit in (
+        ("stage", "stages", stage_features, fit_stage),
+        ("sentence_role", "sentences", role_features, fit_role),
+    ):
         pairs = labelled(options.articles, cases)
-        table = Table([sentence_features(sentence_of(each)) for each in pairs])
+        table = Table([features(each) for each in pairs])
         if options.validate:
             scores = table.held_out(partial(fit, pairs), [each.group for each in pairs])
             guesses = [max(each, key=each.__getitem__) for each in scores]

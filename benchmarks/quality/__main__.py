@@ -1,6 +1,6 @@
 """Runs two weekly briefs with no chat model, and scores them against the labels.
 
-    python -m benchmarks.quality ARTICLES [--errors] [--embeddings MODEL] [--keep DIR]
+    python -m benchmarks.quality ARTICLES [--set journalism] [--errors] [--embeddings MODEL] [--keep DIR]
 
 ARTICLES is a folder of JSON lines, gzipped or not, with url, title, published and text.
 """
@@ -46,16 +46,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("articles", type=Path)
-    parser.add_argument("--watchlist", type=Path, default=HERE / "competitors.csv")
-    parser.add_argument("--labels", type=Path, default=HERE / "labels.jsonl")
+    parser.add_argument("--set", choices=["press_releases", "journalism"], default="press_releases")
+    parser.add_argument("--watchlist", type=Path, help="instead of the set's")
+    parser.add_argument("--labels", type=Path, help="instead of the set's")
     parser.add_argument("--embeddings", metavar="MODEL", help="another embedding model, or none")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="leave the workspace and its briefs here")
     parser.add_argument("--errors", action="store_true", help="list each mistake")
     options = parser.parse_args(arguments)
-    labels = [Label.model_validate_json(line) for line in options.labels.read_text("utf-8").splitlines()]
+    watchlist = options.watchlist or HERE / options.set / "competitors.csv"
+    rows = (options.labels or HERE / options.set / "labels.jsonl").read_text("utf-8").splitlines()
+    labels = [Label.model_validate_json(row) for row in rows]
     with tempfile.TemporaryDirectory() as scratch:
         workspace = options.keep or Path(scratch)
-        lay_out(workspace, options.articles, options.watchlist, options.embeddings)
+        lay_out(workspace, options.articles, watchlist, options.embeddings)
         tally = Tally(labels, archived(workspace))
         for monday in mondays(labels):
             tally.add(rivalbrief.run(workspace, as_of=monday, model=""))

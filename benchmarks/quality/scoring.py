@@ -1,4 +1,4 @@
-"""Scores weekly reports against labelled (company, article) pairs. docs/quality.md defines the figures."""
+"""Scores weekly reports against labelled (company, article) pairs. docs/benchmarks.md defines the figures."""
 
 import html
 import re
@@ -23,6 +23,8 @@ class Label(BaseModel, frozen=True):
     relation: Literal["event", "minor", "mention", "namesake"]
     type: str | None = None
     story: str | None = None
+    weight: int | None = None
+    """3 for a top move, 2 for what an executive wants, 1 for small."""
     first_seen: str | None = None
     """Set where an earlier week already had the story."""
 
@@ -40,6 +42,10 @@ class Tally:
         self._texts = {each["url"].rstrip("/"): f"{each['title']} {each['text']}" for each in articles}
         self._count: Counter[str] = Counter()
         self._told: set[Story] = set()
+        self._stories = {(x.competitor, x.url.rstrip("/")): x.key for x in labels if x.story}
+        self._weights = {x.key: x.weight for x in labels if x.weight}
+        self._leading: set[Story] = set()
+        self._top: set[Story] = set()
 
     def add(self, report: Report) -> None:
         week = {(x.competitor, x.url.rstrip("/")): x for x in self._labels if x.published in report.window}
@@ -65,6 +71,9 @@ class Tally:
         self._count.update(due=len(due), found=len(due & found), noisy=len(noisy))
         self._count["minor articles"] += sum(x.relation == "minor" for x in week.values())
         self._told |= found
+        self._leading |= self._led(report.events)
+        self._top |= self._led(event for event in report.events if event.id in report.top)
+        self._count["top moves"] += len(report.top)
 
     def figures(self) -> dict[str, float]:
         def share(part: str, *whole: str) -> float:
@@ -79,7 +88,23 @@ class Tally:
             "typed": share("typed", "found"),
             "repeats": self._count["repeat"],
             "quotes": share("exact", "exact", "misquote"),
+            "useful": round(len(self._leading) / max(1, self._count["events"]), 3),
+            **(self._by_weight() if self._weights else {}),
         }
+
+    def _by_weight(self) -> dict[str, float]:
+        major, wanted = ({x for x, weight in self._weights.items() if weight >= least} for least in (3, 2))
+        return {
+            "major": round(len(major & self._leading) / max(1, len(major)), 3),
+            "wanted": round(len(wanted & self._leading) / max(1, len(wanted)), 3),
+            "top": round(len(major & self._top) / max(1, self._count["top moves"]), 3),
+            "top_noise": self._count["top moves"] - len(self._top),
+        }
+
+    def _led(self, events: Iterable[Event]) -> set[Story]:
+        """The stories that a reader gets: an event is judged by its first source, whose words are printed."""
+        pairs = ((event.competitor, event.evidence[0].url.rstrip("/")) for event in events)
+        return {self._stories[pair] for pair in pairs if pair in self._stories}
 
     def _check_story(self, event: Event, label: Label, due: set[Story], found: set[Story]) -> None:
         self._count["right"] += 1

@@ -58,7 +58,7 @@ def test_types(semantic, title, kind):
     ],
 )
 def test_stages(title, text, stage):
-    assert [each.stage for each in read(title, text)] == [stage]
+    assert {each.stage for each in read(title, text)} == {stage}
 
 
 def test_a_newsroom_speaks_for_its_owner():

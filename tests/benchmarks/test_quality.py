@@ -3,10 +3,18 @@ import json
 from benchmarks.quality.__main__ import main
 
 ARTICLES = [
-    ("2025-09-16", "Northwind to buy Contoso", {"relation": "event", "type": "acquisition", "story": "deal"}),
+    (
+        "2025-09-16",
+        "Northwind to buy Contoso",
+        {"relation": "event", "type": "acquisition", "story": "deal", "weight": 3},
+    ),
     ("2025-09-17", "Northwind lays off 200", {"relation": "namesake"}),
-    ("2025-09-23", "Northwind raises $5M", {"relation": "event", "type": "product", "story": "round"}),
-    ("2025-09-24", "A quiet week", {"relation": "event", "type": "legal", "story": "unseen"}),
+    (
+        "2025-09-23",
+        "Northwind raises $5M",
+        {"relation": "event", "type": "product", "story": "round", "weight": 1},
+    ),
+    ("2025-09-24", "A quiet week", {"relation": "event", "type": "legal", "story": "unseen", "weight": 2}),
 ]
 
 
@@ -23,4 +31,5 @@ def test_the_benchmark_counts_each_kind_of_mistake(tmp_path, capsys):
     *errors, figures = capsys.readouterr().out.splitlines()
     assert [each.split()[0] for each in errors] == ["missed", "namesake"]
     expected = {"events": 3, "precision": 0.667, "recall": 0.667, "typed": 0.5, "quotes": 1.0}
+    expected |= {"useful": 0.667, "major": 1.0, "wanted": 0.5, "top": 0.333, "top_noise": 1}
     assert json.loads(figures).items() >= expected.items()

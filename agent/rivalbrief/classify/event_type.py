@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, cast
 
-from rivalbrief.classify.features import ArticleFeatures, sentence_features, statement_features
+from rivalbrief.classify.features import ArticleFeatures, statement_features, wording_features
 from rivalbrief.classify.linear import load, softmax
 from rivalbrief.domain.news import EventType, Stage
 from rivalbrief.models.protocols import Vectors
@@ -41,7 +41,7 @@ def checked_type(claimed: EventType, *statements: str) -> EventType:
 
 
 def stage_of(*statements: str) -> Stage:
-    """The stage that a masked headline and quote tell. A denial or a hedge in either wins."""
+    """The stage that a headline and a quote tell. A denial or a hedge in either wins."""
     told = {_wording(each) for each in statements}
     for stage in ("denied", "rumoured"):
         if stage in told:
@@ -61,5 +61,5 @@ def checked_stage(claimed: Stage, wording: str) -> Stage:
 
 def _wording(statement: str) -> str:
     """A stage, or `pending` for what is agreed or planned and plainly not yet done."""
-    probabilities = softmax(load("stage").scores(sentence_features(statement)))
+    probabilities = softmax(load("stage").scores(wording_features(statement)))
     return next((label for label, each in probabilities.items() if each > SURE), "announced")

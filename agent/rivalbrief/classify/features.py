@@ -13,7 +13,7 @@ from rivalbrief.text.articles import TICKER, headline_of, opening_sentences, sen
 from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.text.mentions import COMPANY, SUFFIX, Mention, find_mentions, masked
 from rivalbrief.text.quantities import find_quantities
-from rivalbrief.text.words import is_ordinary, is_title_case, stem
+from rivalbrief.text.words import is_foreign, is_title_case, stem, word_list
 
 Features = dict[str, float]
 
@@ -55,12 +55,12 @@ def article_features(competitor: Competitor, document: Document) -> ArticleFeatu
     }
     if own:  # a newsroom writes unlike the press
         words |= _group("own", [*_grams(["^", *title, "$"]), *text[:12]]) | {"own": 1.0}
-    if is_foreign := _is_foreign(f"{headline} {opening}"):
+    if foreign := is_foreign(f"{headline} {opening}"):
         words["foreign"] = 1.0
-    naming = {} if own else _naming(competitor, document, mentions, is_foreign)
+    naming = {} if own else _naming(competitor, document, mentions)
     summary = f"{headline}. {opening}" if opening else headline
     common = bool(mentions) and mentions[0].spelling.common
-    return ArticleFeatures(summary, own, common, is_foreign, words, naming)
+    return ArticleFeatures(summary, own, common, foreign, words, naming)
 
 
 def statement_features(statement: str) -> ArticleFeatures:
@@ -73,6 +73,11 @@ def sentence_features(sentence: str) -> Features:
     words = tokens(sentence)
     around = _around(words, words.index(NAME)) if NAME in words else ["unnamed"]
     return {**_group("any", _grams(["^", *words, "$"]), 2), **_group("start", words[:3] + around, 0.7)}
+
+
+def wording_features(sentence: str) -> Features:
+    """For a sentence in which one phrase decides, however long the rest."""
+    return dict.fromkeys(_grams(["^", *tokens(sentence), "$"]), 1.0)
 
 
 def summary_of(competitor: Competitor, document: Document) -> str:
@@ -133,9 +138,7 @@ def _opening(competitor: Competitor, document: Document, headline: str) -> str:
     return " ".join(text.split()[: max(10, SUMMARY_WORDS - len(headline.split()))])
 
 
-def _naming(
-    competitor: Competitor, document: Document, mentions: Sequence[Mention], is_foreign: bool
-) -> Features:
+def _naming(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> Features:
     body = len(document.title) + 2
     in_title = [each for each in mentions if each.start < body]
     in_text = [each for each in mentions if each.start >= body]
@@ -146,9 +149,9 @@ def _naming(
         facts.append(f"text at {place} {bool(in_title)}")
     else:
         facts.append(f"text without {min(len(document.text) // 150, 4)}")
-    if mentions:
-        facts += _spelling(competitor, document, mentions, is_foreign)
     features = dict.fromkeys(facts, 0.5)
+    if mentions:
+        features |= dict.fromkeys(_spelling(competitor, document, mentions), 1.0)
     if in_title:
         features |= _context("title", competitor, headline_of(document.title))
     if in_text:
@@ -158,17 +161,21 @@ def _naming(
     return features
 
 
-def _spelling(
-    competitor: Competitor, document: Document, mentions: Sequence[Mention], is_foreign: bool
-) -> Iterator[str]:
+def _spelling(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> Iterator[str]:
     content, first = document.content, mentions[0].spelling
     yield f"common {first.common} {min(len(first.text.split()), 2)}"
     if not any(each.spelling.listed for each in mentions):
         yield f"shortened {first.common}"
-    if all(each.ending for each in mentions):
-        yield f"ending {is_foreign}"
-    if first.common and re.search(rf"\b{re.escape(first.text.lower())}s?\b(?!\.\w)", content[:3000]):
-        yield "also in lower case"
+    if not first.text.islower() and re.search(
+        rf" {re.escape(first.text.lower())}s?\b(?![.-]\w)", content[:3000]
+    ):
+        yield from ("also in lower case", f"also in lower case {first.common}")
+    row = " ".join([competitor.name, *competitor.aliases, competitor.description]).casefold()
+    following = (re.match(r" ([A-Z]\w+)", content[each.end : each.end + 30]) for each in mentions[:3])
+    if any(
+        x and x[1].casefold() in word_list("trades") and x[1].casefold()[:5] not in row for x in following
+    ):
+        yield from ("another trade", f"another trade {first.common}")  # as in "Relay Therapeutics"
     if competitor.domain and competitor.domain.casefold() in content.casefold():
         yield "domain"
     for mention in mentions[:3]:
@@ -192,7 +199,7 @@ def _context(place: str, competitor: Competitor, sentence: str) -> Features:
     around, size = _around(words, at), 0.5 if place == "text" else 1.0
     return {
         **_group(f"{place} shape", shape, 0.7),
-        **_group("aside" if place == "text" else "around", around, size),
+        **_group("aside" if place == "text" else "around", around, 1.5 * size),
         **_group(f"{place} before", words[max(0, at - 5) : at], 0.5 * size),
         **_group(f"{place} after", words[at + 1 : at + 7], 0.5 * size),
     }
@@ -208,11 +215,6 @@ def _around(words: Sequence[str], at: int) -> list[str]:
         f"{far} * _",
         f"_ * {beyond}",
     ]
-
-
-def _is_foreign(text: str) -> bool:
-    words = [word for word in re.findall(r"[^\W\d_]+", text) if word.islower() or not word.isascii()]
-    return sum(map(is_ordinary, words)) < len(words) / 2
 
 
 def _grams(words: Sequence[str]) -> list[str]:

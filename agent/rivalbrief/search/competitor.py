@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from rivalbrief.budget import CompetitorBudget
-from rivalbrief.domain.errors import BudgetError, ServiceError
+from rivalbrief.domain.errors import explain
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import SetAside
 from rivalbrief.domain.scope import Window
@@ -65,7 +65,6 @@ class CompetitorSearch:
         self._sources = [each for each in search.client.sources if each.covers(scope.competitor)]
         self._triage = Triage(search.screen, scope.competitor)
         self.assessments = self._triage.assessments
-        self._past_limit: set[str] = set()
         self._services = search
         self._budget = budget
         self._answers: dict[frozenset[str], Found] = {}
@@ -112,26 +111,12 @@ class CompetitorSearch:
                     return self._keep([document])[0]
         return None
 
-    @property
-    def surplus(self) -> set[str]:
-        """The ids of documents that the shortlist had no room for, and that no later search returned."""
-        return self._past_limit - self.documents.keys()
-
-    def shortlist(self, limit: int | None = None) -> list[Document]:
-        """The standing search: all that is new about the company or, past the limit, the most relevant."""
-        competitor = self.scope.competitor
-        fields = {name: getattr(competitor, name) for name in PLACEHOLDERS}
+    def shortlist(self, _: None = None) -> list[Document]:
+        """The standing search: all that is new about the company."""
+        fields = {name: getattr(self.scope.competitor, name) for name in PLACEHOLDERS}
         queries = [template.format(**fields) for template in self._services.settings.standing_queries]
         found = {each.id: each for query in queries for each in self._run(query, "standing").documents}
-        documents = list(found.values())
-        if limit is not None and len(documents) > limit:
-            texts = [each.content for each in documents]
-            scores = self._services.ranker.scores(competitor, " ".join(queries), texts)
-            by_id = dict(zip(found, scores, strict=True))
-            documents.sort(key=lambda each: (-round(by_id[each.id], 4), each.id))
-            self._past_limit = {each.id for each in documents[limit:]}
-            documents = documents[:limit]
-        return self._keep(documents)
+        return self._keep(list(found.values()))
 
     def search(self, query: str, author: Author) -> Found:
         """The best results for a query in someone else's words."""
@@ -181,11 +166,10 @@ class CompetitorSearch:
         window = self.scope.web_reach if source.web_search else self.scope.reach
         try:
             results, cached = self._services.client.ask(source, self.scope, query, self._budget)
-        except (ServiceError, BudgetError) as error:
-            step = self._step(
-                author, source.name, query, status="failed", error=str(error), fault=error.fault
-            )
-            return Answer(Results(gaps=[f"{source.name} was not searched: {error}"]), window, step)
+        except Exception as error:  # even a bug in an outside source is that source's gap alone
+            cause, fault = explain(error), getattr(error, "fault", None)
+            step = self._step(author, source.name, query, status="failed", error=cause, fault=fault)
+            return Answer(Results(gaps=[f"{source.name} was not searched: {cause}"]), window, step)
         self._unreached[source.name] = results.unreached
         step = self._step(
             author,

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from rivalbrief.classify.features import is_own
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import SetAside
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.search.screen import Screen, names
+from rivalbrief.search.screen import DOUBTFUL, Screen, names
 
 
 class Triage:
@@ -35,9 +36,10 @@ class Triage:
         passed = [each for each in new if not self._vetoes[each.id]]
         assessed = self._screen.assess(self._competitor, passed)
         self.assessments |= {each.id: found for each, found in zip(passed, assessed, strict=True)}
+        plausible = sum(each.probability >= DOUBTFUL for each in self.assessments.values())
         objections = {}
         for document in documents:
-            if reason := self._vetoes[document.id] or self._doubt(document, follow_up):
+            if reason := self._vetoes[document.id] or self._doubt(document, plausible, follow_up):
                 objections[document.id] = reason
                 self.refuse(document, reason)
             else:
@@ -76,7 +78,8 @@ class Triage:
             return f"The same article came from {first.source}."
         return None
 
-    def _doubt(self, document: Document, follow_up: bool) -> str | None:
+    def _doubt(self, document: Document, plausible: int, follow_up: bool) -> str | None:
         found = self.assessments[document.id]
-        kept = document.id in self._kept or self._screen.keeps(found, len(self.assessments), follow_up)
+        among = 1 if is_own(self._competitor, document) else plausible  # its own word needs no outlet
+        kept = document.id in self._kept or self._screen.keeps(found, among, follow_up)
         return None if kept else found.reason

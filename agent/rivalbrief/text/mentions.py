@@ -11,6 +11,7 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.text.articles import without_tickers
 from rivalbrief.text.markup import UNSPACED
 from rivalbrief.text.names import LEGAL_SUFFIX, Spelling, name_forms, spellings, without_accents
+from rivalbrief.text.words import is_foreign
 
 COMPANY = "Acme"  # stands in for any company's name
 STEM = 5  # letters; a shorter name with an ending is too often another word
@@ -123,6 +124,8 @@ def _is_name(text: str, mention: Mention) -> bool:
     """Not an ordinary word without its capitals, a part of a web address, or somebody's ticker."""
     start, end, spelling, ending = mention
     written, name = text[start:end], spelling.text
+    if ending and not is_foreign(text[max(0, start - 200) : end + 200]):
+        return False  # in English, "Intellum" is no form of "Intel"
     capitals = min(len(name.split()), sum(map(str.isupper, name)), 2)
     if sum(map(str.isupper, written)) < capitals and (len(name) < STEM or spelling.common or ending):
         return False

@@ -40,7 +40,7 @@ def name_key(name: str) -> str:
 
 
 def name_forms(competitor: Competitor) -> tuple[str, ...]:
-    """Phrases of which an article about the company holds at least one. Generous: identity decides later."""
+    """Phrases of which an article about the company holds at least one. Generous: relevance decides later."""
     names = [each.text for each in spellings(competitor) if each.standalone]
     names += [without_accents(name) for name in names]
     names += [variant for name in names for variant in _respellings(name)]

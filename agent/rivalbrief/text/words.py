@@ -1,4 +1,4 @@
-"""English words: which are ordinary, their base forms, and the word lists by which news is read."""
+"""English words: which are ordinary, their base forms, and the word lists."""
 
 import re
 import tomllib
@@ -70,6 +70,12 @@ def content_words(text: str) -> set[str]:
 def is_ordinary(word: str) -> bool:
     """Whether a word, or each part of a hyphenated one, is in the dictionary."""
     return all(base_form(part) in _dictionary() for part in word.split("-"))
+
+
+def is_foreign(text: str) -> bool:
+    """Whether most of its words, names apart, are not English."""
+    words = [word for word in re.findall(r"[^\W\d_]+", text) if word.islower() or not word.isascii()]
+    return sum(map(is_ordinary, words)) < len(words) / 2
 
 
 def is_title_case(text: str) -> bool:

@@ -11,7 +11,6 @@ from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.text.articles import headline_of
-from rivalbrief.text.mentions import masked
 from rivalbrief.verify.verbatim import is_verbatim
 
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
@@ -51,7 +50,7 @@ class ExtractiveAnalyst:
             article, self._embedder.embed([article.summary])[0] if self._embedder else None
         )
         headline = headline_for(title, quote, is_headed_by(competitor, document))
-        return _finding(competitor, document, typed.type, typed.weight, headline, quote)
+        return _finding(document, typed.type, typed.weight, headline, quote)
 
 
 def _later_news(competitor: Competitor, document: Document) -> dict[str, Finding]:
@@ -62,15 +61,13 @@ def _later_news(competitor: Competitor, document: Document) -> dict[str, Finding
     )
     best = {found.type: (found.weight, quote) for found, quote in assessed if found.probability >= LATER_NEWS}
     return {
-        quote: _finding(competitor, document, kind, weight, headline_for("", quote, False), quote)
+        quote: _finding(document, kind, weight, headline_for("", quote, False), quote)
         for kind, (weight, quote) in best.items()
     }
 
 
-def _finding(
-    competitor: Competitor, document: Document, kind: EventType, weight: float, headline: str, quote: str
-) -> Finding:
-    stage = stage_of(masked(headline, competitor), masked(quote, competitor))
+def _finding(document: Document, kind: EventType, weight: float, headline: str, quote: str) -> Finding:
+    stage = stage_of(headline, quote)
     if headline not in quote and not is_verbatim(headline, document.title):
         headline = document.title  # so that it needs no model to check it; `stories` cleans it
     return Finding(

@@ -1,5 +1,0 @@
-"""Moved to `search.screen`."""
-
-from rivalbrief.search.screen import Screen
-
-Identity = Screen
