@@ -13,13 +13,14 @@ from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 
 if TYPE_CHECKING:
     from rivalbrief.domain.news import Document
-    from rivalbrief.domain.report import Report
+    from rivalbrief.domain.report import Answer, Report
     from rivalbrief.domain.scope import Competitor, Window
     from rivalbrief.research.graph import Agent
     from rivalbrief.sources.context import SourceContext
     from rivalbrief.sources.protocol import Results, Source
 
 __all__ = [
+    "Answer",
     "Competitor",
     "Document",
     "InputError",
@@ -30,12 +31,14 @@ __all__ = [
     "Source",
     "SourceContext",
     "Window",
+    "ask",
     "build_agent",
     "run",
 ]
 
 # Imported on first use, which keeps `rivalbrief --help` quick.
 _MODULES = {
+    "Answer": "domain.report",
     "Competitor": "domain.scope",
     "Document": "domain.news",
     "Report": "domain.report",
@@ -73,6 +76,26 @@ def run(
         competitor, parse_day(as_of), parse_day(since), question, audience, draft, tools, callbacks
     )
     return pipeline.run(Workspace.open(workspace, model), request)
+
+
+def ask(
+    workspace: str | PathLike[str],
+    question: str,
+    as_of: date | str | None = None,
+    *,
+    since: date | str | None = None,
+    audience: Literal["internal", "external"] = "internal",
+    model: str | None = None,
+) -> "Answer":
+    """Answer a question across rivals and time, just as `rivalbrief ask` does. Nothing is published.
+
+    With no answer, `Answer.found` is false and `Answer.searched` says where was looked.
+    """
+    from rivalbrief.pipeline.ask import ask
+    from rivalbrief.pipeline.request import parse_day
+    from rivalbrief.workspace.folder import Workspace
+
+    return ask(Workspace.open(workspace, model), question, parse_day(as_of), parse_day(since), audience)
 
 
 def build_agent(

@@ -18,6 +18,9 @@ COMMANDS = (
     "run",
     "edit",
     "send",
+    "ask",
+    "recap",
+    "battlecard",
     "search",
     "market",
     "prices",
@@ -25,6 +28,7 @@ COMMANDS = (
     "render",
     "doctor",
     "schedule",
+    "mcp",
 )
 YOUNG_OBJECTS = 100_000  # at Python's default of 700, garbage collection takes a fifth of a run's CPU time
 

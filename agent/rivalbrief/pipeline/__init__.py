@@ -9,6 +9,7 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.assembly import assemble, safe_trace
+from rivalbrief.pipeline.battlecard import refresh_battlecards
 from rivalbrief.pipeline.briefs import Brief, publish_edited
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.memory import week_of
@@ -75,6 +76,7 @@ def _write_brief(
     if request.is_weekly:
         State(workspace).remember(plan.as_of, _weeks(workspace, plan, report, dropped, outcomes))
         _warn(write_notes(workspace, report))
+        _warn(refresh_battlecards(workspace, report, services.budget))
     return report
 
 

@@ -9,6 +9,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.memory import is_dropped
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.report import Report
+from rivalbrief.pipeline.battlecard import refresh_battlecards
 from rivalbrief.pipeline.briefs import Brief, load_brief, load_trace, publish_edited
 from rivalbrief.pipeline.edits import Edited, apply_edits
 from rivalbrief.pipeline.memory import restore_state
@@ -64,6 +65,7 @@ def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], l
         brief = _untouched(workspace, as_of)
         brief.report = brief.report.model_copy(update={"draft": False})
         report, warnings = _publish_again(workspace, brief)
+        warnings += refresh_battlecards(workspace, report)
         return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
 
 
