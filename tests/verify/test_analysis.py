@@ -90,3 +90,10 @@ def test_summary_sentences_are_held_to_the_events_that_they_cite_in_one_call():
     for reason, (_, expected) in zip(reasons, items.values(), strict=True):
         assert expected in reason if expected else reason is None
     assert len(judge.questions) == 1
+
+
+def test_of_a_long_background_the_chat_model_still_sees_who_we_are_and_what_happened():
+    judge, notes = Judge(), [f"Our supplier {number} was late again this month." for number in range(100)]
+    verifier().check_analyses([("Our supplier was late.", [CUT, TALKS], notes)], US, judge)
+    assert all(text in judge.questions[0] for text in (US.profile, CUT.headline, TALKS.headline))
+    assert len(judge.questions[0]) < 1_000

@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from benchmarks.faults import CORRUPTIONS
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
 from rivalbrief.models import cross_encoder
 from rivalbrief.verify import claims
@@ -172,3 +173,19 @@ def test_without_the_extra_auto_does_without_and_on_is_refused(monkeypatch):
     assert event.checks[-2:] == ("rules", "chat-entailment")
     with pytest.raises(InputError, match="checker extra"):
         verifier("on")
+
+
+@pytest.mark.parametrize("corruption", CORRUPTIONS)
+@pytest.mark.parametrize(
+    "quote",
+    [
+        RAISED,
+        "Northwind files patents for data protection in 12 countries, with 3 more to follow.",
+        "Northwind said that it will not raise its fees, and has no debt.",
+        "Northwind denied a report that it plans to cut jobs.",
+    ],
+)
+def test_no_lie_of_the_fault_benchmark_is_printed_although_the_judge_agrees(quote, corruption):
+    lie = {"quote": quote, "headline": quote} | CORRUPTIONS[corruption](quote, "Northwind")
+    events = check(article(quote), lie["quote"], lie["headline"], asker=Judge()).events
+    assert {event.headline for event in events} <= {quote}

@@ -1,16 +1,15 @@
-"""Whether a source bears a claim out: a logistic regression over an NLI model's scores and shared words.
+"""Whether a source bears a claim out: a logistic regression over an NLI model's probabilities.
 
-The small NLI model alone answers "neutral" to most true claims that join several facts, and its best
-threshold differs widely between kinds of text. `benchmarks.fit.entailment` fits the weights and thresholds.
+The small NLI model answers "neutral" to most true claims that join facts from a long text, so its own verdict
+will not do. `benchmarks.fit.entailment` fits the weights and the thresholds.
 """
 
 import json
 import re
 from collections.abc import Callable, Sequence
 from functools import cache
-from itertools import groupby, pairwise
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,59 +20,38 @@ SHORT_SCALE = re.compile(r"([$€£]\d[\d.,]*)(mn?|bn?)\b", re.IGNORECASE | re.A
 
 Logits = Callable[[str, str], NDArray[np.float32]]
 """An NLI model's logits of contradiction, entailment and neither, for a premise and a hypothesis."""
+Support = Literal["likely", "doubtful", "contradicted"]
 
 
 class Comparison(NamedTuple):
-    """One sentence of a claim, beside the source."""
+    """One sentence of a claim, beside the sentences of the source that cover its words."""
 
     sentence: str
-    closest: str
-    """The source's sentence that is most like it."""
-    excerpt: str
-    """The few sentences that together cover its words."""
-    words: Sequence[str]
-    """Its content words, in order."""
-    excerpt_words: Sequence[str]
-    vocabulary: frozenset[str]
-    """All the source's words."""
+    premise: str
+    short_source: bool
+    """Whether the source is a sentence or two, so that what the premise lacks is not elsewhere in it."""
 
 
-class Thresholds(NamedTuple):
-    likely: float
-    """From here a claim passes, where no chat model will judge it."""
-    hopeless: float
-    """Below this it fails, whatever a chat model says."""
+def support(claim: Sequence[Comparison], logits: Logits) -> Support:
+    """A doubtful claim is for a chat model to settle. A contradicted one is not worth its time."""
+    return decide(features(claim, logits), _fitted())
 
 
-def thresholds() -> Thresholds:
-    return Thresholds(**_fitted()["thresholds"])
-
-
-def probability(claim: Sequence[Comparison], logits: Logits) -> float:
-    """That the source bears out every sentence of the claim."""
-    weights, values = _fitted()["weights"], features(claim, logits)
-    score = _fitted()["bias"] + sum(weight * values[name] for name, weight in weights.items())
-    return float(1 / (1 + np.exp(-score)))
+def decide(values: dict[str, float], fitted: dict[str, Any]) -> Support:
+    if values["contradiction"] > fitted["most_contradiction"]:
+        return "contradicted"
+    log_odds = fitted["bias"] + sum(weight * values[name] for name, weight in fitted["weights"].items())
+    return "likely" if log_odds >= 0 else "doubtful"
 
 
 def features(claim: Sequence[Comparison], logits: Logits) -> dict[str, float]:
     """Each is that of the sentence for which it is worst."""
-    rows = [_sentence_features(each, logits) for each in claim]
-    return {name: max(row[name] for row in rows) for name in rows[0]}
-
-
-def _sentence_features(each: Comparison, logits: Logits) -> dict[str, float]:
-    premises = dict.fromkeys((each.excerpt, each.closest))
-    scores = np.array([logits(_spelled_out(premise), _spelled_out(each.sentence)) for premise in premises])
-    contradicted, entailed, neither = scores.T
-    new = [word not in each.vocabulary for word in each.words]
-    pairs, stated_pairs = list(pairwise(each.words)), set(pairwise(each.excerpt_words))
+    scores = np.array([logits(_spelled_out(each.premise), _spelled_out(each.sentence)) for each in claim])
+    contradiction, entailment, neutral = (scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)).T
     return {
-        "not entailed": float(np.min(np.logaddexp(contradicted, neither) - entailed)),
-        "contradicted": float((contradicted - np.logaddexp(entailed, neither))[0]),
-        "new words": sum(new) / max(1, len(new)),
-        "longest new run": max((len(list(run)) for is_new, run in groupby(new) if is_new), default=0),
-        "new pairs": sum(pair not in stated_pairs for pair in pairs) / max(1, len(pairs)),
+        "contradiction": float(np.exp(contradiction.max())),
+        "neutral": float(np.exp(neutral.max())),
+        "surprise, of a short source": -float(entailment.min()) if claim[0].short_source else 0.0,
     }
 
 
@@ -83,5 +61,5 @@ def _spelled_out(text: str) -> str:
 
 
 @cache
-def _fitted() -> Any:
-    return json.loads(WEIGHTS.read_text("utf-8"))
+def _fitted() -> dict[str, Any]:
+    return dict(json.loads(WEIGHTS.read_text("utf-8")))

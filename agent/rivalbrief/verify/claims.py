@@ -11,7 +11,7 @@ from rivalbrief.verify import rules
 from rivalbrief.verify.judge import judge
 from rivalbrief.verify.numbers import unstated
 from rivalbrief.verify.premise import Objection, Premise
-from rivalbrief.verify.tokens import content, sentences
+from rivalbrief.verify.tokens import sentences
 from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 
@@ -99,33 +99,25 @@ class ClaimChecker:
         if "local" in self.failures:  # a download that failed is not tried again for every claim
             return Verdict(objection=UNCHECKED)
         try:
-            chance = entailment.probability(compare(claim, source), load_entailment().logits)
+            support = entailment.support(compare(claim, source), load_entailment().logits)
         except Exception as error:  # the check has failed and the run goes on
             self.failures["local"] = error
             return Verdict(objection=UNCHECKED)
-        thresholds = entailment.thresholds()
-        if chance >= thresholds.likely:
+        if support == "likely":
             return Verdict(("rules", "local-entailment"))
-        return (
-            Verdict(("rules",))
-            if judged and chance >= thresholds.hopeless
-            else Verdict(objection=NOT_ENTAILED)
-        )
+        return Verdict(("rules",)) if judged and support == "doubtful" else Verdict(objection=NOT_ENTAILED)
 
 
 def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
     """Each sentence of a claim that has passed the rules, beside the source."""
-    comparisons = []
-    for sentence in sentences(without_derived(claim, source)):
-        closest = source.closest(sentence, EXCERPT)
-        excerpt = " ".join(source.in_order(closest))
-        first, whole = (_named(premise, sentence, source.known) for premise in (closest[0], excerpt))
-        comparisons.append(
-            entailment.Comparison(
-                sentence, first, whole, content(sentence), content(whole), source.vocabulary
-            )
+    return [
+        entailment.Comparison(
+            sentence,
+            _named(source.excerpt(sentence, EXCERPT), sentence, source.known),
+            short_source=len(source.sentences) <= 2,
         )
-    return comparisons
+        for sentence in sentences(without_derived(claim, source))
+    ]
 
 
 def without_derived(claim: str, source: Premise) -> str:

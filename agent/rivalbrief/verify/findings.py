@@ -26,6 +26,7 @@ from rivalbrief.workspace.settings.company import CompanySettings
 
 SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
 INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
+LONGEST_PROFILE = 1_000
 OTHER_STORY = Objection("is the article's title, which does not tell what the quote tells")
 
 
@@ -148,7 +149,7 @@ class Verifier:
         reasons = [analysis.objection(item[0], source) for item, source in zip(items, sources, strict=True)]
         waiting = [at for at, reason in enumerate(reasons) if reason is None]
         if asker and self._claims.chat:
-            pairs = [(items[at][0], sources[at].for_judge(items[at][0])) for at in waiting]
+            pairs = [(items[at][0], _for_reviewer(*items[at][:2], sources[at], us)) for at in waiting]
             for at, answer in zip(waiting, judge(pairs, asker, role="reviewer"), strict=True):
                 if objection := self._claims.objection_of(answer):
                     reasons[at] = f"The analysis {objection.reason}."
@@ -165,6 +166,13 @@ class Verifier:
         return [verdict or next(checked) for verdict in settled]
 
 
+def _for_reviewer(text: str, events: Sequence[Event], source: Premise, us: str) -> str:
+    """An excerpt of a long source may lose who we are and what happened, so those are always given."""
+    excerpt = source.for_judge(text)
+    always = [us[:LONGEST_PROFILE], *(summary.full_stop(event.headline) for event in events)]
+    return " ".join([*(each for each in always if each not in excerpt), excerpt])
+
+
 def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
     """A headline with its quote. The article's title may supply a name, but no number."""
     headline, quote = standing.finding.headline, standing.evidence.quote
@@ -172,7 +180,7 @@ def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
     alone = Premise(quote, names)
     rests_on_quote = new_share(headline, alone) < 1 and not unknown_number(headline, alone)
     if standing.reading.title_is_safe and rests_on_quote and unknown_name(headline, alone):
-        quote = f"{standing.evidence.title.rstrip('.')}.\n\n{quote}"
+        quote = f"{summary.full_stop(standing.evidence.title)}\n\n{quote}"
     return Claim(headline, quote, names)
 
 

@@ -73,11 +73,10 @@ class Premise:
             weights |= dict.fromkeys(words & wanted, 0.0)
         return chosen
 
-    def in_order(self, sentences: Sequence[str]) -> list[str]:
-        return sorted(sentences, key=self.text.find)
+    def excerpt(self, claim: str, most: int) -> str:
+        """The same sentences, in the order of the text."""
+        return " ".join(sorted(self.closest(claim, most), key=self.text.find))
 
     def for_judge(self, claim: str) -> str:
         """The text or, if it is long, its sentences that are closest to the claim."""
-        if len(self.text) <= LONGEST_QUOTE:
-            return self.text
-        return " ".join(self.in_order(self.closest(claim, JUDGED_SENTENCES)))
+        return self.text if len(self.text) <= LONGEST_QUOTE else self.excerpt(claim, JUDGED_SENTENCES)

@@ -16,7 +16,7 @@ def told_by(events: Sequence[Event]) -> str:
     """The events' quotes and checked headlines, each under its competitor's name."""
     lines = []
     for event in events:
-        headlines = [event.headline, *(fact.headline for fact in event.facts)]
+        headlines = map(full_stop, [event.headline, *(fact.headline for fact in event.facts)])
         for text in dict.fromkeys([*(each.quote for each in event.quotes), *headlines]):
             named = event.competitor.split()[0] in text
             lines.append(text if named else f"{event.competitor}: {text}")
@@ -34,3 +34,8 @@ def settled_by_code(text: str, events: Sequence[Event]) -> Verdict | None:
     # The rules look at the closest quote only, which in a sentence on two events may be the other's.
     unsure = any(event.stage in ("rumoured", "denied") and is_guarded(event.headline) for event in events)
     return Verdict(objection=TOO_SURE) if unsure and not is_guarded(text) else None
+
+
+def full_stop(headline: str) -> str:
+    """Headlines would otherwise run together in a model's prompt."""
+    return f"{headline.rstrip('.')}."

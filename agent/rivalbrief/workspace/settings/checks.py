@@ -11,4 +11,4 @@ class CheckSettings(Section):
     local_model: Literal["auto", "on", "off"] = "auto"
     """The local entailment model. `auto` uses it when the `checker` extra is installed."""
     chat_model: bool = True
-    """Whether the configured chat model judges entailment too."""
+    """Whether the configured chat model judges them too. With neither model, quotes are printed instead."""
