@@ -92,7 +92,9 @@ def score(rows: Sequence[Row], fitted: dict[str, Any]) -> dict[str, object]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("files", nargs="+", type=Path)
     parser.add_argument("--scores", type=Path, metavar="CACHE", help="where to keep the NLI model's scores")
     parser.add_argument("--validate", action="store_true", help="report, but leave the shipped weights alone")

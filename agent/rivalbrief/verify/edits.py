@@ -1,5 +1,0 @@
-"""Moved to `hedges`."""
-
-from rivalbrief.verify.hedges import NEGATION
-
-__all__ = ["NEGATION"]
