@@ -57,7 +57,10 @@ def test_one_deal_takes_one_place_and_names_both_rivals(tmp_path):
     for top, tier in ((buys, 1), (lead, 1), (lead, 2)):
         rivals = rival("Acme", buys, tier=tier), rival("Brill", sold, tier=tier), rival("Corvo", lead)
         html, markdown = both(published(tmp_path, report(*rivals, top=(top.id,))))
-        assert "Acme and Brill" in html
+        if tier == 2 or top is buys:
+            assert "Acme and Brill" in html and "Acme and Brill" in markdown
+        else:
+            assert "with Brill Brill Acquisition: see above" in html
         for text in (html, markdown):
             assert "purchase is agreed" in text and "A sale" not in text
 
@@ -75,6 +78,16 @@ def test_a_quiet_rival_has_a_dossier_that_says_what_was_set_aside_and_when_it_la
     assert "Last news 6 Mar 2026 A launch" in text and text.rindex("A launch") < text.rindex("A new chief")
     assert "the archive A shop's sale. Anvils on sale shop.example 7 more" in text
     assert "No earlier brief" in visible(folder / "dossiers/brill.html")
+
+
+def test_a_busy_dossier_points_to_its_weightiest_moves(tmp_path):
+    moves = [event("Acme", f"Launch {number}", score=number) for number in range(6)]
+    folder = published(tmp_path, report(rival("Acme", *moves)))
+    assert page(folder / "dossiers/acme.html").xpath("//*[@id='leading']//a/text()") == [
+        "Launch 5",
+        "Launch 4",
+        "Launch 3",
+    ]
 
 
 def test_a_rival_whose_only_story_was_dropped_is_not_called_quiet(tmp_path):

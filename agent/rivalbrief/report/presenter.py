@@ -146,7 +146,9 @@ class Presenter:
 
     def statement(self, sentence: Sentence) -> views.Statement:
         moves = [self.move(self._known[each]) for each in sentence.events if each in self._known]
-        return views.Statement(clip(sentence.text, HEADLINE_WORDS), sentence.interpretation, moves)
+        text = clip(sentence.text, HEADLINE_WORDS)
+        stop = "." * text[-1:].isalnum()  # a headline may stand in for a sentence
+        return views.Statement(text + stop, sentence.interpretation, moves)
 
     def _before(self, event: Event, competitor: CompetitorReport) -> views.Before | None:
         """The event that this one follows, or else the rival's last move of the same type."""

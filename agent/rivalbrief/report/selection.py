@@ -19,7 +19,7 @@ WORDS = 1650  # of 2,000: the rest is for the masthead, headings, the activity c
 TOP_WORDS = 345  # for top moves that are chosen here
 FACTS_SHOWN = 3
 FEWEST_TOP, MOST_TOP, TOP_PER_RIVAL = 3, 5, 2
-FAIR_SHARE = 4  # moves of one type, before every other type has had its turn
+FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
 
 
@@ -131,8 +131,8 @@ def edit(material: Material) -> Edition:
     budget = WordBudget()
     chosen = leaders(material.moves) if material.top is None else material.top
     top = budget.buy(chosen, top_price, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
-    headlines = {move.headline for move in top}
-    says_more = any(statement.text not in headlines for statement in material.summary)
+    headlines = {move.headline.rstrip(".") for move in top}
+    says_more = any(statement.text.rstrip(".") not in headlines for statement in material.summary)
     summary = budget.buy(
         material.summary if says_more else [], statement_price, 0, len(material.summary)
     ).shown

@@ -12,6 +12,7 @@ from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter, newest_first, omission, query, site
 from rivalbrief.report.selection import Some
 
+LEADING = 3  # moves that a long timeline is headed by
 PARAGRAPH_BREAK = re.compile(r"\n\s*\n|^\s*[-*] |^#+ (.*)", re.MULTILINE)
 
 
@@ -19,6 +20,7 @@ def context(show: Presenter, competitor: CompetitorReport) -> Context:
     report = show.report
     alone = report.kind == "on-demand"
     moves = [show.move(event) for event in newest_first(competitor.events)]
+    weightiest = sorted(competitor.events, key=lambda event: -event.score)
     roles = series.open_roles(competitor)
     current = {move.id for move in moves}
     return {
@@ -26,6 +28,7 @@ def context(show: Presenter, competitor: CompetitorReport) -> Context:
         "rival": show.rival(competitor),
         "answer": show.reply(report.answer) if report.answer else None,
         "moves": moves,
+        "leading": [show.move(event) for event in weightiest[:LEADING] if len(moves) >= 2 * LEADING],
         "earlier": [
             show.move(event) for event in newest_first(competitor.history) if event.id not in current
         ],
