@@ -12,7 +12,7 @@ from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Withheld
 from rivalbrief.domain.prices import Price
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
-from rivalbrief.report import charts, formatting, series, views
+from rivalbrief.report import answers, charts, formatting, series, views
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip
 from rivalbrief.report.links import Links
@@ -235,6 +235,9 @@ class Presenter:
         competitor = competitor or self.report.competitors[0]
         return views.Reply(
             question=answer.question,
+            read_as=answers.read_as(answer),
+            conclusion=answer.conclusion,
+            records=list(answers.records(answer)),
             passages=[(passage.statement, self.citation(passage)) for passage in answer.passages],
             figures=[self.number(competitor, figure) for figure in answer.figures],
             searched=list(answer.searched),

@@ -10,6 +10,7 @@ from rivalbrief.report import formatting, views
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.kinds.kind import Context, Page
 from rivalbrief.report.presenter import Presenter, site
+from rivalbrief.verify.record import citations
 
 
 def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[Page]:
@@ -31,9 +32,8 @@ def quotes_by_document(report: Report) -> dict[str, list[Evidence | Passage]]:
     for event in report.events:
         for evidence in event.quotes:
             quotes[evidence.document].append(evidence)
-    for answer in (report.answer, *(answer for each in report.competitors for answer in each.answers)):
-        for passage in answer.passages if answer else ():
-            quotes[passage.document].append(passage)
+    for _, cited in citations(report):
+        quotes[cited.document].append(cited)
     return quotes
 
 

@@ -58,14 +58,17 @@ def on_demand(show: Presenter) -> Iterator[str]:
 
 def answered(show: Presenter, answer: Answer) -> Iterator[str]:
     reply = show.reply(answer)
-    yield from ("", f"Question: {reply.question}")
+    yield from ("", f"Question: {reply.question}", *filter(None, [reply.read_as]))
+    if reply.conclusion:
+        yield from ("", f"A model’s reading: {reply.conclusion}")
     for rank, (statement, source) in enumerate(reply.passages, 1):
         quote = f"“{formatting.clip(source.quote, 2 * formatting.QUOTE_WORDS)}”"
         yield from ("", f"{rank}. {statement}", f"   {quote}") if statement else ("", f"{rank}. {quote}")
         when = f", {formatting.day(source.published, year=True)}" if source.published else ""
         yield f"   {source.url or source.site}{when}"
     yield from section("Figures", [figure_line(number) for number in reply.figures], MOST_DOSSIER_MOVES)
-    if not (reply.passages or reply.figures):
+    yield from section("Prices and deals", reply.records, MOST_DOSSIER_MOVES)
+    if not answer.found:
         yield "Nothing was found that answers it." if show.report.complete else "The search was not complete."
         yield from section("Searched", reply.searched, MOST_DOSSIER_MOVES)
 

@@ -195,6 +195,9 @@ class Query:
 @dataclass(frozen=True)
 class Reply:
     question: str
+    read_as: str
+    conclusion: str
+    records: list[str]
     passages: list[tuple[str, Citation]]
     figures: list[Number]
     searched: list[str]
