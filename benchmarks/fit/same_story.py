@@ -27,17 +27,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.fit.data import CASES, labelled
-from rivalbrief.classify.same_story import (
-    WEIGHTS,
-    Features,
-    SameStory,
-    compare,
-    deed_terms,
-    fitted_weights,
-    nearest_rows,
-    turn_features,
-    word_vectors,
-)
+from rivalbrief.classify.comparison import WEIGHTS, compare, deed_terms, fitted_weights
+from rivalbrief.classify.features import Features
+from rivalbrief.classify.same_story import SameStory, nearest_rows, turn_features, word_vectors
 from rivalbrief.classify.statements import Statement, article_statement
 from rivalbrief.domain.news import Document, EventType
 from rivalbrief.domain.scope import Competitor

@@ -5,7 +5,8 @@ from datetime import date
 import numpy as np
 import pytest
 
-from rivalbrief.classify.same_story import SameStory, deeds
+from rivalbrief.classify.comparison import deeds
+from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import statement_of
 from rivalbrief.stories.clustering import cluster
 from tests.support.reading import embedder

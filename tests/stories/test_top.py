@@ -28,8 +28,8 @@ def ranked(events, priorities=(), model=None):
     ]
     report = Report(as_of=BRIEF, window=WINDOW, analyst="local", competitors=results)
     rivals = [Competitor(name=name) for name in names]
-    once = rank_run(report, rivals, {}, priorities, model)
-    assert rank_run(once, rivals, {}, priorities, model).events == once.events
+    once = rank_run(report, rivals, priorities=priorities, embedder=model)
+    assert rank_run(once, rivals, priorities=priorities, embedder=model).events == once.events
     return once
 
 

@@ -7,7 +7,8 @@ from heapq import nlargest
 from math import prod
 from statistics import fmean
 
-from rivalbrief.classify.same_story import NO_STEP, SameStory, deeds, new_turn
+from rivalbrief.classify.comparison import NO_STEP, deeds
+from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import dates_in, unmatched
 from rivalbrief.domain.news import Event, EventType, Fact
 from rivalbrief.domain.scope import Competitor

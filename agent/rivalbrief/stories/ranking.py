@@ -33,6 +33,3 @@ def _size(headline: str) -> float:
     """A little more for each power of ten in a sum. Prices, below a hundred thousand, say nothing of size."""
     largest = max((abs(each.value) for each in amounts_in(headline) if each.is_money), default=0)
     return 1 + 0.1 * min(3.0, math.log10(largest) - USUAL_SUM) if largest >= 100_000 else 1.0
-
-
-weight = score  # until pipeline.edits has moved

@@ -19,9 +19,9 @@ TOP_PER_RIVAL = 2
 def rank_run(
     report: Report,
     competitors: Sequence[Competitor],
-    documents: Mapping[str, Document],
-    priorities: Sequence[str],
-    embedder: Embedder | None,
+    documents: Mapping[str, Document] | None = None,
+    priorities: Sequence[str] = (),
+    embedder: Embedder | None = None,
 ) -> Report:
     """The report with its events scored afresh, its deals linked and its top moves chosen."""
     try:
