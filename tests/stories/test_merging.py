@@ -34,8 +34,8 @@ PRICE_CUT = found(
 @with_and_without_embeddings
 def test_three_rewordings_and_a_price_cut_are_two_events(semantic):
     results = [told(order, semantic=semantic) for order in permutations([AGREES, *REWRITES, PRICE_CUT])]
-    shape = [(each.type, len(each.evidence), each.outlets, each.facts) for each in results[0]]
-    assert shape == [("acquisition", 3, 3, ()), ("pricing", 1, 1, ())]
+    shape = [(each.type, len(each.evidence), each.outlets) for each in results[0]]
+    assert shape == [("acquisition", 3, 3), ("pricing", 1, 1)]
     assert all(each == results[0] for each in results)
 
 

@@ -52,12 +52,12 @@ def conclude(state: ResearchState) -> Outcome:
         each.model_copy(update={"late": each.date < assignment.window.start}) for each in stories.events
     ]
     figures, gaps = _figures(services, assignment)
-    answer, quoted = answer_question(state) if assignment.question else (None, [])
+    answer, quoted = answer_question(state, events) if assignment.question else (None, [])
     problems = [*state.search.gaps, *gaps, *state.problems, *_unread(state, checked.events, checked.withheld)]
     if surplus := state.stories.surplus - state.findings.keys() - state.failures.keys():
         unread = f"{len(surplus)} less relevant articles were not read; research.max_articles sets the limit."
         (state.remarks if events else problems).append(unread)
-    unreached = [] if events else [f"Not checked: {each}" for each in state.search.unreached]
+    unreached = [] if events else [f"Not checked: {each}" for each in _unreached(state)]
     status: Status = "news" if events or any(figure.novelty for figure in figures) else "quiet"
     if problems or unreached:
         status = "partial" if _checked_anything(state) and (status == "news" or not unreached) else "failed"
@@ -155,6 +155,18 @@ def _unread(state: ResearchState, events: Sequence[Event], withheld: Sequence[Wi
             yield f"An article was not read ({state.failures[document.id]}): {document.url}"
         elif state.model and document.url in refused:
             yield f"No finding from an article passed its checks: {document.url}"
+
+
+def _unreached(state: ResearchState) -> list[str]:
+    """Why no source can have seen the window. The archive cannot say: it is asked for earlier days too."""
+    archive, window = state.services.sources.archive, state.assignment.window
+    if not archive or state.search.sources != [archive.name]:
+        return state.search.unreached
+    newest = archive.newest(window.end)
+    if newest and newest >= window.start:
+        return []
+    ends = f"ends on {newest}" if newest else "has no article that is dated so early"
+    return [f"Its only source, the archive, {ends}."]
 
 
 def _checked_anything(state: ResearchState) -> bool:

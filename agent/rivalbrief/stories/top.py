@@ -1,10 +1,10 @@
 """The stories of the whole run: which rivals share, which touch our priorities, and which lead the brief."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.domain.news import Document, Event
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
@@ -17,11 +17,7 @@ TOP_PER_RIVAL = 2
 
 
 def rank_run(
-    report: Report,
-    competitors: Sequence[Competitor],
-    documents: Mapping[str, Document] | None = None,
-    priorities: Sequence[str] = (),
-    embedder: Embedder | None = None,
+    report: Report, competitors: Sequence[Competitor], priorities: Sequence[str], embedder: Embedder | None
 ) -> Report:
     """The report with its events scored afresh, its deals linked and its top moves chosen."""
     try:
