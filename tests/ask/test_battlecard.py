@@ -97,3 +97,14 @@ def test_the_teams_own_template_is_used(quillon):
 def test_an_unknown_rival_is_refused_with_a_suggestion(quillon):
     result = quillon.cli("battlecard", "Quilon")
     assert result.exit_code == 2 and "Did you mean Quillon?" in result.stderr
+
+
+def test_a_move_that_the_team_drops_leaves_the_card(quillon):
+    [outage] = quillon.run(AS_OF).events
+    assert quillon.cli("edit", AS_OF, "drop", outage.id).exit_code == 0
+    assert "six-hour" not in read(quillon)
+
+
+def test_a_damaged_card_does_not_stop_the_weekly_brief(quillon, caplog):
+    quillon.write(f"{FOLDER}/report.json", "{")
+    assert quillon.run(AS_OF).events and "The battlecard on Quillon was not refreshed" in caplog.text

@@ -1,16 +1,18 @@
 """`rivalbrief battlecard`, and the weekly refresh of tier 1's cards."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from rivalbrief.budget import RunBudget
-from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
+from rivalbrief.domain.errors import BudgetError, ServiceError, explain
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.reviews import Battlecard
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.pipeline.assembly import safe_trace
+from rivalbrief.pipeline.briefs import Brief
 from rivalbrief.pipeline.period import ready_to_publish, research_period, with_told
 from rivalbrief.pipeline.request import DAY, Request, assign
 from rivalbrief.report.kinds.battlecard import FOLDER
@@ -58,47 +60,79 @@ def battlecard(
     return report.model_copy(update={"folder": publish(workspace, report, documents, safe_trace(services))})
 
 
-def refresh_battlecards(workspace: Workspace, weekly: Report, budget: RunBudget | None = None) -> list[str]:
-    """Bring tier 1's cards up to a weekly brief that the state has recorded, and return what went wrong.
+@dataclass
+class Refresh:
+    """Tier 1's cards, ready to publish. A failure here is a warning, and never stops the weekly brief."""
 
-    Nothing is searched. A card costs at most one model call, and none if its facts are unchanged.
-    """
-    watchlist, weeks = workspace.watchlist().competitors, {each.name: each for each in weekly.competitors}
-    chosen = [each for each in watchlist if each.tier == 1 and each.name in weeks]
-    if weekly.draft or not chosen:
-        return []
-    problems = []
-    with open_services(workspace, watchlist, weekly.window.end + DAY, as_of=weekly.as_of) as services:
-        services.budget = budget or services.budget
-        for competitor in chosen:
-            try:
-                _refresh(services, competitor, weeks[competitor.name], weekly.as_of)
-            except RivalbriefError as error:
-                problems.append(f"The battlecard on {competitor.name} was not refreshed: {error}")
-    return list(map(workspace.redact, problems))
+    cards: list[Brief] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+
+    def publish(self, workspace: Workspace) -> list[str]:
+        """Returns all that went wrong."""
+        for card in self.cards:
+            with self.guarding(card.report.competitors[0].name):
+                publish(workspace, card.report, card.documents, ())
+        return list(map(workspace.redact, self.problems))
+
+    @contextmanager
+    def guarding(self, name: str) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self.problems.append(f"The battlecard on {name} was not refreshed: {explain(error)}")
 
 
-def _refresh(services: Services, competitor: Competitor, week: CompetitorReport, as_of: date) -> None:
-    workspace = services.workspace
-    folder = workspace.output / FOLDER / competitor.slug
-    earlier = record.load_report(folder) if (folder / record.REPORT).is_file() else None
-    if earlier and earlier.as_of > as_of:
-        return
+def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
+    """Tier 1's cards as of a weekly brief, edits applied. Nothing is searched, and a card costs at most one
+    model call."""
+    refresh, weeks = Refresh(), {each.name: each for each in weekly.competitors if each.tier == 1}
+    for competitor in services.competitors if not weekly.draft else ():
+        if week := weeks.get(competitor.name):
+            with refresh.guarding(competitor.name):
+                refresh.cards += _refreshed(services, competitor, week, documents, weekly.as_of)
+    return refresh
+
+
+def refresh_battlecards(workspace: Workspace, weekly: Report, documents: Mapping[str, Document]) -> list[str]:
+    """Prepare and publish them outside a run, after a brief was edited or sent. Returns what went wrong."""
+    refresh = Refresh()
+    if not weekly.draft and any(each.tier == 1 for each in weekly.competitors):
+        before = weekly.window.end + DAY
+        with (
+            refresh.guarding("each tier-1 rival"),
+            open_services(
+                workspace, workspace.watchlist().competitors, before, as_of=weekly.as_of
+            ) as services,
+        ):
+            refresh = prepare_battlecards(services, weekly, documents)
+    return refresh.publish(workspace)
+
+
+def _refreshed(
+    services: Services,
+    competitor: Competitor,
+    week: CompetitorReport,
+    documents: Mapping[str, Document],
+    as_of: date,
+) -> list[Brief]:
+    """The card, unless a later one is published. What `battlecard` researched by itself stays on it."""
+    folder = services.workspace.output / FOLDER / competitor.slug
+    kept = Outcome(report=week.model_copy(update={"events": ()}))
+    if (folder / record.REPORT).is_file():
+        earlier = record.load_report(folder)
+        if earlier.as_of > as_of:
+            return []
+        untold = tuple(
+            each for each in earlier.events if each.brief is None and each.date < week.window.start
+        )
+        stored = tuple(record.load_documents(folder).values())
+        kept = Outcome(report=week.model_copy(update={"events": untold}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
-    # What `battlecard` researched by itself stays on the card.
-    untold = (
-        [each for each in earlier.events if each.brief is None and each.date < week.window.start]
-        if earlier
-        else []
-    )
-    kept = Outcome(
-        report=week.model_copy(update={"events": tuple(untold)}),
-        documents=tuple(record.load_documents(folder).values()) if earlier else (),
-    )
-    told = told_events(services, [competitor], window, "internal")
-    outcome = with_told(services, competitor, kept, told, window)
-    report, documents = _card(services, competitor, outcome, (), as_of, "internal")
-    publish(workspace, _with_tactics(report, services, review=False), documents, ())
+    told = [each for each in told_events(services, [competitor], window, "internal") if each.brief != as_of]
+    told += [each.model_copy(update={"brief": as_of}) for each in week.events]
+    outcome = with_told(services, competitor, kept, told, window, documents)
+    report, sources = _card(services, competitor, outcome, (), as_of, "internal")
+    return [Brief(report=_with_tactics(report, services, review=False), documents=sources)]
 
 
 def _card(

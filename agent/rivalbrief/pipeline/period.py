@@ -1,11 +1,11 @@
 """Every story of a run of days: those that weekly briefs told, and research on the days that none covered."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 
 from rivalbrief.domain.memory import Memory
-from rivalbrief.domain.news import Event
+from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Window
@@ -47,7 +47,7 @@ def research_period(
     outcomes = []
     for each in competitors:
         outcome = researched.get(each.name) or _unresearched(each, window, memories[each.slug])
-        outcomes.append(with_told(services, each, outcome, told[each.name], window))
+        outcomes.append(with_told(services, each, outcome, told[each.name], window, {}))
     return outcomes
 
 
@@ -76,11 +76,16 @@ def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Out
 
 
 def with_told(
-    services: Services, competitor: Competitor, outcome: Outcome, told: Sequence[Event], window: Window
+    services: Services,
+    competitor: Competitor,
+    outcome: Outcome,
+    told: Sequence[Event],
+    window: Window,
+    known: Mapping[str, Document],
 ) -> Outcome:
     """The outcome as that of the whole window, with the events that weekly briefs told."""
     report = outcome.report
-    told, documents = with_sources(services.workspace.output, told)
+    told, documents = with_sources(services.workspace.output, told, known)
     quoted = {each.document for event in told for each in event.quotes}
     fresh = [
         each for each in report.events if each.date in window and each.evidence[0].document not in quoted

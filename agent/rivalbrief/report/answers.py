@@ -1,6 +1,7 @@
 """An answer in plain text."""
 
 from collections.abc import Iterator
+from itertools import groupby
 
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.prices import PriceChange
@@ -15,11 +16,11 @@ def answer_text(answer: Answer) -> str:
     lines = [answer.question, read_as(answer)]
     if answer.conclusion:
         lines += ["", f"A model’s reading: {answer.conclusion}"]
-    for number, passage in enumerate(answer.passages, 1):
-        first, *rest = _passage(passage)
+    for number, (_, passages) in enumerate(groupby(answer.passages, key=lambda each: each.document), 1):
+        first, *rest = _passages(*passages)
         lines += ["", f"{number}. {first}", *(f"   {line}" for line in rest)]
     if answer.more:
-        lines += ["", f"{answer.more:,} more match. Name a company or a shorter period to see them."]
+        lines += ["", f"{answer.more:,} more passages match. Name a company or a shorter period to see them."]
     if not answer.found:
         lines += ["", "No answer was found" + (", but the search was not complete." if answer.gaps else ".")]
     sections = {
@@ -63,7 +64,8 @@ def price_change(change: PriceChange) -> str:
     return f"new at {after.label}" if after else f"withdrawn, at {before.label}" if before else ""
 
 
-def _passage(passage: Passage) -> Iterator[str]:
+def _passages(passage: Passage, *further: Passage) -> Iterator[str]:
+    """What is quoted from one source."""
     quote = clip(passage.quote, 2 * QUOTE_WORDS)
     is_note = passage.title.startswith(passage.url)
     heading = passage.statement or ("" if is_note else one_line(passage.title))
@@ -72,6 +74,8 @@ def _passage(passage: Passage) -> Iterator[str]:
         yield f"“{quote}”"
     else:
         yield f"{passage.competitor}: “{quote}”"
+    for each in further:
+        yield from filter(None, [each.statement, f"“{clip(each.quote, 2 * QUOTE_WORDS)}”"])
     where = [passage.url, passage.place, day(passage.published, year=True) if passage.published else ""]
     also = f" (and {count(len(passage.also), 'more article')})" if passage.also else ""
     yield ", ".join(filter(None, where)) + also

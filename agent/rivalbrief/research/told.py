@@ -32,7 +32,7 @@ def told_events(
 
 
 def with_sources(
-    output: Path, events: Iterable[Event], known: Mapping[str, Document] | None = None
+    output: Path, events: Iterable[Event], known: Mapping[str, Document]
 ) -> tuple[list[Event], dict[str, Document]]:
     """The events and the documents that they quote. Where a brief's folder has been deleted, a source is
     rebuilt from the title and the quote that the state remembers."""
@@ -41,7 +41,7 @@ def with_sources(
     def source(evidence: Evidence, event: Event) -> Evidence:
         name = evidence.document
         path = output / str(event.brief) / record.EVIDENCE / f"{name}.json"
-        document = documents.get(name) or (known or {}).get(name)
+        document = documents.get(name) or known.get(name)
         if document := document or (record.load_document(path) if path.is_file() else None):
             documents[name] = document
             return evidence

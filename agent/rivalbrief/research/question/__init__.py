@@ -169,7 +169,9 @@ def _by_story(question: Question, hits: Sequence[Hit], services: Services) -> It
     for competitor, best in articles.items():
         assessments = {name: hit.relevance for name, hit in best.items() if hit.relevance}
         documents = [hit.candidate.text.document for hit in best.values()]
-        for story in shortlist_stories(competitor, documents, assessments, services.embedder, None).stories:
+        for story in shortlist_stories(
+            competitor, documents, assessments, services.embedder, len(documents)
+        ).stories:
             lead = max((best[each.id] for each in story.articles), key=_merit)
             own = [hit.candidate for hit in hits if hit.candidate.text is lead.candidate.text][
                 :PASSAGES_OF_A_STORY
