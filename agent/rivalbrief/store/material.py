@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 
 from rivalbrief.domain.deals import Deal
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.scope import Audience, is_internal
+from rivalbrief.domain.scope import Audience, is_internal, slugify
 from rivalbrief.store.files import team_files
 from rivalbrief.text.crm import may_hold_deals, read_deals
 from rivalbrief.text.dates import date_in_name
@@ -36,6 +37,16 @@ class NoteFile:
     written: date | None
     source: str = ""
     """The whole of a file that is plain text."""
+
+    @cached_property
+    def folded(self) -> str:
+        """All its words in lower case, for a quick look."""
+        return "\n".join(f"{each.above}\n{each.title}\n{each.text}" for each in self.sections).lower()
+
+    @cached_property
+    def slug(self) -> str:
+        """The words of its path below notes/, each between hyphens."""
+        return f"-{'-'.join(map(slugify, self.name.split('/')[1:]))}-"
 
 
 @dataclass

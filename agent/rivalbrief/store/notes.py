@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import NamedTuple
 
-from rivalbrief.domain.deals import WinLoss
+from rivalbrief.domain.deals import Deal, WinLoss
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import Note
 from rivalbrief.domain.scope import Audience, Competitor, is_internal, slugify
@@ -44,6 +45,10 @@ class Notes:
                 self._weekly[path.parent.name].append(path)
         for folder in (workspace.market, workspace.news):
             self._material.add_deals_under(folder)
+        self._deals: dict[str, list[Deal]] = defaultdict(list)
+        for deal in self._material.deals:
+            for rival in set(map(name_key, deal.rivals)):
+                self._deals[rival].append(deal)
 
     def files(self, competitor: Competitor) -> dict[str, str]:
         """What an agent may read: the team's notes, but of messages, deals and our own only this rival's."""
@@ -81,7 +86,7 @@ class Notes:
         """A deal that several exports hold counts once, as it was when closed."""
         names = {name_key(name) for name in (competitor.name, *competitor.aliases, competitor.domain) if name}
         names |= {name_key(each.text) for each in spellings(competitor) if each.standalone}
-        against = [deal for deal in self._material.deals if not names.isdisjoint(map(_key, deal.rivals))]
+        against = dict.fromkeys(deal for name in sorted(names) for deal in self._deals.get(name, ()))
         closed = {deal.name for deal in against if deal.outcome != "open"}
         first_in: dict[object, str] = {}
         kept = []
@@ -96,18 +101,20 @@ class Notes:
         return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
 
     def _sections(self, file: NoteFile, competitor: Competitor) -> list[Section]:
-        named = _name_pattern(competitor).search
+        named = _naming(competitor).pattern.search
+        has_name = _naming(competitor).may_be_in(file)
         return [
             each
             for each in file.sections
             if (each.sent or date.min) <= self._day
-            and (not each.standalone or named(each.text) or named(each.title))
+            and (not each.standalone or (has_name and (named(each.text) or named(each.title))))
         ]
 
     def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[Section, Note]]:
-        named = _name_pattern(competitor).search
-        words = f"-{'-'.join(map(slugify, PurePosixPath(file.name).parts[1:]))}-"
-        whole_file = any(f"-{slugify(name)}-" in words for name in (competitor.name, *competitor.aliases))
+        named = _naming(competitor).pattern.search
+        whole_file = any(slug in file.slug for slug in _naming(competitor).slugs)
+        if not (whole_file or _naming(competitor).may_be_in(file)):
+            return
         for section in self._sections(file, competitor):
             if whole_file or named(section.title) or named(section.above):
                 paragraphs = [section.title, section.text]
@@ -145,18 +152,27 @@ def excerpts(notes: list[Note]) -> tuple[Note, ...]:
     )
 
 
-_key = lru_cache(maxsize=4096)(name_key)
+class Naming(NamedTuple):
+    """How the team may write a competitor's name."""
+
+    pattern: re.Pattern[str]
+    folded: list[str]
+    slugs: list[str]
+
+    def may_be_in(self, file: NoteFile) -> bool:
+        return any(name in file.folded for name in self.folded)
 
 
 @lru_cache(maxsize=4096)
-def _name_pattern(competitor: Competitor) -> re.Pattern[str]:
+def _naming(competitor: Competitor) -> Naming:
     """People type names in lower case, but "relay" is not Relay: an ordinary word keeps its capital."""
-    names = [
-        re.escape(each.text) if each.common else f"(?i:{re.escape(each.text)})"
-        for each in spellings(competitor)
-        if each.standalone
-    ]
-    return re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(names)})(?![A-Za-z0-9])")
+    names = [each for each in spellings(competitor) if each.standalone]
+    forms = [re.escape(each.text) if each.common else f"(?i:{re.escape(each.text)})" for each in names]
+    return Naming(
+        re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(forms)})(?![A-Za-z0-9])"),
+        [each.text.lower() for each in names],
+        [f"-{slugify(name)}-" for name in (competitor.name, *competitor.aliases)],
+    )
 
 
 def _labelled(section: Section) -> str:

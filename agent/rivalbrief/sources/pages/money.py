@@ -18,7 +18,7 @@ POWERS = {"": 0, "k": 3, "m": 6, "b": 9}
 _SIGN = rf"(?:(?i:{any_of(WORDS['currency_signs'])})|{any_of({*CODES, *VOCABULARY['signs']} - {'R'})})"
 _NUMBER = r"(?:\d{1,3}(?: \d{3}\b)+(?:[.,]\d\d?\b)?|\d{1,12}(?:[,.'’]\d{1,12}){0,4})"
 _SCALE = r"(?:[.,][-–—]{1,2}(?!\d)|:-|[kKMB]\b)?"
-SIGN = re.compile(_SIGN)
+SIGN, CODE = re.compile(_SIGN), re.compile(any_of(CODES))
 MONEY = re.compile(
     rf"(?:(?<![A-Za-z])(?:{any_of(CODES)} ?)?(?:{_SIGN}\.?|R(?= ?\d\d))|(?:[A-Z]{{1,2}})?[$€£]) ?"
     rf"{_NUMBER}{_SCALE}(?: ?{any_of(CODES)}\b)?"
@@ -48,7 +48,7 @@ def read_money(written: str) -> Money | None:
     if after.strip() in ("¢", "cents"):
         return Money(float(amount / 100), "$")
     signs = f"{before} {after}"
-    code = re.search(any_of(CODES), signs)
+    code = CODE.search(signs)
     currency = code[0] if code else CURRENCIES.get(signs.strip(" .").casefold())
     return Money(float(amount), currency) if currency else None
 

@@ -18,6 +18,9 @@ LONGEST_NAME = 60
 _AFTER_A = any_of(["month", "year", "week", "day", "hour", *PEOPLE])
 _PER = rf"(?:/|\b{any_of(listed('per'))}\b|\ban?\b(?= {_AFTER_A}\b))"
 PER = re.compile(_PER, re.IGNORECASE)
+AND_PERIOD = re.compile(
+    rf" (?:and|und|et|y) (?={any_of(PERIODS)}\b)", re.IGNORECASE
+)  # "pro Nutzer und Monat"
 FROM = re.compile(rf"\b{any_of(listed('from'))}:? ?$", re.IGNORECASE)
 EMPHASIS = re.compile(rf"\b{any_of(listed('emphasis'))}\b:? ?$", re.IGNORECASE)
 ONCE = re.compile(rf"\b{any_of(listed('once'))}\b", re.IGNORECASE)
@@ -52,7 +55,7 @@ class PriceLine(NamedTuple):
     terms: Terms
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=16_384)
 def read_price_line(text: str) -> PriceLine | None:
     """None for a sentence that only mentions a sum, and for two amounts that nothing tells apart."""
     cells = text.split(" | ")
@@ -103,7 +106,7 @@ def read_terms(text: str) -> Terms:
     """From the first sentence, up to any alternative or offer of a saving."""
     text = re.split(r"(?<=\w{3})\. |;| or (?!(?i:annual|year|month))|(?i:\bsave\b)", f"{text} ")[0]
     period, units = "once" if ONCE.search(text) else "", []
-    lead, *parts = PER.split(re.sub(rf"(?i) (?:and|und|et|y) (?={any_of(PERIODS)}\b)", " / ", text))
+    lead, *parts = PER.split(AND_PERIOD.sub(" / ", text))
     units += [word for word in words_in(lead)[:1] if word in PEOPLE]
     for part in parts:
         words = re.findall(r"\d[\d,.]*\w*|[^\W\d][\w-]*|[,(]", part)
