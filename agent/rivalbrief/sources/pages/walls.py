@@ -65,7 +65,7 @@ def wall_in(lines: Sequence[Line], title: str = "") -> str:
     for wall, phrases in VOCABULARY["walls"].items():
         said = sum(says(_text(lines), [phrase]) for phrase in phrases) if small else 0
         if says(title, phrases) or said >= (1 if _size(lines) < SMALL / 3 else 2):
-            return wall
+            return str(wall)
     return ""
 
 
