@@ -6,13 +6,13 @@ from tests.support.team import BODY, PRICE, article
 DETAIL = "Existing customers move to the new plan at their next renewal."
 
 
-def test_a_detail_is_minor(team, model):
+def test_a_detail_joins_its_story_whatever_its_label(team, model):
     team.archive(article(PRICE, text=f"{PRICE}\n\n{BODY} {DETAIL}"))
     model.scripts["analyst"] = lambda call: {
         "findings": [finding(PRICE, type="pricing"), finding(DETAIL, type="customer")]
     }
-    types = {event.evidence[0].quote: event.type for event in team.run().events}
-    assert types[PRICE] == "pricing" and types.get(DETAIL, "other") == "other"
+    [event] = team.run().events
+    assert (event.type, [each.quote for each in event.quotes]) == ("pricing", [PRICE, DETAIL])
 
 
 def test_a_wild_type_is_minor(team, model):

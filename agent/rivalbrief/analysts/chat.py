@@ -10,7 +10,7 @@ from rivalbrief.domain.news import Document, EventType, Finding, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Asker
 from rivalbrief.text.articles import story_end
-from rivalbrief.text.mentions import masked
+from rivalbrief.text.mentions import find_mentions, masked
 from rivalbrief.text.sentences import sentence_spans
 from rivalbrief.verify.injection import without_instructions
 from rivalbrief.verify.quotes import locates_any
@@ -86,13 +86,26 @@ class ChatAnalyst:
                 for each in reply.answers[:MOST_FINDINGS]
                 if 1 <= each.question <= len(questions)
             ]
-        return Reading([_soundly_typed(each, competitor, document) for each in findings], answers)
+        findings = [_soundly_typed(each, competitor, document) for each in findings]
+        return Reading(_with_details_attached(findings, competitor), answers)
 
 
 def _soundly_typed(finding: Finding, competitor: Competitor, document: Document) -> Finding:
     """A weak model's wild label must not make a headline. Such a finding stays, as `other`."""
     statements = (masked(each, competitor) for each in (finding.quote, document.title))
     return finding.model_copy(update={"type": checked_type(finding.type, *statements)})
+
+
+def _with_details_attached(findings: list[Finding], competitor: Competitor) -> list[Finding]:
+    """A finding that does not name the company is a detail of the last that does, whatever its label."""
+    attached, lead = [], None
+    for finding in findings:
+        if find_mentions(competitor, f"{finding.headline}\n{finding.quote}"):
+            lead = finding
+        elif lead:
+            finding = finding.model_copy(update={"type": lead.type, "weight": 1.0})
+        attached.append(finding)
+    return attached
 
 
 def _as_finding(answer: QuotedAnswer, document: Document) -> Finding:
