@@ -9,8 +9,9 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.assembly import assemble, safe_trace
-from rivalbrief.pipeline.battlecard import refresh_battlecards
+from rivalbrief.pipeline.battlecard import Refresh, prepare_battlecards
 from rivalbrief.pipeline.briefs import Brief, publish_edited
+from rivalbrief.pipeline.edits import apply_edits
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.memory import week_of
 from rivalbrief.pipeline.request import Request, RunPlan, assign, weekly_turn
@@ -69,14 +70,19 @@ def _write_brief(
             if earlier:
                 refuse_a_worse_brief(earlier, outcomes, services.budget.trace)
                 outcomes = keep_told(earlier, plan.watchlist, outcomes, services.embedder)
-            brief = assemble(services, plan, outcomes, edits)
-    if request.is_weekly and _is_held(workspace, request, earlier):
-        brief.report = brief.report.model_copy(update={"draft": True})
+            brief, cards = assemble(services, plan, outcomes, edits), Refresh()
+            if request.is_weekly:
+                brief.report = brief.report.model_copy(
+                    update={"draft": _is_held(workspace, request, earlier)}
+                )
+                cards = prepare_battlecards(
+                    services, apply_edits(brief.report, edits).report, brief.documents
+                )
+                brief.report = brief.report.model_copy(update={"usage": services.budget.usage()})
     report, dropped = publish_edited(workspace, brief, safe_trace(services))
     if request.is_weekly:
         State(workspace).remember(plan.as_of, _weeks(workspace, plan, report, dropped, outcomes))
-        _warn(write_notes(workspace, report))
-        _warn(refresh_battlecards(workspace, report, services.budget))
+        _warn([*write_notes(workspace, report), *cards.publish(workspace)])
     return report
 
 

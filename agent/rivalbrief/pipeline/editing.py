@@ -65,7 +65,6 @@ def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], l
         brief = _untouched(workspace, as_of)
         brief.report = brief.report.model_copy(update={"draft": False})
         report, warnings = _publish_again(workspace, brief)
-        warnings += refresh_battlecards(workspace, report)
         return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
 
 
@@ -95,7 +94,8 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
     report, dropped = publish_edited(workspace, brief, load_trace(workspace.output / str(as_of)))
     events = [event.model_copy(update={"brief": as_of}) for event in (*report.events, *dropped)]
     State(workspace).replace_events(as_of, events)
-    return report, [*warnings, *write_notes(workspace, report)]
+    warnings += write_notes(workspace, report)
+    return report, [*warnings, *refresh_battlecards(workspace, report, brief.documents)]
 
 
 def _find(report: Report, name: str) -> Event:
