@@ -23,19 +23,18 @@ def outdated(
     report = links.report
     if (report.kind, report.audience) != ("weekly", "internal"):
         return
-    state = State(workspace)
-    slugs: dict[str, list[str]] = {}
-    for competitor in report.competitors:
-        if (competitor.events or rerun) if links.history(competitor) else competitor.history_more:
-            slugs = slugs or {
-                each.slug: own for each, own in slugs_of(workspace.watchlist().competitors).items()
-            }
-            told = (
-                each
-                for each in state.events(slugs.get(competitor.slug, [competitor.slug]))
-                if each.brief != report.as_of
-            )
-            yield competitor, [*competitor.events, *told, *competitor.history]
+    due = [
+        each
+        for each in report.competitors
+        if (each.events or rerun if links.history(each) else each.history_more)
+    ]
+    if not due:
+        return
+    slugs = {each.slug: own for each, own in slugs_of(workspace.watchlist().competitors).items()}
+    for competitor in due:
+        told = State(workspace).events(slugs.get(competitor.slug, [competitor.slug]))
+        others = [event for event in told if event.brief != report.as_of]
+        yield competitor, [*competitor.events, *others, *competitor.history]
 
 
 def context(links: Links, competitor: CompetitorReport, events: Sequence[Event]) -> Context:
