@@ -3,6 +3,7 @@
 import io
 import shutil
 import tomllib
+from pathlib import Path
 
 import docx
 import pypdfium2
@@ -161,7 +162,7 @@ def test_a_markdown_template_lays_out_markdown_word_and_pdf(tmp_path, own):
 def test_a_file_that_cannot_be_used_is_named_and_the_brief_still_comes(tmp_path, own, name, content, told):
     (own / name).write_text(content)
     [warning] = warnings(tmp_path)
-    assert name in warning and told in warning
+    assert warning.startswith(str(Path("templates", name))) and told in warning
     assert LAUNCH.headline in word_text(published(tmp_path, BRIEF, formats=("docx",)))
 
 

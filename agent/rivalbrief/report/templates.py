@@ -92,7 +92,8 @@ class Templates:
                 f"{self._own / name} is never used. A Word template is named brief.docx, and a Markdown one "
                 "brief.md; docs/templates.md lists the rest."
             )
-        return warnings
+        # These are printed in the brief, whose readers have no use for this machine's paths.
+        return [warning.replace(str(self._own), self._own.name) for warning in warnings]
 
     @contextmanager
     def _faults_located(self, name: str) -> Iterator[None]:
