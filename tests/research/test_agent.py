@@ -65,7 +65,7 @@ def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article
     model.scripts |= {"main": main, "analyst": analyst}
     report = team.run()
 
-    assert quotes(report) == {FUNDING, LAUNCH, PRICE}
+    assert {each.quote for event in report.events for each in event.quotes} == {FUNDING, LAUNCH, PRICE}
     assert (report.analyst, statuses(report), of(report).remarks) == ("scripted", ["news"], ())
     grep, first_page, second_page, *_ = model.of("main")[-1].results
     assert "We lost Adatum" in grep

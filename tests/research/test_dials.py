@@ -38,7 +38,7 @@ def test_only_plan_and_react_make_an_unforeseen_search(team, model, web, order, 
     team.set(research__order=order)
     web.answer = lambda query: [result(**article(PRICE))] if "Breeze" in query and "price" in query else []
     model.scripts |= {"main": curious, "planner": lambda call: {"steps": [FOLLOW_UP]}}
-    assert quotes(team.run()) == found
+    assert {each.quote for event in team.run().events for each in event.quotes} == found
 
 
 def test_tiers_can_differ(team, model):

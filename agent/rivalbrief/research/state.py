@@ -43,7 +43,7 @@ class ResearchState:
         self.replies: list[tuple[str, Finding]] = []
         """What analysts answered to the questions put to them. Nothing here is checked yet."""
         self.has_result = False
-        """Whether the agent gave a valid result, which sets the next three and `highlights`."""
+        """Whether the agent gave a valid result, which sets `groups`, `follows` and `highlights`."""
         self.groups: list[list[Finding]] = []
         """The findings that the agent says are one story, each with its lead first."""
         self.follows: dict[Finding, str] = {}
