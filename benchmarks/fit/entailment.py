@@ -26,7 +26,6 @@ from rivalbrief.verify.claims import compare
 from rivalbrief.verify.premise import Premise
 
 HEADLINES = Path(__file__).parents[1] / "cases" / "entailment.jsonl"
-MOST_LOST = 0.025  # of the true claims that pass the rules, before a chat model sees them
 
 
 class Row(NamedTuple):
@@ -69,11 +68,9 @@ def fit(rows: Sequence[Row]) -> dict[str, Any]:
     weights = [len(rows) / len(sizes) / sizes[row.set, row.supported] for row in passing]
     matrix = [list(row.features.values()) for row in passing]
     estimator = LogisticRegression().fit(matrix, [row.supported for row in passing], weights)
-    true = [row.features["contradiction"] for row in passing if row.supported]
     return {
         "bias": round(float(estimator.intercept_[0]), 4),
         "weights": dict(zip(passing[0].features, estimator.coef_[0].round(4).tolist(), strict=True)),
-        "most_contradiction": round(float(np.quantile(true, 1 - MOST_LOST)), 4),
     }
 
 

@@ -1,7 +1,7 @@
 """Whether a source bears a claim out: a logistic regression over an NLI model's probabilities.
 
 The small NLI model answers "neutral" to most true claims that join facts from a long text, so its own verdict
-will not do. `benchmarks.fit.entailment` fits the weights and the thresholds.
+will not do. `benchmarks.fit.entailment` fits the weights.
 """
 
 import json
@@ -38,7 +38,7 @@ def support(claim: Sequence[Comparison], logits: Logits) -> Support:
 
 
 def decide(values: dict[str, float], fitted: dict[str, Any]) -> Support:
-    if values["contradiction"] > fitted["most_contradiction"]:
+    if values["contradiction"] > 0.5:
         return "contradicted"
     log_odds = fitted["bias"] + sum(weight * values[name] for name, weight in fitted["weights"].items())
     return "likely" if log_odds >= 0 else "doubtful"
