@@ -1,4 +1,4 @@
-"""Every story of a run of days: those that weekly briefs told, and research on the days that none covered."""
+"""Every story of a run of days: those that weekly briefs told, and research on what none of them read."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -36,9 +36,9 @@ def research_period(
         services.competitors, window.end + NEXT_BRIEF, window.start, competitors
     )
     assignments = [
-        Assignment(competitor=each, window=days, memory=memories[each.slug], audience=audience)
+        Assignment(competitor=each, window=window, memory=memories[each.slug], audience=audience)
         for each in competitors
-        if (days := uncovered(window, memories[each.slug])) and services.sources.cover(each)
+        if not _is_covered(window, memories[each.slug]) and services.sources.cover(each)
     ]
     researched = {each.report.name: each for each in research_all(services, assignments, progress)}
     told = defaultdict(list)
@@ -59,17 +59,14 @@ def ready_to_publish(workspace: Workspace) -> list[str]:
     return warnings
 
 
-def uncovered(window: Window, memory: Memory) -> Window | None:
-    """From the first to the last day of the window that no weekly brief covered."""
-    first, resume = memory.first_day or date.max, memory.resume or date.min
-    start = max(window.start, resume) if first <= window.start else window.start
-    end = min(window.end, first - DAY) if resume > window.end else window.end
-    return Window(start=start, end=end) if start <= end else None
+def _is_covered(window: Window, memory: Memory) -> bool:
+    """Whether weekly briefs checked every day. If not, all are searched, but no article is read twice."""
+    return (memory.first_day or date.max) <= window.start and window.end < (memory.resume or date.min)
 
 
 def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Outcome:
     who = competitor.model_dump(include={"name", "tier", "description"})
-    if uncovered(window, memory) is None:
+    if _is_covered(window, memory):
         return Outcome(report=CompetitorReport(status="quiet", window=window, **who))
     problem = "No source covers it. Put articles in data/news/, give it a feed, or set TAVILY_API_KEY."
     return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **who))

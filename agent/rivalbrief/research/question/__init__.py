@@ -89,7 +89,7 @@ def answer(
         seen.extend(found)
         return found
 
-    if (model := services.metered(budget)) and (candidates or result.found or live):
+    if model := services.metered(budget):
         try:
             result = research_answer(result, candidates, again, model, services.verifier)
         except (ServiceError, BudgetError) as error:
