@@ -60,6 +60,18 @@ def test_a_passage_has_its_place_and_date(put, name, make, place, day):
     assert FACT in notes.files(NORTHWIND)[f"notes/{name}"]
 
 
+def test_a_scanned_page_among_others_is_named_and_a_blank_one_is_not(put):
+    import pypdfium2
+
+    document = pypdfium2.PdfDocument(pdf(FACT, "", ""))
+    (picture := pypdfium2.PdfImage.new(document)).set_bitmap(document[0].render(scale=0.1))
+    (page := document[2]).insert_obj(picture)
+    page.gen_content()
+    document.save(stream := io.BytesIO())
+    (warning,) = Notes(put("notes/a.pdf", stream.getvalue()), "internal", DAY).warnings
+    assert "no text on page 3." in warning
+
+
 def test_all_that_stands_under_the_rivals_heading_counts(put):
     content = word("# Northwind", "Cheap.", "## Prices", ["Pro", "$20"], "# Contoso", "Dear.")
     passages = Notes(put("notes/a.docx", content), "internal", DAY).about(NORTHWIND)

@@ -3,6 +3,7 @@
 import re
 import threading
 from contextlib import closing
+from typing import Any
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.text.dates import date_in_name, is_date
@@ -23,13 +24,13 @@ def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
             if len(pdf) > MOST_PAGES:
                 raise InputError(f"{where} has more than the limit of {MOST_PAGES:,} pages. Split it.")
             pages = [page.get_textpage().get_text_range() for page in pdf]
+            blank = [at + 1 for at, text in enumerate(pages) if not text.strip() and _has_picture(pdf[at])]
             properties = pdf.get_metadata_dict()
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError(f"{where} is locked with a password. Save it without one.") from None
         raise InputError(f"{where} is damaged, or is no PDF. Copy or save it again.") from None
-    blank = [number for number, text in enumerate(pages, 1) if not text.strip()]
-    if 0 < len(blank) < len(pages):
+    if blank and any(map(str.strip, pages)):
         listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
         warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
     sections = [
@@ -37,6 +38,12 @@ def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
     ]
     stamp = properties["ModDate"] or properties["CreationDate"]
     return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))
+
+
+def _has_picture(page: Any) -> bool:
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    return next(page.get_objects([FPDF_PAGEOBJ_IMAGE]), None) is not None
 
 
 def _paragraphs(page: str) -> str:
