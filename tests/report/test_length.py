@@ -7,7 +7,8 @@ from typing import get_args
 import pytest
 
 from rivalbrief.domain.market import QueryResult
-from rivalbrief.domain.news import Analysis, EventType, Stage, Withheld
+from rivalbrief.domain.news import Analysis, EventType, Fact, Stage, Withheld
+from rivalbrief.domain.report import Sentence
 from rivalbrief.report.kinds import weekly
 from rivalbrief.report.links import Links
 from rivalbrief.report.presenter import Presenter
@@ -84,6 +85,20 @@ def test_the_limit_holds(tmp_path, templates, shape, longest):
     assert len(templates.render("brief.md", shown).split()) <= 2000
     assert 3 <= len(shown["edition"].top) <= 5
     assert len(summary(brief).splitlines()) <= 30
+
+
+@pytest.mark.parametrize("longest", [12, 25, 150])
+def test_the_limit_holds_with_a_summary_and_further_facts(tmp_path, templates, longest):
+    brief = busy_week(longest, longest=longest, rivals=40)
+    top = brief.events[:5]
+    facts = tuple(Fact(headline=each.headline, evidence=each.evidence[0]) for each in top)
+    sentences = tuple(Sentence(text=each.evidence[0].quote, events=(each.id,)) for each in top[:3])
+    brief = brief.with_events(lambda each: each.model_copy(update={"facts": facts}))
+    brief = brief.model_copy(update={"top": tuple(each.id for each in top), "summary": sentences})
+    shown = weekly.context(Presenter(Links(brief, tmp_path, ())))
+    (tmp_path / "brief.html").write_text(templates.render("brief.html", shown), "utf-8")
+    assert len(visible(tmp_path / "brief.html").split()) <= 2000
+    assert len(shown["edition"].top) == 5
 
 
 def test_every_move_is_printed_or_counted(tmp_path):

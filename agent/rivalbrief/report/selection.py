@@ -6,7 +6,7 @@ and is on the full lists.
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
 from rivalbrief.report import views
@@ -18,6 +18,7 @@ T = TypeVar("T")
 WORDS = 1650  # of 2,000: the rest is for the masthead, headings, the activity chart and the footer
 TOP_WORDS = 345  # for top moves that are chosen here
 FACTS_SHOWN = 3
+CROWDED_TOP_WORDS = 1200  # past this, the top moves' further facts are left to the dossiers
 FEWEST_TOP, MOST_TOP, TOP_PER_RIVAL = 3, 5, 2
 FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
@@ -130,6 +131,8 @@ class WordBudget:
 def edit(material: Material) -> Edition:
     budget = WordBudget()
     chosen = leaders(material.moves) if material.top is None else material.top
+    if sum(map(top_price, chosen)) > CROWDED_TOP_WORDS:
+        chosen = [replace(move, facts=[]) for move in chosen]
     top = budget.buy(chosen, top_price, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
     headlines = {move.headline.rstrip(".") for move in top}
     says_more = any(statement.text.rstrip(".") not in headlines for statement in material.summary)
