@@ -22,7 +22,7 @@ from benchmarks.fit.data import CASES, Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
 from rivalbrief.classify.features import Features, article_features, is_own, mentions_in
 from rivalbrief.classify.linear import PROBE, WEIGHTS, Linear, path_of, stored_vectors
-from rivalbrief.classify.relevance import REASONS, coverage, fit_to_trade
+from rivalbrief.classify.relevance import CLOSE, REASONS, coverage, fit_to_trade, site_features
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.models.protocols import Vectors
 from rivalbrief.workspace.folder import Workspace
@@ -31,6 +31,7 @@ from rivalbrief.workspace.settings import Settings
 # What a row counts for. Invented rows are few for the ground that they cover.
 SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0, "titles": 0.4}
 RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more question than the last
+NAMESAKE_COST = 3  # another company's news in the brief is worse than a doubtful article set aside
 SHARPNESS = 4  # turns margins into about the logarithms of probabilities
 WEIGHT_SPREAD = 1.3  # ridge regression draws weights towards the mean
 
@@ -42,7 +43,8 @@ def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     for number, question in enumerate(REASONS):
         rows = chosen & (passed >= number) & (~own | (question == "development"))
         estimator = LogisticRegression(C=2, solver="liblinear", dual=True, tol=0.01, random_state=0)
-        fitted.append(estimator.fit(table.matrix[rows], passed[rows] > number, _shares(pairs)[rows]))
+        shares = _shares(pairs) * np.where(passed == 0, NAMESAKE_COST, 1)
+        fitted.append(estimator.fit(table.matrix[rows], passed[rows] > number, shares[rows]))
     return table.model(list(REASONS), fitted)
 
 
@@ -79,6 +81,8 @@ def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list
     for row, pair in enumerate(pairs):
         if "url" in pair.label:
             groups[pair.competitor, pair.document.source].append(row)
+        else:  # an invented row may say how widely its kind is covered, as sales are
+            found[row] |= site_features([pair.label.get("sites", 0)] * len(CLOSE))
     for rows in groups.values():
         for row, covered in zip(
             rows, coverage([pairs[x].document for x in rows], vectors[rows]), strict=True

@@ -15,7 +15,7 @@ from rivalbrief.models.protocols import Vectors
 
 FOLDS = 4
 EMBEDDING_SCALE = 1.2  # beside groups of words that each have length 1
-STEP = 1 / 64  # weights are rounded to this, so that most are zero and the files small
+STEP = 1 / 32  # weights are rounded to this, so that most are zero and the files small
 
 Mask = NDArray[np.bool_]
 Fit = Callable[["Table", Mask], Linear]
@@ -43,7 +43,7 @@ class Table:
         """Fitted scikit-learn estimators, side by side as the columns of one model."""
         weights = (np.vstack([each.coef_ for each in fitted]) * self._scales).T
         words, dense = np.round(weights[: len(self._hashes)] / STEP) * STEP, weights[len(self._hashes) :]
-        used = abs(words).max(axis=1) > 3 * STEP
+        used = abs(words).max(axis=1) > 2 * STEP
         bias = np.hstack([each.intercept_ for each in fitted]).astype(np.float32)
         return Linear(
             np.array(labels),

@@ -83,9 +83,13 @@ def coverage(documents: Sequence[Document], vectors: Vectors) -> list[Features]:
     counts = []
     for vector, day, site in zip(vectors, days, sites, strict=True):
         cosines = vectors @ vector * (abs(days - day) <= NEARBY_DAYS) * (sites != site)
-        found = {least: min(MOST_SITES, len(set(sites[cosines > least]))) for least in CLOSE}
-        counts.append({f"sites {least}": math.log1p(count) / 2 for least, count in found.items()})
+        counts.append(site_features([len(set(sites[cosines > least])) for least in CLOSE]))
     return counts
+
+
+def site_features(counts: Sequence[int]) -> Features:
+    """`counts` has a number of sites for each of `CLOSE`."""
+    return {f"sites {x}": math.log1p(min(MOST_SITES, n)) / 2 for x, n in zip(CLOSE, counts, strict=True)}
 
 
 def fit_to_trade(article: ArticleFeatures, vector: Vectors, description: Vectors | None) -> Features:
@@ -119,7 +123,7 @@ def _assessed(
         about=answers.get("company", 1) * answers.get("subject", 1),
         type=typed.type,
         weight=typed.weight,
-        reason=REASONS[min(answers, key=answers.__getitem__)].format(name=competitor.name),
+        reason=REASONS[min(answers, key=answers.__getitem__)].format(name=competitor.name.rstrip(".")),
     )
 
 

@@ -111,7 +111,7 @@ class CompetitorSearch:
                     return self._keep([document])[0]
         return None
 
-    def shortlist(self, _: None = None) -> list[Document]:
+    def shortlist(self) -> list[Document]:
         """The standing search: all that is new about the company."""
         fields = {name: getattr(self.scope.competitor, name) for name in PLACEHOLDERS}
         queries = [template.format(**fields) for template in self._services.settings.standing_queries]
