@@ -15,6 +15,7 @@ from datetime import date
 import pytest
 from aiosmtpd.controller import Controller
 
+import rivalbrief
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence
@@ -304,3 +305,20 @@ def test_a_reply_that_drips_holds_up_neither_the_run_nor_its_exit(open_workspace
         )
         command = [sys.executable, "-c", script, workspace.root]
         assert "not delivered" in subprocess.run(command, capture_output=True, text=True, timeout=40).stdout
+
+
+def test_a_whole_second_run_on_one_day_sends_only_what_it_found(open_workspace, hook):
+    root = open_workspace(hook.address, more='[output]\nformats = ["md"]').root
+    (root / "competitors.csv").write_text("name\nNorthwind\n")
+    (root / "data/news").mkdir(parents=True)
+    stories = {
+        "Northwind raises $50 million": "Northwind has raised $50 million in a Series B round.",
+        "Northwind to cut 300 jobs": "Northwind will lay off 300 employees in April, the company said.",
+    }
+    for number, (title, text) in enumerate(stories.items()):
+        article = {"url": f"https://news.example/{number}", "title": title, "text": text}
+        (root / f"data/news/{number}.jsonl").write_text(json.dumps(article | {"published": "2026-03-11"}))
+        rivalbrief.run(root, as_of="2026-03-16")
+    rivalbrief.run(root, as_of="2026-03-16")
+    (_, brief), (_, update) = messages(hook)
+    assert "$50 million" in brief and "300 jobs" in update and "$50 million" not in update
