@@ -31,6 +31,11 @@ def supports(claim, quote, local_model="off"):
         ("Northwind adds Reno and Boise.", "Northwind adds two cities", "Northwind adds nine cities"),
         (RAISED, "Northwind raises a Series B", "Northwind raises a Series A"),
         (RAISED, "Northwind Raises $50M Round", "Apple Raises $50M Round"),
+        (
+            "Northwind won an FDA licence.",
+            "Northwind wins Food and Drug Administration licence",
+            "Northwind wins FAA licence",
+        ),
         ("Northwind opened three plants.", "Northwind opens 3 plants", "Northwind opens one plant"),
         (
             "Northwind has a new chief executive in the U.S.",
@@ -183,6 +188,7 @@ def test_without_the_extra_auto_does_without_and_on_is_refused(monkeypatch):
         "Northwind files patents for data protection in 12 countries, with 3 more to follow.",
         "Northwind said that it will not raise its fees, and has no debt.",
         "Northwind denied a report that it plans to cut jobs.",
+        "Northwind (NASDAQ: NZ) has priced its offering.",
     ],
 )
 def test_no_lie_of_the_fault_benchmark_is_printed_although_the_judge_agrees(quote, corruption):

@@ -230,6 +230,11 @@ def test_claims_get_one_line_each_with_no_workspace(claims, saved):
     assert "local-entailment" in result.stdout and "$500M" in result.stdout
 
 
+def test_the_rules_alone_refuse_an_addition_to_a_quote(claims):
+    line = json.dumps({"claim": "Northwind raised $50 million and sacked its whole board", "source": QUOTE})
+    assert verdicts(verify("--claims", "-", "--rules-only", input=f"{LINES[0]}\n{line}")) == [True, False]
+
+
 def test_a_bad_line_keeps_its_place_and_is_named(claims):
     lines = ["oops", '{"claim": 5}', json.dumps({"claim": "x" * 20_000, "source": ""}), LINES[0]]
     result = verify("--claims", "-", "--rules-only", input="\n".join(lines))

@@ -16,7 +16,7 @@ from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.settings.checks import CheckSettings
 
 EXCERPT = 4  # sentences
-MOST_NEW = 1 / 3  # of a claim's words, where no model can tell a paraphrase from an addition
+MOST_NEW = 1 / 3  # of the words of a claim on a short source, where no model can tell what they add
 SPEAKER = re.compile(r"\b(?:[Tt]he [Cc]ompany|[Ww]e|^It)\b(?!['’](?:re|ve|ll|d))")
 EMPTY = Objection("says nothing")
 ORDERS = Objection("holds instructions aimed at a model")
@@ -91,7 +91,7 @@ class ClaimChecker:
             return self._entailed(claim.text, source, judged)
         if not judged and not self._rules_suffice:
             return Verdict(objection=NO_CHECKER)
-        if not judged and rules.new_share(without_derived(claim.text, source), source) > MOST_NEW:
+        if not judged and source.is_short and rules.new_share(claim.text, source) > MOST_NEW:
             return Verdict(objection=rules.ADDS)
         return Verdict(("rules",))
 
@@ -114,13 +114,13 @@ def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
         entailment.Comparison(
             sentence,
             _named(source.excerpt(sentence, EXCERPT), sentence, source.known),
-            short_source=len(source.sentences) <= 2,
+            source.is_short,
         )
-        for sentence in sentences(without_derived(claim, source))
+        for sentence in sentences(_without_derived(claim, source))
     ]
 
 
-def without_derived(claim: str, source: Premise) -> str:
+def _without_derived(claim: str, source: Premise) -> str:
     """The claim without the sums and counts that the rules have checked. The local model cannot add up."""
     for each in reversed(list(unstated(claim, source))):
         claim = claim[: each.start] + re.sub(r"^(?:-\w+)?\s*", "", claim[each.end :])

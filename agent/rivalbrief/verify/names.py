@@ -8,6 +8,7 @@ from rivalbrief.verify.tokens import ONE_WAY, STOP, WORD, names, plain, stem
 
 LABEL = re.compile(r"\b((?i:series|class|phase|tier))\s([A-Z]|[IV]{2,3})\b")
 CAPITALISED_WORD = re.compile(r"\b[a-z]?[A-Z]\w*")
+GAP = r"[\s-](?:(?:of|and|for|the|&)\s){0,2}"  # between the words of one name
 JOINED_INITIALS = re.compile(r"\b([A-Z])&([A-Z])\b")
 
 
@@ -25,7 +26,7 @@ def unstated_names(claim: str, source: Premise) -> Iterator[str]:
     found = names(claim)
     for index, name in enumerate(found):
         if not {stem(name), stem(name.removesuffix("s"))} & source.vocabulary and not _abbreviates(
-            found, index, source
+            found, index, claim, source
         ):
             yield name
 
@@ -50,7 +51,7 @@ def _parties(sentence: str) -> tuple[set[str], set[str]]:
     return (second, first) if re.match(r"\s+by\b", after, re.IGNORECASE) else (first, second)
 
 
-def _abbreviates(found: Sequence[str], index: int, source: Premise) -> bool:
+def _abbreviates(found: Sequence[str], index: int, claim: str, source: Premise) -> bool:
     """Whether a name is short for words in the source, or part of a name whose initials are there."""
     word = found[index].removesuffix("s")
     if joined := JOINED_INITIALS.fullmatch(word):
@@ -65,4 +66,5 @@ def _abbreviates(found: Sequence[str], index: int, source: Premise) -> bool:
         for start in range(max(0, index - size + 1), index + 1)
     )
     capitals = {plain(each) for each in WORD.findall(source.text) if each.isupper() and len(each) > 1}
-    return any(plain("".join(name[0] for name in run)) in capitals for run in runs if len(run) > 1)
+    together = (run for run in runs if len(run) > 1 and re.search(GAP.join(map(re.escape, run)), claim))
+    return any(plain("".join(name[0] for name in run)) in capitals for run in together)

@@ -32,6 +32,11 @@ class Premise:
     def sentences(self) -> list[tuple[str, frozenset[str]]]:
         return [(sentence, frozenset(content(sentence))) for sentence in sentences(self.text)]
 
+    @property
+    def is_short(self) -> bool:
+        """A quote, which a true claim follows closely, rather than a text that it may sum up."""
+        return len(self.sentences) <= 2
+
     @cached_property
     def vocabulary(self) -> frozenset[str]:
         return frozenset(stems(" ".join([self.text, *self.known, *self.synonyms]))).union(
