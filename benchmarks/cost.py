@@ -85,7 +85,7 @@ def one_competitor(scratch: Path, _: Path) -> Iterator[Row]:
 
 
 def week_characters(scratch: Path, source: Path) -> Iterator[Row]:
-    """The baseline gets a sample of the archive: it reads four articles a competitor however many it holds."""
+    """The baseline gets a sample of the archive, since it reads four articles a competitor in any case."""
     folder = fresh_copy(source, scratch / "textbook-sample")
     baseline = theirs(textbook.Textbook(folder, most=BASELINE_SAMPLE), folder)
     folder = fresh_copy(source, scratch / "week-counted", SETTINGS)

@@ -158,7 +158,8 @@ def test_an_invalid_result_may_be_corrected_once(team, model):
     ("note", "questions"),
     [
         ("They undercut us. Will the cut last? Ask sales.", ["Will the cut last?"]),
-        ("## Open questions\n- Whether it sells abroad\n- Who leads it?\n\nIt is small.", ["Whether it sells abroad", "Who leads it?"]),
+        ("## Open questions\n- Whether it sells abroad\n- Who leads it?\n\nIt is small.",
+         ["Whether it sells abroad", "Who leads it?"]),
         ("**Open question:** its price in Spain.", ["its price in Spain."]),
         ("- [ ] Is it hiring?\n- [x] Is it listed?", ["Is it hiring?"]),
         ("1. Does it sell\n   to banks?\n2. Why?", ["Does it sell to banks?"]),
