@@ -196,6 +196,11 @@ class Report(Frozen):
         """Whether every competitor was checked without a gap."""
         return all(competitor.complete for competitor in self.competitors)
 
+    @property
+    def is_weekly(self) -> bool:
+        """Whether it is the team's own weekly brief, the only one that is remembered, edited and sent."""
+        return self.kind == "weekly" and self.audience == "internal"
+
     def with_events(self, change: Callable[[Event], Event]) -> Self:
         """The same report with each event changed."""
         competitors = tuple(

@@ -21,7 +21,7 @@ def outdated(
     brief is published again, which may take news away.
     """
     report = links.report
-    if (report.kind, report.audience) != ("weekly", "internal"):
+    if not report.is_weekly:
         return
     due = [
         each

@@ -15,7 +15,7 @@ MARKER = "<!-- rivalbrief notes, format 1 -->"
 
 def write_notes(workspace: Workspace, report: Report) -> list[str]:
     """Writes, rewrites or removes each competitor's note of that date. Returns what went wrong."""
-    if (report.kind, report.audience) != ("weekly", "internal"):
+    if not report.is_weekly:
         return []
     templates, show = Templates(workspace), Presenter(Links(report, workspace.output, ()))
     problems = []
