@@ -12,7 +12,7 @@ import math
 import random
 import sys
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from itertools import combinations
@@ -20,7 +20,6 @@ from pathlib import Path
 from typing import Any, NamedTuple, get_args
 
 import numpy as np
-from scipy.sparse import vstack
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
@@ -43,7 +42,8 @@ MISTYPED = 0.15  # at run time a type is a guess, so some are swapped here
 INVENTED = {"same": 1.5, "turn": 1.0}  # an invented pair's weight in each fit
 JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not tell a turn from a retelling
 DISPUTES = ("two strangers", "other edition", "other product")
-DEED_STRENGTH = 50.0  # the inverse of the penalty; one word should be enough to tell a deed
+PADDED = 4  # copies of each headline
+DEED_STRENGTH = 20.0  # the inverse of the penalty; one word should be enough to tell a deed
 
 
 class Report(NamedTuple):
@@ -152,16 +152,27 @@ def rarities(statements: Sequence[Statement]) -> dict[str, float]:
 def fit_deeds(headlines: Sequence[str]) -> dict[str, Features]:
     """From our own headlines, and real ones as plain news unless a first fit is sure that they are not."""
     rows = [json.loads(line) for line in (CASES / "same_story_deeds.jsonl").read_text("utf-8").splitlines()]
-    columns, truth = DictVectorizer(), [row["deed"] for row in rows]
-    ours = columns.fit_transform(dict.fromkeys(deed_terms(row["title"]), 1) for row in rows)
-    real = columns.transform(dict.fromkeys(deed_terms(each), 1) for each in headlines)
-    regression = LogisticRegression(C=DEED_STRENGTH, fit_intercept=False, max_iter=500)
-    regression.fit(
-        vstack([ours, real]), [*truth, *["news"] * len(headlines)], [1] * len(rows) + [0.01] * len(headlines)
+    columns, chance = DictVectorizer(), random.Random(0)
+    columns.fit(dict.fromkeys(deed_terms(row["title"]), 1) for row in rows)  # so only our own words are kept
+
+    def terms(titles: Iterable[str]) -> Any:
+        return columns.transform(dict.fromkeys(deed_terms(title), 1) for title in titles)
+
+    def regression_with(plain: Sequence[str], share: float) -> Any:
+        """Ours are also given the tails of real headlines, so that words of no deed carry no weight."""
+        tails = [" ".join(each.split()[-7:]) for each in chance.choices(plain, k=PADDED * len(rows))]
+        padded = [f"{row['title']} {tail}" for row, tail in zip(rows * PADDED, tails, strict=True)]
+        deeds = [row["deed"] for row in rows] * (1 + PADDED) + ["news"] * len(plain)
+        weights = [1.0] * len(rows) + [1 / PADDED] * len(padded) + [share] * len(plain)
+        titles = terms([*(row["title"] for row in rows), *padded, *plain])
+        return LogisticRegression(C=DEED_STRENGTH, fit_intercept=False, max_iter=500).fit(
+            titles, deeds, weights
+        )
+
+    guesses = regression_with(headlines, 0.03).predict(terms(headlines))
+    regression = regression_with(
+        [x for x, deed in zip(headlines, guesses, strict=True) if deed == "news"], 0.2
     )
-    plain = real[regression.predict(real) == "news"]
-    count = plain.shape[0]
-    regression.fit(vstack([ours, plain]), [*truth, *["news"] * count], [1] * len(rows) + [0.1] * count)
     return {
         deed: {
             name: round(x, 2)

@@ -233,6 +233,19 @@ def test_a_turn_in_a_story_is_told_once(kind, earlier, title, novelty):
     assert told([found(kind, title, day=9, site="copy.example")], [event, first]) == []
 
 
+def test_a_story_that_far_outgrows_its_preview_is_told_whole():
+    preview = told([found("product", "Northwind is gearing up for the first flight of Albatross")])
+    titles = [
+        "Northwind's Albatross makes its first flight",
+        "Albatross first flight a success for Northwind",
+        "Northwind flies Albatross on first flight",
+        "Northwind Albatross takes off on its first flight",
+        "First flight of Northwind's Albatross ends in a hard landing",
+    ]
+    [event] = told([found("product", each, day=7) for each in titles], preview)
+    assert len(event.evidence) == len(titles)
+
+
 def test_a_fact_is_remembered_like_a_lead():
     price = "Northwind's Convoy routing app to cost $19 a month"
     [event] = told(

@@ -348,6 +348,16 @@ def test_a_deal_that_ends_within_the_week_is_led_by_its_end():
     assert printed(events) == "Northwind and Contoso call off merger | Northwind agrees to buy Contoso"
 
 
+def test_a_large_story_yields_to_a_reversal_that_two_outlets_tell():
+    launches = [
+        found("product", f"Northwind {verb} Convoy chat app")
+        for verb in ("launches", "unveils", "releases", "debuts")
+    ]
+    pulled = [found("product", f"Northwind {verb} Convoy chat app", day=2) for verb in ("pulls", "withdraws")]
+    assert told([*launches, pulled[0]])[0].id in {each.event.id for each in launches}
+    assert told([*launches, *pulled])[0].id in {each.event.id for each in pulled}
+
+
 def test_each_change_that_code_found_is_news():
     def change(quote, day):
         worded = PageChange(type="pricing", headline=f"Pricing page: {quote}", quote=quote)

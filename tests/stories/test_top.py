@@ -88,11 +88,12 @@ def test_priorities_lift_by_meaning_and_say_which():
     [
         ("pricing", "Quillon's Pro plan now costs $12", ("Pricing",)),
         ("funding", "Quillon announces pricing of its offering", ()),
+        ("workforce", "Quillon cuts jobs as its share price falls", ()),
         ("product", "Quillon launches dash cameras", ("dash camera",)),
     ],
 )
 def test_a_priority_that_names_a_type_takes_that_type_and_words_need_no_embeddings(kind, headline, touched):
-    [event] = ranked([move("Quillon", kind, headline)], ["Pricing", "dash camera"]).events
+    [event] = ranked([move("Quillon", kind, headline)], ["Pricing", "price cuts", "dash camera"]).events
     assert event.priorities == touched
 
 

@@ -24,6 +24,7 @@ MOST_FACTS = 4  # in the sources' own words; past this, articles are still cited
 LONGEST_FACT = 240  # characters
 LONG_HEADLINE = 120
 REWORDED = 0.62  # the likeness of two headlines from which they say the same
+REVERSAL = "ended"  # the deed
 EACH_DAY = 0.96  # of its merit that a report keeps for each day after the first
 
 
@@ -36,8 +37,7 @@ def merged(
     """
     ranked = _best_first(story, model)
     best, *rest = sorted(ranked, key=lambda each: order.get(each.event.id, len(order)))
-    may_yield = len(story) <= FEW and best.event.id not in order
-    lead = next((each for each in rest if may_yield and _overtakes(each, best)), best)
+    lead = best if best.event.id in order else _ending(best, rest) or best
     rest = [each for each in (best, *rest) if each is not lead]
     facts = _further_facts(lead, rest, model, {} if lead is best else {best: best.event.headline})
     sources = {each.evidence.url: each.evidence for each in reversed(rest)}
@@ -77,6 +77,16 @@ def _best_first(story: Sequence[Candidate], model: SameStory) -> list[Candidate]
     return sorted(story, key=merit, reverse=True)
 
 
+def _ending(best: Candidate, rest: Sequence[Candidate]) -> Candidate | None:
+    """The report of how the story ended. In a large story, only a reversal that two outlets tell later."""
+    if len(rest) < FEW:
+        return next((each for each in rest if _overtakes(each, best)), None)
+    later = (each for each in rest if each.event.date > best.event.date)
+    reversals = [each for each in later if deeds(each.statement.headline)[REVERSAL] > TURN]
+    is_news = len(reversals) > 1 and deeds(best.statement.headline)[REVERSAL] < TURN
+    return reversals[0] if is_news else None
+
+
 def _overtakes(other: Candidate, lead: Candidate) -> bool:
     """Whether it is how the story ended, as "calls off" is. One with figures of its own is a detail."""
     if other.event.date < lead.event.date or other.article is lead.article or other.event.stage == "rumoured":
@@ -95,7 +105,9 @@ def _further_facts(
     everything = [*rest, *(detail for each in (lead, *rest) for detail in each.details)]
     articles = len({each.article.id for each in (lead, *rest)})
     carried = Counter(mark for _, mark in {(x.article.id, mark) for x in everything for mark in _marks(x)})
-    crowded, borne_out = articles > FEW, {mark for mark, n in carried.items() if n > max(1, articles / 20)}
+    crowded = articles > FEW
+    # One outlet is enough for a reversal, since without it the story would mislead.
+    borne_out = {REVERSAL, *(mark for mark, count in carried.items() if count > max(1, articles / 20))}
     for each in everything:
         wording = "" if each in facts else _addition(each, [lead, *facts], model)
         if wording and each.is_copied and not each.article.change:
@@ -117,7 +129,7 @@ def _is_colour(
     new = _marks(candidate).difference(*map(_marks, told)) & borne_out
     ours, *theirs = model.headline_vectors([each.statement for each in (candidate, *told)])
     is_rewording = any(ours @ each > REWORDED for each in theirs)
-    return not new or (is_rewording and all(isinstance(mark, str) for mark in new))
+    return not new or (is_rewording and REVERSAL not in new and all(isinstance(mark, str) for mark in new))
 
 
 def _marks(candidate: Candidate) -> set[Hashable]:

@@ -1,5 +1,6 @@
 """One competitor's checked findings as the events of a brief: each story once, and only what is new."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from rivalbrief.stories.recall import Recall
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
 MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too
+OUTGROWN = 3  # times the reports that a told story had; so many more are about something that has happened
 
 
 class Stories(NamedTuple):
@@ -121,11 +123,15 @@ def _news_in(
         else:
             kinds[each] = novelty(each, thread, model) if thread else "new"
     news = {each: kind for each, kind in kinds.items() if kind}
-    if len(news) > 1 and len(news) >= MOSTLY_NEW * len(kinds) and len(kinds) > FEW:
-        news = {each: kind or "update" for each, kind in kinds.items()}
     if not thread:
         return news, None
+    outgrown = len(kinds) > max(FEW, OUTGROWN * sum(len(each.evidence) for each in thread.events))
+    if len(kinds) > FEW and (len(news) >= MOSTLY_NEW * len(kinds) or (news and outgrown)):
+        news = {each: kind or "update" for each, kind in kinds.items()}
     repeats |= {each.article.id: thread.events[0] for each in kinds if each not in news}
+    commonest = Counter(each.event.type for each in story).most_common(1)[0][0]
+    if outgrown and all(each.type != commonest for each in thread.events):  # it only shares a name with them
+        return dict.fromkeys(news, "new"), None
     return news, thread.events[0]
 
 

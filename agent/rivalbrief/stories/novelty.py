@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rivalbrief.classify.comparison import deeds
 from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import Amount, amounts_in, unmatched
 from rivalbrief.domain.news import Event, Novelty, Stage
@@ -48,7 +49,9 @@ def is_further_post(candidate: Candidate, told: Event) -> bool:
 
 
 def _is_lesser(told: Event, candidate: Candidate) -> bool:
-    """A minor item never suppresses a move."""
+    """A preview or a minor item never suppresses the announcement."""
+    if deeds(told.headline)["ahead"] > TURN > deeds(candidate.statement.headline)["ahead"]:
+        return True
     is_small = told.weight is not None and told.weight < SMALL and candidate.weight > told.weight + 1
     return is_small or (told.type == "other" and candidate.event.type != "other")
 

@@ -35,8 +35,10 @@ def touched(
             return False
         if wanted in TYPES:
             return TYPES[wanted] in types
+        if stem("pricing") in wanted and "pricing" not in types:
+            return False
         return any(wanted <= each for each in words) or bool(
-            embedder and _closeness(topic, texts, embedder) >= CLOSE
+            embedder and _closeness(topic, texts[:2], embedder) >= CLOSE
         )
 
     return tuple(filter(touches, dict.fromkeys(priorities)))
