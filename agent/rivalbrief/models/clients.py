@@ -1,6 +1,5 @@
 """Builds the LangChain client for a model's name, and asks each provider for a typed reply in its own way."""
 
-from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -127,4 +126,4 @@ def with_schema(
         typed = client.with_structured_output(schema, method="function_calling", include_raw=True)
     else:
         typed = client.with_structured_output(schema, include_raw=True)
-    return typed | itemgetter("raw")
+    return typed.pick("raw")
