@@ -63,7 +63,7 @@ class ScannedDocument:
         change = self.document.change
         if change and quote == change.quote and (at := self.content.rfind(quote)) >= 0:
             return self._without_orders([(at, at + len(quote))])[0]
-        if len(WORD_OR_IDEOGRAPH.findall(quote)) < FEWEST_WORDS:
+        if len(WORD_OR_IDEOGRAPH.findall(quote)) < FEWEST_WORDS and quote != self.document.title:
             raise Refusal("The quote is too short to prove anything.")
         found = islice(occurrences(quote, self.content), MOST_PLACES)
         places = sorted(map(self._widened, found), key=lambda span: span[1] - span[0])
