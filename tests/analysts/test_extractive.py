@@ -116,6 +116,22 @@ def test_a_launch_keeps_its_price_and_is_no_price_change():
     assert first.weight > second.weight
 
 
+@pytest.mark.parametrize(
+    ("title", "filler", "news"),
+    [
+        ("v2.0.0", "Breaking changes", "The licence changes from Apache-2.0 to BUSL-1.1"),
+        (
+            "8-K - Current report",
+            "Filed: 2026-08-12 Size: 815 KB",
+            "Item 1.05: Material Cybersecurity Incidents",
+        ),
+    ],
+)
+def test_a_title_that_is_only_a_label_is_no_headline(title, filler, news):
+    [finding] = read(title, f"{filler}\n\n{news}", owner="Northwind")
+    assert finding.headline == finding.quote == news
+
+
 def test_a_rivals_rumour_in_the_next_sentence_is_not_the_companys():
     fact = "Northwind has raised $50 million in its Series B."
     [finding] = read("Northwind raises $50M", f"{fact} Rival Contoso is reportedly in talks to sell itself.")

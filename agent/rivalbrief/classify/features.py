@@ -118,7 +118,7 @@ def tokens(text: str) -> list[str]:
     """Stems and some punctuation. A sum of money leaves its magnitude, and another number its shape."""
     for quantity in reversed(find_quantities(text) if re.search(r"\d", text) else []):
         if quantity.kind == "money":
-            magnitude = int(math.log10(max(1, quantity.value)))
+            magnitude = int(math.log10(max(1.0, float(quantity.value))))
             text = f"{text[: quantity.start]} money $e{magnitude} {text[quantity.end :]}"
     return [_token(each) for each in TOKEN.findall(text.casefold())]
 

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -24,7 +24,7 @@ class Linear:
     weights: Vectors
     """A row for each feature, and a column for each label."""
     dense: Vectors
-    """A row for each dimension of the embedding. None in a model of text alone."""
+    """A row for each dimension of the embedding. Empty in a model of words alone."""
     bias: Vectors
 
     def scores(self, features: Mapping[str, float], vector: Vectors | None = None) -> dict[str, float]:
@@ -61,6 +61,7 @@ def stored_vectors(name: str) -> Vectors:
         return np.array(saved[name], dtype=np.float32)
 
 
+@lru_cache(4)
 def if_fitted_with(embedder: Embedder | None) -> Embedder | None:
     """The embedder, if it is the model that the weights were fitted with, under whatever name or server."""
     if embedder is None:

@@ -6,7 +6,6 @@ article about it, and does it tell a development?
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 
@@ -46,20 +45,16 @@ class RelevanceModel:
     """Safe to call from many threads. With another embedding model or none, it goes by the words alone."""
 
     def __init__(self, embedder: Embedder | None) -> None:
-        self._offered = embedder
-
-    @cached_property
-    def _embedder(self) -> Embedder | None:
-        return if_fitted_with(self._offered)
+        self._embedder = embedder
 
     def assess(self, competitor: Competitor, documents: Sequence[Document]) -> list[Relevance]:
         """Together, since a story that other sites tell too is more likely to be news."""
         articles = [article_features(competitor, each) for each in documents]
         assessments = [_assessed(competitor, each) for each in articles]
         hopeful = [number for number, each in enumerate(assessments) if each.probability > HOPELESS]
-        if self._embedder and hopeful:
-            vectors = self._embedder.embed([articles[number].summary for number in hopeful])
-            trade = self._embedder.embed([competitor.description])[0] if competitor.description else None
+        if hopeful and (embedder := if_fitted_with(self._embedder)):
+            vectors = embedder.embed([articles[number].summary for number in hopeful])
+            trade = embedder.embed([competitor.description])[0] if competitor.description else None
             outlets = coverage([documents[number] for number in hopeful], vectors)
             for number, vector, covered in zip(hopeful, vectors, outlets, strict=True):
                 signals = covered | fit_to_trade(articles[number], vector, trade)

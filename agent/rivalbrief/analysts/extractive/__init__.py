@@ -1,7 +1,5 @@
 """The analyst for users with no chat model: it picks, types and weighs the source's own sentences."""
 
-from functools import cached_property
-
 from rivalbrief.analysts.extractive.quotes import details, headline_for, is_quotable, lead_quote
 from rivalbrief.classify.event_type import stage_of, type_and_weight
 from rivalbrief.classify.features import article_features, is_headed_by, later_sentences
@@ -21,11 +19,7 @@ class ExtractiveAnalyst:
     """Safe to call from many threads. Whether an article is worth reading is for the search to say."""
 
     def __init__(self, embedder: Embedder | None) -> None:
-        self._offered = embedder
-
-    @cached_property
-    def _embedder(self) -> Embedder | None:
-        return if_fitted_with(self._offered)
+        self._embedder = embedder
 
     def read(self, competitor: Competitor, document: Document) -> list[Finding]:
         """The development that the article leads with, its details, and any that a round-up tells later."""
@@ -45,10 +39,8 @@ class ExtractiveAnalyst:
         quote = lead_quote(competitor, document, title)
         if not quote:
             return None
-        article = article_features(competitor, document)
-        typed = type_and_weight(
-            article, self._embedder.embed([article.summary])[0] if self._embedder else None
-        )
+        article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
+        typed = type_and_weight(article, embedder.embed([article.summary])[0] if embedder else None)
         headline = headline_for(title, quote, is_headed_by(competitor, document))
         return _finding(document, typed.type, typed.weight, headline, quote)
 

@@ -19,9 +19,9 @@ CUT_SHORT = ("…", "...", "[…]", "[...]")
 FULL_STOP = re.compile(r"[.!。][\"”’)]?$")
 CANDIDATES = 14  # sentences from the top of the article
 LONGEST_QUOTE = 900  # characters
-FEWEST_WORDS = 3  # a shorter title, such as "v2.0.0", tells nothing
+FEWEST_WORDS = 3  # a shorter text tells nothing on its own
 WEAKEST_QUOTE = 0.9  # below this merit, the headline itself says more than any sentence
-LIKELY_DETAIL = 0.55
+MOST_BACKGROUND = 0.35  # the probability of being background that a detail may have
 MOST_DETAILS = 3
 
 
@@ -40,7 +40,7 @@ def lead_quote(competitor: Competitor, document: Document, title: str) -> str:
     """The opening sentence that best tells the title's news about the company, or else the title."""
     headed, own = is_headed_by(competitor, document), is_own(competitor, document)
     topic = content_words(masked(title, competitor)) - {COMPANY.casefold()}
-    says_enough = headed and len(title.split()) >= FEWEST_WORDS
+    says_enough = headed and not _is_label(title)
     best, highest = title if headed else "", WEAKEST_QUOTE if says_enough else -1.0
     for place, (text, statement, role) in enumerate(_sentences(competitor, document)):
         named = COMPANY in statement
@@ -57,8 +57,8 @@ def lead_quote(competitor: Competitor, document: Document, title: str) -> str:
 def details(competitor: Competitor, document: Document, lead: str) -> list[str]:
     """Sentences that add a figure or a date to the lead, such as a price, terms or guidance."""
     told, found = {each[:3] for each in find_quantities(f"{document.title}\n{lead}")}, []
-    sentences = [each for each in _sentences(competitor, document) if each.role.detail > LIKELY_DETAIL]
-    for text, _, _ in sorted(sentences, key=lambda each: -each.role.detail):
+    sentences = [each for each in _sentences(competitor, document) if each.role.background < MOST_BACKGROUND]
+    for text, _, _ in sorted(sentences, key=lambda each: each.role.background):
         figures = {each[:3] for each in find_quantities(text)}
         if figures - told and FULL_STOP.search(text) and not text.endswith(CUT_SHORT):
             told |= figures
@@ -68,8 +68,14 @@ def details(competitor: Competitor, document: Document, lead: str) -> list[str]:
 
 def headline_for(title: str, quote: str, about_company: bool) -> str:
     """The title if it tells the quote's news, or else the quote."""
-    retells = about_company or len(content_words(title) & content_words(quote)) >= 2
-    return title if retells and len(title.split()) > 1 else quote.removesuffix(".")
+    shared = len(content_words(title) & content_words(quote))
+    retells = shared >= 2 or (about_company and (shared or not _is_label(title)))
+    return title if retells else quote.removesuffix(".")
+
+
+def _is_label(title: str) -> bool:
+    """As "v2.0.0" and "8-K - Current report" are."""
+    return title.isascii() and len(re.findall(r"[A-Za-z]{2,}|[$]\d", title)) < FEWEST_WORDS
 
 
 def _sentences(competitor: Competitor, document: Document) -> Iterator[Sentence]:
