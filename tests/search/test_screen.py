@@ -194,7 +194,6 @@ def test_an_article_on_the_companys_own_domain_is_about_it():
         ("Sixty posts to vanish at Delmar", "Staff heard the news on Monday."),
         ("Buyout firm pounces on Delmar", "The takeover values the company at $700 million."),
         ("Delmar users face steeper bills", "Prices rise by a fifth in June."),
-        ("U.S. OKAYS DELMAR SUNWAY PURCHASE", "The regulator approved Delmar's acquisition of Sunway."),
         ("CORVANE REJECTS DELMAR TAKEOVER BID", "Corvane said its board has turned down Delmar's offer."),
     ],
 )
@@ -254,6 +253,12 @@ def test_a_companys_own_routine_is_set_aside(semantic, title, text, kept):
 )
 def test_a_name_with_a_case_ending_or_a_transcribed_letter(name, title, text):
     assert objection(Competitor(name=name), title, text) is None
+
+
+@with_and_without_embeddings
+def test_a_regulators_approval_of_the_companys_deal(semantic):
+    text = "The regulator gave final approval to Corvane Group's $250 million acquisition of Sunway Airlines."
+    assert objection(Competitor(name="Corvane"), "U.S. OKAYS CORVANE SUNWAY PURCHASE", text, semantic) is None
 
 
 def test_a_longer_english_word_is_no_inflected_name():
