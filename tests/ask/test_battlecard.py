@@ -24,7 +24,7 @@ def test_a_card_holds_all_that_we_know_and_moves_no_state(quillon):
     moves, troubles = page.split("## Incidents and troubles")
     assert f"“{PITCH}” (24 Jun 2026" in page
     assert "Won 1, lost 2" in page and "Price (1)" in page and "Missing SSO (1)" in page
-    assert "Pro: **$40** per user per month; $30 until 2 Jun 2026" in page
+    assert "Pro: **$40** per user per month; was $30 until 2 Jun 2026" in page
     assert "Stenwick" in moves and "outage" in troubles and "**$10M**" in page
     assert "Quillon offered Initech 40% off." in page and SECRET in page and "salary" not in page
     assert state_of(quillon) == before

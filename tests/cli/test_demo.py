@@ -89,3 +89,11 @@ def test_a_folder_that_is_not_its_own_is_left_alone(tmp_path):
         result = demo(target)
         assert result.exit_code == 2 and "Name a new folder" in result.stderr
     assert list(tmp_path.iterdir()) == [watchlist]
+
+
+def test_it_leaves_a_recap_and_a_battlecard_with_prices_and_deals(shown):
+    root, result, _ = shown
+    [recap] = root.glob("reports/recaps/*/brief.md")
+    card = (root / "reports/battlecards/haulwise/brief.md").read_text("utf-8")
+    assert "Pro: from $27 to $19" in recap.read_text("utf-8") and str(recap.parent) in result.stderr
+    assert "Won 4, lost 3" in card and "**$19**" in card

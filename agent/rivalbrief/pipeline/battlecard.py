@@ -117,11 +117,12 @@ def _refreshed(
 ) -> list[Brief]:
     """The card, unless a later one is published. What `battlecard` researched by itself stays on it."""
     folder = services.workspace.output / FOLDER / competitor.slug
-    kept = Outcome(report=week.model_copy(update={"events": ()}))
+    kept, searched_from = Outcome(report=week.model_copy(update={"events": ()})), week.window.start
     if (folder / record.REPORT).is_file():
         earlier = record.load_report(folder)
         if earlier.as_of > as_of:
             return []
+        searched_from = min(searched_from, earlier.window.start)
         untold = tuple(
             each for each in earlier.events if each.brief is None and each.date < week.window.start
         )
@@ -130,6 +131,8 @@ def _refreshed(
     window = Window(start=as_of - RECENT, end=week.window.end)
     told = [each for each in told_events(services, [competitor], window, "internal") if each.brief != as_of]
     told += [each.model_copy(update={"brief": as_of}) for each in week.events]
+    searched_from = min([searched_from, *(each.date for each in told)])
+    window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_told(services, competitor, kept, told, window, documents)
     report, sources = _card(services, competitor, outcome, (), as_of, "internal")
     return [Brief(report=_with_tactics(report, services, review=False), documents=sources)]

@@ -20,7 +20,7 @@ from rivalbrief.text.markup import printable
 FOLDER = "battlecards"
 TROUBLE = ("incident", "legal", "workforce")
 MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_REASONS, MOST_CHANGES = 4, 3, 3, 5, 3
-NOTE_WORDS = 70
+MOST_PRICES, NOTE_WORDS = 8, 70
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,8 @@ def context(show: Presenter) -> Context:
         "about": show.about,
         "rival": show.rival(rival),
         "pitch": show.citation(card.self_description) if card.self_description else None,
-        "prices": [show.plan(rival, price) for price in rival.prices],
+        "prices": [show.plan(rival, price) for price in rival.prices[:MOST_PRICES]],
+        "more_prices": len(rival.prices[MOST_PRICES:]),
         "price_changes": [repricing(each) for each in card.price_changes[:MOST_CHANGES] if not each.after],
         "moves": shown(moves),
         "troubles": shown(troubles),
@@ -59,7 +60,10 @@ def context(show: Presenter) -> Context:
         "numbers": [show.number(rival, run[0], run) for run in series.series(rival)[:MOST_NUMBERS]],
         "deals": _scoreboard(card.deals),
         "notes": [
-            (origin(note), clip(" ".join(paragraphs(note.text, rival.name)), NOTE_WORDS))
+            (
+                origin(note) + ", undated" * (not note.written),
+                clip(" ".join(paragraphs(note.text, rival.name)), NOTE_WORDS),
+            )
             for note in rival.notes
         ],
         "how_to_win": [each for each in card.tactics if each.kind == "win"],

@@ -116,7 +116,9 @@ def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
 def _course(show: Presenter, rival: CompetitorReport, reading: Direction | None, told: set[str]) -> Course:
     events = sorted((each for each in rival.events if each.type != "other"), key=lambda each: -each.score)
     kinds = Counter(TYPES[each.type].lower() for each in events).most_common()
-    tally = f"{count(len(events), 'move')}: " + ", ".join(f"{kind} {number}" for kind, number in kinds)
+    tally = f"{count(len(events), 'move')}: " + ", ".join(
+        f"{kind} ({number})" if number > 1 else kind for kind, number in kinds
+    )
     if not events:
         tally = "No move of note" if rival.complete else formatting.verdict(rival)
     # The moves that a reading rests on; or else those that the top stories have not told.

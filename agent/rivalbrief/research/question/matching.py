@@ -72,8 +72,12 @@ def _meaning(
     of_text, of_title = cosines(embedder, question.topic, [text, title])
     found = {"meaning": 4 * of_text, "title's meaning": 4 * of_title}
     if not exact:
-        breadth = "part" if "." in question.kind else "type"
-        return found | {f"{breadth}: meaning": 4 * max(cosines(embedder, title, examples()[question.kind]))}
+        near = {kind: max(cosines(embedder, title, examples()[kind])) for kind in _of_type(question.type)}
+        own = near.pop(question.kind)
+        if "." not in question.kind:
+            return found | {"type: meaning": 4 * own}
+        other = max((each for kind, each in near.items() if "." in kind), default=own)
+        return found | {"part: meaning": 4 * own, "part: another is nearer": 10 * max(0.0, other - own)}
     words = [
         each
         for each in dict.fromkeys(re.findall(r"[^\W_]+", text.replace(COMPANY, "").lower()))
@@ -91,8 +95,21 @@ def _meaning(
 
 
 def reranked(question: Question, candidate: Candidate, found: Features, reranker: Reranker) -> Features:
-    score = float(reranker.logits(question.wording, candidate.context)[0]) / 5
-    return found | {"reranker" if question.specifics else "reranker, of a broad question": score}
+    def score(wording: str) -> float:
+        return float(reranker.logits(wording, candidate.context)[0]) / 5
+
+    if question.specifics:
+        return found | {"reranker": score(question.wording)}
+    # A broad question is also put in the example's words that the passage comes nearest to.
+    held = set(stems(candidate.context))
+    example = max(examples()[question.kind], key=lambda each: len(held.intersection(stems(each))))
+    reworded = example.replace(COMPANY, candidate.text.competitor.name)
+    breadth = "part" if "." in question.kind else "type"
+    return found | {f"{breadth}: reranker": max(score(question.wording), score(reworded))}
+
+
+def _of_type(name: str) -> list[str]:
+    return [kind for kind in examples() if kind.partition(".")[0] == name]
 
 
 def worth_reranking(question: Question, chances: Sequence[float]) -> list[int]:

@@ -127,7 +127,10 @@ def _kinds(topic: str, embedder: Embedder | None) -> dict[str, float]:
         nearest[kind] = WORDS * len(asked & vocabulary(kind)) / max(1, len(asked))
         if embedder:
             nearest[kind] += float((embedder.embed(questions) @ embedder.embed([topic])[0]).max())
-    nearest["anything"] = 0.0 if asked else 2.0  # with no word of its own, it asks for just anything
+    if asked:
+        nearest["anything"] = 0.0
+    else:  # with no word of its own it asks for just anything, or how the company did
+        nearest = {kind: nearest[kind] for kind in ("anything", "results")}
     odds = np.exp(SHARPNESS * np.array(list(nearest.values())))
     return dict(zip(nearest, map(float, odds / odds.sum()), strict=True))
 
