@@ -29,7 +29,7 @@ from rivalbrief.research.question.parse import Question, parse_question
 from rivalbrief.workspace.folder import Workspace
 
 FOLDS = 5
-CAUTION = 0.4  # taken off the bias: something unrelated is worse than no answer
+CAUTION = 0.8  # taken off the bias: something unrelated is worse than no answer
 
 
 class Example(NamedTuple):

@@ -63,6 +63,10 @@ def stock(team):
 
 
 def state_of(team):
-    """Every stored file that is no cache."""
-    files = (path for path in (team.root / ".rivalbrief").rglob("*") if path.is_file())
+    """Every stored file but the caches and the archive's list of its folders, which any reader keeps up."""
+    files = (
+        path
+        for path in (team.root / ".rivalbrief").rglob("*")
+        if path.is_file() and path.name != "news-folders.json"
+    )
     return {path: path.read_bytes() for path in files if "cache" not in path.parts[len(team.root.parts) :]}

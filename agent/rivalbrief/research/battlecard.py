@@ -93,7 +93,7 @@ def tactics(
     question = (
         f"We are {company.name or 'a company'}. {company.profile.strip()}\nThe rival is {rival.name}.\n"
     )
-    grounds = []
+    grounds: list[Ground] = []
     for ground in _grounds(rival, card):
         line = f"\n{len(grounds) + 1}. {one_line(without_instructions(ground.text))[:LONGEST_FACT]}"
         if len(question) + len(line) <= model.room:

@@ -36,7 +36,7 @@ def arcs(events: Sequence[Event]) -> tuple[Arc, ...]:
         return name
 
     for event in events:
-        for link in filter(None, [event.story, event.previous and event.previous.id]):
+        for link in filter(None, [event.story, event.previous.id if event.previous else ""]):
             if root(link) != root(event.id):
                 parents[root(link)] = root(event.id)
     stories = defaultdict(list)

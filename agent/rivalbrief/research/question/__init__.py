@@ -1,29 +1,22 @@
 """Answers a question from stories, articles, notes, figures, prices and deals, in the sources' own words."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from datetime import date, timedelta
-from math import log1p
+from datetime import date
 
 from rivalbrief.budget import CompetitorBudget
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Answer, Passage
-from rivalbrief.domain.scope import Audience, Competitor
-from rivalbrief.research.question import records
+from rivalbrief.domain.scope import Audience
+from rivalbrief.research.question import records, selection
 from rivalbrief.research.question.answerer import research_answer
 from rivalbrief.research.question.candidates import Candidate, Text, note_sentences
 from rivalbrief.research.question.parse import Question, parse_question
-from rivalbrief.research.question.search import Hit, QuestionSearch
+from rivalbrief.research.question.search import QuestionSearch
 from rivalbrief.research.services import Services
-from rivalbrief.research.shortlist import shortlist_stories
 from rivalbrief.research.state import ResearchState
 from rivalbrief.research.told import told_events, with_sources
-
-MOST_PASSAGES = 12
-MOST_OF_A_RIVAL = 6  # where there is one; where there are several, half as many
-PASSAGES_OF_A_STORY = 2
 
 
 def answer_question(state: ResearchState, events: Sequence[Event] = ()) -> tuple[Answer, list[Document]]:
@@ -71,21 +64,26 @@ def answer(
     known += [Text(question.named[0], each) for each in documents.values() if len(question.named) == 1]
     search = QuestionSearch(services, question, audience, known, budget, live)
     if question.kind == "anything":
-        candidates, passages = _top_stories(question, stories, rivals, sources)
+        candidates, passages = selection.top_stories(question, stories, rivals, sources)
     elif question.kind == "notes" and not question.specifics:
         candidates = note_sentences(search.notes)
         passages = [each.passage() for each in candidates]
     else:
         hits = search.hits(question)
-        candidates = [each.candidate for each in _spread(hits)]
-        passages = list(_by_story(question, [each for each in hits if each.chance > 0.5], services))
+        candidates = [each.candidate for each in selection.spread(hits)]
+        passages = list(
+            selection.by_story(question, [each for each in hits if each.chance > 0.5], services.embedder)
+        )
     result = _with_records(question, passages, services, live)
     seen = list(candidates)
 
     def again(query: str) -> list[Candidate]:
         end = question.window.end
         reworded = parse_question(query, (), services.embedder, today=end, last_day=end, about=question.named)
-        found = [each.candidate for each in _spread(search.hits(replace(reworded, window=question.window)))]
+        found = [
+            each.candidate
+            for each in selection.spread(search.hits(replace(reworded, window=question.window)))
+        ]
         seen.extend(found)
         return found
 
@@ -118,7 +116,7 @@ def _with_records(question: Question, matching: Sequence[Passage], services: Ser
                 filed[competitor] = services.sources.revenue(competitor, services.before)
             except ServiceError as error:
                 gaps.append(f"The filings of {competitor.name} were not read: {error}")
-    passages = _fitting(matching)
+    passages = selection.fitting(matching)
     looked = {"pricing": "stored prices", "deals": "CRM exports"}.get(question.type)
     return Answer(
         question=question.text,
@@ -134,80 +132,3 @@ def _with_records(question: Question, matching: Sequence[Passage], services: Ser
         searched=tuple(filter(None, [*services.market.files, looked])),
         gaps=tuple(gaps),
     )
-
-
-def _top_stories(
-    question: Question,
-    stories: Sequence[Event],
-    rivals: Mapping[str, Competitor],
-    sources: Mapping[str, Document],
-) -> tuple[list[Candidate], list[Passage]]:
-    """The weightiest. If no period is named, a story's weight halves with each quarter of age."""
-    events = [each for each in stories if each.date in question.window and each.type != "other"]
-    newest = max((each.date for each in events), default=question.window.end)
-    fading = timedelta.max if question.dated else timedelta(90)
-    events.sort(key=lambda each: each.score / 2 ** ((newest - each.date) / fading), reverse=True)
-    candidates, passages = [], []
-    for event in {each.story or each.id: each for each in reversed(events)}.values():
-        lead, *others = event.evidence
-        candidate = Candidate(
-            Text(rivals[event.competitor], sources[lead.document]), (lead.start, lead.end), lead.title
-        )
-        also = tuple(dict.fromkeys(each.url for each in others if each.url != lead.url))
-        candidates.append(candidate)
-        passages.append(candidate.passage().model_copy(update={"statement": event.headline, "also": also}))
-    return candidates[::-1], passages[::-1]
-
-
-def _by_story(question: Question, hits: Sequence[Hit], services: Services) -> Iterator[Passage]:
-    """The best article of each story with its best passages, and each passage of a note."""
-    articles: dict[Competitor, dict[str, Hit]] = defaultdict(dict)
-    for hit in reversed(hits):
-        if hit.relevance:
-            articles[hit.candidate.text.competitor][hit.candidate.text.document.id] = hit
-    ranked = [(hit.chance, [hit.candidate.passage()]) for hit in hits if not hit.relevance]
-    for competitor, best in articles.items():
-        assessments = {name: hit.relevance for name, hit in best.items() if hit.relevance}
-        documents = [hit.candidate.text.document for hit in best.values()]
-        for story in shortlist_stories(
-            competitor, documents, assessments, services.embedder, len(documents)
-        ).stories:
-            lead = max((best[each.id] for each in story.articles), key=_merit)
-            own = [hit.candidate for hit in hits if hit.candidate.text is lead.candidate.text][
-                :PASSAGES_OF_A_STORY
-            ]
-            first, *rest = (each.passage() for each in sorted(own, key=lambda each: each.span))
-            also = tuple(dict.fromkeys(each.url for each in story.articles if each.url != first.url))
-            prominence = 1 if question.specifics else story.weight * log1p(len(story.articles))
-            ranked.append((_merit(lead) * prominence, [first.model_copy(update={"also": also}), *rest]))
-    shown = set()
-    for _, passages in sorted(ranked, key=lambda each: -each[0]):
-        yield from (each for each in passages if each.quote not in shown)
-        shown |= {each.quote for each in passages}
-
-
-def _merit(hit: Hit) -> float:
-    """Of two that answer, the report of a development comes before a comment on it."""
-    return hit.chance * (1 + (hit.relevance.probability if hit.relevance else 0) / 4)
-
-
-def _fitting(passages: Sequence[Passage]) -> list[Passage]:
-    """Every rival's first few, so that the one most written about leaves room for the others."""
-    taken: Counter[str] = Counter()
-    places = []
-    for passage in passages:
-        taken[passage.competitor] += 1
-        places.append(taken[passage.competitor])
-    most = MOST_OF_A_RIVAL if len(taken) == 1 else MOST_OF_A_RIVAL // 2
-    kept = sorted((at for at, place in enumerate(places) if place <= most), key=places.__getitem__)
-    return [passages[at] for at in sorted(kept[:MOST_PASSAGES])]
-
-
-def _spread(hits: Sequence[Hit]) -> list[Hit]:
-    """For a model to read: those that code would show first, and among them every rival's best."""
-    taken: Counter[str] = Counter()
-    places = {}
-    for hit in hits:
-        taken[hit.candidate.text.competitor.name] += 1
-        places[id(hit)] = taken[hit.candidate.text.competitor.name]
-    return sorted(hits, key=lambda each: -each.chance / places[id(each)] ** 0.5)
