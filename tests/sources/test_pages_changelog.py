@@ -30,6 +30,8 @@ def articles(history):
         "<h2>{1}</h2><p>{0}</p><p>{2}</p>",
         "<article><time>{0}</time><h2>{1}</h2><p>{2}</p></article>",
         "<ul><li><div><h3>{1}</h3><p>{2}</p></div><span>{0}</span></li></ul>",
+        "<section><div><time>{0}</time><span>New</span></div><div><h2>{1}</h2><p>{2}</p></div></section>",
+        "<section><div><span>Feature</span><span>{0}</span></div><h2>{1}</h2><p>{2}</p></section>",
     ],
 )
 def test_each_new_entry_is_an_article_with_its_own_date_and_address(layout):
@@ -68,3 +70,9 @@ def test_a_page_with_a_few_latest_posts_is_no_changelog():
     html = "".join(f"<p>We serve {number} ports.</p>" for number in range(20, 30)) + f"<ul>{posts}</ul>"
     (found,) = looks(html, html.replace("29", "40"), url="https://nw.example/").changes
     assert "We serve 40 ports" in found.change.headline
+
+
+def test_an_entry_with_a_title_counts_among_those_with_a_version():
+    old = "<h1>Changelog</h1>{}<h2>v2.3.1</h2><p>A typo.</p><h2>Dark mode</h2><p>At last.</p>"
+    history = looks(old.format(""), old.format("<h2>Agents</h2><p>They run.</p>"), url=URL)
+    assert articles(history) == [("2026-03-15", "Agents", "They run.")]

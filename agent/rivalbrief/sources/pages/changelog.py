@@ -12,6 +12,7 @@ from rivalbrief.domain.scope import slugify
 from rivalbrief.sources.pages.labels import Block, Outline
 from rivalbrief.sources.pages.vocabulary import listed, words_in
 from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
+from rivalbrief.text.markup import one_line
 
 ENTRY_PARTS = listed("entry_parts")
 VERSION = re.compile(r"(?:(?:version|release) |\[)?v?\d+\.\d+[\w.+-]*\]?", re.IGNORECASE)
@@ -36,7 +37,14 @@ def read_entries(blocks: Sequence[Block], outline: Outline, named: bool) -> list
     marks = [at for at, block in enumerate(blocks) if _written_date(block)]
     versions = [at for at, block in enumerate(blocks) if block.level and VERSION.match(block.text)]
     if named and len(versions) > len(marks):
-        marks = versions
+        levels = [
+            blocks[at].level for at in versions
+        ]  # an entry with a title is set like those with a number
+        marks = [
+            at
+            for at, block in enumerate(blocks)
+            if at in versions or (block.level == min(levels) > 1 and _is_title(block))
+        ]
     if named and not marks:
         levels = [block.level for block in blocks if block.level > 1]
         marks = [at for at, block in enumerate(blocks) if levels and block.level == min(levels)]
@@ -54,10 +62,14 @@ def _written_date(block: Block) -> str:
     """The date of a line that is one, or that has one beside a version, a title or an author."""
     if len(block.text) > LONGEST_TITLE or not re.search(r"\d", block.text):
         return ""
-    stamps = block.element.xpath("time/@datetime | */time/@datetime") if len(block.text) < 60 else []
+    times = block.element.xpath("time | */time") if len(block.text) < 60 else []
+    stamps = [each.get("datetime") or each.text_content().strip() for each in times]
+    if len(block.text) < 60 and not (block.level or block.element.text):  # beside a label such as "New"
+        labels = (one_line(each.text_content()) for each in block.element[:3])
+        stamps += [text for text in labels if text in block.text and not text.isdigit()]
     parts = SEPARATOR.split(block.text) if block.level or len(block.text) < 60 else []
     parts += [VERSION.sub("", block.text, 1)] if block.level else []
-    candidates = [block.text, *stamps[:1], *parts]
+    candidates = [block.text, *stamps, *parts]
     return next(
         (
             str(each)
@@ -102,17 +114,17 @@ def _entries(
     day = _day(_written_date(dated), order) if dated else None
     bare = dated and (not dated.level or is_date(dated.text))
     blocks = [block for block in blocks if not (bare and block is dated)]
-    titles = [
-        at
-        for at, block in enumerate(blocks)
-        if block.level and repeated[block.text] < 3 and not ENTRY_PARTS.issuperset(words_in(block.text))
-    ]
+    titles = [at for at, block in enumerate(blocks) if _is_title(block) and repeated[block.text] < 3]
     top = min((blocks[at].level for at in titles), default=0)
     titles = [at for at in titles if blocks[at].level == top]
     if not titles and (plain := [block for block in blocks if not block.level]):
         yield _entry(plain[0], blocks, day)
     for start, stop in pairwise([*titles, len(blocks)]):
         yield _entry(blocks[start], blocks[start + 1 : stop], day)
+
+
+def _is_title(block: Block) -> bool:
+    return bool(block.level) and not ENTRY_PARTS.issuperset(words_in(block.text))
 
 
 def _entry(heading: Block, body: list[Block], day: date | None) -> ChangelogEntry:
