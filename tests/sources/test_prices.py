@@ -316,3 +316,61 @@ def test_pages_saved_from_a_browser_count_as_looks(tmp_path):
     team.write("data/pages/Northwind/latest.html", cards("$40"))
     result = team.cli("prices")
     assert "$35" in result.stdout and "put the day on which it was saved in its name" in result.stderr
+
+
+BOTH_POSITIONS = ["Pro: $20 per month, billed monthly", "Pro: $16 per month, billed annually"]
+
+
+@pytest.mark.parametrize(
+    ("tab", "pane"),
+    [('aria-controls="p{}"', 'id="p{}"'), ('id="t{}"', 'aria-labelledby="t{}"'), ('data-w-tab="{}"',) * 2],
+)
+def test_panes_of_a_switch_are_told_by_their_tabs(tab, pane):
+    tabs = f"<a {tab.format(1)}>Monthly</a><a {tab.format(2)}>Yearly (save 20%)</a>"
+    panes = [
+        f"<div {pane.format(n)}><div><h3>Pro</h3><p>${each}/mo</p></div></div>"
+        for n, each in [(1, 20), (2, 16)]
+    ]
+    assert table(tabs + "".join(panes)) == BOTH_POSITIONS
+
+
+@pytest.mark.parametrize(
+    "price",
+    [
+        '<p>$<span data-monthly="20" data-annual="16">16</span>/mo</p>',
+        '<p data-price-monthly="$20" data-price-yearly="$16">$20/mo</p>',
+        '<p><b data-monthly="$20" data-annual="$16">$20</b><small>/mo</small></p>',
+    ],
+)
+def test_a_position_that_a_script_would_fill_in_is_read(price):
+    assert table(f"<div><h3>Pro</h3>{price}</div>") == BOTH_POSITIONS
+
+
+def test_a_page_that_opens_on_the_other_position_claims_no_change_of_price():
+    page = '<button aria-pressed="{}">Monthly</button><button aria-pressed="{}">Annual</button>'
+    history = looks(
+        page.format("true", "false") + cards("$10/mo"), page.format("false", "true") + cards("$8/mo")
+    )
+    assert headlines(history) == ["the pricing page changed under “Team”"]
+
+
+@pytest.mark.parametrize(
+    ("price", "labels"),
+    [
+        ("<p>$1/mo</p><p>for the first 3 months, then $39/mo</p>", [UNREAD]),
+        ("<p>$20/mo</p><p>10 GB included, then $25 per TB</p>", ["$20 per month"]),
+        ("<p>$20</p><p>$15</p><p>per month</p>", [UNREAD]),
+        ("<p>$20/mo</p><ul><li>$0.02 per extra email</li></ul>", ["$20 per month"]),
+        ("<p>$12/mo</p><p>$120 billed yearly</p>", ["$12 per month", "$120 per year, billed annually"]),
+    ],
+)
+def test_the_line_below_a_price_says_what_it_is(price, labels):
+    assert [offer.label for offer in offers(cards(price))] == labels
+
+
+def test_a_tagline_is_no_name():
+    card = "<div><div>{}</div><h3>For {} teams</h3><p>${}</p></div>"
+    assert table(card.format("Basic", "small", 10) + card.format("Pro", "large", 20)) == [
+        "Basic: $10",
+        "Pro: $20",
+    ]

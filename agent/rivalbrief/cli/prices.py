@@ -60,6 +60,8 @@ def command(
             "Put each pricing page in the watchlist's pages column, or save it into data/pages/.",
             err=True,
         )
+    elif untabled := [each.name for each in competitors if each.pages and each.name not in priced]:
+        click.echo(f"No price table was read from the pages of {', '.join(untabled)}.", err=True)
     if gaps:
         raise SystemExit(3)
 

@@ -32,14 +32,19 @@ def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
 
 
 def price_moves(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
-    """The pairs that differ, but for plans of which either table could not read a price."""
+    """The pairs that differ, but for those that cannot be compared and plans with a price not read."""
     unread = {offer.key[0] for offer in (*old, *new) if offer.written == UNREAD}
     return [
         (before, after)
         for before, after in paired(old, new)
-        if not (before and after and same_price(before, after))
+        if not (before and after and (same_price(before, after) or billed_otherwise(before, after)))
         and not any(offer and offer.key[0] in unread for offer in (before, after))
     ]
+
+
+def billed_otherwise(before: Offer, after: Offer) -> bool:
+    """As when a page opens on the other position of its switch. That shows no change of either price."""
+    return {before.billing, after.billing} == {"monthly", "annually"} and before.amount != after.amount
 
 
 def same_price(before: Offer, after: Offer) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from rivalbrief.sources.pages.money import MONEY
 from rivalbrief.sources.pages.terms import is_lead, opens_terms, read_price_line, read_stand_in
-from rivalbrief.sources.pages.vocabulary import listed, says, words_in_name
+from rivalbrief.sources.pages.vocabulary import any_of, listed, says, words_in_name
 from rivalbrief.text.cells import fold
 from rivalbrief.text.markup import BLOCKS
 
@@ -17,6 +17,7 @@ BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, "caption", "details", "summary", "b
 NAME_CLASSES, BADGE_CLASSES = {"name", "title", "header", "heading"}, {"badge", "ribbon", "pill"}
 FREE, UNPRICED, BADGES, PRICING = listed("free"), listed("unpriced"), listed("badges"), listed("pricing")
 TIER = re.compile(r"up to|\d+ ", re.IGNORECASE)  # as in "Up to 10 users: $25", which needs its plan
+TAGLINE = re.compile(rf"{any_of(listed('tagline'))} ", re.IGNORECASE)
 LONGEST_LABEL = 60
 CARD_LINES = 12  # what stands in the place of a price comes within this many lines of its plan's name
 FARTHEST_NAME = 100  # names back from a price
@@ -164,6 +165,7 @@ class Outline:
 
     def _name_among(self, names: list[int], span: range, end: int, named: bool) -> int | None:
         """A card's chief heading or first name. In a flat list, the last heading or the name just before."""
+        names = [at for at in names if not TAGLINE.match(self._blocks[at].text)] or names
         headings = [at for at in names if self._blocks[at].level]
         if self._prices_in(span) == 1 and headings:
             top = min(self._blocks[at].level for at in headings)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rivalbrief.domain.prices import UNREAD, Offer
 from rivalbrief.sources.pages.labels import FREE, stand_in
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.pages.money import CODES, MONEY, SHARED_SIGNS, read_money
+from rivalbrief.sources.pages.money import CODES, MONEY, SHARED_SIGNS, read_money, sums_in
 from rivalbrief.sources.pages.terms import (
     NOT_A_PRICE,
     PEOPLE,
@@ -18,12 +18,13 @@ from rivalbrief.sources.pages.terms import (
     read_stand_in,
     read_terms,
 )
-from rivalbrief.sources.pages.vocabulary import any_of, words_in
+from rivalbrief.sources.pages.vocabulary import any_of, listed, words_in
 
 PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
 )
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
+LATER = re.compile(rf"\b{any_of(listed('later'))},? (.+)", re.IGNORECASE)
 STRONG = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
 DEAREST = 100_000  # in a strong currency, a larger sum with no period is a boast
 
@@ -43,7 +44,7 @@ def read_table(lines: Sequence[Line]) -> list[TableRow]:
         if line.plan
         for row in _rows(line, lines[at + 1 : at + 4], currency)
     ]
-    return _without_conflicts(_without_strays(rows))
+    return _without_conflicts(_with_whole_years(_without_strays(rows)))
 
 
 def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
@@ -56,16 +57,18 @@ def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow
         yield TableRow(_unread(line.plan), line.text)
         return
     small_print = _small_print(line, below)
-    terms = price.terms
-    for text in small_print:
-        terms = terms.over(read_terms(MONEY.split(text)[0]))
-    terms = terms._replace(billing=terms.billing or line.billing)
-    if terms.billing == "monthly" and terms.unit in ("", *PEOPLE):
-        terms = terms.over(Terms(period="month"))
+    terms = _terms(line, price.terms, small_print)
     if not any(terms) and below and _is_caption(below[0].text):
         return
+    if not any(terms) and below and below[0].plan == line.plan:  # it may be the former price of the next line
+        following = next(_rows(below[0], below[1:], currency), None)
+        if following and not following.offer.unit:
+            terms = Terms(following.offer.period, "", following.offer.billing)
     offer = _offer(line.plan, price.written, terms, currency)
     if not terms.period and offer.currency in STRONG and (offer.amount or 0) >= DEAREST:
+        return
+    if below and _is_opening_offer(offer, below[0].text):
+        yield TableRow(_unread(line.plan), line.text)
         return
     starting = price.starting and offer.amount is not None
     yield TableRow(
@@ -75,6 +78,16 @@ def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow
         for written, after in list(zip(MONEY.findall(text), MONEY.split(text)[1:], strict=True))[skipped:]:
             if other := _alternative(offer, written, after, currency):
                 yield TableRow(other, text)
+
+
+def _terms(line: Line, terms: Terms, small_print: Sequence[str]) -> Terms:
+    """A line's own terms, filled in from its small print and its switch."""
+    for text in small_print:
+        terms = terms.over(read_terms(MONEY.split(text)[0]))
+    terms = terms._replace(billing=terms.billing or line.billing)
+    if terms.billing == "monthly" and terms.unit in ("", *PEOPLE):
+        terms = terms.over(Terms(period="month"))
+    return terms
 
 
 def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
@@ -93,6 +106,15 @@ def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
 def _is_caption(text: str) -> bool:
     """Whether a line says that the sum above it is something else, as "saved by our customers" does."""
     return not NOT_A_PRICE.isdisjoint(words_in(text)[:1]) and text[0].islower() and text[:4] != "free"
+
+
+def _is_opening_offer(offer: Offer, below: str) -> bool:
+    """Whether the next line names the higher price that follows, as "then $39/mo" does."""
+    later = LATER.search(below)
+    price = read_price_line(later[1]) if later else None
+    if not (price and offer.amount) or price.terms.unit not in ("", offer.unit):
+        return False
+    return any(each.amount > offer.amount for each in sums_in(price.written))
 
 
 def _alternative(first: Offer, written: str, after: str, currency: str) -> Offer | None:
@@ -136,6 +158,20 @@ def _without_strays(rows: list[TableRow]) -> list[TableRow]:
         if offer.amount and (offer.terms or not offer.written[0].isalpha())
     }
     return [row for row in rows if not (sure and row.offer.amount) or row.offer.currency in sure]
+
+
+def _with_whole_years(rows: list[TableRow]) -> list[TableRow]:
+    """Beside "$12 a month", "$120 billed annually" pays for a year."""
+    monthly = {offer.plan: offer.amount for offer, _ in rows if offer.period == "month" and offer.amount}
+
+    def is_for_a_year(offer: Offer) -> bool:
+        months = (offer.amount or 0) / monthly[offer.plan] if offer.plan in monthly else 0
+        return offer.billing == "annually" and not offer.period and months >= 6
+
+    return [
+        TableRow(offer.model_copy(update={"period": "year"}) if is_for_a_year(offer) else offer, line)
+        for offer, line in rows
+    ]
 
 
 def _without_conflicts(rows: list[TableRow]) -> list[TableRow]:

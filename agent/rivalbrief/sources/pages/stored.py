@@ -7,7 +7,7 @@ from itertools import pairwise
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.prices import UNREAD, EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.pages.compare import paired, price_moves, same_price
+from rivalbrief.sources.pages.compare import billed_otherwise, paired, price_moves, same_price
 from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.saved import saved_histories
 from rivalbrief.workspace.folder import Workspace
@@ -72,7 +72,7 @@ def _past(
     earlier: list[EarlierPrice] = []
     for day, forerunners in reversed(steps):
         before = forerunners.get(offer)
-        if before is None or UNREAD in (before.written, offer.written):
+        if before is None or UNREAD in (before.written, offer.written) or billed_otherwise(before, offer):
             first = day
             break
         if not same_price(before, offer):

@@ -58,6 +58,7 @@ def _price(offer: dict[str, Any], detail: dict[str, Any]) -> str:
     unit = re.sub(r"(?i)^per ", "", _text(quantity, "unitText"))
     per = [unit] * bool(unit) + [period] * (bool(period) and PERIODS.get(unit.casefold()) != period)
     per[-1:] = [f"{count} {last}s" if count != "1" else last for last in per[-1:]]
+    amount = amount.removesuffix(".0")
     amount += "0" * bool(re.search(r"\.\d{3}$", amount))  # so that its point is not taken to part thousands
     lead = "" if _text(both, "price") else "from "
     return " per ".join([f"{lead}{currency} {amount}", *per])

@@ -1,12 +1,13 @@
 """Prices that a monthly or annual switch shows in turn. Both are in the markup, and one is hidden."""
 
 import re
+from collections.abc import Iterator
 from copy import deepcopy
 from typing import Any
 
 from rivalbrief.sources.pages.labels import BLOCK_TAGS
-from rivalbrief.sources.pages.money import MONEY
-from rivalbrief.sources.pages.terms import ADVERBS
+from rivalbrief.sources.pages.money import MONEY, read_money
+from rivalbrief.sources.pages.terms import ADVERBS, PERIODS
 from rivalbrief.sources.pages.vocabulary import words_in, words_in_name
 from rivalbrief.text.markup import one_line
 
@@ -15,11 +16,16 @@ BILLING = "data-rivalbrief-billing"
 OPPOSITE = {"monthly": "annually", "annually": "monthly"}
 HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
 HIDDEN_CLASSES = {"hidden", "hide", "d-none", "is-hidden", "sr-only", "visually-hidden"}
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+CONTROLS = "//body//*[self::a or self::button or self::label or @role='tab' or @role='radio']"
+SELECTED_CLASSES = {"active", "selected", "current"}
 SHORT = 160  # characters; a longer element is more than a price
 
 
 def split_switches(tree: Any) -> None:
     """Gives each position a whole line, with its sign and terms. With no switch, a hidden amount goes."""
+    for element in tree.xpath("//body//*[not(*)][count(@*[starts-with(name(), 'data-')]) > 1]"):
+        _write_out_positions(element)
     has_switch = {ADVERBS.get(word) for word in words_in(tree.text_content())} >= OPPOSITE.keys()
     for parent in tree.xpath("//body//*[count(*) > 1][not(self::tr)]"):
         amounts = [child for child in parent if _is_amount(child)]
@@ -34,11 +40,72 @@ def split_switches(tree: Any) -> None:
             _split(parent, [each for each in amounts if _hint(each) or not hinted])
 
 
-def mark_billing(prices: list[Any]) -> None:
-    """Classes and attributes count only where they name both positions."""
-    hints = {price: next(filter(None, map(_hint, [price, *price.iterancestors()])), "") for price in prices}
-    for price, hint in hints.items() if OPPOSITE.keys() <= set(hints.values()) else ():
+def mark_billing(tree: Any, prices: list[Any]) -> None:
+    """By classes, attributes or tabs that name both positions, or else by the position that is selected."""
+    controls = {each: kind for each in tree.xpath(CONTROLS) if (kind := _position_named_by(each))}
+    if not OPPOSITE.keys() <= set(controls.values()):
+        controls = {}
+    panes = {pane: kind for control, kind in controls.items() for pane in _panes(tree, control)}
+    hints = {
+        price: next(
+            filter(None, (panes.get(each) or _hint(each) for each in (price, *price.iterancestors()))), ""
+        )
+        for price in prices
+    }
+    if not OPPOSITE.keys() <= set(hints.values()):
+        selected = {kind for control, kind in controls.items() if _is_selected(control)}
+        hints = {
+            price: kind for price in filter(_is_by_month, prices) for kind in selected if len(selected) == 1
+        }
+    for price, hint in hints.items():
         price.set(BILLING, hint)
+
+
+def _write_out_positions(element: Any) -> None:
+    """Makes two elements of <b data-monthly="15" data-annual="12">15</b>, which a script would rewrite."""
+    values = {
+        ADVERBS[word]: number[0]
+        for key, value in element.items()
+        for word in words_in_name(key)
+        if word in ADVERBS and len(value) < 20 and (number := NUMBER.search(value))
+    }
+    shown = NUMBER.search(element.text or "")
+    if values.keys() != OPPOSITE.keys() or not shown or shown[0] not in values.values():
+        return
+    monthly, annual = (read_money(f"${values[kind]}") for kind in OPPOSITE)
+    if not (monthly and annual) or annual > monthly:  # the script would change the period beside it too
+        return
+    for kind in OPPOSITE:
+        element.addprevious(position := element.makeelement(element.tag, {BILLING: kind}))
+        position.text = element.text.replace(shown[0], values[kind], 1)
+    element.drop_tree()
+
+
+def _position_named_by(control: Any) -> str:
+    text = one_line(" ".join(control.itertext()))
+    kinds = {ADVERBS[word] for word in words_in(text) if word in ADVERBS}
+    return kinds.pop() if len(kinds) == 1 and len(text) < 40 else ""
+
+
+def _panes(tree: Any, tab: Any) -> Iterator[Any]:
+    """What a tab shows, as ARIA, Bootstrap and Webflow link the two."""
+    for key in ("aria-controls", "href", "data-target", "data-bs-target"):
+        yield from tree.xpath("//*[@id=$id]", id=tab.get(key).removeprefix("#")) if tab.get(key) else ()
+    for key, own in (("aria-labelledby", "id"), ("data-w-tab", "data-w-tab")):
+        yield from tree.xpath(f"//*[@{key}=$name]", name=tab.get(own)) if tab.get(own) else ()
+
+
+def _is_selected(control: Any) -> bool:
+    stated = any(control.get(f"aria-{state}") == "true" for state in ("selected", "pressed", "checked"))
+    classes = [name.rpartition("-")[2] for name in control.get("class", "").split()]
+    return stated or not SELECTED_CLASSES.isdisjoint(classes)
+
+
+def _is_by_month(price: Any) -> bool:
+    """A price by use, or one paid once, is the same in both positions."""
+    near = [price, price.getnext()] if price.getnext() is not None else [price]
+    text = " ".join([*(part for each in near for part in each.itertext()), price.tail or ""])
+    return any(PERIODS.get(word) == "month" for word in words_in(text))
 
 
 def _split(parent: Any, positions: list[Any]) -> None:

@@ -76,7 +76,10 @@ def read_price_line(text: str) -> PriceLine | None:
     )
     if remark & NOT_A_PRICE and not (remark & NOT_A_PRICE <= {"save"} and "%" in rest):
         return None
-    return PriceLine(named[0], first[0], starting, read_terms(rest).over(named[1]))
+    terms = read_terms(rest).over(named[1])
+    if not named[0] and terms.unit.partition(" ")[0].casefold() in listed("surcharge"):
+        return None
+    return PriceLine(named[0], first[0], starting, terms)
 
 
 def read_stand_in(text: str) -> tuple[str, str]:

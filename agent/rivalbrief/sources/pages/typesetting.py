@@ -31,7 +31,7 @@ def settle_prices(tree: Any) -> None:
     short = tree.xpath(f"//body//*[string-length(normalize-space()) < {SHORT}]")
     priced = {each for each in short if MONEY.search(one_line(each.text_content()))}
     prices = [each for each in short if each in priced and priced.isdisjoint(each)]
-    mark_billing(prices)
+    mark_billing(tree, prices)
     for price in prices:
         _part_from_other_words(price)
 
