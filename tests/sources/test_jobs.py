@@ -1,3 +1,4 @@
+import json
 from datetime import date, timedelta
 
 import pytest
@@ -161,3 +162,15 @@ def test_a_board_leads_to_its_api(address, api):
 )
 def test_a_location_gives_its_countries(location, countries):
     assert "|".join(sorted(countries_in(location))) == countries
+
+
+def test_a_first_look_today_does_not_block_weeks_that_are_run_as_of_the_past(look):
+    look((date.today() - START).days, USUAL)
+    look(0, USUAL)
+    assert "Germany" in headlines(look(7, USUAL + BERLIN))[0]
+
+
+def test_a_board_with_nothing_from_the_time_of_the_run_is_a_gap(look):
+    job = {"id": 1, "title": "Engineer", "absolute_url": "", "first_published": "2025-12-01T09:00:00Z"}
+    (gap,) = look(0, json.dumps({"jobs": [job]})).gaps
+    assert "dated after 2025-09-07" in gap

@@ -69,7 +69,15 @@ class Jobs(Source):
                 history = load_record(path, BoardHistory, IF_DELETED)
                 postings = fetch_postings(self._fetcher, competitor.jobs, shown)
                 self._empty += [] if postings else [shown]
-                postings = [each for each in postings if (each.published or day) <= day]
+                postings = _open_on(day, postings)
+                if (
+                    postings
+                    and day < date.today()
+                    and [each.seen for each in history.looks] == [date.today()]
+                ):
+                    history = (
+                        BoardHistory()
+                    )  # a first look today, as by `doctor`, must not block an earlier start
                 # A board cannot be fetched as it once was, so a look as of an earlier day changes nothing.
                 if postings and all(each.seen <= day for each in history.looks):
                     history = _with_move(history.after(postings, day), postings, competitor, day)
@@ -99,6 +107,14 @@ def fetch_postings(fetcher: Fetcher, address: str, shown: str = "") -> list[Post
             raise ValueError("it is a web page that links to no job board of Greenhouse, Lever or Ashby")
         reply = fetcher.get(board.api, shown)
     return read_postings(reply.json())
+
+
+def _open_on(day: date, postings: Sequence[Posting]) -> list[Posting]:
+    """Raises ValueError if the board shows nothing of that time."""
+    found = [each for each in postings if (each.published or day) <= day]
+    if postings and not found:
+        raise ValueError(f"all of its postings are dated after {day}, so it cannot be read as of that day")
+    return found
 
 
 def _with_move(
