@@ -161,3 +161,16 @@ def test_a_company_is_added_once_and_a_dead_site_stops_no_other(tmp_path, site):
 def test_what_is_no_address_is_refused(tmp_path, address):
     result = add(tmp_path, address)
     assert result.exit_code == 2 and "not a web address" in result.stderr
+
+
+def test_a_bot_check_is_not_taken_for_the_company(tmp_path, site):
+    site.pages["/"] = web_page("Just a moment...", "Checking your browser")
+    result = add(tmp_path, site.url, "--yes")
+    assert result.exit_code == 1 and "a bot check" in result.stderr and "Added" not in result.output
+
+
+def test_a_site_of_one_page_gives_its_name_and_prices(tmp_path, site):
+    plans = "<div><h3>Solo</h3><p>$5/mo</p></div><div><h3>Team</h3><p>$15/mo</p></div>"
+    site.pages["/"] = web_page("Ship | Orvane Cloud", f"{plans}<footer>© 2026 Orvane, Inc.</footer>")
+    row = proposed(tmp_path, site)
+    assert (row["name"], [each.rstrip("/") for each in row["pages"]]) == ("Orvane Cloud", [site.url])

@@ -222,3 +222,19 @@ def test_a_search_feed_that_is_down_is_given_up_on(tmp_path, site, reply, reques
     with open_sources(workspace(tmp_path, f'search_feed = "{site.url}/rss?q={{query}}"'), rivals) as sources:
         assert all(sources.news[0].search(rival, "", WEEK).gaps for rival in rivals)
     assert len(site.paths) == requests
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<sitemapindex><sitemap><loc>{}/sesame/news.xml</loc></sitemap></sitemapindex>",
+        rss("Northwind", item("Northwind cuts prices", "{}/sesame/1")),
+    ],
+    ids=["sitemap", "teaser"],
+)
+def test_a_failing_link_does_not_repeat_the_key_in_a_feeds_path(tmp_path, site, body):
+    site.pages["/sesame/feed"] = body.replace("{}", site.url)
+    row = Competitor(name="Northwind", feeds=(f"{site.url}/sesame/feed",))
+    results, warnings = search(workspace(tmp_path), "feeds", row)
+    said = " ".join([*results.gaps, *warnings])
+    assert "HTTP 404" in said and "sesame" not in said

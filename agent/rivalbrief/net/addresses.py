@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import takewhile
 from urllib.parse import urlsplit, urlunsplit
 
-SHORTEST_KEY = 6
+SHORTEST_KEY = 4
 RANDOM_PART = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
 
 

@@ -16,7 +16,7 @@ from w3lib.encoding import html_to_unicode
 
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.net.addresses import citable, site_of
+from rivalbrief.net.addresses import site_of
 from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error, status_error
 from rivalbrief.net.guard import Guard, web_address
@@ -98,10 +98,10 @@ class Fetcher:
             _save(path, reply)
         return reply
 
-    def get_link(self, address: str) -> Fetched:
-        """An address found in fetched content, tried once. Raises ServiceError."""
-        url = web_address(address)
-        return self._follow(url, citable(str(url)))
+    def get_link(self, address: str, name: str = "") -> Fetched:
+        """As `get`, for an address found in fetched content, which may repeat a key. Tried once."""
+        name = name or site_of(address)
+        return self._follow(web_address(address, name), name)
 
     def sitemaps(self, address: str) -> list[str]:
         """Those that the robots.txt of this address's site lists. Raises ServiceError."""

@@ -10,8 +10,8 @@ from urllib.parse import urljoin
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.net.addresses import origin_of, site_of
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.addresses import citable, origin_of, site_of
+from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.net.once import Once
 from rivalbrief.sources.discovery.page import SitePage
 from rivalbrief.sources.feeds import read_feed
@@ -19,6 +19,8 @@ from rivalbrief.sources.feeds.github import GitHub, repository_at
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages
 from rivalbrief.sources.jobs import fetch_postings
 from rivalbrief.sources.jobs.boards import board_in
+from rivalbrief.sources.pages.page import read_watched_page
+from rivalbrief.sources.pages.walls import wall_in
 from rivalbrief.sources.sec.client import Edgar
 from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.text.mentions import words
@@ -33,6 +35,7 @@ BOARD_API = re.compile(
 )
 GITHUB_ACCOUNT = re.compile(r"https?://(?:www\.)?github\.com/([\w-]+)", re.IGNORECASE)
 MOST_TRIED = 3  # links of one kind
+FEWEST_LINKS = 3  # a page with as many is the site itself, whatever notice lies over it
 MOST_NEWS_FEEDS = 3
 SITES_AT_ONCE = 8
 
@@ -75,6 +78,10 @@ class Survey:
             raise ValueError("it is another company's site")
         self._address, self._fetcher, self._github, self._edgar = address, fetcher, github, edgar
         self._home = SitePage(fetcher.get(address, conditional=False))
+        self._home_as_watched = read_watched_page(self._home.html, self._home.url)
+        wall = wall_in(self._home_as_watched.lines, self._home_as_watched.title)
+        if wall and len(self._home.links) < FEWEST_LINKS:
+            raise ServiceError(f"{site_of(address)}: it shows {wall} in place of the page", "rejected")
         hosts = (host_of(each) for each in (self._home.url, self._home.canonical))
         self._domain = next((host for host in hosts if re.search(r"\.[^\W\d][\w-]+$", host)), "")
         self._name = self._home.name(self._domain)
@@ -87,6 +94,11 @@ class Survey:
     def proposal(self) -> Proposal:
         changelog = self._first_page("changelog")
         pricing = self._first_page("pricing") or self._page(urljoin(self._home.url, "pricing"), guessed=True)
+        if (
+            not pricing
+            and sum(bool(row.offer.amount and row.offer.period) for row in self._home_as_watched.table) > 1
+        ):
+            pricing = self._home
         news = self._news()
         changelog_feed = self._readable(changelog.feeds[:1]) if changelog else []
         found = {
@@ -127,8 +139,8 @@ class Survey:
         return []
 
     def _lists_news(self, url: str) -> bool:
-        body = self._fetcher.get_link(url).body
-        return is_sitemap(body) and bool(news_pages(body, self._fetcher))
+        body = self._get(url).body
+        return is_sitemap(body) and bool(news_pages(body, self._fetcher, citable(url)))
 
     def _status(self) -> list[str]:
         if not (page := next(filter(None, map(self._page, self._home.links_to("status")[:1])), None)):
@@ -205,7 +217,7 @@ class Survey:
 
     def _page(self, url: str, guessed: bool = False) -> SitePage | None:
         """Many sites answer every address with the home page, or with 200 and "not found"."""
-        read = partial(self._try, lambda url: SitePage(self._fetcher.get_link(url)), url, guessed)
+        read = partial(self._try, lambda url: SitePage(self._get(url)), url, guessed)
         page = self._pages.get(url, read)
         missing = page and (
             page.text == self._home.text or re.search(r"(?i)\b404\b|not found", page.text[:200])
@@ -219,7 +231,7 @@ class Survey:
             if url in self._feeds_seen:
                 continue
             self._feeds_seen.add(url)
-            feed = self._try(lambda url: read_feed(self._fetcher.get_link(url)), url, guessed)
+            feed = self._try(lambda url: read_feed(self._get(url)), url, guessed)
             contents = "\n".join(item.article.title for item in feed.items[:5]) if feed else ""
             if feed and contents not in self._feeds_seen:
                 self._feeds_seen.add(contents or url)
@@ -227,6 +239,9 @@ class Survey:
             if guessed and kept:
                 break
         return kept
+
+    def _get(self, url: str) -> Fetched:
+        return self._fetcher.get_link(url, citable(url))
 
     def _try(self, read: Callable[[str], T], url: str, guessed: bool = False) -> T | None:
         """A link that cannot be read is worth a note. A guess that was wrong is not."""

@@ -20,7 +20,8 @@ TITLE_BREAK = re.compile(r" [-–—|·•»:]+ |: |[|｜]")
 FEED_LINK = re.compile(r"(?:\.(?:rss|atom)|/(?:feed|rss|atom)(?:\.xml|\.json|/)?)$", re.IGNORECASE)
 LISTING = re.compile(r"\(((?:NASDAQ|NYSE)[\w ]{0,20}: ?[A-Z]{1,5}(?:\.[A-C])?)\)", re.IGNORECASE)
 FILER_LINK = re.compile(r"(?:[?&]cik=|/edgar/data/|/CIK)0*([1-9]\d{0,9})\b", re.IGNORECASE)
-NO_NAMES = {"home", "homepage", "welcome", "startseite", "accueil", "inicio"}
+NO_NAMES = {"home", "homepage", "welcome", "startseite", "accueil", "inicio", "react app", "vite app"}
+COPYRIGHT = re.compile(r"©[ \d–-]*([^©]{1,60})")
 LONGEST_NAME = 60
 LONGEST_DESCRIPTION = 200
 
@@ -81,7 +82,9 @@ class SitePage:
             word := next((w for p in parts for w in p.split() if words(w) == [label]), "")
         ):
             return word.strip(",.:!")
-        candidates = parts[:1] if any(stated) else sorted(parts, key=lambda part: len(part.split()))
+        owners = [words(each)[:1] for each in COPYRIGHT.findall(self.text)]
+        by_likelihood = sorted(parts, key=lambda part: (words(part)[:1] not in owners, len(part.split())))
+        candidates = parts[:1] if any(stated) else by_likelihood
         return next((each for each in candidates if len(each) <= LONGEST_NAME), label.capitalize())
 
     @property

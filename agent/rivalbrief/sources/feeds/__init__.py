@@ -116,7 +116,7 @@ class Feeds(FeedSource):
         reply = self._fetcher.get(address, shown)
         if is_sitemap(reply.body):
             memory = self._workspace.state / "sitemaps" / f"{name}.json"
-            pages = news_pages(reply.body, self._fetcher)
+            pages = news_pages(reply.body, self._fetcher, shown)
             feed, problems = read_new_pages(pages, stored, self._fetcher, window, memory)
             self._doubts += [Doubt(UNREAD, f"{shown} ({'; '.join(problems[-3:])})")] if problems else []
             return feed

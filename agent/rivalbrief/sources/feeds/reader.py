@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.net.addresses import citable, without_parameters_of
+from rivalbrief.net.addresses import site_of, without_parameters_of
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.sources.articles import Article
 from rivalbrief.sources.feeds.coverage import TEASERS, Doubt, about_coverage, about_owner
@@ -113,7 +113,7 @@ class FeedReader:
         page = read_page(self._fetcher.get_link(teaser.url).text(), teaser.url)
         title = set(words(teaser.title))
         if len(title & set(words(f"{page.title} {page.text}"))) < 0.7 * len(title):
-            raise ValueError(f"{citable(teaser.url)} shows another page, such as a login")
+            raise ValueError(f"{site_of(teaser.url)} shows another page, such as a login")
         repeated = " ".join(words(teaser.text)[:8]) in " ".join(words(page.text))
         text = page.text if repeated else f"{teaser.text}\n\n{page.text}"
         published = (page.published if sighted else teaser.published) or teaser.published or page.published

@@ -12,6 +12,7 @@ import lxml.etree
 from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Window
+from rivalbrief.net.addresses import citable
 from rivalbrief.net.fetch import LARGEST_REPLY, Fetcher
 from rivalbrief.sources.articles import date_or_none
 from rivalbrief.sources.rss import Feed, Item
@@ -46,14 +47,14 @@ def is_sitemap(data: bytes) -> bool:
     return data.startswith(b"\x1f\x8b") or bool(ROOT.search(data[:2048]))
 
 
-def news_pages(data: bytes, fetcher: Fetcher) -> list[Page]:
+def news_pages(data: bytes, fetcher: Fetcher, shown: str) -> list[Page]:
     """Those last changed first. Raises ValueError, or ServiceError for a part of an index."""
     listed, parts = _entries(data)
     parts.sort(
         key=lambda each: (bool(NEWS_PART.search(each.url.split("/", 3)[-1])), _changed(each)), reverse=True
     )
     for part in parts[:MOST_PARTS]:
-        listed += _entries(fetcher.get_link(part.url).body)[0]
+        listed += _entries(fetcher.get_link(part.url, f"{shown}, a sitemap that it lists").body)[0]
     news = {each.url: each for each in listed if each.published or _is_news(each.url)}
     return sorted(news.values(), key=_changed, reverse=True)
 
@@ -74,7 +75,7 @@ def read_new_pages(
         try:
             items.append(_item(page, fetcher))
         except ValueError as error:
-            problems.append(f"{page.url}: {error}")
+            problems.append(f"{citable(page.url)}: {error}")
             passed.add(digest(page.url))
         except ServiceError as error:
             problems.append(str(error))
