@@ -23,7 +23,7 @@ def compare(scratch: Path, competitors: int, scheduler: str) -> str:
     for name, settings in (("threads", ""), ("workers", f'workers.scheduler = "{scheduler}"')):
         folder = fresh_copy(source, scratch / f"{name}-{competitors}", SETTINGS + settings)
         with ModelServer() as model:
-            spent = measure(*weekly(folder, MONDAY), **model_at(model.url))
+            spent = measure(*weekly(folder, MONDAY), allowed=(0,), **model_at(model.url))
         cells += [f"{spent.seconds:.0f}", f"{spent.cpu_seconds:.0f}"]
         events.append(report_of(folder, MONDAY).events)
     return f"| {competitors:,} | {len(model.calls):,} | {' | '.join(cells)} | {events[0] == events[1]} |"
