@@ -4,6 +4,7 @@ import json
 import threading
 import time
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Any, TypeVar
 
@@ -63,7 +64,7 @@ class ChatModels:
         self.prices = {name: find_price(name, settings) for name in names}
         self.breakers = {name: Breaker(settings.limits) for name in names}
         self._typed: dict[tuple[str, type[BaseModel]], Runnable[Any, Any]] = {}
-        self.slots = threading.Semaphore(settings.limits.concurrency)
+        self.slots: AbstractContextManager[object] = threading.Semaphore(settings.limits.concurrency)
         self.redact = workspace.redact
         self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
 

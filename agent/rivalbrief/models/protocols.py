@@ -1,6 +1,6 @@
 """What the layers above need from a model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ Reply = TypeVar("Reply", bound=BaseModel)
 Vectors = NDArray[np.float32]
 
 
-class Embedder(Protocol):
+class Embedder(Hashable, Protocol):
     """Safe to call from many threads."""
 
     name: str
