@@ -44,6 +44,33 @@ def test_a_story_is_told_once_when_another_outlet_takes_its_articles_place(team)
     assert [event.id for event in team.run().events] == [first.id]
 
 
+def test_a_rerun_keeps_a_quote_whose_article_gave_way_to_another(team):
+    second, third = (article(FUNDING, url=f"https://{name}.example/b") for name in ("second", "third"))
+    team.archive(article(FUNDING), second)
+    [first] = team.run().events
+    team.archive(second, third)
+    [again] = (report := team.run()).events
+    assert (again.id, again.quotes, len(first.quotes)) == (first.id, first.quotes, 2)
+    assert [each.url for each in of(report).set_aside] == [third["url"]]
+    assert team.cli("verify", f"reports/{WEEK_1}").exit_code == 0
+
+
+def test_a_rerun_after_every_article_has_gone_keeps_the_news(team):
+    team.archive(article(FUNDING), article(DEAL))
+    first = team.run()
+    team.archive(article(HIRE, "2026-03-10"))
+    assert team.run().events == first.events and team.cli("verify", f"reports/{WEEK_1}").exit_code == 0
+    assert quotes(team.run(WEEK_2)) == {HIRE}
+
+
+def test_a_late_article_is_in_the_history_once_though_two_briefs_tell_it(team):
+    team.archive(article(DEAL), article(HIRE, "2026-03-10"))
+    team.run()
+    team.archive(article(FUNDING), name="late.jsonl")
+    assert FUNDING in quotes(team.run(WEEK_2)) & quotes(team.run())
+    assert len(of(team.run(WEEK_3)).history) == 1
+
+
 @pytest.mark.parametrize("harm", ["missing", "empty"])
 def test_a_lost_state_is_rebuilt_from_the_briefs(team, harm):
     team.archive(article(FUNDING), article(DEAL, "2026-03-10"))

@@ -55,7 +55,7 @@ def command(day: date, action: "Action | None", words: tuple[str, ...], folder: 
     if not action:
         click.echo("\n".join(_listing(editing.moves(workspace, day))))
         return
-    report, warnings = editing.edit(workspace, day, action, words[::-1] if action == "merge" else words)
+    report, warnings = editing.edit(workspace, day, action, words)
     for warning in warnings:
         click.echo(f"Warning: {warning}", err=True)
     if (workspace.output / "external" / str(day)).is_dir():

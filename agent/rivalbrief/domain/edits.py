@@ -24,13 +24,17 @@ class Edit(Frozen):
     competitor: str
     headline: str = ""
     """As it stood before any edit."""
-    url: str = ""
-    document: str = ""
-    """The id of its lead article, by which other briefs of those days find the same move."""
+    urls: tuple[str, ...] = ()
+    """Those of its articles, by which a dossier or an external brief finds the same move."""
+    rivals: tuple[str, ...] = ()
+    """The other rivals in its deal, under which a drop takes it out too."""
     type: EventType | None = None
     text: str = ""
     into: str = ""
     """The id of the move that it is merged into."""
+
+    def is_undone_with(self, move: str) -> bool:
+        return move in (self.id, self.into) and self.action != "add"
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:

@@ -8,6 +8,7 @@ from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.pipeline.briefs import Brief
+from rivalbrief.pipeline.edits import top_by_score
 from rivalbrief.pipeline.request import DAY
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.editor import headline_summary
@@ -15,7 +16,6 @@ from rivalbrief.research.services import Services, open_services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.sources.webpage import read_page
 from rivalbrief.stories.merging import untold_stories
-from rivalbrief.stories.top import choose_top
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
@@ -100,8 +100,8 @@ def _with_event(report: Report, result: CompetitorReport, event: Event) -> Repor
     added = report.model_copy(
         update={"competitors": tuple(changed if each is result else each for each in report.competitors)}
     )
-    if report.top != tuple(each.id for each in choose_top(report.events)):
+    if report.top != top_by_score(report):
         return added  # a model chose the order, and `pin` overrules it
-    added = added.model_copy(update={"top": tuple(each.id for each in choose_top(added.events))})
+    added = added.model_copy(update={"top": top_by_score(added)})
     is_plain = report.summary == headline_summary(report)
     return added.model_copy(update={"summary": headline_summary(added)}) if is_plain else added

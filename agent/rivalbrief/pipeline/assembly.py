@@ -23,11 +23,15 @@ from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
 
 
-def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edits: Sequence[Edit]) -> Brief:
+def assemble(
+    services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edits: Sequence[Edit], draft: bool = False
+) -> Brief:
+    """Ranked, and edited by the model. The team's `edits` only lower look-alikes here."""
     settings = services.workspace.settings
     report = Report(
         kind="weekly" if plan.request.competitor is None else "on-demand",
         audience=plan.request.audience,
+        draft=draft,
         as_of=plan.as_of,
         window=plan.window,
         analyst=settings.model.name or "local",
@@ -57,7 +61,7 @@ def assemble(services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edi
     report = rank_run(report, plan.watchlist, priorities=priorities, embedder=services.embedder)
     report = edit_report(rank_lookalikes_lower(report, edits, services.embedder), services)
     warnings = tuple(map(services.workspace.redact, report.warnings))
-    report = report.model_copy(update={"warnings": warnings, "usage": services.budget.usage()})
+    report = report.model_copy(update={"warnings": warnings})
     return Brief(report=report, documents=documents)
 
 

@@ -47,14 +47,11 @@ def load_trace(folder: Path) -> list[Step]:
 def publish_edited(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Edited:
     """Publish the brief with the edits applied, and keep what is needed to undo them."""
     report, dropped = apply_edits(brief.report, load_edits(workspace.root))
-    is_weekly, path = (
-        (report.kind, report.audience) == ("weekly", "internal"),
-        _unedited(workspace, report.as_of),
-    )
-    if is_weekly and report != brief.report:
+    path = _unedited(workspace, report.as_of)
+    if report.is_weekly and report != brief.report:
         brief.save(path)
     folder = publish(workspace, report, brief.documents, trace)
-    if is_weekly and report == brief.report:
+    if report.is_weekly and report == brief.report:
         path.unlink(missing_ok=True)
     return Edited(report.model_copy(update={"folder": folder}), dropped)
 

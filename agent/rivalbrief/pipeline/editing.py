@@ -6,12 +6,11 @@ from typing import get_args
 
 from rivalbrief.domain.edits import Action, Edit
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.memory import is_dropped
-from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.news import Document, Event, EventType
 from rivalbrief.domain.report import Report
 from rivalbrief.pipeline.battlecard import refresh_battlecards
 from rivalbrief.pipeline.briefs import Brief, load_brief, load_trace, publish_edited
-from rivalbrief.pipeline.edits import Edited, apply_edits
+from rivalbrief.pipeline.edits import Edited, apply_edits, deal_of
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_turn
 from rivalbrief.report.deliver import deliver
@@ -43,13 +42,10 @@ def edit(workspace: Workspace, as_of: date, action: Action, words: Sequence[str]
             brief, event = add_article(workspace, brief, *words)
             change = _edit(as_of, action, event)
         else:
-            event = _find(brief.report, words[0])
-            change = _edit(
-                as_of, action, event, **_details(workspace, brief.report, action, event, words[1:])
-            )
+            change, event = _correction(load_edits(workspace.root), brief.report, action, words)
         append_edit(workspace.root, change)
         if action in ("drop", "retype", "restore"):
-            set_label(workspace.root, event.id, _label(change, brief))
+            set_label(workspace.root, event.id, _label(change, brief.documents[event.evidence[0].document]))
         return _publish_again(workspace, brief)
 
 
@@ -110,47 +106,55 @@ def _find(report: Report, name: str) -> Event:
     return found[0]
 
 
-def _details(
-    workspace: Workspace, report: Report, action: Action, event: Event, words: Sequence[str]
-) -> dict[str, str]:
-    edits = load_edits(workspace.root)
-    dropped = {each.id for each in apply_edits(report, edits).dropped if is_dropped(each)}
-    other = _find(report, words[0]) if action == "merge" else event
+def _correction(
+    edits: Sequence[Edit], report: Report, action: Action, words: Sequence[str]
+) -> tuple[Edit, Event]:
+    """The edit that the words ask for, and its move."""
+    event, standing = _find(report, words[0]), {e.id: e for e in apply_edits(report, edits).report.events}
+    other = _find(report, words[1]) if action == "merge" else event
     if action == "restore":
-        if not any(each.id == event.id and each.action != "add" for each in edits):
-            hint = " It went with its deal: restore the id that was dropped." if event.id in dropped else ""
+        if not any(each.is_undone_with(event.id) for each in edits):
+            hint = "" if event.id in standing else " It went with its deal: restore the id that was dropped."
             raise InputError(f"The move {event.id} has no edit of its own to undo.{hint}")
-    elif gone := dropped & {event.id, other.id}:
+    elif gone := {event.id, other.id} - standing.keys():
         raise InputError(
-            f"The move {min(gone)} was dropped. "
+            f"The move {min(gone)} was dropped or merged into another. "
             f"To bring it back: rivalbrief edit {report.as_of} restore {min(gone)}"
         )
-    if action == "retype":
-        if words[0].lower() not in get_args(EventType):
-            raise InputError(f"{words[0]!r} is not a type. Use one of {', '.join(get_args(EventType))}.")
-        return {"type": words[0].lower()}
-    if action == "reword":
-        if not 0 < len(text := one_line(words[0])) <= LONGEST_HEADLINE:
-            raise InputError(f"Give the new headline, in at most {LONGEST_HEADLINE} characters.")
-        return {"text": text}
-    if action == "merge" and other is event:
-        raise InputError("A move cannot be merged with itself. Give two ids.")
-    return {"into": other.id} if action == "merge" else {}
+    details: dict[str, object] = {}
+    match action:
+        case "drop":
+            deal = deal_of(standing[event.id], standing.values())
+            details["rivals"] = tuple(each.competitor for each in deal)
+            details["urls"] = _urls(standing[event.id], *deal)
+        case "retype":
+            if words[1].lower() not in get_args(EventType):
+                raise InputError(f"{words[1]!r} is not a type. Use one of {', '.join(get_args(EventType))}.")
+            details["type"] = words[1].lower()
+        case "reword":
+            if not 0 < len(text := one_line(words[1])) <= LONGEST_HEADLINE:
+                raise InputError(f"Give the new headline, in at most {LONGEST_HEADLINE} characters.")
+            details["text"] = text
+        case "merge":
+            if other is event:
+                raise InputError("A move cannot be merged with itself. Give two ids.")
+            event, details["into"] = other, event.id
+    return _edit(report.as_of, action, event, **details), event
 
 
-def _edit(as_of: date, action: Action, event: Event, **details: str) -> Edit:
-    lead = event.evidence[0]
-    about = {"id": event.id, "competitor": event.competitor, "headline": event.headline}
-    return Edit.model_validate(
-        {"brief": as_of, "action": action, **about, "url": lead.url, "document": lead.document, **details}
-    )
+def _edit(as_of: date, action: Action, event: Event, **details: object) -> Edit:
+    about = event.model_dump(include={"id", "competitor", "headline"})
+    return Edit.model_validate({"brief": as_of, "action": action, **about, "urls": _urls(event), **details})
 
 
-def _label(change: Edit, brief: Brief) -> dict[str, object] | None:
+def _urls(*events: Event) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.url for event in events for each in event.evidence))
+
+
+def _label(change: Edit, article: Document) -> dict[str, object] | None:
     """What the edit teaches, as a row on which the models can be fitted again."""
     if change.action == "restore":
         return None
-    article = brief.documents[change.document]
     return {
         "competitor": change.competitor,
         "url": article.url,

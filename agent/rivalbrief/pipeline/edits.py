@@ -1,9 +1,10 @@
 """Applies the team's edits to a report as research left it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rivalbrief.domain.edits import Edit
+from rivalbrief.domain.memory import is_dropped
 from rivalbrief.domain.news import Event, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside
 from rivalbrief.domain.scope import slugify
@@ -17,7 +18,7 @@ DROPPED = "Dropped by the editor."
 class Edited(NamedTuple):
     report: Report
     dropped: list[Event]
-    """Those that were dropped or merged away. The state keeps them, so that they are not told again."""
+    """The state keeps these, so that they are not told again."""
 
 
 def apply_edits(report: Report, edits: Sequence[Edit]) -> Edited:
@@ -33,7 +34,7 @@ def apply_edits(report: Report, edits: Sequence[Edit]) -> Edited:
                 events[event.id] = _changed(event, edit, tiers[event.competitor])
     if not any(event.edited for event in events.values()):
         return Edited(report, [])
-    dropped = [event for event in events.values() if "dropped" in event.edits]
+    dropped = [event for event in events.values() if is_dropped(event) and event.id not in merged]
     edited = report.model_copy(
         update={"competitors": tuple(_competitor(each, events, merged) for each in report.competitors)}
     )
@@ -41,23 +42,45 @@ def apply_edits(report: Report, edits: Sequence[Edit]) -> Edited:
     return Edited(edited.model_copy(update={"summary": _summary(report, edited, merged)}), dropped)
 
 
+def joined(kept: Event, other: Event) -> Event:
+    """With the other's articles and facts as well as its own."""
+    lead = Fact(
+        evidence=other.evidence[0], **other.model_dump(include={"headline", "type", "stage", "checks"})
+    )
+    cited = {each.url for each in kept.evidence}
+    said = {each.quote for each in kept.quotes}
+    evidence = (*kept.evidence, *(each for each in other.evidence if each.url not in cited))
+    facts = (*kept.facts, *(each for each in (lead, *other.facts) if each.evidence.quote not in said))
+    return kept.model_copy(update={"evidence": evidence, "facts": facts})
+
+
 def _targets(edit: Edit, report: Report, events: Mapping[str, Event]) -> list[Event]:
-    """The move itself or, in a dossier or an external brief, the one that cites its article.
+    """The move itself or, in a dossier or an external brief, the one that cites its articles.
 
     A deal is dropped under every rival that it stands under.
     """
-    found = [events[edit.id]] if edit.id in events else []
-    if not found and (report.kind, report.audience) != ("weekly", "internal"):
-        found = [
-            event
-            for event in events.values()
-            if slugify(event.competitor) == slugify(edit.competitor)
-            and any(each.document == edit.document for each in event.evidence)
-        ][:1]
-    if found and found[0].story and edit.action == "drop":
-        story, rival = found[0].story, found[0].competitor
-        found += [each for each in events.values() if each.story == story and each.competitor != rival]
-    return found
+    found = {events[edit.id].competitor: events[edit.id]} if edit.id in events else {}
+    if not report.is_weekly:
+        rivals = set(map(slugify, (edit.competitor, *edit.rivals)))
+        for event in events.values():
+            if _cites(event, edit) and slugify(event.competitor) in rivals:
+                found.setdefault(event.competitor, event)
+    if edit.action == "drop":
+        for event in list(found.values()):
+            found = {each.competitor: each for each in deal_of(event, events.values())} | found
+    return list(found.values())
+
+
+def deal_of(event: Event, events: Iterable[Event]) -> list[Event]:
+    """The same story under other rivals."""
+    return [e for e in events if event.story and e.story == event.story and e.competitor != event.competitor]
+
+
+def _cites(event: Event, edit: Edit) -> bool:
+    """Every change of a watched page has one address, so only its id finds such a move."""
+    return "page-change" not in event.checks and any(
+        each.url in edit.urls and each.published <= edit.brief for each in event.evidence
+    )
 
 
 def _changed(event: Event, edit: Edit, tier: int) -> Event:
@@ -81,17 +104,7 @@ def _merge(event: Event, into: str, events: dict[str, Event], merged: dict[str, 
         for each in (kept, event):
             events[each.id] = _marked(each, "merged", story=kept.story or kept.id)
         return
-    fact = Fact(
-        evidence=event.evidence[0], **event.model_dump(include={"headline", "type", "stage", "checks"})
-    )
-    cited = {each.url for each in kept.evidence}
-    events[kept.id] = _marked(
-        kept,
-        "merged",
-        evidence=(*kept.evidence, *(each for each in event.evidence if each.url not in cited)),
-        facts=(*kept.facts, fact, *event.facts),
-        score=max(kept.score, event.score),
-    )
+    events[kept.id] = _marked(joined(kept, event), "merged", score=max(kept.score, event.score))
     events[event.id] = _marked(event, "dropped")
     merged |= {name: kept.id for name in merged if merged[name] == event.id} | {event.id: kept.id}
 
@@ -106,22 +119,29 @@ def _competitor(
 ) -> CompetitorReport:
     """Its status stays: a rival whose only move was dropped was not quiet."""
     own = sorted((events[each.id] for each in result.events), key=lambda each: -each.score)
-    kept = tuple(event for event in own if "dropped" not in event.edits)
+    kept = tuple(event for event in own if not is_dropped(event))
     cited = {each.url for event in kept for each in event.quotes}
     dropped = {
         each.url: SetAside(url=each.url, title=each.title, reason=DROPPED)
         for event in own
-        if "dropped" in event.edits and event.id not in merged
+        if is_dropped(event) and event.id not in merged
         for each in event.quotes
     }
     others = (each for each in result.set_aside if each.url not in cited and each.url not in dropped)
-    return result.model_copy(update={"events": kept, "set_aside": (*dropped.values(), *others)})
+    gone = dropped.keys() - cited
+    answers = tuple(each for each in result.answers if gone.isdisjoint(one.url for one in each.passages))
+    return result.model_copy(
+        update={"events": kept, "set_aside": (*dropped.values(), *others), "answers": answers}
+    )
+
+
+def top_by_score(report: Report) -> tuple[str, ...]:
+    return tuple(event.id for event in choose_top(report.events))
 
 
 def _top(report: Report, edited: Report, edits: Sequence[Edit]) -> tuple[str, ...]:
     """Pinned moves, the last pinned first; then the order that a model chose, if one did; then by score."""
-    by_code = report.top == tuple(each.id for each in choose_top(report.events))
-    chosen = [] if by_code else list(report.top)
+    chosen = [] if report.top == top_by_score(report) else list(report.top)
     pins = {edit.id: place for place, edit in enumerate(edits) if edit.action == "pin"}
     pinned = sorted(
         (each for each in edited.events if "pinned" in each.edits), key=lambda e: -pins.get(e.id, 0)
@@ -142,9 +162,20 @@ def _summary(report: Report, edited: Report, merged: Mapping[str, str]) -> tuple
 
 
 def _standing(summary: Sequence[Sentence], edited: Report, merged: Mapping[str, str]) -> Iterator[Sentence]:
-    """A model's sentence goes with a move that was dropped or reworded, since it may repeat the mistake."""
-    sound = {event.id for event in edited.events if "reworded" not in event.edits}
-    for sentence in summary:
-        names = tuple(dict.fromkeys(merged.get(name, name) for name in sentence.events))
-        if sound.issuperset(names):
-            yield sentence.model_copy(update={"events": names})
+    """A model's sentence on a dropped or reworded move may repeat the mistake, so it gives way to the
+    headlines of its moves that remain."""
+    events = {event.id: event for event in edited.events}
+    sound = {name for name, event in events.items() if "reworded" not in event.edits}
+    sentences = [
+        each.model_copy(update={"events": tuple(dict.fromkeys(merged.get(n, n) for n in each.events))})
+        for each in summary
+    ]
+    facts = [each for each in sentences if not each.interpretation]
+    told = {name for each in facts if sound.issuperset(each.events) for name in each.events}
+    for sentence in sentences:
+        if sound.issuperset(sentence.events):
+            yield sentence
+        elif not sentence.interpretation:
+            untold = [name for name in sentence.events if name in events and name not in told]
+            told.update(untold)
+            yield from (Sentence(text=events[name].headline, events=(name,)) for name in untold)

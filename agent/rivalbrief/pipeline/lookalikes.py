@@ -6,11 +6,12 @@ import numpy as np
 
 from rivalbrief.classify.same_story import cosine_scale
 from rivalbrief.domain.edits import Edit
+from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.pipeline.edits import top_by_score
 from rivalbrief.search.keywords import stems
-from rivalbrief.stories.top import choose_top
 
 MOST_COMPARED = 500  # of the newest edits
 CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
@@ -27,7 +28,11 @@ def rank_lookalikes_lower(report: Report, edits: Sequence[Edit], embedder: Embed
     events = [event for event in report.events if event.type != "other"]
     if not unwanted or not events:
         return report
-    likeness = _likeness([_bare(each) for each in events], [_bare(each) for each in unwanted], embedder)
+    try:
+        likeness = _likeness([_bare(each) for each in events], [_bare(each) for each in unwanted], embedder)
+    except ServiceError as error:  # an embeddings server failed; the research is not lost for that
+        warnings = (*report.warnings, f"Moves were compared with dropped ones by words alone: {error}.")
+        return rank_lookalikes_lower(report.model_copy(update={"warnings": warnings}), edits, None)
     close = CLOSE_BY_MEANING if embedder else CLOSE_BY_WORDS
     like = {
         event.id: unwanted[row.argmax()]
@@ -49,8 +54,7 @@ def rank_lookalikes_lower(report: Report, edits: Sequence[Edit], embedder: Embed
         )
         for each in report.competitors
     )
-    top = tuple(event.id for event in choose_top(report.events))
-    return report.model_copy(update={"competitors": competitors, "top": top})
+    return report.model_copy(update={"competitors": competitors, "top": top_by_score(report)})
 
 
 def _bare(move: Event | Edit) -> str:
@@ -61,7 +65,7 @@ def _bare(move: Event | Edit) -> str:
 def _likeness(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
     if embedder:
         floor, span = cosine_scale(embedder)
-        return (embedder.embed(texts) @ embedder.embed(others).T - floor) / span
+        return np.asarray((embedder.embed(texts) @ embedder.embed(others).T - floor) / span, np.float32)
     ours, theirs = ([set(stems(text)) - set(stems("Company")) for text in each] for each in (texts, others))
     return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)
 

@@ -7,12 +7,16 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.market import Figure
 from rivalbrief.domain.memory import Memory, Week, is_dropped
 from rivalbrief.domain.news import Event
-from rivalbrief.domain.report import CompetitorReport, Report
+from rivalbrief.domain.report import CompetitorReport
+from rivalbrief.pipeline.briefs import load_brief
+from rivalbrief.pipeline.edits import Edited, apply_edits
 from rivalbrief.report.ownership import weekly_folders
 from rivalbrief.report.patterns import DEAL_DAYS
+from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.store.edits import load_edits
 from rivalbrief.store.state import State
 from rivalbrief.stories.new_figures import unrecorded
-from rivalbrief.verify.record import REPORT, load_report, read_json
+from rivalbrief.verify.record import REPORT, read_json
 from rivalbrief.workspace.folder import Workspace
 
 FIRST_RUN_DAYS = 7
@@ -20,24 +24,14 @@ SHOWN_DAYS = 91
 NEWEST_SHOWN = 5
 
 
-def week_of(
-    result: CompetitorReport,
-    events: Sequence[Event],
-    documents: Sequence[str],
-    known: Sequence[Figure],
-    as_of: date,
-    late_days: int,
-) -> Week:
-    """One with a gap resumes where it began, but a dead feed cannot hold its window open for ever."""
-    start, done = result.window.start, min(as_of, date.today())
-    given_up = done - timedelta(max(FIRST_RUN_DAYS, late_days))
-    return Week(
-        start=start,
-        resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
-        events=tuple(event.model_copy(update={"brief": as_of}) for event in events),
-        documents=tuple(documents),
-        figures=unrecorded(result.figures, known),
-    )
+def remember(
+    workspace: Workspace, assignments: Sequence[Assignment], outcomes: Sequence[Outcome], edited: Edited
+) -> None:
+    """Move the state past a published weekly brief."""
+    late_days, weeks = workspace.settings.research.late_days, {}
+    for assignment, outcome, result in zip(assignments, outcomes, edited.report.competitors, strict=True):
+        weeks[result.slug] = _week(result, edited, outcome.dealt_with, assignment.memory.figures, late_days)
+    State(workspace).remember(edited.report.as_of, weeks)
 
 
 def with_history(result: CompetitorReport, memory: Memory, weekly: bool) -> CompetitorReport:
@@ -52,13 +46,12 @@ def with_history(result: CompetitorReport, memory: Memory, weekly: bool) -> Comp
         age = (result.window.end - event.date).days
         return not weekly or place < NEWEST_SHOWN or age <= (DEAL_DAYS if may_be_open else SHOWN_DAYS)
 
-    shown = tuple(event for place, event in enumerate(history) if is_shown(place, event))
-    events = tuple(
-        each.model_copy(update={"previous": None, "novelty": "new"})
-        if each.previous and each.previous.id in dropped
-        else each
-        for each in result.events
-    )
+    def unlinked(event: Event) -> Event:
+        follows_a_drop = event.previous and event.previous.id in dropped
+        return event.model_copy(update={"previous": None, "novelty": "new"}) if follows_a_drop else event
+
+    shown = tuple(unlinked(event) for place, event in enumerate(history) if is_shown(place, event))
+    events = tuple(map(unlinked, result.events))
     more = memory.older + len(history) - len(shown)
     return result.model_copy(update={"events": events, "history": shown, "history_more": more})
 
@@ -68,10 +61,13 @@ def restore_state(workspace: Workspace) -> list[str]:
     state = State(workspace)
     if state.briefs() or not (folders := weekly_folders(workspace.output)):
         return []
-    briefs = {}
+    briefs, edits = {}, load_edits(workspace.root)
     for as_of, folder in folders.items():
         try:
-            briefs[as_of] = _weeks(load_report(folder), workspace.settings.research.late_days)
+            if brief := load_brief(workspace, as_of):
+                briefs[as_of] = _weeks(
+                    apply_edits(brief.report, edits), workspace.settings.research.late_days
+                )
         except InputError as error:
             raise InputError(
                 f"{state.path} is missing or empty, and cannot be rebuilt from the briefs: {error} "
@@ -92,15 +88,27 @@ def unsent_draft(workspace: Workspace, as_of: date) -> list[str]:
     return [f"The brief of {max(earlier)} is still a draft. To deliver it: rivalbrief send {max(earlier)}"]
 
 
-def _weeks(report: Report, late_days: int) -> dict[str, Week]:
-    return {
-        each.slug: week_of(
-            each,
-            each.events,
-            [evidence.document for event in each.events for evidence in event.quotes],
-            (),
-            report.as_of,
-            late_days,
-        )
-        for each in report.competitors
-    }
+def _weeks(edited: Edited, late_days: int) -> dict[str, Week]:
+    """Of the articles that were read, a brief knows only those that it cites."""
+    weeks = {}
+    for result in edited.report.competitors:
+        cited = [each.document for event in result.events for each in event.quotes]
+        weeks[result.slug] = _week(result, edited, cited, (), late_days)
+    return weeks
+
+
+def _week(
+    result: CompetitorReport, edited: Edited, read: Sequence[str], known: Sequence[Figure], late_days: int
+) -> Week:
+    """One with a gap resumes where it began, but a dead feed cannot hold its window open for ever."""
+    as_of = edited.report.as_of
+    start, done = result.window.start, min(as_of, date.today())
+    given_up = done - timedelta(max(FIRST_RUN_DAYS, late_days))
+    events = [*result.events, *(each for each in edited.dropped if each.competitor == result.name)]
+    return Week(
+        start=start,
+        resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
+        events=tuple(event.model_copy(update={"brief": as_of}) for event in events),
+        documents=tuple(read),
+        figures=unrecorded(result.figures, known),
+    )

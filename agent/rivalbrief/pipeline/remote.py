@@ -115,7 +115,7 @@ class Remote:
         return lambda *args, **kwargs: self._channel.request(self, name, (args, kwargs))
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self.copy())
+        yield from self.copy()
 
 
 def _is_connected(client: str, dask_scheduler: Any) -> bool:

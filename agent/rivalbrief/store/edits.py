@@ -42,7 +42,7 @@ def load_edits(root: Path) -> list[Edit]:
             cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ").lower()])
             raise InputError(f"{path}, edit {number}: {cause}. Correct or delete that [[edit]].") from None
         if edit.action == "restore":
-            edits = [each for each in edits if each.id != edit.id or each.action == "add"]
+            edits = [each for each in edits if not each.is_undone_with(edit.id)]
         else:
             edits.append(edit)
     return edits
@@ -50,11 +50,7 @@ def load_edits(root: Path) -> list[Edit]:
 
 def append_edit(root: Path, edit: Edit) -> None:
     """Whatever the team wrote in the file stays."""
-    values = edit.model_dump(exclude_defaults=True)
-    lines = [
-        f"{key} = {value if isinstance(value, date) else json.dumps(one_line(value), ensure_ascii=False)}"
-        for key, value in values.items()
-    ]
+    lines = [f"{key} = {_toml(value)}" for key, value in edit.model_dump(exclude_defaults=True).items()]
     earlier = _text(root / EDITS) or HEADING
     write_atomically(root / EDITS, "\n".join([earlier.rstrip(), "", "[[edit]]", *lines, ""]))
 
@@ -67,6 +63,12 @@ def set_label(root: Path, event: str, row: Mapping[str, object] | None) -> None:
     lines += [json.dumps({"id": event, **row})] if row else []
     if lines or path.exists():
         write_atomically(path, "".join(f"{line}\n" for line in lines))
+
+
+def _toml(value: date | str | tuple[str, ...]) -> str:
+    if isinstance(value, tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    return str(value) if isinstance(value, date) else json.dumps(one_line(value), ensure_ascii=False)
 
 
 def _text(path: Path) -> str:

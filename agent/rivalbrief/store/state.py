@@ -2,13 +2,13 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.market import Figure
-from rivalbrief.domain.memory import Memory, Week
+from rivalbrief.domain.memory import Memory, Week, is_dropped
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.scope import Competitor, slugify
 from rivalbrief.store.schema import STATE_FORMAT, insert_events, insert_week, upgrade
@@ -54,11 +54,11 @@ class State:
     ) -> list[Event]:
         """What weekly briefs told of these competitors and days, newest first, as the team edited it."""
         whose = "" if slugs is None else "competitor IN (SELECT value FROM json_each(:slugs)) AND"
-        query = f"""SELECT event FROM events WHERE {whose} day >= :since AND day < :before AND NOT dropped
-            {NEWEST_FIRST}"""
+        query = f"SELECT event FROM events WHERE {whose} day >= :since AND day < :before {NEWEST_FIRST}"
         values = {"slugs": json.dumps(list(slugs or ())), "since": str(since), "before": str(before)}
         with self._reading() as database:
-            return [Event.model_validate_json(event) for [event] in database.execute(query, values)]
+            events = _once(event for [event] in database.execute(query, values))
+        return [event for event in events if not is_dropped(event)]
 
     def remember(self, as_of: date, weeks: Mapping[str, Week]) -> None:
         """Record a published brief, wholly or not at all."""
@@ -99,7 +99,7 @@ class State:
         ).fetchall()
         oldest = values["oldest"] = min([str(start - RECALLED), *(day for day, _ in days[:NEWEST_RECALLED])])
         recalled = column(f"SELECT event FROM events WHERE {OWN_ROWS} AND day >= :oldest {NEWEST_FIRST}")
-        events = map(Event.model_validate_json, recalled)
+        events = _once(recalled)
         return Memory(
             first_day=date.fromisoformat(column(f"SELECT min(start) FROM coverage WHERE {OWN_ROWS}")[0]),
             resume=resume,
@@ -153,6 +153,15 @@ class State:
                 f"{self.path} is damaged and was left as it is. Restore it from a backup, or move it away "
                 "to have it rebuilt from the briefs."
             ) from None
+
+
+def _once(rows: Iterable[str]) -> list[Event]:
+    """Two briefs tell one event if the earlier date was run after the later. A drop from either holds."""
+    events: dict[str, Event] = {}
+    for event in map(Event.model_validate_json, rows):
+        if event.id not in events or is_dropped(event):
+            events[event.id] = event
+    return list(events.values())
 
 
 def slugs_of(watchlist: Sequence[Competitor]) -> dict[Competitor, list[str]]:
