@@ -30,7 +30,8 @@ def test_retry_after_is_honoured_at_one_layer(team, model, web, monkeypatch):
     busy = Response({"error": {"message": "Slow down"}}, 429, {"Retry-After": "11"})
     model.scripts["analyst"] = lambda call: busy if len(model.calls) == 1 else scripted.analyst(call)
     assert quotes(team.run()) == {FUNDING}
-    assert (waits, len(web.requests), len(model.calls)) == ([7, 11], 2, 2)
+    assert (waits, len(web.requests)) == ([7, 11], 2)
+    assert [call.role for call in model.calls] == ["analyst", "analyst", "editor"]
 
 
 @pytest.mark.parametrize("status", [401, 432, 433])
@@ -90,7 +91,8 @@ def test_a_competitors_cap_counts_its_subagents(team, model):
     team.archive(*ALL)
     team.set(limits__competitor__model_calls=4)
     assert statuses(team.run()) == ["partial"] * 3
-    assert set(Counter(call.competitor for call in model.calls).values()) == {4}
+    calls = Counter(call.competitor for call in model.calls if call.role != "editor")
+    assert list(calls.values()) == [4, 4, 4] and len(model.of("editor")) == 1
 
 
 def test_search_credits_and_time_are_capped(team, web):

@@ -81,6 +81,7 @@ def test_caps_and_the_limit_on_requests_hold_across_workers(team, cluster, model
 
 
 def test_a_dead_workers_share_is_redone(team, cluster, web):
+    team.set(embeddings__model="none")  # or each new worker would load it
     victims = [worker.pid for worker in cluster.workers.values()]
 
     def answer(query):
@@ -94,7 +95,9 @@ def test_a_dead_workers_share_is_redone(team, cluster, web):
 
 def test_with_no_worker_left_the_rest_are_named_gaps(team, web, tmp_path_factory):
     with start(1, tmp_path_factory.mktemp("worker")) as alone:
-        team.set(workers__scheduler=alone.scheduler_address, workers__wait_seconds=3)
+        team.set(
+            workers__scheduler=alone.scheduler_address, workers__wait_seconds=3, embeddings__model="none"
+        )
         gone = threading.Lock()
 
         def answer(query):
