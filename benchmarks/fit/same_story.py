@@ -29,7 +29,7 @@ from benchmarks.fit.data import CASES, labelled
 from rivalbrief.classify.comparison import WEIGHTS, compare, deed_terms, fitted_weights
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.same_story import SameStory, nearest_rows, turn_features, word_vectors
-from rivalbrief.classify.statements import Statement, article_statement
+from rivalbrief.classify.statements import NewsStatement, article_statement
 from rivalbrief.domain.news import Document, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.embeddings import load_embedder
@@ -46,18 +46,18 @@ PADDED = 4  # copies of each headline
 DEED_STRENGTH = 20.0  # the inverse of the penalty; one word should be enough to tell a deed
 
 
-class Report(NamedTuple):
+class Labelled(NamedTuple):
     """One labelled article, whole and as a bare headline."""
 
-    whole: Statement
-    bare: Statement
+    whole: NewsStatement
+    bare: NewsStatement
     story: str
     turn: int = 1
 
 
-class Example(NamedTuple):
-    earlier: Statement
-    later: Statement
+class LabelledPair(NamedTuple):
+    earlier: NewsStatement
+    later: NewsStatement
     same: bool
     turn: bool
     group: str
@@ -68,12 +68,13 @@ class Example(NamedTuple):
 
 def report_of(
     competitor: Competitor, document: Document, kind: EventType, story: str, turn: int = 1
-) -> Report:
+) -> Labelled:
     bare = document.model_copy(update={"text": ""})
-    return Report(*(article_statement(competitor, each, kind) for each in (document, bare)), story, turn)  # type: ignore[call-arg]
+    whole, headline = (article_statement(competitor, each, kind) for each in (document, bare))
+    return Labelled(whole, headline, story, turn)
 
 
-def journalism(folder: Path) -> dict[str, list[Report]]:
+def journalism(folder: Path) -> dict[str, list[Labelled]]:
     """By company, the articles that report a development."""
     reports = defaultdict(list)
     for competitor, document, label in labelled(folder):
@@ -82,7 +83,7 @@ def journalism(folder: Path) -> dict[str, list[Report]]:
     return reports
 
 
-def invented() -> dict[str, list[Report]]:
+def invented() -> dict[str, list[Labelled]]:
     reports = defaultdict(list)
     for number, row in enumerate(
         map(json.loads, (CASES / "same_story.jsonl").read_text("utf-8").splitlines())
@@ -96,7 +97,9 @@ def invented() -> dict[str, list[Report]]:
     return reports
 
 
-def journalism_examples(company: str, reports: Sequence[Report], chance: random.Random) -> Iterator[Example]:
+def journalism_examples(
+    company: str, reports: Sequence[Labelled], chance: random.Random
+) -> Iterator[LabelledPair]:
     """Every pair within a fortnight, and each article with the likest of other fortnights."""
     reports = sorted(reports, key=lambda each: each.whole.day)
     vectors = word_vectors([each.whole.words for each in reports])
@@ -108,29 +111,33 @@ def journalism_examples(company: str, reports: Sequence[Report], chance: random.
             same = one.story == other.story
             # A story with many articles is still one story, and a saga may run on into another fortnight.
             weight = min(1.0, 4 / sizes[one.story]) * 1.5 if same else 1.0 if close else 0.3
-            yield Example(_varied(one, chance), _varied(other, chance), same, False, company, False, weight)
+            yield LabelledPair(
+                _varied(one, chance), _varied(other, chance), same, False, company, False, weight
+            )
 
 
-def invented_examples(case: str, reports: Sequence[Report], chance: random.Random) -> Iterator[Example]:
+def invented_examples(
+    case: str, reports: Sequence[Labelled], chance: random.Random
+) -> Iterator[LabelledPair]:
     """Every pair of a case as written, and again with other gaps, types and lengths. Then reprints."""
     for one, other in combinations(sorted(reports, key=lambda each: (each.whole.day, each.turn)), 2):
         same = one.story == other.story
         turn = not same or other.turn > one.turn
-        yield Example(one.whole, other.whole, same, turn, case, True)
+        yield LabelledPair(one.whole, other.whole, same, turn, case, True)
         earlier, later = _varied(one, chance), _varied(other, chance)
         if same:
             later = replace(later, day=earlier.day + timedelta(chance.randrange(40 if turn else 11)))
         elif any(map(compare(one.whole, other.whole).get, DISPUTES)):  # two stories even within one week
             later = replace(later, day=earlier.day + timedelta(chance.choice((0, 0, 1, 3))))
-        yield Example(earlier, later, same, turn, case, True)
+        yield LabelledPair(earlier, later, same, turn, case, True)
     for each in reports:
         if each.whole.site.startswith("outlet"):
             day = each.whole.day + timedelta(chance.randrange(90))
             copy = replace(each.whole, day=day, site="copy.example", url="https://copy.example/")
-            yield Example(each.whole, copy, True, False, case, True, 0.3)
+            yield LabelledPair(each.whole, copy, True, False, case, True, 0.3)
 
 
-def _varied(report: Report, chance: random.Random) -> Statement:
+def _varied(report: Labelled, chance: random.Random) -> NewsStatement:
     statement = report.bare if chance.random() < 0.25 else report.whole
     return (
         replace(statement, type=chance.choice(get_args(EventType)))
@@ -139,7 +146,7 @@ def _varied(report: Report, chance: random.Random) -> Statement:
     )
 
 
-def rarities(statements: Sequence[Statement]) -> dict[str, float]:
+def rarities(statements: Sequence[NewsStatement]) -> dict[str, float]:
     """Inverse document frequency, of dictionary words alone: another company has other names."""
     counts = Counter(word for each in statements for word in each.words)
     common = sorted(word for word, count in counts.items() if count > 3 and is_ordinary(word))
@@ -184,7 +191,9 @@ def fit_deeds(headlines: Sequence[str]) -> dict[str, Features]:
 
 
 def fit(
-    question: str, examples: Sequence[Example], features: Callable[[Statement, Statement], Features]
+    question: str,
+    examples: Sequence[LabelledPair],
+    features: Callable[[NewsStatement, NewsStatement], Features],
 ) -> Features:
     columns = DictVectorizer(sparse=False)
     rows = columns.fit_transform(features(each.earlier, each.later) for each in examples)
@@ -207,7 +216,7 @@ def fit(
     return {name: round(x, 2) for name, x in fitted}
 
 
-def _alike(example: Example) -> bool:
+def _alike(example: LabelledPair) -> bool:
     earlier, later = example.earlier.key_words, example.later.key_words
     return example.later.day - example.earlier.day > timedelta(5) and 2 * len(earlier & later) >= len(earlier)
 

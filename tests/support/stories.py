@@ -15,7 +15,7 @@ NORTHWIND = Competitor(name="Northwind", domain="northwind.example", ticker="NWN
 FIRST_DAY, BRIEF = date(2025, 9, 16), date(2025, 9, 22)
 
 
-class Found(NamedTuple):
+class FoundEvent(NamedTuple):
     event: Event
     document: Document
 
@@ -36,7 +36,7 @@ def found(kind, headline, quote="", day=0, stage="announced", *, source=None, we
         evidence=(Evidence(document=document.id, quote=quote, start=start, end=start + len(quote), **cited),),
         weight=weight,
     )
-    return Found(event, document)
+    return FoundEvent(event, document)
 
 
 def told(findings, history=(), semantic=True, competitor=NORTHWIND, **agent):

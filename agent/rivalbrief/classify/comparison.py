@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from rivalbrief.classify.features import Features
-from rivalbrief.classify.statements import TOKEN, Statement, unmatched
+from rivalbrief.classify.statements import TOKEN, NewsStatement, unmatched
 from rivalbrief.text.words import base_form
 
 WEIGHTS = Path(__file__).with_name("weights") / "same_story.json"
 NO_STEP = ("ahead", "news", "again", "up", "down")  # the deeds that do not move a story on
 
 
-def compare(earlier: Statement, later: Statement) -> Features:
+def compare(earlier: NewsStatement, later: NewsStatement) -> Features:
     parts = _wording, _deeds, _particulars, _circumstances
     return {"bias": 1.0} | {name: value for part in parts for name, value in part(earlier, later).items()}
 
@@ -43,7 +43,7 @@ def rarity(word: str) -> float:
     return float(fitted_weights()["rarity"].get(word, 1.0))
 
 
-def _wording(one: Statement, other: Statement) -> Features:
+def _wording(one: NewsStatement, other: NewsStatement) -> Features:
     headlines, summaries = _overlap(one.key_words, other.key_words), _overlap(one.words, other.words)
     missing = one.key_words - other.context, other.key_words - one.context
     covered = [
@@ -65,7 +65,7 @@ def _wording(one: Statement, other: Statement) -> Features:
     }
 
 
-def _deeds(earlier: Statement, later: Statement) -> Features:
+def _deeds(earlier: NewsStatement, later: NewsStatement) -> Features:
     before, after = deeds(earlier.headline), deeds(later.headline)
     moved = {deed: max(0.0, after[deed] - before[deed]) for deed in after}
     return {
@@ -77,7 +77,7 @@ def _deeds(earlier: Statement, later: Statement) -> Features:
     }
 
 
-def _particulars(earlier: Statement, later: Statement) -> Features:
+def _particulars(earlier: NewsStatement, later: NewsStatement) -> Features:
     shared = (earlier.names & later.context) | (later.names & earlier.context)
     strangers = earlier.key_names - later.context, later.key_names - earlier.context
     left = unmatched(earlier.amounts, later.amounts), unmatched(later.amounts, earlier.amounts)
@@ -117,7 +117,7 @@ def _particulars(earlier: Statement, later: Statement) -> Features:
     }
 
 
-def _circumstances(one: Statement, other: Statement) -> Features:
+def _circumstances(one: NewsStatement, other: NewsStatement) -> Features:
     same_site = bool(one.site) and one.site == other.site and one.url != other.url
     found: Features = {
         "same day": one.day == other.day,

@@ -6,14 +6,13 @@ Both are logistic regressions, fitted by `benchmarks.fit.same_story`.
 import math
 import zlib
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from rivalbrief.classify.comparison import compare, fitted_weights, rarity
 from rivalbrief.classify.features import Features
-from rivalbrief.classify.statements import Statement
+from rivalbrief.classify.statements import NewsStatement
 from rivalbrief.models.protocols import Embedder, Vectors
 
 SETTLED = 21  # days, after which a story is seldom retold and a like report is more often a second event
@@ -33,7 +32,7 @@ PROBES = (
     ("Acme reports a quarterly loss", "Acme lost money last quarter"),
 )
 
-Pair = tuple[Statement, Statement]
+Pair = tuple[NewsStatement, NewsStatement]
 
 
 class Scale(NamedTuple):
@@ -49,9 +48,10 @@ class SameStory:
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
         self._vectors: dict[str, Vectors] = {}
+        self._scale: Scale | None = None
         self._known: dict[Pair, float] = {}
 
-    def same(self, one: Statement, other: Statement) -> float:
+    def same(self, one: NewsStatement, other: NewsStatement) -> float:
         """The probability that both tell one story, though perhaps different turns of it."""
         pair = in_order(one, other)
         if pair not in self._known:
@@ -62,16 +62,16 @@ class SameStory:
         return self._known[pair]
 
     def nearest(
-        self, statements: Sequence[Statement], among: Sequence[Statement], most: int
+        self, statements: Sequence[NewsStatement], among: Sequence[NewsStatement], most: int
     ) -> list[list[int]]:
         """For each statement, the places of the few in `among` that are worth comparing with it."""
         return nearest_rows(self._rough(statements), self._rough(among), most)
 
-    def headline_vectors(self, statements: Sequence[Statement]) -> Vectors:
+    def headline_vectors(self, statements: Sequence[NewsStatement]) -> Vectors:
         """Unit vectors of the headlines alone, half their words and half their meaning."""
         return self._joined([each.key_words for each in statements], [each.headline for each in statements])
 
-    def features(self, earlier: Statement, later: Statement) -> Features:
+    def features(self, earlier: NewsStatement, later: NewsStatement) -> Features:
         """What two statements share and dispute, and all of it again for how far apart they are."""
         found = compare(earlier, later)
         if self._embedder:
@@ -86,11 +86,11 @@ class SameStory:
     def cosine(self, one: str, other: str) -> float:
         """About 0 for unrelated news and 1 for a rewording, whichever model embeds them."""
         assert self._embedder
-        floor, span = cosine_scale(self._embedder)
+        floor, span = self._scale = self._scale or cosine_scale(self._embedder)
         self._embed((one, other))
         return (float(self._vectors[one] @ self._vectors[other]) - floor) / span
 
-    def _rough(self, statements: Sequence[Statement]) -> Vectors:
+    def _rough(self, statements: Sequence[NewsStatement]) -> Vectors:
         self._embed(each.headline for each in statements)  # at once, since a server is asked in batches
         return self._joined([each.words for each in statements], [each.summary for each in statements])
 
@@ -105,18 +105,18 @@ class SameStory:
             self._vectors.update(zip(missing, self._embedder.embed(missing), strict=True))
 
 
-def new_turn(earlier: Statement, later: Statement) -> float:
+def new_turn(earlier: NewsStatement, later: NewsStatement) -> float:
     """Within one story, the probability that the later tells a new deed rather than the earlier again."""
     return _probability(fitted_weights()["turn"], turn_features(earlier, later))
 
 
-def turn_features(earlier: Statement, later: Statement) -> Features:
+def turn_features(earlier: NewsStatement, later: NewsStatement) -> Features:
     """Time plays no part: it is no deed."""
     found = compare(earlier, later)
     return {name: float(found[name]) for name in OF_A_TURN}
 
 
-def in_order(one: Statement, other: Statement) -> Pair:
+def in_order(one: NewsStatement, other: NewsStatement) -> Pair:
     """The earlier first, and always the same way round."""
     return (
         (one, other)
@@ -125,8 +125,8 @@ def in_order(one: Statement, other: Statement) -> Pair:
     )
 
 
-@lru_cache(4)
 def cosine_scale(embedder: Embedder) -> Scale:
+    """Cheap after the first call, since an embedder keeps its vectors."""
     first, second = zip(*PROBES, strict=True)
     cosines = embedder.embed(first) @ embedder.embed(second).T
     floor = float(cosines.sum() - cosines.trace()) / (cosines.size - len(PROBES))

@@ -29,7 +29,7 @@ NUMBERED = re.compile(
 )
 
 
-class Amount(NamedTuple):
+class StatedAmount(NamedTuple):
     unit: str
     """A currency, `%`, or nothing for a plain number."""
     value: Decimal
@@ -38,14 +38,14 @@ class Amount(NamedTuple):
     def is_money(self) -> bool:
         return self.unit not in ("", "%")
 
-    def agrees(self, other: "Amount") -> bool:
+    def agrees(self, other: "StatedAmount") -> bool:
         """Whether one could be the other, rounded."""
         slack = ROUNDING * max(abs(self.value), abs(other.value))
         return self.unit == other.unit and abs(self.value - other.value) <= slack
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class NewsStatement:
     """A headline and what follows it, with a stand-in for the company's name."""
 
     headline: str
@@ -68,8 +68,8 @@ class Statement:
     """Every content word, also past the summary."""
     key_names: frozenset[str]
     names: frozenset[str]
-    key_amounts: frozenset[Amount]
-    amounts: frozenset[Amount]
+    key_amounts: frozenset[StatedAmount]
+    amounts: frozenset[StatedAmount]
     dates: frozenset[int]
     """Month * 100 + day, with day 0 for a month alone."""
     editions: frozenset[tuple[str, str]]
@@ -87,14 +87,14 @@ def statement_of(
     kind: EventType,
     url: str,
     own: bool = False,
-) -> Statement:
+) -> NewsStatement:
     """What a finding's headline and quote say."""
     headline, quote = masked(headline_of(headline), competitor), masked(quote[:CONTEXT], competitor)
     lead = " ".join(quote.removeprefix(headline).lstrip(". ").split()[:SUMMARY_WORDS])
     return _statement(headline, lead, quote, day, kind, url, own)
 
 
-def article_statement(competitor: Competitor, document: Document, kind: EventType) -> Statement:
+def article_statement(competitor: Competitor, document: Document, kind: EventType) -> NewsStatement:
     """What an article's title and opening say. Its summary is the text that relevance has embedded."""
     headline = masked(headline_of(document.title), competitor)
     lead = summary_of(competitor, document).removeprefix(headline).removeprefix(". ")
@@ -102,7 +102,7 @@ def article_statement(competitor: Competitor, document: Document, kind: EventTyp
     return _statement(headline, lead, document.text[:CONTEXT], day, kind, document.url, own)
 
 
-def amounts_in(text: str) -> frozenset[Amount]:
+def amounts_in(text: str) -> frozenset[StatedAmount]:
     return _amounts(find_quantities(text))
 
 
@@ -110,13 +110,13 @@ def dates_in(text: str) -> frozenset[int]:
     return _dates(find_quantities(text))
 
 
-def unmatched(amounts: frozenset[Amount], known: frozenset[Amount]) -> list[Amount]:
+def unmatched(amounts: frozenset[StatedAmount], known: frozenset[StatedAmount]) -> list[StatedAmount]:
     return [amount for amount in amounts if not any(map(amount.agrees, known))]
 
 
 def _statement(
     headline: str, lead: str, text: str, day: dt.date, kind: EventType, url: str, own: bool
-) -> Statement:
+) -> NewsStatement:
     summary = f"{headline}. {lead}" if lead else headline
     key_words, words = _words(headline), _words(summary)
     lower_case = {base_form(word) for word in TOKEN.findall(f"{headline} {text}") if word.islower()}
@@ -124,7 +124,7 @@ def _statement(
     tokens = frozenset(TOKEN.findall(headline.casefold()))
     in_headline, in_lead = find_quantities(headline), find_quantities(lead)
     common = [word for word in TOKEN.findall(summary) if not word[0].isupper()]
-    return Statement(
+    return NewsStatement(
         headline=headline,
         summary=summary,
         day=day,
@@ -169,10 +169,10 @@ def _proper(text: str) -> set[str]:
     return names - word_list("calendar")
 
 
-def _amounts(quantities: list[Quantity]) -> frozenset[Amount]:
+def _amounts(quantities: list[Quantity]) -> frozenset[StatedAmount]:
     """Without years, and without "one", which seldom counts anything."""
     return frozenset(
-        Amount(each.unit, each.value)
+        StatedAmount(each.unit, each.value)
         for each in quantities
         if each.kind in ("money", "percent")
         or (each.kind == "number" and not each.unit and each.value != 1 and not _is_year(each))

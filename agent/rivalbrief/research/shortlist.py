@@ -8,7 +8,7 @@ from statistics import fmean
 
 from rivalbrief.classify.features import is_own
 from rivalbrief.classify.same_story import SameStory, new_turn
-from rivalbrief.classify.statements import Statement, article_statement, unmatched
+from rivalbrief.classify.statements import NewsStatement, article_statement, unmatched
 from rivalbrief.domain.news import Assessment, Document, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
@@ -108,12 +108,12 @@ def _story(
 
 
 def _best_first(
-    members: Mapping[Statement, Document], assessments: Mapping[str, Assessment], model: SameStory
+    members: Mapping[NewsStatement, Document], assessments: Mapping[str, Assessment], model: SameStory
 ) -> list[Document]:
     """The likeliest, most central and fullest report, and after it those that have most to add."""
     central = dict(zip(members, centrality(list(members), model), strict=True))
 
-    def merit(statement: Statement) -> float:
+    def merit(statement: NewsStatement) -> float:
         article = members[statement]
         fullness = 1 + min(len(article.text), FULL_TEXT) / FULL_TEXT
         return assessments[article.id].probability * (1 + central[statement]) * fullness * (1 + statement.own)
@@ -126,7 +126,7 @@ def _best_first(
     return [members[each] for each in (*chosen, *left)]
 
 
-def _freshness(statement: Statement, chosen: Sequence[Statement], model: SameStory) -> float:
+def _freshness(statement: NewsStatement, chosen: Sequence[NewsStatement], model: SameStory) -> float:
     """Higher for a report with a new amount or a new turn, and lowest for a copy."""
     if any(statement.summary == each.summary for each in chosen):
         return 0.0

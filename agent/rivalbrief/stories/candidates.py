@@ -6,8 +6,8 @@ from functools import cached_property
 
 from rivalbrief.classify.features import is_own
 from rivalbrief.classify.statements import (
-    Amount,
-    Statement,
+    NewsStatement,
+    StatedAmount,
     amounts_in,
     article_statement,
     dates_in,
@@ -24,17 +24,17 @@ UNASSESSED = Assessment(probability=1.0, weight=2.0)  # an article that the team
 
 
 @dataclass(frozen=True, eq=False)
-class Candidate:
+class StoryCandidate:
     event: Event
     """Of one finding, so it quotes one article."""
-    statement: Statement
+    statement: NewsStatement
     article: Document
     probability: float
     """That it is a development at all."""
     weight: float
     unread: Sequence[Document] = ()
     """Other reports of its article's story, which no analyst read."""
-    details: list["Candidate"] = field(default_factory=list)
+    details: list["StoryCandidate"] = field(default_factory=list)
     """Further sentences of its article that the analyst gave as small print. They share its fate."""
 
     @property
@@ -49,7 +49,7 @@ class Candidate:
         )
 
     @cached_property
-    def amounts(self) -> frozenset[Amount]:
+    def amounts(self) -> frozenset[StatedAmount]:
         """Those of its headline and quote."""
         return amounts_in(f"{self.event.headline}\n{self.evidence.quote}")
 
@@ -67,10 +67,10 @@ def candidates_of(
     documents: Mapping[str, Document],
     assessments: Mapping[str, Assessment],
     unread: Mapping[str, Sequence[Document]],
-) -> list[Candidate]:
+) -> list[StoryCandidate]:
     """In an order that does not depend on how the articles came. An article's `unread` go with its first."""
     candidates, left = [], dict(unread)
-    leads: dict[tuple[str, EventType], Candidate] = {}
+    leads: dict[tuple[str, EventType], StoryCandidate] = {}
     for event in events:
         article = documents[event.evidence[0].document]
         assessment = assessments.get(article.id, UNASSESSED)
@@ -89,15 +89,15 @@ def candidates_of(
 
 def _candidate(
     competitor: Competitor, event: Event, article: Document, fitted: Assessment, unread: Sequence[Document]
-) -> Candidate:
+) -> StoryCandidate:
     if event.headline in " ".join(article.title.split()) and not article.change:
         statement = article_statement(competitor, article, event.type)
     else:
         statement = event_statement(competitor, event, is_own(competitor, article))
     if article.change:
-        return Candidate(event, statement, article, 1.0, CHANGE_WEIGHTS.get(event.type, USUAL_CHANGE))
+        return StoryCandidate(event, statement, article, 1.0, CHANGE_WEIGHTS.get(event.type, USUAL_CHANGE))
     weight = fitted.weight + ANALYSTS_SHARE * ((event.weight or fitted.weight) - fitted.weight)
-    return Candidate(event, statement, article, fitted.probability, weight, unread)
+    return StoryCandidate(event, statement, article, fitted.probability, weight, unread)
 
 
 def event_of(finding: Finding, checked: Sequence[Event], article: Document) -> Event | None:
@@ -114,7 +114,7 @@ def event_of(finding: Finding, checked: Sequence[Event], article: Document) -> E
     return None
 
 
-def event_statement(competitor: Competitor, event: Event, own: bool = False) -> Statement:
+def event_statement(competitor: Competitor, event: Event, own: bool = False) -> NewsStatement:
     """What its headline and first quote say."""
     quote, url = next(((each.quote, each.url) for each in event.evidence), ("", ""))
     return statement_of(competitor, event.headline, quote, event.date, event.type, url, own)

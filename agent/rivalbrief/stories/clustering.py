@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
 from rivalbrief.classify.same_story import SameStory
-from rivalbrief.classify.statements import Statement
+from rivalbrief.classify.statements import NewsStatement
 
-SAME = 0.45  # the probability from which two reports are one story
+SAME = 0.5  # the probability from which two reports are one story
 NEIGHBOURS = 12  # reports that each is compared with
 SAMPLE = 6  # members that stand for a larger story
 
@@ -14,7 +14,7 @@ Likeness = Callable[[int, int], float]
 
 
 def cluster(
-    statements: Sequence[Statement],
+    statements: Sequence[NewsStatement],
     model: SameStory,
     likeness: Likeness | None = None,
     together: Iterable[Sequence[int]] = (),
@@ -50,7 +50,7 @@ def cluster(
     return [sorted(story) for place, story in enumerate(story_of) if place == story[0]]
 
 
-def centrality(story: Sequence[Statement], model: SameStory) -> list[float]:
+def centrality(story: Sequence[NewsStatement], model: SameStory) -> list[float]:
     """How like the other headlines of its story each is, from 0 to 1. A teaser is like none of them."""
     if len(story) == 1:
         return [1.0]

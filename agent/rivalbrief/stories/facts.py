@@ -12,7 +12,7 @@ from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import dates_in, unmatched
 from rivalbrief.domain.news import Event, EventType, Fact
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.stories.candidates import Candidate
+from rivalbrief.stories.candidates import StoryCandidate
 from rivalbrief.stories.clustering import SAME, centrality
 from rivalbrief.stories.novelty import PROGRESS, TURN
 from rivalbrief.stories.outlets import count_outlets
@@ -29,7 +29,7 @@ EACH_DAY = 0.96  # of its merit that a report keeps for each day after the first
 
 
 def merged(
-    competitor: Competitor, story: Sequence[Candidate], model: SameStory, order: Mapping[str, int]
+    competitor: Competitor, story: Sequence[StoryCandidate], model: SameStory, order: Mapping[str, int]
 ) -> Event:
     """The leading finding, with the further facts, citing each article once.
 
@@ -54,14 +54,14 @@ def merged(
     return lead.event.model_copy(update=found)
 
 
-def _best_first(story: Sequence[Candidate], model: SameStory) -> list[Candidate]:
+def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[StoryCandidate]:
     """The weightiest, likeliest and most central. Early reports tell the news, later ones its aftermath."""
     if len(story) == 1:
         return list(story)
     central = dict(zip(story, centrality([each.statement for each in story], model), strict=True))
     first = min(each.event.date for each in story)
 
-    def merit(each: Candidate) -> float:
+    def merit(each: StoryCandidate) -> float:
         event, statement = each.event, each.statement
         factors = (
             (1.6, statement.own),
@@ -77,7 +77,7 @@ def _best_first(story: Sequence[Candidate], model: SameStory) -> list[Candidate]
     return sorted(story, key=merit, reverse=True)
 
 
-def _ending(best: Candidate, rest: Sequence[Candidate]) -> Candidate | None:
+def _ending(best: StoryCandidate, rest: Sequence[StoryCandidate]) -> StoryCandidate | None:
     """The report of how the story ended. In a large story, only a reversal that two outlets tell later."""
     if len(rest) < FEW:
         return next((each for each in rest if _overtakes(each, best)), None)
@@ -87,7 +87,7 @@ def _ending(best: Candidate, rest: Sequence[Candidate]) -> Candidate | None:
     return reversals[0] if is_news else None
 
 
-def _overtakes(other: Candidate, lead: Candidate) -> bool:
+def _overtakes(other: StoryCandidate, lead: StoryCandidate) -> bool:
     """Whether it is how the story ended, as "calls off" is. One with figures of its own is a detail."""
     if other.event.date < lead.event.date or other.article is lead.article or other.event.stage == "rumoured":
         return False
@@ -99,8 +99,8 @@ def _overtakes(other: Candidate, lead: Candidate) -> bool:
 
 
 def _further_facts(
-    lead: Candidate, rest: Sequence[Candidate], model: SameStory, facts: dict[Candidate, str]
-) -> dict[Candidate, str]:
+    lead: StoryCandidate, rest: Sequence[StoryCandidate], model: SameStory, facts: dict[StoryCandidate, str]
+) -> dict[StoryCandidate, str]:
     """`facts`, and each finding that adds to them, with the words in which it does."""
     everything = [*rest, *(detail for each in (lead, *rest) for detail in each.details)]
     articles = len({each.article.id for each in (lead, *rest)})
@@ -123,7 +123,7 @@ def _further_facts(
 
 
 def _is_colour(
-    candidate: Candidate, told: Sequence[Candidate], borne_out: set[Hashable], model: SameStory
+    candidate: StoryCandidate, told: Sequence[StoryCandidate], borne_out: set[Hashable], model: SameStory
 ) -> bool:
     """Whether few other outlets have what it adds, or it only rewords a headline with one more name."""
     new = _marks(candidate).difference(*map(_marks, told)) & borne_out
@@ -132,7 +132,7 @@ def _is_colour(
     return not new or (is_rewording and REVERSAL not in new and all(isinstance(mark, str) for mark in new))
 
 
-def _marks(candidate: Candidate) -> set[Hashable]:
+def _marks(candidate: StoryCandidate) -> set[Hashable]:
     """Its sums, dates, coined names and deed, by which other outlets can be seen to bear it out."""
     statement, likeliest = candidate.statement, deeds(candidate.statement.headline)
     return {
@@ -143,7 +143,7 @@ def _marks(candidate: Candidate) -> set[Hashable]:
     }
 
 
-def _addition(candidate: Candidate, told: Sequence[Candidate], model: SameStory) -> str:
+def _addition(candidate: StoryCandidate, told: Sequence[StoryCandidate], model: SameStory) -> str:
     """The words in which it brings a new amount, party, date or deed. Empty if it brings none."""
     statement, event, quote = candidate.statement, candidate.event, candidate.evidence.quote
     if any(event.headline == each.event.headline and quote == each.evidence.quote for each in told):
@@ -167,7 +167,7 @@ def _addition(candidate: Candidate, told: Sequence[Candidate], model: SameStory)
     return quote if sums else ""
 
 
-def _fact(competitor: Competitor, candidate: Candidate, wording: str) -> Fact:
+def _fact(competitor: Competitor, candidate: StoryCandidate, wording: str) -> Fact:
     event = candidate.event
     # A headline that copies the title may have its figure there alone.
     evidence = event.evidence[-1] if wording == event.headline else event.evidence[0]
@@ -180,7 +180,7 @@ def _fact(competitor: Competitor, candidate: Candidate, wording: str) -> Fact:
     )
 
 
-def _voted_type(lead: Candidate, retellings: Sequence[Candidate]) -> EventType:
+def _voted_type(lead: StoryCandidate, retellings: Sequence[StoryCandidate]) -> EventType:
     """The lead wins a tie, and "other" is half a vote."""
     if lead.article.change:
         return lead.event.type
@@ -190,7 +190,7 @@ def _voted_type(lead: Candidate, retellings: Sequence[Candidate]) -> EventType:
     return votes.most_common(1)[0][0]
 
 
-def _weight(story: Sequence[Candidate]) -> float:
+def _weight(story: Sequence[StoryCandidate]) -> float:
     """That of its weightier articles, less as far as its likelier ones are in doubt."""
     by_article = {each.article.id: each.weight for each in sorted(story, key=lambda each: each.weight)}
     sure = fmean(nlargest((len(by_article) + 1) // 2, (each.probability for each in story)))
@@ -198,7 +198,7 @@ def _weight(story: Sequence[Candidate]) -> float:
     return round(1 + (weight - 1) * sure, 2)
 
 
-def _clean(headline: str, candidate: Candidate, competitor: Competitor) -> str:
+def _clean(headline: str, candidate: StoryCandidate, competitor: Competitor) -> str:
     """Without wire labels, tickers and the publisher's name."""
     symbols = re.findall(r": ?([A-Z]{1,6})\b", candidate.evidence.quote)
     is_title = headline == " ".join(candidate.evidence.title.split())

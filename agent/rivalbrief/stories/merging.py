@@ -10,7 +10,7 @@ from rivalbrief.classify.statements import unmatched
 from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.stories.candidates import Candidate, candidates_of
+from rivalbrief.stories.candidates import StoryCandidate, candidates_of
 from rivalbrief.stories.clustering import SAME, cluster
 from rivalbrief.stories.facts import FEW, merged
 from rivalbrief.stories.novelty import is_further_post, novelty
@@ -31,7 +31,7 @@ class Stories(NamedTuple):
 
 def merge_events(
     competitor: Competitor,
-    candidates: Sequence[Candidate],
+    candidates: Sequence[StoryCandidate],
     history: Sequence[Event],
     model: SameStory,
     groups: Sequence[Sequence[str]] = (),
@@ -78,8 +78,8 @@ def untold_stories(
 
 
 def _stories(
-    candidates: Sequence[Candidate], groups: Sequence[Sequence[str]], model: SameStory
-) -> list[list[Candidate]]:
+    candidates: Sequence[StoryCandidate], groups: Sequence[Sequence[str]], model: SameStory
+) -> list[list[StoryCandidate]]:
     places = {x.event.id: place for place, each in enumerate(candidates) for x in (each, *each.details)}
     stories = cluster(
         [each.statement for each in candidates],
@@ -90,7 +90,7 @@ def _stories(
     return [[candidates[place] for place in story] for story in stories]
 
 
-def _likeness(one: Candidate, other: Candidate, model: SameStory) -> float:
+def _likeness(one: StoryCandidate, other: StoryCandidate, model: SameStory) -> float:
     """Code words all changes of a page alike, so one joins only an article, and one that has its figure."""
     if one.article.change or other.article.change:
         shares_a_figure = len(unmatched(one.amounts, other.amounts)) < len(one.amounts)
@@ -105,15 +105,15 @@ def _likeness(one: Candidate, other: Candidate, model: SameStory) -> float:
 
 
 def _news_in(
-    story: Sequence[Candidate],
+    story: Sequence[StoryCandidate],
     recall: Recall,
     by_id: Mapping[str, Event],
     model: SameStory,
     repeats: dict[str, Event],
-) -> tuple[dict[Candidate, Novelty], Event | None]:
+) -> tuple[dict[StoryCandidate, Novelty], Event | None]:
     """The findings that add to what was told, and the event that they follow. The rest go into `repeats`."""
     thread = None if any(each.article.change for each in story) else recall.thread(story)
-    kinds: dict[Candidate, Novelty | None] = {}
+    kinds: dict[StoryCandidate, Novelty | None] = {}
     for each in story:
         original = None if each.article.change else recall.reprinted(each)
         if original and is_further_post(each, original):

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from rivalbrief.classify.comparison import deeds
 from rivalbrief.classify.same_story import SameStory, new_turn
-from rivalbrief.classify.statements import Amount, amounts_in, unmatched
+from rivalbrief.classify.statements import StatedAmount, amounts_in, unmatched
 from rivalbrief.domain.news import Event, Novelty, Stage
-from rivalbrief.stories.candidates import Candidate
+from rivalbrief.stories.candidates import StoryCandidate
 from rivalbrief.stories.recall import Thread
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.words import holds
@@ -18,10 +18,10 @@ SMALL = 1.6  # as a weight
 COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
 
 
-def novelty(candidate: Candidate, thread: Thread, model: SameStory) -> Novelty | None:
+def novelty(candidate: StoryCandidate, thread: Thread, model: SameStory) -> Novelty | None:
     """None if the finding only repeats what was told."""
     event, told = candidate.event, thread.events
-    stages = [each.stage for old in told for each in (old, *old.facts)]
+    stages = [old.stage for old in told] + [fact.stage for old in told for fact in old.facts]
     if _changes_a_figure(candidate, told):
         return "correction" if _corrects(candidate) else "update"
     if event.stage == "denied" and "denied" not in stages:
@@ -40,7 +40,7 @@ def novelty(candidate: Candidate, thread: Thread, model: SameStory) -> Novelty |
     return None if turn < TURN and same * (1 - turn) >= REPEAT else "update"
 
 
-def is_further_post(candidate: Candidate, told: Event) -> bool:
+def is_further_post(candidate: StoryCandidate, told: Event) -> bool:
     """Whether the rival's own site, which told that event, has posted again. It does not reprint itself."""
     new = candidate.evidence
     posts = [each for each in told.evidence if host_of(each.url) == host_of(new.url)]
@@ -48,7 +48,7 @@ def is_further_post(candidate: Candidate, told: Event) -> bool:
     return candidate.statement.own and bool(posts) and others
 
 
-def _is_lesser(told: Event, candidate: Candidate) -> bool:
+def _is_lesser(told: Event, candidate: StoryCandidate) -> bool:
     """A preview or a minor item never suppresses the announcement."""
     if deeds(told.headline)["ahead"] > TURN > deeds(candidate.statement.headline)["ahead"]:
         return True
@@ -56,14 +56,14 @@ def _is_lesser(told: Event, candidate: Candidate) -> bool:
     return is_small or (told.type == "other" and candidate.event.type != "other")
 
 
-def _changes_a_figure(candidate: Candidate, told: Sequence[Event]) -> bool:
+def _changes_a_figure(candidate: StoryCandidate, told: Sequence[Event]) -> bool:
     """Whether it gives the story's first sum, or another than was told. A stale rumour changes nothing."""
     event = candidate.event
     if event.stage == "rumoured" and told[0].stage != "rumoured":
         return False
     if event.type == "results" and not _corrects(candidate):
         return False  # each outlet picks its own figures from the same report
-    headlines = [each.headline for old in told for each in (old, *old.facts)]
+    headlines = [old.headline for old in told] + [fact.headline for old in told for fact in old.facts]
     known = amounts_in("\n".join([*headlines, *(each.quote for old in told for each in old.quotes)]))
     new = unmatched(candidate.statement.key_amounts, known)
     if any(each.is_money for each in new) and not any(each.is_money for each in known):
@@ -76,11 +76,11 @@ def _changes_a_figure(candidate: Candidate, told: Sequence[Event]) -> bool:
     return any(_comparable(one, other) for one in new for other in known)
 
 
-def _corrects(candidate: Candidate) -> bool:
+def _corrects(candidate: StoryCandidate) -> bool:
     return holds(f"{candidate.evidence.title} {candidate.evidence.quote}", "corrections")
 
 
-def _comparable(new: Amount, old: Amount) -> bool:
+def _comparable(new: StatedAmount, old: StatedAmount) -> bool:
     return (
         new.unit == old.unit and abs(old.value) / COMPARABLE <= abs(new.value) <= abs(old.value) * COMPARABLE
     )
