@@ -159,7 +159,9 @@ def test_a_republished_story_is_known_by_its_dateline(day, stale):
 
 
 def test_another_companys_ticker_is_no_name():
-    assert objection(Competitor(name="Ford"), "Forward Labs (NASDAQ: FORD) buys a rival")
+    assert objection(
+        Competitor(name="Ford"), "Forward Labs (NASDAQ: FORD) buys a rival", "It pays in FORD stock."
+    )
 
 
 def test_exclude_rules_out_an_article_unless_the_domain_vouches_for_it():

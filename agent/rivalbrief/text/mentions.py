@@ -8,7 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.text.articles import without_tickers
+from rivalbrief.text.articles import OPENING, without_tickers
 from rivalbrief.text.markup import UNSPACED
 from rivalbrief.text.names import LEGAL_SUFFIX, Spelling, name_forms, spellings, without_accents
 from rivalbrief.text.words import is_foreign
@@ -131,5 +131,7 @@ def _is_name(text: str, mention: Mention) -> bool:
         return False
     if written.islower() and (IN_ADDRESS.match(text, end) or text[start - 1 : start] == "/"):
         return False
+    if written.isupper() and not name.isupper() and f": {written})" in text[:OPENING]:
+        return False  # the text has given it as a ticker, and goes on using it as one
     symbol = written.isupper() and text[end : end + 1] in ")]>,;."
     return not (symbol and IN_TICKER.search(text[max(0, start - 45) : start]))
