@@ -16,7 +16,7 @@ from rivalbrief.text.names import name_key, spellings
 
 OPENING = 1_000  # characters in which an `exclude` phrase rules out the whole article
 STALE_DAYS = 30
-LOWEST_BAR, HIGHEST_BAR = 0.3, 0.7
+LOWEST_BAR, HIGHEST_BAR = 0.32, 0.7
 BUSY = 10  # plausible articles on one company, from which the highest bar holds
 DOUBTFUL = 0.15  # from here to the bar, a chat model decides
 
