@@ -102,6 +102,15 @@ def test_a_reprint_of_a_dropped_move_stays_out_after_the_state_is_rebuilt(team):
     assert not team.run(WEEK_2).events
 
 
+def test_a_damaged_file_does_not_let_an_edited_draft_go_out(team):
+    edit(team, "drop", draft(team, article(FUNDING), article(DEAL))[DEAL])
+    team.write(f"reports/{WEEK_1}/report.json", "{")
+    assert team.run().draft
+    copy = team.write(f".rivalbrief/unedited/{WEEK_1}.json", "{")
+    refused = team.cli("run", "--as-of", WEEK_1)
+    assert refused.exit_code == 2 and copy.name in refused.stderr and copy.read_text() == "{"
+
+
 def test_an_added_article_outranks_exclude_but_not_the_audience(team):
     team.write("competitors.csv", "name,exclude\nNorthwind,market stalls\nContoso,")
     team.archive(article(LAUNCH), name="tips.jsonl")

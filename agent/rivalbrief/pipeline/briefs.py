@@ -31,9 +31,13 @@ def load_brief(workspace: Workspace, as_of: date) -> Brief | None:
     if not (folder / record.REPORT).is_file():
         return None
     published = record.load_report(folder)
-    if brief := read_record(_unedited(workspace, as_of), Brief, "that brief's edits can then not be undone"):
+    if brief := load_unedited(workspace, as_of):
         return brief.model_copy(update={"report": brief.report.model_copy(update={"draft": published.draft})})
     return Brief(report=published, documents=record.load_documents(folder))
+
+
+def load_unedited(workspace: Workspace, as_of: date) -> Brief | None:
+    return read_record(_unedited(workspace, as_of), Brief, "that brief's edits can then not be undone")
 
 
 def load_trace(folder: Path) -> list[Step]:

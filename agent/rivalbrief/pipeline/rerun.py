@@ -12,7 +12,7 @@ from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.trace import ModelCall, Retrieval, Step
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.pipeline.briefs import Brief, load_brief
+from rivalbrief.pipeline.briefs import Brief, load_brief, load_unedited
 from rivalbrief.pipeline.edits import apply_edits, joined
 from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
@@ -35,8 +35,9 @@ def earlier_brief(workspace: Workspace, plan: RunPlan) -> Brief | None:
     try:
         return load_brief(workspace, plan.as_of)
     except InputError as error:  # running the date again is the remedy, so it must not stop the run
-        log.warning("Nothing is kept from the earlier brief of this date: %s", error)
-        return None
+        if not (copy := load_unedited(workspace, plan.as_of)):
+            log.warning("Nothing is kept from the earlier brief of this date: %s", error)
+        return copy
 
 
 def is_draft(workspace: Workspace, request: Request, earlier: Brief | None) -> bool:
