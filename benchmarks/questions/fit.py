@@ -67,7 +67,7 @@ def examples(folder: Path, embedder: Embedder | None) -> Iterator[Example]:
             answers = f"{label['competitor']}: {label['story']}" in row["stories"]
             [relevance] = assess(text.competitor, [text.document])
             for candidate in article_candidates(question, text):
-                found = matching.features(question, candidate, relevance, embedder)
+                found = matching.features(question, candidate, relevance, embedder, sure=1.0)
                 yield Example(number, question, bool(row["stories"]), candidate, found, answers)
 
 

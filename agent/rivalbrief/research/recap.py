@@ -48,10 +48,10 @@ def arcs(events: Sequence[Event]) -> tuple[Arc, ...]:
 
 def _weight(turns: Sequence[Event]) -> tuple[bool, float]:
     """What the team pinned comes first. A story that was denied counts only as much as its denial,
-    and a change on a pricing page for half, since the recap lists those apart."""
+    and a change on a pricing page for a third, since the recap lists those apart."""
     counted = turns[-1:] if turns[-1].stage == "denied" else turns
     return any("pinned" in each.edits for each in turns), max(
-        each.score / (1 + ("page-change" in each.checks)) for each in counted
+        each.score / (3 if "page-change" in each.checks else 1) for each in counted
     )
 
 

@@ -24,18 +24,25 @@ from rivalbrief.text.mentions import COMPANY, masked
 WEIGHTS = Path(__file__).with_name("weights.json")
 MOST_RERANKED = 20  # for each company that is named, and twice that for the whole watchlist
 MOST_WORDS = 60  # of a passage that are compared, one by one, with the question's
+# The type model is all but certain of the articles that both it and these weights were fitted on. Of others,
+# this probability counts as certain.
+SURE_TYPE = 0.75
 
 Features = dict[str, float]
 
 
 def features(
-    question: Question, candidate: Candidate, relevance: Relevance | None, embedder: Embedder | None
+    question: Question,
+    candidate: Candidate,
+    relevance: Relevance | None,
+    embedder: Embedder | None,
+    sure: float = SURE_TYPE,
 ) -> Features:
     """`relevance` is that of its article. The team's notes have none, and are taken to be about the rival."""
     text = masked(candidate.context, candidate.text.competitor)
     held = set(stems(text))
     exact = [float(set(stems(word)) <= held) for word in question.specifics]
-    types = type_probabilities(text)
+    types = {name: min(1.0, each / sure) for name, each in type_probabilities(text).items()}
     same_type = sum(chance * types.get(kind.partition(".")[0], 0) for kind, chance in question.kinds.items())
     synonym = float(bool(question.synonyms & held))
     found = {
