@@ -7,6 +7,7 @@ from rivalbrief.domain.hiring import OpenRoles
 from rivalbrief.domain.news import Fact
 from rivalbrief.domain.prices import EarlierPrice, Price
 from rivalbrief.domain.report import Answer, Passage, Sentence, SetAside
+from rivalbrief.domain.trace import ModelCall
 from rivalbrief.report.summary import summary
 from tests.report.reports import MONDAY, both, event, files, page, published, report, revenue, rival, visible
 
@@ -111,12 +112,13 @@ def test_a_partly_checked_rival_with_moves_is_counted_with_news(tmp_path):
 def test_an_external_brief_has_nothing_meant_for_operators(tmp_path):
     aside = SetAside(url="data/news/internal/x.md", title="SECRET", reason="internal")
     acme = rival("Acme", status="partial", problems=("SECRET",), remarks=("SECRET",), set_aside=(aside,))
-    for kind in ("weekly", "on-demand"):
-        folder = published(tmp_path, report(acme, warnings=("SECRET",), audience="external", kind=kind))
+    trace = [ModelCall(competitor="Acme", role="main", model="m", error="SECRET")]
+    asked = Answer(question="What changed?", gaps=("SECRET",), warnings=("SECRET",))
+    for kind, answer in (("weekly", None), ("on-demand", asked)):
+        brief = report(acme, warnings=("SECRET",), audience="external", kind=kind, answer=answer)
+        folder = published(tmp_path, brief, trace)
         assert "could not be checked" in both(folder)[0]
-        assert [path.name for path, content in files(folder).items() if b"SECRET" in content] == [
-            "report.json"
-        ]
+        assert not [path.name for path, content in files(folder).items() if b"SECRET" in content]
 
 
 def test_a_chart_leaves_a_gap_for_a_missing_quarter(tmp_path):

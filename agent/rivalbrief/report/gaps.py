@@ -2,14 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from rivalbrief.domain.report import Report
+from rivalbrief.domain.scope import Audience
+from rivalbrief.domain.trace import Context, Step
 from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip, listing
 from rivalbrief.text.markup import one_line
 
 NAMES_SHOWN = 5
+UNEXPLAINED = ("Some sources could not be checked.",)
 NUMBER = re.compile(r"\d+")
 ARTICLE = re.compile(r": \w+://\S+$")
 
@@ -44,7 +47,7 @@ def for_readers(report: Report) -> Report:
     competitors = tuple(
         each.model_copy(
             update={
-                "problems": () if each.complete else ("Some sources could not be checked.",),
+                "problems": () if each.complete else UNEXPLAINED,
                 "remarks": (),
                 "searched": (),
                 "set_aside": (),
@@ -53,7 +56,22 @@ def for_readers(report: Report) -> Report:
         )
         for each in report.competitors
     )
-    return report.model_copy(update={"competitors": competitors, "warnings": (), "withheld": ()})
+    answer = report.answer and report.answer.model_copy(
+        update={"gaps": UNEXPLAINED if report.answer.gaps else (), "warnings": ()}
+    )
+    return report.model_copy(
+        update={"competitors": competitors, "answer": answer, "warnings": (), "withheld": ()}
+    )
+
+
+def trace_for_readers(trace: Sequence[Step], audience: Audience) -> Sequence[Step]:
+    """Outsiders see that a step failed, but not the error, which may name our files and servers."""
+    if audience == "internal":
+        return trace
+    return [
+        step if isinstance(step, Context) or not step.error else step.model_copy(update={"error": "failed"})
+        for step in trace
+    ]
 
 
 def in_general(problem: str, name: str) -> str:

@@ -23,7 +23,7 @@ from rivalbrief.report.atomic_folder import recover, replace_folder
 from rivalbrief.report.documents.layout import DRAFT_MARK
 from rivalbrief.report.escaping import web_address
 from rivalbrief.report.exports import events_csv, trace_jsonl
-from rivalbrief.report.gaps import for_readers
+from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import COMPANIES, COVER, index_files, read_index
 from rivalbrief.report.kinds import kind_of
 from rivalbrief.report.links import Links, history_page, shelf
@@ -77,8 +77,8 @@ def publish(
             workspace, templates, links(workspace, report, root, documents), rerun=folder.exists()
         )
         write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
-        write(draft / TRACE, encoded(trace_jsonl(trace)))
-        record.write_record(draft, report, documents)
+        write(draft / TRACE, encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
+        record.write_record(draft, for_readers(report), documents)
         put_in_place(draft, folder, workspace.output)
         write_index(root, templates, report.company)
     return folder
