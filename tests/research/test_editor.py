@@ -120,6 +120,17 @@ def test_a_so_what_may_draw_on_history_figures_and_notes_and_on_nothing_else(tea
         assert bool(event.analysis) == printed == (so_what in team.written())
 
 
+def test_a_judge_that_fails_only_on_the_summary_is_named(team, model):
+    model.scripts["editor"] = lambda call: {
+        "top": [1],
+        "summary": [{"text": VIEW, "moves": [1], "interpretation": True}],
+    }
+    model.scripts["judge"] = lambda call: Response("oops", 400)
+    report = team.run()
+    assert len(model.of("judge")) == 1 and VIEW not in texts(report)
+    assert sum("could not check some statements" in each for each in report.warnings) == 1
+
+
 def test_an_external_brief_has_a_summary_and_no_interpretation(team, model):
     view = {"text": VIEW, "moves": [1], "interpretation": True}
     model.scripts["editor"] = lambda call: {

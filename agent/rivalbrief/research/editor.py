@@ -59,7 +59,9 @@ def edit_report(report: Report, services: Services) -> Report:
         return _warned(report, f'The order and the summary are code\'s, and there is no "so what": {error}.')
     editor = Editor(dict(enumerate(moves, 1)), company, services.verifier, model)
     report = editor.with_summary(editor.with_top(report, edit.top), edit.summary)
-    return editor.with_analysis(report, edit.readings) if company.profile else report
+    if company.profile:
+        report = editor.with_analysis(report, edit.readings)
+    return _warned(report, *(each for each in services.verifier.warnings if each not in report.warnings))
 
 
 def headline_summary(report: Report) -> tuple[Sentence, ...]:
