@@ -205,6 +205,7 @@ def test_a_team_adds_and_overrides_prompts_and_skills(team, model):
     model.scripts["main"] = lambda call: tasks(call.unsent, "pricing") or "done"
     assert quotes(team.run()) == {PRICE}
     system = model.calls[0].texts("system")[0]
+    assert "Before you end, call finish." in system
     assert (
         system.startswith("Mind the prices.")
         and "/skills/tenders/" in system

@@ -27,7 +27,7 @@ from rivalbrief.research.middleware import (
     ToolGuardMiddleware,
 )
 from rivalbrief.research.state import ResearchState
-from rivalbrief.research.tools import TOOLS, analyst
+from rivalbrief.research.tools import TOOLS, analyst, finish
 
 Agent = CompiledStateGraph[Any, ResearchContext, Any, Any]
 
@@ -77,7 +77,7 @@ def build_graph(
     return create_deep_agent(
         model,
         [*TOOLS, *tools],
-        system_prompt=chat.prompts["main"].body,
+        system_prompt=_asking_for_a_result(chat.prompts["main"].body),
         backend=backend,
         middleware=stack,
         context_schema=ResearchContext,
@@ -94,6 +94,11 @@ def run_agent(state: ResearchState) -> None:
     context.begin(state)
     config: Any = {"max_concurrency": state.settings.limits.concurrency}
     agent.invoke({"messages": []}, config, context=context)
+
+
+def _asking_for_a_result(prompt: str) -> str:
+    """A team's own prompt may not know of the tool, and without it the agent's grouping is lost."""
+    return prompt if finish.name in prompt else f"{prompt}\nBefore you end, call {finish.name}."
 
 
 def _progress(_: list[AnyMessage], room: int) -> str:
