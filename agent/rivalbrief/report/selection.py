@@ -1,4 +1,4 @@
-"""The editor: what goes into a weekly brief, so that it stays short however busy the week.
+"""What goes into a weekly brief, so that it stays short however busy the week.
 
 Sections draw on one budget of words, in order of importance. Whatever does not fit is counted,
 and is on the full lists.

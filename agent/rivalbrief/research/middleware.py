@@ -82,9 +82,8 @@ class BriefingMiddleware(AgentMiddleware[Any, ResearchContext]):
         research = runtime.context.research
         if not runtime.context.called_tools:
             research.remarks.append("The agent called no tool.")
-        if (
-            research.has_result and research.dials.fetch != "lazy"
-        ):  # it may pass over its own searches' results
+        if research.has_result and research.dials.fetch != "lazy":
+            # It may pass over its own searches' results.
             shortlisted = {document.id for document in research.stories.reading}
             research.passed_over = {document.id for document in research.untried} - shortlisted
         if skipped := len(research.untried):

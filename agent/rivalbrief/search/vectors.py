@@ -121,9 +121,8 @@ class VectorIndex:
 
         settings = Settings(anonymized_telemetry=False, _env_file=None)
         if self._url:
-            secure = self._url.startswith(
-                "https:"
-            )  # given a whole address, the client keeps its port and path
+            # Given a whole address, the client keeps its port and path.
+            secure = self._url.startswith("https:")
             return chromadb.HttpClient(self._url.rstrip("/"), ssl=secure, settings=settings)
         self._folder.parent.mkdir(parents=True, exist_ok=True)
         try:

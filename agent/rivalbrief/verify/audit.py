@@ -47,9 +47,8 @@ def audit(folder: Path) -> Audit:
     if not isinstance(parts, dict) or not isinstance(pages, dict):
         raise InputError(f"{folder / record.CHECKSUMS} is damaged. Restore it, or run that date again.")
     problems += _differences(parts, record.checksums(record.read_json(folder / record.REPORT)))
-    ours = {
-        name: now for name, now in record.pages(folder).items() if name in pages
-    }  # not readers' own files
+    # Readers' own files are passed over.
+    ours = {name: now for name, now in record.pages(folder).items() if name in pages}
     problems += _differences(pages, ours)
     figures = sum(len(competitor.figures) for competitor in report.competitors)
     counts = {
