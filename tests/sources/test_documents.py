@@ -213,3 +213,12 @@ def test_a_run_shows_no_private_line_anywhere(tmp_path):
     assert team.run().complete
     written = team.written("reports")
     assert "40% off" in written and "won 1, lost 2" in written and "salary" not in written
+
+
+@pytest.mark.parametrize("written", ["Müller\nMühlen", "Müller\xa0Mühlen", "Mu\u0308ller Mu\u0308hlen"])
+def test_a_name_is_found_however_its_spaces_and_accents_are_stored(tmp_path, written):
+    space = workspace(tmp_path)
+    space.notes.mkdir(exist_ok=True)
+    (space.notes / "call.txt").write_text(f"Lunch is at noon.\n\nWe lost to {written} on price.", "utf-8")
+    (note,) = Notes(space, "internal", date(2026, 3, 9)).passages(Competitor(name="Müller Mühlen"))
+    assert note.text.startswith("We lost to")

@@ -41,7 +41,8 @@ class NoteFile:
     @cached_property
     def folded(self) -> str:
         """All its words in lower case, for a quick look."""
-        return "\n".join(f"{each.above}\n{each.title}\n{each.text}" for each in self.sections).lower()
+        text = " ".join(f"{each.above} {each.title} {each.text}" for each in self.sections)
+        return " ".join(text.lower().split())
 
     @cached_property
     def slug(self) -> str:

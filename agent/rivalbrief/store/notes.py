@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
@@ -165,12 +166,18 @@ class Naming(NamedTuple):
 
 @lru_cache(maxsize=4096)
 def _naming(competitor: Competitor) -> Naming:
-    """People type names in lower case, but "relay" is not Relay: an ordinary word keeps its capital."""
-    names = [each for each in spellings(competitor) if each.standalone]
-    forms = [re.escape(each.text) if each.common else f"(?i:{re.escape(each.text)})" for each in names]
+    """In any case and across a line break, but "relay" is not Relay: an ordinary word keeps its capital."""
+    names = {
+        unicodedata.normalize(form, each.text): each.common
+        for each in spellings(competitor)
+        for form in ("NFC", "NFD")
+        if each.standalone
+    }
+    spaced = {r"\s+".join(map(re.escape, name.split())): common for name, common in names.items()}
+    forms = [form if common else f"(?i:{form})" for form, common in spaced.items()]
     return Naming(
         re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(forms)})(?![A-Za-z0-9])"),
-        [each.text.lower() for each in names],
+        [name.lower() for name in names],
         [f"-{slugify(name)}-" for name in (competitor.name, *competitor.aliases)],
     )
 
