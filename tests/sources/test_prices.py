@@ -359,6 +359,11 @@ def test_a_page_that_opens_on_the_other_position_claims_no_change_of_price():
     [
         ("<p>$1/mo</p><p>for the first 3 months, then $39/mo</p>", [UNREAD]),
         ("<p>$20/mo</p><p>10 GB included, then $25 per TB</p>", ["$20 per month"]),
+        ("<p>$5</p><p>of free usage every month</p>", []),
+        (
+            "<p>$7 per seat/mo, paid annually</p><p>$9 when paying monthly</p>",
+            ["$7 per seat per month, billed annually", "$9 per seat per month, billed monthly"],
+        ),
         ("<p>$20</p><p>$15</p><p>per month</p>", [UNREAD]),
         ("<p>$20/mo</p><ul><li>$0.02 per extra email</li></ul>", ["$20 per month"]),
         ("<p>$12/mo</p><p>$120 billed yearly</p>", ["$12 per month", "$120 per year, billed annually"]),
@@ -374,3 +379,8 @@ def test_a_tagline_is_no_name():
         "Basic: $10",
         "Pro: $20",
     ]
+
+
+def test_other_companies_prices_are_no_plans():
+    others = "<h2>Northwind vs the rest</h2><table><tr><th>Tool<th>Price<tr><td>Kestrel<td>$8/mo</table>"
+    assert table(cards("$20/mo") + others) == ["Team: $20 per month"]

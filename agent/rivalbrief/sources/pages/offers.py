@@ -18,7 +18,7 @@ from rivalbrief.sources.pages.terms import (
     read_stand_in,
     read_terms,
 )
-from rivalbrief.sources.pages.vocabulary import any_of, listed, words_in
+from rivalbrief.sources.pages.vocabulary import any_of, listed, says, words_in
 
 PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
@@ -41,10 +41,10 @@ def read_table(lines: Sequence[Line]) -> list[TableRow]:
     rows = [
         row
         for at, line in enumerate(lines)
-        if line.plan
+        if line.plan and not (line.label != line.plan and says(line.label, listed("others")))
         for row in _rows(line, lines[at + 1 : at + 4], currency)
     ]
-    return _without_conflicts(_with_whole_years(_without_strays(rows)))
+    return _without_conflicts(_with_implied_terms(_without_strays(rows)))
 
 
 def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
@@ -105,7 +105,8 @@ def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
 
 def _is_caption(text: str) -> bool:
     """Whether a line says that the sum above it is something else, as "saved by our customers" does."""
-    return not NOT_A_PRICE.isdisjoint(words_in(text)[:1]) and text[0].islower() and text[:4] != "free"
+    opening = words_in(text)[: 3 if text.startswith(("of ", "in ")) else 1]
+    return not NOT_A_PRICE.isdisjoint(opening) and text[0].islower() and text[:4] != "free"
 
 
 def _is_opening_offer(offer: Offer, below: str) -> bool:
@@ -160,18 +161,24 @@ def _without_strays(rows: list[TableRow]) -> list[TableRow]:
     return [row for row in rows if not (sure and row.offer.amount) or row.offer.currency in sure]
 
 
-def _with_whole_years(rows: list[TableRow]) -> list[TableRow]:
-    """Beside "$12 a month", "$120 billed annually" pays for a year."""
-    monthly = {offer.plan: offer.amount for offer, _ in rows if offer.period == "month" and offer.amount}
+def _with_implied_terms(rows: list[TableRow]) -> list[TableRow]:
+    """Beside "$12 per seat per month", "$120 billed annually" pays for a seat too, and for a year."""
+    monthly: dict[str, Offer] = {}
+    for offer, _ in rows:
+        if offer.period == "month" and offer.amount:
+            monthly.setdefault(offer.plan, offer)
 
-    def is_for_a_year(offer: Offer) -> bool:
-        months = (offer.amount or 0) / monthly[offer.plan] if offer.plan in monthly else 0
-        return offer.billing == "annually" and not offer.period and months >= 6
+    def completed(offer: Offer) -> Offer:
+        first = monthly.get(offer.plan)
+        if not (first and first.amount and offer.amount and offer.billing) or offer.billing == first.billing:
+            return offer
+        months = offer.amount / first.amount
+        if offer.billing == "annually" and not offer.period and months >= 6:
+            offer = offer.model_copy(update={"period": "year"})
+        comparable = 0.5 < months / (12 if offer.period == "year" else 1) < 2
+        return offer.model_copy(update={"unit": offer.unit or first.unit}) if comparable else offer
 
-    return [
-        TableRow(offer.model_copy(update={"period": "year"}) if is_for_a_year(offer) else offer, line)
-        for offer, line in rows
-    ]
+    return [TableRow(completed(offer), line) for offer, line in rows]
 
 
 def _without_conflicts(rows: list[TableRow]) -> list[TableRow]:
