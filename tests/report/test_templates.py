@@ -155,7 +155,7 @@ def test_the_manual_lists_the_whole_context():
         selection.Some,
         gaps.Gap,
         index.IndexEntry,
-        index.Company,
+        index.CompanyEntry,
     ):
         [row] = [line for line in manual.splitlines() if line.startswith(f"| {kind.__name__} |")]
         assert [field.name for field in dataclasses.fields(kind) if f"`{field.name}`" not in row] == []

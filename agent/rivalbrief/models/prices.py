@@ -8,7 +8,7 @@ from rivalbrief.workspace.settings import Settings
 PROBE = 1_000  # tokens; few enough to stay below the prices that some models charge for long requests
 
 
-class Price(NamedTuple):
+class TokenPrice(NamedTuple):
     """US dollars per million tokens."""
 
     input: float
@@ -18,12 +18,12 @@ class Price(NamedTuple):
         return (input_tokens * self.input + output_tokens * self.output) / 1e6
 
 
-def find_price(model: str, settings: Settings) -> Price | None:
+def find_price(model: str, settings: Settings) -> TokenPrice | None:
     """The price in the settings, or else the list price that genai-prices knows."""
     prefix = "" if model == settings.model.name else "analyst_"
-    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in Price._fields]
+    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in TokenPrice._fields]
     if None not in stated:
-        return Price(*stated)
+        return TokenPrice(*stated)
     price = _list_price(model) or _list_price(model.partition(":")[2])
     limits = settings.limits
     if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
@@ -34,11 +34,11 @@ def find_price(model: str, settings: Settings) -> Price | None:
     return price
 
 
-def _list_price(model: str) -> Price | None:
+def _list_price(model: str) -> TokenPrice | None:
     from genai_prices import Usage, calc_price
 
     try:
         price = calc_price(Usage(input_tokens=PROBE, output_tokens=PROBE), model)
     except LookupError:
         return None
-    return Price(float(price.input_price) * 1e6 / PROBE, float(price.output_price) * 1e6 / PROBE)
+    return TokenPrice(float(price.input_price) * 1e6 / PROBE, float(price.output_price) * 1e6 / PROBE)

@@ -13,7 +13,7 @@ from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.report.messages import brief_link, brief_message, operators_message
-from rivalbrief.report.transport import Line, Message, Recipient, UnconfirmedError, send
+from rivalbrief.report.transport import ChatLine, Message, Recipient, UnconfirmedError, send
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
 
@@ -78,7 +78,7 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
         problems += _with_outbox(workspace, lambda outbox: _send_brief(workspace, outbox, report, folder))
     if problems and set_apart:
         title = "The competitor brief did not reach everyone"
-        problems += _raise_alert(workspace, Message(title, list(map(Line, problems)), "failure", link))
+        problems += _raise_alert(workspace, Message(title, list(map(ChatLine, problems)), "failure", link))
     operators = _recipients(workspace, "alert_urls")
     if operators and (not report.complete or (report.warnings and set_apart)):
         message = operators_message(report, link)
@@ -93,7 +93,9 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
 def alert(workspace: Workspace, message: str) -> list[str]:
     """Say that a run failed. Returns what went wrong."""
     lines = [*message.splitlines(), "", f"Workspace: {workspace.root}"]
-    return _raise_alert(workspace, Message("The competitor brief failed", list(map(Line, lines)), "failure"))
+    return _raise_alert(
+        workspace, Message("The competitor brief failed", list(map(ChatLine, lines)), "failure")
+    )
 
 
 def _send_brief(workspace: Workspace, outbox: Outbox, report: Report, folder: Path) -> Iterator[str]:

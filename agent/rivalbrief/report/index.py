@@ -29,7 +29,7 @@ class IndexEntry:
 
 
 @dataclass(frozen=True)
-class Company:
+class CompanyEntry:
     """A competitor's line in the index, as of one weekly brief."""
 
     name: str
@@ -38,12 +38,14 @@ class Company:
     status: str
 
 
-COMPANY_LIST = TypeAdapter(list[Company])
+COMPANY_LIST = TypeAdapter(list[CompanyEntry])
 
 
-def companies(report: Report) -> list[Company]:
+def companies(report: Report) -> list[CompanyEntry]:
     return [
-        Company(each.name, quote(f"{report.as_of}/dossiers/{each.slug}.html"), verdict(each), each.status)
+        CompanyEntry(
+            each.name, quote(f"{report.as_of}/dossiers/{each.slug}.html"), verdict(each), each.status
+        )
         for each in sorted(report.competitors, key=lambda each: each.name.casefold())
     ]
 
@@ -68,7 +70,9 @@ def cover(report: Report) -> Cover:
     return kind_of(report).cover(report).model_copy(update={"as_of": report.as_of, "draft": report.draft})
 
 
-def index_context(company: str, listed: Mapping[str, list[IndexEntry]], rivals: list[Company]) -> Context:
+def index_context(
+    company: str, listed: Mapping[str, list[IndexEntry]], rivals: list[CompanyEntry]
+) -> Context:
     return {
         "company": company,
         "weekly": listed["weekly"],

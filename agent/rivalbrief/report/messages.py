@@ -13,7 +13,7 @@ from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.publish import folder_address
 from rivalbrief.report.selection import edit, one_per_story
 from rivalbrief.report.templates import Templates
-from rivalbrief.report.transport import Line, Message
+from rivalbrief.report.transport import ChatLine, Message
 from rivalbrief.workspace.folder import Workspace
 
 NAMED = 10
@@ -48,29 +48,31 @@ def brief_message(workspace: Workspace, report: Report, folder: Path, fresh: Col
     )
 
 
-def brief_lines(show: Presenter) -> Iterator[Line]:
+def brief_lines(show: Presenter) -> Iterator[ChatLine]:
     about, edition = show.about, edit(material(show))
-    yield Line(f"{about.span}: {about.coverage}." + " Limits apply." * bool(edition.alerts))
+    yield ChatLine(f"{about.span}: {about.coverage}." + " Limits apply." * bool(edition.alerts))
     if edition.summary:
-        yield Line("")
+        yield ChatLine("")
     for statement in edition.summary:
-        yield Line(
+        yield ChatLine(
             summary.sentence(statement), [cited(move) for move in statement.moves if move not in edition.top]
         )
     if edition.top:
-        yield from (Line(""), Line("Top moves"), *map(move_line, edition.top))
+        yield from (ChatLine(""), ChatLine("Top moves"), *map(move_line, edition.top))
     if rest := about.moves - len(edition.top):
-        yield Line(f"{formatting.count(rest, 'more move' if edition.top else 'minor move')} in the brief.")
+        yield ChatLine(
+            f"{formatting.count(rest, 'more move' if edition.top else 'minor move')} in the brief."
+        )
 
 
-def update_lines(news: list[views.Move]) -> Iterator[Line]:
-    yield Line(f"{formatting.count(len(news), 'move')} since the brief that you were sent:")
+def update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
+    yield ChatLine(f"{formatting.count(len(news), 'move')} since the brief that you were sent:")
     yield from map(move_line, news)
 
 
-def move_line(move: views.Move) -> Line:
+def move_line(move: views.Move) -> ChatLine:
     labels = ", ".join([move.label, *move.flags]).lower()
-    return Line(
+    return ChatLine(
         f"• {summary.names(move)}, {formatting.day(move.date)} ({labels}): {move.headline}", [cited(move)]
     )
 
@@ -87,7 +89,9 @@ def operators_message(report: Report, link: str) -> Message:
     lines += ["Warnings:", *some(once_each(report.warnings))] if report.warnings else []
     lines += ["", "Run `rivalbrief doctor` to find the cause."]
     state = "has gaps" if gaps else "has warnings" if report.events else "is empty"
-    return Message(f"The competitor brief of {report.as_of} {state}", list(map(Line, lines)), "warning", link)
+    return Message(
+        f"The competitor brief of {report.as_of} {state}", list(map(ChatLine, lines)), "warning", link
+    )
 
 
 def some(items: list[str]) -> list[str]:

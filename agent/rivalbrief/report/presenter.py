@@ -216,10 +216,10 @@ class Presenter:
             remarks=list(competitor.remarks),
         )
 
-    def plan(self, competitor: CompetitorReport, price: Price) -> views.Plan:
+    def plan(self, competitor: CompetitorReport, price: Price) -> views.PlanPrice:
         was = price.earlier[0] if price.earlier else None
         before = was and (was.written if was.terms == price.terms else was.label)
-        return views.Plan(
+        return views.PlanPrice(
             name=clip(competitor.name, NAME_WORDS),
             dossier=self.links.dossier(competitor),
             plan=price.plan,

@@ -93,7 +93,7 @@ class Edition:
 
 
 @dataclass(frozen=True)
-class Material:
+class BriefMaterial:
     """Everything that could go in, each list with the most important first."""
 
     rivals: list[views.Rival]
@@ -128,7 +128,7 @@ class WordBudget:
         return Some(shown, len(items) - len(shown))
 
 
-def edit(material: Material) -> Edition:
+def edit(material: BriefMaterial) -> Edition:
     budget = WordBudget()
     chosen = leaders(material.moves) if material.top is None else material.top
     if sum(map(top_price, chosen)) > CROWDED_TOP_WORDS:

@@ -8,12 +8,12 @@ from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.report import Passage, Report
 from rivalbrief.report import formatting, views
 from rivalbrief.report.escaping import web_address
-from rivalbrief.report.kinds.kind import Context, Page
+from rivalbrief.report.kinds.kind import Context, ReportPage
 from rivalbrief.report.presenter import Presenter, site
 from rivalbrief.verify.record import citations
 
 
-def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[Page]:
+def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[ReportPage]:
     below = show.seen_from("../")
     moves: dict[str, list[views.Move]] = defaultdict(list)
     for event in show.report.events:
@@ -22,7 +22,7 @@ def source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator
             moves[name].append(move)
     for name, quotes in quotes_by_document(show.report).items():
         if name in documents:
-            yield Page(
+            yield ReportPage(
                 f"sources/{name}.html", "source.html", context(below, documents[name], quotes, moves[name])
             )
 

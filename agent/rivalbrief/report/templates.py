@@ -20,7 +20,7 @@ from rivalbrief.domain.report import Report
 from rivalbrief.report import formatting, views
 from rivalbrief.report.charts import Activity
 from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
-from rivalbrief.report.documents.layout import Layout, Manuscript
+from rivalbrief.report.documents.layout import DocumentLayout, Manuscript
 from rivalbrief.report.documents.sections import split
 from rivalbrief.report.escaping import markdown_text
 from rivalbrief.report.kinds import KINDS, kind_of
@@ -55,8 +55,8 @@ class Templates:
         with self._faults_located(name):
             return jinja.get_template(f"{name}.j2").render(context)
 
-    def layout(self, kind: Kind) -> Layout:
-        return Layout(self._own, kind.template)
+    def layout(self, kind: Kind) -> DocumentLayout:
+        return DocumentLayout(self._own, kind.template)
 
     def manuscript(self, report: Report, context: Context) -> Manuscript:
         kind = kind_of(report)

@@ -31,7 +31,7 @@ class Recipient:
     url: str = field(repr=False)
 
 
-class Line(NamedTuple):
+class ChatLine(NamedTuple):
     text: str
     links: Sequence[tuple[str, str]] = ()
     """Each a site's name and an address."""
@@ -40,7 +40,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Message:
     title: str
-    lines: Sequence[Line]
+    lines: Sequence[ChatLine]
     kind: Literal["info", "warning", "failure"]
     link: str = ""
     html: str = ""
@@ -88,7 +88,7 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
     with_retries(request, workspace.settings.limits)
 
 
-def chat_body(lines: Sequence[Line], link: str, markdown: bool, limit: int) -> str:
+def chat_body(lines: Sequence[ChatLine], link: str, markdown: bool, limit: int) -> str:
     """The only links and mentions in it are ours. Lines that the service has no room for are left out."""
     written = [chat_line(line, markdown) for line in lines]
     ending = ["", f"Full brief: {link}"] if link else []
@@ -97,7 +97,7 @@ def chat_body(lines: Sequence[Line], link: str, markdown: bool, limit: int) -> s
     return "\n".join(written + ending)
 
 
-def chat_line(line: Line, markdown: bool) -> str:
+def chat_line(line: ChatLine, markdown: bool) -> str:
     def inert(text: str) -> str:
         text = CHAT_MARKUP.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", text)
         return MARKDOWN_MARK.sub(r"\\\g<0>", text) if markdown else text

@@ -100,7 +100,7 @@ class Number:
 
 
 @dataclass(frozen=True)
-class Plan:
+class PlanPrice:
     name: str
     dossier: str
     plan: str

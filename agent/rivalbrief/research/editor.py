@@ -11,7 +11,7 @@ from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.news import Analysis, Event, Withheld
 from rivalbrief.domain.report import Report, Sentence
 from rivalbrief.models.protocols import Asker
-from rivalbrief.research.moves import Move, editor_question, moves_of
+from rivalbrief.research.moves import EditorMove, editor_question, moves_of
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import NO_RESULT
 from rivalbrief.stories.top import MOST_TOP
@@ -73,7 +73,7 @@ class Editor:
     """Applies the parts of the model's reply, each of which stands or falls alone."""
 
     def __init__(
-        self, moves: dict[int, Move], company: CompanySettings, verifier: Verifier, judge: Asker
+        self, moves: dict[int, EditorMove], company: CompanySettings, verifier: Verifier, judge: Asker
     ) -> None:
         self._moves = moves
         self._company = company
@@ -134,7 +134,7 @@ class Editor:
         )
         return report.model_copy(update={"withheld": tuple(withheld)})
 
-    def _objections(self, drafts: Sequence[tuple[SummarySentence, list[Move]]]) -> Iterator[str | None]:
+    def _objections(self, drafts: Sequence[tuple[SummarySentence, list[EditorMove]]]) -> Iterator[str | None]:
         cited = [(draft, moves) for draft, moves in drafts if moves]
         facts = [
             (draft.text, [each.event for each in moves]) for draft, moves in cited if not draft.interpretation
@@ -148,7 +148,7 @@ class Editor:
             else:
                 yield "A sentence of the summary cites no move of this brief."
 
-    def _grounded(self, text: str, moves: Sequence[Move]) -> tuple[str, list[Event], list[str]]:
+    def _grounded(self, text: str, moves: Sequence[EditorMove]) -> tuple[str, list[Event], list[str]]:
         """An interpretation, its events, and what else it may draw on, such as another rival's moves."""
         own = {move.event.competitor for move in moves}
         others = [
@@ -159,7 +159,7 @@ class Editor:
         background = dict.fromkeys(line for move in moves for line in move.background)
         return text, [move.event for move in moves], [*background, *others, *self._company.priorities]
 
-    def _cited(self, numbers: Sequence[int]) -> list[Move]:
+    def _cited(self, numbers: Sequence[int]) -> list[EditorMove]:
         """The moves with these numbers; none, if a number is unknown."""
         known = all(number in self._moves for number in numbers)
         return [self._moves[number] for number in dict.fromkeys(numbers)] if known else []

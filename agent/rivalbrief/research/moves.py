@@ -19,14 +19,14 @@ LONGEST_TEXT = 500  # characters of a quote or a note
 
 
 @dataclass(frozen=True)
-class Move:
+class EditorMove:
     event: Event
     tier: int
     background: tuple[str, ...]
     """What else is known of its competitor, a line each."""
 
 
-def moves_of(report: Report) -> list[Move]:
+def moves_of(report: Report) -> list[EditorMove]:
     """Code's top moves and then the next best, with a story that two rivals share listed once."""
     places = {name: place for place, name in enumerate(report.top)}
     stories: dict[str, Event] = {}
@@ -35,15 +35,15 @@ def moves_of(report: Report) -> list[Move]:
             stories.setdefault(event.story or event.id, event)
     rivals = {each.name: each for each in report.competitors}
     return [
-        Move(event, rival.tier, tuple(_background(rival, report.audience == "internal")))
+        EditorMove(event, rival.tier, tuple(_background(rival, report.audience == "internal")))
         for event in list(stories.values())[:MOST_MOVES]
         for rival in [rivals[event.competitor]]
     ]
 
 
 def editor_question(
-    company: CompanySettings, moves: Sequence[Move], report: Report, room: int
-) -> tuple[str, list[Move]]:
+    company: CompanySettings, moves: Sequence[EditorMove], report: Report, room: int
+) -> tuple[str, list[EditorMove]]:
     """The question, and those of the moves that it had room for."""
     us = about_us(company) if company.profile else [*about_us(company), "No profile: state facts alone."]
     parts = ["\n".join([*us, f"Window: {report.window}"])]
@@ -54,7 +54,7 @@ def editor_question(
     return "\n\n".join(parts[:fitting]), list(moves[: fitting - 1])
 
 
-def _move_lines(number: int, move: Move) -> Iterator[str]:
+def _move_lines(number: int, move: EditorMove) -> Iterator[str]:
     event = move.event
     labels = [f"tier {move.tier}", str(event.date), event.type, event.stage]
     labels += [f"{event.outlets} outlets"] * (event.outlets > 1)

@@ -18,7 +18,7 @@ OPENING = 1_000  # characters; about what the local models read
 MOST_PASSAGES = 3_000  # embedded for one search, at about a hundred a second
 
 
-class Match(NamedTuple):
+class PassageMatch(NamedTuple):
     passage: Excerpt
     score: float
     """From 0 to 1."""
@@ -38,7 +38,7 @@ class Ranker:
         documents: Sequence[Document],
         window: Window,
         audience: Audience,
-    ) -> list[Match]:
+    ) -> list[PassageMatch]:
         """Every passage of these articles, best first. Only those in the window are found by meaning."""
         wanted = topic(query, competitor)
         keywords = {
@@ -55,7 +55,7 @@ class Ranker:
                 self._give_up(error)
             else:
                 scores = {each: _fused(words, meanings.get(each, 0)) for each, words in keywords.items()}
-        return sorted(map(Match._make, scores.items()), key=lambda each: -each.score)
+        return sorted(map(PassageMatch._make, scores.items()), key=lambda each: -each.score)
 
     def best_passages(
         self,
@@ -64,16 +64,18 @@ class Ranker:
         documents: Sequence[Document],
         window: Window,
         audience: Audience,
-    ) -> dict[str, Match]:
+    ) -> dict[str, PassageMatch]:
         """The best passage of each article, by the article's id. Its score is the article's."""
-        best: dict[str, Match] = {}
+        best: dict[str, PassageMatch] = {}
         for match in self.passages(competitor, query, documents, window, audience):
             best.setdefault(match.passage.document.id, match)
         if not self._reranker:
             return best
         texts = [f"{passage.document.title}\n\n{_body(passage)}"[:OPENING] for passage, _ in best.values()]
         scores = self._reranker.scores(query, texts)
-        return {name: Match(best[name].passage, score) for name, score in zip(best, scores, strict=True)}
+        return {
+            name: PassageMatch(best[name].passage, score) for name, score in zip(best, scores, strict=True)
+        }
 
     def scores(self, competitor: Competitor, query: str, texts: Sequence[str]) -> list[float]:
         """The relevance of each short text, or of a long one's opening, from 0 to 1. Nothing is stored."""

@@ -29,7 +29,7 @@ class Span:
 
 
 @dataclass(frozen=True)
-class Heading:
+class HeadingBlock:
     level: int
     spans: list[Span]
     kind: str = field(default="heading", init=False)
@@ -45,7 +45,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Table:
+class TableBlock:
     rows: list[list[list[Span]]]
     """The header first."""
     kind: str = field(default="table", init=False)
@@ -75,7 +75,7 @@ class Chart:
     kind: str = field(default="chart", init=False)
 
 
-Block = Heading | Paragraph | Table | Picture | Chart
+Block = HeadingBlock | Paragraph | TableBlock | Picture | Chart
 
 
 def chart_comment(chart: Chart) -> str:
@@ -101,14 +101,14 @@ def parse(markdown: str) -> list[Block]:
 
 def blocks(node: SyntaxTreeNode, style: Style, depth: int) -> Iterator[Block]:
     if node.type == "heading":
-        yield Heading(int(node.tag[1]), list(spans(node)))
+        yield HeadingBlock(int(node.tag[1]), list(spans(node)))
     elif node.type == "paragraph":
         yield from (Picture(unquote(str(each.attrs["src"]))) for each in node.walk() if each.type == "image")
         if text := list(spans(node)):
             yield Paragraph(text, style, depth)
     elif node.type == "table":
         rows = (row for part in node.children for row in part.children)
-        yield Table([[list(spans(cell)) for cell in row.children] for row in rows])
+        yield TableBlock([[list(spans(cell)) for cell in row.children] for row in rows])
     elif node.type in ("fence", "code_block"):
         yield from (Paragraph([Span(printable(line))], "code") for line in node.content.splitlines())
     elif node.type == "html_block":

@@ -11,7 +11,7 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report.documents.blocks import Heading, Picture, parse, without_charts
+from rivalbrief.report.documents.blocks import HeadingBlock, Picture, parse, without_charts
 from rivalbrief.report.documents.pdf import pdf
 from rivalbrief.report.documents.sections import (
     OWN_TEXT,
@@ -41,7 +41,7 @@ class Manuscript:
     draft: bool
 
 
-class Layout:
+class DocumentLayout:
     def __init__(self, own: Path, name: str) -> None:
         """`own` is the team's folder of templates, and `name` the kind's template, such as "brief"."""
         self._own, self._name = own, name
@@ -57,7 +57,7 @@ class Layout:
     def files(self, manuscript: Manuscript, formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
         markdown = self.markdown(manuscript)
         blocks, warning = parse(markdown), DRAFT_MARK if manuscript.draft else ""
-        first = next((block.spans for block in blocks if isinstance(block, Heading)), [])
+        first = next((block.spans for block in blocks if isinstance(block, HeadingBlock)), [])
         title = "".join(span.text for span in first)
         if "md" in formats:
             marked = f"> **{warning}**\n\n" * bool(warning) + without_charts(markdown)

@@ -23,11 +23,11 @@ from rivalbrief.report.documents.blocks import (
     Block,
     Chart,
     ChartBar,
-    Heading,
+    HeadingBlock,
     Paragraph,
     Picture,
     Span,
-    Table,
+    TableBlock,
 )
 
 ACCENT, FAINT, SOFT, ALARM, RULE = "17497C", "B6C2CF", "5A5E66", "9D2F1D", "E0DDD5"
@@ -46,11 +46,11 @@ class WordWriter:
         before = set(body)
         for block in blocks:
             match block:
-                case Heading():
+                case HeadingBlock():
                     self._heading(block)
                 case Paragraph():
                     self._paragraph(block)
-                case Table():
+                case TableBlock():
                     self._table(block)
                 case Chart():
                     self._chart(block)
@@ -70,7 +70,7 @@ class WordWriter:
         paragraph._p.style = self._styles.get(name)
         return paragraph, name in self._styles
 
-    def _heading(self, heading: Heading) -> None:
+    def _heading(self, heading: HeadingBlock) -> None:
         paragraph, styled = self._styled(f"heading {heading.level}" if heading.level else "title")
         runs = self._runs(paragraph, heading.spans)
         if not styled:
@@ -117,7 +117,7 @@ class WordWriter:
         if shape.width > WIDEST_PICTURE:
             shape.width, shape.height = WIDEST_PICTURE, Emu(shape.height * WIDEST_PICTURE // shape.width)
 
-    def _table(self, block: Table) -> None:
+    def _table(self, block: TableBlock) -> None:
         table = self._document.add_table(len(block.rows), len(block.rows[0]))
         table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
         for number, (row, cells) in enumerate(zip(table.rows, block.rows, strict=True)):

@@ -15,7 +15,7 @@ from docx.oxml.xmlchemy import BaseOxmlElement
 from lxml.etree import XMLSyntaxError
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report.documents.blocks import Block, Heading, parse
+from rivalbrief.report.documents.blocks import Block, HeadingBlock, parse
 from rivalbrief.report.documents.sections import OutlineEntry, SectionNames, Sections
 from rivalbrief.report.documents.word import WordWriter
 
@@ -88,7 +88,8 @@ class WordTemplate:
     def append(self, blocks: Iterable[Block]) -> None:
         """Markdown's first-level heading is Word's title."""
         self._writer.write(
-            replace(block, level=block.level - 1) if isinstance(block, Heading) else block for block in blocks
+            replace(block, level=block.level - 1) if isinstance(block, HeadingBlock) else block
+            for block in blocks
         )
 
     def saved(self, title: str, day: date, warning: str) -> bytes:

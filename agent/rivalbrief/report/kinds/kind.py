@@ -15,7 +15,7 @@ Context = dict[str, object]
 DATED = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
-class Page(NamedTuple):
+class ReportPage(NamedTuple):
     path: str
     template: str
     context: Context
@@ -50,7 +50,7 @@ class Kind:
     cover: Callable[[Report], Cover]
     extra_sections: str = ""
     """NAME.md.j2 holds sections that are printed only where a team's own template names them."""
-    pages: Callable[[Presenter, Context], Iterable[Page]] = lambda show, context: ()
+    pages: Callable[[Presenter, Context], Iterable[ReportPage]] = lambda show, context: ()
     """Further HTML pages, given the context of the main one."""
     samples: Callable[[Report], Iterable[Report]] = lambda weekly: ()
     """Reports to try a team's templates on, made from a busy weekly one."""

@@ -6,14 +6,14 @@ from pathlib import PurePosixPath
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report import charts, formatting, gaps, patterns, series, views
 from rivalbrief.report.kinds import dossier
-from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, Page
+from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, ReportPage
 from rivalbrief.report.presenter import Presenter, omission, query
-from rivalbrief.report.selection import Material, edit, one_per_story
+from rivalbrief.report.selection import BriefMaterial, edit, one_per_story
 
 CITED_PER_PATTERN = 3
 
 
-def material(show: Presenter) -> Material:
+def material(show: Presenter) -> BriefMaterial:
     report = show.report
 
     def prominence(competitor: CompetitorReport) -> tuple[int, float, bool]:
@@ -27,7 +27,7 @@ def material(show: Presenter) -> Material:
     moves = [show.move(event) for event in report.events]
     is_ranked = report.top or any(event.story for event in report.events)
     by_id = {move.id: move for move in moves}
-    return Material(
+    return BriefMaterial(
         rivals=[show.rival(each) for each in competitors],
         moves=moves,
         numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
@@ -107,14 +107,16 @@ def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:
     }
 
 
-def pages(show: Presenter, shared: Context) -> Iterator[Page]:
+def pages(show: Presenter, shared: Context) -> Iterator[ReportPage]:
     for name in ("events.html", "coverage.html"):
-        yield Page(name, name, shared)
+        yield ReportPage(name, name, shared)
     if show.about.prices:
-        yield Page("prices.html", "prices.html", shared)
+        yield ReportPage("prices.html", "prices.html", shared)
     below = show.seen_from("../")
     for competitor in show.report.competitors:
-        yield Page(f"dossiers/{competitor.slug}.html", "dossier.html", dossier.context(below, competitor))
+        yield ReportPage(
+            f"dossiers/{competitor.slug}.html", "dossier.html", dossier.context(below, competitor)
+        )
 
 
 def cover(report: Report) -> Cover:
