@@ -55,7 +55,10 @@ def battlecard(
         report, documents = _card(services, competitor, outcome, articles, plan.as_of, audience)
         report = _with_tactics(report, services, review=True)
         warnings += [*report.warnings, *services.warnings()]
-    changes = {"warnings": tuple(map(workspace.redact, warnings)), "usage": services.budget.usage()}
+    changes = {
+        "warnings": tuple(dict.fromkeys(map(workspace.redact, warnings))),
+        "usage": services.budget.usage(),
+    }
     report = report.model_copy(update=changes)
     return report.model_copy(update={"folder": publish(workspace, report, documents, safe_trace(services))})
 
@@ -192,4 +195,5 @@ def _with_tactics(report: Report, services: Services, review: bool) -> Report:
         warning = services.workspace.redact(f"The model gave no advice: {error}.")
         return report.model_copy(update={"warnings": (warning,)})
     card = card.model_copy(update={"tactics": tuple(advice)})
-    return report.model_copy(update={"battlecard": card, "withheld": (*report.withheld, *withheld)})
+    changes = {"withheld": (*report.withheld, *withheld), "warnings": tuple(services.verifier.warnings)}
+    return report.model_copy(update={"battlecard": card, **changes})

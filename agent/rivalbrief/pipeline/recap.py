@@ -89,6 +89,7 @@ def _with_directions(report: Report, review: Recap, services: Services) -> Repor
             found, withheld = directions(report, model, services.verifier)
             review = review.model_copy(update={"directions": tuple(found)})
             changes["withheld"] = (*report.withheld, *withheld)
+            changes["warnings"] = tuple(dict.fromkeys([*report.warnings, *services.verifier.warnings]))
         except (ServiceError, BudgetError) as error:
             warning = services.workspace.redact(f"The model gave no rival's direction: {error}.")
             changes["warnings"] = (*report.warnings, warning)

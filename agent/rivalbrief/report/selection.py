@@ -164,7 +164,7 @@ def edit(material: BriefMaterial) -> Edition:
 
 
 def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
-    """The weightiest moves: nothing minor, no story twice, and not all of one rival."""
+    """The top moves of a report that was stored without `top`, as they were chosen when it was written."""
     chosen: list[views.Move] = []
     for move in moves:
         crowding = sum(each.competitor == move.competitor for each in chosen) >= TOP_PER_RIVAL
