@@ -70,14 +70,10 @@ class Jobs(Source):
                 postings = fetch_postings(self._fetcher, competitor.jobs, shown)
                 self._empty += [] if postings else [shown]
                 postings = _open_on(day, postings)
-                if (
-                    postings
-                    and day < date.today()
-                    and [each.seen for each in history.looks] == [date.today()]
-                ):
-                    history = (
-                        BoardHistory()
-                    )  # a first look today, as by `doctor`, must not block an earlier start
+                # A first look made today, as by `doctor`, gives way to an earlier start.
+                only_today = [each.seen for each in history.looks] == [date.today()]
+                if postings and only_today and day < date.today():
+                    history = BoardHistory()
                 # A board cannot be fetched as it once was, so a look as of an earlier day changes nothing.
                 if postings and all(each.seen <= day for each in history.looks):
                     history = _with_move(history.after(postings, day), postings, competitor, day)

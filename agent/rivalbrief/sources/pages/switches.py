@@ -46,17 +46,15 @@ def mark_billing(tree: Any, prices: list[Any]) -> None:
     if not OPPOSITE.keys() <= set(controls.values()):
         controls = {}
     panes = {pane: kind for control, kind in controls.items() for pane in _panes(tree, control)}
-    hints = {
-        price: next(
-            filter(None, (panes.get(each) or _hint(each) for each in (price, *price.iterancestors()))), ""
-        )
-        for price in prices
-    }
+
+    def position(price: Any) -> str:
+        found = (panes.get(each) or _hint(each) for each in (price, *price.iterancestors()))
+        return next(filter(None, found), "")
+
+    hints = {price: position(price) for price in prices}
     if not OPPOSITE.keys() <= set(hints.values()):
         selected = {kind for control, kind in controls.items() if _is_selected(control)}
-        hints = {
-            price: kind for price in filter(_is_by_month, prices) for kind in selected if len(selected) == 1
-        }
+        hints = dict.fromkeys(filter(_is_by_month, prices), selected.pop()) if len(selected) == 1 else {}
     for price, hint in hints.items():
         price.set(BILLING, hint)
 
