@@ -97,10 +97,11 @@ def test_a_shared_deal_takes_one_place_and_being_bought_outranks_a_small_purchas
         ),
     )
     report = team.run()
-    by_number = {int(each.evidence[0].url[-1]): each for each in report.events}
-    assert by_number[0].story == by_number[1].story
-    assert len({by_number[0].id, by_number[1].id} & {*report.top}) == 1
-    assert report.top[0] == by_number[3].id
+    [deal] = of(report, "Braxtel").events
+    shared = [each for each in report.events if each.story == deal.story]
+    assert sorted(each.competitor for each in shared) == ["Braxtel", "Quillon"]
+    assert len(report.top) == 3 and len({each.id for each in shared} & {*report.top}) == 1
+    assert report.top[0] == report.events[0].id and "Orbitex" in report.events[0].headline
 
 
 def test_an_ipo_filing_leads_from_its_title_alone(team):
