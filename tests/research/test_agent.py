@@ -82,7 +82,7 @@ def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article
 
 def test_a_quiet_competitor_below_tier_one_costs_no_call(team, model):
     team.watch("Northwind,1", "Contoso,2", "Fabrikam,3")
-    team.archive(article(FUNDING, "2025-01-01"))
+    team.archive(article(FUNDING, "2025-01-01"), article("Rain is due on Friday.", title="The weather"))
     assert statuses(team.run()) == ["quiet"] * 3
     assert {call.competitor for call in model.calls} == {"Northwind"}
 

@@ -88,9 +88,9 @@ def test_a_dead_source_is_a_gap_beside_the_results(stocked, web):
 
 
 def test_a_shortlist_past_its_limit_says_so(stocked, model):
-    stocked.set(research__max_articles=2, research__order="fixed")
+    stocked.set(research__max_articles=1, research__order="fixed")
     assert "research.max_articles" in of(stocked.run()).remarks[0]
-    assert [call.competitor for call in model.calls].count("Northwind") == 2
+    assert [call.competitor for call in model.calls].count("Northwind") == 1
 
 
 def test_only_what_the_filters_leave_is_embedded(stocked):

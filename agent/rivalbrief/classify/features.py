@@ -108,7 +108,9 @@ def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ..
     if is_headed_by(competitor, document) and len(document.text) < LONG_READ:
         return ()
     end, text = story_end(document.text), document.text
-    places = [each.start - body for each in mentions if 0 <= each.start - body < end]
+    # A short form that is an ordinary word names the company only beside its full name.
+    named = [each for each in mentions if each.spelling.standalone]
+    places = [each.start - body for each in named if 0 <= each.start - body < end]
     varied = sorted({text[at : at + 40]: at for at in places}.values())
     spans = [sentence_at(text, at) for at in varied[: MOST_LATER // 2] + varied[-MOST_LATER // 2 :]]
     return tuple(dict.fromkeys(text[start:stop] for start, stop in spans))

@@ -31,6 +31,8 @@ REASONS = {
     "development": "Reads as comment, advice, promotion or routine, rather than a new move.",
 }
 HOPELESS = 0.12  # by its words alone; such an article is not worth embedding
+LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
+WORTH_A_LOOK = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
 CLOSE = (0.55, 0.65, 0.75)  # cosines at which other sites' articles are counted
 NEARBY_DAYS = 2
 MOST_SITES = 4
@@ -127,4 +129,7 @@ def _settled(competitor: Competitor, document: Document, whole: Relevance) -> Re
     if document.change:
         return Relevance(probability=1, type=document.change.type, weight=whole.weight)
     later = (assess_sentence(competitor, each) for each in later_sentences(competitor, document))
-    return max([whole, *later], key=lambda each: each.probability)
+    best = max(later, key=lambda each: each.probability, default=whole)
+    if best is not whole and best.probability < LATER_NEWS:
+        best = best.model_copy(update={"probability": min(best.probability, WORTH_A_LOOK)})
+    return max(whole, best, key=lambda each: each.probability)

@@ -98,7 +98,8 @@ class SameStory:
         if not self._embedder or not texts:
             return word_vectors(words)
         self._embed(texts)
-        return np.hstack([word_vectors(words), [self._vectors[text] for text in texts]]) / math.sqrt(2)
+        joined: Vectors = np.hstack([word_vectors(words), [self._vectors[text] for text in texts]])
+        return joined / math.sqrt(2)
 
     def _embed(self, texts: Iterable[str]) -> None:
         if self._embedder and (missing := [text for text in texts if text not in self._vectors]):

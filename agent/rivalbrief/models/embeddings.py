@@ -106,7 +106,7 @@ class ServerEmbedder:
             rows = sorted(response.raise_for_status().json()["data"], key=lambda row: row.get("index", 0))
             vectors = np.array([row["embedding"] for row in rows], dtype=np.float32)
             if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
-                raise ValueError("not one vector for each text")
+                raise TypeError("not one vector for each text")
         except Exception as error:
             raise service_error(f"the embeddings server at {self._url}", error) from error
         return vectors

@@ -47,7 +47,7 @@ def skipped_reasons(
 ) -> dict[str, str]:
     """An article that was not read shares the fate of those of its story that were."""
     citing = {each.document: event for event in reversed(events) for each in event.quotes}
-    skipped = {}
+    skipped: dict[str, str] = {}
     for story in shortlist.stories:
         if not story.reading:
             reason = NO_ROOM

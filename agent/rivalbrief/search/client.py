@@ -29,9 +29,7 @@ class SourceClient:
         self._breakers = {source.name: Breaker(settings.limits) for source in sources}
         self._filters = settings.research.include_domains, settings.research.exclude_domains
 
-    def ask(
-        self, source: Source, scope: Scope, query: str, budget: CompetitorBudget
-    ) -> tuple[Results, bool]:
+    def ask(self, source: Source, scope: Scope, query: str, budget: CompetitorBudget) -> tuple[Results, bool]:
         """The source's answer, and whether it was paid for earlier."""
         if not source.web_search:
             return source.search(scope.competitor, query, scope.reach), False

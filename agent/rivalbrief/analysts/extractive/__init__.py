@@ -4,14 +4,13 @@ from rivalbrief.analysts.extractive.quotes import details, headline_for, is_quot
 from rivalbrief.classify.event_type import stage_of, type_and_weight
 from rivalbrief.classify.features import article_features, is_headed_by, later_sentences
 from rivalbrief.classify.linear import if_fitted_with
-from rivalbrief.classify.relevance import assess_sentence
+from rivalbrief.classify.relevance import LATER_NEWS, assess_sentence
 from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.text.articles import headline_of
 from rivalbrief.verify.verbatim import is_verbatim
 
-LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
 DETAIL_WEIGHT = 1.0
 
 
