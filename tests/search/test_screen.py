@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rivalbrief.classify.features import later_sentences
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.search.screen import Screen
 from tests.support.reading import analyst, article, embedder, with_and_without_embeddings
@@ -303,3 +304,9 @@ def test_any_text_is_judged_and_quoted_exactly(name, title, text):
     for finding in analyst(False).read(competitor, document):
         assert finding.quote in document.content
         assert finding.headline in document.content
+
+
+def test_a_short_form_that_is_an_ordinary_word_carries_no_sentence_of_a_round_up():
+    miner = Competitor(name="Copper Ridge Metals", description="Mine developer")
+    text = f"{FILLER}Copper has raised its price to $9,000 a tonne. Copper Ridge Metals holds claims there."
+    assert "Copper has raised" not in " ".join(later_sentences(miner, article("Gold climbs again", text)))

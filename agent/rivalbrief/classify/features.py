@@ -116,7 +116,8 @@ def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ..
     return tuple(dict.fromkeys(text[start:stop] for start, stop in spans))
 
 
-def tokens(text: str) -> list[str]:
+@lru_cache(2_000)
+def tokens(text: str) -> Sequence[str]:
     """Stems and some punctuation. A sum of money leaves its magnitude, and another number its shape."""
     for quantity in reversed(find_quantities(text) if re.search(r"\d", text) else []):
         if quantity.kind == "money":

@@ -50,9 +50,7 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
         )
         require_news(services)
         [assignment] = plan.assignments
-        if context.audience == "external":
-            public = assignment.memory.public(services.sources.keeps_internal)
-            assignment = assignment.model_copy(update={"memory": public})
+        assignment = assignment.for_its_audience(services.sources.keeps_internal)
         context.begin(ResearchState(services, assignment))
         search_first(context.research)
 

@@ -1,10 +1,12 @@
 """What goes into one competitor's research and what comes out. Both are plain, serialisable values."""
 
+from collections.abc import Callable
 from datetime import date, timedelta
+from typing import Self
 
 from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.memory import Memory
-from rivalbrief.domain.news import Document, Withheld
+from rivalbrief.domain.news import Document, Evidence, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.search.scope import Scope
@@ -20,6 +22,12 @@ class Assignment(Frozen):
     question: str = ""
     since: date | None = None
     """`--since`, which limits the question too."""
+
+    def for_its_audience(self, now_internal: Callable[[Evidence], bool]) -> Self:
+        """An external one remembers only what is public."""
+        if self.audience == "internal":
+            return self
+        return self.model_copy(update={"memory": self.memory.public(now_internal)})
 
     def scope(self, late_days: int) -> Scope:
         if self.on_demand or self.audience == "external":

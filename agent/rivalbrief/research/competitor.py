@@ -25,9 +25,7 @@ from rivalbrief.verify.injection import prompt_line
 
 def research(services: Services, assignment: Assignment) -> Outcome:
     """Never raises: whatever goes wrong is this competitor's gap and nobody else's."""
-    if assignment.audience == "external":
-        public = assignment.memory.public(services.sources.keeps_internal)
-        assignment = assignment.model_copy(update={"memory": public})
+    assignment = assignment.for_its_audience(services.sources.keeps_internal)
     try:
         if not services.sources.cover(assignment.competitor):
             raise InputError("no source covers it. Give it a feed, or add a source for all competitors.")

@@ -1,5 +1,6 @@
 """Which site an address belongs to."""
 
+from functools import lru_cache
 from urllib.parse import parse_qsl, urlsplit
 
 TARGETS = {
@@ -18,6 +19,7 @@ TARGETS = {
 MOST_WRAPPINGS = 3
 
 
+@lru_cache(50_000)
 def host_of(address: str) -> str:
     """In lower case, without "www.". Empty for what is no web address, such as a file's path."""
     try:
