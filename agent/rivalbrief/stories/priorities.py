@@ -13,7 +13,7 @@ from rivalbrief.text.words import content_words, stem
 TYPES = {frozenset([stem(kind)]): kind for kind in get_args(EventType)}
 # A text's cosine to a priority counts from its mean cosine to these, whichever model embeds it.
 UNRELATED = ("gardening", "opera", "volcanoes", "chess", "knitting", "ancient history")
-CLOSE = 0.72  # on the scale of `cosine_scale`
+CLOSE = 0.78  # on the scale of `cosine_scale`
 
 
 def touched(
