@@ -25,7 +25,7 @@ from rivalbrief.models.protocols import Embedder
 from rivalbrief.research.question import matching
 from rivalbrief.research.question.candidates import Candidate, Text, article_candidates, likely_articles
 from rivalbrief.research.question.matching import Features, chance
-from rivalbrief.research.question.parse import Question, parse_question
+from rivalbrief.research.question.parse import ParsedQuestion, parse_question
 from rivalbrief.workspace.folder import Workspace
 
 FOLDS = 5
@@ -34,7 +34,7 @@ CAUTION = 0.8  # taken off the bias: something unrelated is worse than no answer
 
 class Example(NamedTuple):
     number: int
-    question: Question
+    question: ParsedQuestion
     answerable: bool
     candidate: Candidate
     features: Features

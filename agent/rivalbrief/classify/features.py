@@ -117,7 +117,7 @@ def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ..
 
 
 @lru_cache(2_000)
-def tokens(text: str) -> Sequence[str]:
+def tokens(text: str) -> list[str]:
     """Stems and some punctuation. A sum of money leaves its magnitude, and another number its shape."""
     for quantity in reversed(find_quantities(text) if re.search(r"\d", text) else []):
         if quantity.kind == "money":

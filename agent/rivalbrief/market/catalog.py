@@ -44,7 +44,7 @@ class Catalog(BaseModel):
     """Of the file of facts that belongs to it."""
 
 
-class Fact(NamedTuple):
+class Observation(NamedTuple):
     """One cell of an export."""
 
     table: str

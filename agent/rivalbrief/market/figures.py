@@ -8,7 +8,7 @@ from datetime import date
 from typing import Literal, NamedTuple, TypeVar
 
 from rivalbrief.domain.market import UNDATED, Change, Figure
-from rivalbrief.market.catalog import Fact
+from rivalbrief.market.catalog import Observation
 from rivalbrief.market.ingest.staging import SAME
 from rivalbrief.market.ingest.vocabulary import HEADLINES, family, is_ratio, key
 from rivalbrief.text.periods import LENGTHS, Period, calendar_period
@@ -23,15 +23,15 @@ MOST_CONFLICTS = 5
 class DataPoint(NamedTuple):
     """The fact that stands for a period, and those that disagree with it."""
 
-    fact: Fact
-    rivals: list[Fact]
+    fact: Observation
+    rivals: list[Observation]
 
     @property
     def end(self) -> date:
         return self.fact.period.end if self.fact.period else date.min
 
 
-def by_metric(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
+def by_metric(facts: Sequence[Observation]) -> dict[str, list[Observation]]:
     """Facts under one name across files. Two columns of one table are never the same metric."""
     best: dict[tuple[str, str], str] = {}
     columns = dict.fromkeys((fact.table, fact.metric) for fact in facts)
@@ -46,7 +46,7 @@ def by_metric(facts: Sequence[Fact]) -> dict[str, list[Fact]]:
     return _grouped(facts, lambda fact: names[fact.table, fact.metric])
 
 
-def find_metric(metrics: dict[str, list[Fact]], wanted: str) -> str | None:
+def find_metric(metrics: dict[str, list[Observation]], wanted: str) -> str | None:
     """The metric with exactly this name, or another name for the same thing, or its twelve-month sum."""
     exact = (
         name for name, facts in metrics.items() if key(facts[0].metric).removesuffix(" %") == key(wanted)
@@ -60,17 +60,17 @@ def find_metric(metrics: dict[str, list[Fact]], wanted: str) -> str | None:
     return next(exact, usual if usual in metrics else next(trailing, None))
 
 
-def headline_metrics(metrics: dict[str, list[Fact]], chosen: Sequence[str]) -> list[str]:
+def headline_metrics(metrics: dict[str, list[Observation]], chosen: Sequence[str]) -> list[str]:
     if chosen:
         return list(dict.fromkeys(filter(None, (find_metric(metrics, name) for name in chosen))))
     return [name for name in HEADLINES if name in metrics][:3] or list(metrics)[:2]
 
 
-def points(facts: Sequence[Fact]) -> list[DataPoint]:
+def points(facts: Sequence[Observation]) -> list[DataPoint]:
     """One metric's points, newest first. Of facts that disagree, the first stands: none is ever averaged."""
     periods: dict[Hashable, Hashable] = {}
 
-    def identity(fact: Fact) -> Hashable:
+    def identity(fact: Observation) -> Hashable:
         """One file's "2024 Q2", ending on 30 March, is another's quarter to 31 March."""
         if (period := fact.period) is None:
             return None
@@ -86,7 +86,7 @@ def points(facts: Sequence[Fact]) -> list[DataPoint]:
     return sorted(found, key=lambda point: point.end, reverse=True)
 
 
-def _by_currency(facts: Sequence[Fact]) -> Iterator[DataPoint]:
+def _by_currency(facts: Sequence[Observation]) -> Iterator[DataPoint]:
     """One period's points. A value with no currency is held against the first that has one."""
     stated = next((fact.currency for fact in facts if fact.currency), None)
     for first, *others in _grouped(facts, lambda fact: fact.currency or stated).values():
@@ -161,7 +161,7 @@ def _apart(later: Period, earlier: Period, months: int) -> bool:
     return miss <= slack and bool(later.known_end and earlier.known_end)
 
 
-def _grouped(facts: Iterable[Fact], name: Callable[[Fact], K]) -> dict[K, list[Fact]]:
+def _grouped(facts: Iterable[Observation], name: Callable[[Observation], K]) -> dict[K, list[Observation]]:
     groups = defaultdict(list)
     for fact in facts:
         groups[name(fact)].append(fact)

@@ -14,7 +14,7 @@ from rivalbrief.domain.market import Figure, QueryResult
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import figures as series
 from rivalbrief.market.cache import Export
-from rivalbrief.market.catalog import Fact, TableSummary
+from rivalbrief.market.catalog import Observation, TableSummary
 from rivalbrief.market.company_match import Directory
 from rivalbrief.market.figures import DataPoint
 from rivalbrief.market.paging import metric_list, page_text
@@ -186,7 +186,7 @@ class Market:
                     'Add a column "Period end" or "Publish date".'
                 )
 
-    def _metrics(self, competitor: Competitor, before: date | None) -> dict[str, list[Fact]]:
+    def _metrics(self, competitor: Competitor, before: date | None) -> dict[str, list[Observation]]:
         """The competitor's facts by metric. The last published comes first, then the newest export's."""
         rows = []
         for entry in self.directory.match(competitor).entries:
@@ -202,7 +202,7 @@ class Market:
         ):
             export, catalog = self._exports[at], self._exports[at].catalog
             named = catalog.metrics[metric], catalog.periods[period], value, catalog.currencies[currency]
-            facts.append(Fact(catalog.readings[reading].where, line, *named, export.saved))
+            facts.append(Observation(catalog.readings[reading].where, line, *named, export.saved))
         return series.by_metric(facts)
 
     def _figures(

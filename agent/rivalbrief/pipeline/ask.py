@@ -12,7 +12,7 @@ from rivalbrief.pipeline.period import research_period
 from rivalbrief.pipeline.request import DAY, LONGEST_QUESTION, Request
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.question import answer
-from rivalbrief.research.question.parse import Question, parse_question
+from rivalbrief.research.question.parse import ParsedQuestion, parse_question
 from rivalbrief.research.question.search import MOST_SEARCHED_LIVE
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.research.told import told_events
@@ -76,7 +76,7 @@ def ask(
     return found.model_copy(update=changes)
 
 
-def _lately(question: Question, services: Services) -> Question:
+def _lately(question: ParsedQuestion, services: Services) -> ParsedQuestion:
     """ "What is new?" reaches back from the newest article, not to the start of time."""
     if question.dated:
         return question
@@ -95,7 +95,7 @@ def _without_model(services: Services, live: bool) -> Services:
     return replace(services.with_sources(stored), sources=replace(services.sources, news=[*stored]))
 
 
-def _misspelt(question: Question, watchlist: Watchlist) -> list[str]:
+def _misspelt(question: ParsedQuestion, watchlist: Watchlist) -> list[str]:
     names = [word for word in question.specifics if word[0].isupper() and not question.named]
     return [
         f"{name} is not on the watchlist. Did you mean {' or '.join(close)}?"

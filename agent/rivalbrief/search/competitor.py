@@ -47,7 +47,7 @@ class Found:
     repeated: bool = False
 
 
-class Answer(NamedTuple):
+class SourceAnswer(NamedTuple):
     """One source's, before it is screened."""
 
     results: Results
@@ -161,7 +161,7 @@ class CompetitorSearch:
                 )
             return found
 
-    def _ask(self, source: Source, query: str, author: Author) -> Answer:
+    def _ask(self, source: Source, query: str, author: Author) -> SourceAnswer:
         started = time.monotonic()
         window = self.scope.web_reach if source.web_search else self.scope.reach
         try:
@@ -169,7 +169,7 @@ class CompetitorSearch:
         except Exception as error:  # even a bug in an outside source is that source's gap alone
             cause, fault = explain(error), getattr(error, "fault", None)
             step = self._step(author, source.name, query, status="failed", error=cause, fault=fault)
-            return Answer(Results(gaps=[f"{source.name} was not searched: {cause}"]), window, step)
+            return SourceAnswer(Results(gaps=[f"{source.name} was not searched: {cause}"]), window, step)
         self._unreached[source.name] = results.unreached
         step = self._step(
             author,
@@ -181,11 +181,11 @@ class CompetitorSearch:
             cached=cached,
             seconds=round(time.monotonic() - started, 3),
         )
-        return Answer(results, window, step)
+        return SourceAnswer(results, window, step)
 
-    def _screened(self, answers: Sequence[Answer], follow_up: bool) -> tuple[Found, list[Retrieval]]:
+    def _screened(self, answers: Sequence[SourceAnswer], follow_up: bool) -> tuple[Found, list[Retrieval]]:
         """Every source's articles are judged together, and each source's step says what became of its own."""
-        origins: dict[str, tuple[Document, Answer]] = {}
+        origins: dict[str, tuple[Document, SourceAnswer]] = {}
         for answer in answers:
             for document in answer.results.documents:
                 if not self.scope.hides(document):

@@ -14,7 +14,7 @@ from rivalbrief.store.files import team_files
 from rivalbrief.text.crm import may_hold_deals, read_deals
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.decoding import decode
-from rivalbrief.text.documents import DOCUMENTS, LARGEST_DOCUMENT, Section, read_document, save_as
+from rivalbrief.text.documents import DOCUMENTS, LARGEST_DOCUMENT, DocumentSection, read_document, save_as
 from rivalbrief.text.documents.section import markdown_sections
 from rivalbrief.text.documents.slack import MOST_FILES, is_directory, is_slack, read_slack
 from rivalbrief.text.files import MEGABYTE, check_size, read_bytes, suffix_of, unzip
@@ -33,7 +33,7 @@ STATED_DATE = re.compile(r"^\W*(?:date|updated)\W+(\d{4}-\d\d-\d\d)", re.IGNOREC
 class NoteFile:
     name: str
     """Its path in the workspace, which goes on inside a zip archive."""
-    sections: list[Section]
+    sections: list[DocumentSection]
     written: date | None
     source: str = ""
     """The whole of a file that is plain text."""
@@ -118,7 +118,9 @@ class Material:
             self.notes.append(NoteFile(where, read_slack(text, where), None))
         elif not is_directory(text, where):
             text = plain_text(text) if suffix_of(where) in PAGES else text
-            sections = markdown_sections(text) if suffix_of(where) in MARKDOWN else [Section(text.strip())]
+            sections = (
+                markdown_sections(text) if suffix_of(where) in MARKDOWN else [DocumentSection(text.strip())]
+            )
             stated = STATED_DATE.search(text[:500])
             written = date_in_name(stated[1] if stated else where)
             self.notes.append(NoteFile(where, sections, written, text))

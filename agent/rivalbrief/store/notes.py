@@ -16,7 +16,7 @@ from rivalbrief.domain.report import Note
 from rivalbrief.domain.scope import Audience, Competitor, is_internal, slugify
 from rivalbrief.store.material import Material, NoteFile
 from rivalbrief.text.decoding import read_text
-from rivalbrief.text.documents import Section
+from rivalbrief.text.documents import DocumentSection
 from rivalbrief.text.files import is_hidden
 from rivalbrief.text.names import name_key, spellings
 from rivalbrief.workspace.folder import Workspace
@@ -101,7 +101,7 @@ class Notes:
                 kept.append(deal)
         return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
 
-    def _sections(self, file: NoteFile, competitor: Competitor) -> list[Section]:
+    def _sections(self, file: NoteFile, competitor: Competitor) -> list[DocumentSection]:
         named = _naming(competitor).pattern.search
         has_name = _naming(competitor).may_be_in(file)
         return [
@@ -111,7 +111,7 @@ class Notes:
             and (not each.standalone or (has_name and (named(each.text) or named(each.title))))
         ]
 
-    def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[Section, Note]]:
+    def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[DocumentSection, Note]]:
         named = _naming(competitor).pattern.search
         whole_file = any(slug in file.slug for slug in _naming(competitor).slugs)
         if not (whole_file or _naming(competitor).may_be_in(file)):
@@ -182,7 +182,7 @@ def _naming(competitor: Competitor) -> Naming:
     )
 
 
-def _labelled(section: Section) -> str:
+def _labelled(section: DocumentSection) -> str:
     label = ", ".join(filter(None, [section.place, str(section.sent or "")]))
     return "\n".join(filter(None, [label and f"[{label}]", section.title, section.text]))
 

@@ -21,7 +21,7 @@ from rivalbrief.workspace.watchlist_cells import (
     read_tier,
     split_names,
 )
-from rivalbrief.workspace.watchlist_layout import FOOTER, Layout, read_layout
+from rivalbrief.workspace.watchlist_layout import FOOTER, WatchlistLayout, read_layout
 
 FILE_NAMES = [f"competitors.{suffix}" for suffix in ("csv", "xlsx", "tsv", "txt", "xls", "ods", "csv.txt")]
 MAX_COMPETITORS = 50_000
@@ -89,7 +89,7 @@ def load_watchlist(root: Path, encodings: Mapping[str, str] | None = None) -> Wa
     return Watchlist(path, tuple(competitors.values()), tuple(dict.fromkeys(warnings)))
 
 
-def competitors_in(layout: Layout | None, warnings: list[str]) -> dict[int, Competitor]:
+def competitors_in(layout: WatchlistLayout | None, warnings: list[str]) -> dict[int, Competitor]:
     """By the number of the row."""
     if layout is None:
         return {}

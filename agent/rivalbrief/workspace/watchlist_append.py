@@ -15,7 +15,7 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.text.decoding import guess_encoding, named_encoding
 from rivalbrief.text.names import without_accents
 from rivalbrief.workspace.watchlist import FILE_NAMES, competitors_in, watchlist_files
-from rivalbrief.workspace.watchlist_layout import HEADINGS, Layout, read_layout
+from rivalbrief.workspace.watchlist_layout import HEADINGS, WatchlistLayout, read_layout
 from rivalbrief.workspace.watchlist_sheet import with_cells
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -87,7 +87,9 @@ def _read(path: Path, encoding: str | None) -> list[Competitor]:
     return list(competitors_in(read_layout(path, encoding, []), []).values())
 
 
-def _extended(path: Path, layout: Layout, competitors: Sequence[Competitor], encoding: str | None) -> bytes:
+def _extended(
+    path: Path, layout: WatchlistLayout, competitors: Sequence[Competitor], encoding: str | None
+) -> bytes:
     """The file with these rows, and with a heading for each column that they need and it lacks."""
     records = [cells_of(each) for each in competitors]
     columns = layout.columns or {"name": 0}
@@ -112,7 +114,12 @@ def _extended(path: Path, layout: Layout, competitors: Sequence[Competitor], enc
 
 
 def _extended_text(
-    data: bytes, layout: Layout, headings: list[str], rows: list[list[str]], encoding: str | None, usual: str
+    data: bytes,
+    layout: WatchlistLayout,
+    headings: list[str],
+    rows: list[list[str]],
+    encoding: str | None,
+    usual: str,
 ) -> bytes:
     """`usual` is the separator for a plain list that becomes a table."""
     mark = next((each for each in MARKS if data.startswith(each)), b"")

@@ -31,7 +31,7 @@ SIGN_OFF = re.compile(
 TITLE = re.compile(r"\b(?:competitors|competition|companies|rivals|peers|watchlist|list)\b")
 
 
-class Layout(NamedTuple):
+class WatchlistLayout(NamedTuple):
     table: Table
     headed: bool
     columns: dict[str, int]
@@ -65,7 +65,7 @@ def _is_title(row: Row) -> bool:
     return bool(text.startswith("#") or TITLE.search(text) or FOOTER.fullmatch(text))
 
 
-def read_layout(path: Path, encoding: str | None, warnings: list[str]) -> Layout | None:
+def read_layout(path: Path, encoding: str | None, warnings: list[str]) -> WatchlistLayout | None:
     """None for an empty file."""
     data = read_bytes(path, path.name, MAX_BYTES)
     tables = list(parse_tables(data, path.name, _is_heading, encoding=encoding, warn=warnings.append))
@@ -90,10 +90,10 @@ def read_layout(path: Path, encoding: str | None, warnings: list[str]) -> Layout
             [row for row in rows if row.cells != table.header.cells], place, table, warnings
         )
         entries = [(row, {field: row.cells[at] for field, at in columns.items()}) for row in body]
-        return Layout(table, True, columns, entries, rows)
+        return WatchlistLayout(table, True, columns, entries, rows)
     lines = [] if table.sheet else decode(data, path.name, encoding, warnings.append).split("\n")
     entries = [(row._replace(fault=""), {"name": _lone_name(row, table, lines)}) for row in rows]
-    return Layout(table, bool(headed), {}, entries, rows)
+    return WatchlistLayout(table, bool(headed), {}, entries, rows)
 
 
 def _above_sign_off(rows: list[Row], place: str, table: Table, warnings: list[str]) -> list[Row]:

@@ -25,7 +25,7 @@ MOST_BACKGROUND = 0.35  # the probability of being background that a detail may 
 MOST_DETAILS = 3
 
 
-class Sentence(NamedTuple):
+class CandidateSentence(NamedTuple):
     text: str
     statement: str
     """With the company's name masked."""
@@ -78,11 +78,11 @@ def _is_label(title: str) -> bool:
     return title.isascii() and len(re.findall(r"[A-Za-z]{2,}|[$]\d", title)) < FEWEST_WORDS
 
 
-def _sentences(competitor: Competitor, document: Document) -> Iterator[Sentence]:
+def _sentences(competitor: Competitor, document: Document) -> Iterator[CandidateSentence]:
     """Those of the opening that may be quoted for this company."""
     subject, body, last = Subject(competitor), len(document.title) + 2, story_end(document.text)
     for start, end in opening_sentences(document.text)[:CANDIDATES]:
         text = document.text[start:end]
         if start < last and is_quotable(text) and subject.is_about(document, (body + start, body + end)):
             statement = masked(text, competitor)
-            yield Sentence(text, statement, role_of(statement))
+            yield CandidateSentence(text, statement, role_of(statement))

@@ -12,7 +12,7 @@ from rivalbrief.domain.scope import Audience
 from rivalbrief.research.question import records, selection
 from rivalbrief.research.question.answerer import research_answer
 from rivalbrief.research.question.candidates import Candidate, Text, note_sentences
-from rivalbrief.research.question.parse import Question, parse_question
+from rivalbrief.research.question.parse import ParsedQuestion, parse_question
 from rivalbrief.research.question.search import QuestionSearch
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
@@ -48,7 +48,7 @@ def answer_question(state: ResearchState, events: Sequence[Event] = ()) -> tuple
 
 def answer(
     services: Services,
-    question: Question,
+    question: ParsedQuestion,
     audience: Audience,
     stories: Sequence[Event],
     documents: Mapping[str, Document],
@@ -103,7 +103,9 @@ def answer(
     return result.model_copy(update=changes), [document for name, document in quoted.items() if name in cited]
 
 
-def _with_records(question: Question, matching: Sequence[Passage], services: Services, live: bool) -> Answer:
+def _with_records(
+    question: ParsedQuestion, matching: Sequence[Passage], services: Services, live: bool
+) -> Answer:
     competitors, gaps = question.named or services.competitors, []
     try:
         prices, changes = records.prices(question, competitors, services.workspace)

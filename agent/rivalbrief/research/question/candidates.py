@@ -11,7 +11,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Note, Passage
 from rivalbrief.domain.scope import Competitor, is_internal
 from rivalbrief.models.protocols import Embedder
-from rivalbrief.research.question.parse import Question, framing
+from rivalbrief.research.question.parse import ParsedQuestion, framing
 from rivalbrief.search.keywords import stems
 from rivalbrief.text.articles import sentence_at
 from rivalbrief.text.markup import one_line
@@ -91,7 +91,7 @@ def note_text(competitor: Competitor, note: Note) -> Text:
 
 
 def likely_articles(
-    question: Question,
+    question: ParsedQuestion,
     articles: Sequence[Text],
     embedder: Embedder | None,
     admits: Callable[[Text], bool] = bool,
@@ -120,7 +120,7 @@ def likely_articles(
     return chosen
 
 
-def article_candidates(question: Question, article: Text) -> list[Candidate]:
+def article_candidates(question: ParsedQuestion, article: Text) -> list[Candidate]:
     """Its opening, and the later sentences that hold most of the question's words."""
     document, asked = article.document, _asked(question)
     title, safe = _safe(document)
@@ -153,7 +153,9 @@ def note_sentences(notes: Sequence[Text]) -> list[Candidate]:
     ]
 
 
-def note_candidates(question: Question, notes: Sequence[Text], embedder: Embedder | None) -> list[Candidate]:
+def note_candidates(
+    question: ParsedQuestion, notes: Sequence[Text], embedder: Embedder | None
+) -> list[Candidate]:
     every = note_sentences(notes)
     if len(every) <= MOST_NOTE_SENTENCES:
         return every
@@ -172,11 +174,11 @@ def cosines(embedder: Embedder, query: str, texts: Sequence[str]) -> list[float]
     return list(map(float, vectors[1:] @ vectors[0]))
 
 
-def _asked(question: Question) -> frozenset[str]:
+def _asked(question: ParsedQuestion) -> frozenset[str]:
     return question.synonyms | set(stems(question.topic)) - framing()
 
 
-def _keyword_scores(question: Question, texts: Sequence[str]) -> list[float]:
+def _keyword_scores(question: ParsedQuestion, texts: Sequence[str]) -> list[float]:
     """The question's words that each text holds, the rarer the weightier, and double near its start."""
     asked = _asked(question)
     # A stem is nearly always the start of its word, and looking for that is a hundred times quicker.

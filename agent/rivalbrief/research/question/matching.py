@@ -17,7 +17,7 @@ from rivalbrief.classify.relevance import Relevance
 from rivalbrief.models.cross_encoder import Reranker
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.research.question.candidates import Candidate, cosines
-from rivalbrief.research.question.parse import Question, examples
+from rivalbrief.research.question.parse import ParsedQuestion, examples
 from rivalbrief.search.keywords import stems
 from rivalbrief.text.mentions import COMPANY, masked
 
@@ -32,7 +32,7 @@ Features = dict[str, float]
 
 
 def features(
-    question: Question,
+    question: ParsedQuestion,
     candidate: Candidate,
     relevance: Relevance | None,
     embedder: Embedder | None,
@@ -71,7 +71,7 @@ def features(
 
 
 def _meaning(
-    question: Question, candidate: Candidate, text: str, exact: Sequence[float], embedder: Embedder
+    question: ParsedQuestion, candidate: Candidate, text: str, exact: Sequence[float], embedder: Embedder
 ) -> Features:
     title = (
         masked(candidate.title, candidate.text.competitor) if candidate.leads and candidate.title else text
@@ -101,7 +101,7 @@ def _meaning(
     }
 
 
-def reranked(question: Question, candidate: Candidate, found: Features, reranker: Reranker) -> Features:
+def reranked(question: ParsedQuestion, candidate: Candidate, found: Features, reranker: Reranker) -> Features:
     def score(wording: str) -> float:
         return float(reranker.logits(wording, candidate.context)[0]) / 5
 
@@ -119,13 +119,13 @@ def _of_type(name: str) -> list[str]:
     return [kind for kind in examples() if kind.partition(".")[0] == name]
 
 
-def worth_reranking(question: Question, chances: Sequence[float]) -> list[int]:
+def worth_reranking(question: ParsedQuestion, chances: Sequence[float]) -> list[int]:
     most = MOST_RERANKED * min(2, len(question.named) or 2)
     return sorted(range(len(chances)), key=chances.__getitem__, reverse=True)[:most]
 
 
 def chances(
-    question: Question,
+    question: ParsedQuestion,
     candidates: Sequence[Candidate],
     relevances: Sequence[Relevance | None],
     embedder: Embedder | None,

@@ -27,7 +27,7 @@ SHARPNESS = 12  # of the softmax over the kinds' similarities
 
 
 @dataclass(frozen=True)
-class Question:
+class ParsedQuestion:
     text: str
     named: tuple[Competitor, ...]
     """The companies that it names. With none, it is about the whole watchlist."""
@@ -75,7 +75,7 @@ def parse_question(
     last_day: date,
     since: date | None = None,
     about: Sequence[Competitor] = (),
-) -> Question:
+) -> ParsedQuestion:
     """`last_day` is the last that is visible. `since` and `about` override the question's own."""
     text = " ".join(text.split())
     days = find_days(text, today) or Days(EARLIEST, last_day)
@@ -93,7 +93,7 @@ def parse_question(
     kind = max(kinds, key=kinds.__getitem__)
     end = days.end + REPORTING if kind == "results" and days.period else days.end
     window = Window(start=since or max(days.start, EARLIEST), end=min(end, last_day))
-    return Question(
+    return ParsedQuestion(
         text, tuple(about) or named, window, days.period, wording, topic, kinds, _specifics(topic, kind)
     )
 

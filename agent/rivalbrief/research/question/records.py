@@ -8,7 +8,7 @@ from rivalbrief.domain.market import Figure
 from rivalbrief.domain.prices import Price, PriceChange
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import Market
-from rivalbrief.research.question.parse import Question, vocabulary
+from rivalbrief.research.question.parse import ParsedQuestion, vocabulary
 from rivalbrief.search.keywords import stems
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
 from rivalbrief.store.notes import Notes
@@ -20,7 +20,7 @@ MOST_FIGURES = MOST_PRICES = 30
 
 
 def figures(
-    question: Question,
+    question: ParsedQuestion,
     competitors: Sequence[Competitor],
     market: Market,
     before: date,
@@ -47,7 +47,7 @@ def figures(
     return found[:MOST_FIGURES]
 
 
-def _of_metric(question: Question, every: Sequence[Figure]) -> list[Figure]:
+def _of_metric(question: ParsedQuestion, every: Sequence[Figure]) -> list[Figure]:
     """Those of the most specific metrics that the question names, if it asks nothing else about them."""
     asked = set(stems(question.topic))
     words = {each.metric: set(stems(each.metric.partition("(")[0])) - {"total"} for each in every}
@@ -58,7 +58,7 @@ def _of_metric(question: Question, every: Sequence[Figure]) -> list[Figure]:
     return [each for each in every if each.metric in chosen]
 
 
-def _in_period(figure: Figure, question: Question) -> bool:
+def _in_period(figure: Figure, question: ParsedQuestion) -> bool:
     if not question.period:
         return not question.dated or (figure.period_end is not None and figure.period_end in question.window)
     try:
@@ -68,7 +68,7 @@ def _in_period(figure: Figure, question: Question) -> bool:
 
 
 def prices(
-    question: Question, competitors: Sequence[Competitor], workspace: Workspace
+    question: ParsedQuestion, competitors: Sequence[Competitor], workspace: Workspace
 ) -> tuple[list[Price], list[PriceChange]]:
     """The plans that are named, or all, as they stood on the last day; and how they changed in those days."""
     asked, end = set(stems(" ".join(question.specifics))), question.window.end
@@ -88,7 +88,7 @@ def prices(
     return listed[:MOST_PRICES], changes[:MOST_PRICES]
 
 
-def deals(question: Question, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
+def deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
     """Our record against each, those that we lose to most first."""
     if question.kind != "deals" or len(question.specifics) > 1:
         return {}

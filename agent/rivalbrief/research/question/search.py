@@ -22,7 +22,7 @@ from rivalbrief.research.question.candidates import (
     passage_candidate,
 )
 from rivalbrief.research.question.matching import chances
-from rivalbrief.research.question.parse import Question
+from rivalbrief.research.question.parse import ParsedQuestion
 from rivalbrief.research.services import Services
 from rivalbrief.search.competitor import LONGEST_QUERY
 from rivalbrief.search.scope import Scope, filter_objection
@@ -45,7 +45,7 @@ class QuestionSearch:
     def __init__(
         self,
         services: Services,
-        question: Question,
+        question: ParsedQuestion,
         audience: Audience,
         known: Iterable[Text],
         budget: CompetitorBudget,
@@ -75,7 +75,7 @@ class QuestionSearch:
             if not note.written or question.window.start <= note.written
         ]
 
-    def hits(self, question: Question) -> list[Hit]:
+    def hits(self, question: ParsedQuestion) -> list[Hit]:
         """The likeliest first."""
         self.queries.append(question.text)
         self._add(self._fetched(question))
@@ -133,7 +133,7 @@ class QuestionSearch:
             if not hidden and not filter_objection(text.document, self._question.window, settings):
                 self._articles.setdefault((text.competitor.name, text.document.id), text)
 
-    def _fetched(self, question: Question) -> Iterator[Text]:
+    def _fetched(self, question: ParsedQuestion) -> Iterator[Text]:
         window = self._question.window
         if not self._question.dated:
             window = Window(start=window.end - LIVE_REACH, end=window.end)
@@ -150,7 +150,7 @@ class QuestionSearch:
                     yield from (Text(competitor, each) for each in results.documents)
 
     def _by_meaning(
-        self, question: Question, articles: Sequence[Text], taken: Sequence[Candidate]
+        self, question: ParsedQuestion, articles: Sequence[Text], taken: Sequence[Candidate]
     ) -> list[Candidate]:
         """The best passage of the likeliest long articles, which may answer in other words."""
         long = [each for each in articles if len(each.document.text) > LONG and question.specifics]

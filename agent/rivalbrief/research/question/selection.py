@@ -10,7 +10,7 @@ from rivalbrief.domain.report import Passage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder
 from rivalbrief.research.question.candidates import Candidate, Text
-from rivalbrief.research.question.parse import Question
+from rivalbrief.research.question.parse import ParsedQuestion
 from rivalbrief.research.question.search import Hit
 from rivalbrief.research.shortlist import shortlist_stories
 from rivalbrief.search.keywords import stems
@@ -21,7 +21,7 @@ PASSAGES_OF_A_STORY = 2
 
 
 def top_stories(
-    question: Question,
+    question: ParsedQuestion,
     stories: Sequence[Event],
     rivals: Mapping[str, Competitor],
     sources: Mapping[str, Document],
@@ -44,7 +44,7 @@ def top_stories(
     return candidates, passages
 
 
-def by_story(question: Question, hits: Sequence[Hit], embedder: Embedder | None) -> Iterator[Passage]:
+def by_story(question: ParsedQuestion, hits: Sequence[Hit], embedder: Embedder | None) -> Iterator[Passage]:
     """The best article of each story with its best passages, and each passage of a note."""
     articles: dict[Competitor, dict[str, Hit]] = defaultdict(dict)
     for hit in reversed(hits):

@@ -10,7 +10,7 @@ from rivalbrief.sources.articles import Article
 from rivalbrief.sources.webpage import dateline
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.decoding import Warn
-from rivalbrief.text.documents import Section, read_document
+from rivalbrief.text.documents import DocumentSection, read_document
 from rivalbrief.text.sentences import sentence_spans
 
 LONGEST_TITLE = 200
@@ -31,11 +31,11 @@ def read_parts(data: bytes, where: str, warn: Warn) -> Iterator[Entry]:
     yield from enumerate(articles, 1)
 
 
-def read_messages(sections: Iterable[Section], where: str) -> Iterator[Entry]:
+def read_messages(sections: Iterable[DocumentSection], where: str) -> Iterator[Entry]:
     return enumerate((_article(section, where, None) for section in sections), 1)
 
 
-def _article(section: Section, where: str, day: date | None) -> Article:
+def _article(section: DocumentSection, where: str, day: date | None) -> Article:
     url = f"{where}#{section.anchor}" if section.anchor else where
     title, text = section.title, section.text
     if section.sent and not title:
@@ -45,6 +45,6 @@ def _article(section: Section, where: str, day: date | None) -> Article:
     return Article(url, title, text, section.sent or _stated_day(section) or day, plain=True)
 
 
-def _stated_day(section: Section) -> date | None:
+def _stated_day(section: DocumentSection) -> date | None:
     head = [section.title, *section.text.split("\n\n", HEAD)[:HEAD]]
     return next(filter(None, (dateline(line[:200].removeprefix("Date: ")) for line in head)), None)

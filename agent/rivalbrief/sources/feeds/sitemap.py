@@ -30,7 +30,7 @@ MOST_PAGES = 20  # read in one run
 MOST_REFUSALS = 3
 
 
-class Page(NamedTuple):
+class SitemapEntry(NamedTuple):
     url: str
     modified: date | None
     published: date | None
@@ -47,7 +47,7 @@ def is_sitemap(data: bytes) -> bool:
     return data.startswith(b"\x1f\x8b") or bool(ROOT.search(data[:2048]))
 
 
-def news_pages(data: bytes, fetcher: Fetcher, shown: str) -> list[Page]:
+def news_pages(data: bytes, fetcher: Fetcher, shown: str) -> list[SitemapEntry]:
     """Those last changed first. Raises ValueError, or ServiceError for a part of an index."""
     listed, parts = _entries(data)
     parts.sort(
@@ -60,7 +60,7 @@ def news_pages(data: bytes, fetcher: Fetcher, shown: str) -> list[Page]:
 
 
 def read_new_pages(
-    pages: Sequence[Page], stored: Sequence[Item], fetcher: Fetcher, window: Window, memory: Path
+    pages: Sequence[SitemapEntry], stored: Sequence[Item], fetcher: Fetcher, window: Window, memory: Path
 ) -> tuple[Feed, list[str]]:
     """The new pages as a feed, each dated by the page itself, and what kept any from being read."""
     if not pages:
@@ -94,14 +94,14 @@ def read_new_pages(
     return Feed("", "", items, whole=True), problems
 
 
-def _likeliest(new: Sequence[Page]) -> list[Page]:
+def _likeliest(new: Sequence[SitemapEntry]) -> list[SitemapEntry]:
     """Without dates, the newest are at one end of the list."""
     if len(new) <= MOST_PAGES or _changed(new[0]) != _changed(new[-1]):
         return list(new[:MOST_PAGES])
     return [*new[: MOST_PAGES // 2], *new[-MOST_PAGES // 2 :]]
 
 
-def _item(page: Page, fetcher: Fetcher) -> Item:
+def _item(page: SitemapEntry, fetcher: Fetcher) -> Item:
     article = read_page(fetcher.get_link(page.url).text(), page.url)
     if not (published := article.published or page.published):
         raise ValueError("it gives no date")
@@ -112,11 +112,11 @@ def _is_news(url: str) -> bool:
     return bool(NEWS_PAGE.search(url) and not LISTING.search(url))
 
 
-def _changed(page: Page) -> date:
+def _changed(page: SitemapEntry) -> date:
     return page.published or page.modified or date.min
 
 
-def _entries(data: bytes) -> tuple[list[Page], list[Page]]:
+def _entries(data: bytes) -> tuple[list[SitemapEntry], list[SitemapEntry]]:
     """The pages that a sitemap lists, and the further sitemaps."""
     try:
         if data.startswith(b"\x1f\x8b"):
@@ -126,7 +126,7 @@ def _entries(data: bytes) -> tuple[list[Page], list[Page]]:
         raise ValueError(f"it is no well-formed sitemap of at most {LARGEST_REPLY // 10**6} MB") from None
     pages, parts = (
         [
-            Page(
+            SitemapEntry(
                 url.strip(),
                 date_or_none(entry.findtext("{*}lastmod", "").strip()),
                 date_or_none(entry.findtext("{*}news/{*}publication_date", "").strip()),

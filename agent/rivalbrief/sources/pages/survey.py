@@ -16,7 +16,7 @@ from rivalbrief.sources.pages.stored import price_changes, prices_in, stored_pri
 from rivalbrief.workspace.folder import Workspace
 
 
-class Survey(NamedTuple):
+class PriceSurvey(NamedTuple):
     prices: list[Price]
     changes: list[PriceChange]
     """Newest first."""
@@ -25,9 +25,9 @@ class Survey(NamedTuple):
 
 def survey_prices(
     workspace: Workspace, competitors: Sequence[Competitor], day: date, *, fetch: bool
-) -> Survey:
+) -> PriceSurvey:
     """With `fetch`, a page that has no table yet is read now. That leaves its snapshot as it is."""
-    survey = Survey([], [], [])
+    survey = PriceSurvey([], [], [])
     addresses = [page for competitor in competitors for page in competitor.pages]
     with closing(Fetcher(workspace, addresses)) as fetcher:
         pages = Pages(workspace, competitors, fetcher)

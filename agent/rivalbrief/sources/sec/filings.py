@@ -49,7 +49,7 @@ class Filing(NamedTuple):
     document: str
 
 
-class Section(NamedTuple):
+class FilingItem(NamedTuple):
     item: str
     """Its number, or empty for a filing that has no items."""
     text: str
@@ -69,7 +69,7 @@ def current_reports(submissions: Any, cik: int) -> tuple[list[Filing], date | No
     return [each for each in filings if each.form in FORMS], begins
 
 
-def sections(html: str) -> list[Section]:
+def sections(html: str) -> list[FilingItem]:
     """What each item says, without the cover page, its official caption, and the list of exhibits."""
     text = filing_text(html)
     _, *parts = ITEM_HEADING.split(text)
@@ -77,8 +77,8 @@ def sections(html: str) -> list[Section]:
     for item, body in zip(parts[::2], parts[1::2], strict=True):
         found[item] = f"{found.get(item, '')}\n\n{_without_caption(END.split(body)[0].strip())}".strip()
     if not found:
-        return [Section("", END.split(text)[0].strip())]
-    return [Section(item, body) for item, body in found.items() if body and item != EXHIBITS]
+        return [FilingItem("", END.split(text)[0].strip())]
+    return [FilingItem(item, body) for item, body in found.items() if body and item != EXHIBITS]
 
 
 def press_release_in(html: str) -> str:

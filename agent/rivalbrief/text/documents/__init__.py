@@ -5,10 +5,10 @@ from rivalbrief.text.decoding import Warn
 from rivalbrief.text.documents.mail import read_email, read_mailbox
 from rivalbrief.text.documents.office import read_slides, read_word
 from rivalbrief.text.documents.pdf import read_pdf
-from rivalbrief.text.documents.section import Contents, Section
+from rivalbrief.text.documents.section import Contents, DocumentSection
 from rivalbrief.text.files import MEGABYTE, check_size, suffix_of
 
-__all__ = ["DOCUMENTS", "LARGEST_DOCUMENT", "Contents", "Section", "read_document", "save_as"]
+__all__ = ["DOCUMENTS", "LARGEST_DOCUMENT", "Contents", "DocumentSection", "read_document", "save_as"]
 
 DOCUMENTS = (".docx", ".pdf", ".pptx", ".eml", ".mbox")
 SAVE_AS = {

@@ -8,7 +8,7 @@ from email.message import EmailMessage
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.text.decoding import decode
-from rivalbrief.text.documents.section import Contents, Section
+from rivalbrief.text.documents.section import Contents, DocumentSection
 from rivalbrief.text.markup import one_line, plain_text
 
 ReadAttachment = Callable[[bytes, str], Contents | None]
@@ -39,12 +39,12 @@ def read_mailbox(data: bytes, where: str, attachment: ReadAttachment) -> Content
     )
 
 
-def _sections(message: EmailMessage, where: str, attachment: ReadAttachment) -> list[Section]:
+def _sections(message: EmailMessage, where: str, attachment: ReadAttachment) -> list[DocumentSection]:
     subject = REPLY.sub("", one_line(str(message["subject"] or "")))
     stamp = getattr(message["date"], "datetime", None)
     sent = stamp.date() if stamp else None
     place = f"email “{subject}”" if subject else "email"
-    sections = [Section(plain_text(_body(message, where)), place, "", subject, sent)]
+    sections = [DocumentSection(plain_text(_body(message, where)), place, "", subject, sent)]
     for number, part in enumerate(message.iter_attachments(), 1):
         name, content = one_line(part.get_filename() or "attached email"), part.get_payload(decode=True)
         if part.get_content_type() == "message/rfc822":

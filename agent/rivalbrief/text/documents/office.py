@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.documents.section import Contents, Section, under_headings
+from rivalbrief.text.documents.section import Contents, DocumentSection, under_headings
 from rivalbrief.text.files import MEGABYTE, check_size, open_zip
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.workbooks import OLD_OFFICE
@@ -85,13 +85,13 @@ def _word_text(block: Any) -> str:
     return one_line("".join(run.text for run in runs if next(run.iterancestors(block.tag)) is block))
 
 
-def _slide(slide: Any, number: int) -> Section:
+def _slide(slide: Any, number: int) -> DocumentSection:
     title = one_line(slide.shapes.title.text) if slide.shapes.title is not None else ""
     lines = list(_shape_lines(slide.shapes))
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
         lines += [paragraph.text for paragraph in notes.paragraphs]
     text = "\n\n".join(line for line in map(one_line, lines) if line and line != title)
-    return Section(text, f"slide {number}", f"slide={number}", title)
+    return DocumentSection(text, f"slide {number}", f"slide={number}", title)
 
 
 def _shape_lines(shapes: Any) -> Iterator[str]:

@@ -8,7 +8,7 @@ from typing import Any
 from rivalbrief.domain.errors import InputError
 from rivalbrief.text.dates import date_in_name, is_date
 from rivalbrief.text.decoding import Warn
-from rivalbrief.text.documents.section import Contents, Section
+from rivalbrief.text.documents.section import Contents, DocumentSection
 from rivalbrief.text.markup import paragraphs
 
 TITLE = 70  # characters; a longer first line may be the start of a paragraph
@@ -34,7 +34,8 @@ def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
         listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
         warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
     sections = [
-        Section(_paragraphs(text), f"page {number}", f"page={number}") for number, text in enumerate(pages, 1)
+        DocumentSection(_paragraphs(text), f"page {number}", f"page={number}")
+        for number, text in enumerate(pages, 1)
     ]
     stamp = properties["ModDate"] or properties["CreationDate"]
     return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 
-class Section(NamedTuple):
+class DocumentSection(NamedTuple):
     """A page, a slide, the text under a heading, or a message."""
 
     text: str
@@ -25,13 +25,13 @@ class Section(NamedTuple):
 
 
 class Contents(NamedTuple):
-    sections: list[Section]
+    sections: list[DocumentSection]
     title: str = ""
     saved: date | None = None
     """When the file says that it was last saved, which need not be when anything in it happened."""
 
 
-def under_headings(parts: Sequence[tuple[int, str, Sequence[str]]]) -> Iterator[Section]:
+def under_headings(parts: Sequence[tuple[int, str, Sequence[str]]]) -> Iterator[DocumentSection]:
     """From each heading's level, words and paragraphs. One that has none of its own goes with the next."""
     trail: dict[int, str] = {}
     titles: list[str] = []
@@ -41,12 +41,12 @@ def under_headings(parts: Sequence[tuple[int, str, Sequence[str]]]) -> Iterator[
         if paragraphs or number == len(parts):
             place, anchor = (f"under “{heading}”", quote(heading.replace(" ", "-"))) if heading else ("", "")
             above = "\n".join(trail.values())
-            yield Section("\n\n".join(paragraphs), place, anchor, ": ".join(titles), above=above)
+            yield DocumentSection("\n\n".join(paragraphs), place, anchor, ": ".join(titles), above=above)
             titles = []
         trail[level] = heading
 
 
-def markdown_sections(text: str) -> list[Section]:
+def markdown_sections(text: str) -> list[DocumentSection]:
     first, *rest = re.split(r"^(#{1,6}) +(\S.*)$", text, flags=re.MULTILINE)
     parts = [("", "", first), *zip(rest[::3], rest[1::3], rest[2::3], strict=True)]
     return list(

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.documents.section import Section
+from rivalbrief.text.documents.section import DocumentSection
 
 DIRECTORIES = (
     "users", "org_users", "channels", "groups", "dms", "mpims", "integration_logs", "canvases", "lists",
@@ -31,7 +31,7 @@ def is_slack(text: str) -> bool:
     return text.lstrip()[:1] in ("[", "{") and '"text"' in text and bool(MESSAGE.search(text))
 
 
-def read_slack(text: str, where: str) -> list[Section]:
+def read_slack(text: str, where: str) -> list[DocumentSection]:
     """One channel's day, a reply of Slack's API, or a message on each line."""
     try:
         try:
@@ -48,10 +48,10 @@ def read_slack(text: str, where: str) -> list[Section]:
         raise InputError(f"{where} is a damaged Slack export. Export it again.") from None
 
 
-def _section(message: dict[str, str]) -> Section:
+def _section(message: dict[str, str]) -> DocumentSection:
     sent = datetime.fromtimestamp(float(message["ts"]), UTC)
     text = html.unescape(LINK.sub(_link_text, message["text"]))
-    return Section(text, f"message of {sent:%H:%M} UTC", f"ts={message['ts']}", "", sent.date(), True)
+    return DocumentSection(text, f"message of {sent:%H:%M} UTC", f"ts={message['ts']}", "", sent.date(), True)
 
 
 def _link_text(link: re.Match[str]) -> str:
