@@ -22,6 +22,7 @@ from rivalbrief.classify.sentence_role import role_of
 from rivalbrief.domain.news import Assessment, Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.text.articles import opening_sentences
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.mentions import masked
 
@@ -128,8 +129,14 @@ def _settled(competitor: Competitor, document: Document, whole: Relevance) -> Re
     """What code found on a watched page is certain, and a round-up is as likely as its best sentence."""
     if document.change:
         return Relevance(probability=1, type=document.change.type, weight=whole.weight)
-    later = (assess_sentence(competitor, each) for each in later_sentences(competitor, document))
-    best = max(later, key=lambda each: each.probability, default=whole)
-    if best is not whole and best.probability < LATER_NEWS:
-        best = best.model_copy(update={"probability": min(best.probability, WORTH_A_LOOK)})
-    return max(whole, best, key=lambda each: each.probability)
+    later = (_vouching(competitor, document, each) for each in later_sentences(competitor, document))
+    return max([whole, *later], key=lambda each: each.probability)
+
+
+def _vouching(competitor: Competitor, document: Document, sentence: str) -> Relevance:
+    """A sentence counts in full only where the analyst would quote it: as the opening, or as later news."""
+    alone = assess_sentence(competitor, sentence)
+    opens = any(sentence in document.text[start:end] for start, end in opening_sentences(document.text)[:1])
+    if opens or alone.probability >= LATER_NEWS:
+        return alone
+    return alone.model_copy(update={"probability": min(alone.probability, WORTH_A_LOOK)})
