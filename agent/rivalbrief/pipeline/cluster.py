@@ -75,10 +75,12 @@ def cluster(services: Services) -> Iterator[Submit]:
         values = {each.name: getattr(workspace, each.name) for each in fields(workspace)}
         plugin = RunPlugin(host.address, host.dumps((values, inputs)))
         client.register_plugin(plugin)
-        serving = threading.Thread(
-            target=_serve, args=(host, client, pending, stopped, settings.wait_seconds), daemon=True
+        serving = threading.Thread(target=host.serve, daemon=True)
+        watching = threading.Thread(
+            target=_watch, args=(client, pending, stopped, settings.wait_seconds), daemon=True
         )
         serving.start()
+        watching.start()
         executor = client.get_executor(pure=False)
 
         def submit(assignment: Assignment) -> Future[Outcome]:
@@ -89,7 +91,9 @@ def cluster(services: Services) -> Iterator[Submit]:
             yield submit
         finally:
             stopped.set()
+            host.stop()
             serving.join()
+            watching.join()
             client.unregister_worker_plugin(plugin.name)
 
 
@@ -100,15 +104,12 @@ def _research(run: str, assignment: Assignment) -> Outcome:
     return research(services, assignment).model_copy(update={"warnings": tuple(services.model_warnings())})
 
 
-def _serve(
-    host: Host, client: Client, pending: list[Future[Outcome]], stopped: threading.Event, patience: float
-) -> None:
+def _watch(client: Client, pending: list[Future[Outcome]], stopped: threading.Event, patience: float) -> None:
     """Dask redoes a dead worker's tasks on another. Where none is left, they would wait for ever."""
-    seen = checked = time.monotonic()
-    while not stopped.is_set():
-        host.serve(0.2)
-        if (now := time.monotonic()) - checked > 1:
-            checked, seen = now, now if client.nthreads() else seen
+    seen = time.monotonic()
+    while not stopped.wait(1):
+        now = time.monotonic()
+        seen = now if client.nthreads() else seen
         if now - seen > patience:
             for future in pending:
                 future.cancel()

@@ -30,13 +30,13 @@ class Host:
         self._replies: dict[str, Queue] = {}
         self._objects = {id(each): each for each in objects}
 
-    def serve(self, seconds: float) -> None:
-        """Answer the next call, in a thread of its own, if one comes in time."""
-        try:
-            caller, request = self._requests.get(timeout=seconds)
-        except TimeoutError:
-            return
-        threading.Thread(target=self._answer, args=(caller, request), daemon=True).start()
+    def serve(self) -> None:
+        """Answer each call in a thread of its own, until `stop`."""
+        while call := self._requests.get():
+            threading.Thread(target=self._answer, args=call, daemon=True).start()
+
+    def stop(self) -> None:
+        self._requests.put(None)
 
     def dumps(self, value: object) -> bytes:
         return _dumps(value, self._reference)
