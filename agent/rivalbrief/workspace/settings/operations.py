@@ -61,4 +61,4 @@ class DeliverySettings(Section):
     alert_urls: tuple[SecretStr, ...] = ()
     """Addresses told of a failed run or of gaps; by default `urls`. Also `RIVALBRIEF_ALERT_URLS`."""
     hold: bool = False
-    """Publish each scheduled brief as a draft, and send nothing until `rivalbrief send`."""
+    """Publish each weekly brief as a draft, and send nothing until `rivalbrief send`."""
