@@ -3,6 +3,7 @@
 The public Python interface is what `__all__` lists. Every submodule is internal.
 """
 
+import os
 from collections.abc import Sequence
 from datetime import date
 from importlib import import_module
@@ -35,6 +36,11 @@ __all__ = [
     "build_agent",
     "run",
 ]
+
+# Libraries read these switches when they are first imported, and every command, worker and test imports
+# this module before them. Chroma's switch is an argument, in `search/vectors.py`.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
 
 # Imported on first use, which keeps `rivalbrief --help` quick.
 _MODULES = {

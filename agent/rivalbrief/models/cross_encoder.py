@@ -35,6 +35,7 @@ class CrossEncoder:
                 for name in names
                 if name != vocabulary and not name.endswith("position_ids")
             }
+        onnxruntime.disable_telemetry_events()  # in case the calling program imported it before us
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False

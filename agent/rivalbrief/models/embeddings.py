@@ -45,6 +45,7 @@ class LocalEmbedder:
         import onnxruntime
         from tokenizers import Tokenizer
 
+        onnxruntime.disable_telemetry_events()  # in case the calling program imported it before us
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = 1  # competitors already run in parallel
         options.log_severity_level = 3
