@@ -12,10 +12,9 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from rivalbrief.text.decoding import read_text
-from rivalbrief.verify.claims import ClaimChecker
-from rivalbrief.verify.claims_file import check_lines
-from rivalbrief.workspace.settings.checks import CheckSettings
+from rivalbrief.files.reading import read_text
+from rivalbrief.verify.claims import ClaimChecker, check_lines
+from rivalbrief.workspace.settings.schema import CheckSettings
 
 
 def measure(path: Path, checker: ClaimChecker) -> dict[str, float]:

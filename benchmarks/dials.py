@@ -8,8 +8,8 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from benchmarks.running import fresh_copy, measure, model_at, report_of, weekly
-from rivalbrief.workspace.bundled import bundled
-from rivalbrief.workspace.sample import MONDAYS
+from rivalbrief.workspace import bundled
+from rivalbrief.workspace.scaffold import MONDAYS
 from tests.support.model import Call, ModelServer
 
 SETTINGS = (

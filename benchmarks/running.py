@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from rivalbrief.domain.report import Report
-from rivalbrief.verify.record import load_report
+from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.settings.loading import VARIABLES
 
 

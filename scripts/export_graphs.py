@@ -13,7 +13,7 @@ import onnx
 import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
-from rivalbrief.models.cross_encoder_specs import ENTAILMENT, RERANKER, Spec
+from rivalbrief.models.cross_encoder import ENTAILMENT, RERANKER, Spec
 
 INPUTS = ["inputs_embeds", "attention_mask", "token_type_ids"]
 

@@ -16,9 +16,8 @@ if TYPE_CHECKING:
     from rivalbrief.domain.news import Document
     from rivalbrief.domain.report import Answer, Report
     from rivalbrief.domain.scope import Competitor, Window
-    from rivalbrief.research.graph import Agent
-    from rivalbrief.sources.context import SourceContext
-    from rivalbrief.sources.protocol import Results, Source
+    from rivalbrief.research.agent.graph import Agent
+    from rivalbrief.sources.protocol import Results, Source, SourceContext
 
 __all__ = [
     "Answer",
@@ -74,14 +73,14 @@ def run(
     Raises `InputError` for what the user can fix, and `RivalbriefError` if no brief could be written.
     A brief with gaps is returned: see `Report.complete`.
     """
-    from rivalbrief import pipeline
-    from rivalbrief.pipeline.request import parse_day
+    from rivalbrief.pipeline import run_brief
+    from rivalbrief.pipeline.request import Request, parse_day
     from rivalbrief.workspace.folder import Workspace
 
-    request = pipeline.Request(
+    request = Request(
         competitor, parse_day(as_of), parse_day(since), question, audience, draft, tools, callbacks
     )
-    return pipeline.run(Workspace.open(workspace, model), request)
+    return run_brief.run(Workspace.open(workspace, model), request)
 
 
 def ask(
@@ -97,8 +96,8 @@ def ask(
 
     With no answer, `Answer.found` is false and `Answer.searched` says where was looked.
     """
-    from rivalbrief.pipeline.ask import ask
     from rivalbrief.pipeline.request import parse_day
+    from rivalbrief.pipeline.run_question import ask
     from rivalbrief.workspace.folder import Workspace
 
     return ask(Workspace.open(workspace, model), question, parse_day(as_of), parse_day(since), audience)

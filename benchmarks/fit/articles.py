@@ -20,13 +20,22 @@ from sklearn.svm import LinearSVC
 
 from benchmarks.fit.data import CASES, Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
-from rivalbrief.classify.features import Features, article_features, is_own, mentions_in
-from rivalbrief.classify.linear import PROBE, WEIGHTS, Linear, path_of, stored_vectors
+from rivalbrief.classify.features import (
+    PROBE,
+    WEIGHTS,
+    Features,
+    Linear,
+    article_features,
+    is_own,
+    mentions_in,
+    path_of,
+    stored_vectors,
+)
 from rivalbrief.classify.relevance import CLOSE, REASONS, coverage, fit_to_trade, site_features
+from rivalbrief.models import Vectors
 from rivalbrief.models.embeddings import load_embedder
-from rivalbrief.models.protocols import Vectors
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 
 # What a row counts for. Invented rows are few for the ground that they cover.
 SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0, "titles": 0.4}

@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from sklearn.linear_model import LogisticRegression
 
 from rivalbrief.classify.entailment import WEIGHTS, Logits, decide, features
+from rivalbrief.files.reading import read_text
 from rivalbrief.models.cross_encoder import load_entailment
-from rivalbrief.text.decoding import read_text
 from rivalbrief.verify import rules
 from rivalbrief.verify.claims import compare
 from rivalbrief.verify.premise import Premise

@@ -35,7 +35,7 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.text.words import is_ordinary
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 
 ACME = Competitor(name="Acme", domain="own.example")
 MISTYPED = 0.15  # at run time a type is a guess, so some are swapped here

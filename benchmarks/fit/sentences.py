@@ -16,9 +16,8 @@ from sklearn.metrics import classification_report
 
 from benchmarks.fit.data import Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
-from rivalbrief.classify.features import Features, sentence_features, wording_features
-from rivalbrief.classify.linear import Linear, path_of
-from rivalbrief.text.mentions import masked
+from rivalbrief.classify.features import Features, Linear, path_of, sentence_features, wording_features
+from rivalbrief.text.names import masked
 
 
 def fit_stage(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rivalbrief.classify.linear import Linear, hashed
-from rivalbrief.models.protocols import Vectors
+from rivalbrief.classify.features import Linear, hashed
+from rivalbrief.models import Vectors
 
 FOLDS = 4
 EMBEDDING_SCALE = 1.2  # beside groups of words that each have length 1

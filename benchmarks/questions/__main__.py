@@ -12,7 +12,7 @@ import sys
 from datetime import date
 from pathlib import Path
 
-from rivalbrief.pipeline.ask import ask
+from rivalbrief.pipeline.run_question import ask
 from rivalbrief.report.answers import answer_text
 from rivalbrief.workspace.folder import Workspace
 

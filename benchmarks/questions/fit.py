@@ -19,13 +19,13 @@ from sklearn.linear_model import LogisticRegression
 
 from rivalbrief.classify.relevance import RelevanceModel
 from rivalbrief.domain.news import Document
+from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.models.embeddings import load_embedder
-from rivalbrief.models.protocols import Embedder
-from rivalbrief.research.question import matching
-from rivalbrief.research.question.candidates import Candidate, Text, article_candidates, likely_articles
-from rivalbrief.research.question.matching import Features, chance
-from rivalbrief.research.question.parse import ParsedQuestion, parse_question
+from rivalbrief.questions import matching
+from rivalbrief.questions.candidates import Candidate, Text, article_candidates, likely_articles
+from rivalbrief.questions.matching import Features, chance
+from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.workspace.folder import Workspace
 
 FOLDS = 5

@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 from rivalbrief.cli import main
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
 from tests.support.servers import Response, Server
 
 MONDAYS = ("2026-03-09", "2026-03-16")

@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from rivalbrief.cli import main
 from rivalbrief.report.templates import Templates
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
 from rivalbrief.workspace.settings.loading import VARIABLES
+from rivalbrief.workspace.settings.schema import Settings
 from rivalbrief.workspace.watchlist import load_watchlist
 from tests.support.servers import Response, Server
 from tests.support.sites import CONTACT, Site, web_page

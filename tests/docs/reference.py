@@ -8,8 +8,8 @@ from click.testing import CliRunner
 from pydantic import BaseModel
 
 from rivalbrief.cli import COMMANDS, main
-from rivalbrief.workspace.settings import Settings
 from rivalbrief.workspace.settings.loading import VARIABLES
+from rivalbrief.workspace.settings.schema import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
 NOTICE = "<!-- Generated from the code by: python -m tests.docs.reference -->"

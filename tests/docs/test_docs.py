@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import rivalbrief
 from rivalbrief.cli import main
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 from tests.docs.reference import DOCS, PAGES
 
 README = DOCS.parent / "README.md"

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 from rivalbrief.cli import main
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.report.series import describe_change
-from rivalbrief.stories.new_figures import mark_news, unrecorded
+from rivalbrief.report.charts import describe_change
+from rivalbrief.stories.novelty import mark_news, unrecorded
 
 ACME = Competitor(name="Acme", ticker="ACME")
 SPRING = date(2026, 3, 16)

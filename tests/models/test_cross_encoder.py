@@ -4,8 +4,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.models import cross_encoder
-from rivalbrief.models.cross_encoder import load_entailment, load_reranker
-from rivalbrief.models.cross_encoder_specs import ENTAILMENT, RERANKER
+from rivalbrief.models.cross_encoder import ENTAILMENT, RERANKER, load_entailment, load_reranker
 
 
 def test_the_entailment_model_tells_support_from_contradiction():

@@ -6,10 +6,9 @@ import numpy as np
 import pytest
 
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.models.embeddings import REVISION, load_embedder
-from rivalbrief.models.hub import model_file
+from rivalbrief.models.embeddings import REVISION, load_embedder, model_file
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
+from rivalbrief.workspace.settings.research import EmbeddingSettings
 from tests.support.reading import embedder
 from tests.support.servers import Response, Server
 

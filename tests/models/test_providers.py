@@ -8,13 +8,13 @@ from langchain_core.callbacks import BaseCallbackHandler
 from langchain_core.messages import HumanMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 
-from rivalbrief.budget import RunBudget
-from rivalbrief.doctor.model import SEARCH, check_model
+from rivalbrief.doctor.probes import SEARCH, check_model
 from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
+from rivalbrief.models.budget import RunBudget
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import chat_client
 from rivalbrief.store.cache import ResponseCache
-from rivalbrief.verify.judge import Verdicts
+from rivalbrief.verify.claims import Verdicts
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
 from tests.support import model as scripted

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import sys
 
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
 
 RUN = """
 import sys, rivalbrief

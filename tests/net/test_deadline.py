@@ -7,7 +7,7 @@ import pytest
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.net.deadline import within
+from rivalbrief.net.retry import within
 from rivalbrief.workspace.folder import Workspace
 from tests.support.news import search
 

@@ -5,8 +5,8 @@ import httpx
 import pytest
 
 from rivalbrief.domain.errors import ServiceError
+from rivalbrief.net.addresses import Guard
 from rivalbrief.net.fetch import LARGEST_REPLY, Fetched, Fetcher
-from rivalbrief.net.guard import Guard
 from tests.support.news import workspace
 from tests.support.servers import Response, Server
 

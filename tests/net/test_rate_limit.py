@@ -1,4 +1,4 @@
-from rivalbrief.net.rate_limit import RateLimiter
+from rivalbrief.net.retry import RateLimiter
 
 
 class Clock:

@@ -23,7 +23,9 @@ def start(team, *arguments):
 
 def test_retry_after_is_honoured_at_one_layer(team, model, web, monkeypatch):
     waits = []
-    monkeypatch.setattr("rivalbrief.budget.CompetitorBudget.wait", lambda _, seconds: waits.append(seconds))
+    monkeypatch.setattr(
+        "rivalbrief.models.budget.CompetitorBudget.wait", lambda _, seconds: waits.append(seconds)
+    )
     team.watch("Northwind,2")
     team.set(research__order="fixed")
     web.answer = lambda query: failure(429, 7) if len(web.requests) == 1 else [result(**ALL[0])]

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 
 import lxml.html
 
-from rivalbrief.domain.market import Change, Figure
+from rivalbrief.domain.figures import Change, Figure
 from rivalbrief.domain.news import Document, EarlierEvent, Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Window

@@ -6,7 +6,7 @@ from urllib.parse import unquote, urlsplit
 
 import pytest
 
-from rivalbrief.domain.market import QueryResult
+from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.news import Analysis, Withheld
 from rivalbrief.report.summary import summary
 from tests.report.reports import both, event, page, published, report, revenue, rival, visible, week

@@ -16,10 +16,9 @@ import pytest
 from aiosmtpd.controller import Controller
 
 import rivalbrief
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence
-from rivalbrief.domain.scope import Window
+from rivalbrief.domain.scope import Window, digest
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, published, report, revenue, rival

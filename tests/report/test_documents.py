@@ -14,7 +14,7 @@ from PIL import Image
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.templates import Templates
 from rivalbrief.text.markup import one_line
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import both, event, published, report, revenue, rival, visible
 from tests.report.test_escaping import TITLE, everywhere

@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from rivalbrief.domain.market import QueryResult
+from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.news import Analysis, Withheld
 from rivalbrief.domain.report import Answer, Note
-from rivalbrief.report.escaping import markdown_text, spreadsheet_text, web_address
+from rivalbrief.report.formatting import markdown_text, spreadsheet_text, web_address
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.summary import summary
 from rivalbrief.text.markup import one_line

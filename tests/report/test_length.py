@@ -6,11 +6,11 @@ from typing import get_args
 
 import pytest
 
-from rivalbrief.domain.market import QueryResult
+from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.news import Analysis, EventType, Fact, Stage, Withheld
 from rivalbrief.domain.report import Sentence
 from rivalbrief.report.kinds import weekly
-from rivalbrief.report.links import Links
+from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.summary import summary
 from rivalbrief.report.templates import Templates

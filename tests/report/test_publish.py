@@ -12,12 +12,11 @@ from pathlib import Path
 import pytest
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
-from rivalbrief.domain.memory import Week
-from rivalbrief.domain.trace import Context, Retrieval
-from rivalbrief.report import atomic_folder
+from rivalbrief.domain.state import Context, Retrieval, Week
+from rivalbrief.report import publish as atomic_folder
 from rivalbrief.report.publish import check_output
+from rivalbrief.store.reports import load_report
 from rivalbrief.store.state import State
-from rivalbrief.verify.record import load_report
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, files, page, published, report, rival, visible
 

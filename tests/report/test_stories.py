@@ -3,11 +3,10 @@
 import csv
 from datetime import date
 
-from rivalbrief.domain.hiring import OpenRoles
+from rivalbrief.domain.figures import EarlierPrice, OpenRoles, Price
 from rivalbrief.domain.news import Fact
-from rivalbrief.domain.prices import EarlierPrice, Price
 from rivalbrief.domain.report import Answer, Passage, Sentence, SetAside
-from rivalbrief.domain.trace import ModelCall
+from rivalbrief.domain.state import ModelCall
 from rivalbrief.report.summary import summary
 from tests.report.reports import MONDAY, both, event, files, page, published, report, revenue, rival, visible
 

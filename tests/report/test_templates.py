@@ -13,7 +13,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.report import charts, gaps, index, selection, views
 from rivalbrief.report.sample_reports import sample_pages
 from rivalbrief.report.templates import Templates
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, files, published, report, rival, visible
 

@@ -5,7 +5,8 @@ from datetime import date
 
 import pytest
 
-from rivalbrief import InputError, pipeline
+from rivalbrief import InputError
+from rivalbrief.pipeline import run_brief as pipeline
 from rivalbrief.workspace.folder import Workspace
 from tests.support.model import tasks
 from tests.support.tavily import result

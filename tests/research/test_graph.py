@@ -14,7 +14,7 @@ from langchain_core.tracers.run_collector import RunCollectorCallbackHandler
 from langgraph.checkpoint.memory import InMemorySaver
 
 import rivalbrief
-from rivalbrief.research import graph
+from rivalbrief.research.agent import graph
 from tests.support.model import finish, tasks
 from tests.support.team import DEAL, FUNDING, LAUNCH, MODEL_KEY, WEEK_1, article, of, quotes
 
@@ -116,7 +116,7 @@ def test_a_run_builds_one_graph_and_is_one_trace_that_holds_every_call(team, mod
 def test_a_run_with_no_model_does_not_import_langchain(team):
     code = "import rivalbrief, sys; rivalbrief.run(*sys.argv[1:2], None, sys.argv[2]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, team.root, WEEK_1], text=True)
-    assert "rivalbrief.research.editor" in loaded and "langchain" not in loaded
+    assert "rivalbrief.research.writing.editor" in loaded and "langchain" not in loaded
 
 
 def test_a_skill_loads_whole_with_its_supporting_files(team, model):

@@ -5,8 +5,7 @@ import re
 
 import pytest
 
-from rivalbrief.research.open_questions import questions_in
-from rivalbrief.research.state import NO_RESULT
+from rivalbrief.research.state import NO_RESULT, questions_in
 from tests.support import model as scripted
 from tests.support.model import finding, finish, tasks
 from tests.support.tavily import result

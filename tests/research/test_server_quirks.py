@@ -5,7 +5,7 @@ import threading
 
 import pytest
 
-from rivalbrief.net.deadline import within
+from rivalbrief.net.retry import within
 from tests.support import model as scripted
 from tests.support.model import completion, finding
 from tests.support.servers import Response

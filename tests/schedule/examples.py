@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from rivalbrief.schedule.entries import cron_entry, github_entry, systemd_entry
-from rivalbrief.workspace.settings.operations import ScheduleSettings
+from rivalbrief.workspace.settings.schema import ScheduleSettings
 
 FOLDER = Path(__file__).parents[2] / "schedules"
 

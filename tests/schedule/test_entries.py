@@ -16,7 +16,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.schedule import next_fire
 from rivalbrief.schedule.entries import cron_entry, github_entry, needed_variables, systemd_entry
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.operations import ScheduleSettings
+from rivalbrief.workspace.settings.schema import ScheduleSettings
 from tests.schedule.examples import FOLDER, examples
 
 ODD_NAME = 'Zoë\'s "rivals" 100% $HOME `id`; a\\\\b\\%'

@@ -5,7 +5,7 @@ import pytest
 from rivalbrief.domain.errors import InputError
 from rivalbrief.schedule import next_fire
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.operations import ScheduleSettings
+from rivalbrief.workspace.settings.schema import ScheduleSettings
 
 
 def fires(cron, after, count, zone="UTC"):

@@ -12,8 +12,8 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.search import ranking
-from rivalbrief.search.passages import passages_of
 from rivalbrief.search.ranking import Ranker
+from rivalbrief.search.vectors import passages_of
 from rivalbrief.workspace.folder import Workspace
 from tests.support.servers import Response, Server
 

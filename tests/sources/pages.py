@@ -3,8 +3,8 @@
 from datetime import date, timedelta
 from pathlib import Path
 
-from rivalbrief.sources.pages.looks import with_look
 from rivalbrief.sources.pages.page import read_watched_page
+from rivalbrief.sources.pages.snapshots import with_look
 
 CASES = Path(__file__).with_name("page_cases")
 PRICING = "https://nw.example/pricing"

@@ -8,7 +8,7 @@ import pytest
 
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.archive import records
-from rivalbrief.sources.mentions import Mentions
+from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.registry import open_sources
 from tests.support.news import NORTHWIND, WEEK, line, save, search, titles, workspace
 from tests.support.team import FUNDING, WEEK_2, Team, article

@@ -9,9 +9,9 @@ import pytest
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.market import open_market
 from rivalbrief.store.notes import Notes
+from tests.files.documents import deck, email, pdf, slack, word, zipped
 from tests.support.news import NORTHWIND, search, workspace
 from tests.support.team import FUNDING, TITLES, Team, article
-from tests.text.documents import deck, email, pdf, slack, word, zipped
 
 DAY = date(2026, 3, 9)
 WEEK = Window(start=date(2026, 3, 2), end=date(2026, 3, 8))

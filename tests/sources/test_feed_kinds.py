@@ -8,7 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.net.breaker import OUTAGE
+from rivalbrief.net.retry import OUTAGE
 from rivalbrief.sources.registry import open_sources
 from rivalbrief.sources.rss import parse_feed
 from rivalbrief.text.hosts import unwrap
@@ -23,7 +23,7 @@ GDELT = "/api/v2/doc/doc"
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr("rivalbrief.sources.feeds.gdelt.PAUSE", 0)
+    monkeypatch.setattr("rivalbrief.sources.feeds.apis.PAUSE", 0)
     with Site() as server:
         server.row = Competitor(name="Northwind", feeds=(f"{server.url}/feed",))
         yield server

@@ -4,7 +4,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.feeds.newsroom import is_newsroom
+from rivalbrief.sources.feeds.reader import is_newsroom
 from rivalbrief.sources.registry import open_sources
 from rivalbrief.sources.rss import parse_feed
 from tests.support.news import WEEK, article_page, item, rss, search, titles, workspace

@@ -4,8 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.sources.jobs.boards import board_in, read_postings
-from rivalbrief.sources.jobs.places import countries_in
+from rivalbrief.sources.jobs.boards import board_in, countries_in, read_postings
 from rivalbrief.sources.registry import open_sources
 from tests.support.news import workspace
 from tests.support.servers import Response

@@ -10,7 +10,7 @@ import uvicorn
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.sources.articles import article_from
-from rivalbrief.sources.mcp.replies import records_in
+from rivalbrief.sources.mcp import records_in
 from rivalbrief.sources.registry import open_sources
 from tests.support.mcp_server import server as wire
 from tests.support.news import NORTHWIND, WEEK, search, titles, workspace

@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from rivalbrief.domain.prices import UNREAD
+from rivalbrief.domain.figures import UNREAD
 from rivalbrief.sources.pages.history import read_history
 from rivalbrief.sources.pages.page import read_watched_page
 from tests.sources.pages import CASES, PRICING, looks

@@ -1,6 +1,6 @@
 """Stories through whole runs: what is read, what leads, and that every article is accounted for."""
 
-from rivalbrief.research import accounting
+from rivalbrief.research import competitor as accounting
 from tests.support.team import DEAL, FUNDING, LAUNCH, WEEK_2, article, of, quotes, statuses
 
 ROUND = [

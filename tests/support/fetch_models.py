@@ -7,7 +7,7 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.models.cross_encoder import load_entailment, load_reranker
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 
 if __name__ == "__main__":
     try:

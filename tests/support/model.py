@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rivalbrief.domain.base import digest
+from rivalbrief.domain.scope import digest
 from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import pytest
 
-from rivalbrief.analysts.extractive import ExtractiveAnalyst
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import digest
 from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 
 with_and_without_embeddings = pytest.mark.parametrize("semantic", [True, False], ids=["embeddings", "words"])
 

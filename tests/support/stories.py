@@ -4,9 +4,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from rivalbrief.classify.same_story import SameStory
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document, Event, Evidence
-from rivalbrief.domain.scope import Competitor
+from rivalbrief.domain.scope import Competitor, digest
 from rivalbrief.stories.candidates import candidates_of
 from rivalbrief.stories.merging import merge_events
 from tests.support.reading import article, embedder

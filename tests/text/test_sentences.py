@@ -2,8 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.text.articles import headline_of, story_end, without_tickers
-from rivalbrief.text.sentences import sentence_spans
+from rivalbrief.text.sentences import headline_of, sentence_spans, story_end, without_tickers
 
 
 @pytest.mark.parametrize(

@@ -8,8 +8,7 @@ from rivalbrief.domain.news import Document, Finding
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.verify.findings import Verifier
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings import Settings
-from rivalbrief.workspace.settings.checks import CheckSettings
+from rivalbrief.workspace.settings.schema import CheckSettings, Settings
 
 NORTHWIND = Competitor(name="Northwind Labs", aliases=("Northwind",))
 WEEK = Window(start=date(2026, 3, 9), end=date(2026, 3, 15))

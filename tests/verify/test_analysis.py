@@ -4,7 +4,7 @@ import pytest
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Fact
-from rivalbrief.workspace.settings.company import CompanySettings
+from rivalbrief.workspace.settings.schema import CompanySettings
 from tests.verify.kit import Judge, article, check, verifier
 
 

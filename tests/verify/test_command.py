@@ -7,11 +7,19 @@ from click.testing import CliRunner
 from benchmarks import claims as benchmark
 from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.figures import Figure, QueryResult
 from rivalbrief.domain.news import Fact
-from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Report, Sentence
-from rivalbrief.domain.reviews import Arc, Battlecard, Recap
-from rivalbrief.verify.record import load_documents, load_report, seal_pages, write_record
+from rivalbrief.domain.report import (
+    Answer,
+    Arc,
+    Battlecard,
+    CompetitorReport,
+    Passage,
+    Recap,
+    Report,
+    Sentence,
+)
+from rivalbrief.store.reports import load_documents, load_report, seal_pages, write_record
 from tests.support.model import ModelServer
 from tests.verify.kit import WEEK, Judge, article, check
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.premise import locate
 
 SOURCE = "Intro. “Café Nord’s ﬁrst round” – $500M,\nled by Con\u00adtoso – is not closed. It grew 5.5%."
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.workspace.settings.company import CompanySettings
+from rivalbrief.workspace.settings.schema import CompanySettings
 from tests.verify.kit import WEEK, Judge, article, check, finding, verifier
 
 CASES = [

@@ -2,10 +2,9 @@
 
 from typing import NamedTuple, cast
 
-from rivalbrief.classify.features import ArticleFeatures, statement_features, wording_features
-from rivalbrief.classify.linear import load, softmax
+from rivalbrief.classify.features import ArticleFeatures, load, softmax, statement_features, wording_features
 from rivalbrief.domain.news import EventType, Stage
-from rivalbrief.models.protocols import Vectors
+from rivalbrief.models import Vectors
 
 WILD = 0.01  # a type less probable than this has no support in the text
 SURE = 0.5  # what the wording needs to overrule an analyst's stage

@@ -6,6 +6,7 @@ article about it, and does it tell a development?
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,17 +15,36 @@ from rivalbrief.classify.features import (
     ArticleFeatures,
     Features,
     article_features,
+    if_fitted_with,
     later_sentences,
+    load,
+    sentence_features,
+    softmax,
     statement_features,
+    stored_vectors,
 )
-from rivalbrief.classify.linear import if_fitted_with, load, stored_vectors
-from rivalbrief.classify.sentence_role import role_of
 from rivalbrief.domain.news import Assessment, Document
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models.protocols import Embedder, Vectors
-from rivalbrief.text.articles import opening_sentences
+from rivalbrief.models import Embedder, Vectors
 from rivalbrief.text.hosts import host_of
-from rivalbrief.text.mentions import masked
+from rivalbrief.text.names import masked
+from rivalbrief.text.sentences import opening_sentences
+
+# What a sentence does in an article: tells the news, gives a detail such as its price, or is background.
+
+
+class Role(NamedTuple):
+    """The probability of each."""
+
+    news: float
+    detail: float
+    background: float
+
+
+def role_of(sentence: str) -> Role:
+    """For a masked sentence."""
+    return Role(**softmax(load("sentence_role").scores(sentence_features(sentence))))
+
 
 REASONS = {
     "company": "Probably about something else called {name}.",

@@ -13,7 +13,7 @@ import numpy as np
 from rivalbrief.classify.comparison import compare, fitted_weights, rarity
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.statements import NewsStatement
-from rivalbrief.models.protocols import Embedder, Vectors
+from rivalbrief.models import Embedder, Vectors
 
 SETTLED = 21  # days, after which a story is seldom retold and a like report is more often a second event
 ACROSS_LANGUAGES = ("bias", "shared names", "shared sum", "shared number", "same type")

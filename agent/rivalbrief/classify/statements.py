@@ -9,11 +9,11 @@ from typing import NamedTuple
 from rivalbrief.classify.features import SUMMARY_WORDS, is_own, summary_of
 from rivalbrief.domain.news import Document, EventType
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.text.articles import headline_of
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import UNSPACED
-from rivalbrief.text.mentions import COMPANY, masked
+from rivalbrief.text.names import COMPANY, masked
 from rivalbrief.text.quantities import Quantity, find_quantities
+from rivalbrief.text.sentences import headline_of
 from rivalbrief.text.words import base_form, content_words, is_ordinary, is_title_case, word_list
 
 CONTEXT = 700  # characters of an article's opening

@@ -2,34 +2,64 @@
 
 import atexit
 import gc
+import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from typing import Any
 
 import click
 
-from rivalbrief.cli.interrupt import prompt_interrupt
 from rivalbrief.domain.errors import InputError, RivalbriefError
 
-COMMANDS = (
-    "demo",
-    "init",
-    "add",
-    "run",
-    "edit",
-    "send",
-    "ask",
-    "recap",
-    "battlecard",
-    "search",
-    "market",
-    "prices",
-    "verify",
-    "render",
-    "doctor",
-    "schedule",
-    "mcp",
-)
+# Ctrl-C ends a command promptly, whatever its threads are waiting for.
+
+
+GRACE_SECONDS = 1.0  # to close what is open. Every store survives a kill, so nothing depends on it
+
+
+@contextmanager
+def prompt_interrupt() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        os.write(2, b"\nStopping. Nothing is lost: the same command carries on.\n")
+        deadline = threading.Timer(GRACE_SECONDS, os._exit, [1])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+
+
+# Each command and its module, in the order that --help lists them.
+COMMANDS = {
+    "demo": "run",
+    "init": "init",
+    "add": "add",
+    "run": "run",
+    "edit": "corrections",
+    "send": "corrections",
+    "ask": "questions",
+    "recap": "reviews",
+    "battlecard": "reviews",
+    "search": "questions",
+    "market": "figures",
+    "prices": "figures",
+    "verify": "verify",
+    "render": "verify",
+    "doctor": "operations",
+    "schedule": "operations",
+    "mcp": "operations",
+}
 YOUNG_OBJECTS = 100_000  # at Python's default of 700, garbage collection takes a fifth of a run's CPU time
 
 
@@ -38,7 +68,11 @@ class Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
+        command: click.Command = getattr(module, f"{cmd_name}_command")
+        return command
 
     def invoke(self, ctx: click.Context) -> Any:
         gc.set_threshold(YOUNG_OBJECTS)

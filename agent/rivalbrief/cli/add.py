@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rivalbrief.cli.options import json_option, workspace_option
+from rivalbrief.cli.console import json_option, workspace_option
 
 if TYPE_CHECKING:
     from rivalbrief.domain.scope import Competitor
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("-y", "--yes", is_flag=True, help="Add the rows without asking.")
 @json_option
 @workspace_option
-def command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Path) -> None:
+def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Path) -> None:
     """Read each company's site, propose its row for the watchlist, and append it once confirmed.
 
     It looks for the name, a description, news feeds, pricing and changelog pages, a status feed, a job
@@ -51,7 +51,7 @@ def command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Path) 
 
 def site_address(text: str) -> str:
     from rivalbrief.domain.errors import ServiceError
-    from rivalbrief.net.guard import web_address
+    from rivalbrief.net.addresses import web_address
 
     try:
         host = web_address(text).host

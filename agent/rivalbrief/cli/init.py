@@ -43,7 +43,7 @@ SEARCH_QUESTION = "Search GDELT for news of them? It needs no key and is best ef
     "--contact", metavar="TEXT", default="", help="Your company and email address, for SEC filings."
 )
 @click.option("--templates", is_flag=True, help="Copy the brief's templates into the workspace, to edit.")
-def command(
+def init_command(
     folder: Path,
     competitors: tuple[str, ...],
     feeds: tuple[str, ...],

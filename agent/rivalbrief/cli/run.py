@@ -1,21 +1,82 @@
 """`rivalbrief run`."""
 
+import shlex
 import sys
 import threading
 from collections.abc import Callable
 from contextlib import nullcontext
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import click
 
-from rivalbrief.cli.options import Day, as_of_option, audience_option, model_option, workspace_option
+from rivalbrief.cli.console import Day, as_of_option, audience_option, model_option, workspace_option
 from rivalbrief.domain.errors import InputError
 
 if TYPE_CHECKING:
-    from rivalbrief.pipeline.estimate import Estimate
-    from rivalbrief.workspace.settings import Settings
+    from rivalbrief.pipeline.run_estimate import Estimate
+    from rivalbrief.workspace.settings.schema import Settings
+
+
+# `rivalbrief demo`.
+
+
+NEXT = """
+Open the second brief in a browser, and then:
+  a recap for the board  {recap}
+  a battlecard           {card}
+
+Try:
+  rivalbrief ask "Which competitors made acquisitions?" {options}
+  rivalbrief ask "Why do we lose deals to Haulwise?" {options}
+  rivalbrief prices {options}
+
+For your own rivals: rivalbrief init DIR"""
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
+def demo_command(folder: Path) -> None:
+    """See two weekly briefs, a recap and battlecards on invented rivals, with no key.
+
+    Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. No chat
+    model, web search or delivery address is used, whatever is set. The first run downloads a small
+    embedding model.
+
+    \b
+    Examples:
+      rivalbrief demo
+      rivalbrief demo ~/rivalbrief-demo
+    """
+    from rivalbrief.cli.console import progress_bars
+    from rivalbrief.pipeline.request import Request
+    from rivalbrief.pipeline.run_brief import run
+    from rivalbrief.pipeline.run_recap import recap
+    from rivalbrief.report.publish import report_folder
+    from rivalbrief.report.summary import summary
+    from rivalbrief.workspace.scaffold import MONDAYS, open_sample
+
+    workspace = open_sample(folder)
+    click.echo(f"The sample workspace is in {workspace.root}. Everything in it is invented.", err=True)
+    complete = True
+    for monday in MONDAYS:
+        with progress_bars() as progress:
+            report = run(workspace, Request(as_of=monday), progress)
+        complete &= report.complete
+        click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
+    review = recap(workspace, as_of=MONDAYS[-1], since=MONDAYS[0] - timedelta(7))
+    click.echo(
+        NEXT.format(
+            recap=report_folder(workspace, review) / "brief.html",
+            card=workspace.output / "battlecards" / "haulwise" / "brief.html",
+            options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
+        ),
+        err=True,
+    )
+    if not complete:
+        raise SystemExit(3)
+
 
 GAPS = 3
 
@@ -31,7 +92,7 @@ GAPS = 3
 @click.option("--approve", is_flag=True, help='Show each plan and wait for a yes. Needs order = "plan".')
 @click.option("--draft", is_flag=True, help="Publish it marked as a draft, and send nothing until `send`.")
 @click.option("--dry-run", is_flag=True, help="Estimate the cost. Sends and publishes nothing.")
-def command(
+def run_command(
     competitor: str | None,
     folder: Path,
     as_of: date | None,
@@ -53,20 +114,21 @@ def command(
       rivalbrief run --as-of 2026-03-16 --dry-run
       rivalbrief run Acme --question "Did they change their prices?"
     """
-    from rivalbrief import pipeline
-    from rivalbrief.cli.progress import progress_bars
-    from rivalbrief.domain.progress import no_progress
-    from rivalbrief.pipeline.estimate import estimate
+    from rivalbrief.cli.console import progress_bars
+    from rivalbrief.domain.state import no_progress
+    from rivalbrief.pipeline.request import Request
+    from rivalbrief.pipeline.run_brief import run
+    from rivalbrief.pipeline.run_estimate import estimate
     from rivalbrief.report.publish import report_folder
     from rivalbrief.report.summary import summary
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder, model)
-    request = pipeline.Request(competitor, as_of, since, question, audience, draft)
+    request = Request(competitor, as_of, since, question, audience, draft)
     approver = _approver(workspace.settings) if approve else None
     with nullcontext(no_progress) if approve else progress_bars() as progress:
         expected = estimate(workspace, request, progress) if dry_run else None
-        report = None if dry_run else pipeline.run(workspace, request, progress, approver)
+        report = None if dry_run else run(workspace, request, progress, approver)
     if expected:
         click.echo(_in_words(expected))
     if report and report.draft:

@@ -8,11 +8,51 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rivalbrief.cli.options import model_option, workspace_option
+from rivalbrief.cli.console import model_option, workspace_option
 
 if TYPE_CHECKING:
-    from rivalbrief.models.protocols import Asker
+    from rivalbrief.models import Asker
     from rivalbrief.workspace.folder import Workspace
+
+
+# `rivalbrief render`: a report's pages again, with no research.
+
+
+@click.command("render")
+@click.argument("report_dir", type=click.Path(path_type=Path))
+@click.option(
+    "-w",
+    "--workspace",
+    "folder",
+    type=click.Path(path_type=Path),
+    metavar="DIR",
+    help="Whose templates to use. By default the workspace that holds REPORT_DIR, else the current folder.",
+)
+def render_command(report_dir: Path, folder: Path | None) -> None:
+    """Render a brief again from its report.json, with no research.
+
+    Use it after changing a template. The record and the stored sources stay as they are.
+
+    \b
+    Examples:
+      rivalbrief render reports/2026-03-16
+      rivalbrief render /mnt/shared/briefs/2026-03-16 -w rivals
+    """
+    from rivalbrief.report.publish import render_again
+    from rivalbrief.verify.audit import audit
+    from rivalbrief.workspace.folder import Workspace
+
+    if report_dir.is_file():
+        report_dir = report_dir.parent
+    elif folder and not report_dir.exists() and (folder / report_dir).is_dir():
+        report_dir = folder / report_dir
+    holders = (parent for parent in report_dir.resolve().parents if (parent / ".rivalbrief").is_dir())
+    workspace = Workspace.open(folder or next(holders, Path()))
+    rendered = render_again(workspace, report_dir)
+    for problem in audit(rendered).problems:
+        click.echo(f"Warning: the record is not as it was checked: {problem}.", err=True)
+    click.echo(rendered / "brief.html")
+
 
 STDIN = Path("-")
 
@@ -28,7 +68,7 @@ STDIN = Path("-")
 @click.option("--rules-only", is_flag=True, help="With --claims: use no model, local or configured.")
 @model_option
 @workspace_option
-def command(
+def verify_command(
     report_dir: Path | None, claims: Path | None, rules_only: bool, model: str | None, folder: Path
 ) -> None:
     """Re-check a brief offline, or check claims against their sources.
@@ -66,10 +106,9 @@ def _report(path: Path) -> None:
 
 def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> None:
     from rivalbrief.domain.errors import RivalbriefError
-    from rivalbrief.verify.claims import ClaimChecker
-    from rivalbrief.verify.claims_file import check_lines
+    from rivalbrief.verify.claims import ClaimChecker, check_lines
     from rivalbrief.workspace.folder import Workspace
-    from rivalbrief.workspace.settings.checks import CheckSettings
+    from rivalbrief.workspace.settings.schema import CheckSettings
 
     workspace, lines = Workspace.open(folder, model), _lines(path)
     settings = CheckSettings(local_model="off", chat_model=False) if rules_only else workspace.settings.checks
@@ -90,7 +129,7 @@ def _claims(path: Path, folder: Path, model: str | None, rules_only: bool) -> No
 
 
 def _lines(path: Path) -> Iterable[str]:
-    from rivalbrief.text.decoding import decode, read_text
+    from rivalbrief.files.reading import decode, read_text
 
     if path == STDIN:
         return (decode(line, "standard input") for line in sys.stdin.buffer)
@@ -99,7 +138,7 @@ def _lines(path: Path) -> Iterable[str]:
 
 def _askers(workspace: "Workspace") -> "Callable[[], Asker]":
     """A fresh budget for each batch, so that the run's budget applies and a competitor's does not."""
-    from rivalbrief.budget import RunBudget
+    from rivalbrief.models.budget import RunBudget
     from rivalbrief.models.chat import ChatModels
     from rivalbrief.workspace.prompts import load_subagents
 

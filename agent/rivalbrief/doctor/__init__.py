@@ -4,13 +4,19 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from datetime import date, timedelta
 
-from rivalbrief.doctor import sources
-from rivalbrief.doctor.check import Check
-from rivalbrief.doctor.model import check_model
+from rivalbrief.doctor.probes import (
+    Check,
+    check_archive,
+    check_market,
+    check_model,
+    check_news,
+    check_notes,
+    check_semantic_search,
+)
 from rivalbrief.domain.errors import RivalbriefError
-from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Window
-from rivalbrief.report.ownership import check_owner
+from rivalbrief.domain.state import Progress
+from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment
@@ -55,16 +61,16 @@ def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
     yield from (Check(name="watchlist", status="warning", detail=each) for each in watchlist.warnings)
     today = date.today()
     with open_services(workspace, competitors, today + timedelta(1), progress=progress) as services:
-        yield from (sources.check_news(services, source, competitors) for source in services.sources.news)
+        yield from (check_news(services, source, competitors) for source in services.sources.news)
         yield from (Check(name="news", status="warning", detail=each) for each in services.sources.warnings)
-        yield from sources.check_archive(services, competitors)
+        yield from check_archive(services, competitors)
         states = [
             ResearchState(services, Assignment(competitor=each, window=Window(start=today, end=today)))
             for each in competitors
         ]
-        yield from sources.check_market(services, states)
-        yield from sources.check_notes(states[0])
-        yield sources.check_semantic_search(services)
+        yield from check_market(services, states)
+        yield from check_notes(states[0])
+        yield check_semantic_search(services)
         require_news(services)
 
 

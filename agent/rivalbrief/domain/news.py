@@ -4,7 +4,7 @@ import datetime as dt
 from functools import cached_property
 from typing import Literal
 
-from rivalbrief.domain.base import Frozen, digest
+from rivalbrief.domain.scope import Frozen, digest
 
 EventType = Literal[
     "product", "pricing", "funding", "acquisition", "partnership", "customer", "leadership",

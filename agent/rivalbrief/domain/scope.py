@@ -1,11 +1,27 @@
 """Whom a search is about, which days it covers, and who may read the result."""
 
+import hashlib
 import re
 from datetime import date
 from pathlib import PurePath
 from typing import Literal
 
-from rivalbrief.domain.base import Frozen, digest
+from pydantic import BaseModel, ConfigDict
+
+# What every domain type is built from.
+
+
+class Frozen(BaseModel):
+    """An immutable value that goes to JSON and back unchanged."""
+
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+def digest(*parts: object) -> str:
+    """A short name for some content, the same on every machine."""
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
 
 Audience = Literal["internal", "external"]
 

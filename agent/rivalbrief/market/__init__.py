@@ -6,8 +6,8 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.scope import Audience
+from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.market.cache import load_exports, matches
 from rivalbrief.market.ingest.formats import OFFLINE
 from rivalbrief.market.market import Market

@@ -14,18 +14,16 @@ import duckdb
 from filelock import FileLock
 from pydantic import ValidationError
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.progress import Progress
-from rivalbrief.domain.scope import Audience
+from rivalbrief.domain.scope import Audience, digest
+from rivalbrief.domain.state import Progress
+from rivalbrief.files.folders import team_files
+from rivalbrief.files.reading import check_size, write_atomically
 from rivalbrief.market.catalog import Catalog, TableSummary
 from rivalbrief.market.ingest.formats import is_export
 from rivalbrief.market.ingest.loading import load_export
-from rivalbrief.store.files import team_files
-from rivalbrief.text.files import check_size
-from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.market import ExportSettings
+from rivalbrief.workspace.settings.sources import ExportSettings
 
 FACTS = """CREATE TABLE facts (
     export INTEGER, reading INTEGER, line INTEGER, company INTEGER, period INTEGER, published INTEGER,
@@ -119,7 +117,7 @@ def _stem(path: Path, name: str, settings: ExportSettings) -> str:
 def _reader_version() -> str:
     """Changes with the code and the word lists, so that no upgrade leaves an older reading in use."""
     here = Path(__file__).parent
-    folders = here, here / "ingest", here.parent / "text"
+    folders = here, here / "ingest", here.parent / "text", here.parent / "files"
     return digest(*(_checksum(path) for folder in folders for path in sorted(folder.glob("*.*"))))
 
 

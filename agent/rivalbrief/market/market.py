@@ -10,18 +10,16 @@ from threading import Lock
 import duckdb
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.figures import Figure, QueryResult
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import figures as series
 from rivalbrief.market.cache import Export
 from rivalbrief.market.catalog import Observation, TableSummary
 from rivalbrief.market.company_match import Directory
-from rivalbrief.market.figures import DataPoint
-from rivalbrief.market.paging import metric_list, page_text
-from rivalbrief.market.snapshot import COLUMNS, write_snapshot
-from rivalbrief.market.sql import TABLE, check_query, open_sealed, run_query
+from rivalbrief.market.figures import DataPoint, metric_list, page_text
+from rivalbrief.market.sql import COLUMNS, TABLE, check_query, open_sealed, run_query, write_snapshot
 from rivalbrief.text.periods import Period, parse_period
-from rivalbrief.workspace.settings.market import MarketSettings
+from rivalbrief.workspace.settings.sources import MarketSettings
 
 KEY_PERIODS = 8
 MOST_REMARKS = 5

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import cache, partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from langchain_core.language_models import BaseChatModel
 from langchain_core.messages import AIMessage, BaseMessage, HumanMessage, SystemMessage
@@ -14,20 +14,60 @@ from langchain_core.runnables import Runnable
 from langchain_core.utils.function_calling import convert_to_openai_tool
 from pydantic import BaseModel
 
-from rivalbrief.budget import CompetitorBudget
-from rivalbrief.domain.base import digest
-from rivalbrief.domain.errors import ServiceError
-from rivalbrief.domain.trace import ModelCall
+from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.scope import digest
+from rivalbrief.domain.state import ModelCall
+from rivalbrief.models import Reply
+from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.models.clients import chat_client, with_schema
-from rivalbrief.models.errors import model_error
-from rivalbrief.models.prices import find_price
-from rivalbrief.models.protocols import Reply
-from rivalbrief.models.replies import checked_turn, require_whole, typed, unfinished_reply
-from rivalbrief.net.breaker import Breaker
-from rivalbrief.net.deadline import within
+from rivalbrief.models.replies import checked_turn, model_error, require_whole, typed, unfinished_reply
+from rivalbrief.net.retry import Breaker, within
 from rivalbrief.store.cache import ResponseCache
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import Prompt
+from rivalbrief.workspace.settings.schema import Settings
+
+# What a chat model's tokens cost.
+
+
+PROBE = 1_000  # tokens; few enough to stay below the prices that some models charge for long requests
+
+
+class TokenPrice(NamedTuple):
+    """US dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
+def find_price(model: str, settings: Settings) -> TokenPrice | None:
+    """The price in the settings, or else the list price that genai-prices knows."""
+    prefix = "" if model == settings.model.name else "analyst_"
+    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in TokenPrice._fields]
+    if None not in stated:
+        return TokenPrice(*stated)
+    price = _list_price(model) or _list_price(model.partition(":")[2])
+    limits = settings.limits
+    if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
+        raise InputError(
+            f"rivalbrief.toml caps dollars, but the price of {model} is not known. "
+            f"Set {prefix}input_price and {prefix}output_price under [model]."
+        )
+    return price
+
+
+def _list_price(model: str) -> TokenPrice | None:
+    from genai_prices import Usage, calc_price
+
+    try:
+        price = calc_price(Usage(input_tokens=PROBE, output_tokens=PROBE), model)
+    except LookupError:
+        return None
+    return TokenPrice(float(price.input_price) * 1e6 / PROBE, float(price.output_price) * 1e6 / PROBE)
+
 
 T = TypeVar("T")
 Tool = dict[str, Any]

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.model import ModelSettings
+from rivalbrief.workspace.settings.research import ModelSettings
 
 if TYPE_CHECKING:
     from langchain_core.language_models import BaseChatModel

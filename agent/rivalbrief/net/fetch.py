@@ -14,16 +14,12 @@ import httpx
 from protego import Protego
 from w3lib.encoding import html_to_unicode
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.net.addresses import site_of
-from rivalbrief.net.deadline import within
+from rivalbrief.domain.scope import digest
+from rivalbrief.files.reading import write_atomically
+from rivalbrief.net.addresses import Guard, site_of, web_address
 from rivalbrief.net.failures import service_error, status_error
-from rivalbrief.net.guard import Guard, web_address
-from rivalbrief.net.once import Once
-from rivalbrief.net.rate_limit import RateLimiter
-from rivalbrief.net.retry import with_retries
-from rivalbrief.workspace.atomic import write_atomically
+from rivalbrief.net.retry import Once, RateLimiter, with_retries, within
 from rivalbrief.workspace.folder import Workspace
 
 AGENT = "rivalbrief"

@@ -13,10 +13,11 @@ from langgraph.runtime import Runtime
 from rivalbrief.domain.errors import InputError
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.pipeline.request import Request, assign, parse_day
+from rivalbrief.questions import answer_question
+from rivalbrief.research.agent.briefing import ResearchContext
+from rivalbrief.research.agent.graph import Agent, build_graph
 from rivalbrief.research.competitor import conclude
-from rivalbrief.research.context import ResearchContext
 from rivalbrief.research.gather import read_the_rest, search_first
-from rivalbrief.research.graph import Agent, build_graph
 from rivalbrief.research.services import open_services, require_news
 from rivalbrief.research.state import ResearchState
 from rivalbrief.workspace.folder import Workspace
@@ -57,7 +58,7 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
     def after_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
         research = runtime.context.research
         read_the_rest(research)
-        report = conclude(research).report
+        report = conclude(research, answer_question).report
         runtime.context.close()
         return {"report": report.model_dump(mode="json")}
 

@@ -3,19 +3,18 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from rivalbrief.domain.edits import Edit
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.domain.trace import Retrieval, Step
-from rivalbrief.pipeline.briefs import Brief
-from rivalbrief.pipeline.lookalikes import rank_lookalikes_lower
+from rivalbrief.domain.state import Edit, Retrieval, Step
+from rivalbrief.pipeline.corrections.applying import rank_lookalikes_lower
+from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.memory import with_history
 from rivalbrief.pipeline.request import RunPlan
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.research.editor import edit_report
 from rivalbrief.research.services import Services
+from rivalbrief.research.writing.editor import edit_report
 from rivalbrief.search.scope import UNDATED
 from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.stories.top import rank_run

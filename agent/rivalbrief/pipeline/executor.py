@@ -9,12 +9,12 @@ from itertools import groupby
 from queue import SimpleQueue
 
 from rivalbrief.domain.errors import InputError, explain
-from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.report import CompetitorReport
+from rivalbrief.domain.state import Progress
+from rivalbrief.questions import answer_question
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.competitor import research
-from rivalbrief.research.services import Services
-from rivalbrief.research.tracing import span
+from rivalbrief.research.services import Services, span
 
 Submit = Callable[[Assignment], Future[Outcome]]
 
@@ -53,7 +53,7 @@ def _executor(services: Services, competitors: int) -> AbstractContextManager[Su
         raise InputError('workers.scheduler needs the workers extra: pip install ".[workers]"')
     if services.approver or services.tools:
         raise InputError("Workers cannot ask for approval or use your own tools. Remove workers.scheduler.")
-    from rivalbrief.pipeline.cluster import cluster
+    from rivalbrief.pipeline.workers import cluster
 
     return cluster(services)
 
@@ -62,7 +62,7 @@ def _executor(services: Services, competitors: int) -> AbstractContextManager[Su
 def _threads(services: Services) -> Iterator[Submit]:
     def traced(assignment: Assignment) -> Outcome:
         with span(assignment.competitor.name, bool(services.chat)):
-            return research(services, assignment)
+            return research(services, assignment, answer_question)
 
     # Twice the limit on model requests keeps it in use while other competitors search or check.
     pool = ThreadPoolExecutor(services.workspace.settings.limits.concurrency * (2 if services.chat else 1))

@@ -4,19 +4,19 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.market import Figure
-from rivalbrief.domain.memory import Memory, Week, is_dropped
+from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.pipeline.briefs import load_brief
-from rivalbrief.pipeline.edits import Edited, apply_edits
-from rivalbrief.report.ownership import weekly_folders
+from rivalbrief.domain.state import Memory, Week, is_dropped
+from rivalbrief.pipeline.corrections.applying import Edited, apply_edits
+from rivalbrief.pipeline.corrections.briefs import load_brief
+from rivalbrief.report.output_folder import weekly_folders
 from rivalbrief.report.patterns import DEAL_DAYS
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.store.edits import load_edits
+from rivalbrief.store.corrections import load_edits
+from rivalbrief.store.reports import REPORT, read_json
 from rivalbrief.store.state import State
-from rivalbrief.stories.new_figures import unrecorded
-from rivalbrief.verify.record import REPORT, read_json
+from rivalbrief.stories.novelty import unrecorded
 from rivalbrief.workspace.folder import Workspace
 
 FIRST_RUN_DAYS = 7

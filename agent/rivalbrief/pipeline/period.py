@@ -4,21 +4,20 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 
-from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.news import Document, Event
-from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.state import Memory, Progress
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import DAY
-from rivalbrief.report.ownership import claim_output
+from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.research.reported import EXCERPT, told_events, with_sources
 from rivalbrief.research.services import Services
-from rivalbrief.research.told import EXCERPT, told_events, with_sources
 from rivalbrief.store.state import State
-from rivalbrief.stories.new_figures import mark_news
+from rivalbrief.stories.novelty import mark_news
 from rivalbrief.workspace.folder import Workspace
 
 NEXT_BRIEF = 8 * DAY  # a period's last days are told in the brief that follows it

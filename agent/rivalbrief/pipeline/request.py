@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft
-from rivalbrief.report.ownership import check_owner
+from rivalbrief.report.output_folder import check_owner
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace

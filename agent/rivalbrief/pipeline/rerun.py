@@ -4,16 +4,14 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from rivalbrief.domain.edits import Edit
 from rivalbrief.domain.errors import InputError, RivalbriefError
-from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.domain.trace import ModelCall, Retrieval, Step
-from rivalbrief.models.protocols import Embedder
-from rivalbrief.pipeline.briefs import Brief, load_brief, load_unedited
-from rivalbrief.pipeline.edits import apply_edits, joined
+from rivalbrief.domain.state import Edit, Memory, ModelCall, Retrieval, Step
+from rivalbrief.models import Embedder
+from rivalbrief.pipeline.corrections.applying import apply_edits, joined
+from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_unedited
 from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services

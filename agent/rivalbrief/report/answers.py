@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import groupby
 
-from rivalbrief.domain.market import Figure
-from rivalbrief.domain.prices import PriceChange
+from rivalbrief.domain.figures import Figure, PriceChange
 from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import formatting, series
+from rivalbrief.report import formatting
+from rivalbrief.report.charts import describe_change
 from rivalbrief.report.formatting import QUOTE_WORDS, clip, count, day
 from rivalbrief.text.markup import one_line, printable
 
@@ -82,6 +82,6 @@ def _passages(passage: Passage, *further: Passage) -> Iterator[str]:
 
 
 def _figure(figure: Figure) -> str:
-    change = "out of date" if figure.stale else series.describe_change(figure)
+    change = "out of date" if figure.stale else describe_change(figure)
     value = ", ".join(filter(None, [formatting.amount(figure.value, figure.currency), change]))
     return f"{figure.competitor}, {figure.metric}, {figure.period_name}: {value} [{figure.source}]"

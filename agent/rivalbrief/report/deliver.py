@@ -8,12 +8,20 @@ from typing import Literal
 from filelock import FileLock
 from pydantic import Field
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
-from rivalbrief.report.messages import brief_link, brief_message, operators_message
-from rivalbrief.report.transport import ChatLine, Message, Recipient, UnconfirmedError, send
+from rivalbrief.domain.scope import digest
+from rivalbrief.report.messages import (
+    ChatLine,
+    Message,
+    Recipient,
+    UnconfirmedError,
+    brief_link,
+    brief_message,
+    operators_message,
+    send,
+)
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import Audience
-from rivalbrief.domain.trace import Context, Step
+from rivalbrief.domain.state import Context, Step
 from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip, listing
 from rivalbrief.text.markup import one_line
 

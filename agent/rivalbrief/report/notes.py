@@ -3,11 +3,11 @@
 from pathlib import Path
 
 from rivalbrief.domain.report import Report
+from rivalbrief.files.reading import write_atomically
 from rivalbrief.report.kinds import weekly
-from rivalbrief.report.links import Links
+from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.templates import Templates
-from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
 MARKER = "<!-- rivalbrief notes, format 1 -->"

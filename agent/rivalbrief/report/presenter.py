@@ -7,15 +7,13 @@ from datetime import date
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.base import digest
-from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.figures import Figure, Price, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Withheld
-from rivalbrief.domain.prices import Price
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
-from rivalbrief.report import answers, charts, formatting, series, views
-from rivalbrief.report.escaping import web_address
-from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip
-from rivalbrief.report.links import Links
+from rivalbrief.domain.scope import digest
+from rivalbrief.report import answers, charts, formatting, views
+from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, web_address
+from rivalbrief.report.output_folder import Links
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 
@@ -186,9 +184,9 @@ class Presenter:
             value=figure.value,
             currency=figure.currency or "",
             amount=formatting.amount(figure.value, figure.currency),
-            change=series.describe_change(figure),
+            change=charts.describe_change(figure),
             source=figure.source,
-            stale=figure.stale or series.is_stale(run),
+            stale=figure.stale or charts.is_stale(run),
             conflicts=list(figure.conflicts),
             trend=charts.trend(run),
             slug=competitor.slug,
@@ -196,8 +194,8 @@ class Presenter:
         )
 
     def rival(self, competitor: CompetitorReport) -> views.Rival:
-        runs = (run for run in series.series(competitor) if series.is_revenue(run[0]))
-        run = next((run for run in runs if not series.is_stale(run)), None)
+        runs = (run for run in charts.series(competitor) if charts.is_revenue(run[0]))
+        run = next((run for run in runs if not charts.is_stale(run)), None)
         earlier = newest_first(competitor.history)
         last = next((event for event in earlier if event.type != "other"), None)
         return views.Rival(

@@ -1,10 +1,15 @@
 """Publishes a report: written in full out of sight, then put in place in one step."""
 
+import csv
+import ctypes
+import io
 import json
 import logging
+import os
 import re
 import shutil
 import stat
+import sys
 import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
@@ -17,26 +22,117 @@ from filelock import FileLock
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import REPORT_FORMAT, Report
-from rivalbrief.domain.trace import Step
-from rivalbrief.report import history
-from rivalbrief.report.atomic_folder import recover, replace_folder
+from rivalbrief.domain.state import Step
+from rivalbrief.files.reading import write_atomically
 from rivalbrief.report.documents.layout import DRAFT_MARK
-from rivalbrief.report.escaping import web_address
-from rivalbrief.report.exports import events_csv, trace_jsonl
+from rivalbrief.report.formatting import spreadsheet_text, web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
-from rivalbrief.report.index import COMPANIES, COVER, index_files, read_index
+from rivalbrief.report.index import COMPANIES, COVER, context, index_files, outdated, read_index
 from rivalbrief.report.kinds import kind_of
-from rivalbrief.report.links import Links, history_page, shelf
+from rivalbrief.report.output_folder import Links, history_page, shelf
 from rivalbrief.report.pages import pages
 from rivalbrief.report.templates import Templates
-from rivalbrief.verify import record
-from rivalbrief.workspace.atomic import write_atomically
+from rivalbrief.store.reports import (
+    CHECKSUMS,
+    EVIDENCE,
+    REPORT,
+    cited,
+    load_documents,
+    load_report,
+    seal_pages,
+    write_record,
+)
 from rivalbrief.workspace.folder import Workspace
+
+# Puts a finished folder in the place of another, so that readers see the old one or the new.
+
+
+AT_FDCWD = -100
+EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+SET_ASIDE = ".replaced"
+
+
+def replace_folder(draft: Path, folder: Path) -> None:
+    """Moves `draft` to `folder`. The caller holds the lock on both."""
+    if not folder.exists():
+        draft.rename(folder)
+    elif exchange(draft, folder):
+        shutil.rmtree(draft, ignore_errors=True)  # if a reader holds a file open, the next run clears it
+    else:
+        old = folder.with_name(f".{folder.name}{SET_ASIDE}")
+        folder.rename(old)
+        try:
+            draft.rename(folder)
+        finally:
+            recover(folder.parent)
+
+
+def recover(parent: Path) -> None:
+    """Ends a replacement that was cut short: a folder set aside goes back, unless its successor stands."""
+    for old in parent.glob(f".*{SET_ASIDE}"):
+        folder = old.with_name(old.name[1:].removesuffix(SET_ASIDE))
+        if folder.exists():
+            shutil.rmtree(old, ignore_errors=True)
+        else:
+            old.rename(folder)
+
+
+def exchange(one: Path, other: Path) -> bool:
+    """Swaps two folders in one step. False where that cannot be done, as on Windows and network drives."""
+    if sys.platform == "win32":
+        return False
+    libc, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if hasattr(libc, "renameat2"):
+        return bool(libc.renameat2(AT_FDCWD, first, AT_FDCWD, second, EXCHANGE) == 0)
+    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, EXCHANGE) == 0
+
+
+# The files for other programs: events.csv and trace.jsonl.
+
+
+TRACE_FORMAT = 1
+BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
+COLUMNS = (
+    "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
+    "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
+    "top", "story", "facts", "priorities", "edits", "draft",
+)  # fmt: skip
+
+
+def events_csv(report: Report) -> str:
+    tiers = {competitor.name: competitor.tier for competitor in report.competitors}
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(COLUMNS)
+    for rank, event in enumerate(report.events, 1):
+        first = event.evidence[0]
+        others = dict.fromkeys(each.url for each in event.quotes if each.url != first.url)
+        previous, analysis = event.previous, event.analysis
+        row = (
+            *(rank, event.competitor, tiers[event.competitor], event.date),
+            *(event.type, event.stage, event.novelty, "yes" if event.late else "", event.headline),
+            *(first.quote, first.title, first.url, " ".join(others)),
+            *((previous.date, previous.headline) if previous else ("", "")),
+            *((analysis.so_what, analysis.action) if analysis else ("", "")),
+            event.id,
+            report.top.index(event.id) + 1 if event.id in report.top else "",
+            event.story,
+            " | ".join(fact.headline for fact in event.facts),
+            *("; ".join(event.priorities), "; ".join(event.edits), "yes" if report.draft else ""),
+        )
+        writer.writerow(spreadsheet_text(str(cell)) for cell in row)
+    return BYTE_ORDER_MARK + file.getvalue()
+
+
+def trace_jsonl(trace: Sequence[Step]) -> str:
+    """One step a line. Each carries the format, so that any line can be read alone."""
+    return "".join(json.dumps({"format": TRACE_FORMAT, **step.model_dump()}) + "\n" for step in trace)
+
 
 log = logging.getLogger(__name__)
 
 DRAFT, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
-RECORD = (record.REPORT, record.EVIDENCE, record.CHECKSUMS, TRACE)
+RECORD = (REPORT, EVIDENCE, CHECKSUMS, TRACE)
 RENDERED = (
     "brief.html", "brief.md", "brief.docx", "brief.pdf", "events.html", "events.csv", "coverage.html",
     "prices.html", "dossiers", "sources", COVER, COMPANIES,
@@ -78,7 +174,7 @@ def publish(
         )
         write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
         write(draft / TRACE, encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
-        record.write_record(draft, for_readers(report), documents)
+        write_record(draft, for_readers(report), documents)
         put_in_place(draft, folder, workspace.output)
         write_index(root, templates, report.company)
     return folder
@@ -87,7 +183,7 @@ def publish(
 def render_again(workspace: Workspace, folder: Path) -> Path:
     """Renders a published report's pages afresh from its record, which stays as it is."""
     folder = folder.resolve()
-    report = record.load_report(folder)
+    report = load_report(folder)
     parts = place(report).parts
     shelved = (
         folder.parts[-len(parts) :] == parts and (folder.parents[len(parts) - 1] / "index.html").is_file()
@@ -97,16 +193,16 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
     for warning in templates.check():
         log.warning("%s", warning)
     with explained(root), turn(root, folder) as draft:
-        report, documents = record.load_report(folder), record.load_documents(folder)  # as they are by now
-        if missing := sorted(record.cited(report) - documents.keys()):
-            path = folder / record.EVIDENCE / f"{missing[0]}.json"
+        report, documents = load_report(folder), load_documents(folder)  # as they are by now
+        if missing := sorted(cited(report) - documents.keys()):
+            path = folder / EVIDENCE / f"{missing[0]}.json"
             raise InputError(
                 f"{path} is missing, and the brief cites it. Restore it, or run that date again."
             )
         write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
         copy([folder / name for name in RECORD if (folder / name).exists()], draft)
-        if (draft / record.CHECKSUMS).exists():
-            record.seal_pages(draft)
+        if (draft / CHECKSUMS).exists():
+            seal_pages(draft)
         put_in_place(draft, folder, root)
         if shelved:
             write_index(root, templates, report.company)
@@ -114,7 +210,7 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
 
 
 def links(workspace: Workspace, report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
-    stored, formats = record.cited(report) & documents.keys(), workspace.settings.output.written
+    stored, formats = cited(report) & documents.keys(), workspace.settings.output.written
     return Links(for_readers(report), root, stored, len(place(report).parts), formats)
 
 
@@ -145,9 +241,9 @@ def write_pages(
 
 
 def write_histories(workspace: Workspace, templates: Templates, links: Links, rerun: bool) -> None:
-    for competitor, events in history.outdated(workspace, links, rerun):
+    for competitor, events in outdated(workspace, links, rerun):
         path = links.shelf / history_page(competitor)
-        write_atomically(path, templates.render("history.html", history.context(links, competitor, events)))
+        write_atomically(path, templates.render("history.html", context(links, competitor, events)))
         share([path.parent, path], links.shelf)
 
 
@@ -197,7 +293,7 @@ def explained(output: Path) -> Iterator[None]:
 def refuse_newer(folder: Path) -> None:
     """A damaged report is replaced, since running its date again is the remedy. A newer version's is not."""
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-        if json.loads((folder / record.REPORT).read_bytes())["format"] > REPORT_FORMAT:
+        if json.loads((folder / REPORT).read_bytes())["format"] > REPORT_FORMAT:
             raise InputError(f"{folder} was written by a newer rivalbrief and is left as it is. Upgrade.")
 
 

@@ -6,8 +6,7 @@ from itertools import cycle
 from pathlib import Path
 from typing import get_args
 
-from rivalbrief.domain.hiring import OpenRoles
-from rivalbrief.domain.market import Change, Figure, QueryResult
+from rivalbrief.domain.figures import Change, Figure, OpenRoles, Price, QueryResult
 from rivalbrief.domain.news import (
     Analysis,
     Document,
@@ -19,14 +18,12 @@ from rivalbrief.domain.news import (
     Stage,
     Withheld,
 )
-from rivalbrief.domain.prices import Price
 from rivalbrief.domain.report import Answer, CompetitorReport, Note, Passage, Report, Sentence, SetAside
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import history
-from rivalbrief.report.index import IndexEntry, companies, index_context
+from rivalbrief.report.index import IndexEntry, companies, context, index_context
 from rivalbrief.report.kinds import KINDS, weekly
 from rivalbrief.report.kinds.kind import Context
-from rivalbrief.report.links import Links
+from rivalbrief.report.output_folder import Links
 from rivalbrief.report.pages import pages
 from rivalbrief.report.presenter import Presenter
 
@@ -44,7 +41,7 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
                 yield page.template, page.context
                 if page.path == "brief.md" and kind.extra_sections:
                     yield f"{kind.extra_sections}.md", page.context
-    yield "history.html", history.context(Links(busy, Path(), documents), busy.competitors[0], busy.events)
+    yield "history.html", context(Links(busy, Path(), documents), busy.competitors[0], busy.events)
     for competitor in busy.competitors:
         if note := weekly.notes(Presenter(Links(busy, Path(), documents)), competitor):
             yield "notes.md", note

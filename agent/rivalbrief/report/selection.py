@@ -128,34 +128,34 @@ class WordBudget:
         return Some(shown, len(items) - len(shown))
 
 
-def edit(material: BriefMaterial) -> Edition:
+def fit_to_length(material: BriefMaterial) -> Edition:
     budget = WordBudget()
     chosen = leaders(material.moves) if material.top is None else material.top
-    if sum(map(top_price, chosen)) > CROWDED_TOP_WORDS:
+    if sum(map(top_words, chosen)) > CROWDED_TOP_WORDS:
         chosen = [replace(move, facts=[]) for move in chosen]
-    top = budget.buy(chosen, top_price, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
+    top = budget.buy(chosen, top_words, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
     headlines = {move.headline.rstrip(".") for move in top}
     says_more = any(statement.text.rstrip(".") not in headlines for statement in material.summary)
     summary = budget.buy(
-        material.summary if says_more else [], statement_price, 0, len(material.summary)
+        material.summary if says_more else [], statement_words, 0, len(material.summary)
     ).shown
-    alerts = budget.buy(material.warnings, line_price, 60, least=1)
+    alerts = budget.buy(material.warnings, line_words, 60, least=1)
     gaps = budget.buy(material.gaps, lambda gap: words(gap.who, gap.cause) + 2, 170, least=1)
-    warnings = budget.buy(material.warnings[len(alerts.shown) :], line_price, 130)
-    withheld = budget.buy(material.withheld, line_price, 60)
+    warnings = budget.buy(material.warnings[len(alerts.shown) :], line_words, 130)
+    withheld = budget.buy(material.withheld, line_words, 60)
 
     rest = without(one_per_story([*top, *material.moves]), top)
     follow_ups = sorted((move for move in rest if move.novelty != "new"), key=lambda move: move.novelty)
-    updates = budget.buy(follow_ups, lambda move: move_price(move) + before_price(move), 260)
+    updates = budget.buy(follow_ups, lambda move: move_words(move) + before_words(move), 260)
     rest = without(rest, updates.shown)
-    answers = budget.buy(material.answers, reply_price, 160)
-    numbers = budget.buy(material.numbers, number_price, 130)
+    answers = budget.buy(material.answers, reply_words, 160)
+    numbers = budget.buy(material.numbers, number_words, 130)
     tier_one = tier_one_rows(budget, material.rivals, [*top, *updates.shown], rest)
     rest = without(rest, (row.move for row in tier_one.shown if row.move))
     updates = Some(updates.shown, sum(move.novelty != "new" for move in rest))
-    patterns = budget.buy(material.patterns, pattern_price, 140).shown
-    watch = budget.buy(material.questions, lambda each: move_price(each.move) + words(each.question), 130)
-    queries = budget.buy(material.queries, query_price, 110)
+    patterns = budget.buy(material.patterns, pattern_words, 140).shown
+    watch = budget.buy(material.questions, lambda each: move_words(each.move) + words(each.question), 130)
+    queries = budget.buy(material.queries, query_words, 110)
     others = other_moves(budget, [move for move in rest if move.novelty == "new"])
     return Edition(
         alerts, top, updates, tier_one, others, numbers, queries, patterns, watch, gaps, warnings, withheld,
@@ -185,12 +185,12 @@ def tier_one_rows(
         if ours := parties(move) & waiting.keys():
             waiting[min(ours, key=list(waiting).index)].append(move)
     allowance = min(TIER_ONE_WORDS, budget.left)
-    fitting = everyone if sum(map(row_price, everyone)) <= allowance else everyone[:CROWDED_ROWS]
-    listed = budget.buy(fitting, row_price, allowance).shown
+    fitting = everyone if sum(map(row_words, everyone)) <= allowance else everyone[:CROWDED_ROWS]
+    listed = budget.buy(fitting, row_words, allowance).shown
     firsts = {
         rival.name: move for rival in listed for move in waiting[rival.name][:1] if move.type != "other"
     }
-    told = budget.buy(list(firsts.values()), move_price, allowance - sum(map(row_price, listed))).shown
+    told = budget.buy(list(firsts.values()), move_words, allowance - sum(map(row_words, listed))).shown
     headlines = dict(zip(firsts, told, strict=False))
     rows = []
     for rival in listed:
@@ -211,7 +211,7 @@ def other_moves(budget: WordBudget, moves: list[views.Move]) -> list[Group]:
     for move in moves:
         totals[move.type] += 1
         queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
-    shown = budget.buy([entry[-1] for entry in sorted(queue)], move_price, 640).shown
+    shown = budget.buy([entry[-1] for entry in sorted(queue)], move_words, 640).shown
     groups = []
     for kind, label in TYPES.items():
         if totals[kind]:
@@ -238,50 +238,50 @@ def without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[
 # What each item takes in the bundled templates, dates, labels and Markdown's own marks included.
 
 
-def line_price(line: str) -> int:
+def line_words(line: str) -> int:
     return words(line) + 2
 
 
-def move_price(move: views.Move) -> int:
+def move_words(move: views.Move) -> int:
     return (
         words(move.name, move.headline, move.source.site, *move.flags, *(each.name for each in move.others))
         + 6
     )
 
 
-def before_price(move: views.Move) -> int:
+def before_words(move: views.Move) -> int:
     return words(move.before.label, move.before.headline) + 6 if move.before else 0
 
 
-def top_price(move: views.Move) -> int:
+def top_words(move: views.Move) -> int:
     reading = words(move.so_what, move.action) + 10 if move.so_what else 0
     facts = sum(words(fact.headline) + 6 for fact in move.facts[:FACTS_SHOWN])
-    return move_price(move) + before_price(move) + words(move.quote, *move.priorities) + facts + reading + 14
+    return move_words(move) + before_words(move) + words(move.quote, *move.priorities) + facts + reading + 14
 
 
-def statement_price(statement: views.Statement) -> int:
+def statement_words(statement: views.Statement) -> int:
     return words(statement.text) + 2 * len(statement.moves) + 4
 
 
-def reply_price(reply: views.Reply) -> int:
+def reply_words(reply: views.Reply) -> int:
     passages = sum(words(statement or source.quote) + 6 for statement, source in reply.passages)
-    return words(reply.name, reply.question) + passages + sum(map(number_price, reply.figures))
+    return words(reply.name, reply.question) + passages + sum(map(number_words, reply.figures))
 
 
-def row_price(rival: views.Rival) -> int:
+def row_words(rival: views.Rival) -> int:
     bare = rival.status == "quiet" and not rival.last
     return words(rival.name) + (3 if bare else 9) + (4 if rival.revenue else 0)
 
 
-def number_price(number: views.Number) -> int:
+def number_words(number: views.Number) -> int:
     return words(number.name, number.metric, number.period, number.amount, number.change, number.source) + 8
 
 
-def pattern_price(pattern: views.Pattern) -> int:
-    return words(pattern.claim) + 4 + sum(map(move_price, pattern.moves))
+def pattern_words(pattern: views.Pattern) -> int:
+    return words(pattern.claim) + 4 + sum(map(move_words, pattern.moves))
 
 
-def query_price(query: views.Query) -> int:
+def query_words(query: views.Query) -> int:
     return (
         words(query.name, query.sql)
         + sum(words(*row) + len(row) + 1 for row in (query.columns, *query.rows))

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from rivalbrief.domain.report import Answer, Report
-from rivalbrief.report import formatting, gaps, series, views
+from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.kinds.weekly import material
-from rivalbrief.report.links import Links
+from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
-from rivalbrief.report.selection import edit
+from rivalbrief.report.selection import fit_to_length
 from rivalbrief.text.markup import printable
 
 MOST_LINES, MOST_DOSSIER_MOVES = 5, 12
@@ -30,7 +30,7 @@ def weekly(show: Presenter) -> Iterator[str]:
     about = show.about
     yield f"{about.span}: {about.coverage}."
     yield f"Researched by {about.researcher}."
-    edition = edit(material(show))
+    edition = fit_to_length(material(show))
     top = edition.top
     if edition.summary:
         yield from ("", " ".join(map(sentence, edition.summary)))
@@ -52,7 +52,7 @@ def on_demand(show: Presenter) -> Iterator[str]:
         return
     events = sorted(competitor.events, key=lambda event: (event.type == "other", -event.score))
     yield from section("Moves", [line(show.move(event)) for event in events], MOST_DOSSIER_MOVES)
-    latest = [show.number(competitor, run[0], run) for run in series.series(competitor)]
+    latest = [show.number(competitor, run[0], run) for run in charts.series(competitor)]
     yield from section("Figures", [figure_line(number) for number in latest])
 
 

@@ -17,18 +17,17 @@ from markupsafe import Markup
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import Report
+from rivalbrief.files.reading import read_text
 from rivalbrief.report import formatting, views
 from rivalbrief.report.charts import Activity
-from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
+from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment, split
 from rivalbrief.report.documents.layout import DocumentLayout, Manuscript
-from rivalbrief.report.documents.sections import split
-from rivalbrief.report.escaping import markdown_text
+from rivalbrief.report.formatting import markdown_text
 from rivalbrief.report.kinds import KINDS, kind_of
 from rivalbrief.report.kinds.kind import Context, Kind
 from rivalbrief.report.sample_reports import sample_pages
-from rivalbrief.text.decoding import read_text
 from rivalbrief.text.markup import one_line, printable
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 
 BUNDLED = "bundled/"

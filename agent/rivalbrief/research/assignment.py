@@ -4,11 +4,10 @@ from collections.abc import Callable
 from datetime import date, timedelta
 from typing import Self
 
-from rivalbrief.domain.base import Frozen
-from rivalbrief.domain.memory import Memory
 from rivalbrief.domain.news import Document, Evidence, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Audience, Competitor, Frozen, Window
+from rivalbrief.domain.state import Memory
 from rivalbrief.search.scope import Scope
 
 

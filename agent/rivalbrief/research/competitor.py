@@ -1,29 +1,114 @@
 """One competitor, from the shortlist to checked stories."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.domain.errors import InputError, ServiceError, explain
-from rivalbrief.domain.market import Figure
-from rivalbrief.domain.news import Event, Finding, Withheld
-from rivalbrief.domain.report import CompetitorReport, SetAside, Status
-from rivalbrief.domain.trace import Retrieval
+from rivalbrief.domain.figures import Figure
+from rivalbrief.domain.news import Document, Event, Finding, Withheld
+from rivalbrief.domain.report import Answer, CompetitorReport, SetAside, Status
+from rivalbrief.domain.state import Retrieval, Step, is_dropped
 from rivalbrief.market.market import KEY_PERIODS
-from rivalbrief.research import accounting
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.gather import gather
-from rivalbrief.research.question import answer_question
 from rivalbrief.research.services import Services
+from rivalbrief.research.shortlist import Shortlist
 from rivalbrief.research.state import ResearchState
 from rivalbrief.store.notes import excerpts
 from rivalbrief.stories.candidates import candidates_of, event_of
 from rivalbrief.stories.merging import Stories, merge_events
-from rivalbrief.stories.new_figures import mark_news
+from rivalbrief.stories.novelty import mark_news
 from rivalbrief.verify.injection import prompt_line
 
+# What became of every article that names a competitor and is not cited, and what was searched.
 
-def research(services: Services, assignment: Assignment) -> Outcome:
+
+MOST_SET_ASIDE = 200  # listed for one competitor; the rest are counted
+
+NO_ROOM = "not read, since research.max_articles went to weightier stories"
+NO_FINDING = "was read, and reports no development of the company"
+PASSED_OVER = "came up in a follow-up search, and the agent chose not to have it read"
+ANOTHER = "another report of"
+NOT_READ = "was not read"
+
+
+def reading_reasons(
+    documents: Mapping[str, Document],
+    read: Sequence[str],
+    failures: Mapping[str, str],
+    withheld: Sequence[Withheld],
+) -> dict[str, str]:
+    """By id, why an article that went to an analyst would be uncited."""
+    refused = {each.url: each.reason for each in withheld if each.what == "finding"}
+    reasons = {name: f"could not be read: {error}" for name, error in failures.items()}
+    for name in read:
+        reason = refused.get(documents[name].url)
+        reasons[name] = f"its finding failed a check. {reason.rstrip('.')}" if reason else NO_FINDING
+    return reasons
+
+
+def repeat_reasons(repeats: Mapping[str, Event]) -> dict[str, str]:
+    """The words of what the team's editor dropped stay out of later briefs."""
+    return {
+        name: f"repeats a move that the editor dropped from the brief of {told.brief}"
+        if is_dropped(told)
+        else f"repeats what the brief of {told.brief or told.date} told: {told.headline}"
+        for name, told in repeats.items()
+    }
+
+
+def skipped_reasons(
+    shortlist: Shortlist, events: Sequence[Event], reasons: Mapping[str, str]
+) -> dict[str, str]:
+    """An article that was not read shares the fate of those of its story that were."""
+    citing = {each.document: event for event in reversed(events) for each in event.quotes}
+    skipped: dict[str, str] = {}
+    for story in shortlist.stories:
+        if not story.reading:
+            reason = NO_ROOM
+        elif event := next((citing[each.id] for each in story.reading if each.id in citing), None):
+            reason = f"{ANOTHER}: {event.headline}"
+        else:
+            first = story.reading[0]
+            reason = f"tells the same story as {first.url} ({reasons.get(first.id, NOT_READ)})"
+        skipped |= {each.id: reason for each in story.skipped}
+    return skipped
+
+
+def uncited(
+    documents: Mapping[str, Document],
+    events: Sequence[Event],
+    reasons: Mapping[str, str],
+    doubted: Sequence[SetAside],
+) -> list[SetAside]:
+    """What the search kept, and what it `doubted`. Other reports of cited stories come last."""
+    cited = {each.url for event in events for each in event.quotes}
+    kept = [
+        SetAside(url=each.url, title=each.title, reason=reasons.get(name, NOT_READ))
+        for name, each in documents.items()
+    ]
+    found: dict[tuple[str, str], SetAside] = {}
+    for each in (*kept, *doubted):
+        if each.url not in cited:
+            found.setdefault((each.url, each.title), each)
+    return sorted(found.values(), key=lambda each: each.reason.startswith(ANOTHER))
+
+
+def searched(steps: Sequence[Step]) -> list[str]:
+    """A line for each query, with the sources that answered it."""
+    sources: dict[str, dict[str, None]] = {}
+    for step in steps:
+        if isinstance(step, Retrieval) and step.status != "failed" and step.source != "cache":
+            sources.setdefault(step.query, {})[step.source] = None
+    return [f"{', '.join(names)}: “{query}”" for query, names in sources.items()]
+
+
+Answerer = Callable[[ResearchState, Sequence[Event]], tuple[Answer, list[Document]]]
+"""Answers an assignment's question from its events. `questions` is a higher layer, so callers pass it in."""
+
+
+def research(services: Services, assignment: Assignment, answer_question: Answerer) -> Outcome:
     """Never raises: whatever goes wrong is this competitor's gap and nobody else's."""
     assignment = assignment.for_its_audience(services.sources.keeps_internal)
     try:
@@ -32,13 +117,13 @@ def research(services: Services, assignment: Assignment) -> Outcome:
         state = ResearchState(services, assignment)
         state.budget.reserve()  # no work starts once the run's time is up
         gather(state)
-        return conclude(state)
+        return conclude(state, answer_question)
     except Exception as error:
         problem = services.workspace.redact(f"Not checked: {explain(error)}")
         return Outcome(report=_report(assignment, "failed", [problem], history=assignment.memory.events))
 
 
-def conclude(state: ResearchState) -> Outcome:
+def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     """Check what was gathered, merge it into stories, and account for the rest."""
     services, assignment, documents = state.services, state.assignment, state.search.documents
     findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
@@ -71,9 +156,9 @@ def conclude(state: ResearchState) -> Outcome:
         remarks=state.remarks,
         queries=state.queries,
         notes=excerpts(services.notes.about(state.competitor)),
-        searched=accounting.searched(state.budget.steps),
-        set_aside=set_aside[: accounting.MOST_SET_ASIDE],
-        set_aside_more=len(set_aside[accounting.MOST_SET_ASIDE :]),
+        searched=searched(state.budget.steps),
+        set_aside=set_aside[:MOST_SET_ASIDE],
+        set_aside_more=len(set_aside[MOST_SET_ASIDE:]),
         answers=state.answers,
         highlights=state.highlights,
         open_roles=services.sources.open_roles(state.competitor, services.before),
@@ -132,13 +217,13 @@ def _figures(services: Services, assignment: Assignment) -> tuple[tuple[Figure, 
 
 def _set_aside(state: ResearchState, stories: Stories, withheld: Sequence[Withheld]) -> list[SetAside]:
     documents, redact = state.search.documents, state.services.workspace.redact
-    reasons = dict.fromkeys(state.passed_over, accounting.PASSED_OVER)
-    reasons |= accounting.reading_reasons(documents, list(state.findings), state.failures, withheld)
-    reasons |= accounting.repeat_reasons(stories.repeats)
-    reasons = accounting.skipped_reasons(state.stories, stories.events, reasons) | reasons
+    reasons = dict.fromkeys(state.passed_over, PASSED_OVER)
+    reasons |= reading_reasons(documents, list(state.findings), state.failures, withheld)
+    reasons |= repeat_reasons(stories.repeats)
+    reasons = skipped_reasons(state.stories, stories.events, reasons) | reasons
     return [
         SetAside(url=redact(each.url), title=prompt_line(each.title), reason=redact(each.reason))
-        for each in accounting.uncited(documents, stories.events, reasons, state.search.set_aside)
+        for each in uncited(documents, stories.events, reasons, state.search.set_aside)
     ]
 
 

@@ -7,17 +7,16 @@ from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
-from rivalbrief.analysts.extractive import ExtractiveAnalyst
-from rivalbrief.budget import CompetitorBudget, RunBudget
 from rivalbrief.domain.errors import InputError, ServiceError
-from rivalbrief.domain.progress import Progress, no_progress
 from rivalbrief.domain.scope import Audience, Competitor
+from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.market import Market, open_market
+from rivalbrief.models import Embedder
+from rivalbrief.models.budget import CompetitorBudget, RunBudget
 from rivalbrief.models.embeddings import load_embedder
-from rivalbrief.models.protocols import Embedder
-from rivalbrief.net.once import Once
-from rivalbrief.search.client import SourceClient
-from rivalbrief.search.competitor import SearchServices
+from rivalbrief.net.retry import Once
+from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
+from rivalbrief.search.competitor import SearchServices, SourceClient
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.screen import Screen
 from rivalbrief.sources.protocol import Source
@@ -30,6 +29,35 @@ from rivalbrief.workspace.prompts import Prompt, load_skills, load_subagents
 
 if TYPE_CHECKING:
     from rivalbrief.models.chat import ChatModels, MeteredModel
+
+
+# Gathers a run's LangChain calls into one trace, for LangSmith or any other callback handler.
+
+
+@contextmanager
+def span(name: str, uses_model: bool, callbacks: Sequence[Any] = ()) -> Iterator[None]:
+    """Make the calls inside the children of one named run. A thread needs a copy of the context.
+
+    With no model there is nothing to trace, and LangChain is not imported.
+    """
+    if not uses_model:
+        yield
+        return
+    from langchain_core.runnables import config as configs
+
+    config = configs.merge_configs(configs.ensure_config(), {"callbacks": list(callbacks) or None})
+    run = configs.get_callback_manager_for_config(config).on_chain_start(None, {}, name=name)
+    token = configs.var_child_runnable_config.set(configs.patch_config(config, callbacks=run.get_child()))
+    try:
+        yield
+    except BaseException as error:
+        run.on_chain_error(error)
+        raise
+    else:
+        run.on_chain_end({})
+    finally:
+        configs.var_child_runnable_config.reset(token)
+
 
 KEYWORDS_ALONE = "Articles were searched and sorted by keywords alone"
 

@@ -11,10 +11,9 @@ from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import NewsStatement, article_statement, unmatched
 from rivalbrief.domain.news import Assessment, Document, EventType
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models.protocols import Embedder
+from rivalbrief.models import Embedder
 from rivalbrief.stories.clustering import centrality, cluster
-from rivalbrief.stories.outlets import count_outlets
-from rivalbrief.stories.ranking import importance
+from rivalbrief.stories.ranking import count_outlets, importance
 
 MOST_READ = 3  # articles of one story
 FURTHER = 8  # how many times less a story's second article is worth than its first

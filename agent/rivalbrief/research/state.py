@@ -1,5 +1,6 @@
 """The record of one competitor's research. Every order works through it, and the brief is built from it."""
 
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -7,18 +8,48 @@ from concurrent.futures import ThreadPoolExecutor, wait
 from contextvars import copy_context
 from functools import cached_property
 
-from rivalbrief.analysts.chat import ChatAnalyst, Reading
 from rivalbrief.domain.errors import explain
-from rivalbrief.domain.market import Figure, QueryResult
+from rivalbrief.domain.figures import Figure, QueryResult
 from rivalbrief.domain.news import Document, Finding, Withheld
 from rivalbrief.domain.report import Answer
+from rivalbrief.research.analysts.chat import ChatAnalyst, Reading
 from rivalbrief.research.assignment import Assignment
-from rivalbrief.research.open_questions import questions_in
 from rivalbrief.research.services import Services
 from rivalbrief.research.shortlist import Shortlist, shortlist_stories
 from rivalbrief.search.competitor import CompetitorSearch
-from rivalbrief.verify.injection import prompt_line
-from rivalbrief.verify.quotes import locate, locates_any
+from rivalbrief.text.markup import one_line
+from rivalbrief.text.sentences import sentence_spans
+from rivalbrief.verify.injection import prompt_line, without_instructions
+from rivalbrief.verify.premise import locate, locates_any
+
+# Finds the questions in the team's notes, or in what the agent writes to an analyst.
+
+
+MOST_QUESTIONS = 8
+LONGEST_QUESTION = 300
+BULLET = re.compile(r"^[\s>#*_+•-]*(?:\d+[.)] )?(?:\[ \] )?")
+LABEL = re.compile(r"^open questions?\b[^:]{0,30}(?::[*_ ]*|$)", re.IGNORECASE)
+TICKED = re.compile(r"^\W*\[x\].*", re.IGNORECASE | re.MULTILINE)
+
+
+def questions_in(text: str) -> list[str]:
+    """Sentences that end in a question mark or follow the label "Open question", unless ticked off."""
+    text = without_instructions(TICKED.sub("", text))
+    questions, listed = [], False
+    for start, end in sentence_spans(text):
+        line = text[text.rfind("\n", 0, start) + 1 : end]
+        bare = one_line(BULLET.sub("", text[start:end]))
+        sentence = LABEL.sub("", bare).rstrip("*_")
+        item = line.lstrip().startswith(("- ", "* ", "+ ", "• ")) or line.lstrip()[:1].isdigit()
+        if not sentence and bare:  # a heading, so the items below it are questions
+            listed = True
+        elif not item:
+            listed = False
+        first_of_item = listed and one_line(BULLET.sub("", line)) == bare
+        if " " in sentence and (sentence.endswith(("?", "？")) or first_of_item or LABEL.match(bare)):
+            questions.append(sentence[:LONGEST_QUESTION])
+    return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
+
 
 NO_RESULT = "The agent gave no valid result, so code grouped its analysts' findings."
 

@@ -11,10 +11,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.models.clients import provider_variables
-from rivalbrief.schedule.times import zone_of
+from rivalbrief.schedule import zone_of
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.loading import VARIABLES
-from rivalbrief.workspace.settings.operations import ScheduleSettings
+from rivalbrief.workspace.settings.schema import ScheduleSettings
 
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 LOG_FILE = "rivalbrief.log"

@@ -15,10 +15,10 @@ from pydantic import AwareDatetime, Field
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.deliver import alert
-from rivalbrief.schedule.times import next_fire
+from rivalbrief.schedule import next_fire
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.operations import ScheduleSettings
+from rivalbrief.workspace.settings.schema import ScheduleSettings
 
 RECORD_FILE = "schedule.json"
 CLOCK_CHECK_SECONDS = 20.0  # timers stand still while a machine sleeps, so no long wait is trusted

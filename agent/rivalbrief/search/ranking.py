@@ -1,18 +1,44 @@
 """How relevant a text is to a query: keywords fused with meaning, or a cross-encoder's verdict."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
-from rivalbrief.models.protocols import Embedder
-from rivalbrief.search.keywords import coverage, topic
-from rivalbrief.search.passages import Excerpt, passages_of
-from rivalbrief.search.vectors import VectorIndex
+from rivalbrief.search.vectors import Excerpt, VectorIndex, passages_of
+from rivalbrief.text.words import stem
 from rivalbrief.workspace.folder import Workspace
+
+# Keyword matching: which words of a query count, and how well a text covers them.
+
+
+STOPWORDS = frozenset(Path(__file__).with_name("stopwords.txt").read_text("utf-8").split())
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are matched in pairs of characters
+WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W_{UNSPACED}]+)")
+SATURATION = 0.5  # as in BM25: a word's first occurrence counts for most
+
+
+def stems(text: str) -> list[str]:
+    words = (pair or word for pair, word in WORD.findall(text.casefold()))
+    return [stem(word) for word in words if word not in STOPWORDS]
+
+
+def topic(query: str, competitor: Competitor) -> frozenset[str]:
+    """What a query asks for besides the company. Two wordings of one search have the same topic."""
+    return frozenset(stems(query)) - frozenset(stems(" ".join([competitor.name, *competitor.aliases])))
+
+
+def coverage(wanted: frozenset[str], text: str) -> float:
+    """From 0, when the text has none of the stems, towards 1, when it has them all and often."""
+    counts = Counter(stems(text))
+    return sum(counts[each] / (counts[each] + SATURATION) for each in wanted) / max(1, len(wanted))
+
 
 OPENING = 1_000  # characters; about what the local models read
 MOST_PASSAGES = 3_000  # embedded for one search, at about a hundred a second

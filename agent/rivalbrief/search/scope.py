@@ -4,9 +4,8 @@ from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Audience, Competitor, Window, digest
 from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.workspace.settings.research import ResearchSettings
 

@@ -1,15 +1,18 @@
 """An article as a file or a service gives it, before its markup is cleaned."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
 from rivalbrief.domain.news import Document
-from rivalbrief.sources.vocabulary import FIELDS
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.sources import FIELDS
 from rivalbrief.text.dates import DateOrder, parse_date
-from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title
+from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title, without_markup
+from rivalbrief.text.names import NameIndex
 
 
 class Article(NamedTuple):
@@ -92,3 +95,25 @@ def _field(values: Mapping[str, object], field: str) -> str:
         if isinstance(value, str | int | float | date) and (text := str(value).strip()):
             return text if text.isascii() else text.encode(errors="replace").decode()  # half an emoji
     return ""
+
+
+# Which watched companies an article may be about.
+
+
+class Mentions:
+    def __init__(self, competitors: Sequence[Competitor]) -> None:
+        self._index = NameIndex(competitors)
+        self._domains = [(each.domain, each.name) for each in competitors if each.domain]
+        self._owners: dict[str, set[str]] = {}
+
+    def names_in(self, article: Article) -> set[str]:
+        """The competitors that it names, and the one whose newsroom or site it came from.
+
+        What a newsroom announces is its owner's doing, so it counts for another only if the title names them.
+        """
+        text = article.title if article.owner else f"{article.title}\n{article.text}"
+        host = host_of(article.url)
+        if host not in self._owners:
+            self._owners[host] = {name for domain, name in self._domains if is_within(host, domain)}
+        named = self._index.names_in(text if article.plain else without_markup(text))
+        return named | self._owners[host] | ({article.owner} - {""})

@@ -3,16 +3,86 @@
 import io
 import json
 import re
+import threading
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from datetime import date
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
 from rivalbrief.net.addresses import citable, origin_of
 from rivalbrief.sources.articles import Article
-from rivalbrief.sources.rss_dates import read_dates
+from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.hosts import unwrap
 from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title
+
+# The dates of a feed's items, which are often in the publisher's own language and order.
+
+
+WEEKDAY = re.compile(r"^[^\W\d]+\.?,? +(?=\d)")
+NAMED_MONTH = re.compile(r"(?=.*\b\d{4}\b)(?!.*\d[-/.]\d\d?[-/.]\d).*[^\W\d_]{3}")
+LONGEST = 80
+
+_dateparser_lock = threading.Lock()  # its caches are not safe for threads
+
+
+def read_dates(texts: Sequence[str], language: str) -> list[date | None]:
+    """Each day in the publisher's own time zone. One with two readings needs another to prove the order."""
+    texts = [text if is_date(text) else WEEKDAY.sub("", text) for text in texts]
+    order = date_order(texts)
+    return [_read(text, order, language[:2].lower()) for text in texts]
+
+
+def _read(text: str, order: DateOrder | None, language: str) -> date | None:
+    try:
+        return parse_date(text, order)
+    except ValueError:
+        return _in_any_language(text, language) if len(text) < LONGEST and NAMED_MONTH.match(text) else None
+
+
+@lru_cache(maxsize=4096)
+def _in_any_language(text: str, language: str) -> date | None:
+    import dateparser
+    from dateparser.data.languages_info import language_order
+
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    with _dateparser_lock:
+        for languages in ([language], None) if language in language_order else (None,):
+            if moment := dateparser.parse(text, languages=languages, settings=settings):
+                return date(moment.year, moment.month, moment.day)
+    return None
+
+
+# The feeds that a web page advertises.
+
+
+FEED_TYPE = re.compile(r"application/(?:rss\+xml|atom\+xml|feed\+json)", re.IGNORECASE)
+COMMENTS = re.compile(r"\bcomments?\b|kommentar|commentaires|comentarios", re.IGNORECASE)
+
+
+def advertised_feeds(tree: Any, address: str) -> list[str]:
+    """In the page's own order, without feeds of comments."""
+    links = [
+        link.get("href")
+        for link in tree.xpath("//link[@href and @type]")
+        if "alternate" in link.get("rel", "").lower().split()
+        and FEED_TYPE.match(link.get("type").strip())
+        and not COMMENTS.search(f"{link.get('href')} {link.get('title', '')}")
+    ]
+    return list(dict.fromkeys(filter(None, (resolve(tree, address, link) for link in links))))
+
+
+def resolve(tree: Any, address: str, link: str) -> str:
+    """A page's link as a web address, or empty."""
+    base = tree.find("head/base[@href]")
+    with suppress(ValueError):
+        url = urljoin(urljoin(address, "" if base is None else base.get("href")), link.strip())
+        if re.fullmatch(r"https?://[^\s|]+", url):
+            return url.partition("#")[0]
+    return ""
+
 
 FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>|<(?:rss|feed)\b[^<>]*/>")
 RELEASE_LINK = re.compile(r"/([^/]+)/releases/tag/[^/]+$")

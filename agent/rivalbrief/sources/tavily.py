@@ -11,14 +11,12 @@ from tavily import TavilyClient
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import citable
-from rivalbrief.net.deadline import within
 from rivalbrief.net.failures import service_error, status_error
-from rivalbrief.net.rate_limit import RateLimiter
-from rivalbrief.net.retry import LONGEST_WAIT
+from rivalbrief.net.retry import LONGEST_WAIT, RateLimiter, within
 from rivalbrief.sources.articles import Article, article_from
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.text.hosts import unwrap
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.workspace.settings.schema import Settings
 
 MOST_RESULTS = 20  # Tavily's maximum costs the same credit, and the search drops many
 LONGEST_NOTICE = 3_000  # characters, with the menus around it

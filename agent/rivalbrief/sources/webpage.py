@@ -5,8 +5,8 @@ import warnings
 from datetime import date
 from typing import Any
 
+from rivalbrief.sources import DATE_TAGS
 from rivalbrief.sources.articles import Article, date_or_none, field_key
-from rivalbrief.sources.vocabulary import DATE_TAGS
 from rivalbrief.text.markup import one_line
 
 UPDATE = re.compile(r"updat|modif|revis|edited|review|aktualis|geändert|mis à jour|actualiz", re.IGNORECASE)

@@ -7,17 +7,16 @@ from datetime import date
 from functools import cached_property
 from pathlib import Path
 
-from rivalbrief.domain.deals import Deal
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.figures import Deal
 from rivalbrief.domain.scope import Audience, is_internal, slugify
-from rivalbrief.store.files import team_files
-from rivalbrief.text.crm import may_hold_deals, read_deals
+from rivalbrief.files.crm import may_hold_deals, read_deals
+from rivalbrief.files.documents import DOCUMENTS, LARGEST_DOCUMENT, DocumentSection, read_document, save_as
+from rivalbrief.files.documents.messages import MOST_FILES, is_directory, is_slack, read_slack
+from rivalbrief.files.documents.section import markdown_sections
+from rivalbrief.files.folders import team_files
+from rivalbrief.files.reading import MEGABYTE, check_size, decode, read_bytes, suffix_of, unzip
 from rivalbrief.text.dates import date_in_name
-from rivalbrief.text.decoding import decode
-from rivalbrief.text.documents import DOCUMENTS, LARGEST_DOCUMENT, DocumentSection, read_document, save_as
-from rivalbrief.text.documents.section import markdown_sections
-from rivalbrief.text.documents.slack import MOST_FILES, is_directory, is_slack, read_slack
-from rivalbrief.text.files import MEGABYTE, check_size, read_bytes, suffix_of, unzip
 from rivalbrief.text.markup import one_line, plain_text
 from rivalbrief.workspace.folder import Workspace
 

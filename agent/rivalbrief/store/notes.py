@@ -10,14 +10,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from rivalbrief.domain.deals import Deal, WinLoss
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.report import Note
 from rivalbrief.domain.scope import Audience, Competitor, is_internal, slugify
+from rivalbrief.files.documents import DocumentSection
+from rivalbrief.files.reading import is_hidden, read_text
 from rivalbrief.store.material import Material, NoteFile
-from rivalbrief.text.decoding import read_text
-from rivalbrief.text.documents import DocumentSection
-from rivalbrief.text.files import is_hidden
 from rivalbrief.text.names import name_key, spellings
 from rivalbrief.workspace.folder import Workspace
 

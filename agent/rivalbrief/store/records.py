@@ -7,7 +7,7 @@ from typing import TypeVar
 from pydantic import BaseModel
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.workspace.atomic import write_atomically
+from rivalbrief.files.reading import write_atomically
 
 
 class Record(BaseModel):

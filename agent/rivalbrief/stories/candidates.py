@@ -15,7 +15,7 @@ from rivalbrief.classify.statements import (
 )
 from rivalbrief.domain.news import Assessment, Document, Event, EventType, Evidence, Finding
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.verify.quotes import locate
+from rivalbrief.verify.premise import locate
 
 ANALYSTS_SHARE = 0.67  # of a finding's weight; the rest is the fitted weight of its article
 CHANGE_WEIGHTS = {"pricing": 2.8}  # of what code found by comparing two snapshots

@@ -15,8 +15,8 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.stories.candidates import StoryCandidate
 from rivalbrief.stories.clustering import SAME, centrality
 from rivalbrief.stories.novelty import PROGRESS, TURN
-from rivalbrief.stories.outlets import count_outlets
-from rivalbrief.text.articles import headline_of, without_tickers
+from rivalbrief.stories.ranking import count_outlets
+from rivalbrief.text.sentences import headline_of, without_tickers
 from rivalbrief.text.words import is_ordinary
 
 FEW = 4  # articles; in a larger story, what one outlet alone adds in its own words is colour

@@ -9,13 +9,12 @@ from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import unmatched
 from rivalbrief.domain.news import Document, EarlierEvent, Event, Novelty
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models.protocols import Embedder
+from rivalbrief.models import Embedder
 from rivalbrief.stories.candidates import StoryCandidate, candidates_of
 from rivalbrief.stories.clustering import SAME, cluster
 from rivalbrief.stories.facts import FEW, merged
-from rivalbrief.stories.novelty import is_further_post, novelty
+from rivalbrief.stories.novelty import Recall, is_further_post, novelty
 from rivalbrief.stories.ranking import score
-from rivalbrief.stories.recall import Recall
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
 MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too

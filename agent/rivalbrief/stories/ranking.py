@@ -1,9 +1,42 @@
 """An event's score, from its own fields and its rival's tier, so that it can be worked out again."""
 
 import math
+from collections.abc import Iterable
 
+from rivalbrief.classify.features import is_own
 from rivalbrief.classify.statements import amounts_in
-from rivalbrief.domain.news import Event, Novelty, Stage
+from rivalbrief.domain.news import Document, Event, Novelty, Stage
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.text.hosts import host_of
+from rivalbrief.text.names import words
+from rivalbrief.text.sentences import headline_of
+
+# How many independent outlets reported a story.
+
+
+SAME_OPENING = 20  # words
+
+
+def count_outlets(competitor: Competitor, articles: Iterable[Document]) -> int:
+    """Each site counts once, and so do all copies of one headline or opening. The rival's own do not."""
+    sites: set[str] = set()
+    wordings: set[tuple[str, ...]] = set()
+    for article in sorted(articles, key=lambda each: (not is_own(competitor, each), each.id)):
+        opening = words(article.text[: 20 * SAME_OPENING])[:SAME_OPENING]
+        wording = {tuple(words(headline_of(article.title))), tuple(opening)} - {()}
+        if not wording & wordings and not is_own(competitor, article):
+            sites.add(_site(article))
+        wordings |= wording
+    return len(sites)
+
+
+def _site(article: Document) -> str:
+    """Its domain and, as an aggregator gives it behind the headline, its publisher."""
+    labels = host_of(article.url).split(".")
+    national = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3  # as in "co.uk"
+    publisher = article.title.partition(headline_of(article.title))[2]
+    return ".".join(labels[-3 if national else -2 :]) + publisher or article.url
+
 
 TIERS = {1: 1.45, 2: 1.2, 3: 1.0}
 STAGES: dict[Stage, float] = {"announced": 1.0, "completed": 1.0, "rumoured": 0.75, "denied": 0.6}

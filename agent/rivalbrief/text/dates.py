@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
-from rivalbrief.text.cells import BLANKS, WORDS, fold
+from rivalbrief.text.words import BLANKS, WORDS, fold
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
 

@@ -5,8 +5,8 @@ from calendar import monthrange
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from rivalbrief.text.cells import fold
 from rivalbrief.text.dates import MONTHS, AmbiguousDate, DateOrder, full_year, is_date, parse_date
+from rivalbrief.text.words import fold
 
 Kind = Literal["year", "half", "quarter", "month", "day"]
 

@@ -1,8 +1,13 @@
 """Splits prose into sentences, whether it is hard-wrapped, one paragraph a line, or all on one line."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from datetime import date
+from functools import lru_cache
 from itertools import pairwise
+
+from rivalbrief.text.dates import is_date, parse_date
+from rivalbrief.text.words import any_of, base_form, word_list
 
 Span = tuple[int, int]
 
@@ -78,3 +83,114 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if word in SELDOM_FINAL or INITIALS.fullmatch(word):
         return bool(OPENERS.match(after))
     return True
+
+
+# The parts of a news article: its headline without wire labels, and its sentences without datelines.
+
+
+OPENING = 3_000  # characters of the text that are split into sentences at once
+REACH = 600  # characters either side in which a later sentence is looked for
+
+EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
+TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
+BRACKETED_NAME = re.compile(r"<([A-Z][\w.&'-]*(?: [\w.&'-]+){1,5})>")  # how wires mark an unlisted company
+SERIES_LABEL = rf"[A-Z][A-Za-z]+(?=[A-Z])(?i:{'|'.join(sorted(word_list('columns')))})\s+[–—-]\s+"
+PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
+MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
+DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
+WIRE = r"[(/]\s?[^()/\n]{0,25}(?i:wire|reuters|press|news|\bap\b|afp|bloomberg|cnn|web\b)[^()/\n]{0,20}[)/]"
+DASH = r"\s*(?:--+|[–—]|-(?=\s)|(?<=\))-)\s*"
+PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
+DATELINE_MARK = re.compile(
+    rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
+)
+TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
+PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
+ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go."
+    r"(?:About|ABOUT)\s+(?![\d,.]+\s)(?:us|(?:the\s+)?(?:company|author|[A-Z0-9]\S*"
+    r"(?: (?:[A-Z0-9(&]\S*|of|and|for|the|de|plc)){0,8}?))(?:[.:]?[ \t]*\n|:\s|\s\s)"
+)
+AFTERWORD = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{ABOUT}|(?=[A-Z]){any_of('boilerplate')})")
+BULLET = re.compile(r"[\s*•·>#–—-]*")
+PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
+
+
+def headline_of(title: str) -> str:
+    """The title without a wire's label in front or the publisher's name behind. Still a part of it."""
+    label = rf"(?:/?{any_of('wire_labels')}(?:\s\d+)?(?:\s*[:|–—]\s*|\s-\s|(?<=[A-Z\d])-)|{SERIES_LABEL})+"
+    found = re.match(label, title.strip())
+    headline = title.strip()[found.end() :] if found else title.strip()
+    while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
+        headline = headline[: -len(tail[0])]
+    return headline if len(headline) > 10 else title.strip()
+
+
+def without_tickers(text: str, symbols: Iterable[str] = ()) -> str:
+    """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given symbols."""
+    bare = TICKER.sub("", text)
+    for symbol in symbols:
+        bare = bare.replace(f" ({symbol})", "")
+    return " ".join(BRACKETED_NAME.sub(r"\1", bare).split()) or text
+
+
+@lru_cache(512)
+def _opening(text: str) -> tuple[Span, ...]:
+    spans = sentence_spans(text)
+    return tuple(
+        filter(_filled, (_trimmed(text, span) for span in spans[: -1 if len(text) == OPENING else None]))
+    )
+
+
+def opening_sentences(text: str) -> tuple[Span, ...]:
+    """The first few thousand characters as whole sentences, without datelines and bullets."""
+    return _opening(text[:OPENING])
+
+
+def sentence_at(text: str, position: int) -> Span:
+    """The sentence around a position, however long the text."""
+    for start, end in opening_sentences(text):
+        if start <= position < end:
+            return start, end
+    offset = max(0, position - REACH)
+    spans = sentence_spans(text[offset : position + REACH])
+    start, end = next((span for span in spans if span[1] > position - offset), spans[-1])
+    return _trimmed(text, (start + offset, end + offset))
+
+
+def story_end(text: str) -> int:
+    """Where the story ends and "About us", contacts and legal notices begin."""
+    tail = max(min(len(text), 200), len(text) - 12_000)
+    found = AFTERWORD.search(text, tail)
+    return found.start() if found else len(text)
+
+
+def datelined(text: str) -> date | None:
+    """The day in an opening such as "OMAHA, Neb., Oct. 14, 2025 --", if it gives the year."""
+    head = text[:200].lstrip()
+    mark = DATELINE_MARK.search(head)
+    if not mark or not re.match(r"[A-Z]{3}", head) or PROSE.search(head[: mark.start()]):
+        return None
+    day = re.search(DAY, head[: mark.end()])
+    return parse_date(day[0]) if day and re.search(r"\d{4}", day[0]) and is_date(day[0]) else None
+
+
+def _is_publisher(tail: str, rest: str) -> bool:
+    named = all(not word[0].islower() or "." in word or word in ("of", "the", "&") for word in tail.split())
+    acts = any(base_form(word) in word_list("announcing") for word in tail.split())
+    hedges = re.search(r"(?i)\d{2}|report|source|rumou?r", tail)
+    return named and not acts and not hedges and len(rest) >= 20
+
+
+def _trimmed(text: str, span: Span) -> Span:
+    start, end = span
+    head = text[start : min(end, start + 200)]
+    marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]
+    cut = marks[-1].end() if marks else 0
+    place = PLACE_ONLY.match(head, cut)
+    start += place.end() if place else cut
+    bullet = BULLET.match(text, start, end)
+    return bullet.end() if bullet else start, end
+
+
+def _filled(span: Span) -> bool:
+    return span[1] > span[0]

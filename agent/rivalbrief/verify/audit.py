@@ -8,12 +8,11 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage, Report
-from rivalbrief.text.articles import without_tickers
-from rivalbrief.verify import record
-from rivalbrief.verify.numbers import unknown_number
-from rivalbrief.verify.premise import Premise
-from rivalbrief.verify.quotes import locate
-from rivalbrief.verify.summary import told_by
+from rivalbrief.store import reports
+from rivalbrief.text.sentences import without_tickers
+from rivalbrief.verify.analysis import told_by
+from rivalbrief.verify.premise import Premise, locate
+from rivalbrief.verify.rules import unknown_number
 
 SYMBOL = re.compile(r"\s\([A-Z0-9.:-]{1,16}\)")
 NOT_THE_SOURCES_WORDS = {"page-change", "reworded"}  # code's and the team's editor's, held by the checksums
@@ -27,28 +26,28 @@ class Audit(NamedTuple):
 
 def audit(folder: Path) -> Audit:
     """Everything in a brief's folder that is no longer as it was written."""
-    report = record.load_report(folder)
+    report = reports.load_report(folder)
     documents: dict[str, Document] = {}
     problems = []
-    for name in sorted(record.cited(report)):
+    for name in sorted(reports.cited(report)):
         try:
             documents[name] = _source(folder, name)
         except InputError as error:
             problems.append(str(error))
     for event in report.events:
         problems += [f"{event.competitor}: event {event.id}: {each}" for each in _event(event, documents)]
-    for place, cited in record.citations(report):
+    for place, cited in reports.citations(report):
         problems += [f"{place}: {each}" for each in _citation(cited, documents)]
     problems += [*_references(report), *_summary(report)]
-    if not (folder / record.CHECKSUMS).is_file():
-        return Audit({}, [*problems, f"{record.CHECKSUMS} has been removed"])
-    sealed = record.read_json(folder / record.CHECKSUMS)
+    if not (folder / reports.CHECKSUMS).is_file():
+        return Audit({}, [*problems, f"{reports.CHECKSUMS} has been removed"])
+    sealed = reports.read_json(folder / reports.CHECKSUMS)
     parts, pages = sealed.get("report"), sealed.get("pages")
     if not isinstance(parts, dict) or not isinstance(pages, dict):
-        raise InputError(f"{folder / record.CHECKSUMS} is damaged. Restore it, or run that date again.")
-    problems += _differences(parts, record.checksums(record.read_json(folder / record.REPORT)))
+        raise InputError(f"{folder / reports.CHECKSUMS} is damaged. Restore it, or run that date again.")
+    problems += _differences(parts, reports.checksums(reports.read_json(folder / reports.REPORT)))
     # Readers' own files are passed over.
-    ours = {name: now for name, now in record.pages(folder).items() if name in pages}
+    ours = {name: now for name, now in reports.pages(folder).items() if name in pages}
     problems += _differences(pages, ours)
     figures = sum(len(competitor.figures) for competitor in report.competitors)
     counts = {
@@ -61,10 +60,10 @@ def audit(folder: Path) -> Audit:
 
 
 def _source(folder: Path, name: str) -> Document:
-    place = f"{record.EVIDENCE}/{name}.json"
+    place = f"{reports.EVIDENCE}/{name}.json"
     if not name.isalnum() or not (folder / place).is_file():
         raise InputError(f"{place} has been removed")
-    document = record.load_document(folder / place)
+    document = reports.load_document(folder / place)
     if document.id != name:
         raise InputError(f"{place} has been changed")
     return document

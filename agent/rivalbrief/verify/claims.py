@@ -1,19 +1,70 @@
 """Checks claims against their sources: the exact rules first, then the local model, then the chat model."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
+from pydantic import BaseModel, StrictBool
+
 from rivalbrief.classify import entailment
+from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
+from rivalbrief.models import Asker
 from rivalbrief.models.cross_encoder import checker_installed, load_entailment, require_checker
-from rivalbrief.models.protocols import Asker
 from rivalbrief.verify import rules
-from rivalbrief.verify.judge import judge
-from rivalbrief.verify.numbers import unstated
+from rivalbrief.verify.evidence import is_verbatim
 from rivalbrief.verify.premise import Objection, Premise
+from rivalbrief.verify.rules import unstated
 from rivalbrief.verify.tokens import sentences
-from rivalbrief.verify.verbatim import is_verbatim
-from rivalbrief.workspace.settings.checks import CheckSettings
+from rivalbrief.workspace.settings.schema import CheckSettings
+
+# Asks the chat model for a verdict on each of several claims, in as few calls as its window allows.
+
+
+class Verdicts(BaseModel):
+    supported: list[StrictBool]
+
+
+def judge(
+    pairs: Sequence[tuple[str, str]], asker: Asker, heading: str = "", role: str = "judge"
+) -> Iterator[bool | Exception]:
+    """The verdict on each claim and quote, or why there is none."""
+    items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
+    for batch in _batches(items, asker.room - _size(heading)):
+        try:
+            yield from _ask(role, heading + _numbered(batch), len(batch), asker)
+        except Exception as error:  # whatever went wrong, the check has failed and the run goes on
+            yield from [error] * len(batch)
+
+
+def _ask(role: str, question: str, count: int, asker: Asker) -> list[bool]:
+    if _size(question) > asker.room:
+        raise BudgetError("a quote is longer than the model's window")
+    verdicts = asker.ask(role, question, Verdicts, lambda reply: len(reply.supported) == count).supported
+    if len(verdicts) != count:
+        raise ServiceError("the model gave the wrong number of verdicts", "garbage")
+    return verdicts
+
+
+def _numbered(items: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
+
+
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
+    batch: list[str] = []
+    for item in items:
+        if batch and _size(_numbered([*batch, item])) > room:
+            yield batch
+            batch = []
+        batch.append(item)
+    if batch:
+        yield batch
+
 
 EXCERPT = 4  # sentences
 MOST_NEW = 1 / 3  # of the words of a claim on a short source, where no model can tell what they add
@@ -134,3 +185,56 @@ def _named(premise: str, claim: str, known: Sequence[str]) -> str:
         return premise
     named, count = SPEAKER.subn(lambda _: used[0], premise, count=1)
     return named if count else f"{used[0]} announced: {premise}"
+
+
+# Checks a file of anyone's claims: JSON lines in, one verdict for each line out.
+
+
+LONGEST_CLAIM = 10_000
+LONGEST_SOURCE = 5_000_000
+CLAIMS_PER_CALL = 20
+
+
+class Result(NamedTuple):
+    supported: bool
+    reason: str
+    problem: str = ""
+    """Set when the line itself is at fault."""
+
+
+def check_lines(
+    lines: Iterable[str], checker: ClaimChecker, asker: Callable[[], Asker] | None = None
+) -> Iterator[Result]:
+    """One result for each line that is not blank, so that results and claims stay side by side."""
+    read = (_read(line, number) for number, line in enumerate(lines, 1) if line.strip())
+    while batch := list(islice(read, CLAIMS_PER_CALL if asker else 1)):
+        claims = [each for each in batch if isinstance(each, Claim)]
+        verdicts = iter(checker.check(claims, asker() if asker else None))
+        if failure := checker.failures.get("local"):
+            raise RivalbriefError(
+                f"The local model cannot be used: {failure}. Pass --rules-only to do without it."
+            )
+        for each in batch:
+            yield _result(next(verdicts)) if isinstance(each, Claim) else each
+
+
+def _read(line: str, number: int) -> Claim | Result:
+    try:
+        row = json.loads(line)
+    except (ValueError, RecursionError):
+        row = None
+    claim, source = (row.get("claim"), row.get("source")) if isinstance(row, dict) else (None, None)
+    if not isinstance(claim, str) or not isinstance(source, str):
+        problem = 'is not like {"claim": "...", "source": "..."}. Write one such object on each line.'
+    elif len(claim) > LONGEST_CLAIM or len(source) > LONGEST_SOURCE:
+        problem = f"is too long. A claim may have {LONGEST_CLAIM:,} characters, a source {LONGEST_SOURCE:,}."
+    else:
+        return Claim(claim, source)
+    return Result(False, f"Not checked: line {number} {problem}", f"line {number} {problem}")
+
+
+def _result(verdict: Verdict) -> Result:
+    if objection := verdict.objection:
+        detail = f": {objection.detail}" if objection.detail else ""
+        return Result(False, f"The claim {objection.reason}{detail}.")
+    return Result(True, f"Passed: {', '.join(verdict.checks)}.")

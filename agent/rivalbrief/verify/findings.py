@@ -4,25 +4,19 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from rivalbrief.classify.event_type import checked_stage
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
-from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.models.protocols import Asker
-from rivalbrief.verify import analysis, summary
-from rivalbrief.verify.claims import ORDERS, Claim, ClaimChecker, Verdict
-from rivalbrief.verify.evidence import Refusal, ScannedDocument
-from rivalbrief.verify.hedges import is_guarded
+from rivalbrief.domain.scope import Competitor, Window, digest
+from rivalbrief.models import Asker
+from rivalbrief.verify import analysis
+from rivalbrief.verify.analysis import full_stop, settled_by_code, told_by
+from rivalbrief.verify.claims import ORDERS, Claim, ClaimChecker, Verdict, judge
+from rivalbrief.verify.evidence import Refusal, ScannedDocument, Subject, is_verbatim
 from rivalbrief.verify.injection import find_instructions
-from rivalbrief.verify.judge import judge
-from rivalbrief.verify.names import unknown_name
-from rivalbrief.verify.numbers import unknown_number, unstated
 from rivalbrief.verify.premise import Objection, Premise
-from rivalbrief.verify.rules import new_share
-from rivalbrief.verify.subject import Subject
+from rivalbrief.verify.rules import is_guarded, new_share, unknown_name, unknown_number, unstated
 from rivalbrief.verify.tokens import content
-from rivalbrief.verify.verbatim import is_verbatim
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.settings.company import CompanySettings
+from rivalbrief.workspace.settings.schema import CompanySettings
 
 SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
 INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
@@ -121,9 +115,9 @@ class Verifier:
         self, items: Sequence[tuple[str, Sequence[Event]]], asker: Asker | None = None
     ) -> list[str | None]:
         """Why each factual sentence may not be printed on the strength of its events. None if it may."""
-        settled = [summary.settled_by_code(text, events) for text, events in items]
+        settled = [settled_by_code(text, events) for text, events in items]
         claims = [
-            Claim(text, summary.told_by(events), [event.competitor for event in events])
+            Claim(text, told_by(events), [event.competitor for event in events])
             for (text, events), verdict in zip(items, settled, strict=True)
             if verdict is None
         ]
@@ -141,7 +135,7 @@ class Verifier:
         us = f"We are {company.name or 'a company'}. {company.profile}"
         sources = [
             Premise(
-                "\n\n".join([summary.told_by(events), us, *background]),
+                "\n\n".join([told_by(events), us, *background]),
                 [event.competitor for event in events],
             )
             for _, events, background in items
@@ -169,7 +163,7 @@ class Verifier:
 def _for_reviewer(text: str, events: Sequence[Event], source: Premise, us: str) -> str:
     """An excerpt of a long source may lose who we are and what happened, so those are always given."""
     excerpt = source.for_judge(text)
-    always = [us[:LONGEST_PROFILE], *(summary.full_stop(event.headline) for event in events)]
+    always = [us[:LONGEST_PROFILE], *(full_stop(event.headline) for event in events)]
     return " ".join([*(each for each in always if each not in excerpt), excerpt])
 
 
@@ -180,7 +174,7 @@ def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
     alone = Premise(quote, names)
     rests_on_quote = new_share(headline, alone) < 1 and not unknown_number(headline, alone)
     if standing.reading.title_is_safe and rests_on_quote and unknown_name(headline, alone):
-        quote = f"{summary.full_stop(standing.evidence.title)}\n\n{quote}"
+        quote = f"{full_stop(standing.evidence.title)}\n\n{quote}"
     return Claim(headline, quote, names)
 
 

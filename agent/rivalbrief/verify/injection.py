@@ -7,9 +7,8 @@ from pathlib import Path
 
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.sentences import Span
-from rivalbrief.verify.folding import Folded
-from rivalbrief.verify.quotes import whole_sentences
-from rivalbrief.verify.tokens import WORD, names
+from rivalbrief.verify.premise import whole_sentences
+from rivalbrief.verify.tokens import WORD, Folded, names
 
 LONGEST_LINE = 140
 WORDINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))

@@ -8,12 +8,12 @@ from os import PathLike
 from pathlib import Path
 from typing import Self
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.decoding import named_encoding
-from rivalbrief.workspace.bundled import bundled
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.domain.scope import digest
+from rivalbrief.files.reading import named_encoding
+from rivalbrief.workspace import bundled
 from rivalbrief.workspace.settings.loading import load_settings, read_environment
+from rivalbrief.workspace.settings.schema import Settings
 from rivalbrief.workspace.watchlist import Watchlist, load_watchlist
 
 SECRET_NAME = re.compile(r"(KEY|TOKEN|SECRET|PASSWORD)S?$")

@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.decoding import read_text
+from rivalbrief.files.reading import read_text
 from rivalbrief.workspace.folder import Workspace
 
 FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)

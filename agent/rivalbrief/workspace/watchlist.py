@@ -8,20 +8,22 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.text.cells import BLANKS, fold, is_ticker_blank
-from rivalbrief.text.decoding import named_encoding, plain_name, visible
+from rivalbrief.files.reading import named_encoding, plain_name, visible
+from rivalbrief.files.tables import Row
 from rivalbrief.text.names import name_key
-from rivalbrief.text.tables import Row
-from rivalbrief.workspace.watchlist_cells import (
+from rivalbrief.text.words import BLANKS, fold, is_ticker_blank
+from rivalbrief.workspace.watchlist_layout import (
+    FOOTER,
+    WatchlistLayout,
     read_addresses,
     read_board,
     read_cik,
     read_domain,
+    read_layout,
     read_phrases,
     read_tier,
     split_names,
 )
-from rivalbrief.workspace.watchlist_layout import FOOTER, WatchlistLayout, read_layout
 
 FILE_NAMES = [f"competitors.{suffix}" for suffix in ("csv", "xlsx", "tsv", "txt", "xls", "ods", "csv.txt")]
 MAX_COMPETITORS = 50_000

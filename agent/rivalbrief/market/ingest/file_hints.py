@@ -6,7 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rivalbrief.market.ingest.units import Unit, split_unit, stated_unit
+from rivalbrief.files.tables import Row, Table
+from rivalbrief.market.ingest.amounts import Unit, split_unit, stated_unit
 from rivalbrief.market.ingest.vocabulary import (
     HEADLINES,
     ROLES,
@@ -16,7 +17,6 @@ from rivalbrief.market.ingest.vocabulary import (
     sounds_like_metric,
 )
 from rivalbrief.text.periods import Period, split_period
-from rivalbrief.text.tables import Row, Table
 
 SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)
 CLUTTER = re.compile(

@@ -10,14 +10,12 @@ import duckdb
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, is_internal
-from rivalbrief.market.ingest.units import split_unit
+from rivalbrief.files.reading import MAX_COLUMNS, MAX_ROWS, ZIP, Warn, read_bytes, unzip
+from rivalbrief.files.tables import NumberText, Row, Table, is_workbook, parse_tables
+from rivalbrief.market.ingest.amounts import split_unit
 from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, is_known_metric, key, without_asides
-from rivalbrief.text.decoding import Warn
-from rivalbrief.text.files import MAX_COLUMNS, MAX_ROWS, ZIP, read_bytes, unzip
 from rivalbrief.text.periods import split_period
-from rivalbrief.text.tables import Row, Table, parse_tables
-from rivalbrief.text.workbooks import NumberText, is_workbook
-from rivalbrief.workspace.settings.market import ExportSettings
+from rivalbrief.workspace.settings.sources import ExportSettings
 
 OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,

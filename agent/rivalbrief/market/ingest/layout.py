@@ -6,28 +6,34 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from rivalbrief.files.tables import NumberText, Row, Table
 from rivalbrief.market.catalog import NoFigures, Unclear
-from rivalbrief.market.ingest.amounts import DecimalMark, amount_readings
+from rivalbrief.market.ingest.amounts import (
+    SCALES,
+    DecimalMark,
+    Unit,
+    amount_readings,
+    split_unit,
+    stated_unit,
+)
 from rivalbrief.market.ingest.columns import (
     TIME_ROLES,
     Column,
+    find_marks,
     find_roles,
     is_period,
+    is_status,
     names_metrics,
     read_columns,
     site_in,
 )
 from rivalbrief.market.ingest.file_hints import Surroundings, is_note
-from rivalbrief.market.ingest.headings import is_subheader, whole_headings
+from rivalbrief.market.ingest.reshaping import is_subheader, whole_headings
 from rivalbrief.market.ingest.row_dates import DATE_SETTING, Timing, find_timing
-from rivalbrief.market.ingest.scenarios import find_marks, is_status
-from rivalbrief.market.ingest.units import SCALES, Unit, split_unit, stated_unit
 from rivalbrief.market.ingest.vocabulary import ROLES, has_word, is_known_metric, key, nature, without_asides
 from rivalbrief.text.dates import AmbiguousDate, is_date
 from rivalbrief.text.periods import Period, parse_period, split_period
-from rivalbrief.text.tables import Row, Table
-from rivalbrief.text.workbooks import NumberText
-from rivalbrief.workspace.settings.market import ExportSettings
+from rivalbrief.workspace.settings.sources import ExportSettings
 
 SPAN = re.compile(r"\w+ (?:months|weeks) end(?:ed|ing)", re.IGNORECASE)
 """Such as "Nine Months Ended", which is no kind of period and so stays in the metric's name."""

@@ -8,18 +8,18 @@ import duckdb
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience
+from rivalbrief.files.crm import deal_columns
+from rivalbrief.files.tables import Table
 from rivalbrief.market.catalog import Catalog, NoFigures, TableSummary, Unclear
+from rivalbrief.market.ingest.amounts import scale_name
 from rivalbrief.market.ingest.formats import open_tables
-from rivalbrief.market.ingest.frequency import respace
 from rivalbrief.market.ingest.layout import Layout, find_layout
 from rivalbrief.market.ingest.reader import TableReader
 from rivalbrief.market.ingest.reshaping import reshape
+from rivalbrief.market.ingest.row_dates import respace
 from rivalbrief.market.ingest.staging import Staging
-from rivalbrief.market.ingest.units import scale_name
 from rivalbrief.market.ingest.vocabulary import family, key
-from rivalbrief.text.crm import deal_columns
-from rivalbrief.text.tables import Table
-from rivalbrief.workspace.settings.market import ExportSettings
+from rivalbrief.workspace.settings.sources import ExportSettings
 
 SAMPLE_ROWS = 3_000
 LARGE_SUMS = ("revenue", "valuation", "market cap")

@@ -7,26 +7,33 @@ from functools import cache
 from itertools import dropwhile, pairwise
 from typing import NamedTuple
 
+from rivalbrief.files.reading import plain_name
+from rivalbrief.files.tables import NumberText, Row
 from rivalbrief.market.catalog import Company, Unclear
-from rivalbrief.market.ingest.amounts import AmbiguousAmount, Amount, amount_readings, parse_amount, scale
+from rivalbrief.market.ingest.amounts import (
+    AmbiguousAmount,
+    Amount,
+    Unit,
+    amount_readings,
+    parse_amount,
+    scale,
+    scale_name,
+    stated_unit,
+)
 from rivalbrief.market.ingest.columns import TIME_ROLES, is_period
 from rivalbrief.market.ingest.file_hints import is_note
 from rivalbrief.market.ingest.layout import Layout
 from rivalbrief.market.ingest.row_dates import DATE_SETTING
 from rivalbrief.market.ingest.staging import Meaning, Staging
-from rivalbrief.market.ingest.units import Unit, scale_name, stated_unit
 from rivalbrief.market.ingest.value_columns import QUALIFIERS, Slot, Slots
 from rivalbrief.market.ingest.vocabulary import (
     ROLE_HEADINGS,
     TOTALS,
     key,
 )
-from rivalbrief.text.cells import BLANKS, fold, is_ticker_blank
 from rivalbrief.text.dates import AmbiguousDate
-from rivalbrief.text.decoding import plain_name
 from rivalbrief.text.periods import Period
-from rivalbrief.text.tables import Row
-from rivalbrief.text.workbooks import NumberText
+from rivalbrief.text.words import BLANKS, fold, is_ticker_blank
 
 PLAIN = re.compile(r"(?:-?\d{1,20}(?:\0|\Z))+")
 PLAIN_WITH_POINTS = re.compile(r"(?:-?\d{1,20}(?:\.\d+)?(?:\0|\Z))+")

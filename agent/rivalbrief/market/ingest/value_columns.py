@@ -4,10 +4,17 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rivalbrief.market.catalog import Company
+from rivalbrief.market.ingest.amounts import (
+    Unit,
+    cell_unit,
+    read_unit,
+    scale_name,
+    settle_currency,
+    split_unit,
+)
+from rivalbrief.market.ingest.columns import basis_of, scenario_of
 from rivalbrief.market.ingest.layout import Layout, Measure
-from rivalbrief.market.ingest.scenarios import basis_of, scenario_of
 from rivalbrief.market.ingest.staging import Meaning, Staging
-from rivalbrief.market.ingest.units import Unit, cell_unit, read_unit, scale_name, settle_currency, split_unit
 from rivalbrief.market.ingest.vocabulary import (
     WHOLE,
     display_name,
@@ -16,8 +23,8 @@ from rivalbrief.market.ingest.vocabulary import (
     nature,
     without_asides,
 )
-from rivalbrief.text.cells import BLANKS, fold
 from rivalbrief.text.periods import split_period
+from rivalbrief.text.words import BLANKS, fold
 
 QUALIFIERS = ("metric", "unit", "currency", "scenario", "basis", "segment")
 

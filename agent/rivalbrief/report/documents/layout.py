@@ -1,8 +1,10 @@
 """One kind of report in each format, laid out by the team's ordinary Word or Markdown file if it has one."""
 
+import json
+import logging
 import tomllib
-from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -11,20 +13,55 @@ from PIL import Image
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report.documents.blocks import HeadingBlock, Picture, parse, without_charts
-from rivalbrief.report.documents.pdf import pdf
-from rivalbrief.report.documents.sections import (
+from rivalbrief.files.reading import read_text
+from rivalbrief.report.documents.blocks import (
     OWN_TEXT,
+    Block,
+    HeadingBlock,
     OutlineEntry,
+    Picture,
     SectionNames,
     Sections,
     fill_markdown,
     headings,
+    parse,
     split,
+    without_charts,
 )
 from rivalbrief.report.documents.word_template import WordTemplate
-from rivalbrief.text.decoding import read_text
-from rivalbrief.workspace.bundled import bundled
+from rivalbrief.workspace import bundled
+
+# Sets blocks as a PDF with Typst. They are passed as JSON, so no text is ever read as markup.
+
+
+log = logging.getLogger(__name__)
+
+
+def pdf(
+    layout: Path, blocks: Sequence[Block], pictures: Mapping[str, bytes], title: str, day: date, warning: str
+) -> bytes:
+    import typst
+
+    content = {
+        "blocks": [asdict(block) for block in blocks],
+        "pictures": {path: list(picture) for path, picture in pictures.items()},
+        "title": title,
+        "date": [day.year, day.month, day.day],
+        "warning": warning,
+    }
+    source, inputs = read_text(layout).encode(), {"document": json.dumps(content)}
+    try:
+        try:
+            return bytes(typst.compile(source, sys_inputs=inputs, pdf_standards=["a-2b"]))
+        except typst.TypstError as refusal:  # only the archival standard notices a missing glyph
+            lenient = bytes(typst.compile(source, sys_inputs=inputs))
+            log.warning(
+                "brief.pdf may show boxes for some letters: %s. Install a font that has them.", refusal
+            )
+            return lenient
+    except typst.TypstError as error:
+        raise InputError(f"{layout}: {error}. Fix it, or remove the file to use the bundled one.") from None
+
 
 DRAFT_MARK = "Draft: not yet reviewed. Please do not forward."
 HOUSE_STYLE, SYNONYMS, PDF_LAYOUT = "brief.docx", "headings.toml", "document.typ"

@@ -15,8 +15,14 @@ from docx.oxml.xmlchemy import BaseOxmlElement
 from lxml.etree import XMLSyntaxError
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report.documents.blocks import Block, HeadingBlock, parse
-from rivalbrief.report.documents.sections import OutlineEntry, SectionNames, Sections
+from rivalbrief.report.documents.blocks import (
+    Block,
+    HeadingBlock,
+    OutlineEntry,
+    SectionNames,
+    Sections,
+    parse,
+)
 from rivalbrief.report.documents.word import WordWriter
 
 BODY_TEXT = 9  # the outline level of a paragraph that is no heading

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.deals import Deal, WinLoss
+from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.news import Event
-from rivalbrief.domain.report import Report
-from rivalbrief.domain.reviews import Battlecard, Tactic
-from rivalbrief.report import formatting, gaps, series, views
+from rivalbrief.domain.report import Battlecard, Report, Tactic
+from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import clip, count
 from rivalbrief.report.kinds.dossier import origin, paragraphs
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
@@ -57,7 +56,7 @@ def context(show: Presenter) -> Context:
         "moves": shown(moves),
         "troubles": shown(troubles),
         "other_moves": shown([each for each in rival.events if each not in (*moves, *troubles)]),
-        "numbers": [show.number(rival, run[0], run) for run in series.series(rival)[:MOST_NUMBERS]],
+        "numbers": [show.number(rival, run[0], run) for run in charts.series(rival)[:MOST_NUMBERS]],
         "deals": _scoreboard(card.deals),
         "notes": [
             (

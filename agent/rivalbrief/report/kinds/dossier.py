@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.report import Answer, CompetitorReport, Note, Report
-from rivalbrief.report import charts, formatting, gaps, patterns, series, views
-from rivalbrief.report.escaping import web_address
+from rivalbrief.domain.scope import digest
+from rivalbrief.report import charts, formatting, gaps, patterns, views
+from rivalbrief.report.formatting import web_address
 from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter, newest_first, omission, query, site
 from rivalbrief.report.selection import Some
@@ -21,7 +21,7 @@ def context(show: Presenter, competitor: CompetitorReport) -> Context:
     alone = report.kind == "on-demand"
     moves = [show.move(event) for event in newest_first(competitor.events)]
     weightiest = sorted(competitor.events, key=lambda event: -event.score)
-    roles = series.open_roles(competitor)
+    roles = charts.open_roles(competitor)
     current = {move.id for move in moves}
     return {
         "about": show.about,
@@ -36,7 +36,7 @@ def context(show: Presenter, competitor: CompetitorReport) -> Context:
         "activity": charts.activity([competitor], report.window.end),
         "series": [
             [show.number(competitor, figure, run if figure is run[0] else ()) for figure in run]
-            for run in series.series(competitor)
+            for run in charts.series(competitor)
         ],
         "queries": [query(competitor, result) for result in competitor.queries],
         "notes": [(origin(note), paragraphs(note.text, competitor.name)) for note in competitor.notes],

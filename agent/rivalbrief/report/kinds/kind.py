@@ -6,8 +6,8 @@ from datetime import date
 from pathlib import PurePosixPath
 from typing import Literal, NamedTuple
 
-from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.report import Report
+from rivalbrief.domain.scope import Frozen
 from rivalbrief.report.presenter import Presenter
 
 Context = dict[str, object]

@@ -6,16 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from rivalbrief.domain.figures import Offer, PriceChange
 from rivalbrief.domain.news import Event
-from rivalbrief.domain.prices import Offer, PriceChange
-from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.domain.reviews import Arc, Direction, Recap
+from rivalbrief.domain.report import Arc, CompetitorReport, Direction, Recap, Report
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import formatting, gaps, series, views
+from rivalbrief.report import formatting, gaps, views
 from rivalbrief.report.answers import price_change
-from rivalbrief.report.charts import Activity
-from rivalbrief.report.escaping import web_address
-from rivalbrief.report.formatting import HEADLINE_WORDS, TYPES, clip, count
+from rivalbrief.report.charts import Activity, numbers_that_moved
+from rivalbrief.report.formatting import HEADLINE_WORDS, TYPES, clip, count, web_address
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter, site
 from rivalbrief.text.markup import printable
@@ -59,7 +57,7 @@ def context(show: Presenter) -> Context:
     top = top_arcs(report)
     told = {each for arc in top for each in arc.events}
     readings = {each.competitor: each for each in recap.directions}
-    moved = series.numbers_that_moved(report)
+    moved = numbers_that_moved(report)
     return {
         "about": show.about,
         "period": title(report),

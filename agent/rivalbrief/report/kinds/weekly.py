@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.report import charts, formatting, gaps, patterns, series, views
+from rivalbrief.report import charts, formatting, gaps, patterns, views
+from rivalbrief.report.charts import moved, numbers_that_moved
 from rivalbrief.report.kinds import dossier
 from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, ReportPage
 from rivalbrief.report.presenter import Presenter, omission, query
-from rivalbrief.report.selection import BriefMaterial, edit, one_per_story
+from rivalbrief.report.selection import BriefMaterial, fit_to_length, one_per_story
 
 CITED_PER_PATTERN = 3
 
@@ -30,7 +31,7 @@ def material(show: Presenter) -> BriefMaterial:
     return BriefMaterial(
         rivals=[show.rival(each) for each in competitors],
         moves=moves,
-        numbers=[show.number(each, figure, run) for each, figure, run in series.numbers_that_moved(report)],
+        numbers=[show.number(each, figure, run) for each, figure, run in numbers_that_moved(report)],
         queries=[query(each, result) for each in competitors for result in each.queries],
         patterns=[pattern(show, cluster) for cluster in patterns.clusters(report)],
         questions=questions(show),
@@ -70,7 +71,7 @@ def context(show: Presenter) -> Context:
     report, everything = show.report, material(show)
     return {
         "about": show.about,
-        "edition": edit(everything),
+        "edition": fit_to_length(everything),
         "activity": charts.activity(report.competitors, report.window.end),
         "rivals": everything.rivals,
         "moves": everything.moves,
@@ -92,7 +93,7 @@ def context(show: Presenter) -> Context:
 def notes(show: Presenter, competitor: CompetitorReport) -> Context | None:
     """None if there is nothing to note. A gap's cause is left out, since it can quote unchecked text."""
     moves = [show.move(event) for event in competitor.events]
-    numbers = [show.number(competitor, figure) for figure, _ in series.moved(competitor)]
+    numbers = [show.number(competitor, figure) for figure, _ in moved(competitor)]
     still_open = dossier.questions(show, competitor)
     answers = [show.reply(each, competitor) for each in competitor.answers if each.passages]
     if not (moves or numbers or still_open or answers) and competitor.complete:

@@ -9,13 +9,13 @@ from functools import lru_cache
 from typing import TypeVar
 
 from rivalbrief.domain.news import Document, Evidence
-from rivalbrief.domain.progress import Progress
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.sources.archive.files import is_feed_history
+from rivalbrief.domain.state import Progress
+from rivalbrief.files.folders import TeamFile
+from rivalbrief.sources.archive.formats import is_feed_history
 from rivalbrief.sources.archive.index import Index
-from rivalbrief.sources.mentions import Mentions
+from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.protocol import Results, Source
-from rivalbrief.store.files import TeamFile
 from rivalbrief.workspace.folder import Workspace
 
 T = TypeVar("T")

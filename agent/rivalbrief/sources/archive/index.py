@@ -14,15 +14,14 @@ from typing import Any
 
 from filelock import FileLock
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.progress import Progress
-from rivalbrief.domain.scope import Audience, Window
+from rivalbrief.domain.scope import Audience, Window, digest
+from rivalbrief.domain.state import Progress
+from rivalbrief.files.folders import TeamFile
+from rivalbrief.files.reading import named_encoding
 from rivalbrief.sources.archive.formats import can_resume, read_news
 from rivalbrief.sources.articles import Article
-from rivalbrief.store.files import TeamFile
-from rivalbrief.text.decoding import named_encoding
 
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (

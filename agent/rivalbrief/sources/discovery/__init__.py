@@ -12,19 +12,17 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.net.addresses import citable, origin_of, site_of
 from rivalbrief.net.fetch import Fetched, Fetcher
-from rivalbrief.net.once import Once
+from rivalbrief.net.retry import Once
 from rivalbrief.sources.discovery.page import SitePage
 from rivalbrief.sources.feeds import read_feed
-from rivalbrief.sources.feeds.github import GitHub, repository_at
+from rivalbrief.sources.feeds.apis import GitHub, repository_at
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages
 from rivalbrief.sources.jobs import fetch_postings
 from rivalbrief.sources.jobs.boards import board_in
-from rivalbrief.sources.pages.page import read_watched_page
-from rivalbrief.sources.pages.walls import wall_in
+from rivalbrief.sources.pages.page import read_watched_page, wall_in
 from rivalbrief.sources.sec.client import Edgar
 from rivalbrief.text.hosts import host_of, is_within
-from rivalbrief.text.mentions import words
-from rivalbrief.text.names import name_key
+from rivalbrief.text.names import name_key, words
 from rivalbrief.workspace.folder import Workspace
 
 T = TypeVar("T")

@@ -9,12 +9,12 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from rivalbrief.net.fetch import Fetched
-from rivalbrief.sources.feeds.advertised import advertised_feeds, resolve
-from rivalbrief.sources.vocabulary import PARTS
+from rivalbrief.sources import PARTS
+from rivalbrief.sources.rss import advertised_feeds, resolve
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
-from rivalbrief.text.mentions import words
+from rivalbrief.text.names import words
 
 TITLE_BREAK = re.compile(r" [-–—|·•»:]+ |: |[|｜]")
 FEED_LINK = re.compile(r"(?:\.(?:rss|atom)|/(?:feed|rss|atom)(?:\.xml|\.json|/)?)$", re.IGNORECASE)

@@ -10,20 +10,35 @@ from urllib.parse import quote
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.net.addresses import name_address, origin_of, summarise_addresses
-from rivalbrief.net.breaker import Breaker
 from rivalbrief.net.fetch import Fetched, Fetcher
-from rivalbrief.net.once import Once
-from rivalbrief.sources.feeds import gdelt
-from rivalbrief.sources.feeds.advertised import advertised_feeds
-from rivalbrief.sources.feeds.coverage import CROWDED, UNREAD, Doubt, begins_after, summarise
-from rivalbrief.sources.feeds.github import GitHub, releases_feed, repository_at
-from rivalbrief.sources.feeds.reader import FeedReader, FeedUpdate, Subscription
+from rivalbrief.net.retry import Breaker, Once
+from rivalbrief.sources.articles import Mentions
+from rivalbrief.sources.feeds.apis import (
+    CREDIT,
+    MOST_RESULTS,
+    PAUSE,
+    GitHub,
+    is_gdelt,
+    read_results,
+    releases_feed,
+    repository_at,
+    search_address,
+)
+from rivalbrief.sources.feeds.reader import (
+    CROWDED,
+    UNREAD,
+    Doubt,
+    FeedReader,
+    FeedUpdate,
+    Subscription,
+    begins_after,
+    summarise,
+)
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages, read_new_pages
 from rivalbrief.sources.feeds.store import Store
 from rivalbrief.sources.jobs.boards import board_in
-from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.protocol import Results, Source
-from rivalbrief.sources.rss import Feed, Item, NoFeed, parse_feed
+from rivalbrief.sources.rss import Feed, Item, NoFeed, advertised_feeds, parse_feed
 from rivalbrief.sources.sec.filings import with_telling_titles
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
@@ -143,13 +158,13 @@ class SearchFeed(FeedSource):
         self._template = workspace.settings.sources.search_feed
         self._shown = name_address(self._template, self.setting)
         self._breaker = Breaker(workspace.settings.limits)
-        self._gdelt = gdelt.is_gdelt(self._template)
-        self._service = Fetcher(workspace, [self._template], pause=gdelt.PAUSE) if self._gdelt else fetcher
+        self._gdelt = is_gdelt(self._template)
+        self._service = Fetcher(workspace, [self._template], pause=PAUSE) if self._gdelt else fetcher
         self.address = origin_of(self._template)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         if self._gdelt:
-            address = gdelt.search_address(self._template, competitor, window)
+            address = search_address(self._template, competitor, window)
         else:
             words = quote(query.strip() or competitor.name, safe="", errors="ignore")
             address = self._template.replace("{query}", words)
@@ -160,7 +175,7 @@ class SearchFeed(FeedSource):
         return self._results([update], competitor, window)
 
     def doubts(self) -> list[str]:
-        return super().doubts() + [gdelt.CREDIT] * self._gdelt
+        return super().doubts() + [CREDIT] * self._gdelt
 
     def close(self) -> None:
         if self._gdelt:
@@ -173,8 +188,8 @@ class SearchFeed(FeedSource):
                 return read_feed(reply)
             except NoFeed as error:  # such as a robot check, which every other search would meet too
                 raise ServiceError(f"{self._shown}: {error}", "garbage", retry_after=float("inf")) from None
-        feed = gdelt.read_results(reply, self._shown)
-        self._doubts += [Doubt(CROWDED, company)] * (len(feed.items) >= gdelt.MOST_RESULTS)
+        feed = read_results(reply, self._shown)
+        self._doubts += [Doubt(CROWDED, company)] * (len(feed.items) >= MOST_RESULTS)
         return feed
 
 

@@ -1,22 +1,121 @@
 """Brings one feed's part of the archive up to date."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from datetime import date
+from datetime import date, timedelta
+from itertools import groupby
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.net.addresses import site_of, without_parameters_of
+from rivalbrief.net.addresses import origin_of, site_of, without_parameters_of
 from rivalbrief.net.fetch import Fetcher
-from rivalbrief.sources.articles import Article
-from rivalbrief.sources.feeds.coverage import TEASERS, Doubt, about_coverage, about_owner
-from rivalbrief.sources.feeds.newsroom import is_newsroom
+from rivalbrief.sources import NEWSROOM
+from rivalbrief.sources.articles import Article, Mentions
 from rivalbrief.sources.feeds.store import Store, unseen
-from rivalbrief.sources.mentions import Mentions
 from rivalbrief.sources.rss import Feed, Item
 from rivalbrief.sources.webpage import read_page
-from rivalbrief.text.mentions import words
+from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.names import name_forms, words
+
+# Why a feed that answered may still not show all the news.
+
+
+SILENT = "Feeds that have long been silent, and may have moved"
+SHORT = "Feeds that do not reach back far enough, so that items may be missing"
+STRANGERS = "Feeds that never name their competitor and do not look like its own newsroom"
+TEASERS = "Feeds with new items of which only the teaser could be read"
+CROWDED = "Competitors with more news than one search returns, so that some is missing"
+UNREAD = "Sitemaps with news pages that were not read"
+
+FULL_FEED = 10  # a feed with this many items may have dropped older ones
+ABANDONED = timedelta(days=180)
+MOST_NAMED = 5
+
+
+class Doubt(NamedTuple):
+    kind: str
+    case: str
+
+
+def about_coverage(
+    shown: str, feed: Feed, new: Sequence[Item], stored: Sequence[Item], window: Window
+) -> list[Doubt]:
+    days = [item.article.published for item in feed.items if item.article.published]
+    known = [item.article.published for item in stored if item.article.published]
+    if days and max(days) < window.end - ABANDONED:
+        return [Doubt(SILENT, f"{shown} (nothing new since {max(days)})")]
+    if len(days) < FULL_FEED:
+        return []
+    rolled_over = known and len(new) == len(feed.items) and min(days) > max(known)
+    if rolled_over or min(days + known) > window.end - timedelta(days=6):
+        return [Doubt(SHORT, f"{shown} (only to {min(days)})")]
+    return []
+
+
+def about_owner(shown: str, feed: Feed, row: Competitor, mentions: Mentions) -> list[Doubt]:
+    if not feed.items or any(row.name in mentions.names_in(item.article) for item in feed.items):
+        return []
+    site = host_of(feed.items[0].article.url)
+    return [Doubt(STRANGERS, f"{shown} (if it is, give {row.name} the domain {site})")]
+
+
+def summarise(doubts: Sequence[Doubt]) -> list[str]:
+    """One warning of each kind, however long the watchlist."""
+    warnings = []
+    for kind, group in groupby(sorted(doubts), lambda doubt: doubt.kind):
+        cases = [doubt.case for doubt in group]
+        more = f"; and {len(cases) - MOST_NAMED} more" if len(cases) > MOST_NAMED else ""
+        warnings.append(f"{kind}: {'; '.join(cases[:MOST_NAMED])}{more}.")
+    return warnings
+
+
+def begins_after(items: Sequence[Item], window: Window) -> date | None:
+    """The day of the oldest item, if a feed that drops old ones has shown nothing from before it."""
+    days = [item.article.published for item in items if item.article.published]
+    return min(days) if len(days) >= FULL_FEED and min(days) > window.end else None
+
+
+# Tells a company's own newsroom, where "we" is the company, from somebody else's feed about it.
+
+
+SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
+ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
+
+
+def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
+    """It is if it lies on the company's site, or if its title is the company's name and little else."""
+    if feed.whole:
+        return True
+    if SEARCH.search(address):
+        return False
+    if origin_of(address) in map(origin_of, competitor.pages) and not competitor.domain:
+        return True
+    sites = Counter(host_of(item.article.url) for item in feed.items)
+    main = [host for host, count in sites.items() if count > len(feed.items) / 2]
+    names = [words(form) for form in name_forms(competitor)]
+    if any(
+        _is_own_site(host, competitor.domain, names) for host in (host_of(address), host_of(feed.link), *main)
+    ):
+        return True
+    title = words(feed.title)
+    named = any(set(name) <= set(title) for name in names if name)
+    others = (
+        {word for word in title if not word.isdecimal()}
+        - NEWSROOM
+        - set(words(competitor.name)).union(*names)
+    )
+    return named and not others and bool(main) and not ABOUT.search(address)
+
+
+def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
+    """acme.com, blog.acme.dev, acme.substack.com and, for "Acme AI", acme.ai."""
+    if is_within(host, domain):
+        return True
+    labels = host.replace("-", "").split(".")
+    return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
+
 
 TEASER = 600  # characters; an item with less text has its article fetched
 MOST_LINKS = 20  # followed for one feed in one run

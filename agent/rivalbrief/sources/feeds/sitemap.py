@@ -9,14 +9,13 @@ from typing import NamedTuple
 
 import lxml.etree
 
-from rivalbrief.domain.base import digest
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.domain.scope import Window
+from rivalbrief.domain.scope import Window, digest
 from rivalbrief.net.addresses import citable
 from rivalbrief.net.fetch import LARGEST_REPLY, Fetcher
+from rivalbrief.sources import PARTS
 from rivalbrief.sources.articles import date_or_none
 from rivalbrief.sources.rss import Feed, Item
-from rivalbrief.sources.vocabulary import PARTS
 from rivalbrief.sources.webpage import read_page
 from rivalbrief.store.records import Record, load_record
 

@@ -6,12 +6,11 @@ from collections.abc import Sequence
 from filelock import FileLock
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.files.reading import read_text, write_atomically
 from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.rss import Item
-from rivalbrief.text.decoding import read_text
 from rivalbrief.text.hosts import unwrap
-from rivalbrief.workspace.atomic import write_atomically
 from rivalbrief.workspace.folder import Workspace
 
 

@@ -1,6 +1,7 @@
 """Page watch: compares each competitor's `pages`, and the copies that the team saved, with earlier looks."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from datetime import date
 from functools import partial
 from typing import NamedTuple
@@ -8,16 +9,22 @@ from typing import NamedTuple
 from filelock import FileLock
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
+from rivalbrief.domain.figures import Price, PriceChange
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import citable, name_address, summarise_addresses
 from rivalbrief.net.fetch import Fetcher
-from rivalbrief.net.once import Once
+from rivalbrief.net.retry import Once
 from rivalbrief.sources.pages.history import History, history_path, read_history
-from rivalbrief.sources.pages.looks import with_look
-from rivalbrief.sources.pages.page import read_watched_page
-from rivalbrief.sources.pages.saved import saved_files, saved_folder, saved_histories
-from rivalbrief.sources.pages.stored import stored_prices
-from rivalbrief.sources.pages.walls import Unwatchable, check_page
+from rivalbrief.sources.pages.page import Unwatchable, check_page, read_watched_page
+from rivalbrief.sources.pages.snapshots import with_look
+from rivalbrief.sources.pages.stored import (
+    price_changes,
+    prices_in,
+    saved_files,
+    saved_folder,
+    saved_histories,
+    stored_prices,
+)
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.workspace.folder import Workspace
 
@@ -86,3 +93,41 @@ class Pages(Source):
             return Look(history, f"{shown}: {error}")
         except OSError as error:
             return Look(history, f"{shown}: its snapshot cannot be stored in {path.parent}: {error.strerror}")
+
+
+# The prices of several competitors, on request.
+
+
+class PriceSurvey(NamedTuple):
+    prices: list[Price]
+    changes: list[PriceChange]
+    """Newest first."""
+    gaps: list[str]
+
+
+def survey_prices(
+    workspace: Workspace, competitors: Sequence[Competitor], day: date, *, fetch: bool
+) -> PriceSurvey:
+    """With `fetch`, a page that has no table yet is read now. That leaves its snapshot as it is."""
+    survey = PriceSurvey([], [], [])
+    addresses = [page for competitor in competitors for page in competitor.pages]
+    with closing(Fetcher(workspace, addresses)) as fetcher:
+        pages = Pages(workspace, competitors, fetcher)
+        for competitor in competitors:
+            try:
+                survey.prices.extend(stored_prices(workspace, competitor, day))
+            except InputError as error:
+                survey.gaps.append(str(error))
+                continue
+            survey.changes.extend(price_changes(workspace, competitor, day))
+            survey.gaps.extend(saved_histories(workspace, competitor, day)[1])
+            for address in dict.fromkeys(competitor.pages) if fetch else ():
+                history = read_history(history_path(workspace, competitor, address))
+                if history is None or history.format == 1:
+                    look = pages.look(competitor, address, day, keep=False)
+                    survey.gaps.extend(filter(None, [look.gap]))
+                    survey.prices.extend(
+                        prices_in(look.history, competitor.name, day) if look.history else ()
+                    )
+    survey.changes.sort(key=lambda change: change.day, reverse=True)
+    return survey

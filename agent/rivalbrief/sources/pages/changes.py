@@ -2,15 +2,69 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from datetime import date
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from rivalbrief.sources.pages.compare import Pair
+from rivalbrief.domain.figures import UNREAD, Offer
+from rivalbrief.domain.news import Document, EventType, PageChange
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.pages.money import MONEY, sums_in
-from rivalbrief.sources.pages.vocabulary import any_of, listed
+from rivalbrief.sources.pages.money import MONEY, any_of, listed, sums_in
+from rivalbrief.sources.pages.page import Page
 from rivalbrief.text.dates import MONTHS
+
+# Compares two tables of prices by value.
+
+
+Pair = tuple[Offer | None, Offer | None]
+
+
+def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """Each new offer with the old one that it continues, if any, and then those that are gone."""
+    left, partners = dict.fromkeys(old), dict[Offer, Offer]()
+    kept = {offer.key[0] for offer in old} & {offer.key[0] for offer in new}
+
+    def match(key: Callable[[Offer], object]) -> None:
+        waiting = [offer for offer in new if offer not in partners]
+        counts, found = Counter(map(key, [*left, *waiting])), {key(offer): offer for offer in left}
+        for offer in waiting:
+            if counts[key(offer)] == 2 and key(offer) in found:
+                partners[offer] = found[key(offer)]
+                del left[partners[offer]]
+
+    match(lambda offer: (offer.key, offer.currency))
+    match(lambda offer: offer.key)
+    match(lambda offer: (offer.key[0], offer.amount))
+    match(lambda offer: (offer.key[0], offer.period))
+    match(lambda offer: offer.key[0])
+    # A plan that was renamed.
+    match(lambda offer: offer if offer.key[0] in kept else (offer.key[1:], offer.amount))
+    return [(partners.get(offer), offer) for offer in new] + [(offer, None) for offer in left]
+
+
+def price_moves(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """The pairs that differ, but for those that cannot be compared and plans with a price not read."""
+    unread = {offer.key[0] for offer in (*old, *new) if offer.written == UNREAD}
+    return [
+        (before, after)
+        for before, after in paired(old, new)
+        if not (before and after and (same_price(before, after) or billed_otherwise(before, after)))
+        and not any(offer and offer.key[0] in unread for offer in (before, after))
+    ]
+
+
+def billed_otherwise(before: Offer, after: Offer) -> bool:
+    """As when a page opens on the other position of its switch. That shows no change of either price."""
+    return {before.billing, after.billing} == {"monthly", "annually"} and before.amount != after.amount
+
+
+def same_price(before: Offer, after: Offer) -> bool:
+    """Terms that only one of them states are no difference."""
+    terms = zip(before.key[1:], after.key[1:], strict=True)
+    same_currency = before.currency == after.currency or before.written == after.written or not before.amount
+    return before.amount == after.amount and same_currency and all(a == b for a, b in terms if a and b)
+
 
 DECISIVE = listed("decisive")
 MONTH = rf"{any_of(MONTHS)}\.?"
@@ -161,3 +215,94 @@ def _matters(difference: Difference) -> bool:
 
 def _facts(gist: Sequence[str]) -> list[str]:
     return [word for word in gist if not word.isalpha() or word in DECISIVE]
+
+
+# Words a page's change as a document. Code writes every word that is not the page's own.
+
+
+MOST_QUOTED = 4
+MOST_LISTED = 50
+LONGEST_EXCERPT = 200
+
+
+def describe(
+    name: str, page: Page, found: Sequence[Difference], looked: tuple[date, date], published: date
+) -> Document:
+    """`looked` holds the days of the two snapshots."""
+    priced = [each for each in found if each.move or (page.about_prices and each.changes_a_sum)]
+    lead = (priced or found)[:MOST_QUOTED]
+    quote = " ".join(map(_sentence, lead))
+    rest = [_sentence(each) for each in found[:MOST_LISTED] if each not in lead]
+    more = [f"And {len(found) - MOST_LISTED} more differences."] if len(found) > MOST_LISTED else []
+    opening = f"The page {page.url} of {name} changed between the snapshots of {looked[0]} and {looked[1]}."
+    terms = page.about_prices and any(each.changes_a_number for each in lead)
+    kind: EventType = "pricing" if priced or terms else "other"
+    others = ", among other changes" if len(lead) > 1 else ""
+    if lead[0].move:
+        headline = f"{name} {_move(*lead[0].move, [row.offer for row in page.table])}{others}"
+    elif priced:
+        subject = f" under “{_short(lead[0].label, 60)}”" if lead[0].label and not others else ""
+        headline = f"{name}: the pricing page changed{subject}"
+    else:
+        headline = f"{name} {_edit(lead[0].before, lead[0].after)} its site{others}"
+    return Document(
+        url=page.url,
+        title=f"{name}: page changed between {looked[0]} and {looked[1]}",
+        text="\n\n".join([opening, quote, *rest, *more]),
+        published=published,
+        source="pages",
+        owner=name,
+        change=PageChange(type=kind, headline=headline, quote=quote),
+    )
+
+
+def _move(before: Offer | None, after: Offer | None, table: Sequence[Offer]) -> str:
+    """Terms are named where they changed, or where they tell a plan's prices apart."""
+    offer = after or before
+    assert offer
+    plan = _short(offer.plan, 80)
+    several = offer.billing or any(other.plan == offer.plan and other != offer for other in table)
+    price = offer.label if several else offer.written
+    if offer.amount is None and not (before and after):
+        return f"lists a new plan, {plan}" if after else f"no longer lists the plan {plan}"
+    if not before:
+        return f"lists a new price for {plan}: {price}"
+    if not after:
+        return f"no longer lists the price of {price} for {plan}"
+    was, now = (before.written, price) if before.terms == after.terms else (before.label, after.label)
+    was, now = (f"“{text}”" if each.amount is None else text for text, each in ((was, before), (now, after)))
+    kind = "the starting" if after.written.startswith("from ") else "a listed"
+    return f"changed {kind} price for {plan} from {was.removeprefix('from ')} to {now.removeprefix('from ')}"
+
+
+def _edit(before: str, after: str) -> str:
+    if before and after:
+        before, after = _excerpts(before, after, 70)
+        return f"changed “{before}” to “{after}” on"
+    return f"added “{_short(after, 100)}” to" if after else f"removed “{_short(before, 100)}” from"
+
+
+def _sentence(difference: Difference) -> str:
+    label, before, after, move, present = difference
+    if move and before == after and move[0] and move[1]:  # the terms changed, on a line of their own
+        before, after = move[0].label, move[1].label
+    if before and after:
+        before, after = _excerpts(before, after, LONGEST_EXCERPT)
+        change = f"Before: “{before}”. After: “{after}”."
+    else:
+        verb = "Now" if present else "Added" if after else "Removed"
+        change = f"{verb}: “{_short(after or before, 2 * LONGEST_EXCERPT)}”."
+    return f"{label} – {change}" if label and not (after or before).startswith(label) else change
+
+
+def _excerpts(before: str, after: str, length: int) -> tuple[str, str]:
+    """Long lines are shown from a little before the place where they part."""
+    parting = next((i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), 0)
+    long = max(len(before), len(after)) > length
+    start = before.rfind(" ", 0, max(0, parting - length // 3)) + 1 if long else 0
+    lead = "…" if start else ""
+    return lead + _short(before[start:], length), lead + _short(after[start:], length)
+
+
+def _short(text: str, length: int) -> str:
+    return text if len(text) <= length else f"{text[:length].rpartition(' ')[0] or text[:length]}…"

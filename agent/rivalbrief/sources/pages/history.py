@@ -3,11 +3,10 @@
 from datetime import date
 from pathlib import Path
 
-from rivalbrief.domain.base import Frozen
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.figures import Offer
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.prices import Offer
-from rivalbrief.domain.scope import Competitor
+from rivalbrief.domain.scope import Competitor, Frozen
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY
 from rivalbrief.store.records import Record, read_record

@@ -6,11 +6,19 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from rivalbrief.sources.pages.money import MONEY
-from rivalbrief.sources.pages.terms import is_lead, opens_terms, read_price_line, read_stand_in
-from rivalbrief.sources.pages.vocabulary import any_of, listed, says, words_in_name
-from rivalbrief.text.cells import fold
+from rivalbrief.sources.pages.money import (
+    MONEY,
+    any_of,
+    is_lead,
+    listed,
+    opens_terms,
+    read_price_line,
+    read_stand_in,
+    says,
+    words_in_name,
+)
 from rivalbrief.text.markup import BLOCKS
+from rivalbrief.text.words import fold
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, "caption", "details", "summary", "button", "label", "form"}

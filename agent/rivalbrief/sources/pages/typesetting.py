@@ -5,10 +5,18 @@ from copy import deepcopy
 from typing import Any
 
 from rivalbrief.sources.pages.labels import BADGES, BLOCK_TAGS, PRICING
-from rivalbrief.sources.pages.money import MONEY, SIGN
-from rivalbrief.sources.pages.switches import SHORT, mark_billing, split_switches
-from rivalbrief.sources.pages.terms import NOT_A_PRICE, is_lead, opens_terms, read_price_line
-from rivalbrief.sources.pages.vocabulary import VOCABULARY, words_in, words_in_name
+from rivalbrief.sources.pages.lines import SHORT, mark_billing, split_switches
+from rivalbrief.sources.pages.money import (
+    MONEY,
+    NOT_A_PRICE,
+    SIGN,
+    VOCABULARY,
+    is_lead,
+    opens_terms,
+    read_price_line,
+    words_in,
+    words_in_name,
+)
 from rivalbrief.text.markup import one_line
 
 FORMER = re.compile(rf"\b(?:{VOCABULARY['former'].replace(chr(10), '')})\b")

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from rivalbrief.sources.pages.labels import FREE, UNPRICED, stand_in
 from rivalbrief.sources.pages.lines import Line, read_blocks
-from rivalbrief.sources.pages.money import MONEY, sums_in
+from rivalbrief.sources.pages.money import MONEY, read_price_line, read_stand_in, sums_in
 from rivalbrief.sources.pages.offers import TableRow, read_table
 from rivalbrief.sources.pages.page import Page
-from rivalbrief.sources.pages.terms import read_price_line, read_stand_in
 from rivalbrief.sources.webpage import parse_html
 
 SUM = "\0"  # stands for any amount

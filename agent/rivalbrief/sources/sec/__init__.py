@@ -5,10 +5,10 @@ from datetime import date
 from functools import partial
 
 from rivalbrief.domain.errors import ServiceError
-from rivalbrief.domain.market import Figure
+from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.net.once import Once
+from rivalbrief.net.retry import Once
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.sources.sec.client import Edgar, american_symbol, is_named_like
 from rivalbrief.sources.sec.filings import (

@@ -8,9 +8,8 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.net.addresses import citable, name_address
-from rivalbrief.net.breaker import Breaker
 from rivalbrief.net.fetch import USER_AGENT, Fetched, Fetcher
-from rivalbrief.net.once import Once
+from rivalbrief.net.retry import Breaker, Once
 from rivalbrief.text.names import name_key, without_accents
 from rivalbrief.workspace.folder import Workspace
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import Any, Literal, NamedTuple
 
-from rivalbrief.domain.market import Change, Figure
+from rivalbrief.domain.figures import Change, Figure
 from rivalbrief.text.periods import Period, parse_period
 
 TAGS = (

@@ -1,64 +1,37 @@
-"""Typed settings: every table of `rivalbrief.toml`."""
+"""The base of every table in `rivalbrief.toml`."""
 
-from typing import Literal, NamedTuple, Self
+from typing import Annotated
+from urllib.parse import urlsplit
 
-from pydantic import Field, model_validator
-
-from rivalbrief.workspace.settings.checks import CheckSettings
-from rivalbrief.workspace.settings.company import CompanySettings
-from rivalbrief.workspace.settings.embeddings import EmbeddingSettings
-from rivalbrief.workspace.settings.limits import LimitSettings
-from rivalbrief.workspace.settings.market import MarketSettings
-from rivalbrief.workspace.settings.model import ModelSettings
-from rivalbrief.workspace.settings.operations import DeliverySettings, ScheduleSettings
-from rivalbrief.workspace.settings.output import OutputSettings
-from rivalbrief.workspace.settings.research import Fetch, Order, ResearchSettings
-from rivalbrief.workspace.settings.section import Encoding, Section
-from rivalbrief.workspace.settings.sources import SourceSettings
-from rivalbrief.workspace.settings.workers import WorkerSettings
+from pydantic import AfterValidator, BaseModel, ConfigDict
 
 
-class Dials(NamedTuple):
-    """How one tier is researched, with every default filled in."""
+def _checked_address(address: str) -> str:
+    try:
+        parts = urlsplit(address)
+        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        sound = False
+    if address and not (sound and address.isprintable() and " " not in address):
+        raise ValueError("write a whole address, such as https://example.com/v1 or http://localhost:8000")
+    return address
 
-    order: Order
-    fetch: Fetch
+
+Address = Annotated[str, AfterValidator(_checked_address)]
 
 
-class Settings(Section):
-    """The whole of `rivalbrief.toml`."""
+def _checked_encoding(name: str) -> str:
+    try:
+        "a".encode(name)
+    except LookupError:
+        raise ValueError(f'"{name}" is not an encoding: try "utf-8" or "cp1252"') from None
+    return name
 
-    format: Literal[1] = 1
-    """The version of this file's format."""
-    encodings: dict[str, Encoding] = Field(default_factory=dict)
-    """Encodings by path or pattern, where the guess is wrong: `{ "competitors.csv" = "cp1250" }`."""
-    company: CompanySettings = CompanySettings()
-    model: ModelSettings = ModelSettings()
-    research: ResearchSettings = ResearchSettings()
-    sources: SourceSettings = SourceSettings()
-    market: MarketSettings = MarketSettings()
-    embeddings: EmbeddingSettings = EmbeddingSettings()
-    checks: CheckSettings = CheckSettings()
-    limits: LimitSettings = LimitSettings()
-    workers: WorkerSettings = WorkerSettings()
-    output: OutputSettings = OutputSettings()
-    schedule: ScheduleSettings = ScheduleSettings()
-    delivery: DeliverySettings = DeliverySettings()
 
-    @model_validator(mode="after")
-    def _dials_have_their_model(self) -> Self:
-        research = self.research
-        chosen = {research.queries, research.order, research.fetch, *research.tier_order.values()}
-        if not self.model.name and (needy := chosen & {"scoped", "plan", "react", "lazy", "both"}):
-            raise ValueError(
-                f'[research] "{min(map(str, needy))}" needs a model: set RIVALBRIEF_MODEL or remove it'
-            )
-        return self
+Encoding = Annotated[str, AfterValidator(_checked_encoding)]
 
-    def dials(self, tier: int) -> Dials:
-        research = self.research
-        by_tier = {int(key): order for key, order in research.tier_order.items()}
-        order = by_tier.get(tier) or research.order or ("react" if self.model.name else "fixed")
-        if order == "fixed" or research.queries == "fixed":
-            return Dials(order, "eager")
-        return Dials(order, research.fetch or "both")
+
+class Section(BaseModel):
+    """Refuses unknown keys. A field's docstring becomes its entry in `docs/settings.md`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)

@@ -15,8 +15,8 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.text.decoding import read_text
-from rivalbrief.workspace.settings import Settings
+from rivalbrief.files.reading import read_text
+from rivalbrief.workspace.settings.schema import Settings
 
 SETTINGS_FILE = "rivalbrief.toml"
 

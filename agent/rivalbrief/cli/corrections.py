@@ -1,0 +1,111 @@
+"""`rivalbrief edit`."""
+
+from collections.abc import Iterator
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from rivalbrief.cli.console import Day, workspace_option
+from rivalbrief.domain.errors import RivalbriefError
+
+if TYPE_CHECKING:
+    from rivalbrief.domain.state import Action
+    from rivalbrief.pipeline.corrections.applying import Edited
+
+
+# `rivalbrief send`.
+
+
+@click.command("send", short_help="Take the draft mark off a brief, and deliver it.")
+@click.argument("day", metavar="[DATE]", type=Day(), required=False)
+@workspace_option
+def send_command(day: date | None, folder: Path) -> None:
+    """Take the draft mark off the weekly brief of DATE, by default the newest, and deliver it.
+
+    Each address gets it once. After a failure, the same command tries those that did not.
+    """
+    from rivalbrief.pipeline.corrections.commands import send
+    from rivalbrief.workspace.folder import Workspace
+
+    workspace = Workspace.open(folder)
+    report, warnings, undelivered = send(workspace, day)
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if undelivered:
+        raise RivalbriefError(" ".join(undelivered))
+    outcome = (
+        "Every delivery address has had it, once."
+        if workspace.settings.delivery.urls
+        else "Nothing was sent, since [delivery] has no urls."
+    )
+    click.echo(f"The brief of {report.as_of} is final. {outcome}")
+    click.echo(f"\n{workspace.output / str(report.as_of) / 'brief.html'}")
+
+
+ARGUMENTS = {
+    "drop": "ID",
+    "restore": "ID",
+    "pin": "ID",
+    "retype": "ID TYPE",
+    "reword": "ID TEXT",
+    "merge": "ID ID",
+    "add": "COMPETITOR URL",
+}
+
+
+@click.command("edit", short_help="List a weekly brief's moves, or correct one.")
+@click.argument("day", metavar="DATE", type=Day())
+@click.argument("action", metavar="[ACTION]", type=click.Choice(list(ARGUMENTS)), required=False)
+@click.argument("words", metavar="[ARGUMENTS]...", nargs=-1)
+@workspace_option
+def edit_command(day: date, action: "Action | None", words: tuple[str, ...], folder: Path) -> None:
+    """List the moves of the weekly brief of DATE with their ids, or correct one.
+
+    Edits are kept in edits.toml and survive a rerun. Nothing is sent. An id's first characters are enough.
+
+    \b
+    Actions:
+      drop ID              take a move out, for good
+      restore ID           undo every edit of a move
+      pin ID               put it first
+      retype ID TYPE       give it another type
+      reword ID TEXT       give it your own headline, marked as the editor's
+      merge ID ID          fold the second move into the first
+      add COMPETITOR URL   quote and check an article that was missed or set aside
+    """
+    from rivalbrief.pipeline.corrections.commands import edit, moves
+    from rivalbrief.workspace.folder import Workspace
+
+    if action and len(words) != len(ARGUMENTS[action].split()):
+        raise click.UsageError(
+            f"Write: rivalbrief edit DATE {action} {ARGUMENTS[action]}. Put a phrase in quotes."
+        )
+    workspace = Workspace.open(folder)
+    if not action:
+        click.echo("\n".join(_listing(moves(workspace, day))))
+        return
+    report, warnings = edit(workspace, day, action, words)
+    for warning in warnings:
+        click.echo(f"Warning: {warning}", err=True)
+    if (workspace.output / "external" / str(day)).is_dir():
+        click.echo(f"The external brief follows once it is run again with --as-of {day}.", err=True)
+    after = f" When it is ready: rivalbrief send {day}" if report.draft else ""
+    click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")
+
+
+def _listing(edited: "Edited") -> Iterator[str]:
+    from rivalbrief.text.markup import one_line
+
+    report = edited.report
+    places = {name: f"top {place}" for place, name in enumerate(report.top, 1)}
+    events = sorted(
+        report.events, key=lambda each: report.top.index(each.id) if each.id in places else len(places)
+    )
+    for event in (*events, *edited.dropped):
+        marks = ", ".join(filter(None, [places.get(event.id), *event.edits]))
+        line = f"{event.competitor}: {event.headline}" + (f" [{marks}]" if marks else "")
+        yield f"{event.id}  {event.type:<11}  {one_line(line)}"
+    if not events and not edited.dropped:
+        yield f"The brief of {report.as_of} has no moves."

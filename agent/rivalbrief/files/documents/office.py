@@ -1,0 +1,154 @@
+"""A Word document by its headings, and a PowerPoint deck by its slides."""
+
+import io
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import date
+from typing import Any
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.files.documents.section import Contents, DocumentSection, under_headings
+from rivalbrief.files.reading import MEGABYTE, Warn, check_size, open_zip
+from rivalbrief.files.tables import OLD_OFFICE
+from rivalbrief.text.dates import date_in_name, is_date
+from rivalbrief.text.markup import one_line, paragraphs
+
+# A PDF, page by page.
+
+
+TITLE = 70  # characters; a longer first line may be the start of a paragraph
+MOST_PAGES = 2_000
+PDFIUM = threading.Lock()  # the library is not thread-safe, even for different documents
+
+
+def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
+    import pypdfium2
+
+    try:
+        with PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
+            if len(pdf) > MOST_PAGES:
+                raise InputError(f"{where} has more than the limit of {MOST_PAGES:,} pages. Split it.")
+            pages = [page.get_textpage().get_text_range() for page in pdf]
+            blank = [at + 1 for at, text in enumerate(pages) if not text.strip() and _has_picture(pdf[at])]
+            properties = pdf.get_metadata_dict()
+    except pypdfium2.PdfiumError as error:
+        if "password" in str(error).lower():
+            raise InputError(f"{where} is locked with a password. Save it without one.") from None
+        raise InputError(f"{where} is damaged, or is no PDF. Copy or save it again.") from None
+    if blank and any(map(str.strip, pages)):
+        listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
+        warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
+    sections = [
+        DocumentSection(_paragraphs(text), f"page {number}", f"page={number}")
+        for number, text in enumerate(pages, 1)
+    ]
+    stamp = properties["ModDate"] or properties["CreationDate"]
+    return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))
+
+
+def _has_picture(page: Any) -> bool:
+    from pypdfium2.raw import FPDF_PAGEOBJ_IMAGE
+
+    return next(page.get_objects([FPDF_PAGEOBJ_IMAGE]), None) is not None
+
+
+def _paragraphs(page: str) -> str:
+    """A PDF has only lines. A date, and a first line that the next does not go on from, stand alone."""
+    lines = re.sub("[\x02\ufffe]", "", page).strip().splitlines()  # PDFium's marks for a broken word
+    lines = [f"\n{line}\n" if is_date(line.removeprefix("Date:").strip()) else line for line in lines]
+    if len(lines) > 1 and len(lines[0]) < TITLE and not lines[1][:1].islower():
+        lines[0] += "\n"
+    return paragraphs("\n".join(lines))
+
+
+LARGEST_TEXT = 100 * MEGABYTE  # of XML, which takes many times that in memory
+SEEN = "not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])"
+W = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
+
+
+def read_word(data: bytes, where: str) -> Contents:
+    """With tables, text boxes and tracked insertions; without tracked deletions, hidden text or comments."""
+    import docx
+
+    with _opening(data, where, "Word"):
+        document = docx.Document(io.BytesIO(data))
+        styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+        saved = _saved(document)
+    title, parts = "", [(0, "", list[str]())]
+    for block in _find(document.element.body, f"(.//w:tr | .//w:p)[not(ancestor::w:tr) and {SEEN}]"):
+        if not (text := _word_text(block)):
+            continue
+        style = styles.get("".join(_find(block, "w:pPr/w:pStyle/@w:val")), "")
+        if style == "title" and not title:
+            title = text
+        if level := re.fullmatch(r"heading (\d)", style):
+            parts.append((int(level[1]), text, []))
+        elif outline := _find(block, "w:pPr/w:outlineLvl[@w:val < 9]/@w:val"):
+            parts.append((int(outline[0]) + 1, text, []))
+        else:
+            parts[-1][2].append(text)
+    return Contents(list(under_headings(parts)), title, saved)
+
+
+def read_slides(data: bytes, where: str) -> Contents:
+    """With groups, tables and the speaker's notes."""
+    import pptx
+
+    with _opening(data, where, "PowerPoint"):
+        deck = pptx.Presentation(io.BytesIO(data))
+        sections = [_slide(slide, number) for number, slide in enumerate(deck.slides, 1)]
+        return Contents(sections, sections[0].title if sections else "", _saved(deck))
+
+
+@contextmanager
+def _opening(data: bytes, where: str, program: str) -> Iterator[None]:
+    if data.startswith(OLD_OFFICE):
+        raise InputError(f"{where} has a password or an old format. Save it from {program} with neither.")
+    with open_zip(data, where) as archive:
+        size = sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
+        check_size(size, f"The text of {where}", LARGEST_TEXT)
+        try:
+            yield
+        except (KeyError, ValueError, SyntaxError, AttributeError) as error:  # a part is missing or broken
+            raise InputError(f"{where} is damaged, or is no {program} file. Save it again.") from error
+
+
+def _saved(file: Any) -> date | None:
+    stamp = file.core_properties.modified
+    return stamp.date() if stamp else None
+
+
+def _find(element: Any, path: str) -> Any:
+    import lxml.etree
+
+    return lxml.etree._Element.xpath(element, path, namespaces=W)
+
+
+def _word_text(block: Any) -> str:
+    """A table's row, or a paragraph without the text boxes in it, which come as paragraphs of their own."""
+    if block.tag.endswith("}tr"):
+        cells = (" ".join(map(_word_text, _find(cell, ".//w:p"))) for cell in _find(block, "w:tc"))
+        return " | ".join(filter(None, map(one_line, cells)))
+    runs = _find(block, f".//w:r[{SEEN} and not(w:rPr/w:vanish[not(@w:val='0' or @w:val='false')])]")
+    return one_line("".join(run.text for run in runs if next(run.iterancestors(block.tag)) is block))
+
+
+def _slide(slide: Any, number: int) -> DocumentSection:
+    title = one_line(slide.shapes.title.text) if slide.shapes.title is not None else ""
+    lines = list(_shape_lines(slide.shapes))
+    if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
+        lines += [paragraph.text for paragraph in notes.paragraphs]
+    text = "\n\n".join(line for line in map(one_line, lines) if line and line != title)
+    return DocumentSection(text, f"slide {number}", f"slide={number}", title)
+
+
+def _shape_lines(shapes: Any) -> Iterator[str]:
+    for shape in shapes:
+        if shape.has_text_frame:
+            yield from (paragraph.text for paragraph in shape.text_frame.paragraphs)
+        elif getattr(shape, "has_table", False):
+            yield from (" | ".join(cell.text for cell in row.cells) for row in shape.table.rows)
+        else:
+            yield from _shape_lines(getattr(shape, "shapes", ()))

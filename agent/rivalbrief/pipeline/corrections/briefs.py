@@ -1,0 +1,64 @@
+"""A brief as research left it, and as readers get it, with the team's edits."""
+
+from collections.abc import Sequence
+from datetime import date
+from pathlib import Path
+
+from pydantic import TypeAdapter, ValidationError
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.report import Report
+from rivalbrief.domain.state import Step
+from rivalbrief.pipeline.corrections.applying import Edited, apply_edits
+from rivalbrief.report.publish import TRACE, publish
+from rivalbrief.store.corrections import load_edits
+from rivalbrief.store.records import Record, read_record
+from rivalbrief.store.reports import REPORT, load_documents, load_report
+from rivalbrief.workspace.folder import Workspace
+
+
+class Brief(Record):
+    """Before any edit. It is stored only where edits have changed what was published."""
+
+    report: Report
+    documents: dict[str, Document]
+
+
+def load_brief(workspace: Workspace, as_of: date) -> Brief | None:
+    """The team's weekly brief of that date, if it is published."""
+    folder = workspace.output / str(as_of)
+    if not (folder / REPORT).is_file():
+        return None
+    published = load_report(folder)
+    if brief := load_unedited(workspace, as_of):
+        return brief.model_copy(update={"report": brief.report.model_copy(update={"draft": published.draft})})
+    return Brief(report=published, documents=load_documents(folder))
+
+
+def load_unedited(workspace: Workspace, as_of: date) -> Brief | None:
+    return read_record(_unedited(workspace, as_of), Brief, "that brief's edits can then not be undone")
+
+
+def load_trace(folder: Path) -> list[Step]:
+    path, step = folder / TRACE, TypeAdapter[Step](Step)
+    try:
+        return [step.validate_json(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+    except ValidationError:
+        raise InputError(f"{path} is damaged. Restore it, or delete it to go on without the trace.") from None
+
+
+def publish_edited(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Edited:
+    """Publish the brief with the edits applied, and keep what is needed to undo them."""
+    report, dropped = apply_edits(brief.report, load_edits(workspace.root))
+    path = _unedited(workspace, report.as_of)
+    if report.is_weekly and report != brief.report:
+        brief.save(path)
+    folder = publish(workspace, report, brief.documents, trace)
+    if report.is_weekly and report == brief.report:
+        path.unlink(missing_ok=True)
+    return Edited(report.model_copy(update={"folder": folder}), dropped)
+
+
+def _unedited(workspace: Workspace, as_of: date) -> Path:
+    return workspace.state / "unedited" / f"{as_of}.json"

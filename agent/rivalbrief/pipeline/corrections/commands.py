@@ -1,0 +1,266 @@
+"""`edit` and `send`: correcting a published weekly brief, and letting it go out."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from datetime import date
+from typing import get_args
+
+from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.news import Document, Event, EventType, Finding
+from rivalbrief.domain.report import CompetitorReport, Report
+from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.domain.state import Action, Edit
+from rivalbrief.net.fetch import Fetcher
+from rivalbrief.pipeline.corrections.applying import Edited, apply_edits, deal_of, top_by_score
+from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_trace, publish_edited
+from rivalbrief.pipeline.memory import restore_state
+from rivalbrief.pipeline.request import DAY, weekly_turn
+from rivalbrief.pipeline.run_battlecards import refresh_battlecards
+from rivalbrief.report.deliver import deliver
+from rivalbrief.report.notes import write_notes
+from rivalbrief.report.output_folder import check_owner, weekly_folders
+from rivalbrief.report.templates import Templates
+from rivalbrief.research.assignment import Assignment
+from rivalbrief.research.services import Services, open_services
+from rivalbrief.research.state import ResearchState
+from rivalbrief.research.writing.editor import headline_summary
+from rivalbrief.sources.webpage import read_page
+from rivalbrief.store.corrections import append_edit, load_edits, set_label
+from rivalbrief.store.state import State
+from rivalbrief.stories.merging import untold_stories
+from rivalbrief.text.hosts import host_of
+from rivalbrief.text.markup import one_line
+from rivalbrief.verify.audit import audit
+from rivalbrief.workspace.folder import Workspace
+
+# `edit add`: an article that the team names is read, quoted and checked like any other.
+
+
+def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tuple[Brief, Event]:
+    """The brief with one more move, and that move."""
+    report, watchlist = brief.report, workspace.watchlist()
+    competitor = watchlist.find(name)
+    result = next((each for each in report.competitors if competitor and each.slug == competitor.slug), None)
+    if not competitor or not result:
+        close = " or ".join(watchlist.close_names(name)) if not competitor else ""
+        remedy = f"Did you mean {close}?" if close else "Put it on the watchlist, and run that date again."
+        raise InputError(f"{name} is not in the brief of {report.as_of}. {remedy}")
+    with open_services(
+        workspace, watchlist.competitors, result.window.end + DAY, as_of=report.as_of
+    ) as services:
+        document = _in_archive(services, competitor, result.window, url) or _fetched(workspace, url)
+        _check_is_new(document, result, report)
+        event = _read(services, competitor, result.window, document)
+    documents = brief.documents | {document.id: document}
+    return Brief(report=_with_event(report, result, event), documents=documents), event
+
+
+def _in_archive(services: Services, competitor: Competitor, window: Window, url: str) -> Document | None:
+    if not (archive := services.sources.archive):
+        return None
+    reach = Window(start=window.start - DAY * services.workspace.settings.research.late_days, end=window.end)
+    documents = archive.search(competitor, competitor.name, reach).documents
+    return next((each for each in documents if each.url.rstrip("/") == url.strip().rstrip("/")), None)
+
+
+def _fetched(workspace: Workspace, url: str) -> Document:
+    if not host_of(url):
+        raise InputError(f"{url} is neither a web address nor an article of these days in {workspace.news}.")
+    with closing(Fetcher(workspace, [url])) as fetcher:
+        try:
+            return read_page(fetcher.get(url, conditional=False).text(), url).document("editor")
+        except ValueError as error:
+            raise InputError(
+                f"{url} cannot be added: {error}. Save the article in {workspace.news}."
+            ) from None
+
+
+def _check_is_new(document: Document, result: CompetitorReport, report: Report) -> None:
+    if document.published is None:
+        raise InputError(
+            f"{document.url} gives no date, and none is guessed. Save the article in data/news/ with its "
+            "address and date, and add it again."
+        )
+    if document.published > result.window.end:
+        raise InputError(
+            f"{document.url} is of {document.published}, after this brief's last day, {result.window.end}. "
+            "Add it to a later brief."
+        )
+    for event in result.events:
+        if any(each.url == document.url for each in event.quotes):
+            raise InputError(
+                f"The move {event.id} cites that article already. If it was dropped, bring it back: "
+                f"rivalbrief edit {report.as_of} restore {event.id}"
+            )
+
+
+def _read(services: Services, competitor: Competitor, window: Window, document: Document) -> Event:
+    """The editor has judged that it is news, so where an analyst finds none, its title is the finding."""
+    assert document.published
+    state = ResearchState(services, Assignment(competitor=competitor, window=window))
+    documents = state.search.documents = {document.id: document}
+    title = Finding(document=document.id, type="other", headline=document.title, quote=document.title)
+    findings = state.read(document).findings or [title]
+    reach = Window(start=min(document.published, window.start), end=window.end)
+    checked = services.verifier.check(competitor, findings, documents, reach, state.model)
+    if not (events := untold_stories(competitor, checked.events, documents, [], services.embedder)):
+        reason = next((each.reason for each in checked.withheld), "")
+        raise RivalbriefError(f"Nothing in {document.url} passed the checks, so it was not added. {reason}")
+    return events[0].model_copy(update={"late": document.published < window.start})
+
+
+def _with_event(report: Report, result: CompetitorReport, event: Event) -> Report:
+    changed = result.model_copy(
+        update={"events": (*result.events, event), "status": "news" if result.complete else "partial"}
+    )
+    added = report.model_copy(
+        update={"competitors": tuple(changed if each is result else each for each in report.competitors)}
+    )
+    if report.top != top_by_score(report):
+        return added  # a model chose the order, and `pin` overrules it
+    added = added.model_copy(update={"top": top_by_score(added)})
+    is_plain = report.summary == headline_summary(report)
+    return added.model_copy(update={"summary": headline_summary(added)}) if is_plain else added
+
+
+SHORTEST_ID = 4
+LONGEST_HEADLINE = 300
+
+
+def moves(workspace: Workspace, as_of: date) -> Edited:
+    """The brief as edited, and what was dropped from it."""
+    return apply_edits(_published(workspace, as_of).report, load_edits(workspace.root))
+
+
+def edit(workspace: Workspace, as_of: date, action: Action, words: Sequence[str]) -> tuple[Report, list[str]]:
+    """Record one edit and publish the brief again. Returns it, and any warnings."""
+    with weekly_turn(workspace):
+        brief = _untouched(workspace, as_of)
+        if action == "add":
+            pass
+
+            brief, event = add_article(workspace, brief, *words)
+            change = _edit(as_of, action, event)
+        else:
+            change, event = _correction(load_edits(workspace.root), brief.report, action, words)
+        append_edit(workspace.root, change)
+        if action in ("drop", "retype", "restore"):
+            set_label(workspace.root, event.id, _label(change, brief.documents[event.evidence[0].document]))
+        return _publish_again(workspace, brief)
+
+
+def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], list[str]]:
+    """Take the draft mark off, by default the newest brief's, and deliver it to whoever has not had it.
+
+    Returns the brief, any warnings, and what could not be delivered.
+    """
+    with weekly_turn(workspace):
+        as_of = as_of or max(weekly_folders(workspace.output), default=None)
+        if as_of is None:
+            raise InputError(f"There is no brief in {workspace.output}. Write one: rivalbrief run --draft")
+        brief = _untouched(workspace, as_of)
+        brief.report = brief.report.model_copy(update={"draft": False})
+        report, warnings = _publish_again(workspace, brief)
+        return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
+
+
+def _published(workspace: Workspace, as_of: date) -> Brief:
+    if brief := load_brief(workspace, as_of):
+        return brief
+    dates = ", ".join(map(str, list(weekly_folders(workspace.output))[-3:]))
+    remedy = f"The newest are of {dates}." if dates else "Write one: rivalbrief run --draft"
+    raise InputError(f"There is no weekly brief of {as_of} in {workspace.output}. {remedy}")
+
+
+def _untouched(workspace: Workspace, as_of: date) -> Brief:
+    """Publishing seals the record anew, so one that was changed by hand must not get that far."""
+    check_owner(workspace)
+    brief, folder = _published(workspace, as_of), workspace.output / str(as_of)
+    if problems := audit(folder).problems:
+        raise InputError(
+            f"{folder} is not as it was written: {problems[0].rstrip('.')}. Restore it, or delete the folder "
+            "and run that date again; then make the change with rivalbrief edit."
+        )
+    Templates(workspace).check()
+    return brief
+
+
+def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
+    as_of, warnings = brief.report.as_of, restore_state(workspace)
+    report, dropped = publish_edited(workspace, brief, load_trace(workspace.output / str(as_of)))
+    events = [event.model_copy(update={"brief": as_of}) for event in (*report.events, *dropped)]
+    State(workspace).replace_events(as_of, events)
+    warnings += write_notes(workspace, report)
+    return report, [*warnings, *refresh_battlecards(workspace, report, brief.documents)]
+
+
+def _find(report: Report, name: str) -> Event:
+    """By its id, or by the beginning of it."""
+    found = [each for each in report.events if len(name) >= SHORTEST_ID and each.id.startswith(name.lower())]
+    if len(found) != 1:
+        many = "more than one move" if found else "no move"
+        raise InputError(
+            f"{name!r} is the id of {many} in the brief of {report.as_of}. "
+            f"List them: rivalbrief edit {report.as_of}"
+        )
+    return found[0]
+
+
+def _correction(
+    edits: Sequence[Edit], report: Report, action: Action, words: Sequence[str]
+) -> tuple[Edit, Event]:
+    """The edit that the words ask for, and its move."""
+    event, standing = _find(report, words[0]), {e.id: e for e in apply_edits(report, edits).report.events}
+    other = _find(report, words[1]) if action == "merge" else event
+    if action == "restore":
+        if not any(each.is_undone_with(event.id) for each in edits):
+            hint = "" if event.id in standing else " It went with its deal: restore the id that was dropped."
+            raise InputError(f"The move {event.id} has no edit of its own to undo.{hint}")
+    elif gone := {event.id, other.id} - standing.keys():
+        raise InputError(
+            f"The move {min(gone)} was dropped or merged into another. "
+            f"To bring it back: rivalbrief edit {report.as_of} restore {min(gone)}"
+        )
+    details: dict[str, object] = {}
+    match action:
+        case "drop":
+            deal = deal_of(standing[event.id], standing.values())
+            details["rivals"] = tuple(each.competitor for each in deal)
+            details["urls"] = _urls(standing[event.id], *deal)
+        case "retype":
+            if words[1].lower() not in get_args(EventType):
+                raise InputError(f"{words[1]!r} is not a type. Use one of {', '.join(get_args(EventType))}.")
+            details["type"] = words[1].lower()
+        case "reword":
+            if not 0 < len(text := one_line(words[1])) <= LONGEST_HEADLINE:
+                raise InputError(f"Give the new headline, in at most {LONGEST_HEADLINE} characters.")
+            details["text"] = text
+        case "merge":
+            if other is event:
+                raise InputError("A move cannot be merged with itself. Give two ids.")
+            event, details["into"] = other, event.id
+    return _edit(report.as_of, action, event, **details), event
+
+
+def _edit(as_of: date, action: Action, event: Event, **details: object) -> Edit:
+    about = event.model_dump(include={"id", "competitor", "headline"})
+    return Edit.model_validate({"brief": as_of, "action": action, **about, "urls": _urls(event), **details})
+
+
+def _urls(*events: Event) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.url for event in events for each in event.evidence))
+
+
+def _label(change: Edit, article: Document) -> dict[str, object] | None:
+    """What the edit teaches, as a row on which the models can be fitted again."""
+    if change.action == "restore":
+        return None
+    return {
+        "competitor": change.competitor,
+        "url": article.url,
+        "published": str(article.published),
+        "title": article.title,
+        "text": article.text[:1_000],
+        "relation": "minor" if change.action == "drop" else "event",
+        "type": change.type,
+    }

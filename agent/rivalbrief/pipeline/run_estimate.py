@@ -1,0 +1,79 @@
+"""`run --dry-run`: what a run would cost, worked out from the archive without a single request."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import ceil
+from typing import TYPE_CHECKING
+
+from rivalbrief.domain.state import Progress
+from rivalbrief.pipeline.request import Request, assign
+from rivalbrief.report.templates import Templates
+from rivalbrief.research.analysts.chat import readable_text
+from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.state import ResearchState
+from rivalbrief.workspace.folder import Workspace
+
+if TYPE_CHECKING:
+    from rivalbrief.models.chat import ChatModels
+
+# Typical sizes in tokens, from the scripted research of `make bench`.
+LEAD_CALLS = {"fixed": 0, "plan": 1, "react": 5}
+LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 1_000, 500, 400, 100
+EDITING = (("editor", 3_000), ("judge", 800), ("reviewer", 3_000))  # once a run, if anything was read
+FOLLOW_UP_SEARCHES = 1
+
+
+@dataclass
+class Estimate:
+    competitors: int = 0
+    articles: int = 0
+    model_calls: int = 0
+    tokens: int = 0
+    dollars: float | None = 0.0
+    search_credits: int = 0
+    unseen_sources: tuple[str, ...] = ()
+    """Live sources, whose articles come on top."""
+
+
+def estimate(workspace: Workspace, request: Request, progress: Progress) -> Estimate:
+    plan = assign(workspace, request)
+    Templates(workspace).check()
+    with open_services(
+        workspace, plan.watchlist, plan.before, audience=request.audience, progress=progress
+    ) as services:
+        require_news(services)
+        archive: object = services.sources.archive
+        live = [source for source in services.sources.news if source is not archive]
+        offline = services.with_sources([source for source in services.sources.news if source not in live])
+        total = Estimate(len(plan.assignments), unseen_sources=tuple(source.name for source in live))
+        for assignment in plan.assignments:
+            _add(total, ResearchState(offline, assignment), sum(source.credits for source in live))
+        if services.chat and total.articles:
+            _charge(total, services.chat, EDITING)
+    return total
+
+
+def _add(total: Estimate, state: ResearchState, credits_per_search: int) -> None:
+    documents = state.shortlist()
+    lead_calls = LEAD_CALLS[state.dials.order] if state.needs_lead(documents) else 0
+    searches = len(state.settings.research.standing_queries) + FOLLOW_UP_SEARCHES * bool(lead_calls)
+    total.articles += len(documents)
+    total.search_credits += searches * credits_per_search
+    if not state.model:
+        return
+    calls = [("main", LEAD_INPUT)] * lead_calls + [("judge", JUDGE_INPUT)] * bool(documents)
+    for document in documents:
+        size = len(document.title) + len(readable_text(document)) + 1
+        parts = ceil(size / state.model.room)
+        calls += [("chunk-analyst", ANALYST_INPUT + size // 4 // parts)] * parts
+    _charge(total, state.model.chat, calls)
+
+
+def _charge(total: Estimate, chat: "ChatModels", calls: Sequence[tuple[str, int]]) -> None:
+    for role, tokens in calls:
+        price = chat.prices[chat.model_for(role)]
+        total.model_calls += 1
+        total.tokens += tokens + OUTPUT
+        total.dollars = (
+            total.dollars + price.of(tokens, OUTPUT) if price and total.dollars is not None else None
+        )

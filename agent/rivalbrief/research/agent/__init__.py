@@ -1,0 +1,1 @@
+"""The Deep Agent that researches one competitor: its graph, its tools and what it is told."""

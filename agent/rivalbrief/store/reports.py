@@ -1,0 +1,139 @@
+"""The stored record of a brief: report.json, the sources that it quotes, and checksums of both."""
+
+import json
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document, Evidence
+from rivalbrief.domain.report import REPORT_FORMAT, Passage, Report
+from rivalbrief.domain.scope import digest
+from rivalbrief.files.reading import write_atomically
+
+REPORT, EVIDENCE, CHECKSUMS = "report.json", "evidence", "checksums.json"
+PAGES = (".html", ".md", ".csv", ".docx", ".pdf")
+LATER_PARTS = {
+    "top": "the order of the top moves",
+    "summary": "the summary",
+    "recap": "the recap",
+    "battlecard": "the battlecard",
+}
+
+
+def write_record(folder: Path, report: Report, documents: Mapping[str, Document]) -> None:
+    """Store a report with the documents that it quotes. Pages already in the folder are sealed too."""
+    for name in sorted(cited(report) & documents.keys()):
+        source = {"format": REPORT_FORMAT, **documents[name].model_dump(mode="json")}
+        _write(folder / EVIDENCE / f"{name}.json", source)
+    stored = report.model_dump(mode="json")
+    _write(folder / REPORT, stored)
+    _write(folder / CHECKSUMS, {"format": REPORT_FORMAT, "report": checksums(stored), "pages": pages(folder)})
+
+
+def seal_pages(folder: Path) -> None:
+    """Accept the folder's pages as they now are, after rendering them again. The record's checksums stay."""
+    _write(folder / CHECKSUMS, read_json(folder / CHECKSUMS) | {"pages": pages(folder)})
+
+
+def load_report(folder: Path) -> Report:
+    path = folder / REPORT
+    if not path.is_file():
+        raise InputError(f"{folder} holds no {REPORT}. Name one brief's folder, such as reports/2026-03-16.")
+    try:
+        return Report.model_validate(read_json(path))
+    except ValidationError as error:
+        raise _damaged(path, error) from error
+
+
+def load_documents(folder: Path) -> dict[str, Document]:
+    """The stored sources, by the id under which the report cites them."""
+    return {path.stem: load_document(path) for path in sorted((folder / EVIDENCE).glob("[!.]*.json"))}
+
+
+def load_document(path: Path) -> Document:
+    try:
+        return Document.model_validate(read_json(path))
+    except ValidationError as error:
+        raise _damaged(path, error) from error
+
+
+def cited(report: Report) -> set[str]:
+    """The ids of the documents that this brief quotes. Earlier briefs keep their own."""
+    quoted = {evidence.document for event in report.events for evidence in event.quotes}
+    return quoted | {each.document for _, each in citations(report)}
+
+
+def citations(report: Report) -> Iterator[tuple[str, Evidence | Passage]]:
+    """The quotes that belong to no event, each with where it stands."""
+    answers = [("the answer", report.answer)] if report.answer else []
+    for competitor in report.competitors:
+        answers += [
+            (f"{competitor.name}: answer {at}", each) for at, each in enumerate(competitor.answers, 1)
+        ]
+    for place, answer in answers:
+        yield from ((f"{place}: passage {at}", each) for at, each in enumerate(answer.passages, 1))
+    if report.battlecard and report.battlecard.self_description:
+        yield "the battlecard: the rival's own description", report.battlecard.self_description
+
+
+def checksums(stored: Mapping[str, Any]) -> dict[str, str]:
+    """A checksum for each part of report.json, under a name that tells a reader where to look.
+
+    They are taken from the JSON, not from the types, so that fields added later leave them valid.
+    """
+    sums: dict[str, str] = {}
+    for name, part in _parts(stored):
+        sums[name] = digest(sums.get(name, ""), json.dumps(part, sort_keys=True))
+    return sums
+
+
+def pages(folder: Path) -> dict[str, str]:
+    """A checksum for each rendered page. Line endings do not count, since git and mail change them."""
+    files = sorted(path for path in folder.rglob("[!.]*") if path.suffix in PAGES and path.is_file())
+    return {
+        path.relative_to(folder).as_posix(): digest(path.read_text("utf-8", "surrogateescape"))
+        for path in files
+    }
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    """One file of the record. A damaged one, or one of a newer format, is refused."""
+    try:
+        stored = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is damaged ({error}). Restore it, or run that date again.") from error
+    if not isinstance(stored, dict) or not isinstance(stored.get("format"), int):
+        raise InputError(f"{path} has no format number, so rivalbrief did not write it. Restore it.")
+    if stored["format"] > REPORT_FORMAT:
+        raise InputError(f"{path} has format {stored['format']}, newer than this version reads. Upgrade.")
+    return stored
+
+
+def _parts(stored: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    rest = dict(stored)
+    for competitor in map(dict, rest.pop("competitors")):
+        name = competitor["name"]
+        for event in competitor.pop("events", ()):
+            yield f"{name}: event {event['id']}", event
+        for figure in competitor.pop("figures", ()):
+            yield f"{name}: figure {figure['metric']}, {figure['period']}", figure
+        for number, query in enumerate(competitor.pop("queries", ()), 1):
+            yield f"{name}: SQL result {number}", query
+        yield f"{name}: status, notes or history", competitor
+    yield "the answer", rest.pop("answer", None)
+    yield from ((name, rest.pop(key)) for key, name in LATER_PARTS.items() if key in rest)
+    yield "the report's window, warnings or usage", rest
+
+
+def _write(path: Path, content: object) -> None:
+    text = json.dumps(content, indent=1, ensure_ascii=False)
+    write_atomically(path, text.encode("utf-8", "backslashreplace").decode() + "\n")
+
+
+def _damaged(path: Path, error: ValidationError) -> InputError:
+    first = error.errors()[0]
+    place = ".".join(map(str, first["loc"]))
+    return InputError(f"{path} is damaged at {place}: {first['msg']}. Restore it, or run that date again.")
