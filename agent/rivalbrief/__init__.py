@@ -49,7 +49,7 @@ _MODULES = {
     "Report": "domain.report",
     "Results": "sources.protocol",
     "Source": "sources.protocol",
-    "SourceContext": "sources.context",
+    "SourceContext": "sources.protocol",
     "Window": "domain.scope",
 }
 

@@ -12,7 +12,7 @@ from rivalbrief.domain.errors import RivalbriefError
 
 if TYPE_CHECKING:
     from rivalbrief.domain.state import Action
-    from rivalbrief.pipeline.corrections.applying import Edited
+    from rivalbrief.pipeline.corrections.applying import Corrected
 
 
 # `rivalbrief send`.
@@ -95,7 +95,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
     click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")
 
 
-def _listing(edited: "Edited") -> Iterator[str]:
+def _listing(edited: "Corrected") -> Iterator[str]:
     from rivalbrief.text.markup import one_line
 
     report = edited.report

@@ -30,7 +30,7 @@ Action = Literal["drop", "restore", "pin", "retype", "reword", "merge", "add"]
 NEEDS = {"retype": "type", "reword": "text", "merge": "into"}
 
 
-class Edit(Frozen):
+class Correction(Frozen):
     """One action on one move. `restore` undoes every earlier action on it, except that it was added."""
 
     model_config = ConfigDict(extra="forbid")

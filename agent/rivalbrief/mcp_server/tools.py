@@ -13,7 +13,7 @@ from rivalbrief.domain.report import Answer, Note
 from rivalbrief.domain.scope import Audience, Competitor, Frozen, Window
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.pipeline.run_question import ask
-from rivalbrief.research.reported import told_events
+from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.store.notes import excerpts
@@ -80,7 +80,7 @@ class WorkspaceTools:
         """The moves that weekly briefs told, newest first, with quotes. For other days, use ask."""
         window = Window(start=since or date.min, end=min(until or date.max, self._last_day))
         with self._services() as services:
-            events = told_events(services, self._chosen(competitor), window, self._audience)
+            events = reported_events(services, self._chosen(competitor), window, self._audience)
         events.sort(key=lambda each: each.date, reverse=True)
         return _page([each for each in events if type in (None, each.type)], offset, limit)
 
@@ -88,7 +88,7 @@ class WorkspaceTools:
         """One competitor at a glance: newest moves, prices, key figures, our deals and the team's notes."""
         rival = self._one(competitor)
         with self._services() as services:
-            events = told_events(
+            events = reported_events(
                 services, [rival], Window(start=date.min, end=self._last_day), self._audience
             )
             newest = {

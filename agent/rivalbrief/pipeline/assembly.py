@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.domain.state import Edit, Retrieval, Step
+from rivalbrief.domain.state import Correction, Retrieval, Step
 from rivalbrief.pipeline.corrections.applying import rank_lookalikes_lower
 from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.memory import with_history
@@ -14,7 +14,7 @@ from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.services import Services
-from rivalbrief.research.writing.editor import edit_report
+from rivalbrief.research.writing.editor import run_editor
 from rivalbrief.search.scope import UNDATED
 from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.stories.top import rank_run
@@ -23,7 +23,11 @@ from rivalbrief.workspace.folder import Workspace
 
 
 def assemble(
-    services: Services, plan: RunPlan, outcomes: Sequence[Outcome], edits: Sequence[Edit], draft: bool = False
+    services: Services,
+    plan: RunPlan,
+    outcomes: Sequence[Outcome],
+    edits: Sequence[Correction],
+    draft: bool = False,
 ) -> Brief:
     """Ranked, and edited by the model. The team's `edits` only lower look-alikes here."""
     settings = services.workspace.settings
@@ -58,7 +62,7 @@ def assemble(
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     priorities = settings.company.priorities if report.audience == "internal" else ()
     report = rank_run(report, plan.watchlist, priorities=priorities, embedder=services.embedder)
-    report = edit_report(rank_lookalikes_lower(report, edits, services.embedder), services)
+    report = run_editor(rank_lookalikes_lower(report, edits, services.embedder), services)
     warnings = tuple(map(services.workspace.redact, report.warnings))
     report = report.model_copy(update={"warnings": warnings})
     return Brief(report=report, documents=documents)

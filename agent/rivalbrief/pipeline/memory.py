@@ -8,12 +8,12 @@ from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.state import Memory, Week, is_dropped
-from rivalbrief.pipeline.corrections.applying import Edited, apply_edits
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import load_brief
 from rivalbrief.report.output_folder import weekly_folders
 from rivalbrief.report.patterns import DEAL_DAYS
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.store.corrections import load_edits
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.reports import REPORT, read_json
 from rivalbrief.store.state import State
 from rivalbrief.stories.novelty import unrecorded
@@ -25,7 +25,7 @@ NEWEST_SHOWN = 5
 
 
 def remember(
-    workspace: Workspace, assignments: Sequence[Assignment], outcomes: Sequence[Outcome], edited: Edited
+    workspace: Workspace, assignments: Sequence[Assignment], outcomes: Sequence[Outcome], edited: Corrected
 ) -> None:
     """Move the state past a published weekly brief."""
     late_days, weeks = workspace.settings.research.late_days, {}
@@ -61,12 +61,12 @@ def restore_state(workspace: Workspace) -> list[str]:
     state = State(workspace)
     if state.briefs() or not (folders := weekly_folders(workspace.output)):
         return []
-    briefs, edits = {}, load_edits(workspace.root)
+    briefs, edits = {}, load_corrections(workspace.root)
     for as_of, folder in folders.items():
         try:
             if brief := load_brief(workspace, as_of):
                 briefs[as_of] = _weeks(
-                    apply_edits(brief.report, edits), workspace.settings.research.late_days
+                    apply_corrections(brief.report, edits), workspace.settings.research.late_days
                 )
         except InputError as error:
             raise InputError(
@@ -88,7 +88,7 @@ def unsent_draft(workspace: Workspace, as_of: date) -> list[str]:
     return [f"The brief of {max(earlier)} is still a draft. To deliver it: rivalbrief send {max(earlier)}"]
 
 
-def _weeks(edited: Edited, late_days: int) -> dict[str, Week]:
+def _weeks(edited: Corrected, late_days: int) -> dict[str, Week]:
     """Of the articles that were read, a brief knows only those that it cites."""
     weeks = {}
     for result in edited.report.competitors:
@@ -98,7 +98,7 @@ def _weeks(edited: Edited, late_days: int) -> dict[str, Week]:
 
 
 def _week(
-    result: CompetitorReport, edited: Edited, read: Sequence[str], known: Sequence[Figure], late_days: int
+    result: CompetitorReport, edited: Corrected, read: Sequence[str], known: Sequence[Figure], late_days: int
 ) -> Week:
     """One with a gap resumes where it began, but a dead feed cannot hold its window open for ever."""
     as_of = edited.report.as_of

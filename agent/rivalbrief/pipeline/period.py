@@ -14,7 +14,7 @@ from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.research.reported import EXCERPT, told_events, with_sources
+from rivalbrief.research.reported import EXCERPT, reported_events, with_sources
 from rivalbrief.research.services import Services
 from rivalbrief.store.state import State
 from rivalbrief.stories.novelty import mark_news
@@ -41,7 +41,7 @@ def research_period(
     ]
     researched = {each.report.name: each for each in research_all(services, assignments, progress)}
     told = defaultdict(list)
-    for event in told_events(services, competitors, window, audience):
+    for event in reported_events(services, competitors, window, audience):
         told[event.competitor].append(event)
     outcomes = []
     for each in competitors:

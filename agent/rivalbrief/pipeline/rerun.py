@@ -8,15 +8,15 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.domain.state import Edit, Memory, ModelCall, Retrieval, Step
+from rivalbrief.domain.state import Correction, Memory, ModelCall, Retrieval, Step
 from rivalbrief.models import Embedder
-from rivalbrief.pipeline.corrections.applying import apply_edits, joined
+from rivalbrief.pipeline.corrections.applying import apply_corrections, joined
 from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_unedited
 from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services
 from rivalbrief.store.state import slugs_of
-from rivalbrief.stories.merging import untold_stories
+from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
 
@@ -44,8 +44,12 @@ def is_draft(workspace: Workspace, request: Request, earlier: Brief | None) -> b
     return request.draft or (request.is_weekly and is_held)
 
 
-def keep_told(
-    services: Services, request: Request, earlier: Brief, edits: Sequence[Edit], outcomes: Sequence[Outcome]
+def keep_reported(
+    services: Services,
+    request: Request,
+    earlier: Brief,
+    edits: Sequence[Correction],
+    outcomes: Sequence[Outcome],
 ) -> list[Outcome]:
     """The outcomes, with the earlier brief's events. One that is found again keeps its id, and so its edits.
 
@@ -54,7 +58,7 @@ def keep_told(
     if request.is_weekly:
         _refuse_a_worse_brief(earlier.report, outcomes, services.budget.trace)
     added = {edit.id for edit in edits if edit.action == "add"}
-    dropped = {event.id for event in apply_edits(earlier.report, edits).dropped}
+    dropped = {event.id for event in apply_corrections(earlier.report, edits).dropped}
     results = {each.slug: each for each in earlier.report.competitors}
     rows = {each.name: (each, slugs) for each, slugs in slugs_of(services.competitors).items()}
 
@@ -121,7 +125,7 @@ def _rerun_events(
         event
         for event in outcome.report.events
         if event.id not in claims
-        and (not settled or untold_stories(competitor, [event], documents, settled, embedder))
+        and (not settled or unreported_stories(competitor, [event], documents, settled, embedder))
     ]
 
 

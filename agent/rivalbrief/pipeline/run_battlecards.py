@@ -17,7 +17,7 @@ from rivalbrief.pipeline.request import DAY, Request, assign
 from rivalbrief.report.kinds.battlecard import FOLDER
 from rivalbrief.report.publish import publish
 from rivalbrief.research.assignment import Outcome
-from rivalbrief.research.reported import told_events
+from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.research.writing.advice import self_description, tactics
 from rivalbrief.sources.pages.stored import price_changes, stored_pages, stored_prices
@@ -131,7 +131,9 @@ def _refreshed(
         stored = tuple(load_documents(folder).values())
         kept = Outcome(report=week.model_copy(update={"events": untold}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
-    told = [each for each in told_events(services, [competitor], window, "internal") if each.brief != as_of]
+    told = [
+        each for each in reported_events(services, [competitor], window, "internal") if each.brief != as_of
+    ]
     told += [each.model_copy(update={"brief": as_of}) for each in week.events]
     searched_from = min([searched_from, *(each.date for each in told)])
     window = Window(start=max(window.start, searched_from), end=window.end)

@@ -7,19 +7,19 @@ from rivalbrief.domain.errors import InputError, explain
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.pipeline.assembly import assemble, safe_trace
-from rivalbrief.pipeline.corrections.applying import apply_edits
-from rivalbrief.pipeline.corrections.briefs import publish_edited
+from rivalbrief.pipeline.corrections.applying import apply_corrections
+from rivalbrief.pipeline.corrections.briefs import publish_corrected
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.memory import remember
 from rivalbrief.pipeline.period import ready_to_publish
 from rivalbrief.pipeline.request import Request, assign, weekly_turn
-from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_told
+from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
 from rivalbrief.research.services import Approver, open_services, require_news, span
-from rivalbrief.store.corrections import load_edits
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -52,7 +52,7 @@ def _write_brief(
     # Assign. Whatever can be refused is refused before anything is spent.
     plan = assign(workspace, request)
     plan.warnings.extend(ready_to_publish(workspace))
-    edits, earlier = load_edits(workspace.root), earlier_brief(workspace, plan)
+    edits, earlier = load_corrections(workspace.root), earlier_brief(workspace, plan)
 
     with (
         open_services(
@@ -71,17 +71,19 @@ def _write_brief(
         # Execute: search, screen, shortlist, gather, verify and merge, for each competitor.
         outcomes = research_all(services, plan.assignments, progress)
         if earlier:
-            outcomes = keep_told(services, request, earlier, edits, outcomes)
+            outcomes = keep_reported(services, request, earlier, edits, outcomes)
 
         # Rank and edit.
         brief = assemble(services, plan, outcomes, edits, is_draft(workspace, request, earlier))
         cards = Refresh()
         if request.is_weekly:
-            cards = prepare_battlecards(services, apply_edits(brief.report, edits).report, brief.documents)
+            cards = prepare_battlecards(
+                services, apply_corrections(brief.report, edits).report, brief.documents
+            )
         brief.report = brief.report.model_copy(update={"usage": services.budget.usage()})
 
     # Publish, and only then remember. `run` delivers.
-    edited = publish_edited(workspace, brief, safe_trace(services))
+    edited = publish_corrected(workspace, brief, safe_trace(services))
     if request.is_weekly:
         remember(workspace, plan.assignments, outcomes, edited)
         _warn([*write_notes(workspace, edited.report), *cards.publish(workspace)])

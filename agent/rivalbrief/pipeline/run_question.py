@@ -14,7 +14,7 @@ from rivalbrief.questions import answer
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.search import MOST_SEARCHED_LIVE
 from rivalbrief.research.assignment import Outcome
-from rivalbrief.research.reported import told_events
+from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.watchlist import Watchlist
@@ -47,7 +47,7 @@ def ask(
         question = parse_question(
             text, rivals, services.embedder, today=today, last_day=last_day, since=since
         )
-        stories = told_events(services, question.named or rivals, question.window, audience)
+        stories = reported_events(services, question.named or rivals, question.window, audience)
         outcomes: list[Outcome] = []
         if question.kind == "anything":
             question = _lately(question, services)

@@ -14,7 +14,7 @@ from rivalbrief.questions.answerer import research_answer
 from rivalbrief.questions.candidates import Candidate, Text, note_sentences
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.search import QuestionSearch
-from rivalbrief.research.reported import told_events, with_sources
+from rivalbrief.research.reported import reported_events, with_sources
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
 
@@ -33,7 +33,7 @@ def answer_question(state: ResearchState, events: Sequence[Event] = ()) -> tuple
         since=assignment.since,
         about=[competitor],
     )
-    told = told_events(services, [competitor], question.window, assignment.audience)
+    told = reported_events(services, [competitor], question.window, assignment.audience)
     quoted = {each.document for event in events for each in event.quotes}
     stories = [*events, *(each for each in told if each.evidence[0].document not in quoted)]
     # The dossier's own research has searched its days already.

@@ -12,9 +12,9 @@ from rivalbrief.domain.report import Note, Passage
 from rivalbrief.domain.scope import Competitor, is_internal
 from rivalbrief.models import Embedder
 from rivalbrief.questions.parse import ParsedQuestion, framing
-from rivalbrief.search.ranking import stems
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.sentences import Span, sentence_at, sentence_spans
+from rivalbrief.text.words import stems
 from rivalbrief.verify.injection import find_instructions
 
 NOTES = "notes"

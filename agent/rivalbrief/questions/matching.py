@@ -18,8 +18,8 @@ from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import Reranker
 from rivalbrief.questions.candidates import Candidate, cosines
 from rivalbrief.questions.parse import ParsedQuestion, examples
-from rivalbrief.search.ranking import stems
 from rivalbrief.text.names import COMPANY, masked
+from rivalbrief.text.words import stems
 
 WEIGHTS = Path(__file__).with_name("weights.json")
 MOST_RERANKED = 20  # for each company that is named, and twice that for the whole watchlist

@@ -14,10 +14,10 @@ import numpy as np
 
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Embedder
-from rivalbrief.search.ranking import stems
 from rivalbrief.text.dates import parse_date
 from rivalbrief.text.names import COMPANY, name_pattern, spellings
 from rivalbrief.text.periods import LENGTHS, Kind, Period, calendar_period, named_period, parse_period
+from rivalbrief.text.words import stems
 
 # The days that a question is about: "in 2026", "since March", "last quarter", "over the past six weeks".
 

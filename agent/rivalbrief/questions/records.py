@@ -7,10 +7,10 @@ from rivalbrief.domain.figures import Figure, Price, PriceChange, WinLoss
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import Market
 from rivalbrief.questions.parse import ParsedQuestion, vocabulary
-from rivalbrief.search.ranking import stems
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
 from rivalbrief.store.notes import Notes
 from rivalbrief.text.periods import parse_period
+from rivalbrief.text.words import stems
 from rivalbrief.workspace.folder import Workspace
 
 PERIODS_OF_A_RIVAL = 4

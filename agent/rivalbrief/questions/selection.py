@@ -13,7 +13,7 @@ from rivalbrief.questions.candidates import Candidate, Text
 from rivalbrief.questions.parse import ParsedQuestion
 from rivalbrief.questions.search import Hit
 from rivalbrief.research.shortlist import shortlist_stories
-from rivalbrief.search.ranking import stems
+from rivalbrief.text.words import stems
 
 MOST_PASSAGES = 12
 MOST_OF_A_RIVAL = 6  # where there is one; where there are several, half as many

@@ -14,7 +14,7 @@ from rivalbrief.store.state import State, slugs_of
 EXCERPT = "excerpt"
 
 
-def told_events(
+def reported_events(
     services: Services, competitors: Iterable[Competitor], window: Window, audience: Audience
 ) -> list[Event]:
     """Each competitor's events, newest first, under the name that the watchlist now gives it."""

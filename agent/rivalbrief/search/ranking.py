@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import ServiceError
@@ -12,21 +11,10 @@ from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.search.vectors import Excerpt, VectorIndex, passages_of
-from rivalbrief.text.words import stem
+from rivalbrief.text.words import stems
 from rivalbrief.workspace.folder import Workspace
 
-# Keyword matching: which words of a query count, and how well a text covers them.
-
-
-STOPWORDS = frozenset(Path(__file__).with_name("stopwords.txt").read_text("utf-8").split())
-UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are matched in pairs of characters
-WORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W_{UNSPACED}]+)")
 SATURATION = 0.5  # as in BM25: a word's first occurrence counts for most
-
-
-def stems(text: str) -> list[str]:
-    words = (pair or word for pair, word in WORD.findall(text.casefold()))
-    return [stem(word) for word in words if word not in STOPWORDS]
 
 
 def topic(query: str, competitor: Competitor) -> frozenset[str]:

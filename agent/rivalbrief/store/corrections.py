@@ -9,7 +9,7 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.state import Edit
+from rivalbrief.domain.state import Correction
 from rivalbrief.files.reading import read_text, write_atomically
 from rivalbrief.text.markup import one_line
 
@@ -20,7 +20,7 @@ format = {EDITS_FORMAT}
 """
 
 
-def load_edits(root: Path) -> list[Edit]:
+def load_corrections(root: Path) -> list[Correction]:
     """The edits in force, oldest first."""
     path = root / EDITS
     try:
@@ -32,10 +32,10 @@ def load_edits(root: Path) -> list[Edit]:
     tables = saved.pop("edit", [])
     if saved or not isinstance(tables, list):
         raise InputError(f"{path} holds something other than edits. Begin each one with the line [[edit]].")
-    edits: list[Edit] = []
+    edits: list[Correction] = []
     for number, table in enumerate(tables, 1):
         try:
-            edit = Edit.model_validate(table)
+            edit = Correction.model_validate(table)
         except ValidationError as error:
             first = error.errors()[0]
             cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ").lower()])
@@ -47,7 +47,7 @@ def load_edits(root: Path) -> list[Edit]:
     return edits
 
 
-def append_edit(root: Path, edit: Edit) -> None:
+def append_correction(root: Path, edit: Correction) -> None:
     """Whatever the team wrote in the file stays."""
     lines = [f"{key} = {_toml(value)}" for key, value in edit.model_dump(exclude_defaults=True).items()]
     earlier = _text(root / EDITS) or HEADING

@@ -64,7 +64,7 @@ def merge_events(
     return told
 
 
-def untold_stories(
+def unreported_stories(
     competitor: Competitor,
     events: Sequence[Event],
     documents: Mapping[str, Document],

@@ -132,3 +132,13 @@ def _dictionary() -> frozenset[str]:
     lines = (WORDLISTS / "english.txt").read_text("utf-8").splitlines()
     words = {word for line in lines if not line.startswith("#") for word in line.split()}
     return frozenset(words | word_list("modern") | {"a"})
+
+
+STOPWORDS = frozenset(Path(__file__).with_name("stopwords.txt").read_text("utf-8").split())
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Japanese and Chinese are matched in pairs of characters
+KEYWORD = re.compile(rf"(?=([{UNSPACED}]{{2}}))|([^\W_{UNSPACED}]+)")
+
+
+def stems(text: str) -> list[str]:
+    words = (pair or word for pair, word in KEYWORD.findall(text.casefold()))
+    return [stem(word) for word in words if word not in STOPWORDS]

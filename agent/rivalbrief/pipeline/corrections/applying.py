@@ -10,23 +10,23 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Event, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside
 from rivalbrief.domain.scope import slugify
-from rivalbrief.domain.state import Edit, is_dropped
+from rivalbrief.domain.state import Correction, is_dropped
 from rivalbrief.models import Embedder, Vectors
 from rivalbrief.research.writing.editor import headline_summary
-from rivalbrief.search.ranking import stems
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top
+from rivalbrief.text.words import stems
 
 DROPPED = "Dropped by the editor."
 
 
-class Edited(NamedTuple):
+class Corrected(NamedTuple):
     report: Report
     dropped: list[Event]
     """The state keeps these, so that they are not told again."""
 
 
-def apply_edits(report: Report, edits: Sequence[Edit]) -> Edited:
+def apply_corrections(report: Report, edits: Sequence[Correction]) -> Corrected:
     events = {event.id: event for event in report.events}
     tiers = {each.name: each.tier for each in report.competitors}
     merged: dict[str, str] = {}
@@ -38,13 +38,13 @@ def apply_edits(report: Report, edits: Sequence[Edit]) -> Edited:
             else:
                 events[event.id] = _changed(event, edit, tiers[event.competitor])
     if not any(event.edited for event in events.values()):
-        return Edited(report, [])
+        return Corrected(report, [])
     dropped = [event for event in events.values() if is_dropped(event) and event.id not in merged]
     edited = report.model_copy(
         update={"competitors": tuple(_competitor(each, events, merged) for each in report.competitors)}
     )
     edited = edited.model_copy(update={"top": _top(report, edited, edits)})
-    return Edited(edited.model_copy(update={"summary": _summary(report, edited, merged)}), dropped)
+    return Corrected(edited.model_copy(update={"summary": _summary(report, edited, merged)}), dropped)
 
 
 def joined(kept: Event, other: Event) -> Event:
@@ -59,7 +59,7 @@ def joined(kept: Event, other: Event) -> Event:
     return kept.model_copy(update={"evidence": evidence, "facts": facts})
 
 
-def _targets(edit: Edit, report: Report, events: Mapping[str, Event]) -> list[Event]:
+def _targets(edit: Correction, report: Report, events: Mapping[str, Event]) -> list[Event]:
     """The move itself or, in a dossier or an external brief, the one that cites its articles.
 
     A deal is dropped under every rival that it stands under.
@@ -81,14 +81,14 @@ def deal_of(event: Event, events: Iterable[Event]) -> list[Event]:
     return [e for e in events if event.story and e.story == event.story and e.competitor != event.competitor]
 
 
-def _cites(event: Event, edit: Edit) -> bool:
+def _cites(event: Event, edit: Correction) -> bool:
     """Every change of a watched page has one address, so only its id finds such a move."""
     return "page-change" not in event.checks and any(
         each.url in edit.urls and each.published <= edit.brief for each in event.evidence
     )
 
 
-def _changed(event: Event, edit: Edit, tier: int) -> Event:
+def _changed(event: Event, edit: Correction, tier: int) -> Event:
     match edit.action:
         case "reword":
             return _marked(event, "reworded", headline=edit.text)
@@ -144,7 +144,7 @@ def top_by_score(report: Report) -> tuple[str, ...]:
     return tuple(event.id for event in choose_top(report.events))
 
 
-def _top(report: Report, edited: Report, edits: Sequence[Edit]) -> tuple[str, ...]:
+def _top(report: Report, edited: Report, edits: Sequence[Correction]) -> tuple[str, ...]:
     """Pinned moves, the last pinned first; then the order that a model chose, if one did; then by score."""
     chosen = [] if report.top == top_by_score(report) else list(report.top)
     pins = {edit.id: place for place, edit in enumerate(edits) if edit.action == "pin"}
@@ -194,7 +194,7 @@ CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
 LOWERED = 0.3  # the share of its score that a look-alike keeps
 
 
-def rank_lookalikes_lower(report: Report, edits: Sequence[Edit], embedder: Embedder | None) -> Report:
+def rank_lookalikes_lower(report: Report, edits: Sequence[Correction], embedder: Embedder | None) -> Report:
     """Only edits of earlier briefs count, so that running a date again gives the same order."""
     unwanted = [
         edit
@@ -233,7 +233,7 @@ def rank_lookalikes_lower(report: Report, edits: Sequence[Edit], embedder: Embed
     return report.model_copy(update={"competitors": competitors, "top": top_by_score(report)})
 
 
-def _bare(move: Event | Edit) -> str:
+def _bare(move: Event | Correction) -> str:
     """Without the rival's name, which makes any two of its headlines alike."""
     return move.headline.replace(move.competitor, "Company")
 
@@ -246,7 +246,7 @@ def _likeness(texts: Sequence[str], others: Sequence[str], embedder: Embedder | 
     return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)
 
 
-def _remark(event: Event, edit: Edit) -> str:
+def _remark(event: Event, edit: Correction) -> str:
     return (
         f"Ranked lower, since it resembles a move that the editor rejected on {edit.brief}: {event.headline}"
     )

@@ -10,9 +10,9 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Step
-from rivalbrief.pipeline.corrections.applying import Edited, apply_edits
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.report.publish import TRACE, publish
-from rivalbrief.store.corrections import load_edits
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.store.reports import REPORT, load_documents, load_report
 from rivalbrief.workspace.folder import Workspace
@@ -48,16 +48,16 @@ def load_trace(folder: Path) -> list[Step]:
         raise InputError(f"{path} is damaged. Restore it, or delete it to go on without the trace.") from None
 
 
-def publish_edited(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Edited:
+def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
     """Publish the brief with the edits applied, and keep what is needed to undo them."""
-    report, dropped = apply_edits(brief.report, load_edits(workspace.root))
+    report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
     path = _unedited(workspace, report.as_of)
     if report.is_weekly and report != brief.report:
         brief.save(path)
     folder = publish(workspace, report, brief.documents, trace)
     if report.is_weekly and report == brief.report:
         path.unlink(missing_ok=True)
-    return Edited(report.model_copy(update={"folder": folder}), dropped)
+    return Corrected(report.model_copy(update={"folder": folder}), dropped)
 
 
 def _unedited(workspace: Workspace, as_of: date) -> Path:

@@ -9,10 +9,10 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document, Event, EventType, Finding
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.domain.state import Action, Edit
+from rivalbrief.domain.state import Action, Correction
 from rivalbrief.net.fetch import Fetcher
-from rivalbrief.pipeline.corrections.applying import Edited, apply_edits, deal_of, top_by_score
-from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_trace, publish_edited
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections, deal_of, top_by_score
+from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_trace, publish_corrected
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import DAY, weekly_turn
 from rivalbrief.pipeline.run_battlecards import refresh_battlecards
@@ -25,9 +25,9 @@ from rivalbrief.research.services import Services, open_services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.research.writing.editor import headline_summary
 from rivalbrief.sources.webpage import read_page
-from rivalbrief.store.corrections import append_edit, load_edits, set_label
+from rivalbrief.store.corrections import append_correction, load_corrections, set_label
 from rivalbrief.store.state import State
-from rivalbrief.stories.merging import untold_stories
+from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 from rivalbrief.verify.audit import audit
@@ -103,7 +103,7 @@ def _read(services: Services, competitor: Competitor, window: Window, document: 
     findings = state.read(document).findings or [title]
     reach = Window(start=min(document.published, window.start), end=window.end)
     checked = services.verifier.check(competitor, findings, documents, reach, state.model)
-    if not (events := untold_stories(competitor, checked.events, documents, [], services.embedder)):
+    if not (events := unreported_stories(competitor, checked.events, documents, [], services.embedder)):
         reason = next((each.reason for each in checked.withheld), "")
         raise RivalbriefError(f"Nothing in {document.url} passed the checks, so it was not added. {reason}")
     return events[0].model_copy(update={"late": document.published < window.start})
@@ -127,9 +127,9 @@ SHORTEST_ID = 4
 LONGEST_HEADLINE = 300
 
 
-def moves(workspace: Workspace, as_of: date) -> Edited:
+def moves(workspace: Workspace, as_of: date) -> Corrected:
     """The brief as edited, and what was dropped from it."""
-    return apply_edits(_published(workspace, as_of).report, load_edits(workspace.root))
+    return apply_corrections(_published(workspace, as_of).report, load_corrections(workspace.root))
 
 
 def edit(workspace: Workspace, as_of: date, action: Action, words: Sequence[str]) -> tuple[Report, list[str]]:
@@ -142,8 +142,8 @@ def edit(workspace: Workspace, as_of: date, action: Action, words: Sequence[str]
             brief, event = add_article(workspace, brief, *words)
             change = _edit(as_of, action, event)
         else:
-            change, event = _correction(load_edits(workspace.root), brief.report, action, words)
-        append_edit(workspace.root, change)
+            change, event = _correction(load_corrections(workspace.root), brief.report, action, words)
+        append_correction(workspace.root, change)
         if action in ("drop", "retype", "restore"):
             set_label(workspace.root, event.id, _label(change, brief.documents[event.evidence[0].document]))
         return _publish_again(workspace, brief)
@@ -187,7 +187,7 @@ def _untouched(workspace: Workspace, as_of: date) -> Brief:
 
 def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
     as_of, warnings = brief.report.as_of, restore_state(workspace)
-    report, dropped = publish_edited(workspace, brief, load_trace(workspace.output / str(as_of)))
+    report, dropped = publish_corrected(workspace, brief, load_trace(workspace.output / str(as_of)))
     events = [event.model_copy(update={"brief": as_of}) for event in (*report.events, *dropped)]
     State(workspace).replace_events(as_of, events)
     warnings += write_notes(workspace, report)
@@ -207,10 +207,13 @@ def _find(report: Report, name: str) -> Event:
 
 
 def _correction(
-    edits: Sequence[Edit], report: Report, action: Action, words: Sequence[str]
-) -> tuple[Edit, Event]:
+    edits: Sequence[Correction], report: Report, action: Action, words: Sequence[str]
+) -> tuple[Correction, Event]:
     """The edit that the words ask for, and its move."""
-    event, standing = _find(report, words[0]), {e.id: e for e in apply_edits(report, edits).report.events}
+    event, standing = (
+        _find(report, words[0]),
+        {e.id: e for e in apply_corrections(report, edits).report.events},
+    )
     other = _find(report, words[1]) if action == "merge" else event
     if action == "restore":
         if not any(each.is_undone_with(event.id) for each in edits):
@@ -242,16 +245,18 @@ def _correction(
     return _edit(report.as_of, action, event, **details), event
 
 
-def _edit(as_of: date, action: Action, event: Event, **details: object) -> Edit:
+def _edit(as_of: date, action: Action, event: Event, **details: object) -> Correction:
     about = event.model_dump(include={"id", "competitor", "headline"})
-    return Edit.model_validate({"brief": as_of, "action": action, **about, "urls": _urls(event), **details})
+    return Correction.model_validate(
+        {"brief": as_of, "action": action, **about, "urls": _urls(event), **details}
+    )
 
 
 def _urls(*events: Event) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.url for event in events for each in event.evidence))
 
 
-def _label(change: Edit, article: Document) -> dict[str, object] | None:
+def _label(change: Correction, article: Document) -> dict[str, object] | None:
     """What the edit teaches, as a row on which the models can be fitted again."""
     if change.action == "restore":
         return None

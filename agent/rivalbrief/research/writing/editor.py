@@ -123,7 +123,7 @@ class EditorReply(BaseModel):
     readings: list[SoWhat] = Field(default_factory=list)
 
 
-def edit_report(report: Report, services: Services) -> Report:
+def run_editor(report: Report, services: Services) -> Report:
     """With no model, or no valid reply from it, code's order stands and the summary is its headlines."""
     report = _warned(
         report.model_copy(update={"summary": headline_summary(report)}), *_without_result(report)
