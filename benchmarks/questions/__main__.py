@@ -13,7 +13,7 @@ from datetime import date
 from pathlib import Path
 
 from rivalbrief.pipeline.run_question import ask
-from rivalbrief.report.answers import answer_text
+from rivalbrief.report.plain import answer_text
 from rivalbrief.workspace.folder import Workspace
 
 AS_OF = date(2023, 11, 20)

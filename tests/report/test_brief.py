@@ -8,7 +8,7 @@ import pytest
 
 from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.news import Analysis, Withheld
-from rivalbrief.report.summary import summary
+from rivalbrief.report.plain import summary
 from tests.report.reports import both, event, page, published, report, revenue, rival, visible, week
 
 LAST_MONDAY = date(2026, 3, 9)

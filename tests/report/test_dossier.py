@@ -3,7 +3,7 @@
 from datetime import date
 
 from rivalbrief.domain.report import Answer, Note, Passage
-from rivalbrief.report.summary import summary
+from rivalbrief.report.plain import summary
 from tests.report.reports import DOCUMENTS, both, event, page, published, report, revenue, rival
 
 

@@ -11,8 +11,8 @@ from rivalbrief.domain.news import Analysis, EventType, Fact, Stage, Withheld
 from rivalbrief.domain.report import Sentence
 from rivalbrief.report.kinds import weekly
 from rivalbrief.report.output_folder import Links
+from rivalbrief.report.plain import summary
 from rivalbrief.report.presenter import Presenter
-from rivalbrief.report.summary import summary
 from rivalbrief.report.templates import Templates
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, report, revenue, rival, visible

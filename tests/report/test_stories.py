@@ -7,7 +7,7 @@ from rivalbrief.domain.figures import EarlierPrice, OpenRoles, Price
 from rivalbrief.domain.news import Fact
 from rivalbrief.domain.report import Answer, Passage, Sentence, SetAside
 from rivalbrief.domain.state import ModelCall
-from rivalbrief.report.summary import summary
+from rivalbrief.report.plain import summary
 from tests.report.reports import MONDAY, both, event, files, page, published, report, revenue, rival, visible
 
 

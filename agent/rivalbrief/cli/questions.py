@@ -126,7 +126,7 @@ def ask_command(
     """
     from rivalbrief.cli.console import progress_bars
     from rivalbrief.pipeline.run_question import ask
-    from rivalbrief.report.answers import answer_text
+    from rivalbrief.report.plain import answer_text
     from rivalbrief.workspace.folder import Workspace
 
     with progress_bars() as progress:

@@ -41,12 +41,12 @@ def recap_command(
     """
     from rivalbrief.cli.console import progress_bars
     from rivalbrief.pipeline.run_recap import recap
-    from rivalbrief.report.kinds.recap import in_short
+    from rivalbrief.report.plain import summary
     from rivalbrief.workspace.folder import Workspace
 
     with progress_bars() as progress:
         report = recap(Workspace.open(folder, model), period, as_of, since, audience, progress)
-    click.echo(f"{in_short(report)}\n\n{Path(report.folder or '', 'brief.html')}")
+    click.echo(f"{summary(report)}\n\n{Path(report.folder or '', 'brief.html')}")
     sys.exit(0 if report.complete else GAPS)
 
 
@@ -77,10 +77,10 @@ def battlecard_command(
     """
     from rivalbrief.cli.console import progress_bars
     from rivalbrief.pipeline.run_battlecards import battlecard
-    from rivalbrief.report.kinds.battlecard import in_short
+    from rivalbrief.report.plain import summary
     from rivalbrief.workspace.folder import Workspace
 
     with progress_bars() as progress:
         report = battlecard(Workspace.open(folder, model), competitor, as_of, since, audience, progress)
-    click.echo(f"{in_short(report)}\n\n{Path(report.folder or '', 'brief.html')}")
+    click.echo(f"{summary(report)}\n\n{Path(report.folder or '', 'brief.html')}")
     sys.exit(0 if report.complete else GAPS)

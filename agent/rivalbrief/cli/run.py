@@ -53,8 +53,8 @@ def demo_command(folder: Path) -> None:
     from rivalbrief.pipeline.request import Request
     from rivalbrief.pipeline.run_brief import run
     from rivalbrief.pipeline.run_recap import recap
+    from rivalbrief.report.plain import summary
     from rivalbrief.report.publish import report_folder
-    from rivalbrief.report.summary import summary
     from rivalbrief.workspace.scaffold import MONDAYS, open_sample
 
     workspace = open_sample(folder)
@@ -119,8 +119,8 @@ def run_command(
     from rivalbrief.pipeline.request import Request
     from rivalbrief.pipeline.run_brief import run
     from rivalbrief.pipeline.run_estimate import estimate
+    from rivalbrief.report.plain import summary
     from rivalbrief.report.publish import report_folder
-    from rivalbrief.report.summary import summary
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder, model)

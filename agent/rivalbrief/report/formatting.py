@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from datetime import date
 from urllib.parse import quote, urlsplit
 
+from rivalbrief.domain.figures import PriceChange
 from rivalbrief.domain.news import Event, EventType, Stage
-from rivalbrief.domain.report import CompetitorReport, Report, Status
+from rivalbrief.domain.report import Answer, CompetitorReport, Report, Status
 from rivalbrief.domain.scope import Window
 from rivalbrief.text.dates import MONTH_NAMES
 from rivalbrief.text.markup import one_line, printable
@@ -157,7 +158,7 @@ def lead(report: Report) -> str:
     """The first headline, for the index."""
     weighty = (event for event in report.events if event.type != "other")
     first = next((event for event in report.events if event.id in report.top[:1]), next(weighty, None))
-    return ": ".join([*doubt(first.stage), clip(first.headline, HEADLINE_WORDS)]) if first else ""
+    return flagged_headline(first) if first else ""
 
 
 def researcher(report: Report) -> str:
@@ -184,3 +185,42 @@ def cost(report: Report) -> str:
     seconds = max(1, round(usage.seconds))
     parts.append(count(seconds, "second") if seconds < 120 else count(round(seconds / 60), "minute"))
     return ", ".join(parts)
+
+
+def flagged_headline(event: Event) -> str:
+    """Return an event's headline, cut to length, after "Rumoured: " or "Denied: " if it is either."""
+    return ": ".join([*doubt(event.stage), clip(event.headline, HEADLINE_WORDS)])
+
+
+def read_as(answer: Answer) -> str:
+    """Return the sentence that says which companies and period a question was taken to be about."""
+    if not answer.until:
+        return ""
+    who = ", ".join(answer.competitors) or "all competitors"
+    if answer.since:
+        return f"Read as: {who}; {span(Window(start=answer.since, end=answer.until))}."
+    return f"Read as: {who}; any time up to {day(answer.until, year=True)}."
+
+
+def records(answer: Answer) -> list[str]:
+    """Return a cited line for each of an answer's price changes, prices and win-loss records."""
+    lines = []
+    for change in answer.price_changes:
+        when = day(change.day, year=True)
+        lines.append(f"{change.competitor}, {change.plan}: {price_change(change)}, on {when} [{change.url}]")
+    for price in answer.prices:
+        when = day(price.seen, year=True)
+        lines.append(f"{price.competitor}, {price.plan}: {price.label}, seen {when} [{price.url}]")
+    for name, record in answer.deals.items():
+        lines.append(f"{record.summary(name)} [{', '.join(record.paths)}]")
+    return lines
+
+
+def price_change(change: PriceChange) -> str:
+    """Describe a change of price: "from $40 to $45 a month", "new at ..." or "withdrawn, at ..."."""
+    before, after = change.before, change.after
+    if before and after:
+        return f"from {before.written if before.terms == after.terms else before.label} to {after.label}"
+    if after:
+        return f"new at {after.label}"
+    return f"withdrawn, at {before.label}" if before else ""

@@ -11,7 +11,7 @@ from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.report import Report
 from rivalbrief.net.failures import MEANINGS, status_error
 from rivalbrief.net.retry import with_retries, within
-from rivalbrief.report import formatting, summary, views
+from rivalbrief.report import formatting, plain, views
 from rivalbrief.report.documents.blocks import parse
 from rivalbrief.report.gaps import once_each
 from rivalbrief.report.kinds.weekly import WEEKLY, material
@@ -174,14 +174,13 @@ def brief_lines(show: Presenter) -> Iterator[ChatLine]:
         yield ChatLine("")
     for statement in edition.summary:
         yield ChatLine(
-            summary.sentence(statement), [cited(move) for move in statement.moves if move not in edition.top]
+            plain.statement_line(statement),
+            [cited(move) for move in statement.moves if move not in edition.top],
         )
     if edition.top:
         yield from (ChatLine(""), ChatLine("Top moves"), *map(move_line, edition.top))
     if rest := about.moves - len(edition.top):
-        yield ChatLine(
-            f"{formatting.count(rest, 'more move' if edition.top else 'minor move')} in the brief."
-        )
+        yield ChatLine(plain.more_moves_line(rest, bool(edition.top)))
 
 
 def update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
@@ -190,10 +189,7 @@ def update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
 
 
 def move_line(move: views.Move) -> ChatLine:
-    labels = ", ".join([move.label, *move.flags]).lower()
-    return ChatLine(
-        f"• {summary.names(move)}, {formatting.day(move.date)} ({labels}): {move.headline}", [cited(move)]
-    )
+    return ChatLine(f"• {plain.move_line(move)}", [cited(move)])
 
 
 def cited(move: views.Move) -> tuple[str, str]:

@@ -11,7 +11,7 @@ from rivalbrief.domain.figures import Figure, Price, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
 from rivalbrief.domain.scope import digest
-from rivalbrief.report import answers, charts, formatting, views
+from rivalbrief.report import charts, formatting, views
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, web_address
 from rivalbrief.report.output_folder import Links
 from rivalbrief.text.hosts import host_of
@@ -233,9 +233,9 @@ class Presenter:
         competitor = competitor or self.report.competitors[0]
         return views.Reply(
             question=answer.question,
-            read_as=answers.read_as(answer),
+            read_as=formatting.read_as(answer),
             conclusion=answer.conclusion,
-            records=list(answers.records(answer)),
+            records=formatting.records(answer),
             passages=[(passage.statement, self.citation(passage)) for passage in answer.passages],
             figures=[self.number(competitor, figure) for figure in answer.figures],
             searched=list(answer.searched),

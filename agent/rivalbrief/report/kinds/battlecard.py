@@ -9,12 +9,11 @@ from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Battlecard, Report, Tactic
 from rivalbrief.report import charts, formatting, gaps, views
-from rivalbrief.report.formatting import clip, count
+from rivalbrief.report.formatting import clip
 from rivalbrief.report.kinds.dossier import origin, paragraphs
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.kinds.recap import repricing
 from rivalbrief.report.presenter import Presenter, newest_first, omission
-from rivalbrief.text.markup import printable
 
 FOLDER = "battlecards"
 TROUBLE = ("incident", "legal", "workforce")
@@ -89,23 +88,6 @@ def _scoreboard(record: WinLoss) -> Scoreboard | None:
         last_closed=record.last_closed,
         source=", ".join(record.paths),
     )
-
-
-def in_short(report: Report) -> str:
-    """For the terminal."""
-    rival, card = report.competitors[0], report.battlecard or Battlecard()
-    held = [
-        count(len(rival.events), "move"),
-        count(len(rival.prices), "price"),
-        count(len(rival.notes), "note"),
-    ]
-    lines = [
-        f"Battlecard on {rival.name}, {formatting.span(report.window)}: {', '.join(held)}.",
-        *[card.deals.summary(rival.name)] * bool(card.deals.deals),
-        *(f"Gap: {each}" for each in rival.problems),
-        *(f"Limit: {each}" for each in gaps.once_each(report.warnings)),
-    ]
-    return "\n".join(printable(" ".join(line.splitlines())) for line in lines)
 
 
 def cover(report: Report) -> Cover:

@@ -11,12 +11,10 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Arc, CompetitorReport, Direction, Recap, Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.report import formatting, gaps, views
-from rivalbrief.report.answers import price_change
 from rivalbrief.report.charts import Activity, numbers_that_moved
-from rivalbrief.report.formatting import HEADLINE_WORDS, TYPES, clip, count, web_address
+from rivalbrief.report.formatting import TYPES, clip, count, web_address
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter, site
-from rivalbrief.text.markup import printable
 
 MOST_STORIES, STORIES_OF_A_RIVAL, MOST_TURNS = 10, 3, 6
 MOVES_OF_A_RIVAL, MOST_NUMBERS = 2, 15
@@ -130,7 +128,7 @@ def repricing(change: PriceChange) -> Repricing:
     return Repricing(
         change.competitor,
         change.plan,
-        price_change(change),
+        formatting.price_change(change),
         change.day,
         site(change.url),
         web_address(change.url),
@@ -174,35 +172,13 @@ def title(report: Report) -> str:
     return f"{report.window.start:%B} {year}" if part.isdecimal() else f"{part} {year}".strip()
 
 
-def in_short(report: Report) -> str:
-    """For the terminal."""
-    events = {event.id: event for event in report.events}
-    leads = [events[arc.lead] for arc in top_arcs(report)]
-    lines = [
-        f"Recap of {title(report)}: {count(len(events), 'move')}; {formatting.coverage(report)}.",
-        *(
-            f"{rank}. {each.competitor}, {formatting.day(each.date)}: {_headline(each)}"
-            for rank, each in enumerate(leads, 1)
-        ),
-        *(f"Gap: {gap.who}: {gap.cause}" for gap in gaps.gaps(report)),
-        *(f"Limit: {each}" for each in gaps.once_each(report.warnings)),
-    ]
-    return "\n".join(printable(" ".join(line.splitlines())) for line in lines)
-
-
-def _headline(event: Event) -> str:
-    return "".join(f"{flag}: " for flag in formatting.doubt(event.stage)) + clip(
-        event.headline, HEADLINE_WORDS
-    )
-
-
 def _recap(report: Report) -> Recap:
     return report.recap or Recap(period=f"{report.window.start}_{report.window.end}")
 
 
 def cover(report: Report) -> Cover:
     leads = (event for arc in top_arcs(report) for event in report.events if event.id == arc.lead)
-    lead = next(map(_headline, leads), "")
+    lead = next(map(formatting.flagged_headline, leads), "")
     return Cover(
         title=title(report), coverage=formatting.coverage(report), complete=report.complete, lead=lead
     )
