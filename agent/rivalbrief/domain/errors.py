@@ -1,4 +1,4 @@
-"""The few kinds of failure. Each message is written for the user and shown without a traceback."""
+"""The errors that rivalbrief raises. Messages are written for the user, and shown without a traceback."""
 
 import logging
 from typing import Literal
@@ -9,14 +9,17 @@ Fault = Literal[
 
 
 class RivalbriefError(Exception):
-    """Something could not be done. The command exits with status 1."""
+    """An operation failed. The command exits with status 1."""
 
     fault: Fault | None = None
     """What went wrong with a request, if one was the cause."""
 
 
 class InputError(RivalbriefError):
-    """The user can fix this: the message names the file, the place and the remedy. Exit status 2."""
+    """Bad input that the user can fix. The command exits with status 2.
+
+    The message names the file, the place and the remedy.
+    """
 
 
 class ServiceError(RivalbriefError):
@@ -44,7 +47,10 @@ class BudgetError(RivalbriefError):
 
 
 def explain(error: Exception) -> str:
-    """The cause of a failure, for the brief's gaps."""
+    """Return an error's cause in words, for the brief's list of gaps.
+
+    An unexpected error is named by its type, and its traceback goes to the debug log.
+    """
     if isinstance(error, RivalbriefError):
         return str(error)
     logging.getLogger(__name__).debug("Unexpected failure", exc_info=error)

@@ -1,4 +1,4 @@
-"""Figures read from a market export."""
+"""Numbers about competitors: prices, open roles, our deals against them, and figures from market exports."""
 
 import re
 from collections import Counter
@@ -7,20 +7,20 @@ from typing import Literal
 
 from rivalbrief.domain.scope import Frozen
 
-# Plans and prices, as read from a pricing page.
-
-
 Billing = Literal["", "monthly", "annually"]
 UNREAD = "not read: see the page"
-"""Stands as `written` where a plan's price could not be read with confidence."""
+"""The `written` of an offer whose price could not be read with confidence."""
+UNDATED = "undated"
+"""The `period` of a figure whose export gives none."""
 
 
 class Offer(Frozen):
-    """One row of a pricing page's table."""
+    """One plan's price, as a pricing page gives it."""
 
     plan: str
+    """The plan's name."""
     amount: float | None
-    """None for a plan that names no price, such as "Contact sales"."""
+    """The price as a number. Null for a plan that names none, such as "Contact sales"."""
     currency: str = ""
     """An ISO code, or the page's own sign where that stands for several, as "kr" does."""
     period: str = ""
@@ -28,177 +28,214 @@ class Offer(Frozen):
     unit: str = ""
     """What else it is charged by, such as "user" or "1M tokens"."""
     billing: Billing = ""
+    """How often it is billed. Empty if the page does not say."""
     written: str = ""
     """The amount as the page has it: "$29", "from 49 €" or "Contact sales"."""
 
     @property
     def key(self) -> tuple[str, str, str, str]:
-        """What stays the same when its amount changes."""
+        """The plan, period, unit and billing, which identify the offer when its amount changes."""
         return self.plan.casefold(), self.period, self.unit.casefold(), self.billing
 
     @property
     def terms(self) -> str:
-        """Such as "per user per month, billed annually"."""
-        per = [each if each == "once" else f"per {each}" for each in (self.unit, self.period) if each]
-        return ", ".join(filter(None, [" ".join(per), self.billing and f"billed {self.billing}"]))
+        """The unit, period and billing in words, such as "per user per month, billed annually"."""
+        rates = [basis if basis == "once" else f"per {basis}" for basis in (self.unit, self.period) if basis]
+        billing = f"billed {self.billing}" if self.billing else ""
+        return ", ".join(filter(None, [" ".join(rates), billing]))
 
     @property
     def label(self) -> str:
-        """The whole price in words."""
+        """The amount and its terms in words."""
         joint = " " if self.unit or self.period else ", "
         return joint.join(filter(None, [self.written, self.terms]))
 
 
 class EarlierPrice(Offer):
+    """A price that a plan had before its current one."""
+
     until: date
     """The day on which the next price was first seen."""
 
 
 class Price(Offer):
-    """One price of one plan."""
+    """A plan's current price, with its history."""
 
     competitor: str
+    """The competitor's name."""
     seen: date
     """The last day on which the page showed it."""
     url: str
+    """The pricing page."""
     since: date | None = None
     """The first day on which the page showed it."""
     earlier: tuple[EarlierPrice, ...] = ()
-    """What it was before, newest first."""
+    """The plan's earlier prices, newest first."""
 
 
 class PriceChange(Frozen):
-    """A price that changed, came or went between two looks at a page."""
+    """A price that changed, appeared or disappeared between two snapshots of a page."""
 
     competitor: str
+    """The competitor's name."""
     plan: str
+    """The plan's name."""
     day: date
+    """The day on which the change was first seen."""
     before: Offer | None
+    """The old price. Null for one that appeared."""
     after: Offer | None
+    """The new price. Null for one that disappeared."""
     url: str
-
-
-# What a competitor's job board shows.
+    """The pricing page."""
 
 
 class OpenRoles(Frozen):
-    """How many roles were open on one day."""
+    """The number of roles on a competitor's job board on one day."""
 
     seen: date
+    """The day on which the board was read."""
     count: int
-
-
-# Our own deals against a rival, as a CRM exports them.
+    """How many roles were open."""
 
 
 class Deal(Frozen):
+    """One of our own sales deals, from a row of a CRM export."""
+
     name: str
+    """The name of the deal, or else of its account."""
     outcome: Literal["won", "lost", "open"]
+    """How it ended, if it has."""
     rivals: tuple[str, ...]
-    """As the export writes them."""
+    """The competitors in the deal, as the export writes them."""
     closed: date | None = None
+    """The close date."""
     amount: str = ""
-    """As the export writes it."""
+    """The deal's value, as the export writes it."""
     reason: str = ""
+    """Why it was won or lost."""
     path: str
+    """The export's path in the workspace."""
     place: str
-    """Such as "row 2"."""
+    """Where in the export, such as "row 2"."""
 
 
 class WinLoss(Frozen):
-    """Our record against one rival."""
+    """Our deals against one rival, with their totals."""
 
     deals: tuple[Deal, ...] = ()
-    """Newest first."""
+    """The deals, newest first."""
 
     @property
     def won(self) -> int:
+        """The number of deals won."""
         return sum(deal.outcome == "won" for deal in self.deals)
 
     @property
     def lost(self) -> int:
+        """The number of deals lost."""
         return sum(deal.outcome == "lost" for deal in self.deals)
 
     @property
     def win_rate(self) -> float | None:
-        """Of the closed deals, from 0 to 1."""
+        """The share of closed deals that were won, from 0 to 1. None if no deal has closed."""
         return self.won / (self.won + self.lost) if self.won or self.lost else None
 
     @property
     def loss_reasons(self) -> list[tuple[str, int]]:
-        """Each with its number of deals, the commonest first."""
+        """The reasons for lost deals, each with its number of deals, the commonest first."""
         reasons = [deal.reason for deal in self.deals if deal.outcome == "lost" and deal.reason]
         spelling = {reason.casefold(): reason for reason in reversed(reasons)}
         return Counter(spelling[reason.casefold()] for reason in reasons).most_common()
 
     @property
     def last_closed(self) -> date | None:
+        """The day on which the latest deal was won or lost."""
         closed = (deal.closed for deal in self.deals if deal.closed and deal.outcome != "open")
         return max(closed, default=None)
 
     @property
     def paths(self) -> list[str]:
+        """The paths of the exports that the deals came from."""
         return sorted({deal.path for deal in self.deals})
 
     def summary(self, rival: str) -> str:
+        """Return the totals, the win rate and the commonest loss reasons as one or two sentences."""
         still_open = len(self.deals) - self.won - self.lost
         text = f"Deals against {rival}: won {self.won}, lost {self.lost}"
-        text += f", {still_open} open" if still_open else ""
+        if still_open:
+            text += f", {still_open} open"
         text += "." if self.win_rate is None else f" (win rate {self.win_rate:.0%})."
         reasons = ", ".join(f"{reason} ({count})" for reason, count in self.loss_reasons[:8])
         return f"{text} Loss reasons: {reasons}." if reasons else text
 
 
-UNDATED = "undated"
-
-
 class Change(Frozen):
-    """A figure against a comparable earlier one, computed by code."""
+    """A figure's change from a comparable earlier one, computed by code."""
 
     basis: Literal["qoq", "yoy"]
+    """Against the previous quarter (`qoq`) or the same period a year earlier (`yoy`)."""
     period: str
+    """The earlier figure's period."""
     value: float
+    """The earlier figure's value."""
     percent: float
+    """The change, in percent."""
 
 
 class Figure(Frozen):
-    """One number of one company, in base units."""
+    """One number about one company, from a market export."""
 
     metric: str
+    """What is measured, such as revenue."""
     period: str
+    """The period's label, or "undated"."""
     value: int | float
+    """The number in base units, never in thousands or millions."""
     currency: str | None = None
+    """The currency, if it is known."""
     source: str
-    """File and row, such as "export.csv, row 212"."""
+    """The file and row, such as "export.csv, row 212"."""
     period_end: date | None = None
+    """The period's last day, if it is known."""
     period_kind: Literal["year", "half", "quarter", "month", "day"] | None = None
-    """A "day" is a figure at a date, or one whose span nothing states. None if it is undated."""
+    """The period's length. `day` is a figure at a date, or one whose span is not stated. Null if undated."""
     stale: bool = False
-    """The company's newest figure for this metric is too old to be called current."""
+    """Whether the company's newest figure for this metric is too old to be called current."""
     changes: tuple[Change, ...] = ()
+    """Comparisons with earlier periods."""
     conflicts: tuple[str, ...] = ()
     """Other rows or files that give another value for the same metric and period."""
     novelty: Literal["new", "restated"] | None = None
-    """Set when this brief is the first to show the figure, or when its value has changed."""
+    """`new` if this brief is the first to show the figure, `restated` if its value has changed."""
     restated_from: int | float | None = None
+    """The value that an earlier brief had, if it is restated."""
     derived: bool = False
-    """Computed from other figures, as a fourth quarter is from the year less nine months."""
+    """Whether it was computed from other figures, as a fourth quarter is from the year less nine months."""
     competitor: str = ""
-    """Set where figures of several companies stand together."""
+    """The competitor's name, where figures of several companies are listed together."""
 
     @property
     def period_name(self) -> str:
-        """The period for readers. A year and its last quarter end on one day, so a date gets its kind."""
+        """The period as readers see it.
+
+        A year and its last quarter end on the same day, so a bare date is given its kind.
+        """
         is_date = re.fullmatch(r"\d{4}-\d\d-\d\d", self.period)
         has_span = self.period_kind not in (None, "day")
         return f"{self.period_kind} to {self.period}" if is_date and has_span else self.period
 
 
 class QueryResult(Frozen):
-    """One page of the answer to an SQL query, as recorded by code."""
+    """One page of the result of an SQL query, as recorded by code."""
 
     sql: str
+    """The query."""
     columns: tuple[str, ...]
+    """The names of the columns."""
     rows: tuple[tuple[str | int | float | None, ...], ...]
+    """The rows of this page."""
     offset: int = 0
+    """How many rows come before this page."""
     next_offset: int | None = None
+    """The offset of the next page. Null on the last page."""

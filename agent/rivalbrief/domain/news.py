@@ -1,4 +1,4 @@
-"""From an article to an event: documents, an analyst's findings, and what survives the checks."""
+"""The types that lead from an article to an event: documents, analysts' findings, and checked events."""
 
 import datetime as dt
 from functools import cached_property
@@ -15,12 +15,12 @@ Novelty = Literal["new", "update", "correction"]
 
 
 class PageChange(Frozen):
-    """What code found on comparing two snapshots of a watched page. It needs no analyst."""
+    """A difference that code found between two snapshots of a watched page. It needs no analyst."""
 
     type: EventType
     headline: str
     quote: str
-    """The before and after, exactly as they stand in the document's text."""
+    """The old and the new wording, exactly as they stand in the document's text."""
 
 
 class Document(Frozen):
@@ -33,7 +33,7 @@ class Document(Frozen):
     published: dt.date | None = None
     source: str = "archive"
     internal: bool = False
-    """Read from a folder named `internal`."""
+    """Whether it was read from a folder named `internal`."""
     owner: str = ""
     """The name of the competitor whose own newsroom or page this came from."""
     language: str = ""
@@ -41,28 +41,29 @@ class Document(Frozen):
 
     @cached_property
     def id(self) -> str:
+        """A hash of its address, date, title and text."""
         return digest(self.url, self.published, self.title, self.text)
 
     @property
     def content(self) -> str:
-        """Title and text together. A quote's offsets point into this."""
+        """The title, a blank line and the text. A quote's offsets point into this."""
         return f"{self.title}\n\n{self.text}"
 
 
 class Assessment(Frozen):
-    """What the fitted models make of one article for one company, before any analyst reads it."""
+    """The fitted models' scores for one article and one company, before any analyst reads it."""
 
     probability: float
-    """That it reports a development of this company."""
+    """The probability that the article reports a development of this company."""
     type: EventType = "other"
     weight: float = 1.0
-    """From 1, small, to 3, a top move."""
+    """The development's importance, from 1 (small) to 3 (a top move)."""
     reason: str = ""
-    """Why it is doubted, in words for a reader."""
+    """Why the article may not be news of this company, in words for a reader."""
 
 
 class Finding(Frozen):
-    """What an analyst says that a document says. Nothing here is checked yet."""
+    """A development that an analyst found in a document. It has not been checked yet."""
 
     document: str
     """The id of the document that was read."""
@@ -71,96 +72,129 @@ class Finding(Frozen):
     headline: str
     quote: str
     weight: float | None = None
-    """From 1, small, to 3, a top move."""
+    """Its importance, from 1 (small) to 3 (a top move)."""
 
 
 class Evidence(Frozen):
-    """A source's own words: `quote` is `content[start:end]` of the stored document."""
+    """A quote from a source, with its exact place in the stored document."""
 
     document: str
+    """The source's id. It is stored as `evidence/<document>.json`."""
     url: str
+    """The source's web address, or its path in the workspace."""
     title: str
+    """The source's title."""
     published: dt.date
+    """The day on which the source was published."""
     quote: str
+    """The source's own words."""
     start: int
+    """Where the quote starts, in characters, within the title, a blank line and the text."""
     end: int
+    """Where the quote ends, counted like `start`."""
     internal: bool = False
+    """Whether the source lies in a folder named `internal`."""
 
 
 class Fact(Frozen):
-    """A further checked fact of a story, beside its lead."""
+    """A further checked fact of an event, beside its headline."""
 
     headline: str
+    """The fact in one sentence."""
     evidence: Evidence
+    """The quote that supports it."""
     type: EventType = "other"
+    """The kind of development."""
     stage: Stage = "announced"
+    """How far the development has come."""
     checks: tuple[str, ...] = ()
+    """The names of the checks that it passed."""
 
 
 class EarlierEvent(Frozen):
     """The event that an update or a correction follows."""
 
     id: str
+    """That event's id."""
     date: dt.date
+    """That event's date."""
     headline: str
+    """That event's headline."""
     brief: dt.date | None = None
-    """The as-of date of the brief that told it."""
+    """The as-of date of the brief that reported it."""
 
 
 class Analysis(Frozen):
-    """A model's reading of an event for our own company. Interpretation, and labelled as such."""
+    """A model's view of what an event means for our company. It is labelled as interpretation."""
 
     so_what: str
+    """Why the event matters to us."""
     action: str = ""
+    """What we might do about it."""
 
 
 class Event(Frozen):
     """One checked development of one competitor."""
 
     id: str
+    """The id by which other fields and `rivalbrief edit` refer to it."""
     competitor: str
+    """The competitor's name."""
     type: EventType
+    """The kind of development."""
     stage: Stage
+    """How far the development has come."""
     novelty: Novelty = "new"
+    """Whether it is new, or updates or corrects the event in `previous`."""
     date: dt.date
+    """The date of the news."""
     headline: str
+    """The development in one sentence."""
     evidence: tuple[Evidence, ...]
+    """The quotes that support the headline."""
     checks: tuple[str, ...] = ()
     """The names of the checks that it passed."""
     previous: EarlierEvent | None = None
+    """The event that it follows."""
     late: bool = False
-    """Published before this brief's window, but not in the archive until now."""
+    """Whether it was published before this brief's window, but reached the archive only now."""
     score: float = 0.0
-    """Its rank in the brief, from its weight, outlets, novelty, our priorities and the rival's tier."""
+    """What ranks it in the brief: from its weight, outlets, novelty, our priorities and the rival's tier."""
     analysis: Analysis | None = None
+    """What it means for us, if a model wrote that."""
     brief: dt.date | None = None
-    """The as-of date of the weekly brief that told it. Set on remembered events."""
+    """In `history`, the as-of date of the weekly brief that reported it."""
     story: str = ""
-    """Shared by the events of one story: under each rival in a deal, and from week to week."""
+    """An id shared by the events of one story, across the rivals in a deal and across weeks."""
     facts: tuple[Fact, ...] = ()
+    """Further checked facts of the same story."""
     weight: float | None = None
-    """How much it matters whoever the rival is, from 1 to 3."""
+    """Its importance whoever the rival is, from 1 (small) to 3 (a top move)."""
     outlets: int = 0
     """How many independent outlets reported it, cited or not. Syndicated copies count once."""
     official: bool = False
-    """The rival's own site or feed is among its sources."""
+    """Whether the rival's own site or feed is among its sources."""
     priorities: tuple[str, ...] = ()
-    """Those of `company.priorities` that it touches."""
+    """The entries of `company.priorities` that it touches."""
     edited: bool = False
+    """Whether the team has corrected it."""
     edits: tuple[str, ...] = ()
-    """What the team's editor did to it: "reworded", "retyped", "pinned", "merged" or "added"."""
+    """The team's corrections: "reworded", "retyped", "pinned", "merged" or "added"."""
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:
-        """The evidence of its lead and of its further facts."""
+        """The evidence of its headline and of its further facts, without repeats."""
         return tuple(dict.fromkeys((*self.evidence, *(fact.evidence for fact in self.facts))))
 
 
 class Withheld(Frozen):
-    """Something that failed a check. The claim itself is never stored, so it cannot be printed."""
+    """A record that something failed a check. The claim itself is never stored, so it cannot be printed."""
 
     competitor: str
+    """The competitor's name."""
     what: Literal["finding", "headline", "analysis", "instructions"]
+    """The kind of thing that was withheld."""
     reason: str
+    """Why it was withheld."""
     url: str = ""
     """The retrieved document that it was about, if any."""

@@ -11,41 +11,51 @@ from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, Que
 from rivalbrief.domain.news import Event, Evidence, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
 
-# What a recap and a battlecard hold besides their competitors' events, figures, prices and notes.
+REPORT_FORMAT = 1
+
+Status = Literal["news", "quiet", "partial", "failed"]
 
 
 class Arc(Frozen):
-    """One story from its first turn to its last, under every rival that it concerns."""
+    """One story in a recap: all its events, under every rival that it concerns."""
 
     lead: str
     """The id of the event that heads it."""
     events: tuple[str, ...]
-    """The ids of all its turns, oldest first."""
+    """The ids of all its events, oldest first."""
 
 
 class Direction(Frozen):
-    """A model's reading of where a rival is heading. Interpretation, and labelled as such."""
+    """A model's view of where a rival is heading. It is labelled as interpretation."""
 
     competitor: str
+    """The competitor's name."""
     text: str
+    """The model's view."""
     events: tuple[str, ...]
     """The ids of the events that it rests on."""
 
 
 class Recap(Frozen):
+    """What a recap holds besides its competitors' events and figures."""
+
     period: str
     """The name of its folder: "2026-Q2", "2026-05" or "2026-04-10_2026-05-20"."""
     arcs: tuple[Arc, ...] = ()
-    """The weightiest first."""
+    """The period's stories, the most important first."""
     directions: tuple[Direction, ...] = ()
+    """Where each rival is heading, if a model wrote that."""
     price_changes: tuple[PriceChange, ...] = ()
+    """The period's price changes."""
 
 
 class Tactic(Frozen):
-    """A model's advice for a sales call. Interpretation, and labelled as such."""
+    """A model's advice for a sales call. It is labelled as interpretation."""
 
     kind: Literal["win", "objection", "question"]
+    """A way to win, an objection to expect, or a question to ask."""
     text: str
+    """The advice, the objection or the question."""
     response: str = ""
     """What to say to an objection."""
     grounds: tuple[str, ...]
@@ -53,40 +63,52 @@ class Tactic(Frozen):
 
 
 class Battlecard(Frozen):
+    """What a battlecard holds besides its competitor's events, figures, prices and notes."""
+
     self_description: Evidence | None = None
+    """The rival's description of itself."""
     deals: WinLoss = WinLoss()
+    """Our deals against the rival."""
     price_changes: tuple[PriceChange, ...] = ()
+    """The rival's price changes."""
     tactics: tuple[Tactic, ...] = ()
-
-
-REPORT_FORMAT = 1
-
-Status = Literal["news", "quiet", "partial", "failed"]
+    """Advice for a sales call, if a model wrote any."""
 
 
 class Note(Frozen):
     """A passage of the team's own notes."""
 
     path: str
+    """The file's path in the workspace."""
     text: str
+    """The passage."""
     place: str = ""
     """Where in the file: "page 3", "slide 2", "under “Pricing”" or "message of 10:00 UTC"."""
     written: date | None = None
-    """The day that the file or the message gives as its own."""
+    """The date that the file or the message gives for itself."""
 
 
 class Passage(Frozen):
-    """Part of an answer: a source's own words, and a checked statement of them if a model wrote one."""
+    """One point of an answer: a quote from a source, with its place."""
 
     statement: str = ""
+    """A checked statement of the quote, if a model wrote one."""
     quote: str
+    """The source's own words."""
     document: str
+    """The source's id. It is stored as `evidence/<document>.json`."""
     url: str
+    """The source's web address, or its path in the workspace."""
     title: str
+    """The source's title."""
     published: date | None = None
+    """The day on which the source was published."""
     start: int
+    """Where the quote starts, in characters, within the title, a blank line and the text."""
     end: int
+    """Where the quote ends, counted like `start`."""
     competitor: str = ""
+    """The competitor that it is about."""
     place: str = ""
     """Where in one of the team's files, such as "slide 2"."""
     also: tuple[str, ...] = ()
@@ -97,115 +119,151 @@ class Answer(Frozen):
     """The reply to a question."""
 
     question: str
+    """The question as it was asked."""
     competitors: tuple[str, ...] = ()
-    """Those that the question names. With none, it was put to the whole watchlist."""
+    """The competitors that the question names. With none, it was put to the whole watchlist."""
     since: date | None = None
-    """The first day that it was taken to be about. None if it names no period."""
+    """The first day of the period that the question names. Null if it names none."""
     until: date | None = None
+    """The last day of that period."""
     conclusion: str = ""
-    """A model's reading of the points below. Interpretation, and labelled as such."""
+    """A model's conclusion from the passages. It is labelled as interpretation."""
     passages: tuple[Passage, ...] = ()
+    """The quotes that answer the question."""
     more: int = 0
     """How many further stories match."""
     figures: tuple[Figure, ...] = ()
+    """The market figures that answer it."""
     prices: tuple[Price, ...] = ()
+    """The prices that answer it."""
     price_changes: tuple[PriceChange, ...] = ()
+    """The price changes that answer it."""
     deals: dict[str, WinLoss] = Field(default_factory=dict)
-    """Our record against each competitor, by name."""
+    """Our deals against each competitor, by name."""
     searched: tuple[str, ...] = ()
+    """What was searched, a line each."""
     gaps: tuple[str, ...] = ()
     """What should have been searched or asked, and could not be."""
     warnings: tuple[str, ...] = ()
+    """What else limits the answer."""
 
     @property
     def found(self) -> bool:
+        """Whether the answer holds any passage, figure, price or deal."""
         return any((self.passages, self.figures, self.prices, self.price_changes, self.deals))
 
 
 class SetAside(Frozen):
-    """An article that names a competitor and is not cited, and why."""
+    """An article that names a competitor and is not cited."""
 
     url: str
+    """The article's address."""
     title: str
+    """The article's title."""
     reason: str
+    """Why it is not cited."""
 
 
 class Sentence(Frozen):
-    """Part of a brief's summary."""
+    """One sentence of a brief's summary."""
 
     text: str
+    """The sentence."""
     events: tuple[str, ...] = ()
     """The ids of the events that it rests on."""
     interpretation: bool = False
-    """A model's reading rather than a checked fact, and labelled as such."""
+    """Whether it is a model's view rather than a checked fact. It is then labelled as such."""
 
 
 class CompetitorReport(Frozen):
     """Everything that one run found out about one competitor."""
 
     name: str
+    """The competitor's name, from the watchlist."""
     status: Status
+    """`quiet` means that every source answered and nothing was new. `partial` and `failed` have gaps."""
     tier: int = 2
+    """Its tier, from the watchlist."""
     description: str = ""
+    """Its description, from the watchlist."""
     window: Window
-    """Starts before the report's window when missed weeks are caught up."""
+    """The days covered. It starts before the report's window when missed weeks are caught up."""
     events: tuple[Event, ...] = ()
+    """Its checked developments in the window."""
     figures: tuple[Figure, ...] = ()
     """Recent periods of the key metrics, newest first."""
     problems: tuple[str, ...] = ()
     """The gaps that make the status `partial` or `failed`."""
     remarks: tuple[str, ...] = ()
-    """Worth knowing, but no gap."""
+    """What is worth knowing about the research, but is no gap."""
     queries: tuple[QueryResult, ...] = ()
+    """The SQL queries that were run on the market data, with their results."""
     history: tuple[Event, ...] = ()
-    """Events of earlier weekly briefs, newest first."""
+    """Recent events of earlier weekly briefs, newest first."""
     history_more: int = 0
     """How many still earlier events there are."""
     notes: tuple[Note, ...] = ()
+    """Passages of the team's notes about it."""
     searched: tuple[str, ...] = ()
-    """Where was looked and for what, a line each."""
+    """Which sources were searched and for what, a line each."""
     set_aside: tuple[SetAside, ...] = ()
+    """Articles that name it and are not cited."""
     set_aside_more: int = 0
     """How many more were set aside than are listed."""
     answers: tuple[Answer, ...] = ()
-    """To the open questions in the team's notes."""
+    """Answers to the open questions in the team's notes."""
     highlights: tuple[Figure, ...] = ()
     """The figures that the agent chose to show beside this week's stories."""
     prices: tuple[Price, ...] = ()
+    """Its plans and prices, as last seen."""
     open_roles: tuple[OpenRoles, ...] = ()
-    """Oldest first."""
+    """The size of its job board over time, oldest first."""
 
     @property
     def slug(self) -> str:
+        """The competitor's name as a file name and as its key in the state."""
         return slugify(self.name)
 
     @property
     def complete(self) -> bool:
+        """Whether the competitor was checked without a gap."""
         return self.status in ("news", "quiet")
 
 
 class Usage(Frozen):
-    """What this run paid for. Replies reused from an earlier attempt are counted apart."""
+    """What one run used and paid for."""
 
     model_calls: int = 0
+    """Requests sent to the model."""
     cached_calls: int = 0
+    """Replies reused from an earlier attempt, which cost nothing."""
     input_tokens: int = 0
+    """Tokens sent to the model."""
     output_tokens: int = 0
+    """Tokens that the model wrote."""
     cost: float | None = None
-    """The model's cost in US dollars, or None where its price is unknown."""
+    """The model's cost in US dollars. Null where its price is unknown."""
     searches: int = 0
+    """Queries put to sources, not counting those answered from the cache."""
     search_credits: int = 0
+    """Credits spent on paid searches."""
     seconds: float = 0.0
+    """How long the run took."""
 
 
 class Report(Frozen):
-    """One brief."""
+    """The result of one run: a weekly brief, an on-demand report, a recap or a battlecard."""
 
     format: int = REPORT_FORMAT
+    """The version of this format, 1. Fields may be added within a format."""
     kind: Literal["weekly", "on-demand", "recap", "battlecard"] = "weekly"
+    """The kind of report."""
     audience: Audience = "internal"
+    """Who may read it. An `external` report uses nothing internal."""
     as_of: date
+    """The report's date."""
     window: Window
+    """The days covered, both ends included."""
     analyst: str
     """`local`, or the model's name."""
     reader: str = ""
@@ -213,24 +271,33 @@ class Report(Frozen):
     company: str = ""
     """Our own company's name."""
     sources: tuple[str, ...] = ()
+    """The names of the sources that were searched."""
     competitors: tuple[CompetitorReport, ...]
+    """What was found about each competitor."""
     top: tuple[str, ...] = ()
     """The ids of the top moves, in order."""
     summary: tuple[Sentence, ...] = ()
+    """The sentences of the opening summary."""
     draft: bool = False
+    """Whether it is marked as a draft, and held until `rivalbrief send`."""
     answer: Answer | None = None
+    """The answer, if a question was asked."""
     recap: Recap | None = None
+    """The parts that only a recap has."""
     battlecard: Battlecard | None = None
+    """The parts that only a battlecard has."""
     withheld: tuple[Withheld, ...] = ()
+    """What failed a check and was left out."""
     warnings: tuple[str, ...] = ()
     """What limits the whole brief: an old export, a broken archive line, keyword search alone."""
     usage: Usage = Usage()
+    """What the run used and paid for."""
     folder: Path | None = Field(None, exclude=True)
     """Where `rivalbrief.run` published it. Not part of `report.json`."""
 
     @property
     def events(self) -> list[Event]:
-        """Every competitor's events, the weightiest first."""
+        """Every competitor's events, the most important first."""
         events = [event for competitor in self.competitors for event in competitor.events]
         return sorted(events, key=lambda event: (-event.score, event.competitor, event.id))
 
@@ -241,12 +308,13 @@ class Report(Frozen):
 
     @property
     def is_weekly(self) -> bool:
-        """Whether it is the team's own weekly brief, the only one that is remembered, edited and sent."""
+        """Whether it is the team's own weekly brief, the only kind that is remembered, corrected and sent."""
         return self.kind == "weekly" and self.audience == "internal"
 
     def with_events(self, change: Callable[[Event], Event]) -> Self:
-        """The same report with each event changed."""
+        """Return a copy of the report with `change` applied to every event."""
         competitors = tuple(
-            each.model_copy(update={"events": tuple(map(change, each.events))}) for each in self.competitors
+            competitor.model_copy(update={"events": tuple(map(change, competitor.events))})
+            for competitor in self.competitors
         )
         return self.model_copy(update={"competitors": competitors})

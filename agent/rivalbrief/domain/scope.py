@@ -1,4 +1,4 @@
-"""Whom a search is about, which days it covers, and who may read the result."""
+"""The scope of a run (competitors, window and audience), and the base class and ids of all domain types."""
 
 import hashlib
 import re
@@ -8,22 +8,14 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-# What every domain type is built from.
+Audience = Literal["internal", "external"]
+"""Who may read a report. Nothing under a folder named `internal` reaches the external audience."""
 
 
 class Frozen(BaseModel):
-    """An immutable value that goes to JSON and back unchanged."""
+    """The base of every domain type: an immutable value that goes to JSON and back unchanged."""
 
     model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
-
-
-def digest(*parts: object) -> str:
-    """A short name for some content, the same on every machine."""
-    joined = "\x1f".join(map(str, parts))
-    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
-
-
-Audience = Literal["internal", "external"]
 
 
 class Competitor(Frozen):
@@ -31,13 +23,17 @@ class Competitor(Frozen):
 
     name: str
     aliases: tuple[str, ...] = ()
+    """Its other names."""
     domain: str = ""
     ticker: str = ""
     tier: int = 2
     description: str = ""
     exclude: tuple[str, ...] = ()
+    """Phrases that mark an article as being about something else of the same name."""
     feeds: tuple[str, ...] = ()
+    """The addresses of its feeds."""
     pages: tuple[str, ...] = ()
+    """The addresses of its watched pages."""
     jobs: str = ""
     """The address of its job board."""
     cik: str = ""
@@ -45,14 +41,17 @@ class Competitor(Frozen):
 
     @property
     def slug(self) -> str:
+        """The name as a file name and as the competitor's key in the state."""
         return slugify(self.name)
 
 
 class Window(Frozen):
-    """A run of days, both ends included."""
+    """A range of days, both ends included."""
 
     start: date
+    """The first day."""
     end: date
+    """The last day."""
 
     def __contains__(self, day: date) -> bool:
         return self.start <= day <= self.end
@@ -61,11 +60,17 @@ class Window(Frozen):
         return f"{self.start} to {self.end}"
 
 
+def digest(*parts: object) -> str:
+    """Return a 16-character hash of the parts, the same on every machine."""
+    joined = "\x1f".join(map(str, parts))
+    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
+
+
 def slugify(name: str) -> str:
-    """A company's name as a file name and as its key in the state."""
+    """Return a name in lower case with hyphens, for use as a file name and as a key in the state."""
     return re.sub(r"[\W_]+", "-", name.casefold()).strip("-")[:60] or digest(name)
 
 
 def is_internal(path: PurePath) -> bool:
-    """Whether a path, relative to the workspace, lies under a folder named `internal`."""
+    """Return whether a path, relative to the workspace, lies under a folder named `internal`."""
     return any(folder.casefold() == "internal" for folder in path.parts[:-1])

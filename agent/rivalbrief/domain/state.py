@@ -1,4 +1,4 @@
-"""What earlier weekly briefs covered and told about one competitor."""
+"""What runs record: the weeks that briefs covered, the team's corrections, and a run's trace and progress."""
 
 from collections.abc import Callable
 from datetime import date
@@ -11,59 +11,110 @@ from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event, EventType, Evidence
 from rivalbrief.domain.scope import Frozen
 
-# How long work reports on itself.
-
-
-Progress = Callable[[str, int, int], None]
-"""Called with a label, the steps done and the steps in all."""
-
-
-def no_progress(label: str, done: int, total: int) -> None:
-    """For callers who do not watch."""
-
-
-# The team's own corrections to a brief.
-
-
 Action = Literal["drop", "restore", "pin", "retype", "reword", "merge", "add"]
+Author = Literal["standing", "agent", "plan", "user"]
+"""Who wrote a search query. A standing query is one that code makes for every competitor."""
+Progress = Callable[[str, int, int], None]
+"""Called with a label, the number of steps done and the number of steps in all."""
 
-NEEDS = {"retype": "type", "reword": "text", "merge": "into"}
+_REQUIRED_FIELD = {"retype": "type", "reword": "text", "merge": "into"}
+
+
+class Week(Frozen):
+    """What one published weekly brief covered and reported for one competitor."""
+
+    start: date
+    resume: date
+    """The first day that was not checked in full, where the next window begins."""
+    events: tuple[Event, ...] = ()
+    documents: tuple[str, ...] = ()
+    """The ids of the documents that were read, and markers for those that the watchlist's row ruled out."""
+    figures: tuple[Figure, ...] = ()
+    """Figures that no earlier week had, or had with another value."""
+
+
+class Memory(Frozen):
+    """What one run needs to know of a competitor's earlier weeks."""
+
+    first_day: date | None = None
+    """The first day that any brief covered."""
+    resume: date | None = None
+    """The day on which the next window begins."""
+    events: tuple[Event, ...] = ()
+    """Reported events, newest first. Those that the team dropped are kept, so that they do not come back."""
+    older: int = 0
+    """How many still earlier events the state holds."""
+    documents: frozenset[str] = frozenset()
+    """The `Week.documents` of the recent weeks."""
+    figures: tuple[Figure, ...] = ()
+    """Reported figures, oldest first, so that a later value replaces an earlier one."""
+
+    def public(self, now_internal: Callable[[Evidence], bool]) -> Self:
+        """Return a copy for the external audience, without what internal files or our profile contributed.
+
+        An event is left out if it quotes an internal source, or follows an event that does. `now_internal`
+        says whether a source has been moved to an internal folder since it was quoted.
+        """
+        hidden = {
+            event.id
+            for event in self.events
+            if any(evidence.internal or now_internal(evidence) for evidence in event.quotes)
+        }
+        while followers := self._followers(hidden) - hidden:
+            hidden |= followers
+        events = tuple(
+            event.model_copy(update={"analysis": None, "priorities": ()})
+            for event in self.events
+            if event.id not in hidden
+        )
+        return self.model_copy(update={"events": events, "older": 0, "figures": ()})
+
+    def _followers(self, ids: set[str]) -> set[str]:
+        """Return the ids of the events that update or correct one of the given events."""
+        return {event.id for event in self.events if event.previous and event.previous.id in ids}
 
 
 class Correction(Frozen):
-    """One action on one move. `restore` undoes every earlier action on it, except that it was added."""
+    """One change that the team made to one event of a brief.
+
+    `restore` undoes every earlier correction of the event, except that it was added.
+    """
 
     model_config = ConfigDict(extra="forbid")
 
     brief: date
+    """The as-of date of the brief."""
     action: Action
     id: str
+    """The id of the event."""
     competitor: str
     headline: str = ""
-    """As it stood before any edit."""
+    """The event's headline before any correction."""
     urls: tuple[str, ...] = ()
-    """Those of its articles, by which a dossier or an external brief finds the same move."""
+    """The addresses of its articles, by which a dossier or an external brief finds the same event."""
     rivals: tuple[str, ...] = ()
-    """The other rivals in its deal, under which a drop takes it out too."""
+    """The other rivals in its deal. Dropping the event removes it under those too."""
     type: EventType | None = None
+    """The new type, for `retype`."""
     text: str = ""
+    """The new headline, for `reword`."""
     into: str = ""
-    """The id of the move that it is merged into."""
+    """The id of the event that it is merged into, for `merge`."""
 
     def is_undone_with(self, move: str) -> bool:
+        """Return whether restoring the event with this id undoes this correction."""
         return move in (self.id, self.into) and self.action != "add"
 
     @model_validator(mode="after")
-    def _is_whole(self) -> Self:
-        if (needed := NEEDS.get(self.action)) and not getattr(self, needed):
+    def _has_required_field(self) -> Self:
+        if (needed := _REQUIRED_FIELD.get(self.action)) and not getattr(self, needed):
             raise ValueError(f"{self.action} needs `{needed}`")
         return self
 
 
-# Proof of retrieval: what was asked, of whom, and what came back.
-
-
-Author = Literal["standing", "agent", "plan", "user"]
+def is_dropped(event: Event) -> bool:
+    """Return whether the team removed the event from its brief."""
+    return "dropped" in event.edits
 
 
 class Drop(Frozen):
@@ -75,7 +126,7 @@ class Drop(Frozen):
 
 
 class Retrieval(Frozen):
-    """One query put to one source."""
+    """The trace of one query to one source, with its results."""
 
     kind: Literal["retrieval"] = "retrieval"
     competitor: str
@@ -92,7 +143,7 @@ class Retrieval(Frozen):
 
 
 class ModelCall(Frozen):
-    """One request to the chat model."""
+    """The trace of one request to the chat model."""
 
     kind: Literal["model"] = "model"
     competitor: str
@@ -109,7 +160,7 @@ class ModelCall(Frozen):
 
 
 class Context(Frozen):
-    """What code handed to the agent, as opposed to what the agent retrieved."""
+    """The trace of the files that code gave to the agent, as opposed to those that the agent retrieved."""
 
     kind: Literal["context"] = "context"
     competitor: str
@@ -117,51 +168,8 @@ class Context(Frozen):
 
 
 Step = Retrieval | ModelCall | Context
+"""One line of a run's trace, which shows what was asked, of whom, and what came back."""
 
 
-class Week(Frozen):
-    """One competitor's part in one published brief."""
-
-    start: date
-    resume: date
-    """The first day that was not checked in full, where the next window begins."""
-    events: tuple[Event, ...] = ()
-    documents: tuple[str, ...] = ()
-    """The ids of the documents that were read, and the marks of those that the watchlist's row ruled out."""
-    figures: tuple[Figure, ...] = ()
-    """Figures that no earlier week had, or had with another value."""
-
-
-class Memory(Frozen):
-    """As much of a competitor's weeks as one run needs."""
-
-    first_day: date | None = None
-    resume: date | None = None
-    events: tuple[Event, ...] = ()
-    """Newest first, with those that the team's editor took out, so that they are not told again."""
-    older: int = 0
-    """How many still earlier events the state holds."""
-    documents: frozenset[str] = frozenset()
-    figures: tuple[Figure, ...] = ()
-    """Oldest first, so that a later value replaces an earlier one."""
-
-    def public(self, now_internal: Callable[[Evidence], bool]) -> Self:
-        """Without anything that internal files or our own profile had a part in."""
-        hidden = {
-            event.id
-            for event in self.events
-            if any(each.internal or now_internal(each) for each in event.quotes)
-        }
-        while followers := {e.id for e in self.events if e.previous and e.previous.id in hidden} - hidden:
-            hidden |= followers
-        events = tuple(
-            each.model_copy(update={"analysis": None, "priorities": ()})
-            for each in self.events
-            if each.id not in hidden
-        )
-        return self.model_copy(update={"events": events, "older": 0, "figures": ()})
-
-
-def is_dropped(event: Event) -> bool:
-    """Whether the team's editor took it out of its brief."""
-    return "dropped" in event.edits
+def no_progress(label: str, done: int, total: int) -> None:
+    """Ignore a progress update. This is the default for callers that show none."""
