@@ -46,8 +46,9 @@ WEIGHT_SPREAD = 1.3  # ridge regression draws weights towards the mean
 
 
 def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    passed = np.array([RELATIONS.index(each.label["relation"]) for each in pairs])
-    own = np.array([is_own(each.competitor, each.document) for each in pairs])
+    """Fit one logistic regression for each of the three relevance questions, on the chosen rows."""
+    passed = np.array([RELATIONS.index(pair.label["relation"]) for pair in pairs])
+    own = np.array([is_own(pair.competitor, pair.document) for pair in pairs])
     fitted = []
     for number, question in enumerate(REASONS):
         rows = chosen & (passed >= number) & (~own | (question == "development"))
@@ -58,8 +59,9 @@ def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
 
 
 def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    types = np.array([each.label["type"] for each in events])
-    weights = np.array([each.label.get("weight", 0) for each in events])
+    """Fit the event-type classifier and the weight regression on the chosen rows."""
+    types = np.array([pair.label["type"] for pair in events])
+    weights = np.array([pair.label.get("weight", 0) for pair in events])
     weighed, shares = chosen & (weights > 0), _shares(events)
     typing = LinearSVC(C=0.15, dual=True, tol=0.05, random_state=0)
     typing.fit(table.matrix[chosen], types[chosen], (shares * _flattening(types))[chosen])
@@ -70,6 +72,7 @@ def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
 
 
 def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
+    """Embed texts with the default model, keeping the vectors in a cache file if one is given."""
     embedder = load_embedder(Workspace(Path(), Settings()))
     assert embedder
     if cache is None:
@@ -80,8 +83,8 @@ def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
 
 
 def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list[Features]:
-    """What the embedding adds besides itself: coverage by other sites, and fit to the description."""
-    trades = embedded([each.competitor.description for each in pairs], cache)
+    """Compute the features that need the embedding: coverage by other sites, and fit to the description."""
+    trades = embedded([pair.competitor.description for pair in pairs], cache)
     found = [
         fit_to_trade(article_features(company, document), vector, trade if company.description else None)
         for (company, document, _), vector, trade in zip(pairs, vectors, trades, strict=True)
@@ -101,20 +104,21 @@ def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list
 
 
 def tables(pairs: Sequence[Pair], with_embedding: bool, cache: Path | None) -> tuple[Table, Table]:
-    """Every pair for relevance, and the events among them for type and weight."""
-    articles = [article_features(each.competitor, each.document) for each in pairs]
-    features = [each.words | each.naming for each in articles]
-    events = [row for row, each in enumerate(pairs) if each.label["relation"] == "event"]
+    """Build two training tables: every pair for relevance, and the events among them for type and weight."""
+    articles = [article_features(pair.competitor, pair.document) for pair in pairs]
+    features = [article.words | article.naming for article in articles]
+    events = [row for row, pair in enumerate(pairs) if pair.label["relation"] == "event"]
     if not with_embedding:
         return Table(features), Table([features[row] for row in events])
-    vectors = embedded([each.summary for each in articles], cache)
+    vectors = embedded([article.summary for article in articles], cache)
     fuller = [one | other for one, other in zip(features, signals(pairs, vectors, cache), strict=True)]
     return Table(fuller, vectors), Table([features[row] for row in events], vectors[events])
 
 
 def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, typing: Table) -> None:
-    answers = relevance.held_out(partial(fit_relevance, pairs), [each.group for each in pairs])
-    typed = typing.held_out(partial(fit_type, events), [each.group for each in events])
+    """Print cross-validated figures for each set of cases."""
+    answers = relevance.held_out(partial(fit_relevance, pairs), [pair.group for pair in pairs])
+    typed = typing.held_out(partial(fit_type, events), [pair.group for pair in events])
     for cases in SHARES:
         truth, likely = zip(
             *(
@@ -134,17 +138,22 @@ def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, ty
 
 
 def named_pairs(folder: Path) -> list[Pair]:
-    """The labelled pairs that reach the models, since the others are vetoed by name.
+    """Load the labelled pairs whose article names the company, since no others reach the models.
 
     Each real article comes again as its title alone, which is all that many feeds give.
     """
     pairs = (pair for cases in SHARES if cases != "titles" for pair in labelled(folder, cases))
-    named = [x for x in pairs if is_own(x.competitor, x.document) or mentions_in(x.competitor, x.document)]
-    real = (x for x in named if x.document.source in ("journalism", "press_releases"))
-    titles = [
-        x._replace(document=x.document.model_copy(update={"text": "", "source": "titles"})) for x in real
+    named = [
+        pair
+        for pair in pairs
+        if is_own(pair.competitor, pair.document) or mentions_in(pair.competitor, pair.document)
     ]
-    return named + [x for x in titles if mentions_in(x.competitor, x.document)]
+    real = (pair for pair in named if pair.document.source in ("journalism", "press_releases"))
+    titles = [
+        pair._replace(document=pair.document.model_copy(update={"text": "", "source": "titles"}))
+        for pair in real
+    ]
+    return named + [pair for pair in titles if mentions_in(pair.competitor, pair.document)]
 
 
 def main() -> None:
@@ -154,7 +163,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the embeddings here")
     options = parser.parse_args()
     pairs = named_pairs(options.articles)
-    events = [each for each in pairs if each.label["relation"] == "event"]
+    events = [pair for pair in pairs if pair.label["relation"] == "event"]
     if not options.validate:
         topics = embedded((CASES / "topics.txt").read_text("utf-8").splitlines(), options.cache)
         np.savez(WEIGHTS / "vectors.npz", probe=embedded([PROBE], None), topics=topics.astype(np.float16))
@@ -176,11 +185,11 @@ def _probability(pair: Pair, scores: dict[str, float]) -> float:
 
 
 def _shares(pairs: Sequence[Pair]) -> Vectors:
-    return np.array([SHARES[each.document.source] for each in pairs])
+    return np.array([SHARES[pair.document.source] for pair in pairs])
 
 
 def _flattening(types: NDArray[np.str_]) -> Vectors:
-    """Launches are a third of these events, and need not be of a user's."""
+    """Return row weights that even out the types: launches are a third of these events, but not of all."""
     _, rows, counts = np.unique(types, return_inverse=True, return_counts=True)
     return np.array(np.sqrt(counts.mean() / counts)[rows], dtype=np.float32)
 

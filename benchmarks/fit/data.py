@@ -24,18 +24,20 @@ WATCHLISTS = {
 
 
 class Pair(NamedTuple):
+    """A company, an article and the row that labels them."""
+
     competitor: Competitor
     document: Document
     label: dict[str, Any]
 
     @property
     def group(self) -> str:
-        """Rows that cross-validation keeps together: one real company's."""
+        """The key of the rows that cross-validation keeps together: one real company's."""
         return self.competitor.name if "url" in self.label else self.document.content
 
 
 def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
-    """One file of cases. A row holds its own invented text, or the address of an article under `folder`."""
+    """Load one file of cases. A row holds invented text, or the address of an article under `folder`."""
     rows = [json.loads(line) for line in (CASES / f"{cases}.jsonl").read_text("utf-8").splitlines()]
     articles, watchlist = _articles(folder), _watchlist(cases)
     if missing := [row["url"] for row in rows if "url" in row and row["url"] not in articles]:
@@ -46,7 +48,8 @@ def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
         competitor = watchlist.get(name) or Competitor(name=name, description=row.get("description", ""))
         invented = Article(f"https://{number}.example/", row.get("title", ""), row.get("text", ""), date.min)
         article = articles[row["url"]] if "url" in row else invented._replace(plain=True)
-        pairs.append(Pair(competitor, article._replace(owner=name * row.get("own", 0)).document(cases), row))
+        owner = name if row.get("own") else ""
+        pairs.append(Pair(competitor, article._replace(owner=owner).document(cases), row))
     return pairs
 
 

@@ -62,7 +62,7 @@ def cached_logits(path: Path | None) -> Logits:
 
 
 def fit(rows: Sequence[Row]) -> dict[str, Any]:
-    """Each set's true claims weigh as much as its false ones, and each set as much as another."""
+    """Fit the regression, weighting every set alike, and a set's true claims as much as its false ones."""
     sizes = Counter((row.set, row.supported) for row in rows)
     passing = [row for row in rows if row.features]
     weights = [len(rows) / len(sizes) / sizes[row.set, row.supported] for row in passing]

@@ -26,7 +26,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 
 from benchmarks.fit.data import CASES, labelled
-from rivalbrief.classify.comparison import WEIGHTS, compare, deed_terms, fitted_weights
+from rivalbrief.classify.comparison import WEIGHTS, action_terms, compare, fitted_weights
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.same_story import SameStory, nearest_rows, turn_features, word_vectors
 from rivalbrief.classify.statements import NewsStatement, article_statement
@@ -40,10 +40,10 @@ from rivalbrief.workspace.settings.schema import Settings
 ACME = Competitor(name="Acme", domain="own.example")
 MISTYPED = 0.15  # at run time a type is a guess, so some are swapped here
 INVENTED = {"same": 1.5, "turn": 1.0}  # an invented pair's weight in each fit
-JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not tell a turn from a retelling
+JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not distinguish a turn from a repeat
 DISPUTES = ("two strangers", "other edition", "other product")
 PADDED = 4  # copies of each headline
-DEED_STRENGTH = 20.0  # the inverse of the penalty; one word should be enough to tell a deed
+ACTION_STRENGTH = 20.0  # the inverse of the penalty; one word should be enough to identify an action
 
 
 class Labelled(NamedTuple):
@@ -70,12 +70,12 @@ def report_of(
     competitor: Competitor, document: Document, kind: EventType, story: str, turn: int = 1
 ) -> Labelled:
     bare = document.model_copy(update={"text": ""})
-    whole, headline = (article_statement(competitor, each, kind) for each in (document, bare))
+    whole, headline = (article_statement(competitor, version, kind) for version in (document, bare))
     return Labelled(whole, headline, story, turn)
 
 
 def journalism(folder: Path) -> dict[str, list[Labelled]]:
-    """By company, the articles that report a development."""
+    """Load the labelled articles that report a development, by company."""
     reports = defaultdict(list)
     for competitor, document, label in labelled(folder):
         if label.get("story"):
@@ -84,6 +84,7 @@ def journalism(folder: Path) -> dict[str, list[Labelled]]:
 
 
 def invented() -> dict[str, list[Labelled]]:
+    """Load the invented reports, by case."""
     reports = defaultdict(list)
     for number, row in enumerate(
         map(json.loads, (CASES / "same_story.jsonl").read_text("utf-8").splitlines())
@@ -100,11 +101,11 @@ def invented() -> dict[str, list[Labelled]]:
 def journalism_examples(
     company: str, reports: Sequence[Labelled], chance: random.Random
 ) -> Iterator[LabelledPair]:
-    """Every pair within a fortnight, and each article with the likest of other fortnights."""
-    reports = sorted(reports, key=lambda each: each.whole.day)
-    vectors = word_vectors([each.whole.words for each in reports])
+    """Yield every pair within a fortnight, and each article with the most similar of other fortnights."""
+    reports = sorted(reports, key=lambda report: report.whole.day)
+    vectors = word_vectors([report.whole.words for report in reports])
     nearest = nearest_rows(vectors, vectors, 6)
-    sizes = Counter(each.story for each in reports)
+    sizes = Counter(report.story for report in reports)
     for (first, one), (second, other) in combinations(enumerate(reports), 2):
         close = other.whole.day - one.whole.day < timedelta(14)
         if close or first in nearest[second]:
@@ -119,8 +120,8 @@ def journalism_examples(
 def invented_examples(
     case: str, reports: Sequence[Labelled], chance: random.Random
 ) -> Iterator[LabelledPair]:
-    """Every pair of a case as written, and again with other gaps, types and lengths. Then reprints."""
-    for one, other in combinations(sorted(reports, key=lambda each: (each.whole.day, each.turn)), 2):
+    """Yield every pair of a case as written, again with other gaps, types and lengths, and then reprints."""
+    for one, other in combinations(sorted(reports, key=lambda report: (report.whole.day, report.turn)), 2):
         same = one.story == other.story
         turn = not same or other.turn > one.turn
         yield LabelledPair(one.whole, other.whole, same, turn, case, True)
@@ -130,11 +131,11 @@ def invented_examples(
         elif any(map(compare(one.whole, other.whole).get, DISPUTES)):  # two stories even within one week
             later = replace(later, day=earlier.day + timedelta(chance.choice((0, 0, 1, 3))))
         yield LabelledPair(earlier, later, same, turn, case, True)
-    for each in reports:
-        if each.whole.site.startswith("outlet"):
-            day = each.whole.day + timedelta(chance.randrange(90))
-            copy = replace(each.whole, day=day, site="copy.example", url="https://copy.example/")
-            yield LabelledPair(each.whole, copy, True, False, case, True, 0.3)
+    for report in reports:
+        if report.whole.site.startswith("outlet"):
+            day = report.whole.day + timedelta(chance.randrange(90))
+            copy = replace(report.whole, day=day, site="copy.example", url="https://copy.example/")
+            yield LabelledPair(report.whole, copy, True, False, case, True, 0.3)
 
 
 def _varied(report: Labelled, chance: random.Random) -> NewsStatement:
@@ -147,8 +148,8 @@ def _varied(report: Labelled, chance: random.Random) -> NewsStatement:
 
 
 def rarities(statements: Sequence[NewsStatement]) -> dict[str, float]:
-    """Inverse document frequency, of dictionary words alone: another company has other names."""
-    counts = Counter(word for each in statements for word in each.words)
+    """Compute inverse document frequencies, of dictionary words alone: another company has other names."""
+    counts = Counter(word for statement in statements for word in statement.words)
     common = sorted(word for word, count in counts.items() if count > 3 and is_ordinary(word))
     return {
         word: round(math.log(len(statements) / counts[word]) / math.log(len(statements) / 2), 2)
@@ -156,37 +157,39 @@ def rarities(statements: Sequence[NewsStatement]) -> dict[str, float]:
     }
 
 
-def fit_deeds(headlines: Sequence[str]) -> dict[str, Features]:
-    """From our own headlines, and real ones as plain news unless a first fit is sure that they are not."""
+def fit_actions(headlines: Sequence[str]) -> dict[str, Features]:
+    """Fit the action model on labelled headlines, adding real ones that a first fit takes for plain news."""
     rows = [json.loads(line) for line in (CASES / "same_story_deeds.jsonl").read_text("utf-8").splitlines()]
     columns, chance = DictVectorizer(), random.Random(0)
-    columns.fit(dict.fromkeys(deed_terms(row["title"]), 1) for row in rows)  # so only our own words are kept
+    columns.fit(
+        dict.fromkeys(action_terms(row["title"]), 1) for row in rows
+    )  # so only our own words are kept
 
     def terms(titles: Iterable[str]) -> Any:
-        return columns.transform(dict.fromkeys(deed_terms(title), 1) for title in titles)
+        return columns.transform(dict.fromkeys(action_terms(title), 1) for title in titles)
 
     def regression_with(plain: Sequence[str], share: float) -> Any:
-        """Ours are also given the tails of real headlines, so that words of no deed carry no weight."""
-        tails = [" ".join(each.split()[-7:]) for each in chance.choices(plain, k=PADDED * len(rows))]
+        """Fit once. Ours also get the tails of real headlines, so that other words carry no weight."""
+        tails = [" ".join(headline.split()[-7:]) for headline in chance.choices(plain, k=PADDED * len(rows))]
         padded = [f"{row['title']} {tail}" for row, tail in zip(rows * PADDED, tails, strict=True)]
-        deeds = [row["deed"] for row in rows] * (1 + PADDED) + ["news"] * len(plain)
+        actions = [row["deed"] for row in rows] * (1 + PADDED) + ["news"] * len(plain)
         weights = [1.0] * len(rows) + [1 / PADDED] * len(padded) + [share] * len(plain)
         titles = terms([*(row["title"] for row in rows), *padded, *plain])
-        return LogisticRegression(C=DEED_STRENGTH, fit_intercept=False, max_iter=500).fit(
-            titles, deeds, weights
+        return LogisticRegression(C=ACTION_STRENGTH, fit_intercept=False, max_iter=500).fit(
+            titles, actions, weights
         )
 
     guesses = regression_with(headlines, 0.03).predict(terms(headlines))
     regression = regression_with(
-        [x for x, deed in zip(headlines, guesses, strict=True) if deed == "news"], 0.2
+        [x for x, action in zip(headlines, guesses, strict=True) if action == "news"], 0.2
     )
     return {
-        deed: {
+        action: {
             name: round(x, 2)
             for name, x in zip(columns.feature_names_, weights, strict=True)
             if abs(x) >= 0.1
         }
-        for deed, weights in zip(regression.classes_, regression.coef_, strict=True)
+        for action, weights in zip(regression.classes_, regression.coef_, strict=True)
     }
 
 
@@ -196,10 +199,10 @@ def fit(
     features: Callable[[NewsStatement, NewsStatement], Features],
 ) -> Features:
     columns = DictVectorizer(sparse=False)
-    rows = columns.fit_transform(features(each.earlier, each.later) for each in examples)
-    truth = np.array([getattr(each, question) for each in examples])
+    rows = columns.fit_transform(features(example.earlier, example.later) for example in examples)
+    truth = np.array([getattr(example, question) for example in examples])
     weights = np.array(
-        [each.weight * (INVENTED if each.invented else JOURNALISM)[question] for each in examples]
+        [example.weight * (INVENTED if example.invented else JOURNALISM)[question] for example in examples]
     )
 
     def regression(chosen: Any) -> Any:
@@ -207,10 +210,10 @@ def fit(
         return unfitted.fit(rows[chosen], truth[chosen], weights[chosen])
 
     held_out = np.zeros(len(examples))
-    for train, test in GroupKFold(5).split(rows, groups=[each.group for each in examples]):
+    for train, test in GroupKFold(5).split(rows, groups=[example.group for example in examples]):
         held_out[test] = regression(train).predict_proba(rows[test])[:, 1]
     for name, wanted in (("journalism", False), ("invented", True)):
-        part = np.array([each.invented == wanted for each in examples])
+        part = np.array([example.invented == wanted for example in examples])
         print(f"  {name}: {_figures(truth[part], held_out[part])}")
     fitted = zip(columns.feature_names_, regression(slice(None)).coef_[0], strict=True)
     return {name: round(x, 2) for name, x in fitted}
@@ -233,19 +236,22 @@ def _figures(truth: Any, probabilities: Any) -> str:
 
 def main(folder: Path) -> None:
     real, cases, chance = journalism(folder), invented(), random.Random(0)
-    articles = [each.whole for group in real.values() for each in group]
+    articles = [report.whole for group in real.values() for report in group]
     fitted: dict[str, Any] = {
         "rarity": rarities(articles),
-        "deeds": fit_deeds([x.headline for x in articles]),
+        "deeds": fit_actions([x.headline for x in articles]),
     }
     fitted_weights().update(fitted)  # the features below depend on these
-    examples = [each for name, group in real.items() for each in journalism_examples(name, group, chance)]
-    examples += [each for name, group in cases.items() for each in invented_examples(name, group, chance)]
+    examples: list[LabelledPair] = []
+    for company, reports in real.items():
+        examples += journalism_examples(company, reports, chance)
+    for case, reports in cases.items():
+        examples += invented_examples(case, reports, chance)
     for basis, embedder in (("meaning", load_embedder(Workspace(folder, Settings()))), ("words", None)):
         print(f"same story, by {basis}")
         fitted[f"same by {basis}"] = fit("same", examples, SameStory(embedder).features)
     print("new turn")  # asked only of reports that look alike
-    alike = [each for each in examples if each.same or (each.invented and _alike(each))]
+    alike = [pair for pair in examples if pair.same or (pair.invented and _alike(pair))]
     fitted["turn"] = fit("turn", alike, turn_features)
     WEIGHTS.write_text(json.dumps(fitted, separators=(",", ":")) + "\n", "utf-8")
 

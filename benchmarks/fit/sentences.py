@@ -21,16 +21,17 @@ from rivalbrief.text.names import masked
 
 
 def fit_stage(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    """Sparse, so that it learns the few phrases that tell a stage and not the deeds around them."""
-    labels = np.array([each.label["label"] for each in pairs])[chosen]
+    """Fit a sparse stage model, so that it learns the few phrases that mark a stage and not the actions."""
+    labels = np.array([pair.label["label"] for pair in pairs])[chosen]
     stages = sorted(set(labels))
     options = {"C": 4, "l1_ratio": 1, "solver": "liblinear", "class_weight": "balanced", "random_state": 0}
-    fitted = [LogisticRegression(**options).fit(table.matrix[chosen], labels == each) for each in stages]
+    fitted = [LogisticRegression(**options).fit(table.matrix[chosen], labels == stage) for stage in stages]
     return table.model(stages, fitted)
 
 
 def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    labels = np.array([each.label["label"] for each in pairs])
+    """Fit the model of a sentence's role: news, detail or background."""
+    labels = np.array([pair.label["label"] for pair in pairs])
     estimator = LogisticRegression(C=8, class_weight="balanced", max_iter=500)
     estimator.fit(table.matrix[chosen], labels[chosen])
     return table.model(estimator.classes_, [estimator])
@@ -58,11 +59,11 @@ def main() -> None:
         ("sentence_role", "sentences", role_features, fit_role),
     ):
         pairs = labelled(options.articles, cases)
-        table = Table([features(each) for each in pairs])
+        table = Table([features(pair) for pair in pairs])
         if options.validate:
-            scores = table.held_out(partial(fit, pairs), [each.group for each in pairs])
-            guesses = [max(each, key=each.__getitem__) for each in scores]
-            print(classification_report([each.label["label"] for each in pairs], guesses))
+            scores = table.held_out(partial(fit, pairs), [pair.group for pair in pairs])
+            guesses = [max(row, key=row.__getitem__) for row in scores]
+            print(classification_report([pair.label["label"] for pair in pairs], guesses))
         else:
             save(fit(pairs, table, np.ones(len(pairs), bool)), path_of(name))
 

@@ -28,10 +28,10 @@ class Table:
     def __init__(self, features: Sequence[Mapping[str, float]], vectors: Vectors | None = None) -> None:
         self.features, self.vectors = features, vectors
         hashes, columns, counts = np.unique(
-            np.concatenate([hashed(each) for each in features]), return_inverse=True, return_counts=True
+            np.concatenate([hashed(row) for row in features]), return_inverse=True, return_counts=True
         )
-        values = np.concatenate([list(each.values()) for each in features])
-        rows = np.repeat(np.arange(len(features)), [len(each) for each in features])
+        values = np.concatenate([list(row.values()) for row in features])
+        rows = np.repeat(np.arange(len(features)), [len(row) for row in features])
         matrix = sparse.csr_matrix((values, (rows, columns)))[:, counts > 1]
         self._hashes = hashes[counts > 1]
         rarity = np.clip(np.log(len(features) / counts[counts > 1]) / 4, 0.6, 2)
@@ -40,11 +40,11 @@ class Table:
         self.matrix = (sparse.hstack([matrix, dense]) @ sparse.diags(self._scales)).tocsr()
 
     def model(self, labels: Sequence[str], fitted: Sequence[Any]) -> Linear:
-        """Fitted scikit-learn estimators, side by side as the columns of one model."""
-        weights = (np.vstack([each.coef_ for each in fitted]) * self._scales).T
+        """Combine fitted scikit-learn estimators into one model, as its columns."""
+        weights = (np.vstack([estimator.coef_ for estimator in fitted]) * self._scales).T
         words, dense = np.round(weights[: len(self._hashes)] / STEP) * STEP, weights[len(self._hashes) :]
         used = abs(words).max(axis=1) > 2 * STEP
-        bias = np.hstack([each.intercept_ for each in fitted]).astype(np.float32)
+        bias = np.hstack([estimator.intercept_ for estimator in fitted]).astype(np.float32)
         return Linear(
             np.array(labels),
             self._hashes[used],
@@ -54,7 +54,7 @@ class Table:
         )
 
     def held_out(self, fit: Fit, groups: Sequence[str]) -> list[dict[str, float]]:
-        """Each row's scores from a model that saw no row of its group."""
+        """Score each row with a model that saw no row of its group."""
         scores: dict[int, dict[str, float]] = {}
         for tested in _folds(groups):
             model = fit(self, ~tested)
@@ -70,5 +70,5 @@ def save(model: Linear, path: Path) -> None:
 
 
 def _folds(groups: Sequence[str]) -> Iterator[Mask]:
-    folds = np.array([zlib.crc32(each.encode()) % FOLDS for each in groups])
+    folds = np.array([zlib.crc32(group.encode()) % FOLDS for group in groups])
     return (folds == fold for fold in range(FOLDS))

@@ -37,8 +37,8 @@ def test_a_held_out_set_has_no_say_in_its_own_score(tmp_path, monkeypatch, capsy
     sources = {True: "The depot opened early.", False: "The depot opened late."}
     for name, flipped in (("headlines", False), ("other", True)):
         rows = [
-            {"claim": "A depot opened", "source": sources[each != flipped], "supported": each}
-            for each in sources
+            {"claim": "A depot opened", "source": sources[supported != flipped], "supported": supported}
+            for supported in sources
         ]
         (tmp_path / f"{name}.jsonl").write_text("\n".join(map(json.dumps, rows * 20)))
     scores = [[sources[True], "A depot opened", [-4, 4, 0]], [sources[False], "A depot opened", [4, -4, 0]]]

@@ -29,7 +29,7 @@ def test_the_analysts_stage_stands_unless_the_wording_says_otherwise(quote, clai
 
 def test_a_type_needs_some_sign_in_the_text():
     quote = "Acme raised the price of its Starter plan to $19 a month."
-    assert [checked_type(each, quote) for each in ("pricing", "leadership")] == ["pricing", "other"]
+    assert [checked_type(kind, quote) for kind in ("pricing", "leadership")] == ["pricing", "other"]
 
 
 def test_a_type_in_another_language_is_not_doubted():
@@ -37,3 +37,7 @@ def test_a_type_in_another_language_is_not_doubted():
         checked_type("legal", "Acme muss wegen irreführender Werbung zahlen, entschied das Gericht.")
         == "legal"
     )
+
+
+def test_a_type_that_the_weights_do_not_know_is_accepted():
+    assert checked_type("certification", "Acme earned its ISO 27001 certificate.") == "certification"

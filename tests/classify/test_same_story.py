@@ -5,7 +5,7 @@ from datetime import date
 import numpy as np
 import pytest
 
-from rivalbrief.classify.comparison import deeds
+from rivalbrief.classify.comparison import action_probabilities
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import statement_of
 from rivalbrief.stories.clustering import cluster
@@ -37,7 +37,7 @@ def test_another_models_range_of_cosines_gives_the_same_verdicts():
 
 
 @pytest.mark.parametrize(
-    ("headline", "deed"),
+    ("headline", "action"),
     [
         ("Acme teases a solar roof", "ahead"),
         ("Acme scraps its Lisbon depot", "ended"),
@@ -45,13 +45,13 @@ def test_another_models_range_of_cosines_gives_the_same_verdicts():
         ("Acme launches a new tool that blocks fraud", "news"),
     ],
 )
-def test_the_deed_of_a_headline(headline, deed):
-    assert max(deeds(headline), key=deeds(headline).get) == deed
+def test_the_deed_of_a_headline(headline, action):
+    assert max(action_probabilities(headline), key=action_probabilities(headline).get) == action
 
 
 @pytest.mark.parametrize("semantic", [True, False])
 def test_empty_and_odd_statements_are_compared_without_error(semantic):
-    odd = [statement(each, text=each) for each in ("", "Northwind", "…", "$0 0% -5", "\ud83d 9" * 500)]
+    odd = [statement(text, text=text) for text in ("", "Northwind", "…", "$0 0% -5", "\ud83d 9" * 500)]
     assert sorted(place for story in cluster(odd, SameStory(embedder(semantic))) for place in story) == [
         *range(5)
     ]

@@ -34,14 +34,14 @@ def test_a_model_reads_three_reports_of_a_story_and_the_rest_are_listed(team, mo
     team.archive(*outlets(), article(LAUNCH))
     team.set(research__order="fixed")
     result = of(team.run())
-    funding = next(each for each in result.events if len(each.evidence) > 1)
+    funding = next(event for event in result.events if len(event.evidence) > 1)
     assert (len(model.of("analyst")), len(result.events), len(funding.evidence), funding.outlets) == (
         4,
         2,
         3,
         5,
     )
-    assert [each.reason for each in result.set_aside] == [f"another report of: {funding.headline}"] * 2
+    assert [article.reason for article in result.set_aside] == [f"another report of: {funding.headline}"] * 2
     model.calls.clear()
     team.archive(article(DEAL, "2026-03-11"), name="later.jsonl")
     assert of(team.run(WEEK_2)).status == "quiet" and len(model.of("analyst")) == 1
@@ -73,7 +73,10 @@ def test_an_article_in_which_the_analyst_finds_nothing_is_listed_up_to_a_limit(t
     team.set(research__order="fixed")
     model.scripts["analyst"] = lambda call: {"findings": []}
     result = of(team.run())
-    assert ([each.reason for each in result.set_aside], result.set_aside_more) == ([accounting.NO_FINDING], 1)
+    assert ([article.reason for article in result.set_aside], result.set_aside_more) == (
+        [accounting.NO_FINDING],
+        1,
+    )
 
 
 def test_where_no_source_reaches_the_window_nobody_is_quiet(team):
@@ -98,9 +101,9 @@ def test_a_shared_deal_takes_one_place_and_being_bought_outranks_a_small_purchas
     )
     report = team.run()
     [deal] = of(report, "Braxtel").events
-    shared = [each for each in report.events if each.story == deal.story]
-    assert sorted(each.competitor for each in shared) == ["Braxtel", "Quillon"]
-    assert len(report.top) == 3 and len({each.id for each in shared} & {*report.top}) == 1
+    shared = [event for event in report.events if event.story == deal.story]
+    assert sorted(event.competitor for event in shared) == ["Braxtel", "Quillon"]
+    assert len(report.top) == 3 and len({event.id for event in shared} & {*report.top}) == 1
     assert report.top[0] == report.events[0].id and "Orbitex" in report.events[0].headline
 
 

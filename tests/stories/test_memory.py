@@ -1,4 +1,4 @@
-"""What was told is not told again, and nothing else is taken for it."""
+"""What was reported is not reported again, and nothing else is taken for it."""
 
 import pytest
 
@@ -44,9 +44,9 @@ def test_a_completion_is_an_update_and_a_rewrite_is_nothing(semantic, days):
     ],
 )
 def test_a_second_event_weeks_later_is_new(semantic, days, kind, first, second):
-    assert [each.novelty for each in after(found(kind, first), found(kind, second, day=days), semantic)] == [
-        "new"
-    ]
+    assert [
+        event.novelty for event in after(found(kind, first), found(kind, second, day=days), semantic)
+    ] == ["new"]
 
 
 @with_and_without_embeddings
@@ -113,7 +113,7 @@ def test_a_second_outage_in_the_same_words_is_news(semantic, owner):
 
     first = outage(0, "40 minutes on September 16 after a failed database upgrade")
     second = outage(7, "6 hours on September 23 after a power failure at a data centre")
-    assert [each.novelty for each in after(first, second, semantic)] == ["new"]
+    assert [event.novelty for event in after(first, second, semantic)] == ["new"]
 
 
 def test_a_newsroom_does_not_reprint_itself():
@@ -207,7 +207,7 @@ def test_next_weeks_rewrite_is_not_told(semantic, kind, first, second):
 )
 def test_changed_figures_and_denials(title, text, stage, novelty):
     events = after(found("acquisition", *AGREES), found("acquisition", title, text, 8, stage))
-    assert [each.novelty for each in events] == ([novelty] if novelty else [])
+    assert [event.novelty for event in events] == ([novelty] if novelty else [])
 
 
 @pytest.mark.parametrize(
@@ -242,7 +242,7 @@ def test_a_story_that_far_outgrows_its_preview_is_told_whole():
         "Northwind Albatross takes off on its first flight",
         "First flight of Northwind's Albatross ends in a hard landing",
     ]
-    [event] = told([found("product", each, day=7) for each in titles], preview)
+    [event] = told([found("product", title, day=7) for title in titles], preview)
     assert len(event.evidence) == len(titles)
 
 
@@ -270,7 +270,7 @@ def test_a_reprint_is_known_however_busy_the_rival_was(semantic):
             "acquisition", AGREES[0], "Northwind agreed to buy Contoso for $80 million in cash, it said.", 120
         ),
     ]
-    assert all(told([each], [*busy, released], semantic) == [] for each in reprints)
+    assert all(told([reprint], [*busy, released], semantic) == [] for reprint in reprints)
 
 
 def test_the_agent_can_link_a_turn_but_not_suppress_it():

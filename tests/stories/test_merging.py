@@ -1,4 +1,4 @@
-"""One story, many sources, told once and with all its facts."""
+"""One story, many sources, reported once and with all its facts."""
 
 from itertools import permutations
 
@@ -34,9 +34,9 @@ PRICE_CUT = found(
 @with_and_without_embeddings
 def test_three_rewordings_and_a_price_cut_are_two_events(semantic):
     results = [told(order, semantic=semantic) for order in permutations([AGREES, *REWRITES, PRICE_CUT])]
-    shape = [(each.type, len(each.evidence), each.outlets) for each in results[0]]
+    shape = [(event.type, len(event.evidence), event.outlets) for event in results[0]]
     assert shape == [("acquisition", 3, 3), ("pricing", 1, 1)]
-    assert all(each == results[0] for each in results)
+    assert all(result == results[0] for result in results)
 
 
 def test_the_companys_own_announcement_leads_and_is_no_outlet():
@@ -50,8 +50,8 @@ def test_copies_of_one_wire_story_and_one_sites_articles_count_once():
         found("acquisition", AGREES.event.headline, AGREES.document.text, site=f"{n}.example") for n in "abc"
     ]
     one_site = [
-        found("acquisition", each.event.headline, each.document.text, site=site)
-        for each, site in zip(REWRITES, ["www.ledger.co.uk", "markets.ledger.co.uk"], strict=True)
+        found("acquisition", finding.event.headline, finding.document.text, site=site)
+        for finding, site in zip(REWRITES, ["www.ledger.co.uk", "markets.ledger.co.uk"], strict=True)
     ]
     [event] = told([*copies, *one_site])
     assert (len(event.evidence), event.outlets) == (5, 2)
@@ -188,7 +188,7 @@ def test_one_story_in_two_languages_is_one_event(semantic, title, text):
 )
 def test_the_weightiest_fact_leads_and_the_other_is_kept(semantic, findings, shown):
     events = told(
-        [found(*each) for each in findings], semantic=semantic, competitor=Competitor(name="Corvane")
+        [found(*finding) for finding in findings], semantic=semantic, competitor=Competitor(name="Corvane")
     )
     [event] = events
     assert shown[0] in event.headline and shown[1] in event.facts[0].headline
@@ -239,9 +239,9 @@ def test_the_weightiest_fact_leads_and_the_other_is_kept(semantic, findings, sho
 )
 def test_no_amount_or_party_is_merged_away(semantic, findings, shown):
     events = told(
-        [found(*each) for each in findings], semantic=semantic, competitor=Competitor(name="Corvane")
+        [found(*finding) for finding in findings], semantic=semantic, competitor=Competitor(name="Corvane")
     )
-    assert all(each in printed(events) for each in shown)
+    assert all(text in printed(events) for text in shown)
 
 
 @pytest.mark.parametrize(
@@ -284,7 +284,7 @@ def test_no_amount_or_party_is_merged_away(semantic, findings, shown):
 )
 def test_an_articles_findings_of_one_type_are_the_facts_of_one_story(kind, findings):
     source = article("Northwind news", " ".join(findings.values()))
-    [event] = told([found(kind, *each, source=source) for each in findings.items()])
+    [event] = told([found(kind, *finding, source=source) for finding in findings.items()])
     assert {event.headline, event.facts[0].headline} == set(findings) and len(event.evidence) == 1
 
 
@@ -327,7 +327,7 @@ def test_in_a_large_story_a_fact_needs_a_second_outlet():
         "Northwind to pay $80M for Contoso",
         "Northwind to buy Contoso, whose founder drives a $3 million car",
     ]
-    [event] = told([found("acquisition", each) for each in titles])
+    [event] = told([found("acquisition", title) for title in titles])
     assert "$80" in printed([event]) and "car" not in printed([event]) and len(event.evidence) == 7
 
 
@@ -340,7 +340,7 @@ def test_what_the_agent_groups_is_one_story_however_unlike():
 def test_a_date_that_only_a_quote_gives_is_kept_in_its_words():
     closing = "Northwind expects to take over Contoso for $80 million on December 1."
     [event] = told([AGREES, found("acquisition", "Northwind to buy Contoso", closing, 1, weight=1.5)])
-    assert [each.headline for each in event.facts] == [closing]
+    assert [fact.headline for fact in event.facts] == [closing]
 
 
 def test_a_deal_that_ends_within_the_week_is_led_by_its_end():
@@ -354,8 +354,8 @@ def test_a_large_story_yields_to_a_reversal_that_two_outlets_tell():
         for verb in ("launches", "unveils", "releases", "debuts")
     ]
     pulled = [found("product", f"Northwind {verb} Convoy chat app", day=2) for verb in ("pulls", "withdraws")]
-    assert told([*launches, pulled[0]])[0].id in {each.event.id for each in launches}
-    assert told([*launches, *pulled])[0].id in {each.event.id for each in pulled}
+    assert told([*launches, pulled[0]])[0].id in {finding.event.id for finding in launches}
+    assert told([*launches, *pulled])[0].id in {finding.event.id for finding in pulled}
 
 
 def test_each_change_that_code_found_is_news():
@@ -369,7 +369,7 @@ def test_each_change_that_code_found_is_news():
     up, down = change("Pro was $10, now $12", 1), change("Pro was $12, now $10", 8)
     assert len(told([up, change("Team was $10, now $12", 1), PRICE_CUT])) == 3
     history = [*told([down], told([up])), *told([up])]
-    assert [each.novelty for each in told([change("Pro was $10, now $12", 15)], history)] == ["new"]
+    assert [event.novelty for event in told([change("Pro was $10, now $12", 15)], history)] == ["new"]
     assert told([down], history) == []
 
 

@@ -1,1 +1,1 @@
-"""Judgements of language, each made by a fitted model: a failure becomes a labelled row, not a rule."""
+"""Fitted models that judge language. A wrong judgement is fixed by a labelled row, not by a rule."""

@@ -1,4 +1,4 @@
-"""What two statements share and dispute: the features of the same-story models."""
+"""Computes the features of the same-story models: what two statements share, and where they differ."""
 
 import json
 import math
@@ -12,45 +12,54 @@ from rivalbrief.classify.statements import TOKEN, NewsStatement, unmatched
 from rivalbrief.text.words import base_form
 
 WEIGHTS = Path(__file__).with_name("weights") / "same_story.json"
-NO_STEP = ("ahead", "news", "again", "up", "down")  # the deeds that do not move a story on
+NO_PROGRESS = ("ahead", "news", "again", "up", "down")  # the actions that do not move a story on
 
 
 def compare(earlier: NewsStatement, later: NewsStatement) -> Features:
-    parts = _wording, _deeds, _particulars, _circumstances
-    return {"bias": 1.0} | {name: value for part in parts for name, value in part(earlier, later).items()}
+    """Return the features of a pair of statements, by name. The names are keys in the fitted weights."""
+    return {
+        "bias": 1.0,
+        **_wording_features(earlier, later),
+        **_action_features(earlier, later),
+        **_detail_features(earlier, later),
+        **_source_features(earlier, later),
+    }
 
 
 @lru_cache(20_000)
-def deeds(headline: str) -> Features:
-    """The probability of each step that a headline may tell: "ahead", plain "news", "approved" and so on."""
-    terms = deed_terms(headline)
+def action_probabilities(headline: str) -> Features:
+    """Return the probability of each action that a headline may report: "ahead", "approved" and so on."""
+    terms = action_terms(headline)
     odds = {
-        deed: math.exp(sum(weights.get(term, 0.0) for term in terms))
-        for deed, weights in fitted_weights()["deeds"].items()
+        action: math.exp(sum(weights.get(term, 0.0) for term in terms))
+        for action, weights in fitted_weights()["deeds"].items()
     }
-    return {deed: each / sum(odds.values()) for deed, each in odds.items()}
+    total = sum(odds.values())
+    return {action: value / total for action, value in odds.items()}
 
 
-def deed_terms(headline: str) -> list[str]:
-    """Its words, their base forms and their pairs."""
+def action_terms(headline: str) -> list[str]:
+    """Return the action model's input: a headline's words, their base forms, and pairs of base forms."""
     words = TOKEN.findall(headline.casefold())
     bases = list(map(base_form, words))
-    return sorted({"", *words, *(f"~{each}" for each in bases), *map(" ".join, pairwise(bases))})
+    return sorted({"", *words, *(f"~{base}" for base in bases), *map(" ".join, pairwise(bases))})
 
 
 def rarity(word: str) -> float:
-    """From near 0 for the commonest words of news to 1 for names."""
+    """Return how rare a word is, from near 0 for the commonest words of news to 1 for names."""
     return float(fitted_weights()["rarity"].get(word, 1.0))
 
 
-def _wording(one: NewsStatement, other: NewsStatement) -> Features:
+def _wording_features(one: NewsStatement, other: NewsStatement) -> Features:
     headlines, summaries = _overlap(one.key_words, other.key_words), _overlap(one.words, other.words)
     missing = one.key_words - other.context, other.key_words - one.context
     covered = [
-        1 - _mass(left) / max(_mass(each.key_words), 1e-9)
-        for left, each in zip(missing, (one, other), strict=True)
+        1 - _mass(left) / max(_mass(statement.key_words), 1e-9)
+        for left, statement in zip(missing, (one, other), strict=True)
     ]
-    rarest = min(max(map(rarity, each), default=0.0) for each in missing)
+    rarest = min(max(map(rarity, words), default=0.0) for words in missing)
+    differ_in_one_word = len(one.tokens ^ other.tokens) == 2
+    share_a_name = bool(one.key_names & other.key_names)
     return {
         "headline words": headlines,
         "summary words": summaries,
@@ -60,64 +69,79 @@ def _wording(one: NewsStatement, other: NewsStatement) -> Features:
         "more covered": max(covered),
         "both differ": rarest,
         "one word swapped": rarest * _jaccard(one.tokens, other.tokens),
-        "one form, filled twice": rarest
-        * (len(one.tokens ^ other.tokens) == 2 and not one.key_names & other.key_names),
+        "one form, filled twice": rarest if differ_in_one_word and not share_a_name else 0.0,
     }
 
 
-def _deeds(earlier: NewsStatement, later: NewsStatement) -> Features:
-    before, after = deeds(earlier.headline), deeds(later.headline)
-    moved = {deed: max(0.0, after[deed] - before[deed]) for deed in after}
+def _action_features(earlier: NewsStatement, later: NewsStatement) -> Features:
+    before, after = action_probabilities(earlier.headline), action_probabilities(later.headline)
+    moved = {action: max(0.0, after[action] - before[action]) for action in after}
     return {
         "happens": max(0.0, before["ahead"] - after["ahead"]),
         "still ahead": moved["ahead"],
         "happens again": moved["again"],
-        "moves on": max(value for deed, value in moved.items() if deed not in NO_STEP),
+        "moves on": max(value for action, value in moved.items() if action not in NO_PROGRESS),
         "opposite": before["up"] * after["down"] + before["down"] * after["up"],
     }
 
 
-def _particulars(earlier: NewsStatement, later: NewsStatement) -> Features:
-    shared = (earlier.names & later.context) | (later.names & earlier.context)
+def _detail_features(earlier: NewsStatement, later: NewsStatement) -> Features:
+    """Compare the names, amounts, editions, products and dates of two statements.
+
+    A "stranger" is a name in one headline that the other report lacks. The features that end in "alike"
+    grow with how far the two headlines follow one pattern.
+    """
+    shared_names = (earlier.names & later.context) | (later.names & earlier.context)
+    shares_a_headline_name = bool(shared_names & (earlier.key_names | later.key_names))
     strangers = earlier.key_names - later.context, later.key_names - earlier.context
-    left = unmatched(earlier.amounts, later.amounts), unmatched(later.amounts, earlier.amounts)
-    agreed = later.amounts.difference(left[1])
-    disputed = {each.unit for each in left[0]} & {each.unit for each in left[1]}
-    editions = [
-        {name for name, _ in a.editions - b.editions} for a, b in ((earlier, later), (later, earlier))
-    ]
-    products = [
-        {name for name, word in a.brands - b.brands if word not in b.context}
-        for a, b in ((earlier, later), (later, earlier))
-    ]
-    form = _jaccard(earlier.form, later.form) ** 2
-    months = [{day // 100 for day in each.dates} for each in (earlier, later)]
-    days = [{day for day in each.dates if day % 100} for each in (earlier, later)]
+
+    only_earlier = unmatched(earlier.amounts, later.amounts)
+    only_later = unmatched(later.amounts, earlier.amounts)
+    agreed = later.amounts.difference(only_later)
+    disputed_units = {amount.unit for amount in only_earlier} & {amount.unit for amount in only_later}
+    new_headline_units = {amount.unit for amount in later.key_amounts.intersection(only_later)}
+    other_amounts = bool(disputed_units) and not agreed
+
+    other_edition = bool(_own_editions(earlier, later) & _own_editions(later, earlier))
+    other_product = bool(_own_products(earlier, later) & _own_products(later, earlier))
+    alike = _jaccard(earlier.form, later.form) ** 2
+    months = [{day // 100 for day in statement.dates} for statement in (earlier, later)]
+    days = [{day for day in statement.dates if day % 100} for statement in (earlier, later)]
     return {
-        "shared names": math.log1p(len(shared)),
-        "shared key name": bool(shared & earlier.key_names & later.key_names),
-        "only shared names": bool(shared & (earlier.key_names | later.key_names)) and not any(strangers),
+        "shared names": math.log1p(len(shared_names)),
+        "shared key name": bool(shared_names & earlier.key_names & later.key_names),
+        "only shared names": shares_a_headline_name and not any(strangers),
         "earlier stranger": bool(strangers[0]),
         "later stranger": bool(strangers[1]),
         "two strangers": all(strangers),
-        "two strangers alike": all(strangers) * form,
-        "other edition alike": bool(editions[0] & editions[1]) * form,
-        "other product alike": bool(products[0] & products[1]) * form,
-        "other amounts alike": (bool(disputed) and not agreed) * form,
-        "shared sum": any(each.unit for each in agreed),
-        "shared number": any(not each.unit for each in agreed),
-        "other amounts": bool(disputed) and not agreed,
-        "other amounts, no name": bool(disputed) and not agreed and not shared,
-        "other key amounts": bool(disputed & {each.unit for each in later.key_amounts.intersection(left[1])}),
-        "other product": bool(products[0] & products[1]),
+        "two strangers alike": alike if all(strangers) else 0.0,
+        "other edition alike": alike if other_edition else 0.0,
+        "other product alike": alike if other_product else 0.0,
+        "other amounts alike": alike if other_amounts else 0.0,
+        "shared sum": any(amount.unit for amount in agreed),
+        "shared number": any(not amount.unit for amount in agreed),
+        "other amounts": other_amounts,
+        "other amounts, no name": other_amounts and not shared_names,
+        "other key amounts": bool(disputed_units & new_headline_units),
+        "other product": other_product,
         "shared edition": bool(earlier.editions & later.editions),
-        "other edition": bool(editions[0] & editions[1]),
+        "other edition": other_edition,
         "other month": all(months) and not months[0] & months[1],
         "other day": all(days) and not days[0] & days[1],
     }
 
 
-def _circumstances(one: NewsStatement, other: NewsStatement) -> Features:
+def _own_editions(one: NewsStatement, other: NewsStatement) -> set[str]:
+    """Return the names to which `one` gives a number that `other` does not, as "Lumen 2" gives "lumen"."""
+    return {name for name, _ in one.editions - other.editions}
+
+
+def _own_products(one: NewsStatement, other: NewsStatement) -> set[str]:
+    """Return the brands that `one` follows with a word that `other` lacks, as in "Lumen Voice"."""
+    return {name for name, word in one.brands - other.brands if word not in other.context}
+
+
+def _source_features(one: NewsStatement, other: NewsStatement) -> Features:
     same_site = bool(one.site) and one.site == other.site and one.url != other.url
     found: Features = {
         "same day": one.day == other.day,
@@ -126,7 +150,9 @@ def _circumstances(one: NewsStatement, other: NewsStatement) -> Features:
         "same type": one.type == other.type,
         "one is minor": (one.type == "other") != (other.type == "other"),
     }
-    return found | ({f"both {one.type}": 1.0} if one.type == other.type else {})
+    if one.type == other.type:
+        found[f"both {one.type}"] = 1.0
+    return found
 
 
 @lru_cache(20_000)
@@ -135,6 +161,7 @@ def _mass(words: frozenset[str]) -> float:
 
 
 def _overlap(one: frozenset[str], other: frozenset[str]) -> float:
+    """Return the cosine of two sets of words, each word weighted by its rarity."""
     shared = one & other
     return _mass(shared) / math.sqrt(_mass(one) * _mass(other)) if shared else 0.0
 
@@ -145,4 +172,5 @@ def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:
 
 @cache
 def fitted_weights() -> dict[str, Any]:
+    """Load the weights of the same-story, turn and action models, and the words' rarities."""
     return dict(json.loads(WEIGHTS.read_text("utf-8")))

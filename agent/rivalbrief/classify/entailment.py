@@ -1,4 +1,4 @@
-"""Whether a source bears a claim out: a logistic regression over an NLI model's probabilities.
+"""Judges whether a source supports a claim, by a logistic regression over an NLI model's probabilities.
 
 The small NLI model answers "neutral" to most true claims that join facts from a long text, so its own verdict
 will not do. `benchmarks.fit.entailment` fits the weights.
@@ -24,7 +24,7 @@ Support = Literal["likely", "doubtful", "contradicted"]
 
 
 class Comparison(NamedTuple):
-    """One sentence of a claim, beside the sentences of the source that cover its words."""
+    """One sentence of a claim, paired with the sentences of the source that cover its words."""
 
     sentence: str
     premise: str
@@ -33,11 +33,15 @@ class Comparison(NamedTuple):
 
 
 def support(claim: Sequence[Comparison], logits: Logits) -> Support:
-    """A doubtful claim is for a chat model to settle. A contradicted one is not worth its time."""
+    """Judge a claim as likely, doubtful or contradicted by its source.
+
+    A doubtful claim is left for a chat model to settle. A contradicted one is dropped without asking.
+    """
     return decide(features(claim, logits), _fitted())
 
 
 def decide(values: dict[str, float], fitted: dict[str, Any]) -> Support:
+    """Turn a claim's feature values into a verdict, using the given fitted weights."""
     if values["contradiction"] > 0.5:
         return "contradicted"
     log_odds = fitted["bias"] + sum(weight * values[name] for name, weight in fitted["weights"].items())
@@ -45,8 +49,8 @@ def decide(values: dict[str, float], fitted: dict[str, Any]) -> Support:
 
 
 def features(claim: Sequence[Comparison], logits: Logits) -> dict[str, float]:
-    """Each is that of the sentence for which it is worst."""
-    scores = np.array([logits(_spelled_out(each.premise), _spelled_out(each.sentence)) for each in claim])
+    """Compute a claim's features from the NLI model, taking each from the sentence that scores worst."""
+    scores = np.array([logits(_spelled_out(pair.premise), _spelled_out(pair.sentence)) for pair in claim])
     contradiction, entailment, neutral = (scores - np.logaddexp.reduce(scores, axis=1, keepdims=True)).T
     return {
         "contradiction": float(np.exp(contradiction.max())),
@@ -56,7 +60,7 @@ def features(claim: Sequence[Comparison], logits: Logits) -> dict[str, float]:
 
 
 def _spelled_out(text: str) -> str:
-    """The NLI model does not know that "$50M" is "$50 million"."""
+    """Rewrite "$50M" as "$50 million", since the NLI model does not know that they are the same."""
     return SHORT_SCALE.sub(lambda found: f"{found[1]} {SCALES[found[2].lower()]}", text)
 
 

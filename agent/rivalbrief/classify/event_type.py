@@ -1,4 +1,4 @@
-"""What kind of development a report tells, how much it matters, and how far it has come."""
+"""Predicts an event's type, its weight (how much it matters) and its stage (how far it has come)."""
 
 from typing import NamedTuple, cast
 
@@ -6,13 +6,14 @@ from rivalbrief.classify.features import ArticleFeatures, load, softmax, stateme
 from rivalbrief.domain.news import EventType, Stage
 from rivalbrief.models import Vectors
 
-WILD = 0.01  # a type less probable than this has no support in the text
-SURE = 0.5  # what the wording needs to overrule an analyst's stage
+LEAST_SUPPORT = 0.01  # a type less probable than this has no support in the text
+SURE = 0.5  # the probability that the wording needs to overrule an analyst's stage
 
 
-class Typed(NamedTuple):
+class TypeAndWeight(NamedTuple):
+    """The probability of each event type, and a weight from 1 (minor) to 3 (major)."""
+
     probabilities: dict[str, float]
-    """Of each event type."""
     weight: float
 
     @property
@@ -20,45 +21,56 @@ class Typed(NamedTuple):
         return cast(EventType, max(self.probabilities, key=self.probabilities.__getitem__))
 
 
-def type_and_weight(article: ArticleFeatures, vector: Vectors | None = None) -> Typed:
-    """Supposing that the article reports a development. `vector` is the embedding of its summary."""
+def type_and_weight(article: ArticleFeatures, vector: Vectors | None = None) -> TypeAndWeight:
+    """Predict the type and weight of an article's event, assuming that it reports one.
+
+    `vector` is the embedding of its summary.
+    """
     scores = load("event_type", vector is not None).scores(article.words | article.naming, vector)
     weight = scores.pop("weight")
-    return Typed(softmax(scores), round(min(3.0, max(1.0, weight)), 2))
+    return TypeAndWeight(softmax(scores), round(min(3.0, max(1.0, weight)), 2))
 
 
 def type_probabilities(statement: str) -> dict[str, float]:
-    """For a masked headline or sentence."""
+    """Return the probability of each event type for a headline or sentence with the company masked."""
     return type_and_weight(statement_features(statement)).probabilities
 
 
 def checked_type(claimed: EventType, *statements: str) -> EventType:
-    """An analyst's type, or `other` if none of the masked statements gives any sign of it."""
-    readings = [statement_features(each) for each in statements]
-    signs = (each.foreign or type_and_weight(each).probabilities[claimed] > WILD for each in readings)
-    return claimed if any(signs) else "other"
+    """Return an analyst's event type, or `other` if none of the masked statements supports it.
+
+    The model cannot judge another language, or a type that it was not fitted on, so it accepts those.
+    """
+    for statement in statements:
+        features = statement_features(statement)
+        if features.foreign:
+            return claimed
+        probabilities = type_and_weight(features).probabilities
+        if claimed not in probabilities or probabilities[claimed] > LEAST_SUPPORT:
+            return claimed
+    return "other"
 
 
 def stage_of(*statements: str) -> Stage:
-    """The stage that a headline and a quote tell. A denial or a hedge in either wins."""
-    told = {_wording(each) for each in statements}
+    """Predict an event's stage from its headline and quote. A denial or a hedge in either wins."""
+    stages = {_predicted_stage(statement) for statement in statements}
     for stage in ("denied", "rumoured"):
-        if stage in told:
+        if stage in stages:
             return stage
-    return "completed" if "completed" in told and "pending" not in told else "announced"
+    return "completed" if "completed" in stages and "pending" not in stages else "announced"
 
 
 def checked_stage(claimed: Stage, wording: str) -> Stage:
-    """An analyst's stage, unless the source's words say otherwise. Paragraphs are read apart."""
-    told = {_wording(each) for each in wording.split("\n\n")}
+    """Return an analyst's stage, corrected where a paragraph of the source's wording says otherwise."""
+    stages = {_predicted_stage(paragraph) for paragraph in wording.split("\n\n")}
     for stage in ("denied", "rumoured"):
-        if stage in told:
+        if stage in stages:
             return stage
-    overstated = claimed in ("completed", "denied") and "pending" in told and "completed" not in told
+    overstated = claimed in ("completed", "denied") and "pending" in stages and "completed" not in stages
     return "announced" if overstated else claimed
 
 
-def _wording(statement: str) -> str:
-    """A stage, or `pending` for what is agreed or planned and plainly not yet done."""
+def _predicted_stage(statement: str) -> str:
+    """Return a statement's stage, or `pending` for what is agreed or planned and plainly not yet done."""
     probabilities = softmax(load("stage").scores(wording_features(statement)))
-    return next((label for label, each in probabilities.items() if each > SURE), "announced")
+    return next((label for label, probability in probabilities.items() if probability > SURE), "announced")

@@ -1,4 +1,8 @@
-"""What the fitted models see of an article: its words with the company's name masked, and how it is named."""
+"""Turns articles and sentences into features, and loads the linear models that score them.
+
+The features are an article's words, with the company's name masked, and how it names the company.
+`benchmarks/fit` writes the models to `weights/`. A change to a feature needs a refit.
+"""
 
 import math
 import re
@@ -21,19 +25,26 @@ from rivalbrief.text.quantities import find_quantities
 from rivalbrief.text.sentences import TICKER, headline_of, opening_sentences, sentence_at, story_end
 from rivalbrief.text.words import is_foreign, is_title_case, stem, word_list
 
-# Linear models over hashed features, as `benchmarks/fit` writes them to `weights/`.
-
-
 WEIGHTS = Path(__file__).with_name("weights")
 PROBE = "Acme agrees to buy a smaller rival."
 SAME_MODEL = 0.97  # the cosine of two vectors of the probe, allowing for quantisation
+Features = dict[str, float]
+
+SUMMARY_WORDS = 45  # the news comes early, and embedding takes longer with each word
+LONG_READ = 15_000  # characters, from which an article is taken to hold several stories
+MOST_LATER = 12  # sentences tried beyond the opening
+ANYONE = Competitor(name=COMPANY)
+NAME = COMPANY.casefold()
+TOKEN = re.compile(r"\$e\d+|v?\d+(?:\.\d+){2}|\d+(?:[.,]\d+)*|[^\W\d_]+|['’]s\b|[?:,%“\"(|—–-]")
 
 
 @dataclass(frozen=True)
 class Linear:
+    """A linear model over hashed features and, optionally, an embedding."""
+
     labels: NDArray[np.str_]
     hashes: NDArray[np.uint32]
-    """Of the features that have weights, in order."""
+    """The hashes of the features that have weights, sorted."""
     weights: Vectors
     """A row for each feature, and a column for each label."""
     dense: Vectors
@@ -41,6 +52,7 @@ class Linear:
     bias: Vectors
 
     def scores(self, features: Mapping[str, float], vector: Vectors | None = None) -> dict[str, float]:
+        """Return each label's score for these features. A feature without weights counts for nothing."""
         hashes, values = hashed(features), np.fromiter(features.values(), np.float32)
         rows = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
         scores = self.bias + (values * (self.hashes[rows] == hashes)) @ self.weights[rows]
@@ -51,58 +63,58 @@ class Linear:
 
 @cache
 def load(name: str, with_embedding: bool = False) -> Linear:
+    """Load a fitted model from `weights/`."""
     with np.load(path_of(name, with_embedding)) as saved:
         return Linear(**saved)
 
 
 def path_of(name: str, with_embedding: bool = False) -> Path:
-    return WEIGHTS / f"{name}{'_embedding' * with_embedding}.npz"
+    """Return the path of a fitted model's file."""
+    return WEIGHTS / (f"{name}_embedding.npz" if with_embedding else f"{name}.npz")
 
 
 def hashed(features: Iterable[str]) -> NDArray[np.uint32]:
-    return np.fromiter((zlib.crc32(each.encode("utf-8", "replace")) for each in features), np.uint32)
+    """Hash feature names to the numbers under which their weights are stored."""
+    return np.fromiter((zlib.crc32(name.encode("utf-8", "replace")) for name in features), np.uint32)
 
 
 def softmax(scores: Mapping[str, float]) -> dict[str, float]:
+    """Turn the labels' scores into probabilities that sum to 1."""
     powers = np.exp(np.array(list(scores.values())) - max(scores.values()))
     return dict(zip(scores, (powers / powers.sum()).tolist(), strict=True))
 
 
 @cache
 def stored_vectors(name: str) -> Vectors:
+    """Load embeddings that were saved with the weights: "probe" or "topics"."""
     with np.load(WEIGHTS / "vectors.npz") as saved:
         return np.array(saved[name], dtype=np.float32)
 
 
 @lru_cache(4)
 def if_fitted_with(embedder: Embedder | None) -> Embedder | None:
-    """The embedder, if it is the model that the weights were fitted with, under whatever name or server."""
+    """Return the embedder if it is the model that the weights were fitted with, and otherwise None.
+
+    Its vector for a probe sentence decides, so its name and its server do not matter.
+    """
     if embedder is None:
         return None
     [vector], [expected] = embedder.embed([PROBE]), stored_vectors("probe")
     return embedder if vector.shape == expected.shape and vector @ expected > SAME_MODEL else None
 
 
-Features = dict[str, float]
-
-SUMMARY_WORDS = 45  # the news comes early, and embedding takes longer with each word
-LONG_READ = 15_000  # characters, from which an article is taken to tell several stories
-MOST_LATER = 12  # sentences tried beyond the opening
-ANYONE = Competitor(name=COMPANY)
-NAME = COMPANY.casefold()
-TOKEN = re.compile(r"\$e\d+|v?\d+(?:\.\d+){2}|\d+(?:[.,]\d+)*|[^\W\d_]+|['’]s\b|[?:,%“\"(|—–-]")
-
-
 @dataclass(frozen=True)
 class ArticleFeatures:
+    """What the fitted models see of one article."""
+
     summary: str
     """The masked headline and opening: the one text of an article that is embedded."""
     own: bool
-    """From the company's own newsroom or site."""
+    """Whether it is from the company's own newsroom or site."""
     common: bool
-    """The name, as written here, is also a word or a name that others use."""
+    """Whether the name, as written here, is also a word or a name that others use."""
     foreign: bool
-    """Not in English, so that the models know few of its words."""
+    """Whether it is not in English, so that the models know few of its words."""
     words: Features
     """What it says."""
     naming: Features
@@ -111,6 +123,7 @@ class ArticleFeatures:
 
 @lru_cache(4096)
 def article_features(competitor: Competitor, document: Document) -> ArticleFeatures:
+    """Compute an article's features from its headline, its opening and its mentions of the competitor."""
     headline = masked(headline_of(document.title), competitor)
     opening = _opening(competitor, document, headline)
     own, mentions = is_own(competitor, document), mentions_in(competitor, document)
@@ -132,53 +145,61 @@ def article_features(competitor: Competitor, document: Document) -> ArticleFeatu
 
 
 def statement_features(statement: str) -> ArticleFeatures:
-    """For a masked sentence, taken as the headline of an article without text."""
+    """Compute the features of a masked sentence, taken as the headline of an article without text."""
     return article_features(ANYONE, Document(url="", title=statement, text=""))
 
 
 def sentence_features(sentence: str) -> Features:
-    """For one masked sentence on its own."""
+    """Compute the sentence-role model's features for one masked sentence."""
     words = tokens(sentence)
     around = _around(words, words.index(NAME)) if NAME in words else ["unnamed"]
     return {**_group("any", _grams(["^", *words, "$"]), 2), **_group("start", words[:3] + around, 0.7)}
 
 
 def wording_features(sentence: str) -> Features:
-    """For a sentence in which one phrase decides, however long the rest."""
+    """Compute the stage model's features: words and pairs, unscaled so that one phrase can decide."""
     return dict.fromkeys(_grams(["^", *tokens(sentence), "$"]), 1.0)
 
 
 def summary_of(competitor: Competitor, document: Document) -> str:
+    """Return an article's headline and opening, with the competitor's name masked."""
     return article_features(competitor, document).summary
 
 
 def is_own(competitor: Competitor, document: Document) -> bool:
+    """Return whether an article comes from the competitor's own feed or site."""
     return document.owner == competitor.name or is_within(host_of(document.url), competitor.domain)
 
 
 def is_headed_by(competitor: Competitor, document: Document) -> bool:
-    """Whether it is the company's own, or has the company in its title."""
+    """Return whether an article is the competitor's own, or names the competitor in its title."""
     first = mentions_in(competitor, document)[:1]
-    return is_own(competitor, document) or any(each.start < len(document.title) for each in first)
+    return is_own(competitor, document) or any(mention.start < len(document.title) for mention in first)
 
 
 @lru_cache(1024)
 def mentions_in(competitor: Competitor, document: Document) -> tuple[Mention, ...]:
-    """Offsets point into `Document.content`. A short form counts only beside a fuller one."""
+    """Find the competitor's mentions in an article, as offsets into `Document.content`.
+
+    A short form of the name counts only if a fuller one is there too.
+    """
     mentions = find_mentions(competitor, document.content)
-    return tuple(mentions) if any(each.spelling.standalone for each in mentions) else ()
+    return tuple(mentions) if any(mention.spelling.standalone for mention in mentions) else ()
 
 
 @lru_cache(1024)
 def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ...]:
-    """The first and last sentences that name the company, in a long read or one headed by someone else."""
+    """Return the first and last few sentences that name the competitor, where they may hold its news.
+
+    That is in a long read, or an article headed by someone else. For any other, none are returned.
+    """
     body, mentions = len(document.title) + 2, mentions_in(competitor, document)
     if is_headed_by(competitor, document) and len(document.text) < LONG_READ:
         return ()
     end, text = story_end(document.text), document.text
     # A short form that is an ordinary word names the company only beside its full name.
-    named = [each for each in mentions if each.spelling.standalone]
-    places = [each.start - body for each in named if 0 <= each.start - body < end]
+    named = [mention for mention in mentions if mention.spelling.standalone]
+    places = [mention.start - body for mention in named if 0 <= mention.start - body < end]
     varied = sorted({text[at : at + 40]: at for at in places}.values())
     spans = [sentence_at(text, at) for at in varied[: MOST_LATER // 2] + varied[-MOST_LATER // 2 :]]
     return tuple(dict.fromkeys(text[start:stop] for start, stop in spans))
@@ -186,12 +207,12 @@ def later_sentences(competitor: Competitor, document: Document) -> tuple[str, ..
 
 @lru_cache(2_000)
 def tokens(text: str) -> list[str]:
-    """Stems and some punctuation. A sum of money leaves its magnitude, and another number its shape."""
+    """Split text into stems and some punctuation. Money becomes its magnitude, other numbers their shape."""
     for quantity in reversed(find_quantities(text) if re.search(r"\d", text) else []):
         if quantity.kind == "money":
             magnitude = int(math.log10(max(1.0, float(quantity.value))))
             text = f"{text[: quantity.start]} money $e{magnitude} {text[quantity.end :]}"
-    return [_token(each) for each in TOKEN.findall(text.casefold())]
+    return [_token(word) for word in TOKEN.findall(text.casefold())]
 
 
 @lru_cache(100_000)
@@ -210,9 +231,10 @@ def _opening(competitor: Competitor, document: Document, headline: str) -> str:
 
 
 def _naming(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> Features:
+    """Compute features of how often, where and in what words an article names the competitor."""
     body = len(document.title) + 2
-    in_title = [each for each in mentions if each.start < body]
-    in_text = [each for each in mentions if each.start >= body]
+    in_title = [mention for mention in mentions if mention.start < body]
+    in_text = [mention for mention in mentions if mention.start >= body]
     facts = [f"count {min(len(in_text), 16).bit_length()}", f"title {bool(in_title)}"]
     if in_text:
         at = in_text[0].start - body
@@ -233,19 +255,18 @@ def _naming(competitor: Competitor, document: Document, mentions: Sequence[Menti
 
 
 def _spelling(competitor: Competitor, document: Document, mentions: Sequence[Mention]) -> Iterator[str]:
+    """Yield signs of whether the name means this company or a namesake, as feature names."""
     content, first = document.content, mentions[0].spelling
     yield f"common {first.common} {min(len(first.text.split()), 2)}"
-    if not any(each.spelling.listed for each in mentions):
+    if not any(mention.spelling.listed for mention in mentions):
         yield f"shortened {first.common}"
-    if not first.text.islower() and re.search(
-        rf" {re.escape(first.text.lower())}s?\b(?![.-]\w)", content[:3000]
-    ):
+    lower_case = rf" {re.escape(first.text.lower())}s?\b(?![.-]\w)"
+    if not first.text.islower() and re.search(lower_case, content[:3000]):
         yield from ("also in lower case", f"also in lower case {first.common}")
-    row = " ".join([competitor.name, *competitor.aliases, competitor.description]).casefold()
-    following = (re.match(r" ([A-Z]\w+)", content[each.end : each.end + 30]) for each in mentions[:3])
-    if any(
-        x and x[1].casefold() in word_list("trades") and x[1].casefold()[:5] not in row for x in following
-    ):
+    profile = " ".join([competitor.name, *competitor.aliases, competitor.description]).casefold()
+    matches = (re.match(r" ([A-Z]\w+)", content[mention.end : mention.end + 30]) for mention in mentions[:3])
+    next_words = (match[1].casefold() for match in matches if match)
+    if any(word in word_list("trades") and word[:5] not in profile for word in next_words):
         yield from ("another trade", f"another trade {first.common}")  # as in "Relay Therapeutics"
     if competitor.domain and competitor.domain.casefold() in content.casefold():
         yield "domain"
@@ -256,7 +277,7 @@ def _spelling(competitor: Competitor, document: Document, mentions: Sequence[Men
 
 
 def _context(place: str, competitor: Competitor, sentence: str) -> Features:
-    """The words either side of the name, and whether capitals make them part of a longer name."""
+    """Compute features of the words around the name, and of whether it is part of a longer name."""
     mentions = find_mentions(competitor, sentence)
     text = masked(sentence, competitor)
     words = tokens(text)
@@ -277,6 +298,7 @@ def _context(place: str, competitor: Competitor, sentence: str) -> Features:
 
 
 def _around(words: Sequence[str], at: int) -> list[str]:
+    """Return the patterns of up to two words on either side of position `at`."""
     far, left, _, right, beyond = ["^", "^", *words, "$", "$"][at : at + 5]
     return [
         f"{left} _",
@@ -293,6 +315,6 @@ def _grams(words: Sequence[str]) -> list[str]:
 
 
 def _group(name: str, terms: Iterable[str], size: float = 1.0) -> Features:
-    """Terms that together have a fixed length, so that a long text does not outweigh a short one."""
+    """Make features of terms, scaled to a fixed total length so that a long text does not count more."""
     distinct = dict.fromkeys(terms)
     return {f"{name}:{term}": size / math.sqrt(len(distinct)) for term in distinct}

@@ -1,7 +1,7 @@
-"""How likely an article is to report a development of a company.
+"""Estimates how likely an article is to report a development of a company.
 
 Three questions are asked in turn, and the probabilities multiplied: does the name mean this company, is the
-article about it, and does it tell a development?
+article about it, and does it report a development?
 """
 
 import math
@@ -30,22 +30,6 @@ from rivalbrief.text.hosts import host_of
 from rivalbrief.text.names import masked
 from rivalbrief.text.sentences import opening_sentences
 
-# What a sentence does in an article: tells the news, gives a detail such as its price, or is background.
-
-
-class Role(NamedTuple):
-    """The probability of each."""
-
-    news: float
-    detail: float
-    background: float
-
-
-def role_of(sentence: str) -> Role:
-    """For a masked sentence."""
-    return Role(**softmax(load("sentence_role").scores(sentence_features(sentence))))
-
-
 REASONS = {
     "company": "Probably about something else called {name}.",
     "subject": "Seems to mention {name} only in passing.",
@@ -53,28 +37,41 @@ REASONS = {
 }
 HOPELESS = 0.12  # by its words alone; such an article is not worth embedding
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
-WORTH_A_LOOK = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
+WORTH_READING = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
 CLOSE = (0.55, 0.65, 0.75)  # cosines at which other sites' articles are counted
 NEARBY_DAYS = 2
 MOST_SITES = 4
 
 
+class Role(NamedTuple):
+    """The probabilities that a sentence states the news, gives a detail of it, or is background."""
+
+    news: float
+    detail: float
+    background: float
+
+
 class Relevance(Assessment):
+    """An article's assessment by the relevance model."""
+
     about: float = 1.0
-    """The probability that it is about the company, whether or not it tells a development."""
+    """The probability that it is about the company, whether or not it reports a development."""
 
 
 class RelevanceModel:
-    """Safe to call from many threads. With another embedding model or none, it goes by the words alone."""
+    """Scores articles for relevance. Safe to call from many threads.
+
+    Without the embedding model that it was fitted with, it goes by the words alone.
+    """
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
 
     def assess(self, competitor: Competitor, documents: Sequence[Document]) -> list[Relevance]:
-        """Together, since a story that other sites tell too is more likely to be news."""
-        articles = [article_features(competitor, each) for each in documents]
-        assessments = [_assessed(competitor, each) for each in articles]
-        hopeful = [number for number, each in enumerate(assessments) if each.probability > HOPELESS]
+        """Assess a competitor's articles together, since a story on several sites is more likely news."""
+        articles = [article_features(competitor, document) for document in documents]
+        assessments = [_assessed(competitor, article) for article in articles]
+        hopeful = [number for number, by_words in enumerate(assessments) if by_words.probability > HOPELESS]
         if hopeful and (embedder := if_fitted_with(self._embedder)):
             vectors = embedder.embed([articles[number].summary for number in hopeful])
             trade = embedder.embed([competitor.description])[0] if competitor.description else None
@@ -82,11 +79,19 @@ class RelevanceModel:
             for number, vector, covered in zip(hopeful, vectors, outlets, strict=True):
                 signals = covered | fit_to_trade(articles[number], vector, trade)
                 assessments[number] = _assessed(competitor, articles[number], vector, signals)
-        return [_settled(competitor, *each) for each in zip(documents, assessments, strict=True)]
+        return [
+            _final_assessment(competitor, document, assessment)
+            for document, assessment in zip(documents, assessments, strict=True)
+        ]
+
+
+def role_of(sentence: str) -> Role:
+    """Predict whether a masked sentence states the news, gives a detail such as a price, or is background."""
+    return Role(**softmax(load("sentence_role").scores(sentence_features(sentence))))
 
 
 def assess_sentence(competitor: Competitor, sentence: str) -> Relevance:
-    """A sentence from deep in an article, taken as a report of its own. Most are background."""
+    """Assess a sentence from deep in an article as a report of its own, discounted if it is background."""
     statement = masked(sentence, competitor)
     alone = _assessed(competitor, statement_features(statement))
     return alone.model_copy(
@@ -95,9 +100,9 @@ def assess_sentence(competitor: Competitor, sentence: str) -> Relevance:
 
 
 def coverage(documents: Sequence[Document], vectors: Vectors) -> list[Features]:
-    """For each of one company's articles, how many other sites had a close one at about that time."""
-    days = np.array([each.published.toordinal() if each.published else 0 for each in documents])
-    sites = np.array([host_of(each.url) for each in documents])
+    """Compute features of how many other sites had a similar article at about the same time, per article."""
+    days = np.array([document.published.toordinal() if document.published else 0 for document in documents])
+    sites = np.array([host_of(document.url) for document in documents])
     counts = []
     for vector, day, site in zip(vectors, days, sites, strict=True):
         cosines = vectors @ vector * (abs(days - day) <= NEARBY_DAYS) * (sites != site)
@@ -106,12 +111,15 @@ def coverage(documents: Sequence[Document], vectors: Vectors) -> list[Features]:
 
 
 def site_features(counts: Sequence[int]) -> Features:
-    """`counts` has a number of sites for each of `CLOSE`."""
-    return {f"sites {x}": math.log1p(min(MOST_SITES, n)) / 2 for x, n in zip(CLOSE, counts, strict=True)}
+    """Turn counts of sites, one for each cosine in `CLOSE`, into features."""
+    return {
+        f"sites {cosine}": math.log1p(min(MOST_SITES, count)) / 2
+        for cosine, count in zip(CLOSE, counts, strict=True)
+    }
 
 
 def fit_to_trade(article: ArticleFeatures, vector: Vectors, description: Vectors | None) -> Features:
-    """How close the article is to the company's description, and how much closer to some other topic."""
+    """Compute features of how close an article is to the company's description, and to unrelated topics."""
     if description is None or article.own:
         return {}
     near = float(vector @ description)
@@ -145,18 +153,19 @@ def _assessed(
     )
 
 
-def _settled(competitor: Competitor, document: Document, whole: Relevance) -> Relevance:
-    """What code found on a watched page is certain, and a round-up is as likely as its best sentence."""
+def _final_assessment(competitor: Competitor, document: Document, whole: Relevance) -> Relevance:
+    """Return the best of an article's assessment and its later sentences'. A page change is certain."""
     if document.change:
         return Relevance(probability=1, type=document.change.type, weight=whole.weight)
-    later = (_vouching(competitor, document, each) for each in later_sentences(competitor, document))
-    return max([whole, *later], key=lambda each: each.probability)
+    sentences = later_sentences(competitor, document)
+    later = (_sentence_assessment(competitor, document, sentence) for sentence in sentences)
+    return max([whole, *later], key=lambda assessment: assessment.probability)
 
 
-def _vouching(competitor: Competitor, document: Document, sentence: str) -> Relevance:
-    """A sentence counts in full only where the analyst would quote it: as the opening, or as later news."""
+def _sentence_assessment(competitor: Competitor, document: Document, sentence: str) -> Relevance:
+    """Assess a sentence for its article. It counts in full only if the analyst would quote it."""
     alone = assess_sentence(competitor, sentence)
     opens = any(sentence in document.text[start:end] for start, end in opening_sentences(document.text)[:1])
     if opens or alone.probability >= LATER_NEWS:
         return alone
-    return alone.model_copy(update={"probability": min(alone.probability, WORTH_A_LOOK)})
+    return alone.model_copy(update={"probability": min(alone.probability, WORTH_READING)})

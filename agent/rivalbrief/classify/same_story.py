@@ -1,4 +1,4 @@
-"""Whether two reports tell the same story, and whether the later one tells a new turn in it.
+"""Judges whether two reports are of the same story, and whether the later one brings a new turn in it.
 
 Both are logistic regressions, fitted by `benchmarks.fit.same_story`.
 """
@@ -15,9 +15,9 @@ from rivalbrief.classify.features import Features
 from rivalbrief.classify.statements import NewsStatement
 from rivalbrief.models import Embedder, Vectors
 
-SETTLED = 21  # days, after which a story is seldom retold and a like report is more often a second event
+SETTLED = 21  # days, after which a story is seldom repeated and a similar report is more often a second event
 ACROSS_LANGUAGES = ("bias", "shared names", "shared sum", "shared number", "same type")
-OF_A_TURN = (
+TURN_FEATURES = (
     "bias", "happens", "still ahead", "happens again", "moves on", "opposite", "copy", "shared sum",
     "other key amounts", "other edition", "other month", "other day", "other product", "two strangers alike",
     "one form, filled twice",
@@ -36,6 +36,8 @@ Pair = tuple[NewsStatement, NewsStatement]
 
 
 class Scale(NamedTuple):
+    """The range of an embedding model's cosines."""
+
     floor: float
     """The usual cosine of unrelated news."""
     span: float
@@ -43,7 +45,7 @@ class Scale(NamedTuple):
 
 
 class SameStory:
-    """Compares statements by meaning or, with no embedder, by words alone. Keeps its vectors and verdicts."""
+    """Compares statements by meaning or, with no embedder, by words alone. Caches vectors and verdicts."""
 
     def __init__(self, embedder: Embedder | None) -> None:
         self._embedder = embedder
@@ -52,7 +54,7 @@ class SameStory:
         self._known: dict[Pair, float] = {}
 
     def same(self, one: NewsStatement, other: NewsStatement) -> float:
-        """The probability that both tell one story, though perhaps different turns of it."""
+        """Return the probability that two statements are of one story, though perhaps different turns."""
         pair = in_order(one, other)
         if pair not in self._known:
             weights = fitted_weights()["same by meaning" if self._embedder else "same by words"]
@@ -64,15 +66,18 @@ class SameStory:
     def nearest(
         self, statements: Sequence[NewsStatement], among: Sequence[NewsStatement], most: int
     ) -> list[list[int]]:
-        """For each statement, the places of the few in `among` that are worth comparing with it."""
-        return nearest_rows(self._rough(statements), self._rough(among), most)
+        """Return, for each statement, the indexes of the `most` similar statements in `among`."""
+        return nearest_rows(self._summary_vectors(statements), self._summary_vectors(among), most)
 
     def headline_vectors(self, statements: Sequence[NewsStatement]) -> Vectors:
-        """Unit vectors of the headlines alone, half their words and half their meaning."""
-        return self._joined([each.key_words for each in statements], [each.headline for each in statements])
+        """Return a unit vector for each headline, made half of its words and half of its meaning."""
+        return self._joined(
+            [statement.key_words for statement in statements],
+            [statement.headline for statement in statements],
+        )
 
     def features(self, earlier: NewsStatement, later: NewsStatement) -> Features:
-        """What two statements share and dispute, and all of it again for how far apart they are."""
+        """Compute the features of a pair of statements, and a copy of each scaled by the time between."""
         found = compare(earlier, later)
         if self._embedder:
             found["headline meaning"] = self.cosine(earlier.headline, later.headline)
@@ -84,15 +89,17 @@ class SameStory:
         return features | {f"apart: {name}": value * apart for name, value in features.items() if apart}
 
     def cosine(self, one: str, other: str) -> float:
-        """About 0 for unrelated news and 1 for a rewording, whichever model embeds them."""
+        """Return two texts' similarity: about 0 for unrelated news and 1 for a rewording, in any model."""
         assert self._embedder
         floor, span = self._scale = self._scale or cosine_scale(self._embedder)
         self._embed((one, other))
         return (float(self._vectors[one] @ self._vectors[other]) - floor) / span
 
-    def _rough(self, statements: Sequence[NewsStatement]) -> Vectors:
-        self._embed(each.headline for each in statements)  # at once, since a server is asked in batches
-        return self._joined([each.words for each in statements], [each.summary for each in statements])
+    def _summary_vectors(self, statements: Sequence[NewsStatement]) -> Vectors:
+        self._embed(statement.headline for statement in statements)  # together: a server is asked in batches
+        return self._joined(
+            [statement.words for statement in statements], [statement.summary for statement in statements]
+        )
 
     def _joined(self, words: Sequence[frozenset[str]], texts: Sequence[str]) -> Vectors:
         if not self._embedder or not texts:
@@ -107,27 +114,25 @@ class SameStory:
 
 
 def new_turn(earlier: NewsStatement, later: NewsStatement) -> float:
-    """Within one story, the probability that the later tells a new deed rather than the earlier again."""
+    """Return the probability that a story's later statement reports a new action, not the earlier again."""
     return _probability(fitted_weights()["turn"], turn_features(earlier, later))
 
 
 def turn_features(earlier: NewsStatement, later: NewsStatement) -> Features:
-    """Time plays no part: it is no deed."""
+    """Compute the turn model's features. Time is left out, since a late repeat is still a repeat."""
     found = compare(earlier, later)
-    return {name: float(found[name]) for name in OF_A_TURN}
+    return {name: float(found[name]) for name in TURN_FEATURES}
 
 
 def in_order(one: NewsStatement, other: NewsStatement) -> Pair:
-    """The earlier first, and always the same way round."""
-    return (
-        (one, other)
-        if (one.day, one.url, one.summary) <= (other.day, other.url, other.summary)
-        else (other, one)
-    )
+    """Order two statements by date, breaking ties so that the order of the arguments does not matter."""
+    if (one.day, one.url, one.summary) <= (other.day, other.url, other.summary):
+        return one, other
+    return other, one
 
 
 def cosine_scale(embedder: Embedder) -> Scale:
-    """Cheap after the first call, since an embedder keeps its vectors."""
+    """Measure an embedder's usual cosines for unrelated news and for rewordings, on `PROBES`."""
     first, second = zip(*PROBES, strict=True)
     cosines = embedder.embed(first) @ embedder.embed(second).T
     floor = float(cosines.sum() - cosines.trace()) / (cosines.size - len(PROBES))
@@ -135,7 +140,7 @@ def cosine_scale(embedder: Embedder) -> Scale:
 
 
 def word_vectors(texts: Sequence[Iterable[str]]) -> Vectors:
-    """A unit vector for each set of words, in which rare words count more."""
+    """Return a unit vector for each set of words, in which rare words count more."""
     vectors = np.zeros((len(texts), HASHED), dtype=np.float32)
     for row, words in enumerate(texts):
         for word in sorted(words):
@@ -146,7 +151,7 @@ def word_vectors(texts: Sequence[Iterable[str]]) -> Vectors:
 
 
 def nearest_rows(rows: Vectors, among: Vectors, most: int) -> list[list[int]]:
-    """For each row, the places in `among` of the `most` largest dot products."""
+    """Return, for each row, the indexes of the `most` rows of `among` with the largest dot products."""
     if len(among) <= most:
         return [list(range(len(among))) for _ in rows]
     blocks = (rows[start : start + BLOCK] @ among.T for start in range(0, len(rows), BLOCK))

@@ -1,4 +1,4 @@
-"""What one report says, reduced to what tells one story from another."""
+"""Reduces a report to what distinguishes one story from another: its words, names, amounts and dates."""
 
 import datetime as dt
 import re
@@ -17,7 +17,7 @@ from rivalbrief.text.sentences import headline_of
 from rivalbrief.text.words import base_form, content_words, is_ordinary, is_title_case, word_list
 
 CONTEXT = 700  # characters of an article's opening
-ROUNDING = Decimal("0.03")  # "$90 million" retells "$89.4 million"
+ROUNDING = Decimal("0.03")  # "$90 million" agrees with "$89.4 million"
 
 TOKEN = re.compile(r"[^\W\d_]+")
 UNSPACED_RUN = re.compile(f"[{UNSPACED}]+")
@@ -30,6 +30,8 @@ NUMBERED = re.compile(
 
 
 class StatedAmount(NamedTuple):
+    """A sum of money, a percentage or a plain number that a report states."""
+
     unit: str
     """A currency, `%`, or nothing for a plain number."""
     value: Decimal
@@ -39,14 +41,14 @@ class StatedAmount(NamedTuple):
         return self.unit not in ("", "%")
 
     def agrees(self, other: "StatedAmount") -> bool:
-        """Whether one could be the other, rounded."""
+        """Return whether two amounts are the same apart from rounding."""
         slack = ROUNDING * max(abs(self.value), abs(other.value))
         return self.unit == other.unit and abs(self.value - other.value) <= slack
 
 
 @dataclass(frozen=True, eq=False)
 class NewsStatement:
-    """A headline and what follows it, with a stand-in for the company's name."""
+    """A report's headline and opening, parsed for comparison, with the company's name masked."""
 
     headline: str
     summary: str
@@ -56,11 +58,11 @@ class NewsStatement:
     url: str
     site: str
     own: bool
-    """From the company's own site or feed."""
+    """Whether it is from the company's own site or feed."""
     tokens: frozenset[str]
     """Every word of the headline, as written."""
     form: frozenset[str]
-    """Those that are no name: what two headlines written to one pattern have in common."""
+    """The tokens that are not names: what two headlines written to one pattern have in common."""
     key_words: frozenset[str]
     """The headline's content words. `key_names` and `key_amounts` are the headline's too."""
     words: frozenset[str]
@@ -88,14 +90,14 @@ def statement_of(
     url: str,
     own: bool = False,
 ) -> NewsStatement:
-    """What a finding's headline and quote say."""
+    """Build a statement from a finding's headline and quote."""
     headline, quote = masked(headline_of(headline), competitor), masked(quote[:CONTEXT], competitor)
     lead = " ".join(quote.removeprefix(headline).lstrip(". ").split()[:SUMMARY_WORDS])
     return _statement(headline, lead, quote, day, kind, url, own)
 
 
 def article_statement(competitor: Competitor, document: Document, kind: EventType) -> NewsStatement:
-    """What an article's title and opening say. Its summary is the text that relevance has embedded."""
+    """Build a statement from an article's title and opening, reusing the summary that relevance embedded."""
     headline = masked(headline_of(document.title), competitor)
     lead = summary_of(competitor, document).removeprefix(headline).removeprefix(". ")
     day, own = document.published or dt.date.min, is_own(competitor, document)
@@ -103,14 +105,17 @@ def article_statement(competitor: Competitor, document: Document, kind: EventTyp
 
 
 def amounts_in(text: str) -> frozenset[StatedAmount]:
+    """Find the sums of money, percentages and plain numbers in a text."""
     return _amounts(find_quantities(text))
 
 
 def dates_in(text: str) -> frozenset[int]:
+    """Find the dates in a text, each as month * 100 + day, with day 0 for a month alone."""
     return _dates(find_quantities(text))
 
 
 def unmatched(amounts: frozenset[StatedAmount], known: frozenset[StatedAmount]) -> list[StatedAmount]:
+    """Return the amounts that agree with none of the known ones."""
     return [amount for amount in amounts if not any(map(amount.agrees, known))]
 
 
@@ -153,13 +158,13 @@ def _statement(
 
 
 def _words(text: str) -> frozenset[str]:
-    """Where a script has no spaces, each pair of characters is a word."""
+    """Return a text's content words. In a script without spaces, each pair of characters is a word."""
     pairs = {run[at : at + 2] for run in UNSPACED_RUN.findall(text) for at in range(len(run) - 1)}
     return frozenset((content_words(UNSPACED_RUN.sub(" ", text)) | pairs) - {COMPANY.casefold()})
 
 
 def _proper(text: str) -> set[str]:
-    """Words with a capital that are in no dictionary or, where capitals mean something, open no sentence."""
+    """Return a text's names: capitalised words that are in no dictionary or, in prose, open no sentence."""
     text, names = UNSPACED_RUN.sub(" ", text), set()
     capitals_count = not is_title_case(text.replace(COMPANY, ""))
     for word in CAPITALISED.finditer(text):
@@ -170,17 +175,18 @@ def _proper(text: str) -> set[str]:
 
 
 def _amounts(quantities: list[Quantity]) -> frozenset[StatedAmount]:
-    """Without years, and without "one", which seldom counts anything."""
-    return frozenset(
-        StatedAmount(each.unit, each.value)
-        for each in quantities
-        if each.kind in ("money", "percent")
-        or (each.kind == "number" and not each.unit and each.value != 1 and not _is_year(each))
-    )
+    """Return the amounts among quantities, without years and without "one", which seldom counts anything."""
+    amounts = set()
+    for quantity in quantities:
+        is_plain = quantity.kind == "number" and not quantity.unit
+        is_count = is_plain and quantity.value != 1 and not _is_year(quantity)
+        if is_count or quantity.kind in ("money", "percent"):
+            amounts.add(StatedAmount(quantity.unit, quantity.value))
+    return frozenset(amounts)
 
 
 def _dates(quantities: list[Quantity]) -> frozenset[int]:
-    return frozenset(int(each.value) for each in quantities if each.kind == "date")
+    return frozenset(int(quantity.value) for quantity in quantities if quantity.kind == "date")
 
 
 def _is_year(number: Quantity) -> bool:
@@ -188,6 +194,10 @@ def _is_year(number: Quantity) -> bool:
 
 
 def _editions(headline: str, quantities: list[Quantity]) -> frozenset[tuple[str, str]]:
-    numbered = {((a or c).casefold(), b or d) for a, b, c, d in NUMBERED.findall(headline)}
-    periods = {(each.unit.casefold(), str(each.value)) for each in quantities if each.kind == "period"}
-    return frozenset({each for each in numbered if each[0] not in word_list("calendar")} | periods)
+    numbered = {
+        ((name or series).casefold(), number or letter)
+        for name, number, series, letter in NUMBERED.findall(headline)
+    }
+    editions = {(name, number) for name, number in numbered if name not in word_list("calendar")}
+    periods = [quantity for quantity in quantities if quantity.kind == "period"]
+    return frozenset(editions | {(period.unit.casefold(), str(period.value)) for period in periods})

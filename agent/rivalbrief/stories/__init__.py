@@ -1,1 +1,1 @@
-"""From checked findings to what the brief tells: clustering, facts, memory and ranking."""
+"""Merges checked findings into events, compares them with earlier briefs, and ranks them."""

@@ -1,4 +1,4 @@
-"""A checked finding, with what is needed to place it in a story."""
+"""Pairs each checked finding with its article and statement, ready to be placed in a story."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -20,22 +20,24 @@ from rivalbrief.verify.premise import locate
 ANALYSTS_SHARE = 0.67  # of a finding's weight; the rest is the fitted weight of its article
 CHANGE_WEIGHTS = {"pricing": 2.8}  # of what code found by comparing two snapshots
 USUAL_CHANGE = 1.8
-UNASSESSED = Assessment(probability=1.0, weight=2.0)  # an article that the team's editor added
+UNASSESSED = Assessment(probability=1.0, weight=2.0)  # for an article that a person added
 
 
 @dataclass(frozen=True, eq=False)
 class StoryCandidate:
+    """A checked finding, with what is needed to place it in a story."""
+
     event: Event
-    """Of one finding, so it quotes one article."""
+    """The event made of this one finding, so it quotes one article."""
     statement: NewsStatement
     article: Document
     probability: float
-    """That it is a development at all."""
+    """The probability that it is a development at all."""
     weight: float
     unread: Sequence[Document] = ()
     """Other reports of its article's story, which no analyst read."""
     details: list["StoryCandidate"] = field(default_factory=list)
-    """Further sentences of its article that the analyst gave as small print. They share its fate."""
+    """Further sentences of its article that the analyst gave as details. They are kept or dropped with it."""
 
     @property
     def evidence(self) -> Evidence:
@@ -44,13 +46,12 @@ class StoryCandidate:
     @property
     def is_copied(self) -> bool:
         """Whether its headline is the source's words, and not written by a model."""
-        return any(
-            self.event.headline in " ".join(x.split()) for x in (self.article.title, self.evidence.quote)
-        )
+        sources = self.article.title, self.evidence.quote
+        return any(self.event.headline in " ".join(text.split()) for text in sources)
 
     @cached_property
     def amounts(self) -> frozenset[StatedAmount]:
-        """Those of its headline and quote."""
+        """The amounts in its headline and quote."""
         return amounts_in(f"{self.event.headline}\n{self.evidence.quote}")
 
     @cached_property
@@ -58,7 +59,7 @@ class StoryCandidate:
         """The dates in its headline and quote, other than this month and its days so far."""
         today = self.event.date.month * 100 + self.event.date.day
         dates = dates_in(f"{self.event.headline}\n{self.evidence.quote}")
-        return frozenset(each for each in dates if not today // 100 * 100 <= each <= today)
+        return frozenset(day for day in dates if not today // 100 * 100 <= day <= today)
 
 
 def candidates_of(
@@ -68,7 +69,11 @@ def candidates_of(
     assessments: Mapping[str, Assessment],
     unread: Mapping[str, Sequence[Document]],
 ) -> list[StoryCandidate]:
-    """In an order that does not depend on how the articles came. An article's `unread` go with its first."""
+    """Build the story candidates for a competitor's checked findings, sorted by date and id.
+
+    An article's `unread` reports go with its first finding. A minor finding that only copies a further
+    sentence of an article becomes a detail of the article's first finding of that type.
+    """
     candidates, left = [], dict(unread)
     leads: dict[tuple[str, EventType], StoryCandidate] = {}
     for event in events:
@@ -76,15 +81,12 @@ def candidates_of(
         assessment = assessments.get(article.id, UNASSESSED)
         candidate = _candidate(competitor, event, article, assessment, left.pop(article.id, ()))
         lead = leads.setdefault((article.id, event.type), candidate)
-        if (
-            lead is not candidate
-            and event.weight == 1
-            and event.headline.split() == candidate.evidence.quote.split()
-        ):
+        is_detail = event.weight == 1 and event.headline.split() == candidate.evidence.quote.split()
+        if lead is not candidate and is_detail:
             lead.details.append(candidate)
         else:
             candidates.append(candidate)
-    return sorted(candidates, key=lambda each: (each.event.date, each.event.id))
+    return sorted(candidates, key=lambda candidate: (candidate.event.date, candidate.event.id))
 
 
 def _candidate(
@@ -101,20 +103,17 @@ def _candidate(
 
 
 def event_of(finding: Finding, checked: Sequence[Event], article: Document) -> Event | None:
-    """What the checks made of a finding, if it passed them."""
+    """Return the checked event that came from a finding, or None if the finding failed the checks."""
     start, end = locate(finding.quote, article.content) or (0, 0)
     for event in checked:
         quote = event.evidence[0]
-        if (
-            (quote.document, event.type) == (article.id, finding.type)
-            and quote.start < end
-            and start < quote.end
-        ):
+        overlaps = quote.start < end and start < quote.end
+        if quote.document == article.id and event.type == finding.type and overlaps:
             return event
     return None
 
 
 def event_statement(competitor: Competitor, event: Event, own: bool = False) -> NewsStatement:
-    """What its headline and first quote say."""
-    quote, url = next(((each.quote, each.url) for each in event.evidence), ("", ""))
+    """Build a statement from an event's headline and first quote."""
+    quote, url = next(((evidence.quote, evidence.url) for evidence in event.evidence), ("", ""))
     return statement_of(competitor, event.headline, quote, event.date, event.type, url, own)

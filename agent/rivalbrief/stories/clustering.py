@@ -1,5 +1,6 @@
 """Groups reports into stories by average linkage, in time that grows in step with their number."""
 
+import math
 from collections.abc import Callable, Iterable, Sequence
 from statistics import fmean
 
@@ -19,10 +20,10 @@ def cluster(
     likeness: Likeness | None = None,
     together: Iterable[Sequence[int]] = (),
 ) -> list[list[int]]:
-    """The places of each story's statements. Those in one list of `together` share a story in any case.
+    """Group statements into stories, each a list of indexes. Those in one list of `together` always join.
 
-    The likest pairs are tried first, and two stories join only if they are alike on average, so that no
-    chain of reports links two stories. `likeness` takes two places and overrides the model.
+    The most similar pairs are tried first, and two stories join only if they are alike on average, so that
+    no chain of reports links two stories. `likeness` takes two indexes and overrides the model.
     """
     alike = likeness or (lambda one, other: model.same(statements[one], statements[other]))
     story_of = [[place] for place in range(len(statements))]
@@ -39,10 +40,9 @@ def cluster(
             join(group[0], place)
     nearest = model.nearest(statements, statements, NEIGHBOURS + 1)
     pairs = {(min(one, other), max(one, other)) for one, near in enumerate(nearest) for other in near}
-    links = sorted(
-        (-p, one, other) for one, other in pairs if one != other and (p := alike(one, other)) >= SAME
-    )
-    for _, one, other in links:
+    likenesses = {(one, other): alike(one, other) for one, other in pairs if one != other}
+    links = [pair for pair in likenesses if likenesses[pair] >= SAME]
+    for one, other in sorted(links, key=lambda pair: (-likenesses[pair], pair)):
         if story_of[one] is not story_of[other]:
             ours, theirs = sample(story_of[one]), sample(story_of[other])
             if fmean(alike(a, b) for a in ours for b in theirs) >= SAME:
@@ -51,14 +51,15 @@ def cluster(
 
 
 def centrality(story: Sequence[NewsStatement], model: SameStory) -> list[float]:
-    """How like the other headlines of its story each is, from 0 to 1. A teaser is like none of them."""
+    """Score how like the story's other headlines each headline is, from 0 to 1. A teaser scores low."""
     if len(story) == 1:
         return [1.0]
     vectors = model.headline_vectors(story)
     likeness = (vectors @ vectors.sum(axis=0) - (vectors**2).sum(axis=1)) / (len(story) - 1)
-    return [max(0.0, each) for each in likeness.tolist()]
+    return [max(0.0, value) for value in likeness.tolist()]
 
 
 def sample(places: Sequence[int]) -> Sequence[int]:
-    """At most `SAMPLE` of them, evenly spread."""
-    return places[:: -(-len(places) // SAMPLE) or 1]
+    """Return at most `SAMPLE` of the indexes, evenly spread."""
+    step = max(1, math.ceil(len(places) / SAMPLE))
+    return places[::step]

@@ -1,16 +1,16 @@
-"""One story's findings as one event: which leads, which add a fact, and which only say it again."""
+"""Merges one story's findings into one event: picks the lead, and keeps the findings that add a fact."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from heapq import nlargest
 from math import prod
 from statistics import fmean
 
-from rivalbrief.classify.comparison import NO_STEP, deeds
+from rivalbrief.classify.comparison import NO_PROGRESS, action_probabilities
 from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import dates_in, unmatched
-from rivalbrief.domain.news import Event, EventType, Fact
+from rivalbrief.domain.news import Event, EventType, Evidence, Fact
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.stories.candidates import StoryCandidate
 from rivalbrief.stories.clustering import SAME, centrality
@@ -19,50 +19,53 @@ from rivalbrief.stories.ranking import count_outlets
 from rivalbrief.text.sentences import headline_of, without_tickers
 from rivalbrief.text.words import is_ordinary
 
-FEW = 4  # articles; in a larger story, what one outlet alone adds in its own words is colour
+FEW = 4  # articles; in a larger story, what one outlet alone adds in its own words is left out
 MOST_FACTS = 4  # in the sources' own words; past this, articles are still cited and quoted
 LONGEST_FACT = 240  # characters
 LONG_HEADLINE = 120
 REWORDED = 0.62  # the likeness of two headlines from which they say the same
-REVERSAL = "ended"  # the deed
-EACH_DAY = 0.96  # of its merit that a report keeps for each day after the first
+REVERSAL = "ended"  # the action
+DAILY_DECAY = 0.96  # the share of its merit that a report keeps for each day after the first
 
 
-def merged(
+def merge_story(
     competitor: Competitor, story: Sequence[StoryCandidate], model: SameStory, order: Mapping[str, int]
 ) -> Event:
-    """The leading finding, with the further facts, citing each article once.
+    """Build one event from a story's findings: the lead, its further facts, and each article cited once.
 
     `order` is the agent's place for each finding that it grouped, by id. Those come first.
     """
     ranked = _best_first(story, model)
-    best, *rest = sorted(ranked, key=lambda each: order.get(each.event.id, len(order)))
+    best, *rest = sorted(ranked, key=lambda candidate: order.get(candidate.event.id, len(order)))
     lead = best if best.event.id in order else _ending(best, rest) or best
-    rest = [each for each in (best, *rest) if each is not lead]
+    rest = [candidate for candidate in (best, *rest) if candidate is not lead]
     facts = _further_facts(lead, rest, model, {} if lead is best else {best: best.event.headline})
-    sources = {each.evidence.url: each.evidence for each in reversed(rest)}
-    others = dict.fromkeys(sources[x.evidence.url] for x in rest if x.evidence.url != lead.evidence.url)
+    other_sources: dict[str, Evidence] = {}
+    for candidate in rest:
+        if candidate.evidence.url != lead.evidence.url:
+            other_sources.setdefault(candidate.evidence.url, candidate.evidence)
+    articles = [article for candidate in story for article in (candidate.article, *candidate.unread)]
     found = {
         "headline": _clean(lead.event.headline, lead, competitor),
-        "type": _voted_type(lead, [each for each in rest if each not in facts]),
-        "evidence": (*lead.event.evidence, *others),
-        "facts": tuple(_fact(competitor, each, wording) for each, wording in facts.items()),
+        "type": _voted_type(lead, [candidate for candidate in rest if candidate not in facts]),
+        "evidence": (*lead.event.evidence, *other_sources.values()),
+        "facts": tuple(_fact(competitor, candidate, wording) for candidate, wording in facts.items()),
         "weight": _weight(story),
-        "outlets": count_outlets(competitor, [x for each in story for x in (each.article, *each.unread)]),
-        "official": any(each.statement.own for each in story),
+        "outlets": count_outlets(competitor, articles),
+        "official": any(candidate.statement.own for candidate in story),
     }
     return lead.event.model_copy(update=found)
 
 
 def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[StoryCandidate]:
-    """The weightiest, likeliest and most central. Early reports tell the news, later ones its aftermath."""
+    """Sort findings by weight, probability and centrality. Earlier reports win: later ones are aftermath."""
     if len(story) == 1:
         return list(story)
-    central = dict(zip(story, centrality([each.statement for each in story], model), strict=True))
-    first = min(each.event.date for each in story)
+    central = dict(zip(story, centrality([candidate.statement for candidate in story], model), strict=True))
+    first = min(candidate.event.date for candidate in story)
 
-    def merit(each: StoryCandidate) -> float:
-        event, statement = each.event, each.statement
+    def merit(candidate: StoryCandidate) -> float:
+        event, statement = candidate.event, candidate.statement
         factors = (
             (1.6, statement.own),
             (1.03, any(amount.is_money for amount in statement.key_amounts)),
@@ -70,25 +73,32 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
             (0.7, event.type == "other"),
             (0.75, len(statement.headline) > LONG_HEADLINE),
         )
-        value = each.probability * each.weight * (0.3 + central[each])
-        value *= EACH_DAY ** (event.date - first).days
+        value = candidate.probability * candidate.weight * (0.3 + central[candidate])
+        value *= DAILY_DECAY ** (event.date - first).days
         return round(value * prod(factor for factor, applies in factors if applies), 6)
 
     return sorted(story, key=merit, reverse=True)
 
 
 def _ending(best: StoryCandidate, rest: Sequence[StoryCandidate]) -> StoryCandidate | None:
-    """The report of how the story ended. In a large story, only a reversal that two outlets tell later."""
+    """Find the report of how the story ended, if one should lead instead of `best`.
+
+    In a large story, only a reversal that two later reports give will do.
+    """
     if len(rest) < FEW:
-        return next((each for each in rest if _overtakes(each, best)), None)
-    later = (each for each in rest if each.event.date > best.event.date)
-    reversals = [each for each in later if deeds(each.statement.headline)[REVERSAL] > TURN]
-    is_news = len(reversals) > 1 and deeds(best.statement.headline)[REVERSAL] < TURN
+        return next((candidate for candidate in rest if _overtakes(candidate, best)), None)
+    later = (candidate for candidate in rest if candidate.event.date > best.event.date)
+    reversals = [
+        candidate
+        for candidate in later
+        if action_probabilities(candidate.statement.headline)[REVERSAL] > TURN
+    ]
+    is_news = len(reversals) > 1 and action_probabilities(best.statement.headline)[REVERSAL] < TURN
     return reversals[0] if is_news else None
 
 
 def _overtakes(other: StoryCandidate, lead: StoryCandidate) -> bool:
-    """Whether it is how the story ended, as "calls off" is. One with figures of its own is a detail."""
+    """Return whether `other` ends the lead's story, as "calls off" does. One with new figures is a detail."""
     if other.event.date < lead.event.date or other.article is lead.article or other.event.stage == "rumoured":
         return False
     if other.weight < lead.weight - 0.6 or unmatched(other.amounts, lead.amounts):
@@ -101,68 +111,86 @@ def _overtakes(other: StoryCandidate, lead: StoryCandidate) -> bool:
 def _further_facts(
     lead: StoryCandidate, rest: Sequence[StoryCandidate], model: SameStory, facts: dict[StoryCandidate, str]
 ) -> dict[StoryCandidate, str]:
-    """`facts`, and each finding that adds to them, with the words in which it does."""
-    everything = [*rest, *(detail for each in (lead, *rest) for detail in each.details)]
-    articles = len({each.article.id for each in (lead, *rest)})
-    carried = Counter(mark for _, mark in {(x.article.id, mark) for x in everything for mark in _marks(x)})
+    """Add to `facts` each finding that brings something new, with the wording in which it does."""
+    details = [detail for candidate in (lead, *rest) for detail in candidate.details]
+    candidates = [*rest, *details]
+    articles = len({candidate.article.id for candidate in (lead, *rest)})
     crowded = articles > FEW
-    # One outlet is enough for a reversal, since without it the story would mislead.
-    borne_out = {REVERSAL, *(mark for mark, count in carried.items() if count > max(1, articles / 20))}
-    for each in everything:
-        wording = "" if each in facts else _addition(each, [lead, *facts], model)
-        if wording and each.is_copied and not each.article.change:
-            if len(facts) >= MOST_FACTS and (crowded or each not in rest):
+    corroborated = _corroborated(candidates, articles)
+    for candidate in candidates:
+        if candidate in facts:
+            continue
+        included = [lead, *facts]
+        wording = _addition(candidate, included, model)
+        if not wording:
+            continue
+        if candidate.is_copied and not candidate.article.change:
+            if len(facts) >= MOST_FACTS and (crowded or candidate not in rest):
                 continue
-            if crowded and (
-                len(wording) > LONGEST_FACT or _is_colour(each, [lead, *facts], borne_out, model)
-            ):
+            too_long = len(wording) > LONGEST_FACT
+            if crowded and (too_long or _is_incidental(candidate, included, corroborated, model)):
                 continue
-        if wording:
-            facts[each] = wording
+        facts[candidate] = wording
     return facts
 
 
-def _is_colour(
-    candidate: StoryCandidate, told: Sequence[StoryCandidate], borne_out: set[Hashable], model: SameStory
+def _corroborated(candidates: Sequence[StoryCandidate], articles: int) -> set[Hashable]:
+    """Return the specifics that enough of a story's articles share.
+
+    One outlet is enough for a reversal, since without it the story would mislead.
+    """
+    by_article: dict[str, set[Hashable]] = defaultdict(set)
+    for candidate in candidates:
+        by_article[candidate.article.id] |= _specifics(candidate)
+    counts = Counter(specific for specifics in by_article.values() for specific in specifics)
+    return {REVERSAL, *(specific for specific, count in counts.items() if count > max(1, articles / 20))}
+
+
+def _is_incidental(
+    candidate: StoryCandidate,
+    included: Sequence[StoryCandidate],
+    corroborated: set[Hashable],
+    model: SameStory,
 ) -> bool:
-    """Whether few other outlets have what it adds, or it only rewords a headline with one more name."""
-    new = _marks(candidate).difference(*map(_marks, told)) & borne_out
-    ours, *theirs = model.headline_vectors([each.statement for each in (candidate, *told)])
-    is_rewording = any(ours @ each > REWORDED for each in theirs)
-    return not new or (is_rewording and REVERSAL not in new and all(isinstance(mark, str) for mark in new))
+    """Return whether few outlets have what a finding adds, or it only rewords a headline with a new name."""
+    new = _specifics(candidate).difference(*map(_specifics, included)) & corroborated
+    ours, *theirs = model.headline_vectors([finding.statement for finding in (candidate, *included)])
+    is_rewording = any(ours @ vector > REWORDED for vector in theirs)
+    adds_only_words = REVERSAL not in new and all(isinstance(specific, str) for specific in new)
+    return not new or (is_rewording and adds_only_words)
 
 
-def _marks(candidate: StoryCandidate) -> set[Hashable]:
-    """Its sums, dates, coined names and deed, by which other outlets can be seen to bear it out."""
-    statement, likeliest = candidate.statement, deeds(candidate.statement.headline)
+def _specifics(candidate: StoryCandidate) -> set[Hashable]:
+    """Return a finding's sums, dates, coined names and action: what other outlets can be seen to share."""
+    actions = action_probabilities(candidate.statement.headline)
     return {
-        *(each for each in candidate.amounts if each.unit),
+        *(amount for amount in candidate.amounts if amount.unit),
         *candidate.later_dates,
-        *(name for name in statement.key_names if not is_ordinary(name)),
-        *(deed for deed, probability in likeliest.items() if probability > TURN and deed not in NO_STEP),
+        *(name for name in candidate.statement.key_names if not is_ordinary(name)),
+        *(action for action in actions if actions[action] > TURN and action not in NO_PROGRESS),
     }
 
 
-def _addition(candidate: StoryCandidate, told: Sequence[StoryCandidate], model: SameStory) -> str:
-    """The words in which it brings a new amount, party, date or deed. Empty if it brings none."""
+def _addition(candidate: StoryCandidate, included: Sequence[StoryCandidate], model: SameStory) -> str:
+    """Return the wording in which a finding brings a new amount, party, date or action, or "" if none."""
     statement, event, quote = candidate.statement, candidate.event, candidate.evidence.quote
-    if any(event.headline == each.event.headline and quote == each.evidence.quote for each in told):
+    if any(event.headline == other.event.headline and quote == other.evidence.quote for other in included):
         return ""
-    known = frozenset().union(*(each.amounts for each in told))
-    earlier = [each.statement for each in told]
-    sums = any(each.unit for each in unmatched(candidate.amounts, known))
+    known = frozenset().union(*(other.amounts for other in included))
+    earlier = [other.statement for other in included]
+    sums = any(amount.unit for amount in unmatched(candidate.amounts, known))
     if statement.english != earlier[0].english and not sums:
         return ""  # every word of a translation would seem new
-    if (
-        candidate.article.change
-        or candidate.weight > told[0].weight + 1
-        or unmatched(statement.key_amounts, known)
-        or statement.key_names.difference(*(each.context for each in earlier))
-        or any(each.article is candidate.article and each.evidence.quote != quote for each in told)
-        or all(model.same(each, statement) < SAME / 2 or new_turn(each, statement) > TURN for each in earlier)
-    ):
+    outweighs_lead = candidate.weight > included[0].weight + 1
+    has_new_amount = bool(unmatched(statement.key_amounts, known))
+    has_new_name = bool(statement.key_names.difference(*(other.context for other in earlier)))
+    if candidate.article.change or outweighs_lead or has_new_amount or has_new_name:
         return event.headline
-    if dates := candidate.later_dates.difference(*(each.later_dates for each in told)):
+    if any(other.article is candidate.article and other.evidence.quote != quote for other in included):
+        return event.headline  # a further sentence of an article that is already quoted
+    if all(model.same(other, statement) < SAME / 2 or new_turn(other, statement) > TURN for other in earlier):
+        return event.headline
+    if dates := candidate.later_dates.difference(*(other.later_dates for other in included)):
         return event.headline if dates <= dates_in(event.headline) else quote
     return quote if sums else ""
 
@@ -180,26 +208,29 @@ def _fact(competitor: Competitor, candidate: StoryCandidate, wording: str) -> Fa
     )
 
 
-def _voted_type(lead: StoryCandidate, retellings: Sequence[StoryCandidate]) -> EventType:
-    """The lead wins a tie, and "other" is half a vote."""
+def _voted_type(lead: StoryCandidate, repeats: Sequence[StoryCandidate]) -> EventType:
+    """Return the commonest type among a story's reports. The lead wins a tie, and "other" is half a vote."""
     if lead.article.change:
         return lead.event.type
     votes: Counter[EventType] = Counter()
-    for each in (lead, *retellings):
-        votes[each.event.type] += 1 if each.event.type == "other" else 2
+    for candidate in (lead, *repeats):
+        votes[candidate.event.type] += 1 if candidate.event.type == "other" else 2
     return votes.most_common(1)[0][0]
 
 
 def _weight(story: Sequence[StoryCandidate]) -> float:
-    """That of its weightier articles, less as far as its likelier ones are in doubt."""
-    by_article = {each.article.id: each.weight for each in sorted(story, key=lambda each: each.weight)}
-    sure = fmean(nlargest((len(by_article) + 1) // 2, (each.probability for each in story)))
+    """Average the weights of a story's most important articles, less as far as they may not be news."""
+    by_article = {
+        candidate.article.id: candidate.weight
+        for candidate in sorted(story, key=lambda candidate: candidate.weight)
+    }
+    sure = fmean(nlargest((len(by_article) + 1) // 2, (candidate.probability for candidate in story)))
     weight = fmean(nlargest(max(min(3, len(by_article)), len(by_article) // 4), by_article.values()))
     return round(1 + (weight - 1) * sure, 2)
 
 
 def _clean(headline: str, candidate: StoryCandidate, competitor: Competitor) -> str:
-    """Without wire labels, tickers and the publisher's name."""
+    """Remove wire labels, tickers and the publisher's name from a headline."""
     symbols = re.findall(r": ?([A-Z]{1,6})\b", candidate.evidence.quote)
     is_title = headline == " ".join(candidate.evidence.title.split())
     return without_tickers(headline_of(headline) if is_title else headline, [competitor.ticker, *symbols])

@@ -1,4 +1,4 @@
-"""One competitor's checked findings as the events of a brief: each story once, and only what is new."""
+"""Turns one competitor's checked findings into the events of a brief: each story once, and only if new."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -12,20 +12,22 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.stories.candidates import StoryCandidate, candidates_of
 from rivalbrief.stories.clustering import SAME, cluster
-from rivalbrief.stories.facts import FEW, merged
-from rivalbrief.stories.novelty import Recall, is_further_post, novelty
+from rivalbrief.stories.facts import FEW, merge_story
+from rivalbrief.stories.novelty import EventHistory, is_further_post, novelty
 from rivalbrief.stories.ranking import score
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
 MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too
-OUTGROWN = 3  # times the reports that a told story had; so many more are about something that has happened
+OUTGROWN = 3  # times the reports that an earlier story had; so many more mean that something has happened
 
 
 class Stories(NamedTuple):
+    """A competitor's new events, and the articles that only repeat earlier ones."""
+
     events: list[Event]
-    """The weightiest first."""
+    """The highest score first."""
     repeats: dict[str, Event]
-    """By the id of each article with a finding that only repeats a told event, that event."""
+    """For each article with a finding that only repeats a reported event, that event, by article id."""
 
 
 def merge_events(
@@ -36,32 +38,31 @@ def merge_events(
     groups: Sequence[Sequence[str]] = (),
     follows: Mapping[str, str] | None = None,
 ) -> Stories:
-    """An event for each story that is new or has moved on. `history` is newest first.
+    """Merge findings into an event for each story that is new or has moved on. `history` is newest first.
 
-    The agent's word comes as candidates' ids: each of `groups` is one story, in order, and `follows`
-    gives the told event that a candidate moves on. Neither can suppress a finding.
+    The agent's decisions come as candidates' ids: each of `groups` is one story, in order, and `follows`
+    gives the reported event that a candidate continues. Neither can suppress a finding.
     """
-    told = Stories([], {})
+    stories = Stories([], {})
     if not candidates:
-        return told
-    recall, by_id = Recall(competitor, history, candidates, model), {each.id: each for each in history}
+        return stories
+    follows = follows or {}
+    reported = EventHistory(competitor, history, candidates, model)
+    by_id = {event.id: event for event in history}
     order = {name: place for place, name in enumerate(dict.fromkeys(chain(*groups)))}
     for story in _stories(candidates, groups, model):
-        news, previous = _news_in(story, recall, by_id, model, told.repeats)
+        news, previous = _news_in(story, reported, by_id, model, stories.repeats)
         if not news:
             continue
-        event = merged(competitor, list(news), model, order)
-        kind = next(kind for each, kind in news.items() if each.event.id == event.id)
-        named = (by_id.get((follows or {}).get(each.event.id, "")) for each in story)
-        if previous := previous or next(filter(None, named), None):
+        event = merge_story(competitor, list(news), model, order)
+        kind = next(kind for candidate, kind in news.items() if candidate.event.id == event.id)
+        named_by_agent = (by_id.get(follows.get(candidate.event.id, "")) for candidate in story)
+        if previous := previous or next(filter(None, named_by_agent), None):
             event = _following(event, previous, "update" if kind == "new" else kind)
-        told.events.append(
-            event.model_copy(
-                update={"story": event.story or event.id, "score": score(event, competitor.tier)}
-            )
-        )
-    told.events.sort(key=lambda event: (-event.score, event.id))
-    return told
+        update = {"story": event.story or event.id, "score": score(event, competitor.tier)}
+        stories.events.append(event.model_copy(update=update))
+    stories.events.sort(key=lambda event: (-event.score, event.id))
+    return stories
 
 
 def unreported_stories(
@@ -71,7 +72,7 @@ def unreported_stories(
     history: Sequence[Event],
     embedder: Embedder | None,
 ) -> list[Event]:
-    """The same for checked findings that came by no search, and so have no assessments."""
+    """Merge checked findings that came from no search, and so have no assessments, into new events."""
     candidates = candidates_of(competitor, events, documents, {}, {})
     return merge_events(competitor, candidates, history, SameStory(embedder)).events
 
@@ -79,9 +80,12 @@ def unreported_stories(
 def _stories(
     candidates: Sequence[StoryCandidate], groups: Sequence[Sequence[str]], model: SameStory
 ) -> list[list[StoryCandidate]]:
-    places = {x.event.id: place for place, each in enumerate(candidates) for x in (each, *each.details)}
+    places = {}
+    for place, candidate in enumerate(candidates):
+        for finding in (candidate, *candidate.details):
+            places[finding.event.id] = place
     stories = cluster(
-        [each.statement for each in candidates],
+        [candidate.statement for candidate in candidates],
         model,
         lambda one, other: _likeness(candidates[one], candidates[other], model),
         [[places[name] for name in group] for group in groups],
@@ -90,47 +94,50 @@ def _stories(
 
 
 def _likeness(one: StoryCandidate, other: StoryCandidate, model: SameStory) -> float:
-    """Code words all changes of a page alike, so one joins only an article, and one that has its figure."""
+    """Return the probability that two findings are of one story.
+
+    Page changes are all worded alike, so one can join only an article, and only one that shares a figure.
+    """
     if one.article.change or other.article.change:
         shares_a_figure = len(unmatched(one.amounts, other.amounts)) < len(one.amounts)
         if (one.article.change and other.article.change) or not shares_a_figure:
             return 0.0
     same = model.same(one.statement, other.statement)
-    return (
-        max(same, ONE_ARTICLE)
-        if one.article is other.article and one.event.type == other.event.type
-        else same
-    )
+    if one.article is other.article and one.event.type == other.event.type:
+        return max(same, ONE_ARTICLE)
+    return same
 
 
 def _news_in(
     story: Sequence[StoryCandidate],
-    recall: Recall,
+    reported: EventHistory,
     by_id: Mapping[str, Event],
     model: SameStory,
     repeats: dict[str, Event],
 ) -> tuple[dict[StoryCandidate, Novelty], Event | None]:
-    """The findings that add to what was told, and the event that they follow. The rest go into `repeats`."""
-    thread = None if any(each.article.change for each in story) else recall.thread(story)
+    """Return a story's findings that are news, and the event that they follow. The rest go into `repeats`."""
+    thread = None if any(candidate.article.change for candidate in story) else reported.thread(story)
     kinds: dict[StoryCandidate, Novelty | None] = {}
-    for each in story:
-        original = None if each.article.change else recall.reprinted(each)
-        if original and is_further_post(each, original):
+    for candidate in story:
+        original = None if candidate.article.change else reported.reprinted(candidate)
+        if original and is_further_post(candidate, original):
             original = None
-        if repeated := by_id.get(each.event.id) or original:
-            repeats[each.article.id] = repeated
+        if repeated := by_id.get(candidate.event.id) or original:
+            repeats[candidate.article.id] = repeated
         else:
-            kinds[each] = novelty(each, thread, model) if thread else "new"
-    news = {each: kind for each, kind in kinds.items() if kind}
+            kinds[candidate] = novelty(candidate, thread, model) if thread else "new"
+    news = {candidate: kind for candidate, kind in kinds.items() if kind}
     if not thread:
         return news, None
-    outgrown = len(kinds) > max(FEW, OUTGROWN * sum(len(each.evidence) for each in thread.events))
-    if len(kinds) > FEW and (len(news) >= MOSTLY_NEW * len(kinds) or (news and outgrown)):
-        news = {each: kind or "update" for each, kind in kinds.items()}
-    repeats |= {each.article.id: thread.events[0] for each in kinds if each not in news}
-    commonest = Counter(each.event.type for each in story).most_common(1)[0][0]
-    if outgrown and all(each.type != commonest for each in thread.events):  # it only shares a name with them
-        return dict.fromkeys(news, "new"), None
+    earlier_reports = sum(len(event.evidence) for event in thread.events)
+    outgrown = len(kinds) > max(FEW, OUTGROWN * earlier_reports)
+    mostly_new = len(news) >= MOSTLY_NEW * len(kinds)
+    if len(kinds) > FEW and (mostly_new or (news and outgrown)):
+        news = {candidate: kind or "update" for candidate, kind in kinds.items()}
+    repeats |= {candidate.article.id: thread.events[0] for candidate in kinds if candidate not in news}
+    commonest = Counter(candidate.event.type for candidate in story).most_common(1)[0][0]
+    if outgrown and all(event.type != commonest for event in thread.events):
+        return dict.fromkeys(news, "new"), None  # it only shares a name with the earlier events
     return news, thread.events[0]
 
 

@@ -1,4 +1,4 @@
-"""What a finding adds to a story that earlier briefs told."""
+"""Decides what is news: which findings and figures add to what earlier briefs reported."""
 
 import re
 from collections import defaultdict
@@ -8,7 +8,7 @@ from heapq import nlargest
 from statistics import fmean
 from typing import NamedTuple
 
-from rivalbrief.classify.comparison import deeds
+from rivalbrief.classify.comparison import action_probabilities
 from rivalbrief.classify.same_story import SameStory, nearest_rows, new_turn, word_vectors
 from rivalbrief.classify.statements import NewsStatement, StatedAmount, amounts_in, statement_of, unmatched
 from rivalbrief.domain.figures import Figure
@@ -19,28 +19,37 @@ from rivalbrief.stories.clustering import sample
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.words import content_words, holds
 
-# Finds, among thousands of told events, the few that a new story may continue.
-
-
 RECENT = timedelta(days=14)  # these are searched by meaning, and older events by their words alone
-LINKED = 0.45  # the probability from which a story continues a told one; being a repeat takes more
-NEAREST = 5  # told events that each finding is compared with
-RETELLINGS = 2  # other outlets' words that stand for a told event, beside its lead and facts
+LINKED = 0.45  # the probability from which a story continues a reported one; being a repeat takes more
+NEAREST = 5  # reported events that each finding is compared with
+OTHER_OUTLETS = 2  # quotes from other outlets that stand for a reported event, beside its lead and facts
 SHORTEST_QUOTE = 40  # letters; a shorter one may recur by chance
+
+PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
+TURN = 0.5  # the probability from which a report brings a new action
+REPEAT = 0.33  # the probability of the same story and no new turn, from which a finding is a repeat
+SMALL = 1.6  # the weight below which an event is minor
+COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
+
+FigureKey = tuple[str, str, str | None, str | None]
+RECORDED = {"metric", "period", "period_kind", "value", "currency", "source"}
 
 
 class Thread(NamedTuple):
-    """What earlier briefs told of one story."""
+    """The events that earlier briefs reported of one story."""
 
     events: list[Event]
     """Newest first."""
     statements: list[NewsStatement]
     probability: float
-    """That the new story is this one."""
+    """The probability that the new story continues this one."""
 
 
-class Recall:
-    """Only the events near this week's findings are parsed and embedded, so a long history costs little."""
+class EventHistory:
+    """Finds, among thousands of reported events, the few that a new story may repeat or continue.
+
+    Only the events near this week's findings are parsed and embedded, so a long history costs little.
+    """
 
     def __init__(
         self,
@@ -55,53 +64,57 @@ class Recall:
         self._by_story: dict[str, list[int]] = defaultdict(list)
         for place, event in enumerate(history):
             self._by_story[event.story or event.id].append(place)
-            for each in event.quotes:
-                self._by_wording.setdefault(_wording(each.title, each.quote), event)
-        self._near = dict(
-            zip(candidates, self._nearest([each.statement for each in candidates]), strict=True)
-        )
+            for evidence in event.quotes:
+                self._by_wording.setdefault(_wording(evidence.title, evidence.quote), event)
+        nearest = self._nearest([candidate.statement for candidate in candidates])
+        self._near = dict(zip(candidates, nearest, strict=True))
 
     def reprinted(self, candidate: StoryCandidate) -> Event | None:
-        """The told event that quoted these very words, however long ago."""
+        """Return the reported event that quoted the same words as this finding, however long ago."""
         return self._by_wording.get(_wording(candidate.evidence.title, candidate.evidence.quote))
 
     def thread(self, story: Sequence[StoryCandidate]) -> Thread | None:
-        """The told events that the story is like on average, and the rest of their stories."""
+        """Find the reported events that a story is like on average, with the rest of their stories."""
         members = [story[place] for place in sample(range(len(story)))]
-        near = {place for each in members for place in self._near[each]}
+        near = {place for member in members for place in self._near[member]}
         most = max(1, len(members) - 1)  # the last may be what is new in it
         fits = {
-            place: fmean(nlargest(most, (self._fit(x.statement, place) for x in members))) for place in near
+            place: fmean(nlargest(most, (self._fit(member.statement, place) for member in members)))
+            for place in near
         }
         linked = [self._history[place] for place, fit in fits.items() if fit >= LINKED]
-        places = sorted({place for each in linked for place in self._by_story[each.story or each.id]})
+        places = sorted({place for event in linked for place in self._by_story[event.story or event.id]})
         if not places:
             return None
-        statements = [each for place in places for each in self._told(place)]
+        statements = [statement for place in places for statement in self._statements_of(place)]
         return Thread([self._history[place] for place in places], statements, max(fits.values()))
 
     def _fit(self, statement: NewsStatement, place: int) -> float:
-        likenesses = [self._model.same(each, statement) for each in self._told(place)]
+        likenesses = [self._model.same(earlier, statement) for earlier in self._statements_of(place)]
         return (max(likenesses) + fmean(likenesses)) / 2
 
     def _nearest(self, statements: Sequence[NewsStatement]) -> list[list[int]]:
+        """Return, for each statement, the indexes of the reported events nearest in words or in meaning."""
         if not self._history or not statements:
             return [[] for _ in statements]
-        told = word_vectors([content_words(_text(event)) for event in self._history])
-        by_words = nearest_rows(word_vectors([each.words for each in statements]), told, NEAREST)
-        since = min(each.day for each in statements) - RECENT
+        reported = word_vectors([content_words(_text(event)) for event in self._history])
+        by_words = nearest_rows(
+            word_vectors([statement.words for statement in statements]), reported, NEAREST
+        )
+        since = min(statement.day for statement in statements) - RECENT
         recent = [place for place, event in enumerate(self._history) if event.date >= since]
-        by_meaning = self._model.nearest(statements, [self._told(place)[0] for place in recent], NEAREST)
+        leads = [self._statements_of(place)[0] for place in recent]
+        by_meaning = self._model.nearest(statements, leads, NEAREST)
         return [
             [*one, *(recent[at] for at in other)] for one, other in zip(by_words, by_meaning, strict=True)
         ]
 
-    def _told(self, place: int) -> list[NewsStatement]:
-        """The event's lead first, then its facts and some other outlets' words."""
+    def _statements_of(self, place: int) -> list[NewsStatement]:
+        """Return the statements of a reported event: its lead first, then its facts and some other quotes."""
         if place not in self._statements:
             event = self._history[place]
-            others = [(each.headline, each.evidence, each.type) for each in event.facts]
-            others += [(each.title, each, event.type) for each in event.evidence[1 : 1 + RETELLINGS]]
+            others = [(fact.headline, fact.evidence, fact.type) for fact in event.facts]
+            others += [(source.title, source, event.type) for source in event.evidence[1 : 1 + OTHER_OUTLETS]]
             self._statements[place] = [
                 event_statement(self._competitor, event),
                 *(
@@ -113,26 +126,96 @@ class Recall:
 
 
 def _text(event: Event) -> str:
-    return " ".join(
-        [event.headline, *(each.quote for each in event.evidence[:1]), *(x.headline for x in event.facts)]
-    )
+    lead_quote = [evidence.quote for evidence in event.evidence[:1]]
+    return " ".join([event.headline, *lead_quote, *(fact.headline for fact in event.facts)])
 
 
 def _wording(title: str, quote: str) -> tuple[str, str]:
-    """A long quote is known under any title."""
+    """Return the key by which a reprint is known: a long quote alone, or a short one with its title."""
     letters = re.sub(r"\W+", "", quote.casefold())
     return "" if len(letters) >= SHORTEST_QUOTE else title.casefold(), letters
 
 
-# Which figures are news: those that are new or restated.
+def novelty(candidate: StoryCandidate, thread: Thread, model: SameStory) -> Novelty | None:
+    """Classify a finding as an update or a correction of an earlier story, or None if it only repeats it."""
+    event, reported = candidate.event, thread.events
+    stages = [old.stage for old in reported] + [fact.stage for old in reported for fact in old.facts]
+    if _changes_a_figure(candidate, reported):
+        return "correction" if _corrects(candidate) else "update"
+    if event.stage == "denied" and "denied" not in stages:
+        return "update" if stages[0] == "rumoured" else "correction"
+    if PROGRESS[event.stage] > max(PROGRESS[stage] for stage in stages):
+        return "update"
+    if all(_is_lesser(old, candidate) for old in reported):
+        return "update"
+    if all(is_further_post(candidate, old) for old in reported):
+        return "update"
+    # A report may have joined its story through others, or on the agent's word.
+    same = min(
+        thread.probability, 2 * max(model.same(earlier, candidate.statement) for earlier in thread.statements)
+    )
+    turn = min(new_turn(earlier, candidate.statement) for earlier in thread.statements)
+    return None if turn < TURN and same * (1 - turn) >= REPEAT else "update"
 
 
-Key = tuple[str, str, str | None, str | None]
-RECORDED = {"metric", "period", "period_kind", "value", "currency", "source"}
+def is_further_post(candidate: StoryCandidate, reported: Event) -> bool:
+    """Return whether a finding is a new post on the rival's own site, which also reported the earlier event.
+
+    A company does not reprint itself, so such a post is not a repeat.
+    """
+    new = candidate.evidence
+    posts = [post for post in reported.evidence if host_of(post.url) == host_of(new.url)]
+    others = all(post.url != new.url and post.published != new.published for post in posts)
+    return candidate.statement.own and bool(posts) and others
+
+
+def _is_lesser(reported: Event, candidate: StoryCandidate) -> bool:
+    """Return whether a reported event was a preview or a minor item, which never hides the announcement."""
+    if (
+        action_probabilities(reported.headline)["ahead"]
+        > TURN
+        > action_probabilities(candidate.statement.headline)["ahead"]
+    ):
+        return True
+    is_small = (
+        reported.weight is not None and reported.weight < SMALL and candidate.weight > reported.weight + 1
+    )
+    return is_small or (reported.type == "other" and candidate.event.type != "other")
+
+
+def _changes_a_figure(candidate: StoryCandidate, reported: Sequence[Event]) -> bool:
+    """Return whether a finding gives the story's first sum, or a different one. A stale rumour does not."""
+    event = candidate.event
+    if event.stage == "rumoured" and reported[0].stage != "rumoured":
+        return False
+    if event.type == "results" and not _corrects(candidate):
+        return False  # each outlet picks its own figures from the same report
+    headlines = [old.headline for old in reported] + [fact.headline for old in reported for fact in old.facts]
+    known = amounts_in(
+        "\n".join([*headlines, *(evidence.quote for old in reported for evidence in old.quotes)])
+    )
+    new = unmatched(candidate.statement.key_amounts, known)
+    if any(amount.is_money for amount in new) and not any(amount.is_money for amount in known):
+        return True
+    sums = frozenset(amount for amount in candidate.amounts if amount.unit)
+    # Beside a sum that was already reported, another sum is only a detail.
+    if len(unmatched(sums, known)) == len(sums) or _corrects(candidate):
+        new += unmatched(sums, known)
+    return any(_comparable(one, other) for one in new for other in known)
+
+
+def _corrects(candidate: StoryCandidate) -> bool:
+    return holds(f"{candidate.evidence.title} {candidate.evidence.quote}", "corrections")
+
+
+def _comparable(new: StatedAmount, old: StatedAmount) -> bool:
+    return (
+        new.unit == old.unit and abs(old.value) / COMPARABLE <= abs(new.value) <= abs(old.value) * COMPARABLE
+    )
 
 
 def mark_news(figures: Sequence[Figure], known: Sequence[Figure]) -> tuple[Figure, ...]:
-    """Set `novelty` on figures, newest first, against those known before the window."""
+    """Mark figures as new or restated, against those known before the window. `figures` is newest first."""
     values = {_key(figure): figure.value for figure in known}
     latest = {figure.metric: figure for figure in reversed(figures)}
     marked = []
@@ -147,7 +230,7 @@ def mark_news(figures: Sequence[Figure], known: Sequence[Figure]) -> tuple[Figur
 
 
 def unrecorded(figures: Sequence[Figure], recorded: Sequence[Figure]) -> tuple[Figure, ...]:
-    """The figures that the state does not hold yet, with nothing but what it needs of them."""
+    """Return the figures that the state does not hold yet, reduced to the fields that it stores."""
     values = {_key(figure): figure.value for figure in recorded}
     return tuple(
         Figure(**figure.model_dump(include=RECORDED))
@@ -156,80 +239,5 @@ def unrecorded(figures: Sequence[Figure], recorded: Sequence[Figure]) -> tuple[F
     )
 
 
-def _key(figure: Figure) -> Key:
+def _key(figure: Figure) -> FigureKey:
     return figure.metric, figure.period, figure.period_kind, figure.currency
-
-
-PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
-TURN = 0.5  # the probability from which a report tells a new deed
-REPEAT = 0.33  # that it is the same story and no new turn, from which it is not told again
-SMALL = 1.6  # as a weight
-COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
-
-
-def novelty(candidate: StoryCandidate, thread: Thread, model: SameStory) -> Novelty | None:
-    """None if the finding only repeats what was told."""
-    event, told = candidate.event, thread.events
-    stages = [old.stage for old in told] + [fact.stage for old in told for fact in old.facts]
-    if _changes_a_figure(candidate, told):
-        return "correction" if _corrects(candidate) else "update"
-    if event.stage == "denied" and "denied" not in stages:
-        return "update" if stages[0] == "rumoured" else "correction"
-    if (
-        PROGRESS[event.stage] > max(PROGRESS[each] for each in stages)
-        or all(_is_lesser(each, candidate) for each in told)
-        or all(is_further_post(candidate, each) for each in told)
-    ):
-        return "update"
-    # A report may have joined its story through others, or on the agent's word.
-    same = min(
-        thread.probability, 2 * max(model.same(each, candidate.statement) for each in thread.statements)
-    )
-    turn = min(new_turn(each, candidate.statement) for each in thread.statements)
-    return None if turn < TURN and same * (1 - turn) >= REPEAT else "update"
-
-
-def is_further_post(candidate: StoryCandidate, told: Event) -> bool:
-    """Whether the rival's own site, which told that event, has posted again. It does not reprint itself."""
-    new = candidate.evidence
-    posts = [each for each in told.evidence if host_of(each.url) == host_of(new.url)]
-    others = all(each.url != new.url and each.published != new.published for each in posts)
-    return candidate.statement.own and bool(posts) and others
-
-
-def _is_lesser(told: Event, candidate: StoryCandidate) -> bool:
-    """A preview or a minor item never suppresses the announcement."""
-    if deeds(told.headline)["ahead"] > TURN > deeds(candidate.statement.headline)["ahead"]:
-        return True
-    is_small = told.weight is not None and told.weight < SMALL and candidate.weight > told.weight + 1
-    return is_small or (told.type == "other" and candidate.event.type != "other")
-
-
-def _changes_a_figure(candidate: StoryCandidate, told: Sequence[Event]) -> bool:
-    """Whether it gives the story's first sum, or another than was told. A stale rumour changes nothing."""
-    event = candidate.event
-    if event.stage == "rumoured" and told[0].stage != "rumoured":
-        return False
-    if event.type == "results" and not _corrects(candidate):
-        return False  # each outlet picks its own figures from the same report
-    headlines = [old.headline for old in told] + [fact.headline for old in told for fact in old.facts]
-    known = amounts_in("\n".join([*headlines, *(each.quote for old in told for each in old.quotes)]))
-    new = unmatched(candidate.statement.key_amounts, known)
-    if any(each.is_money for each in new) and not any(each.is_money for each in known):
-        return True
-    sums = frozenset(each for each in candidate.amounts if each.unit)
-    if len(unmatched(sums, known)) == len(sums) or _corrects(
-        candidate
-    ):  # beside a told sum, another is a detail
-        new += unmatched(sums, known)
-    return any(_comparable(one, other) for one in new for other in known)
-
-
-def _corrects(candidate: StoryCandidate) -> bool:
-    return holds(f"{candidate.evidence.title} {candidate.evidence.quote}", "corrections")
-
-
-def _comparable(new: StatedAmount, old: StatedAmount) -> bool:
-    return (
-        new.unit == old.unit and abs(old.value) / COMPARABLE <= abs(new.value) <= abs(old.value) * COMPARABLE
-    )

@@ -1,4 +1,4 @@
-"""An event's score, from its own fields and its rival's tier, so that it can be worked out again."""
+"""Scores an event from its own fields and its rival's tier, and counts the outlets that reported it."""
 
 import math
 from collections.abc import Iterable
@@ -11,33 +11,7 @@ from rivalbrief.text.hosts import host_of
 from rivalbrief.text.names import words
 from rivalbrief.text.sentences import headline_of
 
-# How many independent outlets reported a story.
-
-
 SAME_OPENING = 20  # words
-
-
-def count_outlets(competitor: Competitor, articles: Iterable[Document]) -> int:
-    """Each site counts once, and so do all copies of one headline or opening. The rival's own do not."""
-    sites: set[str] = set()
-    wordings: set[tuple[str, ...]] = set()
-    for article in sorted(articles, key=lambda each: (not is_own(competitor, each), each.id)):
-        opening = words(article.text[: 20 * SAME_OPENING])[:SAME_OPENING]
-        wording = {tuple(words(headline_of(article.title))), tuple(opening)} - {()}
-        if not wording & wordings and not is_own(competitor, article):
-            sites.add(_site(article))
-        wordings |= wording
-    return len(sites)
-
-
-def _site(article: Document) -> str:
-    """Its domain and, as an aggregator gives it behind the headline, its publisher."""
-    labels = host_of(article.url).split(".")
-    national = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3  # as in "co.uk"
-    publisher = article.title.partition(headline_of(article.title))[2]
-    return ".".join(labels[-3 if national else -2 :]) + publisher or article.url
-
-
 TIERS = {1: 1.45, 2: 1.2, 3: 1.0}
 STAGES: dict[Stage, float] = {"announced": 1.0, "completed": 1.0, "rumoured": 0.75, "denied": 0.6}
 NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.9}
@@ -50,7 +24,7 @@ USUAL_SUM = 7.3  # as a power of ten: twenty million
 
 
 def score(event: Event, tier: int) -> float:
-    """Below 1 for a minor event, of type `other`, and above 1 for any other."""
+    """Score an event for ranking. One of type `other` scores below 1, and any other above 1."""
     value = importance(event.weight or USUAL_WEIGHT, event.outlets, event.official)
     value *= TIERS.get(tier, 1.0) * _size(event.headline)
     value *= STAGES[event.stage] * NOVELTIES[event.novelty] * (PRIORITY if event.priorities else 1)
@@ -58,11 +32,35 @@ def score(event: Event, tier: int) -> float:
 
 
 def importance(weight: float, outlets: int, official: bool) -> float:
-    """What a story is worth, whoever the rival is."""
+    """Score a story by its weight and its coverage, whoever the rival is."""
     return float(STEP**weight * max(outlets, OWN_WORD if official else 1) ** COVERAGE)
 
 
+def count_outlets(competitor: Competitor, articles: Iterable[Document]) -> int:
+    """Count the independent outlets among a story's articles.
+
+    Each site counts once, and so do all copies of one headline or opening. The rival's own do not count.
+    """
+    sites: set[str] = set()
+    wordings: set[tuple[str, ...]] = set()
+    for article in sorted(articles, key=lambda article: (not is_own(competitor, article), article.id)):
+        opening = words(article.text[: 20 * SAME_OPENING])[:SAME_OPENING]
+        wording = {tuple(words(headline_of(article.title))), tuple(opening)} - {()}
+        if not wording & wordings and not is_own(competitor, article):
+            sites.add(_site(article))
+        wordings |= wording
+    return len(sites)
+
+
+def _site(article: Document) -> str:
+    """Identify an article's outlet: its site, and any publisher that an aggregator adds to the title."""
+    labels = host_of(article.url).split(".")
+    national = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3  # as in "co.uk"
+    publisher = article.title.partition(headline_of(article.title))[2]
+    return ".".join(labels[-3 if national else -2 :]) + publisher or article.url
+
+
 def _size(headline: str) -> float:
-    """A little more for each power of ten in a sum. Prices, below a hundred thousand, say nothing of size."""
-    largest = max((abs(each.value) for each in amounts_in(headline) if each.is_money), default=0)
+    """Return a factor that grows with the headline's largest sum. Sums below 100,000 are prices: no bonus."""
+    largest = max((abs(amount.value) for amount in amounts_in(headline) if amount.is_money), default=0)
     return 1 + 0.1 * min(3.0, math.log10(largest) - USUAL_SUM) if largest >= 100_000 else 1.0
