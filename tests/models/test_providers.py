@@ -58,7 +58,7 @@ def connect(team, server, monkeypatch):
     for variable in (
         "ANTHROPIC_API_URL",
         "GOOGLE_API_KEY",
-        *(name for each in PROVIDERS.values() for name in each),
+        *(name for variables in PROVIDERS.values() for name in variables),
     ):
         monkeypatch.delenv(variable, raising=False)
 

@@ -1,4 +1,4 @@
-"""Chat, embedding and cross-encoder models."""
+"""Chat, embedding and cross-encoder models, and the interfaces through which the layers above use them."""
 
 from collections.abc import Callable, Hashable, Sequence
 from typing import Protocol, TypeVar
@@ -7,21 +7,18 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import BaseModel
 
-# What the layers above need from a model.
-
-
 Reply = TypeVar("Reply", bound=BaseModel)
 Vectors = NDArray[np.float32]
 
 
 class Embedder(Hashable, Protocol):
-    """Safe to call from many threads."""
+    """A model that turns texts into vectors. Safe to call from many threads."""
 
     name: str
-    """Differs whenever the vectors would."""
+    """An identifier that differs whenever the vectors would."""
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One unit vector for each text."""
+        """Return one unit vector for each text."""
         ...
 
 
@@ -34,7 +31,7 @@ class Asker(Protocol):
     def ask(
         self, role: str, question: str, schema: type[Reply], sound: Callable[[Reply], bool] = bool
     ) -> Reply:
-        """Put a question under the instructions in `subagents/<role>.md`.
+        """Ask a question under the instructions in `subagents/<role>.md`, and return the typed reply.
 
         A reply that is valid but not `sound` is asked for once more, and is never kept for a later run.
         Raises `ServiceError` when no valid reply comes, and `BudgetError` at a cap.

@@ -11,7 +11,7 @@ from rivalbrief.workspace.settings.research import Budget, LimitSettings
 
 
 class Limit:
-    """Spending against one budget."""
+    """One budget's caps, and what has been spent against them."""
 
     def __init__(self, name: str, budget: Budget) -> None:
         self.name = name
@@ -21,9 +21,11 @@ class Limit:
 
     @property
     def seconds_left(self) -> float:
+        """The time until the cap on minutes, or infinity without one."""
         return max(0.0, self.started + 60 * float(self.caps.get("minutes", "inf")) - time.monotonic())
 
     def check(self, amounts: dict[str, float]) -> None:
+        """Raise `BudgetError` if time is up, or if spending these amounts would pass a cap."""
         wanted = {"minutes": (time.monotonic() - self.started) / 60}
         wanted |= {unit: self.spent[unit] + amount for unit, amount in amounts.items()}
         for unit, total in wanted.items():
@@ -32,7 +34,7 @@ class Limit:
 
 
 class RunBudget:
-    """The whole run's spending."""
+    """The whole run's spending and limits, shared by every competitor's budget."""
 
     def __init__(self, limits: LimitSettings) -> None:
         self.limits = limits
@@ -51,10 +53,12 @@ class RunBudget:
 
     @property
     def trace(self) -> list[Step]:
+        """Every step of the run, grouped by competitor."""
         budgets = sorted(self._competitors, key=lambda budget: budget.competitor)
         return [step for budget in budgets for step in budget.steps]
 
     def usage(self) -> Usage:
+        """Total the run's model calls, tokens, cost, searches and time."""
         trace = self.trace
         calls = [step for step in trace if isinstance(step, ModelCall)]
         paid = [call for call in calls if not call.cached]

@@ -1,4 +1,4 @@
-"""The one door to the chat model: cache, budget, global limit, retries and trace, in that order."""
+"""Sends every request to a chat model, through the cache, budget, concurrency limit, retries and trace."""
 
 import json
 import threading
@@ -27,52 +27,11 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import Prompt
 from rivalbrief.workspace.settings.schema import Settings
 
-# What a chat model's tokens cost.
-
-
-PROBE = 1_000  # tokens; few enough to stay below the prices that some models charge for long requests
-
-
-class TokenPrice(NamedTuple):
-    """US dollars per million tokens."""
-
-    input: float
-    output: float
-
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
-
-
-def find_price(model: str, settings: Settings) -> TokenPrice | None:
-    """The price in the settings, or else the list price that genai-prices knows."""
-    prefix = "" if model == settings.model.name else "analyst_"
-    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in TokenPrice._fields]
-    if None not in stated:
-        return TokenPrice(*stated)
-    price = _list_price(model) or _list_price(model.partition(":")[2])
-    limits = settings.limits
-    if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
-        raise InputError(
-            f"rivalbrief.toml caps dollars, but the price of {model} is not known. "
-            f"Set {prefix}input_price and {prefix}output_price under [model]."
-        )
-    return price
-
-
-def _list_price(model: str) -> TokenPrice | None:
-    from genai_prices import Usage, calc_price
-
-    try:
-        price = calc_price(Usage(input_tokens=PROBE, output_tokens=PROBE), model)
-    except LookupError:
-        return None
-    return TokenPrice(float(price.input_price) * 1e6 / PROBE, float(price.output_price) * 1e6 / PROBE)
-
-
 T = TypeVar("T")
 Tool = dict[str, Any]
 
-# Every other role reads articles.
+PRICED_TOKENS = 1_000  # few enough to stay below the prices that some models charge for long requests
+# The roles that use the main model. Every other role reads articles, and uses the analyst model.
 LEAD_ROLES = (
     "main",
     "planner",
@@ -89,6 +48,17 @@ SCHEMA_BYTES = 1_200
 TRIES_AT_A_VALID_REPLY = 2
 
 
+class TokenPrice(NamedTuple):
+    """A model's price, in US dollars per million tokens."""
+
+    input: float
+    output: float
+
+    def of(self, input_tokens: int, output_tokens: int) -> float:
+        """Return the cost in dollars of one request."""
+        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+
+
 class ChatModels:
     """The run's chat models, shared by all competitors."""
 
@@ -101,7 +71,7 @@ class ChatModels:
         self.responses = responses
         names = {self.settings.name, self.model_for("chunk-analyst")}
         self.clients = {name: chat_client(name, workspace) for name in names}
-        self.prices = {name: find_price(name, settings) for name in names}
+        self.prices = {name: _find_price(name, settings) for name in names}
         self.breakers = {name: Breaker(settings.limits) for name in names}
         self._typed: dict[tuple[str, type[BaseModel]], Runnable[Any, Any]] = {}
         self.slots: AbstractContextManager[object] = threading.Semaphore(settings.limits.concurrency)
@@ -109,35 +79,38 @@ class ChatModels:
         self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
 
     def model_for(self, role: str) -> str:
+        """Return the name of the model that plays a role."""
         return self.settings.name if role in LEAD_ROLES else self.settings.analyst or self.settings.name
 
     def client(self, role: str) -> BaseChatModel:
-        """The provider's own LangChain client. Send its requests through `MeteredModel.call`."""
+        """Return a role's LangChain client. Send its requests through `MeteredModel.call`."""
         return self.clients[self.model_for(role)]
 
     def typed_client(self, role: str, schema: type[BaseModel]) -> Runnable[Any, Any]:
+        """Return a role's client, held to replies of the given schema."""
         name = self.model_for(role)
         if (name, schema) not in self._typed:
             self._typed[name, schema] = with_schema(self.clients[name], name, schema, self.settings)
         return self._typed[name, schema]
 
     def metered(self, budget: CompetitorBudget) -> "MeteredModel":
+        """Return these models with every request charged to `budget`."""
         return MeteredModel(self, budget)
 
 
 class MeteredModel:
-    """The chat model as one competitor's research sees it: everything is charged to one budget."""
+    """Sends requests to the run's chat models, and charges them all to one competitor's budget."""
 
     def __init__(self, chat: ChatModels, budget: CompetitorBudget) -> None:
         self.chat = chat
         self._budget = budget
-        longest_prompt = max(len(each.body.encode()) for each in chat.prompts.values())
+        longest_prompt = max(len(prompt.body.encode()) for prompt in chat.prompts.values())
         self.room = chat.request_bytes - longest_prompt - SCHEMA_BYTES
 
     def ask(
         self, role: str, question: str, schema: type[Reply], sound: Callable[[Reply], bool] = bool
     ) -> Reply:
-        """A typed reply to one question, under the instructions in `subagents/<role>.md`."""
+        """Ask a question under the instructions in `subagents/<role>.md`, and return the typed reply."""
         messages = [SystemMessage(self.chat.prompts[role].body), HumanMessage(question)]
         send = partial(self.chat.typed_client(role, schema).invoke, messages, {"run_name": role})
         return self._complete(role, messages, [_as_tool(schema)], send, partial(typed, schema=schema), sound)
@@ -145,15 +118,15 @@ class MeteredModel:
     def call(
         self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool], send: Callable[[], AIMessage]
     ) -> AIMessage:
-        """One turn of an agent. `send` makes the request that the messages and tools describe.
+        """Run one turn of an agent. `send` makes the request that the messages and tools describe.
 
-        It is not called if the reply is cached, and is called again after a failure. Raises `ServiceError`
-        when no usable reply comes, and `BudgetError` at a cap.
+        `send` is not called if the reply is cached, and is called again after a failure. Raises
+        `ServiceError` when no usable reply comes, and `BudgetError` at a cap.
         """
         return self._complete(role, messages, tools, send, checked_turn)
 
     def turn(self, role: str, messages: Sequence[BaseMessage], tools: Sequence[Tool]) -> AIMessage:
-        """The next message of a model that may call these tools, outside any graph."""
+        """Get the next message from a model that may call these tools, outside any graph."""
         client = self.chat.client(role)
         bound = client.bind_tools(tools) if tools else client
         return self.call(role, messages, tools, partial(bound.invoke, list(messages)))
@@ -167,8 +140,9 @@ class MeteredModel:
         read: Callable[[AIMessage], T],
         sound: Callable[[T], bool] = bool,
     ) -> T:
+        """Return the parsed reply to a request: from the cache, or by asking until it is valid and sound."""
         chat, model, settings = self.chat, self.chat.model_for(role), self.chat.settings
-        parts = [[each.text, getattr(each, "tool_calls", None)] for each in messages]
+        parts = [[message.text, getattr(message, "tool_calls", None)] for message in messages]
         request = json.dumps([parts, tools], ensure_ascii=False, separators=(",", ":"))
         if (size := len(request.encode(errors="replace"))) > chat.request_bytes * 1.1:
             raise ServiceError(f"{model}: the request does not fit model.context_tokens", "rejected")
@@ -196,6 +170,7 @@ class MeteredModel:
         raise ServiceError(problem, "garbage")
 
     def _send(self, role: str, send: Callable[[], AIMessage], tokens: int) -> AIMessage:
+        """Send one request: reserve its estimated cost, then settle the real cost and record the call."""
         chat, model = self.chat, self.chat.model_for(role)
         price = chat.prices[model]
         dollars = price.of(tokens, 0) if price else 0
@@ -227,13 +202,41 @@ class MeteredModel:
         self._budget.steps.append(call)
 
 
+def _find_price(model: str, settings: Settings) -> TokenPrice | None:
+    """Return a model's price from the settings, or else its list price in genai-prices, or None."""
+    prefix = "" if model == settings.model.name else "analyst_"
+    stated = [getattr(settings.model, f"{prefix}{side}_price") for side in TokenPrice._fields]
+    if None not in stated:
+        return TokenPrice(*stated)
+    price = _list_price(model) or _list_price(model.partition(":")[2])
+    limits = settings.limits
+    if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
+        raise InputError(
+            f"rivalbrief.toml caps dollars, but the price of {model} is not known. "
+            f"Set {prefix}input_price and {prefix}output_price under [model]."
+        )
+    return price
+
+
+def _list_price(model: str) -> TokenPrice | None:
+    from genai_prices import Usage, calc_price
+
+    try:
+        price = calc_price(Usage(input_tokens=PRICED_TOKENS, output_tokens=PRICED_TOKENS), model)
+    except LookupError:
+        return None
+    return TokenPrice(
+        float(price.input_price) * 1e6 / PRICED_TOKENS, float(price.output_price) * 1e6 / PRICED_TOKENS
+    )
+
+
 @cache
 def _as_tool(schema: type[BaseModel]) -> Tool:
     return convert_to_openai_tool(schema)
 
 
 def _tokens_used(reply: AIMessage, sent: int) -> tuple[int, int]:
-    """Input and output as the server counts them, or estimated where it gives no count or zero."""
+    """Return a call's input and output tokens as the server counts them, or else an estimate."""
     if (usage := reply.usage_metadata) and usage["input_tokens"]:
         return usage["input_tokens"], usage["output_tokens"]
     return sent, len(f"{reply.text}{reply.tool_calls}") // 4

@@ -45,18 +45,19 @@ VARIABLES = {
 
 
 def provider_of(name: str) -> str:
+    """Return the provider that a model's name starts with, or "openai" if it names none."""
     provider, colon, _ = name.partition(":")
     return provider if colon and provider in PROVIDERS else "openai"
 
 
 def provider_variables(name: str) -> dict[str, str]:
-    """The environment variables that set up a model's provider, each with the client's argument."""
+    """Map the environment variables that set up a model's provider to the client's arguments."""
     provider = provider_of(name)
     return VARIABLES.get(provider, {f"{provider.upper()}_API_KEY": "api_key"})
 
 
 def chat_client(name: str, workspace: Workspace) -> "BaseChatModel":
-    """A client with an explicit timeout and no retries of its own."""
+    """Build the LangChain client for a model, with an explicit timeout and no retries of its own."""
     from langchain.chat_models import init_chat_model
 
     settings, provider = workspace.settings.model, provider_of(name)
@@ -110,7 +111,7 @@ def _for_openai(name: str, workspace: Workspace, options: dict[str, Any]) -> dic
 def with_schema(
     client: "BaseChatModel", name: str, schema: type[BaseModel], settings: ModelSettings
 ) -> "Runnable[Any, Any]":
-    """The client, held to a schema. It returns the message unparsed, for the cache and the reply checks."""
+    """Hold a client to a reply schema. It returns the message unparsed, for the cache and the checks."""
     from langchain_core.utils.function_calling import convert_to_openai_function
 
     provider, method = provider_of(name), settings.structured_output

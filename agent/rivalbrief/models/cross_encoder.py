@@ -1,4 +1,4 @@
-"""The entailment model and the reranker, run without torch: a bundled graph, the publisher's weights."""
+"""Runs the entailment model and the reranker without torch: a bundled graph with the publisher's weights."""
 
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,18 +14,20 @@ from numpy.typing import NDArray
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.models.embeddings import model_file
 
-# Which cross-encoders are used. Each bundled graph fits exactly the weights of its revision.
-
-
 GRAPHS = Path(__file__).with_name("graphs")
+MAX_TOKENS = 384
+INSTALL = 'Install it from the checkout with: pip install ".[checker]"'
+LOADING = threading.Lock()
 
 
 class Spec(NamedTuple):
+    """Where a cross-encoder's weights are, and the bundled graph that fits exactly that revision."""
+
     repo: str
     revision: str
     graph: Path
     sha256: str
-    """Of the graph, which was exported by torch 2.13.0 at ONNX opset 17."""
+    """The checksum of the graph, which was exported by torch 2.13.0 at ONNX opset 17."""
 
 
 ENTAILMENT = Spec(
@@ -42,13 +44,8 @@ RERANKER = Spec(
 )
 
 
-MAX_TOKENS = 384
-INSTALL = 'Install it from the checkout with: pip install ".[checker]"'
-LOADING = threading.Lock()
-
-
 class CrossEncoder:
-    """Reads two texts together. Safe to call from many threads; two pairs at a time bound the memory."""
+    """A model that scores a pair of texts. Safe to call from many threads; it runs two pairs at a time."""
 
     def __init__(self, spec: Spec) -> None:
         import onnxruntime
@@ -79,6 +76,7 @@ class CrossEncoder:
         self._turns = threading.Semaphore(2)
 
     def logits(self, first: str, second: str) -> NDArray[np.float32]:
+        """Return the model's raw scores for a pair of texts."""
         first, second = (text.encode("utf-8", "replace").decode() for text in (first, second))
         pair = self._tokenizer.encode(first, second)
         with self._turns:
@@ -87,35 +85,42 @@ class CrossEncoder:
                 "attention_mask": np.array([pair.attention_mask], np.int64),
                 "token_type_ids": np.array([pair.type_ids], np.int64),
             }
-            feed = {each.name: inputs[each.name] for each in self._session.get_inputs()}
+            feed = {expected.name: inputs[expected.name] for expected in self._session.get_inputs()}
             return np.asarray(self._session.run(None, feed)[0][0], np.float32)
 
 
 class Reranker(CrossEncoder):
+    """A cross-encoder that scores passages against a query."""
+
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
-        """How well each passage answers the query, from 0 to 1."""
+        """Score how well each passage answers the query, from 0 to 1."""
         return [float(1 / (1 + np.exp(-self.logits(query, passage)[0]))) for passage in passages]
 
 
 def checker_installed() -> bool:
+    """Return whether the `checker` extra is installed."""
     return find_spec("safetensors") is not None
 
 
 def load_entailment() -> CrossEncoder:
-    """One for the process. `InputError` without the extra, `ServiceError` if the weights cannot be had."""
+    """Load the entailment model, once per process.
+
+    Raises `InputError` without the `checker` extra, and `ServiceError` if the weights cannot be had.
+    """
     require_checker("The local entailment model")
     with LOADING:
         return _entailment()
 
 
 def load_reranker() -> Reranker:
-    """One for the process. `InputError` without the extra, `ServiceError` if the weights cannot be had."""
+    """Load the reranker, once per process. Raises the same errors as `load_entailment`."""
     require_checker("[research] rerank")
     with LOADING:
         return _reranker()
 
 
 def require_checker(feature: str) -> None:
+    """Raise `InputError`, naming the feature that needs it, if the `checker` extra is not installed."""
     if not checker_installed():
         raise InputError(f"{feature} needs the checker extra. {INSTALL}")
 
@@ -134,7 +139,7 @@ def _reranker() -> Reranker:
 
 @contextmanager
 def _explained(spec: Spec) -> Iterator[None]:
-    """The three libraries share no exception type for a damaged file."""
+    """Turn any failure to load a model into a `ServiceError`. The libraries share no exception type."""
     try:
         yield
     except ServiceError:

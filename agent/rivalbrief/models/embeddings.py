@@ -16,11 +16,29 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.research import EmbeddingSettings
 from rivalbrief.workspace.settings.schema import Settings
 
-# Finds a model's files: in a folder, in the Hugging Face cache, or by downloading them.
+# The revision of the default model that the weights in classify/ were fitted to.
+REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+LONGEST_TOKENS = 256
+LONGEST_TEXT = 2_000  # characters; more than any model here reads, and cheap to tokenise
+REMEMBERED = 20_000  # vectors kept in memory, about 30 MB
+SERVER_BATCH = 64
+
+
+def load_embedder(workspace: Workspace) -> Embedder | None:
+    """Load the workspace's embedding model, or return None if it is turned off. Raises `ServiceError`."""
+    settings = workspace.settings.embeddings
+    if settings.model.casefold() in ("none", ""):
+        return None
+    if settings.base_url:
+        return ServerEmbedder(workspace.settings)
+    folder = workspace.root / Path(settings.model).expanduser()
+    model = str(folder) if folder.is_dir() else settings.model
+    revision = settings.revision or (REVISION if model == EmbeddingSettings().model else None)
+    return _local(model_file(model, settings.file, revision), model_file(model, "tokenizer.json", revision))
 
 
 def model_file(repo_or_folder: str, filename: str, revision: str | None = None) -> Path:
-    """One file of a model. Once it is in the cache, no request is made."""
+    """Return the path of a model's file: in a folder, in the Hugging Face cache, or downloaded to it."""
     folder = Path(repo_or_folder).expanduser()
     if folder.is_dir() or folder.is_absolute():
         if not (folder / filename).is_file():
@@ -53,28 +71,6 @@ def _download(repo: str, filename: str, revision: str | None) -> Path:
         raise ServiceError(f"{filename} of the model {repo} cannot be had: {cause}", "refused") from error
 
 
-REVISION = (
-    "751bff37182d3f1213fa05d7196b954e230abad9"  # of the default model, which the weights were fitted to
-)
-LONGEST_TOKENS = 256
-LONGEST_TEXT = 2_000  # characters; more than any model here reads, and cheap to tokenise
-REMEMBERED = 20_000  # vectors kept in memory, about 30 MB
-SERVER_BATCH = 64
-
-
-def load_embedder(workspace: Workspace) -> Embedder | None:
-    """The workspace's embedding model, or None if it is turned off. Raises `ServiceError`."""
-    settings = workspace.settings.embeddings
-    if settings.model.casefold() in ("none", ""):
-        return None
-    if settings.base_url:
-        return ServerEmbedder(workspace.settings)
-    folder = workspace.root / Path(settings.model).expanduser()
-    model = str(folder) if folder.is_dir() else settings.model
-    revision = settings.revision or (REVISION if model == EmbeddingSettings().model else None)
-    return _local(model_file(model, settings.file, revision), model_file(model, "tokenizer.json", revision))
-
-
 class LocalEmbedder:
     """A sentence-transformers model in ONNX form, with mean pooling."""
 
@@ -94,13 +90,13 @@ class LocalEmbedder:
             raise ServiceError(f"{problem}. Replace or delete that folder", "garbage") from error
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(LONGEST_TOKENS)
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._inputs = [expected.name for expected in self._session.get_inputs()]
         self._vector = lru_cache(REMEMBERED)(self._compute)
         self.name = f"onnx-{digest(model.resolve(), model.stat().st_size, model.stat().st_mtime_ns)}"
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        """One text at a time: in a quantised model, a vector would depend on the rest of its batch."""
-        return _unit([self._vector(_fit(text)) for text in texts])
+        """Embed texts one at a time: in a quantised model, a vector would depend on the rest of its batch."""
+        return _unit_vectors([self._vector(_embeddable(text)) for text in texts])
 
     def _compute(self, text: str) -> Vectors:
         tokens = self._tokenizer.encode(text)
@@ -115,7 +111,7 @@ class LocalEmbedder:
 
 
 class ServerEmbedder:
-    """A model behind `POST /embeddings`. It is asked once on loading, so that a fault shows early."""
+    """An embedding model behind `POST /embeddings`. It is asked once on loading, so a fault shows early."""
 
     def __init__(self, settings: Settings) -> None:
         import httpx
@@ -130,13 +126,14 @@ class ServerEmbedder:
         self.name = f"server-{digest(base, own.model, self.embed(['ready']).shape[1])}"
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        texts = [_fit(text) for text in texts]
+        """Embed texts, asking the server in batches for those that it has not embedded yet."""
+        texts = [_embeddable(text) for text in texts]
         missing = [text for text in dict.fromkeys(texts) if text not in self._known]
         for start in range(0, len(missing), SERVER_BATCH):
             batch = missing[start : start + SERVER_BATCH]
             vectors = with_retries(partial(self._ask, batch), self._limits)
             self._known.update(zip(batch, vectors, strict=True))
-        return _unit([self._known[text] for text in texts])
+        return _unit_vectors([self._known[text] for text in texts])
 
     def _ask(self, texts: list[str]) -> Vectors:
         try:
@@ -153,11 +150,11 @@ class ServerEmbedder:
 _local = lru_cache(2)(LocalEmbedder)
 
 
-def _fit(text: str) -> str:
+def _embeddable(text: str) -> str:
     return text[:LONGEST_TEXT].encode("utf-8", "replace").decode().strip() or "."
 
 
-def _unit(rows: Sequence[Vectors]) -> Vectors:
+def _unit_vectors(rows: Sequence[Vectors]) -> Vectors:
     if not rows:
         return np.zeros((0, 0), dtype=np.float32)
     vectors = np.array(rows, dtype=np.float32)

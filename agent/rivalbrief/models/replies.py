@@ -1,4 +1,7 @@
-"""Reads a chat model's reply. The form may be loose, as real servers give it; the content may not."""
+"""Parses and checks a chat model's replies, and explains its provider's errors.
+
+A reply's form may be loose, as real servers give it. Its content must be whole and valid.
+"""
 
 import json
 import re
@@ -14,9 +17,6 @@ from rivalbrief.domain.scope import digest
 from rivalbrief.models import Reply
 from rivalbrief.net.failures import error_codes, service_error
 
-# What a chat provider's error means for the run, and what the user can do about it.
-
-
 STOPPED = "Nothing more was spent"
 NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_error"}
 UNKNOWN_MODEL = {"404", "model_not_found", "DeploymentNotFound"}
@@ -25,10 +25,11 @@ TOO_LONG_CODES = {"context_length_exceeded", "exceed_context_size_error"}
 
 FILTERED = "the provider's content filter blocked this text; loosen the filter, or use another provider"
 TOO_LONG = "the server's window is smaller than model.context_tokens; lower that, or give the server more"
+THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 
 
 def model_error(model: str, cause: Exception) -> ServiceError:
-    """The error for an exception out of a provider's client."""
+    """Convert a provider's exception into a `ServiceError` that says what the user can do about it."""
     codes = error_codes(cause)
     if codes & NO_CREDIT or "credit balance is too low" in str(cause):  # Anthropic gives it no code
         problem = "the account's credit or quota is used up; add credit or raise the limit, and run again"
@@ -45,11 +46,8 @@ def model_error(model: str, cause: Exception) -> ServiceError:
     return service_error(model, cause)
 
 
-THINKING = re.compile(r"\A.*</think>", re.DOTALL)
-
-
 def checked_turn(reply: AIMessage) -> AIMessage:
-    """An agent's turn, with an id on every tool call. Raises `ValueError` if it cannot be acted on."""
+    """Return an agent's turn with an id on every tool call. Raises `ValueError` if it cannot be acted on."""
     if not reply.tool_calls and ("<tool_call>" in reply.text or '"arguments"' in reply.text):
         raise ValueError("the reply held a tool call written as text")
     for place, call in enumerate(reply.tool_calls):
@@ -58,7 +56,7 @@ def checked_turn(reply: AIMessage) -> AIMessage:
 
 
 def typed(reply: AIMessage, schema: type[Reply]) -> Reply:
-    """The answer, from tool calls or from JSON in the text. Raises `ValueError` if it is in neither."""
+    """Parse a reply into `schema`, from its tool calls or from JSON in its text. Raises `ValueError`."""
     try:
         answers = [call["args"] for call in reply.tool_calls] or [_object_in(reply.text)]
         return schema.model_validate(_joined(answers))
@@ -67,7 +65,10 @@ def typed(reply: AIMessage, schema: type[Reply]) -> Reply:
 
 
 def require_whole(reply: AIMessage, model: str, most_tokens: int) -> None:
-    """Raises `ServiceError` if asking again would not help, and `ValueError` if it might."""
+    """Check that a reply was not filtered, refused, cut off or malformed.
+
+    Raises `ServiceError` if asking again would not help, and `ValueError` if it might.
+    """
     details = reply.response_metadata
     ending = (
         details.get("normalized_finish_reason") or details.get("finish_reason") or details.get("stop_reason")
@@ -104,7 +105,7 @@ def _cut_off_advice(reply: AIMessage, most_tokens: int) -> str:
 
 
 def unfinished_reply(error: Exception) -> AIMessage | None:
-    """The reply that OpenAI's SDK raises an error for, when it is held to a JSON schema and ends early."""
+    """Recover the reply from the error that OpenAI's SDK raises when JSON output ends early, if it is one."""
     if (completion := getattr(error, "completion", None)) is None:
         return None
     reply = AIMessage("", response_metadata={"finish_reason": completion.choices[0].finish_reason})
@@ -123,7 +124,7 @@ def _object_in(text: str) -> Any:
 
 
 def _joined(answers: list[dict[str, Any]]) -> dict[str, Any]:
-    """Some models give one call for each item, or a list as a string."""
+    """Merge several tool calls into one answer. Some models give one call per item, or a list as a string."""
     joined: dict[str, Any] = {}
     for answer in answers:
         for name, value in answer.items():

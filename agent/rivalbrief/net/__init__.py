@@ -1,1 +1,1 @@
-"""Talking to other machines: what went wrong, when to try again, and how fast."""
+"""Talks to other machines: checks addresses, fetches, retries, paces requests and explains failures."""

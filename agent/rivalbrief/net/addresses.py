@@ -1,4 +1,8 @@
-"""How an address is shown. One that the user configured may hold a key anywhere after its host."""
+"""Parses web addresses, refuses private ones, and shows them without secrets.
+
+An address that the user configured may hold a key anywhere after its host, so messages and stored files
+never get the whole of it.
+"""
 
 import ipaddress
 import re
@@ -13,11 +17,12 @@ import httpx
 
 from rivalbrief.domain.errors import ServiceError
 
-# Keeps a link in fetched content from reaching the user's own machine or network.
+SHORTEST_KEY = 4  # characters
+RANDOM_PART = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
 
 
 def web_address(text: str, name: str = "") -> httpx.URL:
-    """An address as people write it, with or without `https://`."""
+    """Parse an address, with or without `https://`. Raises `ServiceError` if it is not http or https."""
     text = text.strip().replace("feed://", "https://", 1)
     with suppress(httpx.InvalidURL, ValueError):
         url = httpx.URL(text if "://" in text else f"https://{text}")
@@ -27,7 +32,10 @@ def web_address(text: str, name: str = "") -> httpx.URL:
 
 
 class Guard:
-    """Allows public addresses, and any host and port that the user configured."""
+    """Keeps a link in fetched content from reaching the user's own machine or network.
+
+    It allows public addresses, and any host and port that the user configured.
+    """
 
     def __init__(self, configured: Iterable[str]) -> None:
         self._configured = set()
@@ -37,12 +45,14 @@ class Guard:
                 self._configured.add((url.host, url.port))
 
     def is_configured(self, url: httpx.URL) -> bool:
+        """Return whether the user configured this host and port."""
         return (url.host, url.port) in self._configured
 
     def check(self, url: httpx.URL) -> dict[str, Any]:
-        """Raises ServiceError, or gives the httpx extensions for the request.
+        """Raise `ServiceError` if the address is private, or else return httpx extensions for the request.
 
-        They check again once connected and before anything is sent, as a name may resolve differently twice.
+        The extensions check again once connected and before anything is sent, as a name may resolve
+        differently the second time.
         """
         if self.is_configured(url):
             return {}
@@ -75,47 +85,47 @@ def _refuse_private(text: str, url: httpx.URL) -> None:
         raise ServiceError(f"{place} is a private address that no setting or watchlist row names", "rejected")
 
 
-SHORTEST_KEY = 4
-RANDOM_PART = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
-
-
 def origin_of(address: str) -> str:
-    """Its scheme, host and port."""
+    """Return an address's scheme, host and port, as in "https://wire.example"."""
     found = re.match(r"\s*(?:([a-z]+)://)?(?:[^/?#]*@)?([^/?#\s]*)", address, re.IGNORECASE)
     assert found
     return f"{(found[1] or 'https').lower()}://{found[2].lower()}"
 
 
 def site_of(address: str) -> str:
-    """Its host and port."""
+    """Return an address's host and port."""
     return origin_of(address).partition("://")[2]
 
 
 def name_address(address: str, place: str, among: Sequence[str] = ()) -> str:
-    """For messages: "wire.example (sources.feeds, no. 2)". `among` is the list that `place` names."""
+    """Name an address for a message, as in "wire.example (sources.feeds, no. 2)".
+
+    `place` is the setting that gives the address, and `among` is that setting's whole list.
+    """
     number = f", no. {among.index(address) + 1}" if len(among) > 1 else ""
     return f"{site_of(address)} ({place}{number})"
 
 
 def summarise_addresses(addresses: Sequence[str]) -> str:
-    """For a source's `address`: "https://wire.example and 3 more"."""
+    """Sum up a list of addresses, as in "https://wire.example and 3 more"."""
     first, *more = dict.fromkeys(addresses)
     return origin_of(first) + (f" and {len(more)} more" if more else "")
 
 
 def citable(address: str) -> str:
-    """For evidence and stored files: without login and query, and cut before a part that looks random."""
+    """Return an address that is safe to cite or store: no login or query, and cut before a random part."""
     parts = urlsplit(address if "://" in address else f"https://{address}")
     path = "/".join(takewhile(lambda part: not RANDOM_PART.search(part), parts.path.split("/")))
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", ""))
 
 
 def without_parameters_of(configured: str, link: str) -> str:
-    """The link without those parameters of a configured address that are long enough to be its key."""
-    keys = {each for each in _parameters(configured) if len(each.partition("=")[2]) >= SHORTEST_KEY}
-    if keys.isdisjoint(found := _parameters(link)):
+    """Remove from a link the parameters of a configured address that are long enough to be its key."""
+    keys = {pair for pair in _parameters(configured) if len(pair.partition("=")[2]) >= SHORTEST_KEY}
+    parameters = _parameters(link)
+    if keys.isdisjoint(parameters):
         return link
-    query = "&".join(each for each in found if each not in keys)
+    query = "&".join(pair for pair in parameters if pair not in keys)
     return f"{link.partition('?')[0]}?{query}".removesuffix("?")
 
 

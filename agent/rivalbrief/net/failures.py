@@ -1,4 +1,4 @@
-"""Names what went wrong with a request, whichever client library made it."""
+"""Turns a failed request into a `ServiceError` that names the cause, whichever client library made it."""
 
 import socket
 from collections.abc import Iterator, Mapping
@@ -33,16 +33,18 @@ MEANINGS: dict[Fault, str] = {
 
 
 def status_error(service: str, status: int, headers: Mapping[str, str], detail: str = "") -> ServiceError:
-    """The error for an HTTP answer that is no success."""
+    """Build the error for an unsuccessful HTTP status."""
     fault = FAULTS.get(status, "server" if status >= 500 else "rejected")
     if status == 403 and ("moderation" in detail or "flagged" in detail):
         fault = "rejected"  # this text was refused, not the key
-    said = f": {' '.join(detail.split())[:200]}" if detail and fault == "rejected" else ""
-    return ServiceError(f"{service}: HTTP {status}, {MEANINGS[fault]}{said}", fault, _retry_after(headers))
+    explanation = f": {' '.join(detail.split())[:200]}" if detail and fault == "rejected" else ""
+    return ServiceError(
+        f"{service}: HTTP {status}, {MEANINGS[fault]}{explanation}", fault, _retry_after(headers)
+    )
 
 
 def service_error(service: str, error: Exception) -> ServiceError:
-    """The error for an exception out of a client library."""
+    """Convert any client library's exception into a `ServiceError` that names the kind of fault."""
     if isinstance(error, ServiceError):
         return error
     causes = list(_causes(error))
@@ -50,8 +52,8 @@ def service_error(service: str, error: Exception) -> ServiceError:
         response = getattr(cause, "response", None)
         if isinstance(status := getattr(response, "status_code", None), int) and status >= 400:
             return status_error(service, status, getattr(response, "headers", {}), str(cause))
-    if said := _error_body(error):
-        return _error_in_reply(service, said)
+    if body := _error_body(error):
+        return _error_in_reply(service, body)
     kinds = " ".join(kind.__name__ for cause in causes for kind in type(cause).__mro__)
     fault: Fault
     if any(isinstance(cause, socket.gaierror) for cause in causes):
@@ -68,7 +70,7 @@ def service_error(service: str, error: Exception) -> ServiceError:
 
 
 def error_codes(error: Exception) -> set[str]:
-    """The HTTP status, and the `code` and `type` of the error that the server sent."""
+    """Return an exception's HTTP status, and the `code` and `type` of the error that the server sent."""
     codes = []
     for cause in _causes(error):
         body = _error_body(cause)
@@ -78,16 +80,19 @@ def error_codes(error: Exception) -> set[str]:
 
 
 def _error_body(error: BaseException) -> Mapping[str, Any]:
-    """SDKs keep it as `body`. LangChain raises the one inside a successful reply as a `ValueError`."""
-    said = getattr(error, "body", None)
+    """Return the JSON error that a server sent, or an empty mapping.
+
+    SDKs keep it as `body`. LangChain raises one that comes inside a successful reply as a `ValueError`.
+    """
+    body = getattr(error, "body", None)
     if type(error) is ValueError and error.args:
-        said = error.args[0]
-        if isinstance(said, str) and not said.startswith("Unexpected response"):  # its words for no JSON
-            said = {"message": said}
-    said = said.model_dump() if isinstance(said, BaseModel) else said
-    if not isinstance(said, dict):
+        body = error.args[0]
+        if isinstance(body, str) and not body.startswith("Unexpected response"):  # its words for no JSON
+            body = {"message": body}
+    body = body.model_dump() if isinstance(body, BaseModel) else body
+    if not isinstance(body, dict):
         return {}
-    return said["error"] if isinstance(said.get("error"), dict) else said
+    return body["error"] if isinstance(body.get("error"), dict) else body
 
 
 def _error_in_reply(service: str, body: Mapping[str, Any]) -> ServiceError:

@@ -1,4 +1,4 @@
-"""Fetches feeds and pages as a good guest: robots.txt, a pace for each host, conditional requests, limits."""
+"""Fetches feeds and pages politely: obeys robots.txt, paces each host, and asks only for what changed."""
 
 import base64
 import json
@@ -32,6 +32,8 @@ KEPT_HEADERS = ("content-type", *VALIDATORS)
 
 
 class Fetched(NamedTuple):
+    """The reply to a request."""
+
     url: str
     """Where the redirects ended."""
     headers: Mapping[str, str]
@@ -39,17 +41,18 @@ class Fetched(NamedTuple):
 
     @property
     def content_type(self) -> str:
+        """The reply's Content-Type header, or "" if it has none."""
         return self.headers.get("content-type", "")
 
     def text(self) -> str:
-        """Raises ValueError if it is not text."""
+        """Decode the body as text. Raises `ValueError` if it is not text."""
         _, text = html_to_unicode(self.content_type, self.body)
         if "\0" in text or text.startswith("%PDF"):
             raise ValueError("it is not text")
         return text
 
     def json(self) -> Any:
-        """Raises ValueError if it is not JSON."""
+        """Parse the body as JSON. Raises `ValueError` if it is not JSON."""
         try:
             return json.loads(self.body)
         except (ValueError, RecursionError):
@@ -57,7 +60,10 @@ class Fetched(NamedTuple):
 
 
 class Fetcher:
-    """Safe to call from many threads. Its errors never show an address, which may hold a key."""
+    """An HTTP client for feeds and pages. Safe to call from many threads.
+
+    Its errors never show a whole address, which may hold a key.
+    """
 
     def __init__(
         self,
@@ -67,7 +73,7 @@ class Fetcher:
         headers: Mapping[str, str] | None = None,
         pause: float | None = None,
     ) -> None:
-        """`headers` go to the `configured` hosts alone. `pause` is a service's own pace."""
+        """`headers` go to the `configured` hosts alone. `pause` overrides the seconds between requests."""
         self._cache = workspace.cache / "http"
         self._limits = workspace.settings.limits
         self._pause = workspace.settings.sources.seconds_between_requests if pause is None else pause
@@ -81,10 +87,14 @@ class Fetcher:
         )
 
     def close(self) -> None:
+        """Close the open connections."""
         self._client.close()
 
     def get(self, address: str, name: str = "", *, conditional: bool = True, retry: bool = True) -> Fetched:
-        """An address that the user configured. Raises ServiceError, which calls it `name` or by its host."""
+        """Fetch an address that the user configured, reusing the cached copy if it has not changed.
+
+        Raises `ServiceError`, whose message calls the address `name`, or else by its host.
+        """
         name = name or site_of(address)
         url = web_address(address, name)
         path = self._cache / f"{digest(url)}.json"
@@ -95,12 +105,12 @@ class Fetcher:
         return reply
 
     def get_link(self, address: str, name: str = "") -> Fetched:
-        """As `get`, for an address found in fetched content, which may repeat a key. Tried once."""
+        """Fetch an address found in fetched content. It is tried once and not cached: it may repeat a key."""
         name = name or site_of(address)
         return self._follow(web_address(address, name), name)
 
     def sitemaps(self, address: str) -> list[str]:
-        """Those that the robots.txt of this address's site lists. Raises ServiceError."""
+        """Return the sitemaps that the robots.txt of this address's site lists. Raises `ServiceError`."""
         return list(self._rules(web_address(address), site_of(address), retry=False).sitemaps)
 
     def _follow(
@@ -112,6 +122,8 @@ class Fetcher:
         retry: bool = False,
         polite: bool = True,
     ) -> Fetched:
+        """Fetch an address, following redirects. `polite` applies each host's robots.txt and pace."""
+
         def attempt() -> Fetched:
             if limiter:
                 limiter.wait()
@@ -135,7 +147,7 @@ class Fetcher:
         raise ServiceError(f"{name}: more than {MOST_REDIRECTS} redirects", "rejected")
 
     def _admit(self, url: httpx.URL, name: str, retry: bool) -> RateLimiter:
-        """The host's pace, if its robots.txt lets us in."""
+        """Return the host's rate limiter, or raise `ServiceError` if its robots.txt forbids the address."""
         robots = self._rules(url, name, retry)
         if not robots.can_fetch(str(url), AGENT):
             raise ServiceError(f"{name}: the site's robots.txt forbids fetching it", "rejected")
@@ -143,7 +155,7 @@ class Fetcher:
         return self._limiters.get(url.netloc, lambda: RateLimiter(1, pause))
 
     def _rules(self, url: httpx.URL, name: str, retry: bool) -> Protego:
-        """A host that is down is waited for only once."""
+        """Return the host's robots.txt rules. They are fetched once, so a dead host is waited for once."""
         try:
             return self._robots.get((url.scheme, url.netloc), lambda: self._read_robots(url, retry))
         except ServiceError as error:
@@ -162,9 +174,12 @@ class Fetcher:
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))
 
     def _request(self, url: httpx.URL, name: str, known: Fetched | None) -> Fetched:
+        """Make one request, conditional on `known` if that copy came from this very address."""
         address = str(url.copy_with(userinfo=b"")) if url.userinfo else str(url)
         known = known._replace(url=address) if known and known.url == digest(address) else None
-        headers = {VALIDATORS[k]: v for k, v in known.headers.items() if k in VALIDATORS} if known else {}
+        headers = {}
+        if known:
+            headers = {VALIDATORS[key]: value for key, value in known.headers.items() if key in VALIDATORS}
         if self._guard.is_configured(url):
             headers |= self._headers
         deadline = time.monotonic() + 2 * self._limits.timeout_seconds
@@ -177,8 +192,7 @@ class Fetcher:
                     return Fetched(address, {"location": response.headers["location"]}, b"")
                 if not response.is_success:
                     raise _refusal(response, name)
-                kept = {k: v for k in KEPT_HEADERS if (v := response.headers.get(k)) and v.isascii()}
-                return Fetched(address, kept, _read_body(response, name, deadline))
+                return Fetched(address, _kept_headers(response), _read_body(response, name, deadline))
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
             if "CERTIFICATE_VERIFY_FAILED" in str(error):
                 remedy = "for a company's own authority, set SSL_CERT_FILE"
@@ -191,6 +205,11 @@ def _refusal(response: httpx.Response, name: str) -> ServiceError:
     if status in (403, 429) and response.headers.get("x-ratelimit-remaining") == "0":
         return ServiceError(f"{name}: HTTP {status}, its allowance of requests is used up for now", "quota")
     return status_error(name, status, response.headers)
+
+
+def _kept_headers(response: httpx.Response) -> dict[str, str]:
+    headers = {name: response.headers.get(name, "") for name in KEPT_HEADERS}
+    return {name: value for name, value in headers.items() if value and value.isascii()}
 
 
 def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
@@ -208,7 +227,7 @@ def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
 
 
 def _load(path: Path) -> Fetched | None:
-    """The last reply. Its `url` is only a digest, which keeps any key off the disk."""
+    """Load a cached reply. Its `url` is only a digest, which keeps any key off the disk."""
     try:
         url, headers, body = json.loads(path.read_bytes())
         return Fetched(url, dict(headers), base64.b64decode(body, validate=True))

@@ -1,4 +1,7 @@
-"""The one layer that tries a request again. Every client library has its own retries turned off."""
+"""Controls when requests are sent: retries, a circuit breaker, deadlines, rate limits and one-time work.
+
+This is the only layer that tries a request again. Every client library has its own retries turned off.
+"""
 
 import threading
 import time
@@ -16,6 +19,7 @@ from rivalbrief.workspace.settings.research import LimitSettings
 T = TypeVar("T")
 
 LONGEST_WAIT = 300.0  # seconds; a server that asks for more is reported as a gap
+OUTAGE = 8  # requests in a row that failed with all their retries
 
 
 def with_retries(
@@ -43,14 +47,11 @@ def _worth_repeating(error: BaseException) -> bool:
     return isinstance(error, ServiceError) and error.retryable and (error.retry_after or 0) <= LONGEST_WAIT
 
 
-# Stops asking a service that cannot answer, so that one cause does not fail hundreds of times.
-
-
-OUTAGE = 8  # requests in a row that failed with all their retries
-
-
 class Breaker:
-    """Sends one service's requests, with retries, until a bad key, a used-up plan or an outage."""
+    """Stops calling a service after a bad key, a used-up plan or an outage.
+
+    One cause then fails once, and not hundreds of times.
+    """
 
     def __init__(self, limits: LimitSettings) -> None:
         self._limits = limits
@@ -58,11 +59,13 @@ class Breaker:
         self._cause: ServiceError | None = None
 
     def call(self, request: Callable[[], T], sleep: Callable[[float], None]) -> T:
+        """Send a request with retries, unless the service has been stopped."""
         self.check()
         try:
             answer = with_retries(request, self._limits, sleep)
         except ServiceError as error:
-            self._failures += error.fault != "rejected"
+            if error.fault != "rejected":
+                self._failures += 1
             if error.fatal or self._failures >= OUTAGE:
                 self._cause = error
             raise
@@ -75,11 +78,11 @@ class Breaker:
             raise ServiceError(str(self._cause), self._cause.fault, retry_after=float("inf"))
 
 
-# A limit on a request's whole time. Clients limit only silence, which a trickle of bytes resets.
-
-
 def within(seconds: float, request: Callable[[], T]) -> T:
-    """The request's answer, or `TimeoutError`. A request that is given up on keeps no process alive."""
+    """Run a request, and raise `TimeoutError` if it takes longer than `seconds` in all.
+
+    Clients limit only silence, which a trickle of bytes resets. An abandoned request keeps no process alive.
+    """
     answer: Future[T] = Future()
 
     def run() -> None:
@@ -92,53 +95,40 @@ def within(seconds: float, request: Callable[[], T]) -> T:
     return answer.result(seconds)
 
 
-# Keeps requests to one service under its rate limit.
-
-
 class RateLimiter:
     """Lets at most `requests` start in any `seconds`, across threads."""
 
-    def __init__(
-        self,
-        requests: int,
-        seconds: float,
-        clock: Callable[[], float] = time.monotonic,
-        sleep: Callable[[float], None] = time.sleep,
-    ) -> None:
+    def __init__(self, requests: int, seconds: float) -> None:
         self._seconds = seconds
-        self._clock = clock
-        self._sleep = sleep
         self._starts: deque[float] = deque(maxlen=requests)
         self._held_until = float("-inf")
         self._queue = threading.Lock()
 
     def wait(self) -> None:
-        """Returns when the next request may start."""
+        """Block until the next request may start."""
         with self._queue:
-            while (delay := self._next_start() - self._clock()) > 0:
-                self._sleep(delay)
-            self._starts.append(self._clock())
+            while (delay := self._next_start() - time.monotonic()) > 0:
+                time.sleep(delay)
+            self._starts.append(time.monotonic())
 
     def hold(self, seconds: float) -> None:
-        """Keeps every thread back, after the service asked one of them to wait."""
-        self._held_until = max(self._held_until, self._clock() + seconds)
+        """Delay every thread's next request, after the service asked one of them to wait."""
+        self._held_until = max(self._held_until, time.monotonic() + seconds)
 
     def _next_start(self) -> float:
         full = len(self._starts) == self._starts.maxlen
         return max(self._held_until, self._starts[0] + self._seconds) if full else self._held_until
 
 
-# Does a piece of work once a run, however many threads ask for it.
-
-
 class Once(Generic[T]):
-    """Remembers a failure as it does a result. Work on different keys goes on side by side."""
+    """Does the work for each key once, however many threads ask. Different keys run side by side."""
 
     def __init__(self) -> None:
         self._outcomes: dict[Hashable, Future[T]] = {}
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Return the result of `work` for this key, running it only the first time. A failure is kept too."""
         mine: Future[T] = Future()
         with self._lock:
             outcome = self._outcomes.setdefault(key, mine)
