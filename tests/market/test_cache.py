@@ -11,7 +11,7 @@ EXPORT = "company,year,revenue\nAcme,2024,5\n"
 
 
 def revenue(market):
-    return [each.value for each in market.figures(Competitor(name="Acme"))]
+    return [figure.value for figure in market.figures(Competitor(name="Acme"))]
 
 
 @pytest.fixture

@@ -21,8 +21,8 @@ def test_json_is_a_list_of_figures_newest_first_with_no_watchlist(market, name):
     result = market(name, "--metric", "revenue", "--json")
     assert result.exit_code == 0
     assert [
-        (each["period"], each["value"], each["currency"], each["source"])
-        for each in json.loads(result.stdout)
+        (figure["period"], figure["value"], figure["currency"], figure["source"])
+        for figure in json.loads(result.stdout)
     ] == [
         ("2024 Q2", 2_500_000, "USD", "export.csv, row 3"),
         ("2024 Q1", 1_500_000, "USD", "export.csv, row 2"),

@@ -20,14 +20,14 @@ ACMEX,USD,2024,Q3,2024-06-30,2024-08-01,1,2,3
 
 
 def values(market, competitor=ACME, metric="revenue", **filters):
-    return [each.value for each in market.figures(competitor, metric=metric, **filters)]
+    return [figure.value for figure in market.figures(competitor, metric=metric, **filters)]
 
 
 def test_a_figure_carries_its_period_currency_row_and_changes(market_of):
     newest, _, after_gap, _ = market_of(FISCAL).figures(ACME, metric="revenue", before=AUTUMN)
     assert (newest.period, newest.period_end, newest.currency) == ("2024 Q3", date(2024, 6, 30), "USD")
     assert (newest.source, newest.stale) == ("export.csv, row 5", False)
-    assert [(each.basis, each.period, each.percent) for each in newest.changes] == [
+    assert [(change.basis, change.period, change.percent) for change in newest.changes] == [
         ("qoq", "2024 Q2", 20),
         ("yoy", "2023 Q3", 50),
     ]
@@ -67,9 +67,9 @@ def test_nothing_is_compared_across_currencies_or_kinds_of_period(market_of):
         "company,period,currency,revenue\nAcme,2023,USD,9\n"
         "Acme,2024 Q3,EUR,4\nAcme,2024 Q4,USD,5\nAcme,2024 Q4,EUR,6\n"
     )
-    changes = {each.value: [change.value for change in each.changes] for each in market.figures(ACME)}
+    changes = {figure.value: [change.value for change in figure.changes] for figure in market.figures(ACME)}
     assert changes == {9: [], 4: [], 5: [], 6: [4]}
-    assert {each.currency for each in market.key_figures(ACME, date(2025, 1, 6))} == {"EUR"}
+    assert {figure.currency for figure in market.key_figures(ACME, date(2025, 1, 6))} == {"EUR"}
 
 
 def test_rows_that_disagree_are_reported_and_not_averaged(market_of):
@@ -103,7 +103,7 @@ def test_an_old_export_is_called_old_and_its_figures_keep_their_date(market_of):
     )
     figures = market.key_figures(ACME, later)
     assert figures[0].period == "2024 Q3"
-    assert all(each.stale for each in figures)
+    assert all(figure.stale for figure in figures)
     assert market.page(ACME, before=later, offset=0, size=1).splitlines()[2].endswith("|old")
 
 
@@ -118,12 +118,12 @@ def test_with_no_export_no_figure_comes_from_last_weeks_notes(market_of, tmp_pat
 
 
 def test_key_figures_are_the_headline_metrics_or_the_chosen_ones(market_of):
-    assert {each.metric for each in market_of(FISCAL).key_figures(ACME, AUTUMN)} == {
+    assert {figure.metric for figure in market_of(FISCAL).key_figures(ACME, AUTUMN)} == {
         "Total Revenue",
         "Net Income",
     }
     chosen = market_of(FISCAL, '[market]\nkey_metrics = ["cost of sales"]')
-    assert {each.metric for each in chosen.key_figures(ACME, AUTUMN)} == {"Cost of Revenue"}
+    assert {figure.metric for figure in chosen.key_figures(ACME, AUTUMN)} == {"Cost of Revenue"}
 
 
 def test_a_page_has_the_header_the_total_and_the_next_offset(market_of):
@@ -170,7 +170,7 @@ Bolt,BOLT,2024,5
 def test_a_company_matches_by_ticker_or_whole_name(market_of, competitor, found, remark):
     market = market_of(LISTED)
     assert values(market, competitor) == found
-    assert [remark in each for each in market.remarks(competitor)] == [True] * bool(remark)
+    assert [remark in text for text in market.remarks(competitor)] == [True] * bool(remark)
 
 
 def test_a_list_of_companies_gives_names_to_tickers(market_of):
@@ -188,7 +188,7 @@ def test_a_list_of_companies_gives_names_to_tickers(market_of):
 def test_companies_that_share_a_ticker_cell_keep_their_own_figures(market_of, ticker):
     market = market_of(f"Company,Ticker,Year,Revenue\nAcme Cloud,{ticker},2025,900\nAcme,{ticker},2025,5\n")
     for competitor in (ACME, Competitor(name="Acme")):
-        assert [(each.value, each.conflicts) for each in market.figures(competitor)] == [(5, ())]
+        assert [(figure.value, figure.conflicts) for figure in market.figures(competitor)] == [(5, ())]
     assert ('"Acme Cloud" are not shown' in " ".join(market.remarks(ACME))) == (ticker == "ACME")
 
 
@@ -223,6 +223,6 @@ def test_each_company_has_the_kind_of_period_that_its_own_dates_show(market_of):
     }
     rows = "".join(f"{name},{day},1e7\n" for name, days in dates.items() for day in days)
     market = market_of(f"Company,Date,Revenue\n{rows}")
-    kinds = [{each.period_kind for each in market.figures(Competitor(name=name))} for name in dates]
+    kinds = [{figure.period_kind for figure in market.figures(Competitor(name=name))} for name in dates]
     assert kinds == [{"quarter"}, {"year"}, {"day"}, {"day"}]
     assert "Globex as years, Initech as bare dates" in market.readings[0].problems[0]

@@ -16,11 +16,16 @@ RIGHT = ["2024 Q2 1500000 USD", "2024 Q1 1200000 USD"]
 
 
 def revenue(market):
-    return [f"{each.period} {each.value} {each.currency}" for each in market.figures(ACME, metric="revenue")]
+    return [
+        f"{figure.period} {figure.value} {figure.currency}"
+        for figure in market.figures(ACME, metric="revenue")
+    ]
 
 
 def values(market):
-    return {each.metric: (each.value, each.currency) for each in market.figures(ACME, period="latest")}
+    return {
+        figure.metric: (figure.value, figure.currency) for figure in market.figures(ACME, period="latest")
+    }
 
 
 def problems(market):
@@ -193,7 +198,7 @@ def test_a_unit_beside_a_date_in_a_heading_is_kept(market_of):
 )
 def test_part_years_and_estimates_never_pass_for_the_plain_metric(market_of, head):
     market = market_of({"Acme.csv": f"{head}\nRevenue,5,6\n"})
-    metrics = {each.metric for each in market.figures(ACME)}
+    metrics = {figure.metric for figure in market.figures(ACME)}
     assert metrics
     assert "Revenue" not in metrics
 
@@ -264,7 +269,7 @@ def test_a_snapshot_takes_its_date_from_its_name_and_never_from_today(market_of)
         "Company,Valuation,Date Joined,Year Founded\n"
         "Acme,$2B,2021-03-04,2012\nGlobex,Unknown,2020-01-02,2010\n"
     )
-    assert [each.period for each in market_of(text).figures(ACME)] == ["undated"]
+    assert [figure.period for figure in market_of(text).figures(ACME)] == ["undated"]
     assert market_of({"unicorns_2024-05-01.csv": text}).figures(ACME)[0].period == "2024-05-01"
 
 

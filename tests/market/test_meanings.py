@@ -8,7 +8,7 @@ ACME = Competitor(name="Acme", ticker="ACME")
 
 
 def values(market, **filters):
-    return {each.metric: each.value for each in market.figures(ACME, **filters)}
+    return {figure.metric: figure.value for figure in market.figures(ACME, **filters)}
 
 
 def problems(market):
@@ -40,7 +40,7 @@ def test_a_status_and_a_basis_are_both_read_and_neither_names_the_company(market
 def test_a_price_class_or_a_name_is_no_scenario(market_of):
     market = market_of("Brand,Year,Positioning,Revenue ($M)\nAcme,2025,Budget,1\nTarget,2025,Premium,2\n")
     assert values(market) == {"Revenue": 1e6}
-    assert [each.value for each in market.figures(Competitor(name="Target"))] == [2e6]
+    assert [figure.value for figure in market.figures(Competitor(name="Target"))] == [2e6]
 
 
 def test_ratios_are_not_scaled_as_money_and_what_may_be_one_is_not_guessed(market_of):

@@ -20,7 +20,7 @@ def test_a_quarter_does_not_restate_the_year_that_ends_with_it(market_of):
     newest, *_ = mark_news(market_of(QUARTERLY).key_figures(ACME, SPRING), known)
     assert (newest.period, newest.period_kind, newest.novelty) == ("2025-12-31", "quarter", "new")
     assert not any(
-        each.novelty for each in mark_news(market_of().key_figures(ACME, SPRING), [*known, newest])
+        figure.novelty for figure in mark_news(market_of().key_figures(ACME, SPRING), [*known, newest])
     )
 
 
@@ -28,7 +28,7 @@ def test_the_command_says_which_is_the_year_and_takes_that_name_back(market_of, 
     market = market_of(ANNUAL | QUARTERLY)
     shown = CliRunner().invoke(main, ["market", "ACME", "-w", str(tmp_path)]).stdout
     assert "year to 2025-12-31" in shown and "quarter to 2025-12-31" in shown
-    assert [each.value for each in market.figures(ACME, period="year to 2025-12-31")] == [400_000_000]
+    assert [figure.value for figure in market.figures(ACME, period="year to 2025-12-31")] == [400_000_000]
 
 
 def test_a_refreshed_snapshot_has_changed_and_is_not_restated(market_of):

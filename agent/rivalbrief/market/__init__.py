@@ -8,7 +8,7 @@ import duckdb
 
 from rivalbrief.domain.scope import Audience
 from rivalbrief.domain.state import Progress, no_progress
-from rivalbrief.market.cache import load_exports, matches
+from rivalbrief.market.cache import load_exports, matches_pattern
 from rivalbrief.market.ingest.formats import OFFLINE
 from rivalbrief.market.market import Market
 from rivalbrief.workspace.folder import Workspace
@@ -16,14 +16,14 @@ from rivalbrief.workspace.folder import Workspace
 __all__ = ["Market", "open_market"]
 
 CAPS = {"threads": "2", "memory_limit": "512MB"}
-"""Past this much memory DuckDB works on disk."""
+"""DuckDB's limits. Past this much memory it works on disk."""
 
 
 @contextmanager
 def open_market(
     workspace: Workspace, audience: Audience = "internal", progress: Progress = no_progress
 ) -> Iterator[Market]:
-    """Everything under `data/market/` that the audience may see. Only new or changed files are read."""
+    """Open the exports under `data/market/` that the audience may see. Only changed files are read again."""
     settings = workspace.settings.market
     with ExitStack() as closing:
         spill = closing.enter_context(TemporaryDirectory())
@@ -33,6 +33,6 @@ def open_market(
         notices = [
             f'rivalbrief.toml: [market.files."{pattern}"] matches no file in data/market/.'
             for pattern in settings.files
-            if audience == "internal" and not any(matches(export.name, pattern) for export in exports)
+            if audience == "internal" and not any(matches_pattern(export.name, pattern) for export in exports)
         ]
         yield Market(exports, database, settings, closing, notices)

@@ -1,4 +1,4 @@
-"""Keeps each export's facts under a name made from its content, so an unchanged export is read only once."""
+"""Loads the market exports into DuckDB, caching their facts so that an unchanged export is read once."""
 
 import glob
 import hashlib
@@ -33,6 +33,8 @@ FACTS = """CREATE TABLE facts (
 
 @dataclass(frozen=True)
 class Export:
+    """One file under data/market/, with the day it was saved and the catalog of what it holds."""
+
     name: str
     """Its path under data/market/."""
     saved: date
@@ -42,7 +44,10 @@ class Export:
 def load_exports(
     workspace: Workspace, audience: Audience, database: duckdb.DuckDBPyConnection, progress: Progress
 ) -> list[Export]:
-    """Fill the table `facts` from the exports that the audience may see. `export` counts along this list."""
+    """Fill the table `facts` from the exports that the audience may see, and return those exports.
+
+    The table's column `export` is an index into the returned list.
+    """
     database.execute(FACTS)
     everything = [file for file in team_files(workspace.root, workspace.market) if is_export(file.path)]
     paths = [file.path for file in everything if audience == "internal" or not file.internal]
@@ -55,17 +60,17 @@ def load_exports(
         kept = set()
         for path in paths:
             progress("Reading market exports", len(exports), len(paths))
-            name = (
-                path.relative_to(workspace.market).as_posix() if path != workspace.market else "data/market"
-            )
+            name = "data/market"
+            if path != workspace.market:
+                name = path.relative_to(workspace.market).as_posix()
             settings = _settings_for(name, workspace)
             try:
-                kept.add(stem := _stem(path, name, settings))
+                kept.add(cache_key := _cache_key(path, name, settings))
             except InputError as error:
                 unread = TableSummary(where=name, problems=[str(error)])
                 exports.append(Export(name, date.min, Catalog(readings=[unread])))
                 continue
-            facts = folder / f"{stem}.{audience if _may_hold_folders(path) else 'any'}.parquet"
+            facts = folder / f"{cache_key}.{audience if _may_hold_folders(path) else 'any'}.parquet"
             if (catalog := _cached(facts)) is None:
                 catalog = load_export(path, name, settings, audience, database, facts)
                 catalog.checksum = _checksum(facts)
@@ -74,23 +79,22 @@ def load_exports(
             database.execute("INSERT INTO facts SELECT ?, * FROM read_parquet(?)", [len(exports), pattern])
             exports.append(Export(name, date.fromtimestamp(path.stat().st_mtime), catalog))
         if len(paths) == len(everything):
-            for leftover in [each for each in folder.iterdir() if each.name.partition(".")[0] not in kept]:
+            for leftover in [file for file in folder.iterdir() if file.name.partition(".")[0] not in kept]:
                 leftover.unlink()
     if paths:
         progress("Reading market exports", len(paths), len(paths))
     return exports
 
 
-def matches(name: str, pattern: str) -> bool:
-    """Whether a key of `[market.files]` speaks of a file, by its path or its bare name."""
+def matches_pattern(name: str, pattern: str) -> bool:
+    """Return whether a key of `[market.files]` applies to a file, by its path or its bare name."""
     pattern = pattern.casefold().removeprefix("data/market/")
-    return any(
-        each == pattern or fnmatch(each, pattern) for each in (name.casefold(), Path(name).name.casefold())
-    )
+    spellings = name.casefold(), Path(name).name.casefold()
+    return any(spelling == pattern or fnmatch(spelling, pattern) for spelling in spellings)
 
 
 def _may_hold_folders(path: Path) -> bool:
-    """An archive may have an `internal` folder inside it, so each audience gets a reading of its own."""
+    """Return whether a file may be an archive. One may hold an `internal` folder, so is read per audience."""
     with path.open("rb") as file:
         return file.read(2) in (b"PK", b"\x1f\x8b")
 
@@ -98,12 +102,12 @@ def _may_hold_folders(path: Path) -> bool:
 def _settings_for(name: str, workspace: Workspace) -> ExportSettings:
     merged: dict[str, Any] = {"encoding": workspace.encoding(f"data/market/{name}")}
     for pattern, settings in workspace.settings.market.files.items():
-        if matches(name, pattern):
+        if matches_pattern(name, pattern):
             merged |= settings.model_dump(exclude_unset=True)
     return ExportSettings(**merged)
 
 
-def _stem(path: Path, name: str, settings: ExportSettings) -> str:
+def _cache_key(path: Path, name: str, settings: ExportSettings) -> str:
     if not path.is_file():
         raise InputError(f"{name} is not a file, or is a link to one that has gone.")
     try:
@@ -115,14 +119,14 @@ def _stem(path: Path, name: str, settings: ExportSettings) -> str:
 
 @cache
 def _reader_version() -> str:
-    """Changes with the code and the word lists, so that no upgrade leaves an older reading in use."""
+    """Return a digest of the reading code and word lists, so that an upgrade invalidates the cache."""
     here = Path(__file__).parent
     folders = here, here / "ingest", here.parent / "text", here.parent / "files"
     return digest(*(_checksum(path) for folder in folders for path in sorted(folder.glob("*.*"))))
 
 
 def _cached(facts: Path) -> Catalog | None:
-    """The catalog, if it and its facts are whole. A killed load leaves none that fits."""
+    """Load the cached catalog, or return None unless it and its facts are whole, as after a killed load."""
     with suppress(OSError, ValidationError):
         catalog = Catalog.model_validate_json(facts.with_suffix(".json").read_bytes())
         if catalog.checksum == _checksum(facts):

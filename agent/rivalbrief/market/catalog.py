@@ -1,4 +1,4 @@
-"""What is known about an export besides its numbers. Facts refer to these lists by position."""
+"""The types that describe an export: its tables, companies, metrics, periods and currencies."""
 
 from collections.abc import Hashable
 from datetime import date
@@ -12,14 +12,16 @@ T = TypeVar("T", bound=Hashable)
 
 
 class Unclear(ValueError):
-    """The table cannot be read without a guess. The message ends in the setting that settles it."""
+    """A table cannot be read without a guess. The message ends in the setting that settles it."""
 
 
 class NoFigures(Unclear):
-    """The table is not one of companies' figures, as far as can be told."""
+    """A table does not seem to hold companies' figures."""
 
 
 class Company(NamedTuple):
+    """A company as an export gives it. Either field may be empty."""
+
     name: str
     ticker: str
 
@@ -31,21 +33,23 @@ class TableSummary(BaseModel):
     figures: int = 0
     how: list[str] = []
     problems: list[str] = []
-    """What was lost or is in doubt, in whole sentences."""
+    """What was left out or is uncertain, in whole sentences."""
 
 
 class Catalog(BaseModel):
+    """Everything about an export besides its numbers. Facts refer to these lists by position."""
+
     readings: list[TableSummary] = []
     companies: list[Company] = []
     metrics: list[str] = []
     periods: list[Period | None] = []
     currencies: list[str | None] = []
     checksum: str = ""
-    """Of the file of facts that belongs to it."""
+    """The checksum of the file of facts that belongs to it."""
 
 
 class Observation(NamedTuple):
-    """One cell of an export."""
+    """One number in an export, with its metric, period, currency and place."""
 
     table: str
     row: int
@@ -58,11 +62,12 @@ class Observation(NamedTuple):
 
     @property
     def source(self) -> str:
+        """The table and row, as a citation."""
         return f"{self.table}, row {self.row}"
 
 
 class Numbering(dict[T, int]):
-    """Gives each new key the next number."""
+    """A dictionary that gives each new key the next number."""
 
     def __missing__(self, key: T) -> int:
         self[key] = len(self)

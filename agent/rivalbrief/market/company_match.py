@@ -29,12 +29,16 @@ class Listing(NamedTuple):
 
 
 class Match(NamedTuple):
+    """The listings that were matched to a competitor, with remarks for the reader."""
+
     entries: list[Listing]
     remarks: list[str]
     """Why some figures are not attached, or why those that are deserve a second look."""
 
 
 class Directory:
+    """An index of every export's companies, by ticker, name and site."""
+
     def __init__(self, exports: Sequence[Sequence[Company]]) -> None:
         self.entries = [
             _entry(export, number, company)
@@ -54,7 +58,7 @@ class Directory:
                 self._by_name[name].append(entry)
 
     def match(self, competitor: Competitor) -> Match:
-        """Entries with its ticker, unless they bear another name, and those with its name or domain."""
+        """Find the listings with a competitor's name or domain, or with its ticker and no other's name."""
         found, remarks = self._by_ticker(competitor)
         found = self._closest(found, competitor, remarks)
         listed = list(filter(None, map(self.name_of, found)))
@@ -71,7 +75,9 @@ class Directory:
                 [], [f"No figures are shown: the export lists that name as {tickers}. Give it its ticker."]
             )
         elif not found and symbols:
-            found = [each for each in self._by_symbol[symbols[0]] if _agree(self.name_of(each), competitor)]
+            found = [
+                entry for entry in self._by_symbol[symbols[0]] if _agree(self.name_of(entry), competitor)
+            ]
             found = self._closest(found, competitor, remarks)
             if competitor.ticker:
                 remarks.append(
@@ -82,7 +88,7 @@ class Directory:
         return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
 
     def _closest(self, entries: list[Listing], competitor: Competitor, remarks: list[str]) -> list[Listing]:
-        """Where one export gives a ticker to several names, those that are exactly the competitor's."""
+        """Where one export gives a ticker to several names, keep only the competitor's, with a remark."""
         own = map(name_key, (competitor.name, *competitor.aliases))
         exact = {entry for name in own for entry in self._by_name.get(name, ()) if not _is_bare(entry)}
         settled = {entry.export for entry in entries if entry in exact}
@@ -104,7 +110,7 @@ class Directory:
         return kept
 
     def _by_ticker(self, competitor: Competitor) -> Match:
-        symbol, market = split_ticker(competitor.ticker)
+        symbol, market = _split_ticker(competitor.ticker)
         match = Match([], [])
         for entry in self._by_symbol.get(symbol, ()):
             listed = self.name_of(entry)
@@ -115,8 +121,8 @@ class Directory:
         return match
 
     def identify(self, typed: str) -> Competitor:
-        """A company that is on no watchlist, from the name or the ticker that someone typed."""
-        symbol, _ = split_ticker(typed)
+        """Build a competitor that is on no watchlist from the name or the ticker that someone typed."""
+        symbol, _ = _split_ticker(typed)
         entries = self._by_symbol.get(symbol, [])
         if not entries or (name_key(typed) in self._by_name and not typed.isupper()):
             return Competitor(name=typed)
@@ -125,21 +131,22 @@ class Directory:
         )
 
     def name_of(self, entry: Listing) -> str:
-        """Its own name, or the one that another export, such as a list of companies, gives its ticker."""
-        same = (
-            each for each in (entry, *self._by_symbol.get(entry.symbol, ())) if each.market == entry.market
-        )
-        return next((each.name for each in same if each.name and not _is_bare(each)), "")
+        """Return a listing's company name, or the one that another export gives its ticker, or ""."""
+        for other in (entry, *self._by_symbol.get(entry.symbol, ())):
+            if other.market == entry.market and other.name and not _is_bare(other):
+                return other.name
+        return ""
 
     def close_names(self, typed: str) -> list[str]:
+        """Suggest up to five listed names that resemble what someone typed."""
         key = name_key(typed)
         longer = [name for name in self._by_name if f" {key} " in f" {name} "]
         close = [*longer, *get_close_matches(key, self._by_name, cutoff=0.8)]
         return list(dict.fromkeys(self._by_name[name][0].name for name in close))[:5]
 
 
-def split_ticker(ticker: str) -> tuple[str, str]:
-    """The symbol and market of "TSX:ABC", "ABC.TO" or "ABC CN Equity". "BRK-B" and "BRK.B" are one symbol."""
+def _split_ticker(ticker: str) -> tuple[str, str]:
+    """Split "TSX:ABC", "ABC.TO" or "ABC CN Equity" into symbol and market. "BRK-B" becomes "BRK.B"."""
     text = ticker.strip().upper().lstrip("$").removesuffix(" EQUITY")
     market, _, symbol = text.rpartition(":")
     if not market and (suffix := re.fullmatch(r"(.+)(?:\.([A-Z]{2}|[D-Z])| ([A-Z]{2}))", symbol)):
@@ -149,22 +156,22 @@ def split_ticker(ticker: str) -> tuple[str, str]:
 
 
 def _entry(export: int, number: int, company: Company) -> Listing:
-    """A company column, or a file's name, may hold a ticker."""
+    """Build a company's listing. Its ticker may stand in its name, alone or in brackets."""
     name = " ".join(company.name.split())
     beside = re.fullmatch(r".+ \((.+)\)", name)
     ticker = company.ticker or (name if TICKER.fullmatch(name) else "")
     if not ticker and beside and TICKER.fullmatch(beside[1]):
         ticker = beside[1]
-    return Listing(export, number, name, *split_ticker(ticker))
+    return Listing(export, number, name, *_split_ticker(ticker))
 
 
 def _is_bare(entry: Listing) -> bool:
-    """Whether its name is no more than its ticker."""
-    return bool(TICKER.fullmatch(entry.name)) and split_ticker(entry.name)[0] == entry.symbol
+    """Return whether a listing's name is no more than its ticker."""
+    return bool(TICKER.fullmatch(entry.name)) and _split_ticker(entry.name)[0] == entry.symbol
 
 
 def _agree(listed: str, competitor: Competitor) -> bool:
-    """Whether the name listed under a competitor's ticker can be that competitor's."""
+    """Return whether the name listed under a competitor's ticker can be that competitor's."""
     words = name_key(listed).split()
     for own in (name_key(name).split() for name in (competitor.name, *competitor.aliases)):
         if (own and set(own) <= set(words)) or (len(own) > 1 and own[:2] == words[:2]):
@@ -173,7 +180,7 @@ def _agree(listed: str, competitor: Competitor) -> bool:
 
 
 def _surely_agree(listed: str, competitor: Competitor) -> bool:
-    """Everyday words such as "First National" begin many names, so sharing them is not enough."""
+    """Return whether a listed name is surely the competitor's. Sharing "First National" is not enough."""
     words = name_key(SHARE_CLASS.sub("", listed)).split()
     initials = "".join(word[0] for word in words if word not in ("and", "of"))
     for name in (competitor.name, *competitor.aliases):

@@ -1,5 +1,6 @@
-"""The exports of a workspace, as one audience may see them."""
+"""Serves a workspace's market exports to one audience, as figures, pages of text and SQL results."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
@@ -26,7 +27,10 @@ MOST_REMARKS = 5
 
 
 class Market:
-    """Safe to share between threads. `before` is always the first day that is invisible."""
+    """The loaded market exports. Safe to share between threads.
+
+    In every method, `before` is the first day whose figures are hidden.
+    """
 
     def __init__(
         self,
@@ -46,15 +50,19 @@ class Market:
 
     @property
     def files(self) -> list[str]:
-        """The exports that gave figures."""
-        return [each.name for each in self._exports if any(table.figures for table in each.catalog.readings)]
+        """The names of the exports that gave figures."""
+        return [
+            export.name for export in self._exports if any(table.figures for table in export.catalog.readings)
+        ]
 
     @property
     def readings(self) -> list[TableSummary]:
+        """How each table of each export was read."""
         return [reading for export in self._exports for reading in export.catalog.readings]
 
     @property
     def schema(self) -> str:
+        """The SQL table's columns, described for a model."""
         return f"{TABLE}({COLUMNS}); base units; period like '2024 Q2'; never add across currencies"
 
     def figures(
@@ -65,7 +73,10 @@ class Market:
         period: str | None = None,
         before: date | None = None,
     ) -> list[Figure]:
-        """Newest first. A year means that year's own figure or, where there is none, its parts."""
+        """Return a competitor's figures, newest first, optionally of one metric and period.
+
+        A year means that year's own figure or, where there is none, its parts.
+        """
         metrics = self._metrics(competitor, before)
         names = list(metrics) if metric is None else filter(None, [series.find_metric(metrics, metric)])
         found: list[tuple[DataPoint, Figure]] = []
@@ -76,25 +87,20 @@ class Market:
         return [figure for _, figure in sorted(found, key=lambda pair: pair[0].end, reverse=True)]
 
     def key_figures(self, competitor: Competitor, before: date) -> list[Figure]:
-        """The last periods of the headline metrics, each in one currency and one kind of period."""
+        """Return the latest periods of the headline metrics, each in one currency and one kind of period."""
         self._shown.add(competitor)
         metrics = self._metrics(competitor, before)
         found: list[tuple[DataPoint, Figure]] = []
         for name in series.headline_metrics(metrics, self._settings.key_metrics):
             points = series.points(metrics[name])
-            runs = [(each.fact.currency, each.fact.period and each.fact.period.kind) for each in points]
-            newest = max(
-                (run for run, each in zip(runs, points, strict=True) if each.end == points[0].end),
-                key=runs.count,
-            )
-            chosen = [each for run, each in zip(runs, points, strict=True) if run == newest][:KEY_PERIODS]
+            chosen = _current_series(points)[:KEY_PERIODS]
             found += zip(chosen, self._figures(chosen, points, before), strict=True)
         return [figure for _, figure in sorted(found, key=lambda pair: pair[0].end, reverse=True)]
 
     def page(
         self, competitor: Competitor, *, before: date, offset: int, size: int, metric: str | None = None
     ) -> str:
-        """A few rows for the agent: the headline metrics, newest first, and then the others."""
+        """Format a page of a competitor's figures for the agent: headline metrics first, newest first."""
         metrics = self._metrics(competitor, before)
         if not metrics:
             return f"No figures for {competitor.name}."
@@ -113,7 +119,7 @@ class Market:
         )
 
     def query(self, sql: str, *, before: date, offset: int, size: int) -> QueryResult:
-        """One page of the answer to a SELECT. An InputError says why it was refused or failed."""
+        """Run a SELECT and return a page of its rows. An `InputError` says why it was refused or failed."""
         with self._database.cursor() as cursor:
             check_query(sql, cursor)
             with self._sealing:
@@ -124,11 +130,11 @@ class Market:
         return run_query(sql, self._sealed[before], offset, size)
 
     def remarks(self, competitor: Competitor) -> list[str]:
-        """What a reader should know about how this competitor was, or was not, found in the exports."""
+        """Return notes for the reader on how this competitor was, or was not, found in the exports."""
         return self.directory.match(competitor).remarks
 
     def warnings(self, before: date) -> list[str]:
-        """Files and rows that could not be read, and exports whose newest figures are old."""
+        """Return warnings of unread files and rows, old exports, hidden periods and uncertain matches."""
         warnings = [*self._notices, *(problem for reading in self.readings for problem in reading.problems)]
         with self._database.cursor() as cursor:
             visible = cursor.execute(
@@ -142,39 +148,42 @@ class Market:
             grace = self._settings.stale_after_days
             if all(series.is_old(period, export.saved, before, grace) for period in dated or periods):
                 newest = max(dated, key=lambda period: (period.end, period.label), default=None)
-                age = (
-                    f"its newest figures are for {_spelt(newest)}"
-                    if newest
-                    else f"it was saved on {export.saved}"
-                )
+                age = f"it was saved on {export.saved}"
+                if newest:
+                    age = f"its newest figures are for {_period_name(newest)}"
                 warnings.append(f"The market export {export.name} is old: {age}. Replace it with a new one.")
-        return [*warnings, *self._hidden_fiscal_periods(before), *self._doubtful_matches()]
+        return [*warnings, *self._hidden_fiscal_periods(before), *self._match_warnings()]
 
-    def _doubtful_matches(self) -> list[str]:
-        """Of the competitors whose key figures were asked for."""
-        found = sorted(
-            f"{each.name}: {remark}" for each in self._shown.copy() for remark in self.remarks(each)
+    def _match_warnings(self) -> list[str]:
+        """Return the first few remarks on the competitors whose key figures were asked for."""
+        remarks = sorted(
+            f"{rival.name}: {remark}" for rival in self._shown.copy() for remark in self.remarks(rival)
         )
-        more = f"{len(found) - MOST_REMARKS} more doubts about matches: see `rivalbrief market NAME`."
-        return found[:MOST_REMARKS] + [more] * (len(found) > MOST_REMARKS)
+        if len(remarks) <= MOST_REMARKS:
+            return remarks
+        more = f"{len(remarks) - MOST_REMARKS} more doubts about matches: see `rivalbrief market NAME`."
+        return [*remarks[:MOST_REMARKS], more]
 
     def _hidden_fiscal_periods(self, before: date) -> Iterator[str]:
-        """A fiscal period with no date counts as the calendar's, though it may have ended a year sooner."""
+        """Yield a warning for each export whose undated fiscal periods are hidden, though they may be over.
+
+        A fiscal period with no date counts as the calendar's, though it may have ended a year sooner.
+        """
         for at, export in enumerate(self._exports):
-            doubtful = {
+            undated = {
                 number: period
                 for number, period in enumerate(export.catalog.periods)
                 if period and not period.known_end and 0 <= (period.end - before).days < 365
             }
-            if not doubtful:
+            if not undated:
                 continue
             with self._database.cursor() as cursor:
                 hidden = cursor.execute(
                     "SELECT DISTINCT period FROM facts WHERE export = ? AND published = 0 AND period IN ?",
-                    [at, list(doubtful)],
+                    [at, list(undated)],
                 ).fetchall()
             periods = sorted(
-                (doubtful[number] for (number,) in hidden), key=lambda each: (each.end, each.label)
+                (undated[number] for (number,) in hidden), key=lambda period: (period.end, period.label)
             )
             if labels := list(dict.fromkeys(period.label for period in periods)):
                 span = labels[0] if len(labels) == 1 else f"{labels[0]} to {labels[-1]}"
@@ -185,7 +194,7 @@ class Market:
                 )
 
     def _metrics(self, competitor: Competitor, before: date | None) -> dict[str, list[Observation]]:
-        """The competitor's facts by metric. The last published comes first, then the newest export's."""
+        """Load a competitor's facts by metric. The last published comes first, then the newest export's."""
         rows = []
         for entry in self.directory.match(competitor).entries:
             with self._database.cursor() as cursor:
@@ -212,6 +221,18 @@ class Market:
         return [series.figure(point, points, stale) for point in chosen]
 
 
+def _current_series(points: Sequence[DataPoint]) -> list[DataPoint]:
+    """Keep the points in the currency and kind of period of the newest. Of several, the longest wins."""
+
+    def series_of(point: DataPoint) -> tuple[str | None, str | None]:
+        return point.fact.currency, point.fact.period.kind if point.fact.period else None
+
+    lengths = Counter(map(series_of, points))
+    newest = (series_of(point) for point in points if point.end == points[0].end)
+    current = max(newest, key=lengths.__getitem__)
+    return [point for point in points if series_of(point) == current]
+
+
 def _in_period(points: Sequence[DataPoint], text: str) -> list[DataPoint]:
     if text.strip().casefold() in ("latest", "last", "newest"):
         return [point for point in points if point.end == points[0].end]
@@ -220,13 +241,12 @@ def _in_period(points: Sequence[DataPoint], text: str) -> list[DataPoint]:
     except ValueError as error:
         raise InputError(f"{error}.") from error
     within = [point for point in points if point.fact.period and wanted.covers(point.fact.period)]
-    return [
-        point for point in within if point.fact.period and point.fact.period.kind == wanted.kind
-    ] or within
+    same_kind = [point for point in within if point.fact.period and point.fact.period.kind == wanted.kind]
+    return same_kind or within
 
 
 def _ranks(exports: Sequence[Export]) -> list[int]:
-    """Each export's place where they disagree: the one that reaches furthest, then the last by name."""
+    """Rank the exports for when they disagree: the one with the latest period wins, then the last by name."""
 
     def reach(at: int) -> tuple[date, str]:
         ends = (period.end for period in exports[at].catalog.periods if period)
@@ -236,5 +256,5 @@ def _ranks(exports: Sequence[Export]) -> list[int]:
     return [order.index(at) for at in range(len(exports))]
 
 
-def _spelt(period: Period) -> str:
+def _period_name(period: Period) -> str:
     return f"the period to {period.end}" if period.dated else period.label

@@ -1,4 +1,7 @@
-"""Runs a model's SQL: one SELECT over a copy that holds only what the run may see, read-only and capped."""
+"""Checks and runs a model's SQL: one SELECT, read-only and capped, over a copy of what the run may see.
+
+The brief prints a query's result as data, so the checks also keep the model's own words and numbers out.
+"""
 
 import json
 import math
@@ -20,10 +23,37 @@ from rivalbrief.market.figures import plain
 from rivalbrief.market.ingest.formats import OFFLINE
 from rivalbrief.market.ingest.staging import SAME
 
-# Writes the one table that SQL may read. What a run must not see is not hidden in it, but absent.
-
-
 COLUMNS = "company, ticker, metric, period, period_kind, period_end, value, currency, disputed, source"
+TABLE = "figures"
+FUNCTIONS = frozenset(files(__package__).joinpath("sql_functions.txt").read_text("utf-8").split())
+SOURCES = ("BASE_TABLE", "JOIN", "SUBQUERY", "EMPTY")
+QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(--|/\*)""")
+LONGEST_QUERY = 4_000
+MILLISECONDS = 5_000
+MOST_ROWS = 200
+LAST_ROW = 10_000
+MOST_COLUMNS = 20
+LONGEST_CELL = 200
+
+Node = dict[str, Any]
+"""A part of DuckDB's syntax tree."""
+
+LONGEST_ALIAS = 30
+ALIAS = re.compile(r"(?:[^\W\d]|(?<!\d)(?:\d\d?|(?:19|20)\d\d)(?!\d))+")
+SCALES = (1e3, 1e6, 1e9)
+
+CHOOSING_CLASSES = ("COMPARISON", "CONJUNCTION", "BETWEEN", "TYPE")
+CHOOSING_TYPES = ("COMPARE_IN", "COMPARE_NOT_IN", "SELECT_NODE", "SET_OPERATION_NODE")
+CHOOSING_PARTS = ("when_expr", "filter", "filter_expr", "order_bys", "orders", "partitions")
+FRAME_PARTS = ("start_expr", "end_expr")
+CHOOSING_ARGUMENTS = {
+    **dict.fromkeys(("round", "lag", "lead", "nth_value", "nullif", "left", "right"), (1,)),
+    **dict.fromkeys(("quantile", "quantile_cont", "quantile_disc"), (1,)),
+    **dict.fromkeys(("substr", "substring", "split_part", "regexp_extract"), (1, 2)),
+    **dict.fromkeys(("date_part", "datepart", "date_trunc", "datetrunc", "date_diff", "datediff"), (0,)),
+    **dict.fromkeys(("if", "ntile", "count", "count_if", "countif"), (0,)),
+}
+"""By position, the arguments that pick or round a value and never become part of it."""
 
 
 def write_snapshot(
@@ -34,29 +64,34 @@ def write_snapshot(
     before: date,
     path: Path,
 ) -> None:
-    """One row for each figure, so that a repeated row is never summed twice."""
+    """Write the database that SQL may read, with only the facts known before `before`.
+
+    Later facts are absent, not just hidden. Each figure has one row, so a repeat is never summed twice.
+    """
     catalogs = [(at, export.catalog) for at, export in enumerate(exports)]
     names = {
         "companies": [
             (
-                each.export,
-                each.number,
-                directory.name_of(each) or each.name or each.symbol,
-                each.symbol or None,
+                entry.export,
+                entry.number,
+                directory.name_of(entry) or entry.name or entry.symbol,
+                entry.symbol or None,
             )
-            for each in directory.entries
+            for entry in directory.entries
         ],
-        "metrics": [(at, *each) for at, catalog in catalogs for each in enumerate(catalog.metrics)],
-        "currencies": [(at, *each) for at, catalog in catalogs for each in enumerate(catalog.currencies)],
+        "metrics": [(at, *numbered) for at, catalog in catalogs for numbered in enumerate(catalog.metrics)],
+        "currencies": [
+            (at, *numbered) for at, catalog in catalogs for numbered in enumerate(catalog.currencies)
+        ],
         "readings": [
-            (at, number, each.where, ranks[at])
+            (at, number, reading.where, ranks[at])
             for at, catalog in catalogs
-            for number, each in enumerate(catalog.readings)
+            for number, reading in enumerate(catalog.readings)
         ],
         "periods": [
-            (at, number, each.label, each.kind, each.known_end) if each else (at, number, UNDATED)
+            (at, number, period.label, period.kind, period.known_end) if period else (at, number, UNDATED)
             for at, catalog in catalogs
-            for number, each in enumerate(catalog.periods)
+            for number, period in enumerate(catalog.periods)
         ],
     }
     for table, rows in names.items():
@@ -94,103 +129,8 @@ def write_snapshot(
         database.execute("DETACH snapshot")
 
 
-# Keeps a model's own words and numbers out of a query's result, which the brief prints as data.
-
-
-Node = dict[str, Any]
-"""A part of DuckDB's syntax tree."""
-
-LONGEST_ALIAS = 30
-ALIAS = re.compile(r"(?:[^\W\d]|(?<!\d)(?:\d\d?|(?:19|20)\d\d)(?!\d))+")
-SCALES = (1e3, 1e6, 1e9)
-
-CHOOSING_CLASSES = ("COMPARISON", "CONJUNCTION", "BETWEEN", "TYPE")
-CHOOSING_TYPES = ("COMPARE_IN", "COMPARE_NOT_IN", "SELECT_NODE", "SET_OPERATION_NODE")
-CHOOSING_PARTS = ("when_expr", "filter", "filter_expr", "order_bys", "orders", "partitions")
-FRAME_PARTS = ("start_expr", "end_expr")
-CHOOSING_ARGUMENTS = {
-    **dict.fromkeys(("round", "lag", "lead", "nth_value", "nullif", "left", "right"), (1,)),
-    **dict.fromkeys(("quantile", "quantile_cont", "quantile_disc"), (1,)),
-    **dict.fromkeys(("substr", "substring", "split_part", "regexp_extract"), (1, 2)),
-    **dict.fromkeys(("date_part", "datepart", "date_trunc", "datetrunc", "date_diff", "datediff"), (0,)),
-    **dict.fromkeys(("if", "ntile", "count", "count_if", "countif"), (0,)),
-}
-"""By position, the arguments that pick or round a value and never become part of it."""
-
-
-def nodes(tree: object) -> Iterator[Node]:
-    if isinstance(tree, dict):
-        yield tree
-    for branch in tree.values() if isinstance(tree, dict) else tree if isinstance(tree, list) else ():
-        yield from nodes(branch)
-
-
-def inventions(node: Node) -> Iterator[str]:
-    """Each way in which this node could put something into the result that is not in the table."""
-    renamed = [each["value"] for each in node.get("rename_list", ())]
-    for alias in (node.get("alias"), *node.get("aliases", ()), *node.get("column_name_alias", ()), *renamed):
-        if alias and (len(alias) > LONGEST_ALIAS or not ALIAS.fullmatch(alias)):
-            yield f"an alias is one word of at most {LONGEST_ALIAS} characters with no figure, like q2_growth"
-    if node.get("type_name", "").upper() in ("STRUCT", "UNION", "ENUM"):
-        yield "cast only to a number, a date or text"
-    for column in node.get("select_list", ()):
-        yield from _inventions_in(list(_shown(column)))
-
-
-def _inventions_in(parts: list[Node]) -> Iterator[str]:
-    """A column may hold 0 and 1, 100 beside a ratio, and a thousand, million or billion as a divisor."""
-    divisors = [part["arguments"][1]["expression"] for part in parts if part.get("function_name") == "/"]
-    has_ratio = any(each["class"] != "CONSTANT" for each in divisors)
-    for part in parts:
-        if part.get("function_name") in ("||", "concat"):
-            yield "text cannot be joined: select each part as a column"
-        if part.get("class") != "CONSTANT" or part["literal"]["kind"] in ("NULL_LITERAL", "BOOLEAN"):
-            continue
-        number = _number(part["literal"])
-        if not (number in (0, 1) or (number == 100 and has_ratio) or (number in SCALES and part in divisors)):
-            yield (
-                "results must come from the table, so a column can hold no text or number of yours, "
-                "except as in 100 * (a / b - 1) or value / 1e6. Conditions may hold any"
-            )
-
-
-def _shown(tree: object) -> Iterator[Node]:
-    """The parts of an expression that its value is made of. A subquery's columns have their own turn."""
-    if isinstance(tree, list):
-        for branch in tree:
-            yield from _shown(branch)
-    elif isinstance(tree, dict) and not _only_chooses(tree):
-        yield tree
-        choosing = CHOOSING_ARGUMENTS.get(tree.get("function_name", "").casefold(), ())
-        for name, branch in tree.items():
-            if name == "arguments":
-                yield from _shown([each for at, each in enumerate(branch) if at not in choosing])
-            elif name not in (*CHOOSING_PARTS, *FRAME_PARTS):
-                yield from _shown(branch)
-
-
-def _only_chooses(node: Node) -> bool:
-    return node.get("class") in CHOOSING_CLASSES or node.get("type") in CHOOSING_TYPES
-
-
-def _number(literal: Node) -> float | None:
-    return float(literal["text"]) if literal["kind"] in ("INTEGER", "NUMERIC") else None
-
-
-TABLE = "figures"
-FUNCTIONS = frozenset(files(__package__).joinpath("sql_functions.txt").read_text("utf-8").split())
-SOURCES = ("BASE_TABLE", "JOIN", "SUBQUERY", "EMPTY")
-QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(--|/\*)""")
-LONGEST_QUERY = 4_000
-MILLISECONDS = 5_000
-MOST_ROWS = 200
-LAST_ROW = 10_000
-MOST_COLUMNS = 20
-LONGEST_CELL = 200
-
-
 def open_sealed(path: Path) -> duckdb.DuckDBPyConnection:
-    """A connection that can change nothing, reach no other file, and cannot be told otherwise."""
+    """Open a database on a connection that can change nothing, reach no other file, nor be reconfigured."""
     caps = {
         "threads": "1",
         "memory_limit": "512MB",
@@ -203,16 +143,14 @@ def open_sealed(path: Path) -> duckdb.DuckDBPyConnection:
 
 
 def check_query(sql: str, parser: duckdb.DuckDBPyConnection) -> None:
-    """Refuse, by its syntax tree, all but one SELECT that reads the figures with everyday functions."""
+    """Raise `InputError` unless the query is one SELECT that reads the figures with allowed functions."""
     if len(sql) > LONGEST_QUERY or "\x00" in sql:
         raise _refused(f"it must be plain text of at most {LONGEST_QUERY:,} characters")
     try:
-        tree = json.loads(
-            parser.execute(
-                "SELECT json_serialize_sql(?)", [sql.encode(errors="replace").decode()]
-            ).fetchall()[0][0]
-        )
-        parts = list(nodes(tree))
+        encodable = sql.encode(errors="replace").decode()
+        [(serialised,)] = parser.execute("SELECT json_serialize_sql(?)", [encodable]).fetchall()
+        tree = json.loads(serialised)
+        parts = list(_nodes(tree))
     except (duckdb.Error, RecursionError) as error:
         raise _refused("it is nested too deeply") from error
     if tree["error"] and tree.get("error_type") == "parser":
@@ -227,11 +165,13 @@ def check_query(sql: str, parser: duckdb.DuckDBPyConnection) -> None:
         raise _refused(f"it must read the table {TABLE}")
     if any(QUOTED_OR_COMMENT.findall(sql)):
         raise _refused("leave out the comments")
-    if invention := next((each for node in parts for each in inventions(node)), None):
-        raise _refused(invention)
+    for node in parts:
+        if invention := next(_inventions(node), None):
+            raise _refused(invention)
 
 
 def run_query(sql: str, connection: duckdb.DuckDBPyConnection, offset: int, size: int) -> QueryResult:
+    """Run a checked query and return one page of its rows. Raises `InputError` if it fails or is too big."""
     size = max(1, min(size, MOST_ROWS))
     if not 0 <= offset < LAST_ROW:
         raise _refused(f"only the first {LAST_ROW:,} rows can be paged: filter or aggregate")
@@ -257,6 +197,7 @@ def run_query(sql: str, connection: duckdb.DuckDBPyConnection, offset: int, size
 
 
 def _objection(node: Node, own_tables: set[str]) -> str | None:
+    """Return why a node is not allowed, if it recurses, reads another table or calls another function."""
     kind = node.get("type")
     if isinstance(kind, str) and kind.endswith("_NODE") and kind not in ("SELECT_NODE", "SET_OPERATION_NODE"):
         return "write exactly one SELECT, without recursion"
@@ -270,6 +211,74 @@ def _objection(node: Node, own_tables: set[str]) -> str | None:
     if any(map(str.isalpha, name)) and name not in FUNCTIONS:
         return f"the function {name} is not offered"
     return None
+
+
+def _nodes(tree: object) -> Iterator[Node]:
+    """Yield every node of a syntax tree."""
+    if isinstance(tree, dict):
+        yield tree
+        for branch in tree.values():
+            yield from _nodes(branch)
+    elif isinstance(tree, list):
+        for branch in tree:
+            yield from _nodes(branch)
+
+
+def _inventions(node: Node) -> Iterator[str]:
+    """Yield an objection for each way that a node could put into the result what is not in the table."""
+    renamed = [rename["value"] for rename in node.get("rename_list", ())]
+    for alias in (node.get("alias"), *node.get("aliases", ()), *node.get("column_name_alias", ()), *renamed):
+        if alias and (len(alias) > LONGEST_ALIAS or not ALIAS.fullmatch(alias)):
+            yield f"an alias is one word of at most {LONGEST_ALIAS} characters with no figure, like q2_growth"
+    if node.get("type_name", "").upper() in ("STRUCT", "UNION", "ENUM"):
+        yield "cast only to a number, a date or text"
+    for column in node.get("select_list", ()):
+        yield from _invented_values(list(_value_parts(column)))
+
+
+def _invented_values(parts: list[Node]) -> Iterator[str]:
+    """Yield an objection for each constant or joined text among the parts of a result column.
+
+    A column may hold 0 and 1, 100 beside a ratio, and a thousand, million or billion as a divisor.
+    """
+    divisors = [part["arguments"][1]["expression"] for part in parts if part.get("function_name") == "/"]
+    has_ratio = any(divisor["class"] != "CONSTANT" for divisor in divisors)
+    for part in parts:
+        if part.get("function_name") in ("||", "concat"):
+            yield "text cannot be joined: select each part as a column"
+        if part.get("class") != "CONSTANT" or part["literal"]["kind"] in ("NULL_LITERAL", "BOOLEAN"):
+            continue
+        number = _number(part["literal"])
+        if not (number in (0, 1) or (number == 100 and has_ratio) or (number in SCALES and part in divisors)):
+            yield (
+                "results must come from the table, so a column can hold no text or number of yours, "
+                "except as in 100 * (a / b - 1) or value / 1e6. Conditions may hold any"
+            )
+
+
+def _value_parts(tree: object) -> Iterator[Node]:
+    """Yield the parts of an expression that its value is made of. A subquery is checked separately."""
+    if isinstance(tree, list):
+        for branch in tree:
+            yield from _value_parts(branch)
+    elif isinstance(tree, dict) and not _only_chooses(tree):
+        yield tree
+        choosing = CHOOSING_ARGUMENTS.get(tree.get("function_name", "").casefold(), ())
+        for name, branch in tree.items():
+            if name == "arguments":
+                yield from _value_parts(
+                    [argument for at, argument in enumerate(branch) if at not in choosing]
+                )
+            elif name not in (*CHOOSING_PARTS, *FRAME_PARTS):
+                yield from _value_parts(branch)
+
+
+def _only_chooses(node: Node) -> bool:
+    return node.get("class") in CHOOSING_CLASSES or node.get("type") in CHOOSING_TYPES
+
+
+def _number(literal: Node) -> float | None:
+    return float(literal["text"]) if literal["kind"] in ("INTEGER", "NUMERIC") else None
 
 
 def _cell(value: object) -> str | int | float | None:

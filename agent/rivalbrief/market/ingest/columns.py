@@ -24,11 +24,14 @@ from rivalbrief.text.words import BLANKS, fold
 
 TIME_ROLES = ("year", "quarter", "month", "period", "start", "end", "frequency")
 TICKER = re.compile(r"(?:[A-Z][A-Za-z]*: ?)?[A-Z\d]{1,6}(?:[-./][A-Z]{1,3})?(?: [A-Z]{2}(?: Equity)?)?")
+FEW_LABELS = 8  # the most distinct cells in a column that marks rows as estimates, plans or part years
 PART_OF_YEAR = re.compile(r"(?:f?q|h|qtr|quarter|t)? ?0?(?P<number>\d\d?)(?:\.0|[qh])?")
 
 
 @dataclass(frozen=True)
 class Column:
+    """A column's position, its heading and a sample of its cells."""
+
     at: int
     heading: str
     cells: Sequence[str]
@@ -37,11 +40,13 @@ class Column:
     """Whether the heading comes from the settings."""
 
     def mostly(self, test: Callable[[str], object], share: float = 0.5) -> bool:
+        """Return whether at least `share` of the sampled cells pass a test."""
         cells = self.cells[:200]
         return bool(cells) and sum(bool(test(cell)) for cell in cells) >= share * len(cells)
 
     @cached_property
     def is_numeric(self) -> bool:
+        """Whether most of its cells are amounts."""
         return self.mostly(amount_readings)
 
     @property
@@ -52,7 +57,7 @@ class Column:
 
     @property
     def holds_figures(self) -> bool:
-        """Numbers that measure something, as opposed to identifiers, ranks and years."""
+        """Whether its numbers measure something, as opposed to identifiers, ranks and years."""
         if self.chosen or (self.at and is_known_metric(split_unit(self.heading)[0])):
             return True
         is_label = has_word(self.heading, "identifiers") or key(self.heading).endswith("id")
@@ -67,7 +72,7 @@ class Column:
 def read_columns(
     headings: Sequence[str], rows: Sequence[Sequence[str]], renames: dict[str, str]
 ) -> list[Column]:
-    """The columns under their new names, without those that the settings say to ignore."""
+    """Build a table's columns under the names that the settings give them, leaving out ignored ones."""
     columns = []
     for at, heading in enumerate(headings):
         cells = [cell for cell in dict.fromkeys(row[at] for row in rows) if fold(cell) not in BLANKS]
@@ -78,16 +83,20 @@ def read_columns(
 
 
 def find_roles(columns: Sequence[Column]) -> dict[str, Column]:
-    """For each role, the column with its most exact heading whose cells suit it."""
+    """Map each role, such as "company" or "year", to the best-named column whose cells suit it."""
     roles: dict[str, Column] = {}
     for role, headings in ROLES.items():
-        named = [each for each in columns if _role_key(each, role) in headings and each not in roles.values()]
-        named.sort(key=lambda each: (not each.chosen, headings.index(_role_key(each, role))))
-        if found := next((each for each in named if _suits(each, role)), None):
+        named = [
+            column
+            for column in columns
+            if _role_key(column, role) in headings and column not in roles.values()
+        ]
+        named.sort(key=lambda column: (not column.chosen, headings.index(_role_key(column, role))))
+        if found := next((column for column in named if _suits(column, role)), None):
             roles[role] = found
     if not {"period", "quarter", "month", "end"} & roles.keys():
-        free = (each for each in columns if each not in roles.values() and not each.is_numeric)
-        if labelled := next((each for each in free if each.mostly(_is_quarter, 0.9)), None):
+        free = (column for column in columns if column not in roles.values() and not column.is_numeric)
+        if labelled := next((column for column in free if column.mostly(_is_quarter, 0.9)), None):
             roles["period"] = labelled
     for column in columns:
         lists_scenarios = len(column.cells) <= 6 and sum(map(is_scenario, column.cells)) > 1
@@ -97,6 +106,7 @@ def find_roles(columns: Sequence[Column]) -> dict[str, Column]:
 
 
 def is_period(text: str) -> bool:
+    """Return whether a text is a period, such as "2024 Q2", or a date."""
     try:
         parse_period(text)
     except ValueError:
@@ -104,24 +114,24 @@ def is_period(text: str) -> bool:
     return True
 
 
-def is_day(text: str) -> bool:
+def _is_day(text: str) -> bool:
     return is_date(text) or spreadsheet_date(text) is not None
 
 
 def site_in(cell: str) -> str:
-    """The host of a cell such as "acme.example" or "https://www.acme.example/", if that is all it holds."""
+    """Return the host of a cell that holds only a site's address, such as "acme.example", or else ""."""
     found = re.fullmatch(r"(?:https?://)?(?:www\.)?((?:[a-z\d-]+\.)+[a-z]{2,})/?", cell.strip().lower())
     return found[1] if found else ""
 
 
 def names_metrics(column: Column) -> bool:
-    """Whether a column of labels lists metrics, as a financial statement does, rather than companies."""
+    """Return whether a column of labels lists metrics, as a financial statement does, and not companies."""
     known = any(is_known_metric(split_unit(cell)[0]) for cell in column.cells[:500])
     return known and column.mostly(sounds_like_metric, 0.3)
 
 
 def _role_key(column: Column, role: str) -> str:
-    """A value column keeps its unit in its heading, and a date column may show its format there."""
+    """Return a heading's key for matching a role, without a value's unit or a date's format."""
     if role == "value":
         return key(split_unit(column.heading)[0])
     return key(re.sub(r"\((?:[-/. ymd]+|utc)\)", "", column.heading, flags=re.IGNORECASE))
@@ -134,14 +144,14 @@ def _is_quarter(text: str) -> bool:
 def _is_time(text: str) -> bool:
     folded = fold(text)
     is_part = PART_OF_YEAR.fullmatch(folded) or folded in MONTHS or key(text) in KINDS
-    return bool(is_part) or is_period(text) or is_day(text) or is_period(f"{text} 2024")
+    return bool(is_part) or is_period(text) or _is_day(text) or is_period(f"{text} 2024")
 
 
 def _may_be_unit(cell: str) -> bool:
-    """As "1000" and "100 million yen" may, but not a number of units sold."""
+    """Return whether a cell may be a unit, as "1000" and "100 million yen" may, but not a count of sales."""
     amounts = amount_readings(cell).values()
     is_round = re.fullmatch(r"1[0,]*\D*", cell)
-    return bool(is_round or read_unit(cell)) or all(each.unit.currency for each in amounts)
+    return bool(is_round or read_unit(cell)) or all(amount.unit.currency for amount in amounts)
 
 
 def _suits(column: Column, role: str) -> bool:
@@ -152,7 +162,7 @@ def _suits(column: Column, role: str) -> bool:
     if role == "year":
         return column.mostly(lambda cell: is_period(cell) or re.fullmatch(r"'?\d\d|\d,\d{3}", cell))
     if role in ("start", "published"):
-        return column.mostly(is_day)
+        return column.mostly(_is_day)
     if role in TIME_ROLES:
         return column.mostly(_is_time)
     if role == "unit":
@@ -160,30 +170,24 @@ def _suits(column: Column, role: str) -> bool:
     return role == "value" or not column.is_numeric
 
 
-# Columns that say that some rows are not results: estimates, plans and part years.
-
-
-FEW_LABELS = 8
-
-
 def find_marks(roles: dict[str, Column], columns: Sequence[Column]) -> dict[str, Column]:
-    """The scenario and the basis, among the columns of few labels that have no other role."""
-    few = [each for each in columns if 0 < len(each.cells) <= FEW_LABELS and not each.is_numeric]
+    """Find the columns that mark some rows as estimates or plans ("scenario") or as part years ("basis")."""
+    few = [column for column in columns if 0 < len(column.cells) <= FEW_LABELS and not column.is_numeric]
     times = {heading for role in TIME_ROLES if role != "frequency" for heading in ROLES[role]}
-    free = [each for each in few if each not in roles.values() and not each.holds_figures]
-    free = [each for each in free if key(each.heading) not in times]
+    free = [column for column in few if column not in roles.values() and not column.holds_figures]
+    free = [column for column in free if key(column.heading) not in times]
     marks = {}
     if "scenario" not in roles and (scenario := next(filter(_marks_scenarios, free), None)):
         marks["scenario"] = scenario
         free.remove(scenario)
-    free += [each for each in few if each is roles.get("frequency")]
-    if basis := next((each for each in free if any(map(_is_other_span, each.cells))), None):
+    free += [column for column in few if column is roles.get("frequency")]
+    if basis := next((column for column in free if any(map(_is_other_span, column.cells))), None):
         marks["basis"] = basis
     return marks
 
 
 def is_status(column: Column) -> bool:
-    """Whether its marks are so plain that it cannot be the column of companies or of metrics."""
+    """Return whether a column plainly marks results and estimates, so cannot list companies or metrics."""
     cells = column.cells
     marked = (_is_estimate(cell) or _is_plan(cell) or _is_other_span(cell) for cell in cells)
     is_headed = has_word(column.heading, "statuses")
@@ -191,7 +195,7 @@ def is_status(column: Column) -> bool:
 
 
 def scenario_of(cell: str, column: Column) -> str:
-    """What a row's cell adds to the names of its metrics. Nothing, if it marks a result."""
+    """Return what a row's scenario cell adds to its metrics' names, such as "Estimate". A result adds ""."""
     if column.flags_scenario:
         return "Estimate" if (key(cell) in WORDS["yes"]) == is_forecast(column.heading) else ""
     if _is_result(cell):
@@ -201,16 +205,21 @@ def scenario_of(cell: str, column: Column) -> str:
 
 
 def basis_of(cell: str) -> str:
+    """Return a cell that names an unusual span, such as a year to date, or else ""."""
     return cell if _is_other_span(cell) else ""
 
 
 def _marks_scenarios(column: Column) -> bool:
-    """One cell is enough, except that "Budget" beside "Premium", or "Target" beside "Walmart", is none."""
+    """Return whether a column marks scenarios.
+
+    One cell is enough, except that "Budget" beside "Premium", or "Target" beside "Walmart", is not one.
+    """
     cells = column.cells
     if _has_actuals(column) or any(map(_is_estimate, cells)) or all(map(_is_result, cells)):
         return True
-    is_status = has_word(column.heading, "statuses") or any(map(_is_result, cells))
-    return (any if is_status else all)(map(_is_plan, cells))
+    if has_word(column.heading, "statuses") or any(map(_is_result, cells)):
+        return any(map(_is_plan, cells))
+    return all(map(_is_plan, cells))
 
 
 def _has_actuals(column: Column) -> bool:

@@ -1,4 +1,4 @@
-"""What a table's file name, sheet name, titles and footnotes say about it."""
+"""Reads a table's company, metric, period and unit from its file name, sheet name, titles and footnotes."""
 
 import re
 from collections.abc import Sequence
@@ -29,11 +29,13 @@ LISTING = re.compile(
 NOT_MONEY = re.compile(r"\bshares in \w+|\bexcept\b.*", re.IGNORECASE)
 ABOUT_THE_FILE = re.compile(r"export|generat|print|download|creat|updat|retriev|copyright|©", re.IGNORECASE)
 HEADLINE_WORDS = frozenset(word for name in (*HEADLINES, "sales") for word in key(name).split())
-DULL_IN_METRICS = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
+GENERIC_IN_METRICS = (WORDS["generic"] - {"income", "market"}) | {"company", "competitor"}
 
 
 @dataclass(frozen=True)
 class Surroundings:
+    """The text around a table, which may say what its cells leave out."""
+
     names: list[str]
     """The sheet's name, the file's, then its folder's."""
     titles: list[str]
@@ -41,7 +43,7 @@ class Surroundings:
 
     @classmethod
     def of(cls, table: Table, rows: Sequence[Row]) -> "Surroundings":
-        """The notes are the lone cells before the first full row and after the last."""
+        """Collect a table's names, and the notes before its first full row and after its last."""
         path = PurePosixPath(table.where)
         names = [table.sheet, SUFFIXES.sub("", path.name), SUFFIXES.sub("", path.parent.name)]
         full = [index for index, row in enumerate(rows) if not is_note(row)] or [0]
@@ -54,7 +56,7 @@ class Surroundings:
         )
 
     def units(self, corner: str) -> list[Unit]:
-        """Every unit that is stated for the whole table. `corner` is the heading over the row labels."""
+        """Return every unit stated for the whole table. `corner` is the heading over the row labels."""
         from_names = [split_unit(name.replace("-", "_"))[1] for name in self.names]
         sure = [unit for unit in from_names if unit.currency]
         texts = (NOT_MONEY.sub("", text) for text in (corner, *self.titles, *self.footnotes, *self.names))
@@ -63,35 +65,33 @@ class Surroundings:
 
     @property
     def period(self) -> Period | None:
-        """The period of a snapshot. A date on which the file was made says less than one in its title."""
+        """The one period that a title or a name gives, ignoring titles that say when the file was made."""
         titles = [title for title in self.titles if not ABOUT_THE_FILE.search(title)]
         for text in (*titles, *self.names):
+            if re.search(r"(?i)(global|top|russell)\W?2000", text):  # the name of a list, not a year
+                continue
             for spelling in (text, re.sub(r"(?<=[A-Za-z]{2})-|-(?=[A-Za-z]{2})", " ", text)):
                 with suppress(ValueError):
                     rest, period = split_period(spelling)
-                    if (
-                        period
-                        and not split_period(rest)[1]
-                        and not re.search(r"(?i)(global|top|russell)\W?2000", text)
-                    ):
+                    if period and not split_period(rest)[1]:
                         return period
         return None
 
     @property
     def metric(self) -> str | None:
         """The well-known metric that a title, a name or a footnote consists of."""
-        notes = (_trimmed(text, DULL_IN_METRICS) for text in self.footnotes if ":" not in text)
+        notes = (_trimmed(text, GENERIC_IN_METRICS) for text in self.footnotes if ":" not in text)
         return next(filter(is_known_metric, (*self._subjects(), *notes)), None)
 
     def loose_metric(self, company: str) -> str | None:
-        """A title or a name that reads like a metric, for a table in which nothing else names one."""
-        subjects = (re.sub(rf"(?i)^{re.escape(company)} ", "", each) for each in self._subjects())
-        short = (_trimmed(each, DULL_IN_METRICS) for each in subjects if len(each.split()) <= 4)
+        """Return a title or name that reads like a metric, for a table in which nothing else names one."""
+        subjects = (re.sub(rf"(?i)^{re.escape(company)} ", "", subject) for subject in self._subjects())
+        short = (_trimmed(subject, GENERIC_IN_METRICS) for subject in subjects if len(subject.split()) <= 4)
         return next(filter(sounds_like_metric, short), None)
 
     @property
     def company(self) -> str | None:
-        """From a title such as "Company: Acme" or "Acme Inc.", and from a name, which may be a ticker."""
+        """The company that a title such as "Acme Inc." gives, or else a file or sheet name or ticker."""
         headlines = [title for title in self.titles if not HEADLINE_WORDS.isdisjoint(key(title).split())]
         trimmed = (_trimmed(text, WORDS["generic"] | HEADLINE_WORDS) for text in (*self.names, *headlines))
         named = next(filter(None, trimmed), "")
@@ -107,27 +107,27 @@ class Surroundings:
         return named or None
 
     def _subjects(self) -> list[str]:
-        return [_trimmed(text, DULL_IN_METRICS) for text in (*self.titles, *self.names)]
+        return [_trimmed(text, GENERIC_IN_METRICS) for text in (*self.titles, *self.names)]
 
 
 def is_note(row: Row) -> bool:
-    """A row of words alone: one cell, or a sentence that the separator cut up."""
+    """Return whether a row is a note and not data: one cell, or a sentence that the separator cut up."""
     first, *rest = [cell for cell in row.cells if cell] or [""]
     if re.search(r"\d", "".join(rest)):
         return False
     return bool(not rest or ": " in first or len(first.split()) > 5 or stated_unit(first).power)
 
 
-def _trimmed(text: str, dull: frozenset[str]) -> str:
-    """A name without its period, unit and copy number, and without dull words at either end."""
+def _trimmed(text: str, generic: frozenset[str]) -> str:
+    """Strip a name of its period, unit and copy number, and of generic words at either end."""
     text = CLUTTER.sub(" ", text.replace("_", " "))
     with suppress(ValueError):
         text = split_period(text)[0]
     words = re.split(r"[\s,:-]+", split_unit(re.sub(r"(?<!\d)-|-(?!\d)", " ", text))[0])
-    telling = [
-        at
-        for at, word in enumerate(words)
-        if not dull.issuperset(key(word).split()) or re.fullmatch("[A-Z]", word)
-        if not re.fullmatch(r"(?i)(?:19|20)\d{2,6}|0\d|(?:fy|q)\d+(?:q\d)?", word)
-    ]
-    return " ".join(words[telling[0] : telling[-1] + 1]) if telling else ""
+    kept = []
+    for at, word in enumerate(words):
+        is_generic = generic.issuperset(key(word).split()) and not re.fullmatch("[A-Z]", word)
+        is_date = re.fullmatch(r"(?i)(?:19|20)\d{2,6}|0\d|(?:fy|q)\d+(?:q\d)?", word)
+        if not is_generic and not is_date:
+            kept.append(at)
+    return " ".join(words[kept[0] : kept[-1] + 1]) if kept else ""

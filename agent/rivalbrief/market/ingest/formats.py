@@ -1,4 +1,4 @@
-"""Opens an export of any format, told by its content, as tables of text."""
+"""Opens an export as tables of text, recognising its format by its content."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -23,6 +23,8 @@ OFFLINE: dict[str, str | bool | int | float | list[str]] = {
     "python_enable_replacements": False,
 }
 PROSE = (".md", ".rst", ".wal")
+PROSE_NAMES = ("readme", "license", "licence")
+MARKUP_OPENINGS = (b"<!", b"<?", b"<html", b"<table", b'{"', b"{\n", b"[{", b"[\n")
 MAX_CELLS = 200_000_000
 CONTENTS = """SELECT schema_name, table_name FROM duckdb_tables()
     UNION ALL SELECT schema_name, view_name FROM duckdb_views()
@@ -31,18 +33,14 @@ NUMERIC = ("INT", "DOUBLE", "FLOAT", "DECIMAL")
 
 
 def is_export(name: PurePosixPath | Path) -> bool:
-    """Whether a file in the market folder is meant as data, rather than as words about it."""
-    return name.suffix.casefold() not in PROSE and name.stem.casefold() not in (
-        "readme",
-        "license",
-        "licence",
-    )
+    """Return whether a file in the market folder is meant as data, rather than as words about it."""
+    return name.suffix.casefold() not in PROSE and name.stem.casefold() not in PROSE_NAMES
 
 
 def open_tables(
     path: Path, where: str, settings: ExportSettings, audience: Audience, warn: Warn
 ) -> Iterator[Table | InputError]:
-    """Each table in turn. A part that cannot be opened comes as its error, so the others are still read."""
+    """Yield an export's tables. A part that cannot be opened yields its error, so the rest are still read."""
     try:
         data = read_bytes(path, where)
         if not data.startswith(ZIP) or is_workbook(data, where):
@@ -65,9 +63,7 @@ def _tables(data: bytes, where: str, settings: ExportSettings, warn: Warn) -> It
         return _database_tables(data, where, settings.sheets)
     if data.startswith(ZIP) and not is_workbook(data, where):
         raise InputError(f"{where} is an archive inside an archive. Unpack it.")
-    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(
-        (b"<!", b"<?", b"<html", b"<table", b'{"', b"{\n", b"[{", b"[\n")
-    ):
+    if data.lstrip(b"\xef\xbb\xbf \r\n").startswith(MARKUP_OPENINGS):
         raise InputError(f"{where} is a web page, XML or JSON, not a table. Export it as CSV or xlsx.")
     renamed = set(map(key, settings.columns))
     return parse_tables(
@@ -93,7 +89,10 @@ def _is_heading(cell: str) -> bool:
 
 
 def _database_tables(data: bytes, where: str, views: Sequence[str]) -> Iterator[Table]:
-    """A Parquet file, or a DuckDB file's tables and chosen views. A copy is read, so it may stay open."""
+    """Yield a Parquet file's table, or a DuckDB file's tables and chosen views.
+
+    A copy is read, so another program may have the file open.
+    """
     with TemporaryDirectory() as folder:
         copy = Path(folder, "export")
         copy.write_bytes(data)
@@ -120,7 +119,7 @@ def _table(database: duckdb.DuckDBPyConnection, source: str, where: str, name: s
         limits = f"{MAX_ROWS:,} rows, {MAX_COLUMNS:,} columns or {MAX_CELLS:,} cells"
         raise InputError(f"{where} is past the limit of {limits}. Split it.")
     kinds = [
-        NumberText if any(word in str(each) for word in NUMERIC) else str.strip for each in relation.types
+        NumberText if any(word in str(kind) for word in NUMERIC) else str.strip for kind in relation.types
     ]
 
     def rows() -> Iterator[Row]:

@@ -53,13 +53,15 @@ class Measure(NamedTuple):
     unit_at: int | None = None
     """The column that gives its unit alone, such as "Revenue unit"."""
     apart: bool = False
-    """Its heading sets it apart from the other sums, so that the table's scale may not be meant for it."""
+    """Whether its heading sets it apart from the other sums, so that the table's scale may not apply."""
     cells_scaled: bool = False
-    """Most of its cells state a scale of their own, as "1.2M" does."""
+    """Whether most of its cells state a scale of their own, as "1.2M" does."""
 
 
 @dataclass(frozen=True)
 class Layout:
+    """Where a table states each number's company, metric, period and unit."""
+
     first_row: int
     """Rows before this one are part of the header."""
     roles: dict[str, Column]
@@ -69,19 +71,19 @@ class Layout:
     """Whether rows or headings state periods."""
     decimal: DecimalMark | None
     unit: Unit
-    """Stated for the whole table."""
+    """The unit stated for the whole table."""
     company: str
     metric: str
     period: Period | None
-    """These three stand in where neither a row nor a heading states one."""
+    """`company`, `metric` and `period` apply where neither a row nor a heading states one."""
     trailing: bool
-    """Every figure is a sum over the trailing twelve months."""
+    """Whether every figure is a sum over the trailing twelve months."""
     unread: list[str]
     renames: dict[str, str]
 
 
 def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -> Layout:
-    """The layout, judged from the first rows."""
+    """Infer a table's layout from its first rows. Raises `Unclear` where that would take a guess."""
     below = sample[0] if sample and is_subheader(sample[0]) else None
     body = [row for row in sample if row is not below]
     around = Surroundings.of(table, body)
@@ -90,16 +92,18 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         fault = next((f" (in row {row.number}, {row.fault})" for row in sample if row.fault), "")
         raise NoFigures(f"it has no usable rows under its headings{fault}")
     renames = {key(old): new for old, new in settings.columns.items()}
-    snapshot = parse_period(settings.period) if settings.period else around.period
-    year = str(snapshot.year) if snapshot and snapshot.kind == "year" and snapshot.year else ""
+    table_period = parse_period(settings.period) if settings.period else around.period
+    year = (
+        str(table_period.year) if table_period and table_period.kind == "year" and table_period.year else ""
+    )
     columns = read_columns(whole_headings(table, below, year), rows, renames)
-    corner = next((each.heading for each in columns if each.at == 0 and not each.is_numeric), "")
+    corner = next((column.heading for column in columns if column.at == 0 and not column.is_numeric), "")
     metric = settings.metric or (corner if is_known_metric(split_unit(corner)[0]) else around.metric) or ""
     roles = _settle_roles(find_roles(columns), columns, rows, bool(metric), bool(settings.company))
     timing = find_timing(roles, columns, rows, around, settings, year)
-    measures = [_with_end(each, below, timing) for each in _measures(roles, columns, timing)]
+    measures = [_with_end(measure, below, timing) for measure in _measures(roles, columns, timing)]
     measures = _in_two_currencies(measures, roles, columns)
-    timed = any(role in roles for role in TIME_ROLES) or any(each.period for each in measures)
+    timed = any(role in roles for role in TIME_ROLES) or any(measure.period for measure in measures)
     company = ""
     if not {"company", "ticker"} & roles.keys():
         if not settings.company and (numbered := next(filter(_numbers_companies, columns), None)):
@@ -108,19 +112,19 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
                 'for a view that has them, set sheets = ["VIEW"]'
             )
         if not settings.company and _heads_companies(measures, roles, metric):
-            measures = [each._replace(name="", company=each.name) for each in measures]
+            measures = [measure._replace(name="", company=measure.name) for measure in measures]
         elif not (company := settings.company or (timed and around.company) or ""):
             raise NoFigures('no column names the company. Set columns = { HEADING = "company" }, or company')
     if not measures and not {"company", "ticker"} <= roles.keys():
         raise NoFigures(
             "no column holds figures. If the headings were misjudged, set header_row or separator"
         )
-    if "metric" in roles or all(each.name for each in measures):
+    if "metric" in roles or all(measure.name for measure in measures):
         metric = ""
     elif not (metric := metric or around.loose_metric(company) or ""):
         raise Unclear('nothing says what its numbers are. Set metric = "Revenue (USD millions)" or the like')
-    used = {at for each in measures for at in (each.at, each.currency_at, each.unit_at)}
-    used |= {each.at for each in roles.values()}
+    used = {at for measure in measures for at in (measure.at, measure.currency_at, measure.unit_at)}
+    used |= {column.at for column in roles.values()}
     return Layout(
         first_row=below.number + 1 if below else 0,
         roles=roles,
@@ -131,9 +135,9 @@ def find_layout(table: Table, sample: Sequence[Row], settings: ExportSettings) -
         unit=_table_unit(around, corner, settings),
         company=company,
         metric=metric,
-        period=snapshot if settings.period or not timed else None,
+        period=table_period if settings.period or not timed else None,
         trailing=any(re.search(r"\b(?:ttm|ltm)\b", key(name)) for name in around.names),
-        unread=[each.heading for each in columns if each.at not in used and each.heading],
+        unread=[column.heading for column in columns if column.at not in used and column.heading],
         renames=renames,
     )
 
@@ -145,26 +149,30 @@ def _settle_roles(
     has_metric: bool,
     has_company: bool,
 ) -> dict[str, Column]:
-    """Adds the roles that only the cells reveal, and drops a segment that merely describes its company."""
+    """Add the roles that only the cells reveal, and drop a segment that merely describes its company."""
     named = roles.get("company")
     if named and key(named.heading) == "name" and "metric" not in roles and names_metrics(named):
         roles["metric"] = roles.pop("company")
-    free = [each for each in columns if each not in roles.values() and each.cells]
-    labels = [each for each in free if not each.is_numeric and not has_word(each.heading, "descriptive")]
-    labels = [each for each in labels if not is_status(each)]
+    free = [column for column in columns if column not in roles.values() and column.cells]
+    labels = [
+        column for column in free if not column.is_numeric and not has_word(column.heading, "descriptive")
+    ]
+    labels = [column for column in labels if not is_status(column)]
     if "metric" not in roles and (listed := next(filter(names_metrics, labels), None)):
         roles["metric"] = listed
-    dates = [each for each in free if each.mostly(is_date, 0.9)]
+    dates = [column for column in free if column.mostly(is_date, 0.9)]
     if not roles.keys() & set(TIME_ROLES) and len(dates) == 1 and _repeats(roles, rows) > 0.3:
         roles["end"] = dates[0]
-    first = next((each for each in labels if each not in (*roles.values(), *dates) and each.at < 3), None)
-    is_wide = any(is_period(split_unit(each.heading)[0]) for each in free)
+    first = next(
+        (column for column in labels if column not in (*roles.values(), *dates) and column.at < 3), None
+    )
+    is_wide = any(is_period(split_unit(column.heading)[0]) for column in free)
     is_named = bool({"company", "ticker"} & roles.keys())
     if first and "metric" not in roles and not has_metric and (is_wide or "value" in roles):
         roles["metric"] = first
-    elif first and not is_named and not any(each.holds_figures and each.at < first.at for each in free):
+    elif first and not is_named and not any(column.holds_figures and column.at < first.at for column in free):
         roles.setdefault("segment" if has_company else "company", first)
-    site = next((each for each in free if each.mostly(site_in, 0.9)), None)
+    site = next((column for column in free if column.mostly(site_in, 0.9)), None)
     if site and not {"company", "ticker"} & roles.keys() and not has_company:
         roles["company"] = site
     if "segment" in roles and not _splits(roles, rows):
@@ -178,35 +186,35 @@ def _numbers_companies(column: Column) -> bool:
 
 
 def _repeats(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> float:
-    """The share of rows that the roles do not tell from an earlier one."""
+    """Return the share of rows whose role cells repeat an earlier row's."""
     places = [column.at for role, column in roles.items() if role != "value"]
     return 1 - len({tuple(row[at] for at in places) for row in rows}) / len(rows)
 
 
 def _splits(roles: dict[str, Column], rows: Sequence[Sequence[str]]) -> bool:
-    """Whether the segment column divides companies. Two namesakes in two countries are not a division."""
+    """Return whether the segment column divides companies. Two namesakes in two countries do not count."""
     without = {role: column for role, column in roles.items() if role != "segment"}
     return roles["segment"].chosen or _repeats(without, rows) - _repeats(roles, rows) > 0.02
 
 
 def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timing) -> list[Measure]:
+    """Find the columns that hold figures, and read what their headings say."""
     measures = []
-    labels = {key(each.heading): each.at for each in columns if not each.is_numeric}
+    labels = {key(column.heading): column.at for column in columns if not column.is_numeric}
+    time_headings = {heading for role in (*TIME_ROLES, "published") for heading in ROLES[role]}
     for column in columns:
         if column is roles.get("value"):
             name, unit = split_unit(column.heading)
-            is_alone = "metric" in roles or not any(
-                each.holds_figures for each in columns if each not in roles.values()
-            )
+            others = (other for other in columns if other not in roles.values())
+            is_alone = "metric" in roles or not any(other.holds_figures for other in others)
             measures.append(Measure(column.at, column.heading, "" if is_alone else name, unit))
-        elif column not in roles.values() and not any(
-            key(column.heading) in ROLES[role] for role in (*TIME_ROLES, "published")
-        ):
+        elif column not in roles.values() and key(column.heading) not in time_headings:
             try:
                 rest, period = split_period(column.heading, timing.order)
             except AmbiguousDate as error:
                 raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
-            if (replace(column, heading=SPAN.sub("", rest) or "value") if period else column).holds_figures:
+            without_period = replace(column, heading=SPAN.sub("", rest) or "value") if period else column
+            if without_period.holds_figures:
                 name, unit = split_unit(rest)
                 name = re.sub(r"(?i) currency$", "", without_asides(name))
                 period = period and timing.widen(period, timing.kind)
@@ -216,63 +224,66 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
                     Measure(column.at, column.heading, name, unit, period, "", currency_at, unit_at)
                 )
     scaled = {column.at for column in columns if column.mostly(_states_scale)}
-    measures = [each._replace(cells_scaled=each.at in scaled) for each in measures]
-    if sum(bool(each.period and not each.name) for each in measures) > 1 and "metric" in roles:
-        return [each for each in measures if each.period]  # "ttm", "2026E" and "% change" are no periods
+    measures = [measure._replace(cells_scaled=measure.at in scaled) for measure in measures]
+    if sum(bool(measure.period and not measure.name) for measure in measures) > 1 and "metric" in roles:
+        # This drops "ttm", "2026E" and "% change", which are not periods.
+        return [measure for measure in measures if measure.period]
     return measures
 
 
 def _in_two_currencies(
     measures: list[Measure], roles: dict[str, Column], columns: Sequence[Column]
 ) -> list[Measure]:
-    """With a currency of the listing and one of the accounts, each sum takes its own."""
-    currencies = [each for each in columns if key(each.heading) in ROLES["currency"] and not each.is_numeric]
-    accounts = [each for each in currencies if re.match("report|financial", key(each.heading))]
-    listing = [each for each in currencies if each not in accounts]
+    """Where a table has a listing currency and an accounts currency, give each sum the right one."""
+    currencies = [
+        column for column in columns if key(column.heading) in ROLES["currency"] and not column.is_numeric
+    ]
+    accounts = [column for column in currencies if re.match("report|financial", key(column.heading))]
+    listing = [column for column in currencies if column not in accounts]
     if not (accounts and listing):
         return measures
     if "metric" in roles:
         raise Unclear(
             f'it has two columns of currencies. Set columns = {{ "{listing[0].heading}" = "ignore" }}'
         )
-    return [
-        each._replace(currency_at=(listing if has_word(each.name, "traded") else accounts)[0].at)
-        if each.currency_at is None and nature(each.name) not in ("count", "ratio", "unknown")
-        else each
-        for each in measures
-    ]
+    settled = []
+    for measure in measures:
+        if measure.currency_at is None and nature(measure.name) not in ("count", "ratio", "unknown"):
+            column = listing[0] if has_word(measure.name, "traded") else accounts[0]
+            measure = measure._replace(currency_at=column.at)
+        settled.append(measure)
+    return settled
 
 
 def _beside(labels: dict[str, int], names: Sequence[str], role: str) -> int | None:
-    """The place of a column such as "Revenue unit", which has a role for one metric alone."""
+    """Return the position of a column such as "Revenue unit", which has a role for one metric alone."""
     headings = (f"{key(name)} {word}" for name in names for word in ROLES[role])
     return next((labels[heading] for heading in headings if heading in labels), None)
 
 
 def _set_apart(measures: list[Measure], around: Surroundings) -> list[Measure]:
-    """Marks the sums whose headings disagree with a title about how the table states its units."""
-    sums = [each for each in measures if nature(each.name) in ("money", "unknown")]
-    sums = [each for each in sums if each.unit.currency or nature(each.name) == "money"]
+    """Mark the sums whose headings disagree with a title about how the table states its units."""
+    sums = [measure for measure in measures if nature(measure.name) in ("money", "unknown")]
+    sums = [measure for measure in sums if measure.unit.currency or nature(measure.name) == "money"]
     texts = (*around.titles, *around.footnotes, *around.names)
     title = f" {key(' '.join(text for text in texts if stated_unit(text).power))} "
-    named = {each.at for each in sums if f" {key(each.name)} " in title}
-    some_scaled = any(each.unit.power for each in sums)
-    some_bare = any(each.unit == Unit() for each in sums)
-    apart = {
-        each.at
-        for each in sums
-        if each.name and each.at not in named
-        if ((some_scaled or some_bare) if each.unit.currency else (some_scaled and named))
-    }
-    return [each._replace(apart=each.at in apart) for each in measures]
+    named = {measure.at for measure in sums if f" {key(measure.name)} " in title}
+    some_scaled = any(measure.unit.power for measure in sums)
+    some_bare = any(measure.unit == Unit() for measure in sums)
+    apart = set()
+    for measure in sums:
+        differs = (some_scaled or some_bare) if measure.unit.currency else (some_scaled and bool(named))
+        if differs and measure.name and measure.at not in named:
+            apart.add(measure.at)
+    return [measure._replace(apart=measure.at in apart) for measure in measures]
 
 
 def _states_scale(cell: str) -> bool:
-    return not cell[-1].isdecimal() and any(each.unit.power for each in amount_readings(cell).values())
+    return not cell[-1].isdecimal() and any(amount.unit.power for amount in amount_readings(cell).values())
 
 
 def _with_end(measure: Measure, below: Row | None, timing: Timing) -> Measure:
-    """A heading such as "Q2 2025" with the last day that stands under it."""
+    """Date a heading such as "Q2 2025" by the last day that stands under it, if one does."""
     if below and measure.period:
         with suppress(ValueError):
             if end := timing.day(below.cells[measure.at]):
@@ -281,23 +292,27 @@ def _with_end(measure: Measure, below: Row | None, timing: Timing) -> Measure:
 
 
 def _heads_companies(measures: Sequence[Measure], roles: dict[str, Column], metric: str) -> bool:
-    """Whether the headings are companies, set side by side."""
-    named = all(each.name and not each.period and not is_known_metric(each.name) for each in measures)
+    """Return whether the headings are companies, set side by side."""
+    named = all(
+        measure.name and not measure.period and not is_known_metric(measure.name) for measure in measures
+    )
     return named and len(measures) > 1 and "value" not in roles and ("metric" in roles or bool(metric))
 
 
 def _decimal(
     measures: Sequence[Measure], rows: Sequence[Sequence[str]], separator: str
 ) -> DecimalMark | None:
-    """The mark that the numbers prove. With none, a cell such as 1.234 is reported instead of guessed."""
-    cells = {row[each.at] for row in rows for each in measures if not isinstance(row[each.at], NumberText)}
+    """Return the decimal mark that the numbers prove. With None, a cell such as 1.234 is not guessed at."""
+    cells = {
+        row[measure.at] for row in rows for measure in measures if not isinstance(row[measure.at], NumberText)
+    }
     marked = [cell for cell in cells if "." in cell or "," in cell]
     readings = [amount_readings(cell) for cell in sorted(marked)[:: len(marked) // 5_000 + 1]]
-    proven = {next(iter(each)) for each in readings if len(each) == 1}
+    proven = {next(iter(marks)) for marks in readings if len(marks) == 1}
     if proven:
         return proven.pop() if len(proven) == 1 else None
-    doubtful = [cell for cell in marked if "." in cell and len(amount_readings(cell)) > 1]
-    return None if separator == ";" or doubtful else "."
+    ambiguous = [cell for cell in marked if "." in cell and len(amount_readings(cell)) > 1]
+    return None if separator == ";" or ambiguous else "."
 
 
 def _table_unit(around: Surroundings, corner: str, settings: ExportSettings) -> Unit:

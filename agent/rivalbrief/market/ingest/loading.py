@@ -37,7 +37,8 @@ def load_export(
 ) -> Catalog:
     """Save the facts of the file called `name` to `target`. The catalog says what could not be read."""
     staging = Staging(database)
-    strangers, guesses = [], list[str]()
+    without_figures: list[TableSummary] = []
+    guesses: list[str] = []
     for table in open_tables(path, name, settings, audience, guesses.append):
         if isinstance(table, InputError):
             staging.readings.append(TableSummary(where=name, problems=[str(table)]))
@@ -50,12 +51,14 @@ def load_export(
             except (Unclear, duckdb.Error) as error:
                 staging.discard_table()
                 reading.problems = [f"{reading.where} is not read: {_with_place(str(error), name)}."]
-                strangers += [reading] if isinstance(error, NoFigures) and table.sheet else []
-            reading.problems += guesses if reading.how != [DEALS] else []  # the notes tell of those
+                if isinstance(error, NoFigures) and table.sheet:
+                    without_figures.append(reading)
+            if reading.how != [DEALS]:  # the notes report the guesses in a table of deals
+                reading.problems += guesses
             guesses.clear()
             staging.readings.append(reading)
     if any(reading.figures for reading in staging.readings):
-        for reading in strangers:  # workbooks hold charts and scratch sheets beside their data
+        for reading in without_figures:  # workbooks hold charts and scratch sheets beside their data
             reading.how, reading.problems = ["passed over: no table of companies' figures"], []
     if not staging.readings:
         cause = f"none of the sheets {', '.join(settings.sheets)}" if settings.sheets else "no rows"
@@ -64,6 +67,7 @@ def load_export(
 
 
 def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, reading: TableSummary) -> None:
+    """Stage one table's figures, and record in `reading` how it was read and what was left out."""
     sample = list(islice(table.rows, SAMPLE_ROWS))
     if deal_columns(table.header, sample):
         reading.how = [DEALS]
@@ -77,7 +81,9 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
     if uneven := respace(staging, layout.timing, reader.bare_dates):
         reading.problems.append(f"{reading.where}: {uneven}.")
     reading.figures, repeats, disputes, rows = staging.survey_table()
-    reading.how = [*_describe(table, layout), *filter(None, [reshaped])]
+    reading.how = _describe(table, layout)
+    if reshaped:
+        reading.how.append(reshaped)
     if repeats:
         reading.how.append(f"{repeats:,} repeated figures, each counted once")
     for what, (count, first) in reader.losses.items():
@@ -97,12 +103,15 @@ def _read(table: Table, name: str, settings: ExportSettings, staging: Staging, r
 
 
 def _unscaled(layout: Layout, staging: Staging) -> str | None:
-    """Vendors often leave "in millions" to their manual. The figures stay as written, under a warning."""
+    """Describe a sum such as revenue that is too small for a table that states no scale, if there is one.
+
+    Vendors often leave "in millions" to their manual. The figures stay as written, under a warning.
+    """
     if not (layout.unit.power or "unit" in layout.roles):
         scaled = {
-            key(each.name)
-            for each in layout.measures
-            if each.unit.power or each.cells_scaled or each.unit_at is not None
+            key(measure.name)
+            for measure in layout.measures
+            if measure.unit.power or measure.cells_scaled or measure.unit_at is not None
         }
         for metric, largest in staging.largest_of_table().items():
             if family(metric)[0] in LARGE_SUMS and key(metric) not in scaled and 0 < largest < 1e6:
@@ -111,37 +120,59 @@ def _unscaled(layout: Layout, staging: Staging) -> str | None:
 
 
 def _with_place(message: str, name: str) -> str:
-    """A message that names a setting also says where to write it."""
+    """Add to a message that names a setting where in rivalbrief.toml to write it."""
     if re.search(r"\b[Ss]et (?:[a-z]+ =|[a-z_]+,|header_row)", message):
         return f'{message} (in rivalbrief.toml, under [market.files."{name}"])'
     return message
 
 
 def _describe(table: Table, layout: Layout) -> list[str]:
-    form = [f"headings in row {table.header.number}"] if table.header.number else []
-    form += [f"split at {SEPARATORS.get(table.separator, table.separator)}"] if table.separator else []
-    form += ["decimal commas"] if layout.decimal == "," else []
-    form += [f"dates {layout.timing.order}"] if layout.timing.order else []
-    roles = [f'{role} "{column.heading}"' for role, column in layout.roles.items()]
+    """Describe how a table was read, in a line for each aspect."""
     measures = layout.measures
-    given = [f'company "{layout.company}"'] if layout.company else []
-    if "metric" not in layout.roles and not all(each.name for each in measures):
-        given.append(f'metric "{layout.metric}"')
-    if not layout.timed:
-        given.append(f"period {layout.period.label}" if layout.period else "no date (set period to give one)")
-    given += [layout.unit.currency] if layout.unit.currency else []
-    if power := layout.unit.power:
-        given.append(f"money in {scale_name(power)}")
-    scaled = [f'"{each.heading}" in {scale_name(each.unit.power)}' for each in measures if each.unit.power]
+    roles = [f'{role} "{column.heading}"' for role, column in layout.roles.items()]
+    scaled = [
+        f'"{measure.heading}" in {scale_name(measure.unit.power)}'
+        for measure in measures
+        if measure.unit.power
+    ]
     parts = {
-        "": form,
+        "": _format_details(table, layout),
         "columns: ": roles,
-        "figures: ": _some([f'"{each.heading}"' for each in measures]),
+        "figures: ": _some([f'"{measure.heading}"' for measure in measures]),
         "scaled: ": _some(scaled),
-        "for the whole table: ": given,
+        "for the whole table: ": _table_wide_details(layout),
         "not read: ": _some([f'"{heading}"' for heading in layout.unread]),
     }
     return [label + ", ".join(items) for label, items in parts.items() if items]
+
+
+def _format_details(table: Table, layout: Layout) -> list[str]:
+    details = []
+    if table.header.number:
+        details.append(f"headings in row {table.header.number}")
+    if table.separator:
+        details.append(f"split at {SEPARATORS.get(table.separator, table.separator)}")
+    if layout.decimal == ",":
+        details.append("decimal commas")
+    if layout.timing.order:
+        details.append(f"dates {layout.timing.order}")
+    return details
+
+
+def _table_wide_details(layout: Layout) -> list[str]:
+    details = []
+    if layout.company:
+        details.append(f'company "{layout.company}"')
+    if "metric" not in layout.roles and not all(measure.name for measure in layout.measures):
+        details.append(f'metric "{layout.metric}"')
+    if not layout.timed:
+        period = layout.period
+        details.append(f"period {period.label}" if period else "no date (set period to give one)")
+    if layout.unit.currency:
+        details.append(layout.unit.currency)
+    if layout.unit.power:
+        details.append(f"money in {scale_name(layout.unit.power)}")
+    return details
 
 
 def _some(items: list[str], most: int = 6) -> list[str]:

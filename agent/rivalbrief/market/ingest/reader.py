@@ -26,11 +26,7 @@ from rivalbrief.market.ingest.layout import Layout
 from rivalbrief.market.ingest.row_dates import DATE_SETTING
 from rivalbrief.market.ingest.staging import Meaning, Staging
 from rivalbrief.market.ingest.value_columns import QUALIFIERS, Slot, Slots
-from rivalbrief.market.ingest.vocabulary import (
-    ROLE_HEADINGS,
-    TOTALS,
-    key,
-)
+from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, TOTALS, key
 from rivalbrief.text.dates import AmbiguousDate
 from rivalbrief.text.periods import Period
 from rivalbrief.text.words import BLANKS, fold, is_ticker_blank
@@ -45,17 +41,21 @@ ABSURD_IN_STRONG, ABSURD = 5e13, 1e17
 
 
 class Loss(NamedTuple):
+    """How often something was left out, and the row and reason of the first time."""
+
     times: int
     first: str
 
 
 class TableReader:
+    """Reads one table's rows into the staging area, following its layout."""
+
     def __init__(self, layout: Layout, header: Row, staging: Staging, fixed_scale: bool) -> None:
         self.layout, self.header, self.staging, self.fixed_scale = layout, header, staging, fixed_scale
         self.losses: dict[str, Loss] = {}
-        """By what was left out, such as "row"."""
+        """The losses, by what was left out: "cell", "row" or "rest"."""
         self.bare_dates: dict[int, Period] = {}
-        """By the number of a period whose kind only the spacing of the dates gave, its date."""
+        """The date of each period whose kind only the spacing of the dates gave, by the period's number."""
         self._unspaced = replace(layout.timing, kind="day")
         self._plain = PLAIN_WITH_POINTS if layout.decimal == "." else PLAIN
         self._slots = Slots(layout, staging)
@@ -65,15 +65,18 @@ class TableReader:
         self._times = self._picker([role for role in TIME_ROLES if role in layout.roles])
         self._qualifiers = self._picker(QUALIFIERS)
         self._beside = [
-            at for each in layout.measures for at in (each.currency_at, each.unit_at) if at is not None
+            at
+            for measure in layout.measures
+            for at in (measure.currency_at, measure.unit_at)
+            if at is not None
         ]
         self._published = self._picker(("published",))
 
     def read(self, rows: Iterable[Row]) -> None:
         """Stage every figure. Stops at the headings of a second table, whose columns may mean anything."""
         layout = self.layout
-        places = [each.at for each in layout.measures]
-        is_wide = any(each.period for each in layout.measures)
+        places = [measure.at for measure in layout.measures]
+        is_wide = any(measure.period for measure in layout.measures)
         previous, after_note = self.header.number, False
         for row in dropwhile(lambda row: row.number < layout.first_row, rows):
             values = [cell for at in places if (cell := row.cells[at])]
@@ -82,10 +85,15 @@ class TableReader:
                 if after_note and (layout.company or layout.metric or layout.period):
                     self._lose("rest", row, SECOND_TABLE)
                     return
-            elif _are_periods(values) if is_wide and has_figures else self._is_header(row, values, previous):
+                continue
+            may_be_periods = is_wide and has_figures
+            is_header = _are_periods(values) if may_be_periods else self._is_header(row, values, previous)
+            if is_header:
                 self._lose("rest", row, SECOND_TABLE)
                 return
-            elif after_note := not (has_figures or row.fault or all(self._names(row.cells))) and is_note(row):
+            is_data = has_figures or row.fault or all(self._names(row.cells))
+            after_note = not is_data and is_note(row)
+            if after_note:
                 self._check_note(row)
             else:
                 previous = row.number
@@ -114,16 +122,17 @@ class TableReader:
         if are_bare and self._plain.fullmatch("\0".join(values)):  # most rows of most exports
             staging.add(place, [slot.number for slot in slots if cells[slot.at]], list(map(float, values)))
             return
-        read = [each for slot in slots if cells[slot.at] and (each := self._read_cell(row, slot))]
+        results = (self._read_cell(row, slot) for slot in slots if cells[slot.at])
+        read = [result for result in results if result]
         staging.add(place, [meaning for meaning, _ in read], [value for _, value in read])
 
     def _is_total(self, cells: Sequence[str], label: str) -> bool:
-        """Total is also a company and ALL a ticker. Their rows have a period, and a sum's has none."""
+        """Return whether a row labelled "Total" or "ALL" is a sum. A company of that name has a period."""
         times = self._times(cells)
         return not any(times) if times else not label.isupper() or len(label) > 4
 
     def _read_cell(self, row: Row, slot: Slot) -> tuple[int, float] | None:
-        """The number of a cell's meaning, and its value. None if it is blank or must be left out."""
+        """Return the number of a cell's meaning, and its value, or None if it is blank or left out."""
         cell = row.cells[slot.at]
         try:
             amount = self._amount(cell)
@@ -131,8 +140,8 @@ class TableReader:
                 return None
             value, own = amount
             if own.power is None and not own.percent:
-                if slot.doubt:
-                    raise ValueError(slot.doubt)
+                if slot.problem:
+                    raise ValueError(slot.problem)
                 if slot.wants_scale and 0 < abs(value) < SMALL_SUM:
                     raise ValueError(
                         f'"{cell}" states no scale, as the cells round it do: write it like them'
@@ -141,7 +150,8 @@ class TableReader:
             if not (own.currency or own.percent):
                 return slot.number, value
             unit = own.over(slot.unit)
-            if unit.currency != slot.unit.currency not in (None, "$", self.layout.unit.currency):
+            is_binding = slot.unit.currency not in (None, "$", self.layout.unit.currency)
+            if is_binding and unit.currency != slot.unit.currency:
                 raise ValueError(f'"{cell}" is not in {slot.unit.currency}, as its row or heading says')
         except ValueError as error:
             remedy = ': set decimal = "." or ","' if isinstance(error, AmbiguousAmount) else ""
@@ -176,11 +186,12 @@ class TableReader:
         return day.toordinal() if day else 0
 
     def _picker(self, roles: Sequence[str]) -> Callable[[Sequence[str]], tuple[str, ...]]:
+        """Build a function that picks these roles' cells from a row, with "" for a role without a column."""
         places = [self.layout.roles[role].at if role in self.layout.roles else None for role in roles]
         return lambda cells: tuple(["" if at is None else cells[at] for at in places])
 
     def _is_header(self, row: Row, values: Sequence[str], previous: int) -> bool:
-        """Words where the figures should be, after a gap or beside a heading such as "Company"."""
+        """Return whether a row is a new header: words for figures, after a gap or beside "Company"."""
         stands_out = row.number > previous + 1 or key(row.cells[0]) in ROLE_HEADINGS
         if not stands_out or not values or is_note(row) or any(map(is_period, self._times(row.cells))):
             return False
@@ -199,7 +210,7 @@ class TableReader:
 
 
 def _scaled(value: float, slot: Slot) -> float:
-    """A number in the scale of its heading, row or table, unless no company has such a sum."""
+    """Apply the scale of a number's heading, row or table. Raises `ValueError` if the result is absurd."""
     power = slot.unit.power or 0
     scaled = scale(value, power)
     if abs(scaled) > (ABSURD_IN_STRONG if slot.unit.currency in STRONG_CURRENCIES else ABSURD):
@@ -211,7 +222,7 @@ def _scaled(value: float, slot: Slot) -> float:
 
 
 def _are_periods(values: Sequence[str]) -> bool:
-    """Whether cells are headings. Bare numbers are, only if they count up or down by years."""
+    """Return whether cells are period headings. Bare numbers are only if they count up or down by one."""
     if len(values) < 2 or not all(map(is_period, values)):
         return False
     if not all(cell.isdecimal() for cell in values):

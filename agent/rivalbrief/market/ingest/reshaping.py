@@ -1,4 +1,4 @@
-"""Spells out what a hand-kept sheet leaves to the eye: missing headings, names given once, and sections."""
+"""Makes a hand-kept sheet regular: joins header rows, and fills in missing headings, names and sections."""
 
 import re
 from collections import defaultdict
@@ -21,16 +21,27 @@ from rivalbrief.market.ingest.vocabulary import (
 )
 from rivalbrief.text.dates import is_date, spreadsheet_date
 
-# Joins a header of several rows into one heading for each column.
-
-
 BARE_PART = re.compile(
     r"[QH][1-4]|[1-4][QH]|FY|Jan|Feb|Mar|Apr|May|Ju[nl]|Aug|Sept?|Oct|Nov|Dec", re.IGNORECASE
 )
 
 
+class Shape(NamedTuple):
+    """A table and its rows after reshaping."""
+
+    table: Table
+    rows: list[Row]
+    how: str = ""
+    """What was filled in, if anything."""
+
+
+def reshape(table: Table, rows: list[Row]) -> Shape:
+    """Rewrite a table so that every row states all that applies to it. `rows` must be all its rows."""
+    return _series(table, rows) or _carried_down(table, rows) or _sections(table, rows) or Shape(table, rows)
+
+
 def whole_headings(table: Table, below: Row | None, year: str) -> list[str]:
-    """Each heading with the group above it, such as a year over its quarters, and the unit below it."""
+    """Join each heading with the group above it, such as a year over its quarters, and the unit below it."""
     headings = []
     forecasts = {at for row in (*table.titles[-1:], below) if row for at in _forecasts(row)}
     for at, (group, cell) in enumerate(zip(_groups(table), table.header.cells, strict=True)):
@@ -46,7 +57,7 @@ def whole_headings(table: Table, below: Row | None, year: str) -> list[str]:
 
 
 def is_subheader(row: Row) -> bool:
-    """Whether the first row under the headings belongs to them: it gives units, scenarios or last days."""
+    """Return whether the first row under the headings belongs to them: it gives units, scenarios or dates."""
     label, *cells = row.cells
     cells = [cell for cell in cells if cell]
     gives_ends = key(label) in ROLES["end"] and all(map(is_date, cells))
@@ -54,7 +65,7 @@ def is_subheader(row: Row) -> bool:
 
 
 def _forecasts(row: Row) -> Iterator[int]:
-    """The columns that a row beside the headings marks as forecasts. A mark spans the blanks after it."""
+    """Yield the columns that a row beside the headings marks as forecasts. A mark spans following blanks."""
     mark = ""
     for at, cell in enumerate(row.cells[1:], 1):
         if is_forecast(mark := cell or mark):
@@ -62,7 +73,7 @@ def _forecasts(row: Row) -> Iterator[int]:
 
 
 def _is_unit_row(row: Row) -> bool:
-    """Whether a row gives its columns' units, such as "$M", and no figure or period."""
+    """Return whether a row gives its columns' units, such as "$M", and no figure or period."""
     others = [cell for cell in row.cells if not read_unit(cell) or re.search("[1-9]", cell)]
     has_data = any(is_period(cell) or amount_readings(cell) for cell in others)
     is_unnamed = key(row.cells[0]) in ("", "unit", "currency") or row.cells[0].startswith(("(", "["))
@@ -70,6 +81,7 @@ def _is_unit_row(row: Row) -> bool:
 
 
 def _groups(table: Table) -> list[str]:
+    """Return, for each column, the heading in the row above that spans it, or ""."""
     own = table.header.cells
     above = table.titles[-1].cells if table.titles else []
     filled = [cell for cell in own if cell]
@@ -83,20 +95,8 @@ def _groups(table: Table) -> list[str]:
     return groups
 
 
-class Shape(NamedTuple):
-    table: Table
-    rows: list[Row]
-    how: str = ""
-    """What was spelt out, if anything."""
-
-
-def reshape(table: Table, rows: list[Row]) -> Shape:
-    """The table as if every row stated all that is meant for it. `rows` are all its rows."""
-    return _series(table, rows) or _carried_down(table, rows) or _sections(table, rows) or Shape(table, rows)
-
-
 def _series(table: Table, rows: list[Row]) -> Shape | None:
-    """Periods beside numbers, under a title and no headings."""
+    """Add headings to a table that has only a title over periods and numbers, or return None."""
     full = [row for row in rows if not is_note(row)]
     places = sorted({at for row in full for at, cell in enumerate(row.cells) if cell})
     if sum(map(bool, table.header.cells)) != 1 or len(places) != 2 or any(row.fault for row in full):
@@ -113,7 +113,7 @@ def _series(table: Table, rows: list[Row]) -> Shape | None:
 
 
 def _carried_down(table: Table, rows: list[Row]) -> Shape | None:
-    """Each company is named once, on the first of its rows, as a pivot table does it."""
+    """Fill in company names that are given only on their first row, as in a pivot table, or return None."""
     if key(table.header.cells[0]) not in (*ROLES["company"], *ROLES["ticker"]):
         return None
     filled, name = [], ""
@@ -129,15 +129,16 @@ def _carried_down(table: Table, rows: list[Row]) -> Shape | None:
 
 
 def _sections(table: Table, rows: list[Row]) -> Shape | None:
-    """Rows that only the subheadings above them tell apart."""
+    """Move subheadings into their rows where only they distinguish those rows, or return None."""
     sections = _section_of_rows(rows)
     members = [row for row in rows if row.number in sections]
     copies = defaultdict(list)
     for row in members:
         copies[_label(table, row)].append(row)
-    repeated = [
-        row for same in copies.values() if any(each.cells != same[0].cells for each in same) for row in same
-    ]
+    repeated = []
+    for same_label in copies.values():
+        if any(row.cells != same_label[0].cells for row in same_label):
+            repeated += same_label
     places = {(sections[row.number], _label(table, row)) for row in repeated}
     if not repeated or len(places) < len(repeated):
         return None
@@ -164,7 +165,7 @@ def _sections(table: Table, rows: list[Row]) -> Shape | None:
 
 
 def _section_of_rows(rows: Sequence[Row]) -> dict[int, str]:
-    """By row number, the nearest subheading above each full row."""
+    """Map each full row's number to the nearest subheading above it."""
     sections, section = {}, ""
     for row in rows:
         if is_note(row):
@@ -175,7 +176,7 @@ def _section_of_rows(rows: Sequence[Row]) -> dict[int, str]:
 
 
 def _section_heading(titles: set[str], labels: Column, mostly_repeated: bool) -> str | None:
-    """What the subheadings are. None where they only qualify some lines of a statement."""
+    """Name the column that the subheadings make, or return None if they only qualify a statement's lines."""
     if all(map(is_period, titles)):
         return "Period"
     if all(map(is_scenario, titles)):
@@ -192,7 +193,7 @@ def _title(row: Row) -> str:
 
 
 def _label(table: Table, row: Row) -> tuple[str, ...]:
-    """The cells that say what a row is about: its first, and those under headings such as "Quarter"."""
+    """Return the cells that say what a row is about: its first, and those under headings like "Quarter"."""
     labelling = ROLE_HEADINGS.difference(ROLES["value"])
     cells = zip(table.header.cells[1:], row.cells[1:], strict=False)
     return row.cells[0], *(cell for heading, cell in cells if key(heading) in labelling)

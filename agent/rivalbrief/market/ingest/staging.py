@@ -25,6 +25,8 @@ class Meaning(NamedTuple):
 
 
 class Staging:
+    """Collects one export's facts, table by table. The current table is the next of `readings`."""
+
     def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
         self.readings: list[TableSummary] = []
         self.companies: Numbering[Company] = Numbering()
@@ -44,7 +46,7 @@ class Staging:
         )""")
 
     def add(self, row: tuple[int, int, int, int], meanings: list[int], values: list[float]) -> None:
-        """The numbers of one row, which is given as its line, company, period and day of publication."""
+        """Add the numbers of one row, which is given as its line, company, period and day of publication."""
         self._rows.append((*row, len(values)))
         self._meanings += meanings
         self._values += values
@@ -52,11 +54,12 @@ class Staging:
             self._flush()
 
     def discard_table(self) -> None:
+        """Delete the current table's facts."""
         self._flush()
         self._database.execute("DELETE FROM staged WHERE reading = ?", [len(self.readings)])
 
     def survey_table(self) -> tuple[int, int, int, list[int]]:
-        """The table's facts, its repeats, its figures with rival values, and the rows of the first such."""
+        """Count the current table's facts, repeats and disputed figures, with the first dispute's rows."""
         self._flush()
         found = self._database.execute(
             f"""
@@ -65,9 +68,9 @@ class Staging:
                 SELECT company, period FROM own GROUP BY ALL
                 HAVING count(*) > bit_count(bit_or(1::UBIGINT << (metric % 63)::UBIGINT))
             )
-            SELECT (SELECT count(*) FROM own), coalesce(sum(copies - 1) FILTER (NOT rivals), 0),
-                   count(*) FILTER (rivals), min([first, last]) FILTER (rivals)
-            FROM (SELECT count(*) AS copies, max(value) - min(value) > {SAME} * abs(max(value)) AS rivals,
+            SELECT (SELECT count(*) FROM own), coalesce(sum(copies - 1) FILTER (NOT disputed), 0),
+                   count(*) FILTER (disputed), min([first, last]) FILTER (disputed)
+            FROM (SELECT count(*) AS copies, max(value) - min(value) > {SAME} * abs(max(value)) AS disputed,
                          min(line) AS first, max(line) AS last
                   FROM own SEMI JOIN crowded USING (company, period)
                   GROUP BY company, period, metric, currency)
@@ -77,7 +80,7 @@ class Staging:
         return found[0], found[1], found[2], found[3] or []
 
     def periods_of_table(self) -> dict[int, list[int]]:
-        """By company."""
+        """Return the numbers of the current table's periods, by company."""
         self._flush()
         query = "SELECT company, list(DISTINCT period) FROM staged WHERE reading = ? GROUP BY 1 ORDER BY 1"
         return dict(self._database.execute(query, [len(self.readings)]).fetchall())
@@ -93,6 +96,7 @@ class Staging:
         )
 
     def largest_of_table(self) -> dict[str, float]:
+        """Return the largest absolute value of each metric in the current table."""
         query = "SELECT metric, max(abs(value)) FROM staged WHERE reading = ? GROUP BY 1 ORDER BY 1"
         names = list(self.metrics)
         return {
@@ -101,7 +105,7 @@ class Staging:
         }
 
     def save(self, path: Path) -> Catalog:
-        """Write the facts, each with the first day on which it could be known, and give their catalog."""
+        """Write the facts as Parquet, each with the first day it could be known, and return their catalog."""
         ends = np.array([(period.end if period else date.min).toordinal() for period in self.periods] or [0])
         self._database.register("ends", {"period": np.arange(len(ends)), "ending": ends})
         order = "" if self._grouped else "ORDER BY company"  # so that finding one reads little else

@@ -34,35 +34,40 @@ class Slot(NamedTuple):
 
     at: int
     heading: str
-    """Of its column, or the label of its row."""
+    """The heading of its column, or the label of its row."""
     metric: str
     unit: Unit
     meaning: Meaning
     number: int
-    """Of its meaning."""
-    doubt: str
+    """The number of its meaning."""
+    problem: str
     """Why a bare number cannot be read here, if it cannot."""
     wants_scale: bool
-    """It is money, and the cells round it state their scale, so a small bare number has lost its own."""
+    """Whether it is money and nearby cells state their scale, so a small bare number has lost its own."""
 
 
 class UnclearUnit(NamedTuple):
+    """A unit cell that was not understood, with the message for the user."""
+
     message: str
     partly: bool
-    """It has a word of scale or currency. A plain word such as "vehicles" is a doubt only for money."""
+    """Whether it has a word of scale or currency. A plain word such as "vehicles" matters only for money."""
 
-    def touches(self, metric: str) -> bool:
+    def affects(self, metric: str) -> bool:
+        """Return whether this metric's numbers cannot be read without knowing the unit."""
         return nature(metric) == "money" or (self.partly and nature(metric) != "ratio")
 
 
 class Slots:
+    """Works out the slots of a table's rows, and numbers their meanings in the staging area."""
+
     def __init__(self, layout: Layout, staging: Staging) -> None:
         self.layout, self.staging = layout, staging
 
     def of_row(
         self, qualifiers: tuple[str, ...], beside: tuple[tuple[int, str], ...]
     ) -> tuple[list[Slot], bool]:
-        """A slot for each column of figures, and whether all their numbers stand as they are written.
+        """Return a slot for each column of figures, and whether all their numbers stand as they are written.
 
         `beside` holds the places and cells of the columns that give one metric's currency or unit.
         """
@@ -83,23 +88,26 @@ class Slots:
             stated = of_row.over(stated)
         scenario = scenario and scenario_of(scenario, layout.roles["scenario"])
         parts = [part for part in (scenario, basis_of(basis), segment) if key(part) not in WHOLE]
-        parts += ["TTM"] * layout.trailing
+        if layout.trailing:
+            parts.append("TTM")
         cells: dict[int | None, str] = dict(beside)
         slots = []
-        for each in layout.measures:
-            own, own_unclear = self._unit(cells.get(each.unit_at, ""))
-            measure = each._replace(
-                period=each.period or (period if rest else None),
-                unit=each.unit.over(own).over(_currency(cells.get(each.currency_at, ""))),
-                apart=each.apart and stated.power is None,
+        for column in layout.measures:
+            own, own_unclear = self._unit(cells.get(column.unit_at, ""))
+            measure = column._replace(
+                period=column.period or (period if rest else None),
+                unit=column.unit.over(own).over(_currency(cells.get(column.currency_at, ""))),
+                apart=column.apart and stated.power is None,
             )
             slot = self._slot(measure, name, unit, stated.over(layout.unit), parts)
-            doubt = own_unclear or (unclear if each.unit.power is None else None)
-            slots.append(slot._replace(doubt=doubt.message) if doubt and doubt.touches(slot.metric) else slot)
-        return slots, not any(slot.unit.power or slot.doubt or slot.wants_scale for slot in slots)
+            unclear_unit = own_unclear or (unclear if column.unit.power is None else None)
+            if unclear_unit and unclear_unit.affects(slot.metric):
+                slot = slot._replace(problem=unclear_unit.message)
+            slots.append(slot)
+        return slots, not any(slot.unit.power or slot.problem or slot.wants_scale for slot in slots)
 
     def _unit(self, cell: str) -> tuple[Unit, UnclearUnit | None]:
-        """What a unit cell says, or else why that is not known. The settings may spell it out."""
+        """Return the unit that a cell states, or else why that is unclear. The settings may spell it out."""
         if fold(cell) in BLANKS:
             return Unit(), None
         renamed = self.layout.renames.get(key(cell), "") if key(cell) else ""
@@ -113,7 +121,7 @@ class Slots:
         return unit, None
 
     def _slot(self, measure: Measure, row_name: str, row_unit: Unit, general: Unit, parts: list[str]) -> Slot:
-        """`general` is the unit of the whole row or table, which not every metric in it takes."""
+        """Build one column's slot. `general` is the row's or table's unit, which not every metric takes."""
         names = [name for name in (row_name, measure.name) if name]
         unit = measure.unit.over(row_unit)
         if not names:  # the table's only metric, of which its title speaks
@@ -127,16 +135,18 @@ class Slots:
         else:
             unit, is_sure = _applied(unit, general, metric)
         heading = row_name or measure.heading
-        doubt = self._doubt(heading, metric, unit, general, is_sure)
+        problem = self._problem(heading, metric, unit, general, is_sure)
         wants_scale = measure.cells_scaled and unit.power is None and nature(metric) == "money"
         metric = ", ".join([metric, *map(display_name, parts)])
         period = self.staging.periods[measure.period] if measure.period else -1
         company = self.staging.companies[Company(measure.company, "")] if measure.company else -1
         meaning = Meaning(*self.ids(metric, unit), period, company)
         number = self.staging.meanings[meaning]
-        return Slot(measure.at, heading, metric, unit, meaning, number, doubt, wants_scale)
+        return Slot(measure.at, heading, metric, unit, meaning, number, problem, wants_scale)
 
-    def _doubt(self, heading: str, metric: str, unit: Unit, general: Unit, is_sure: bool) -> str:
+    def _problem(self, heading: str, metric: str, unit: Unit, general: Unit, is_sure: bool) -> str:
+        """Say why a bare number's scale or currency is uncertain, and how to settle it, or return ""."""
+
         def rename(to: str) -> str:
             return f'set columns = {{ "{heading}" = "{metric} ({to})" }}'
 
@@ -149,13 +159,14 @@ class Slots:
         return ""
 
     def ids(self, metric: str, unit: Unit) -> tuple[int, int]:
-        currency = None if unit.percent else settle_currency(unit.currency, "USD") if unit.currency else None
+        """Return the catalog's numbers for a metric and its currency."""
+        currency = settle_currency(unit.currency, "USD") if unit.currency and not unit.percent else None
         marked = f"{metric} (%)" if unit.percent and "%" not in metric else metric
         return self.staging.metrics[marked], self.staging.currencies[currency]
 
 
 def _applied(unit: Unit, general: Unit, metric: str) -> tuple[Unit, bool]:
-    """A metric's unit with what it takes from the general one, and whether its scale is then certain."""
+    """Return a metric's unit with what it takes from the general one, and whether its scale is certain."""
     kind = "ratio" if unit.percent else nature(metric)
     if kind == "money" or (kind == "unknown" and unit.currency):
         return unit.over(general), True
@@ -168,7 +179,7 @@ def _applied(unit: Unit, general: Unit, metric: str) -> tuple[Unit, bool]:
 
 
 def _currency(cell: str) -> Unit:
-    """A currency cell. One that is not understood is kept as written, so it is never mixed with another."""
+    """Read a currency cell. One that is not understood is kept as written, so it never mixes with another."""
     if fold(cell) in BLANKS:
         return Unit()
     if cell == "GBp":

@@ -1,4 +1,4 @@
-"""What headings mean: roles such as company or period, and the many names of one metric."""
+"""Looks up what headings mean: roles such as company or period, and the many names of one metric."""
 
 import re
 import tomllib
@@ -16,7 +16,7 @@ LONGEST_NAME = 100
 
 @lru_cache(maxsize=20_000)
 def key(text: str) -> str:
-    """A heading without case, punctuation or plurals."""
+    """Normalise a heading for comparison, removing case, punctuation and plurals."""
     words = re.findall(r"[^\W_]+|%", CAMEL.sub(" ", text).casefold())
     singular = (re.sub(r"(?<=\w{2}[^s])s$", "", re.sub(r"ies$", "y", word)) for word in words)
     return " ".join(word for word in singular if word != "and")
@@ -41,40 +41,45 @@ HEADLINES: list[str] = _DATA["headlines"]
 
 
 def has_word(text: str, *lists: str) -> bool:
+    """Return whether a text has a word from any of the named lists in vocabulary.toml."""
     return any(not WORDS[name].isdisjoint(key(text).split()) for name in lists)
 
 
 def sounds_like_metric(text: str) -> bool:
+    """Return whether a text has a word for money, a count or a ratio."""
     return has_word(text, "money", "counts", "ratios")
 
 
 def is_forecast(text: str) -> bool:
-    """Whether a short label such as "Budget" or "FY24E" marks figures that have not happened."""
+    """Return whether a short label such as "Budget" or "FY24E" marks figures that have not happened."""
     return len(text) < 30 and (has_word(text, "forecasts") or bool(re.search(r"\d\d ?[EF]$", text)))
 
 
 def is_scenario(text: str) -> bool:
+    """Return whether a short label marks figures as forecast or as actual."""
     return len(text) < 20 and has_word(text, "forecasts", "actuals")
 
 
 def without_asides(name: str) -> str:
-    """A name without remarks such as "(unaudited)"."""
+    """Remove remarks such as "(unaudited)" from a name."""
     return " ".join(ASIDES.sub("", name).split())
 
 
 def family(metric: str) -> tuple[str, int]:
-    """What a metric is called across files, and how exact this name for it is: lower is better."""
+    """Return a metric's standard name across files, and how exact this name for it is: lower is better."""
     whole = key(ASIDES.sub("", metric))
     bare = re.sub(r"^total | total$", "", whole)
     return FAMILIES.get(whole) or FAMILIES.get(bare) or (bare, int(bare != whole))
 
 
 def is_known_metric(metric: str) -> bool:
+    """Return whether a name is one of the standard metrics in vocabulary.toml."""
     return family(metric)[0] in _DATA["metrics"]
 
 
 @lru_cache(maxsize=20_000)
 def is_ratio(metric: str) -> bool:
+    """Return whether a metric's name says that it is a percentage or a ratio."""
     if "%" in metric or "market share" in key(metric) or has_word(metric, "ratios"):
         return True
     above = re.sub(r"^(?:total|lt|long term|forward|trailing) ", "", _numerator(metric, r"/|\bto\b"))
@@ -83,7 +88,7 @@ def is_ratio(metric: str) -> bool:
 
 
 def _numerator(metric: str, divider: str) -> str:
-    """What a name seems to divide by a sum of money. "Sales/Revenue" is two names for one thing."""
+    """Return what a name divides by a sum of money, or "". "Sales/Revenue" is two names for one thing."""
     above, *below = re.split(divider, CAMEL.sub(" ", metric).casefold(), maxsplit=1)
     divides = below and has_word(below[0], "denominators") and family(above)[0] != family(below[0])[0]
     return key(above) if divides else ""
@@ -91,7 +96,10 @@ def _numerator(metric: str, divider: str) -> str:
 
 @lru_cache(maxsize=20_000)
 def nature(metric: str) -> Nature:
-    """What a metric's name says it is, which decides whether a table's currency and scale apply to it."""
+    """Classify a metric by its name, to decide whether a table's currency and scale apply to it.
+
+    "money each" is an amount per share or unit. "money or each", such as a dividend, may be that or a total.
+    """
     words = key(metric).split()
     if is_ratio(metric):
         return "ratio"
@@ -107,7 +115,7 @@ def nature(metric: str) -> Nature:
 
 
 def display_name(metric: str) -> str:
-    """A heading such as TotalRevenue as a reader would write it."""
+    """Rewrite a heading such as TotalRevenue as a reader would write it."""
     name = " ".join((metric if " " in metric else CAMEL.sub(" ", metric)).split())[:LONGEST_NAME]
     if name in ("arr", "mrr", "eps", "ebit", "ebitda"):
         return name.upper()
