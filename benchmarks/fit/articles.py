@@ -157,6 +157,7 @@ def named_pairs(folder: Path) -> list[Pair]:
 
 
 def main() -> None:
+    """Fit and save the models or, with --validate, only print their figures."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("articles", type=Path)
     parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")

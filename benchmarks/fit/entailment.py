@@ -29,6 +29,8 @@ HEADLINES = Path(__file__).parents[1] / "cases" / "entailment.jsonl"
 
 
 class Row(NamedTuple):
+    """One labelled claim, with its features and the name of its set."""
+
     set: str
     supported: bool
     features: dict[str, float]
@@ -36,6 +38,7 @@ class Row(NamedTuple):
 
 
 def rows_of(path: Path, logits: Logits) -> list[Row]:
+    """Load a file of labelled claims, and compute each claim's features."""
     rows, premise = [], cache(Premise)
     for line in filter(str.strip, read_text(path).split("\n")):
         case = json.loads(line)
@@ -47,6 +50,7 @@ def rows_of(path: Path, logits: Logits) -> list[Row]:
 
 
 def cached_logits(path: Path | None) -> Logits:
+    """Return the NLI model as a function that keeps its scores in a file, if one is given."""
     lines = path.read_text("utf-8").splitlines() if path and path.exists() else []
     known = {(premise, claim): scores for premise, claim, scores in map(json.loads, lines)}
 
@@ -75,6 +79,7 @@ def fit(rows: Sequence[Row]) -> dict[str, Any]:
 
 
 def score(rows: Sequence[Row], fitted: dict[str, Any]) -> dict[str, object]:
+    """Measure how many supported and unsupported claims pass, alone and before a judge."""
     found = np.array([decide(row.features, fitted) if row.features else "contradicted" for row in rows])
     true = np.array([row.supported for row in rows])
     figures: dict[str, object] = {"claims": len(rows)}
@@ -89,6 +94,7 @@ def score(rows: Sequence[Row], fitted: dict[str, Any]) -> dict[str, object]:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    """Print the held-out figures and, without --validate, write the weights."""
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -56,6 +56,8 @@ class Labelled(NamedTuple):
 
 
 class LabelledPair(NamedTuple):
+    """Two statements, labelled with whether they are one story and whether the later is a new turn."""
+
     earlier: NewsStatement
     later: NewsStatement
     same: bool
@@ -69,6 +71,7 @@ class LabelledPair(NamedTuple):
 def report_of(
     competitor: Competitor, document: Document, kind: EventType, story: str, turn: int = 1
 ) -> Labelled:
+    """Build an article's labelled statements, whole and as a bare headline."""
     bare = document.model_copy(update={"text": ""})
     whole, headline = (article_statement(competitor, version, kind) for version in (document, bare))
     return Labelled(whole, headline, story, turn)
@@ -161,9 +164,8 @@ def fit_actions(headlines: Sequence[str]) -> dict[str, Features]:
     """Fit the action model on labelled headlines, adding real ones that a first fit takes for plain news."""
     rows = [json.loads(line) for line in (CASES / "same_story_deeds.jsonl").read_text("utf-8").splitlines()]
     columns, chance = DictVectorizer(), random.Random(0)
-    columns.fit(
-        dict.fromkeys(action_terms(row["title"]), 1) for row in rows
-    )  # so only our own words are kept
+    # The vocabulary is fitted on our own headlines alone, so only our own words are kept.
+    columns.fit(dict.fromkeys(action_terms(row["title"]), 1) for row in rows)
 
     def terms(titles: Iterable[str]) -> Any:
         return columns.transform(dict.fromkeys(action_terms(title), 1) for title in titles)
@@ -198,6 +200,7 @@ def fit(
     examples: Sequence[LabelledPair],
     features: Callable[[NewsStatement, NewsStatement], Features],
 ) -> Features:
+    """Fit the regression for "same" or "turn", print its cross-validated figures, and return its weights."""
     columns = DictVectorizer(sparse=False)
     rows = columns.fit_transform(features(example.earlier, example.later) for example in examples)
     truth = np.array([getattr(example, question) for example in examples])
@@ -235,6 +238,7 @@ def _figures(truth: Any, probabilities: Any) -> str:
 
 
 def main(folder: Path) -> None:
+    """Fit the rarities and the action, same-story and turn models, and write their weights."""
     real, cases, chance = journalism(folder), invented(), random.Random(0)
     articles = [report.whole for group in real.values() for report in group]
     fitted: dict[str, Any] = {

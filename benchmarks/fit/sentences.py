@@ -38,10 +38,12 @@ def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
 
 
 def stage_features(pair: Pair) -> Features:
+    """Compute the stage model's features for a labelled sentence."""
     return wording_features(_sentence(pair))
 
 
 def role_features(pair: Pair) -> Features:
+    """Compute the role model's features for a labelled sentence."""
     return sentence_features(masked(_sentence(pair), pair.competitor))
 
 
@@ -50,6 +52,7 @@ def _sentence(pair: Pair) -> str:
 
 
 def main() -> None:
+    """Fit and save the models or, with --validate, only print their figures."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("articles", type=Path)
     parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")

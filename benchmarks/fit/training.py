@@ -66,6 +66,7 @@ class Table:
 
 
 def save(model: Linear, path: Path) -> None:
+    """Write a model in the form that `rivalbrief.classify.features.load` reads."""
     np.savez_compressed(path, **asdict(model))
 
 

@@ -18,6 +18,7 @@ class TypeAndWeight(NamedTuple):
 
     @property
     def type(self) -> EventType:
+        """The most probable event type."""
         return cast(EventType, max(self.probabilities, key=self.probabilities.__getitem__))
 
 

@@ -38,6 +38,7 @@ class StatedAmount(NamedTuple):
 
     @property
     def is_money(self) -> bool:
+        """Whether its unit is a currency."""
         return self.unit not in ("", "%")
 
     def agrees(self, other: "StatedAmount") -> bool:

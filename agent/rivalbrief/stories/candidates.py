@@ -41,6 +41,7 @@ class StoryCandidate:
 
     @property
     def evidence(self) -> Evidence:
+        """The finding's quote, with its source."""
         return self.event.evidence[0]
 
     @property
