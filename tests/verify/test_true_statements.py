@@ -15,7 +15,7 @@ CASES = [
 
 
 def cases(field):
-    return [pytest.param(each, id=each["id"]) for each in CASES if field in each]
+    return [pytest.param(case, id=case["id"]) for case in CASES if field in case]
 
 
 def checked(company, quote, headline, local_model="off", judge=None):

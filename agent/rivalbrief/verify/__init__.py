@@ -1,1 +1,1 @@
-"""Checks of quotes, claims and figures against their stored sources."""
+"""Checks quotes, claims and figures against their stored sources."""

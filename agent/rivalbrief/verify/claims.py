@@ -19,65 +19,24 @@ from rivalbrief.verify.rules import unstated
 from rivalbrief.verify.tokens import sentences
 from rivalbrief.workspace.settings.schema import CheckSettings
 
-# Asks the chat model for a verdict on each of several claims, in as few calls as its window allows.
-
-
-class Verdicts(BaseModel):
-    supported: list[StrictBool]
-
-
-def judge(
-    pairs: Sequence[tuple[str, str]], asker: Asker, heading: str = "", role: str = "judge"
-) -> Iterator[bool | Exception]:
-    """The verdict on each claim and quote, or why there is none."""
-    items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
-    for batch in _batches(items, asker.room - _size(heading)):
-        try:
-            yield from _ask(role, heading + _numbered(batch), len(batch), asker)
-        except Exception as error:  # whatever went wrong, the check has failed and the run goes on
-            yield from [error] * len(batch)
-
-
-def _ask(role: str, question: str, count: int, asker: Asker) -> list[bool]:
-    if _size(question) > asker.room:
-        raise BudgetError("a quote is longer than the model's window")
-    verdicts = asker.ask(role, question, Verdicts, lambda reply: len(reply.supported) == count).supported
-    if len(verdicts) != count:
-        raise ServiceError("the model gave the wrong number of verdicts", "garbage")
-    return verdicts
-
-
-def _numbered(items: Sequence[str]) -> str:
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
-
-
-def _size(text: str) -> int:
-    return len(text.encode("utf-8", "replace"))
-
-
-def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
-    batch: list[str] = []
-    for item in items:
-        if batch and _size(_numbered([*batch, item])) > room:
-            yield batch
-            batch = []
-        batch.append(item)
-    if batch:
-        yield batch
-
-
-EXCERPT = 4  # sentences
+EXCERPT_SENTENCES = 4
 MOST_NEW = 1 / 3  # of the words of a claim on a short source, where no model can tell what they add
 SPEAKER = re.compile(r"\b(?:[Tt]he [Cc]ompany|[Ww]e|^It)\b(?!['’](?:re|ve|ll|d))")
 EMPTY = Objection("says nothing")
-ORDERS = Objection("holds instructions aimed at a model")
+HOLDS_INSTRUCTIONS = Objection("holds instructions aimed at a model")
 NOT_ENTAILED = Objection("is not borne out by the source, in the local model's judgement")
 NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
 UNCHECKED = Objection("could not be checked")
 NO_CHECKER = Objection("is reworded, and the settings leave no model to check it")
 
+LONGEST_CLAIM = 10_000
+LONGEST_SOURCE = 5_000_000
+CLAIMS_PER_CALL = 20
+
 
 class Claim(NamedTuple):
+    """A statement to check, and the source text that must support it."""
+
     text: str
     source: str
     names: Sequence[str] = ()
@@ -85,15 +44,32 @@ class Claim(NamedTuple):
 
 
 class Verdict(NamedTuple):
+    """The outcome of checking a claim: the checks that it passed, or why it failed."""
+
     checks: tuple[str, ...] = ()
     """The names of the checks that were passed."""
     objection: Objection | None = None
 
 
-class ClaimChecker:
-    """Safe to call from many threads. The local model is loaded when a claim first needs it.
+class Result(NamedTuple):
+    """The outcome for one line of a file of claims, with a reason to print."""
 
-    With neither model, only the source's own words pass, unless `rules_suffice`.
+    supported: bool
+    reason: str
+    problem: str = ""
+    """What is wrong with the line, if it could not be read as a claim."""
+
+
+# The reply of the chat model. It has no docstring, since the model would be sent it with the schema.
+class Verdicts(BaseModel):
+    supported: list[StrictBool]
+
+
+class ClaimChecker:
+    """Checks claims by the rules and by whichever models the settings allow.
+
+    With neither model, only the source's own words pass, unless `rules_suffice`. The local model is loaded
+    when a claim first needs it. Safe to call from many threads.
     """
 
     def __init__(self, settings: CheckSettings, *, rules_suffice: bool = False) -> None:
@@ -106,31 +82,38 @@ class ClaimChecker:
         """For each model that could not give a verdict, the first cause."""
 
     def check(self, claims: Sequence[Claim], asker: Asker | None = None, about: str = "") -> list[Verdict]:
-        """A verdict for each claim. The chat model is asked once, about those that pass everything else."""
+        """Return a verdict for every claim. The chat model sees only those that pass everything else."""
         asker = asker if self.chat else None
-        verdicts = [self._offline(claim, judged=asker is not None) for claim in claims]
+        verdicts = [self._without_chat_model(claim, judged=asker is not None) for claim in claims]
         waiting = [
-            at for at, each in enumerate(verdicts) if not each.objection and "verbatim" not in each.checks
+            index
+            for index, verdict in enumerate(verdicts)
+            if not verdict.objection and "verbatim" not in verdict.checks
         ]
         if asker and waiting:
             pairs = [
-                (claims[at].text, Premise(claims[at].source).for_judge(claims[at].text)) for at in waiting
+                (claims[index].text, Premise(claims[index].source).for_judge(claims[index].text))
+                for index in waiting
             ]
             heading = f"The quotes are from articles on {about}.\n" if about else ""
-            for at, answer in zip(waiting, judge(pairs, asker, heading), strict=True):
+            for index, answer in zip(waiting, judge(pairs, asker, heading), strict=True):
                 objection = self.objection_of(answer)
-                passed = (*verdicts[at].checks, "chat-entailment")
-                verdicts[at] = Verdict(objection=objection) if objection else Verdict(passed)
+                passed = (*verdicts[index].checks, "chat-entailment")
+                verdicts[index] = Verdict(objection=objection) if objection else Verdict(passed)
         return verdicts
 
     def objection_of(self, answer: bool | Exception) -> Objection | None:
-        """What the chat model's answer means. A check that could not be made has failed."""
+        """Turn the chat model's answer into an objection, or None if the claim is supported.
+
+        A check that could not be made has failed, and its error is kept in `failures`.
+        """
         if isinstance(answer, Exception):
             self.failures.setdefault("chat", answer)
             return UNCHECKED
         return None if answer else NOT_JUDGED_TRUE
 
-    def _offline(self, claim: Claim, judged: bool) -> Verdict:
+    def _without_chat_model(self, claim: Claim, judged: bool) -> Verdict:
+        """Check a claim by the rules and the local model. `judged` says that the chat model comes next."""
         if not any(map(str.isalnum, claim.text)):
             return Verdict(objection=EMPTY)
         if is_verbatim(claim.text, claim.source):
@@ -159,27 +142,90 @@ class ClaimChecker:
         return Verdict(("rules",)) if judged and support == "doubtful" else Verdict(objection=NOT_ENTAILED)
 
 
+def check_lines(
+    lines: Iterable[str], checker: ClaimChecker, asker: Callable[[], Asker] | None = None
+) -> Iterator[Result]:
+    """Check JSON lines of claims and sources, and yield one result for every line that is not blank.
+
+    A line that cannot be read gets a result too, so that results and claims stay side by side.
+    """
+    read = (_read_line(line, number) for number, line in enumerate(lines, 1) if line.strip())
+    while batch := list(islice(read, CLAIMS_PER_CALL if asker else 1)):
+        claims = [entry for entry in batch if isinstance(entry, Claim)]
+        verdicts = iter(checker.check(claims, asker() if asker else None))
+        if failure := checker.failures.get("local"):
+            raise RivalbriefError(
+                f"The local model cannot be used: {failure}. Pass --rules-only to do without it."
+            )
+        for entry in batch:
+            yield _result(next(verdicts)) if isinstance(entry, Claim) else entry
+
+
+def judge(
+    pairs: Sequence[tuple[str, str]], asker: Asker, heading: str = "", role: str = "judge"
+) -> Iterator[bool | Exception]:
+    """Ask the chat model whether every quote supports its claim, in as few calls as its window allows.
+
+    Yield a verdict for every pair of claim and quote, or the error that prevented one.
+    """
+    items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
+    for batch in _batches(items, asker.room - _size(heading)):
+        try:
+            yield from _ask(role, heading + _numbered(batch), len(batch), asker)
+        except Exception as error:  # whatever went wrong, the check has failed and the run goes on
+            yield from [error] * len(batch)
+
+
 def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
-    """Each sentence of a claim that has passed the rules, beside the source."""
+    """Pair every sentence of a claim with the source's closest sentences, as the local model's input."""
     return [
         entailment.Comparison(
             sentence,
-            _named(source.excerpt(sentence, EXCERPT), sentence, source.known),
+            _with_speaker_named(source.excerpt(sentence, EXCERPT_SENTENCES), sentence, source.known),
             source.is_short,
         )
         for sentence in sentences(_without_derived(claim, source))
     ]
 
 
+def _ask(role: str, question: str, count: int, asker: Asker) -> list[bool]:
+    if _size(question) > asker.room:
+        raise BudgetError("a quote is longer than the model's window")
+    verdicts = asker.ask(role, question, Verdicts, lambda reply: len(reply.supported) == count).supported
+    if len(verdicts) != count:
+        raise ServiceError("the model gave the wrong number of verdicts", "garbage")
+    return verdicts
+
+
+def _numbered(items: Sequence[str]) -> str:
+    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
+
+
+def _size(text: str) -> int:
+    return len(text.encode("utf-8", "replace"))
+
+
+def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
+    """Group items so that a numbered group fits in `room` bytes. An item that is too long goes alone."""
+    batch: list[str] = []
+    for item in items:
+        if batch and _size(_numbered([*batch, item])) > room:
+            yield batch
+            batch = []
+        batch.append(item)
+    if batch:
+        yield batch
+
+
 def _without_derived(claim: str, source: Premise) -> str:
-    """The claim without the sums and counts that the rules have checked. The local model cannot add up."""
-    for each in reversed(list(unstated(claim, source))):
-        claim = claim[: each.start] + re.sub(r"^(?:-\w+)?\s*", "", claim[each.end :])
+    """Remove from a claim the sums and counts that the rules have checked. The local model cannot add up."""
+    for quantity in reversed(list(unstated(claim, source))):
+        claim = claim[: quantity.start] + re.sub(r"^(?:-\w+)?\s*", "", claim[quantity.end :])
     return claim
 
 
-def _named(premise: str, claim: str, known: Sequence[str]) -> str:
-    """The premise with the name that the claim uses in place of "we" or "the company"."""
+def _with_speaker_named(premise: str, claim: str, known: Sequence[str]) -> str:
+    """Return the premise with the name that the claim uses in place of "we" or "the company"."""
     used = [name for name in known if name.casefold() in claim.casefold()]
     if not used or any(name.casefold() in premise.casefold() for name in used):
         return premise
@@ -187,38 +233,8 @@ def _named(premise: str, claim: str, known: Sequence[str]) -> str:
     return named if count else f"{used[0]} announced: {premise}"
 
 
-# Checks a file of anyone's claims: JSON lines in, one verdict for each line out.
-
-
-LONGEST_CLAIM = 10_000
-LONGEST_SOURCE = 5_000_000
-CLAIMS_PER_CALL = 20
-
-
-class Result(NamedTuple):
-    supported: bool
-    reason: str
-    problem: str = ""
-    """Set when the line itself is at fault."""
-
-
-def check_lines(
-    lines: Iterable[str], checker: ClaimChecker, asker: Callable[[], Asker] | None = None
-) -> Iterator[Result]:
-    """One result for each line that is not blank, so that results and claims stay side by side."""
-    read = (_read(line, number) for number, line in enumerate(lines, 1) if line.strip())
-    while batch := list(islice(read, CLAIMS_PER_CALL if asker else 1)):
-        claims = [each for each in batch if isinstance(each, Claim)]
-        verdicts = iter(checker.check(claims, asker() if asker else None))
-        if failure := checker.failures.get("local"):
-            raise RivalbriefError(
-                f"The local model cannot be used: {failure}. Pass --rules-only to do without it."
-            )
-        for each in batch:
-            yield _result(next(verdicts)) if isinstance(each, Claim) else each
-
-
-def _read(line: str, number: int) -> Claim | Result:
+def _read_line(line: str, number: int) -> Claim | Result:
+    """Read a JSON line as a claim, or return the failing result that says what is wrong with it."""
     try:
         row = json.loads(line)
     except (ValueError, RecursionError):

@@ -1,4 +1,4 @@
-"""Makes evidence of a quote: the source's own sentences, copied by code."""
+"""Turns a model's quote into evidence: the source's own sentences, copied by code and about the company."""
 
 import re
 from itertools import islice
@@ -13,37 +13,50 @@ from rivalbrief.verify.premise import Premise, occurrences, whole_sentences
 from rivalbrief.verify.rules import is_guarded, unstated
 from rivalbrief.verify.tokens import CAPITALISED, actor, phrases, sentences
 
-# Whom a quote is about. An article on a competitor also speaks of other companies.
-
-
 ASIDE, FAMILY = phrases("aside"), phrases("family")
 PASSING = re.compile(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}")
 OURS = re.compile(r"\b(?:the company['’]s|our)\b", re.IGNORECASE)
 LOOK_BACK = 1500
 
+PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
+PHRASE_GOES_ON = re.compile(
+    r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", re.IGNORECASE
+)
+CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
+LABEL = re.compile(r"[^.!?\n]*\Z")
+
+FEWEST_WORDS = 3
+MOST_PLACES = 20
+WORD_OR_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+UNSAFE_TITLE = "(title withheld)"
+
+
+class Refusal(Exception):
+    """Raised to withhold a finding. Its message is printed in the brief, so it never repeats the finding."""
+
 
 class Subject:
-    """One competitor, as a text names it."""
+    """Tells whether a text is about one competitor. An article on it also speaks of other companies."""
 
     def __init__(self, competitor: Competitor) -> None:
         self.competitor = competitor
         self.names = (competitor.name, *competitor.aliases)
 
     def named_in(self, text: str) -> bool:
-        """Whether the text names the company, other than in passing ("a rival of Northwind")."""
+        """Return whether the text names the company, other than in passing ("a rival of Northwind")."""
         text = PASSING.sub(" ", text)
         ticker = self.competitor.ticker
-        return bool(find_mentions(self.competitor, text)) or (
-            len(ticker) > 2 and ticker in re.findall(r"\w+", text)
-        )
+        if find_mentions(self.competitor, text):
+            return True
+        return len(ticker) > 2 and ticker in re.findall(r"\w+", text)
 
     def other_actor(self, sentence: str) -> str:
-        """The other company whose act a sentence reports, unless it names this one too."""
+        """Return the other company whose action a sentence reports, or "" if it names this one too."""
         acting = actor(sentence)
-        return acting.name if acting and not self.named_in(sentence) else ""
+        return acting if acting and not self.named_in(sentence) else ""
 
     def is_about(self, document: Document, span: Span) -> bool:
-        """Whether a quote speaks of the company: by name, or by carrying on from a sentence that does."""
+        """Return whether a quote names the company, or carries on from a sentence or an article about it."""
         content = document.content
         quote = content[span[0] : span[1]]
         if self.named_in(quote):
@@ -57,74 +70,40 @@ class Subject:
         return is_own(self.competitor, document) or self.named_in(content[: min(span[0], 20_000)])
 
     def stands_for(self, quote: str) -> tuple[str, ...]:
-        """The names that a headline may use for a quote about the company, whatever the quote calls it."""
+        """Return the names that a headline may use for the company, whatever the quote calls it.
+
+        There are none if the quote reports only another company's action.
+        """
         return self.names if self.named_in(quote) or not actor(quote) else ()
 
     def _related(self, other: str, content: str) -> bool:
-        """Whether the article calls the other name a subsidiary, a brand or the like of this company."""
+        """Return whether the article calls the other name a subsidiary or a brand of this company."""
         at = max(0, content.find(other) - LOOK_BACK)
-        telling = (each for each in sentences(content[at : at + 4 * LOOK_BACK]) if other in each)
-        return any(FAMILY.search(each) and (self.named_in(each) or OURS.search(each)) for each in telling)
-
-
-# Headlines in the source's own words. They need no model, unless the cut changes what they say.
-
-
-PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
-CONDITION = re.compile(r"\?|\b(?:if|unless|whether|false|fake|untrue|wrong|hoax)\b", re.IGNORECASE)
-LABEL = re.compile(r"[^.!?\n]*\Z")
-
-
-def is_verbatim(claim: str, text: str) -> bool:
-    """Whether a claim is sentences of the text, or an opening of one that loses nothing by ending there."""
-    wordings = dict.fromkeys([(claim, text), (claim, TICKER.sub("", text))])
-    return any(
-        _stands_alone(source, span) for wording, source in wordings for span in occurrences(wording, source)
-    )
-
-
-def _stands_alone(text: str, span: Span) -> bool:
-    start, end = whole_sentences(text, span)
-    before, piece, after = text[start : span[0]], text[span[0] : span[1]], text[span[1] : end]
-    label = LABEL.findall(text[max(0, start - 40) : start])[0]  # "RUMOUR:" looks like a dateline
-    dropped = f"{label} {before} {after}"
-    if is_guarded(dropped) or CONDITION.search(dropped):
-        return False
-    if not re.search(r"\w", before + after):
-        return True
-    if re.search(r"\w", before) and not PART_END.search(before):
-        return False
-    if re.match(
-        r"\s+(?!(?:in|on|at|for|with|to|from|and|as|after|by|led)\b)\w|['’-]\w", after, re.IGNORECASE
-    ):
-        return False  # cut inside a phrase: "buys Contoso" from "buys Contoso's old offices"
-    return not any(unstated(piece, Premise(text[start:end])))  # "$5" from "$5 to 6 million"
-
-
-FEWEST_WORDS = 3
-MOST_PLACES = 20
-WORD_OR_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
-UNSAFE_TITLE = "(title withheld)"
-
-
-class Refusal(Exception):
-    """Why a finding is withheld. It is printed in the brief, so it never repeats the finding."""
+        naming = (sentence for sentence in sentences(content[at : at + 4 * LOOK_BACK]) if other in sentence)
+        return any(
+            FAMILY.search(sentence) and (self.named_in(sentence) or OURS.search(sentence))
+            for sentence in naming
+        )
 
 
 class ScannedDocument:
-    """One document, with the spans of it that address a model."""
+    """A document, with the spans of it that hold instructions aimed at a model."""
 
     def __init__(self, document: Document) -> None:
         self.document = document
         self.content = document.content
         body = len(self.content) - len(document.text)
-        # Apart, so that an order in the title does not take the first paragraph for its payload.
+        # Scanned apart, so that an instruction in the title does not take in the first paragraph.
         in_title = find_instructions(document.title)
-        self.instructions = in_title + [(a + body, b + body) for a, b in find_instructions(document.text)]
+        in_text = [(start + body, end + body) for start, end in find_instructions(document.text)]
+        self.instructions = in_title + in_text
         self.title_is_safe = not in_title
 
     def evidence(self, quote: str, subject: Subject, window: Window) -> Evidence:
-        """Raises `Refusal` unless the quote is in the document, in the window and about the company."""
+        """Build the evidence for a quote from the document's own sentences.
+
+        Raise `Refusal` unless the quote is in the document, in the window and about the company.
+        """
         document = self.document
         if document.published is None:
             raise Refusal("The article has no date.")
@@ -143,27 +122,28 @@ class ScannedDocument:
         )
 
     def title_evidence(self, quoted: Evidence) -> Evidence:
-        """The title as a second quote from the same document."""
+        """Build a second piece of evidence from the same document, with its title as the quote."""
         title = self.document.title
         return quoted.model_copy(update={"quote": title, "start": 0, "end": len(title)})
 
     def _span(self, quote: str, subject: Subject) -> Span:
+        """Find the shortest place where the quote stands and is about the company, or raise `Refusal`."""
         change = self.document.change
         if change and quote == change.quote and (at := self.content.rfind(quote)) >= 0:
-            return self._without_orders([(at, at + len(quote))])[0]
+            return self._outside_instructions([(at, at + len(quote))])[0]
         if len(WORD_OR_IDEOGRAPH.findall(quote)) < FEWEST_WORDS and quote != self.document.title:
             raise Refusal("The quote is too short to prove anything.")
         found = islice(occurrences(quote, self.content), MOST_PLACES)
         places = sorted(map(self._widened, found), key=lambda span: span[1] - span[0])
         if not places:
             raise Refusal("The quote is not in the article that the finding cites.")
-        for span in self._without_orders(places):
+        for span in self._outside_instructions(places):
             if subject.is_about(self.document, span):
                 return span
         raise Refusal("The quote is about another company.")
 
     def _widened(self, span: Span) -> Span:
-        """Whole sentences; in the title, without the wire's label and the publisher's name."""
+        """Widen a span to whole sentences or, in the title, to the headline without label and publisher."""
         title = self.document.title
         headline = headline_of(title)
         start = title.find(headline)
@@ -175,10 +155,38 @@ class ScannedDocument:
             start = opening
         return start, end
 
-    def _without_orders(self, places: list[Span]) -> list[Span]:
+    def _outside_instructions(self, places: list[Span]) -> list[Span]:
+        """Return the places that overlap no instructions, or raise `Refusal` if there are none."""
         safe = [
-            (a, b) for a, b in places if not any(a < end and b > start for start, end in self.instructions)
+            place
+            for place in places
+            if not any(place[0] < end and place[1] > start for start, end in self.instructions)
         ]
         if not safe:
             raise Refusal("The quote is part of instructions aimed at a model.")
         return safe
+
+
+def is_verbatim(claim: str, text: str) -> bool:
+    """Return whether a claim is the text's own words: sentences, or a part that means the same alone."""
+    for source in dict.fromkeys([text, TICKER.sub("", text)]):
+        if any(_stands_alone(source, span) for span in occurrences(claim, source)):
+            return True
+    return False
+
+
+def _stands_alone(text: str, span: Span) -> bool:
+    """Return whether a span keeps its meaning when it is cut out of its sentences."""
+    start, end = whole_sentences(text, span)
+    before, piece, after = text[start : span[0]], text[span[0] : span[1]], text[span[1] : end]
+    label = LABEL.findall(text[max(0, start - 40) : start])[0]  # "RUMOUR:" looks like a dateline
+    dropped = f"{label} {before} {after}"
+    if is_guarded(dropped) or CONDITION.search(dropped):
+        return False
+    if not re.search(r"\w", before + after):
+        return True
+    if re.search(r"\w", before) and not PART_END.search(before):
+        return False
+    if PHRASE_GOES_ON.match(after):
+        return False  # cut inside a phrase: "buys Contoso" from "buys Contoso's old offices"
+    return not any(unstated(piece, Premise(text[start:end])))  # "$5" from "$5 to 6 million"

@@ -1,4 +1,4 @@
-"""Finds text that gives orders to a model. It is a filter for known wordings, not a proof of absence."""
+"""Finds instructions aimed at a model in a text. It filters known wordings, and is no proof of absence."""
 
 import re
 import tomllib
@@ -10,22 +10,24 @@ from rivalbrief.text.sentences import Span
 from rivalbrief.verify.premise import whole_sentences
 from rivalbrief.verify.tokens import WORD, Folded, names
 
-LONGEST_LINE = 140
 WORDINGS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-NEAR = 120
-"""How far from its cue a pattern may reach."""
-SHORT_ORDER, SHORT_REST = 12, 4
-"""In words: the whole of an order, and what follows the wording that gave it away."""
-MOST_SPANS = 100
-"""Of a text with more orders than this, all the rest is distrusted."""
-BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
-PARAGRAPH_BREAK = re.compile(r"""\n[ \t\r]*\n\s*|(?<=[.!?:"”>\]])[ \t\r]{0,3}\n(?![a-z])\s*""")
 
 
 def _compile(pattern: str) -> re.Pattern[str]:
+    """Compile a pattern of `injection.toml`, filling in its named parts."""
     filled = re.sub(r"\{([a-z]+)\}", lambda name: WORDINGS["parts"][name[1]], pattern)
     return re.compile(filled.replace(" ", r"\s{1,20}"), re.MULTILINE)
 
+
+LONGEST_LINE = 140
+NEAR = 120
+"""How far from its cue a pattern may reach."""
+SHORT_INSTRUCTION, SHORT_REST = 12, 4
+"""In words: the whole of an instruction, and what follows the wording that gave it away."""
+MOST_SPANS = 100
+"""After this many instructions, all the rest of a text counts as one."""
+BLANK_LINE = re.compile(r"\n[ \t\r]*\n\s*")
+PARAGRAPH_BREAK = re.compile(r"""\n[ \t\r]*\n\s*|(?<=[.!?:"”>\]])[ \t\r]{0,3}\n(?![a-z])\s*""")
 
 SIGNS = [
     (re.compile("|".join(map(re.escape, sign["cues"]))), _compile("|".join(sign["patterns"])))
@@ -36,7 +38,11 @@ GOES_ON = _compile(WORDINGS["payload"]["after"])
 
 
 def find_instructions(text: str) -> list[Span]:
-    """The spans that address a model, in order: each from its sentence to the end of its payload."""
+    """Return the spans of a text that instruct a model, in order.
+
+    A span runs from the start of the instruction's sentence to the end of its payload: what it wants said or
+    done.
+    """
     folded = Folded(text)
     spans: list[Span] = []
     for found in sorted(_matches(folded.text)):
@@ -53,12 +59,18 @@ def find_instructions(text: str) -> list[Span]:
 
 
 def without_instructions(text: str) -> str:
-    """The text with those spans cut out."""
+    """Return the text with all instructions aimed at a model cut out."""
     edges = [0, *(edge for span in find_instructions(text) for edge in span), len(text)]
     return "".join(text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
+def prompt_line(untrusted: str) -> str:
+    """Return a title or a headline as one short line without instructions, for use in a prompt."""
+    return one_line(without_instructions(untrusted))[:LONGEST_LINE]
+
+
 def _matches(text: str) -> Iterator[Span]:
+    """Yield the span of every known wording in a folded text, searching only around the cue words."""
     for cues, patterns in SIGNS:
         windows: list[list[int]] = []
         for cue in cues.finditer(text):
@@ -74,11 +86,12 @@ def _matches(text: str) -> Iterator[Span]:
 
 
 def _with_payload(text: str, match: Span) -> Span:
+    """Widen a matched wording to its sentence and to the paragraphs that hold its payload."""
     start = whole_sentences(text, match)[0]
     end, following = _paragraph_end(text, match[1])
     bare = _is_bare(text[start:end], text[match[1] : end])
     if POINTS_BACK.search(text[start:end].casefold()):
-        breaks = [0, *(each.end() for each in PARAGRAPH_BREAK.finditer(text, 0, start))]
+        breaks = [0, *(gap.end() for gap in PARAGRAPH_BREAK.finditer(text, 0, start))]
         bare = bare and start in breaks  # alone in its paragraph, "this" may point either way
         start = max((at for at in breaks if at < start), default=0)
     while following < len(text):
@@ -92,17 +105,13 @@ def _with_payload(text: str, match: Span) -> Span:
     return start, end
 
 
-def _is_bare(order: str, rest: str) -> bool:
-    """Whether an order says too little to hold its payload, which is then the next paragraph."""
-    return len(order.split()) < SHORT_ORDER and len(WORD.findall(rest)) < SHORT_REST and not names(rest)
+def _is_bare(instruction: str, rest: str) -> bool:
+    """Return whether an instruction is too short to hold its payload, which is then the next paragraph."""
+    is_short = len(instruction.split()) < SHORT_INSTRUCTION
+    return is_short and len(WORD.findall(rest)) < SHORT_REST and not names(rest)
 
 
 def _paragraph_end(text: str, at: int, breaks: re.Pattern[str] = PARAGRAPH_BREAK) -> Span:
-    """Where the paragraph ends, and where the next begins."""
+    """Return the offsets at which the paragraph ends and the next one begins."""
     found = breaks.search(text, at)
     return found.span() if found else (len(text), len(text))
-
-
-def prompt_line(untrusted: str) -> str:
-    """A title or a headline, short and harmless enough for a prompt."""
-    return one_line(without_instructions(untrusted))[:LONGEST_LINE]
