@@ -53,6 +53,14 @@ def test_amounts(text, value):
     assert parse_amount(text, ".").value == value
 
 
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [("49,- €", 49), ("CHF 49.–", 49), ("299:-", 299), ("1.299,- €", 1299), ("-49,- €", -49), ("49-", -49)],
+)
+def test_a_dash_in_place_of_cents_is_no_minus(text, value):
+    assert parse_amount(text).value == value
+
+
 @pytest.mark.parametrize("text", ["None", "Unknown", "N/A", "–", "", "#N/A"])
 def test_blanks_are_not_zero(text):
     assert parse_amount(text) is None

@@ -3,7 +3,8 @@ from datetime import date
 import pytest
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.questions.parse import find_days, named_companies
+from rivalbrief.questions.parse import find_days, parse_question
+from rivalbrief.text.names import named_companies
 
 TODAY = date(2026, 8, 24)
 OPEN = "9999-12-31"
@@ -65,4 +66,19 @@ def test_what_only_looks_like_a_period_is_none(question):
 )
 def test_companies_are_read(question, names, topic):
     named, masked = named_companies(question, WATCHLIST)
-    assert ([each.name for each in named], masked) == (names, topic)
+    assert ([company.name for company in named], masked) == (names, topic)
+
+
+@pytest.mark.parametrize(
+    ("question", "name", "start", "topic"),
+    [
+        ("What is the funding of May Mobility?", "May Mobility", None, "What is the funding of Acme?"),
+        ("News of May Mobility of May", "May Mobility", date(2026, 5, 1), "News of Acme"),
+        ("What did Quillon do in April?", "Quillon", date(2026, 4, 1), "What did Acme do?"),
+    ],
+)
+def test_a_month_inside_a_name_is_no_date(question, name, start, topic):
+    watchlist = [*WATCHLIST, Competitor(name="May Mobility"), Competitor(name="April")]
+    parsed = parse_question(question, watchlist, None, today=TODAY, last_day=TODAY)
+    assert [company.name for company in parsed.named] == [name]
+    assert (parsed.window.start if parsed.dated else None, parsed.topic) == (start, topic)

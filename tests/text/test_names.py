@@ -1,6 +1,7 @@
 import pytest
 
 from rivalbrief.domain.scope import Competitor
+from rivalbrief.text.hosts import registered_domain
 from rivalbrief.text.names import name_forms, name_key
 
 
@@ -33,3 +34,18 @@ def test_a_longer_name_is_another():
 )
 def test_forms(name, forms):
     assert set(name_forms(Competitor(name=name))) == forms
+
+
+@pytest.mark.parametrize(
+    ("address", "domain"),
+    [
+        ("https://orf.at/stories/1", "orf.at"),
+        ("https://tech.orf.at/stories/1", "orf.at"),
+        ("https://www.news.bbc.co.uk/", "bbc.co.uk"),
+        ("https://blog.northwind.example/", "northwind.example"),
+        ("http://127.0.0.1:8000/", "127.0.0.1"),
+        ("notes/launch.md", ""),
+    ],
+)
+def test_the_name_of_a_site_is_its_registered_domain(address, domain):
+    assert registered_domain(address) == domain

@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.text.quantities import find_quantities
+from rivalbrief.text.quantities import digit_readings, find_quantities
 
 
 def read(text):
-    return [(each.value, each.unit) for each in find_quantities(text)]
+    return [(quantity.value, quantity.unit) for quantity in find_quantities(text)]
 
 
 @pytest.mark.parametrize(
@@ -19,6 +19,9 @@ def read(text):
             [(5e7, "USD")],
         ),
         (["€1.5B", "EUR 1.5 billion", "1,5 billion euros"], [(1.5e9, "EUR")]),
+        (["€2.500.000", "2.500.000,00 €", "€2,500,000", "€25,00,000", "€2.500 million"], [(2.5e6, "EUR")]),
+        (["CHF 1'299", "CHF 1’299.00", "CHF 1,299", "1\u202f299,00 CHF", "CHF 1.299,00"], [(1299, "CHF")]),
+        (["0,125%", "0.125%"], [(Decimal("0.125"), "%")]),
         (["C$5 million", "$5 million CAD"], [(5e6, "CAD")]),
         (["half a million", "500k", "five hundred thousand"], [(5e5, "")]),
         (["12%", "12 percent", "twelve per cent", "1,200 basis points"], [(12, "%")]),
@@ -42,6 +45,26 @@ def test_wordings_of_one_quantity_read_the_same(wordings, expected):
     assert {wording: read(wording) for wording in wordings} == dict.fromkeys(wordings, expected)
 
 
+@pytest.mark.parametrize(
+    ("digits", "readings"),
+    [
+        ("2.500.000", {",": "2500000"}),
+        ("1’299.50", {".": "1299.5"}),
+        ("1.299", {".": "1.299", ",": "1299"}),
+        ("0.125", {".": "0.125"}),
+        ("1.299,-", {",": "1299"}),
+        ("1,2,3", {}),
+    ],
+)
+def test_digits_are_read_under_every_decimal_mark_that_fits(digits, readings):
+    assert digit_readings(digits) == {mark: Decimal(value) for mark, value in readings.items()}
+
+
+@given(st.text("0019.,'’\u00a0", max_size=14))
+def test_any_digits_and_separators_in_prose_can_be_read(text):
+    assert all(quantity.value >= 0 for quantity in find_quantities(text))
+
+
 def test_a_day_includes_its_month_but_not_the_reverse():
     day, month = find_quantities("on March 9, or in March")
     assert day.includes(month) and not month.includes(day)
@@ -54,7 +77,7 @@ def test_a_day_includes_its_month_but_not_the_reverse():
 )
 def test_offsets_point_into_any_text(pieces):
     text = "".join(pieces)
-    assert all(0 <= each.start < each.end <= len(text) for each in find_quantities(text))
+    assert all(0 <= quantity.start < quantity.end <= len(text) for quantity in find_quantities(text))
 
 
 @pytest.mark.parametrize(

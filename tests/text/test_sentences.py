@@ -21,7 +21,7 @@ from rivalbrief.text.sentences import headline_of, sentence_spans, story_end, wi
 )
 def test_sentences(pieces):
     text = "".join(pieces)
-    assert [text[start:end] for start, end in sentence_spans(text)] == [each.strip() for each in pieces]
+    assert [text[start:end] for start, end in sentence_spans(text)] == [piece.strip() for piece in pieces]
 
 
 @given(st.text(alphabet="aB .!\n“”", max_size=60))

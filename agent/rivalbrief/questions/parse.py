@@ -1,8 +1,8 @@
-"""Reads a question: which companies, which days, what kind of thing, and what about it."""
+"""Reads a question: the companies and days that it is about, and the kind of thing that it asks for."""
 
 import re
 import tomllib
-from calendar import month_abbr, month_name, monthrange
+from calendar import monthrange
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -14,13 +14,10 @@ import numpy as np
 
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Embedder
-from rivalbrief.text.dates import parse_date
-from rivalbrief.text.names import COMPANY, name_pattern, spellings
+from rivalbrief.text.dates import MONTH_NAMES, parse_date
+from rivalbrief.text.names import COMPANY, find_typed_names, named_companies
 from rivalbrief.text.periods import LENGTHS, Kind, Period, calendar_period, named_period, parse_period
 from rivalbrief.text.words import stems
-
-# The days that a question is about: "in 2026", "since March", "last quarter", "over the past six weeks".
-
 
 DAY = timedelta(1)
 RECENT = timedelta(90)
@@ -28,7 +25,7 @@ COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine"
 DAYS = {"day": 1, "week": 7, "fortnight": 14}
 UNITS: dict[str, Kind] = {"month": "month", "quarter": "quarter", "year": "year"}
 
-MONTH = rf"(?:{'|'.join([*month_name[1:], 'Sept', *month_abbr[1:]])})\b"
+MONTH = rf"(?:{'|'.join([*MONTH_NAMES, 'Sept', *(name[:3] for name in MONTH_NAMES)])})\b"
 YEAR = r"(?:19|20)\d\d"
 DAY_OF_MONTH = r"\d\d?(?:st|nd|rd|th)?"
 PART = r"(?:q[1-4]|h[12]|(?:first|second|third|fourth) quarter|(?:first|second) half)"
@@ -49,9 +46,16 @@ SINGLE = re.compile(
 )
 LOOSE = re.compile(r"\b(?:recently|lately|(year to date|ytd))\b", re.IGNORECASE)
 
+EARLIEST = date(1900, 1, 1)
+REPORTING = timedelta(100)  # a period's results are published within this long of its end
+PRONOUN = re.compile(r"\b(?:they|it)\b")
+SHARED_WORDS_WEIGHT = 0.4  # how much shared words count beside meaning
+SURE = 0.4  # the probability above which a kind is trusted to supply synonyms
+SHARPNESS = 12  # of the softmax over the kinds' similarities
+
 
 class Days(NamedTuple):
-    """A run of days, and the question's words for it. `date.min` and `date.max` stand for an open end."""
+    """A range of days, and the question's words for it. `date.min` and `date.max` stand for an open end."""
 
     start: date
     end: date
@@ -60,105 +64,10 @@ class Days(NamedTuple):
     """Set where the days are one whole month, quarter, half or year, as figures are."""
 
 
-def find_days(question: str, today: date) -> Days | None:
-    """A period that has not begun, as in "plans for 2030", is a topic and not a limit."""
-    return next((each for each in _candidates(question, today) if each.start <= min(each.end, today)), None)
-
-
-def _candidates(question: str, today: date) -> Iterator[Days]:
-    found = RANGE.search(question)
-    if found and (last := _named(found[2], today)) and (first := _named(found[1], min(today, last.end))):
-        yield Days(first.start, last.end, (found[0],))
-    if found := TRAILING.search(question):
-        yield Days(_back(today, (found[1] or "1").lower(), found[2].lower()), date.max, (found[0],))
-    yield from _joined([*_singles(question, today)])
-    if found := LOOSE.search(question):
-        yield Days(date(today.year, 1, 1) if found[1] else today - RECENT, date.max, (found[0],))
-
-
-def _singles(question: str, today: date) -> Iterator[Days]:
-    for found in SINGLE.finditer(question):
-        word, name = (found[1] or "").lower(), found[2]
-        # Alone, "may" is a verb and "2024" may be part of a product's name.
-        if not word and re.fullmatch(rf"{MONTH}|{YEAR}", name, re.IGNORECASE):
-            before = question[: found.start()].split()[-1:]
-            if name.isalpha() or not (before and (before[0].islower() or before[0].endswith("'s"))):
-                continue
-        if days := _named(name, today):
-            start, end = {
-                "since": (days.start, date.max),
-                "after": (days.end + DAY, date.max),
-                "before": (date.min, days.start - DAY),
-                "until": (date.min, days.end),
-            }.get(word, (days.start, days.end))
-            whole = (start, end) == (days.start, days.end)
-            yield Days(start, end, (found[0],), days.period if whole else None)
-
-
-def _joined(found: list[Days]) -> Iterator[Days]:
-    """Periods that are compared, as in "in 2024 and 2025", are read as one run of days."""
-    closed = [each for each in found if date.min < each.start and each.end < date.max]
-    if len(closed) > 1:
-        words = tuple(each.words[0] for each in closed)
-        yield Days(min(each.start for each in closed), max(each.end for each in closed), words)
-    yield from found
-
-
-def _named(name: str, today: date) -> Days | None:
-    name = re.sub(r"^the |(?<=\d)(?:st|nd|rd|th)\b", "", name.lower())
-    if name in ("today", "yesterday"):
-        return Days(today - DAY, today if name == "today" else today - DAY)
-    if name == "this week":
-        return Days(today - timedelta(7), today)
-    if name in ("last week", "previous week"):
-        monday = today - timedelta(today.weekday() + 7)
-        return Days(monday, monday + timedelta(6))
-    which, _, unit = name.partition(" ")
-    if which in ("this", "last", "previous"):
-        current = _days_of(calendar_period(UNITS[unit], today, is_end=False))
-        if which == "this":
-            return current
-        return _days_of(calendar_period(UNITS[unit], current.start - DAY, is_end=False))
-    name = name.replace("this year", str(today.year)).replace("last year", str(today.year - 1))
-    # Without a year, it is the latest that has begun.
-    names = [name] if re.search(YEAR, name) else [f"{name} {today.year}", f"{name} {today.year - 1}"]
-    return next((days for each in names if (days := _parsed(each)) and days.start <= today), None)
-
-
-def _parsed(name: str) -> Days | None:
-    try:
-        period = parse_period(name)
-        if period.kind != "day":
-            return _days_of(period)
-        day = parse_date(name)
-    except ValueError:
-        return None
-    return Days(day, day) if day else None
-
-
-def _days_of(period: Period) -> Days:
-    first = named_period("month", period.end.year, period.end.month - LENGTHS[period.kind] + 1)
-    return Days(first.end.replace(day=1), period.end, period=period)
-
-
-def _back(today: date, count: str, unit: str) -> date:
-    number = int(count) if count.isdecimal() else 3 if count == "few" else COUNTS.index(count) + 1
-    if unit in DAYS:
-        return today - timedelta(number * DAYS[unit])
-    year, month = divmod(today.year * 12 + today.month - 1 - number * LENGTHS[UNITS[unit]], 12)
-    return date(year, month + 1, min(today.day, monthrange(year, month + 1)[1]))
-
-
-EARLIEST = date(1900, 1, 1)
-REPORTING = timedelta(100)  # a period's results are published within this long of its end
-PRONOUN = re.compile(r"\b(?:they|it)\b")
-WORDS = 0.4  # how much shared words count beside meaning
-SURE = 0.4
-SHARPNESS = 12  # of the softmax over the kinds' similarities
-
-
 @dataclass(frozen=True)
 class ParsedQuestion:
+    """A question, with the companies, days and kind of thing that it asks about."""
+
     text: str
     named: tuple[Competitor, ...]
     """The companies that it names. With none, it is about the whole watchlist."""
@@ -176,24 +85,25 @@ class ParsedQuestion:
 
     @property
     def kind(self) -> str:
+        """Return the likeliest kind of thing that the question asks for."""
         return max(self.kinds, key=self.kinds.__getitem__)
 
     @property
     def type(self) -> str:
+        """Return the kind without its subtype, which is the part after the dot."""
         return self.kind.partition(".")[0]
 
     @property
     def synonyms(self) -> frozenset[str]:
-        """The stems that only its kind's examples hold, such as "layoff" and "downsiz" for "job cuts"."""
-        others = (
-            vocabulary(kind)
-            for kind in examples()
-            if not kind.startswith(f"{self.kind}.") and kind != self.kind
-        )
-        return vocabulary(self.kind).difference(*others) if self.kinds[self.kind] > SURE else frozenset()
+        """Return the stems that only this kind's examples hold, such as "layoff" for job cuts."""
+        if self.kinds[self.kind] <= SURE:
+            return frozenset()
+        others = [kind for kind in examples() if kind != self.kind and not kind.startswith(f"{self.kind}.")]
+        return vocabulary(self.kind).difference(*map(vocabulary, others))
 
     @property
     def dated(self) -> bool:
+        """Return whether the question's window has a first day."""
         return self.window.start > EARLIEST
 
 
@@ -207,19 +117,17 @@ def parse_question(
     since: date | None = None,
     about: Sequence[Competitor] = (),
 ) -> ParsedQuestion:
-    """`last_day` is the last that is visible. `since` and `about` override the question's own."""
+    """Read a question's companies, window and kind.
+
+    The window ends by `last_day`. `since` and `about` override the question's own first day and companies.
+    """
     text = " ".join(text.split())
-    days = find_days(text, today) or Days(EARLIEST, last_day)
-    wording = text
-    for words in days.words:
-        wording = wording.replace(words, " ", 1)
-    wording = re.sub(r"\s+(?=[\s?.,]|$)", "", wording).strip(" ,")
+    days, wording = _split_days(text, about or watchlist, today)
+    days = days or Days(EARLIEST, last_day)
     named, topic = named_companies(wording, about or watchlist)
     if len(about) == 1 and not named:  # "Did they change their prices?"
-        wording, topic = (
-            PRONOUN.sub(about[0].name.replace("\\", ""), wording, 1),
-            PRONOUN.sub(COMPANY, topic, 1),
-        )
+        wording = PRONOUN.sub(about[0].name.replace("\\", ""), wording, 1)
+        topic = PRONOUN.sub(COMPANY, topic, 1)
     kinds = _kinds(topic, embedder)
     kind = max(kinds, key=kinds.__getitem__)
     end = days.end + REPORTING if kind == "results" and days.period else days.end
@@ -229,59 +137,167 @@ def parse_question(
     )
 
 
-def named_companies(text: str, watchlist: Sequence[Competitor]) -> tuple[tuple[Competitor, ...], str]:
-    """The companies that a short text names, and the text with each called Acme. A name that is also a word,
-    such as Target, needs its capital. Of two names in one place, the longer counts."""
-    lower = text.casefold()
-    found: list[tuple[int, int, Competitor]] = []
-    for competitor in watchlist:
-        for spelling in spellings(competitor):
-            if spelling.standalone or not spelling.common:
-                matches = name_pattern(spelling.text).finditer(text)
-                single = spelling.common and " " not in spelling.text
-                found += [(*at.span(), competitor) for at in matches if not (single and at[0].islower())]
-        if len(ticker := competitor.ticker) > 2 and ticker.casefold() in lower:
-            found += [(*at.span(), competitor) for at in re.finditer(rf"\b{re.escape(ticker)}\b", text)]
-    named, masked, done = [], "", 0
-    for start, end, competitor in sorted(found, key=lambda each: (each[0], -each[1])):
-        if start >= done:
-            named.append(competitor)
-            masked, done = masked + text[done:start] + COMPANY, end
-    return tuple(dict.fromkeys(named)), masked + text[done:]
+def find_days(question: str, today: date) -> Days | None:
+    """Find the days that a question is about: "in 2026", "since March", "over the past six weeks".
+
+    A period that has not begun, as in "plans for 2030", is a topic and not a limit.
+    """
+    return next((days for days in _candidates(question, today) if days.start <= min(days.end, today)), None)
+
+
+def framing() -> frozenset[str]:
+    """Return the stems that any question may use, such as those of "competitors" and "happened"."""
+    return vocabulary("anything")
+
+
+@cache
+def examples() -> dict[str, list[str]]:
+    """Return the example questions of every kind, from `examples.toml`."""
+    return tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+
+
+@cache
+def vocabulary(kind: str) -> frozenset[str]:
+    """Return the stems of one kind's example questions."""
+    return frozenset(stems(" ".join(examples()[kind])))
+
+
+def _split_days(text: str, companies: Sequence[Competitor], today: date) -> tuple[Days | None, str]:
+    """Return the days that a question is about, and the question without its words for them.
+
+    A date word inside a longer name, as in "May Mobility", belongs to the name.
+    """
+    searched = text
+    for mention, _ in find_typed_names(companies, text):
+        name = text[mention.start : mention.end]
+        if SINGLE.search(name) and not SINGLE.fullmatch(name):
+            searched = searched[: mention.start] + "X" * len(name) + searched[mention.end :]
+    days = find_days(searched, today)
+    if days:
+        for words in days.words:
+            before, found, after = searched.partition(words)
+            text = f"{text[: len(before)]} {text[len(before + found) :]}"
+            searched = f"{before} {after}"
+    return days, re.sub(r"\s+(?=[\s?.,]|$)", "", text).strip(" ,")
 
 
 def _kinds(topic: str, embedder: Embedder | None) -> dict[str, float]:
-    """By the nearest example of each kind: in meaning, or without an embedding model in words."""
+    """Return the probability of every kind of question, from the words shared with the kind's examples.
+
+    With an embedding model, closeness in meaning to the nearest example counts too.
+    """
     asked = set(stems(topic)) - framing()
     nearest = {}
     for kind, questions in examples().items():
-        nearest[kind] = WORDS * len(asked & vocabulary(kind)) / max(1, len(asked))
+        nearest[kind] = SHARED_WORDS_WEIGHT * len(asked & vocabulary(kind)) / max(1, len(asked))
         if embedder:
             nearest[kind] += float((embedder.embed(questions) @ embedder.embed([topic])[0]).max())
     if asked:
         nearest["anything"] = 0.0
-    else:  # with no word of its own it asks for just anything, or how the company did
+    else:  # a question with only framing words asks for any news, or for the company's results
         nearest = {kind: nearest[kind] for kind in ("anything", "results")}
     odds = np.exp(SHARPNESS * np.array(list(nearest.values())))
     return dict(zip(nearest, map(float, odds / odds.sum()), strict=True))
 
 
 def _specifics(topic: str, kind: str) -> tuple[str, ...]:
+    """Return the topic's words whose stems are neither in the kind's examples nor framing words."""
     general = vocabulary(kind) | framing()
     words = re.findall(r"[^\W_]+(?:[-.&][^\W_]+)*", re.sub(r"['’]\w{1,2}\b", "", topic))
     return tuple(dict.fromkeys(word for word in words if set(stems(word)) - general))
 
 
-def framing() -> frozenset[str]:
-    """The stems with which any question may be put, such as those of "competitors" and "happened"."""
-    return vocabulary("anything")
+def _candidates(question: str, today: date) -> Iterator[Days]:
+    """Yield every range of days that a question may mean, the most explicit first."""
+    found = RANGE.search(question)
+    if found and (last := _days_named(found[2], today)):
+        first = _days_named(found[1], min(today, last.end))
+        if first:
+            yield Days(first.start, last.end, (found[0],))
+    if found := TRAILING.search(question):
+        yield Days(_counted_back(today, (found[1] or "1").lower(), found[2].lower()), date.max, (found[0],))
+    yield from _joined([*_single_periods(question, today)])
+    if found := LOOSE.search(question):
+        yield Days(date(today.year, 1, 1) if found[1] else today - RECENT, date.max, (found[0],))
 
 
-@cache
-def examples() -> dict[str, list[str]]:
-    return tomllib.loads(Path(__file__).with_name("examples.toml").read_text("utf-8"))
+def _single_periods(question: str, today: date) -> Iterator[Days]:
+    """Yield a range for every named period or day, open-ended after a word such as "since" or "before"."""
+    for found in SINGLE.finditer(question):
+        word, name = (found[1] or "").lower(), found[2]
+        # Alone, "may" is a verb and "2024" may be part of a product's name.
+        if not word and re.fullmatch(rf"{MONTH}|{YEAR}", name, re.IGNORECASE):
+            before = question[: found.start()].split()[-1:]
+            follows_a_word = bool(before) and (before[0].islower() or before[0].endswith("'s"))
+            if name.isalpha() or not follows_a_word:
+                continue
+        if days := _days_named(name, today):
+            start, end = {
+                "since": (days.start, date.max),
+                "after": (days.end + DAY, date.max),
+                "before": (date.min, days.start - DAY),
+                "until": (date.min, days.end),
+            }.get(word, (days.start, days.end))
+            whole = (start, end) == (days.start, days.end)
+            yield Days(start, end, (found[0],), days.period if whole else None)
 
 
-@cache
-def vocabulary(kind: str) -> frozenset[str]:
-    return frozenset(stems(" ".join(examples()[kind])))
+def _joined(found: list[Days]) -> Iterator[Days]:
+    """Yield one range that spans compared periods, as in "in 2024 and 2025", and then every period."""
+    closed = [days for days in found if date.min < days.start and days.end < date.max]
+    if len(closed) > 1:
+        words = tuple(days.words[0] for days in closed)
+        yield Days(min(days.start for days in closed), max(days.end for days in closed), words)
+    yield from found
+
+
+def _days_named(name: str, today: date) -> Days | None:
+    """Return the days of one expression, such as "last week", "Q2" or "5 March 2026"."""
+    name = re.sub(r"^the |(?<=\d)(?:st|nd|rd|th)\b", "", name.lower())
+    if name in ("today", "yesterday"):
+        return Days(today - DAY, today if name == "today" else today - DAY)
+    if name == "this week":
+        return Days(today - timedelta(7), today)
+    if name in ("last week", "previous week"):
+        monday = today - timedelta(today.weekday() + 7)
+        return Days(monday, monday + timedelta(6))
+    which, _, unit = name.partition(" ")
+    if which in ("this", "last", "previous"):
+        current = _days_of(calendar_period(UNITS[unit], today, is_end=False))
+        if which == "this":
+            return current
+        return _days_of(calendar_period(UNITS[unit], current.start - DAY, is_end=False))
+    name = name.replace("this year", str(today.year)).replace("last year", str(today.year - 1))
+    # Without a year, it is the latest that has begun.
+    names = [name] if re.search(YEAR, name) else [f"{name} {today.year}", f"{name} {today.year - 1}"]
+    for dated_name in names:
+        days = _parsed(dated_name)
+        if days and days.start <= today:
+            return days
+    return None
+
+
+def _parsed(name: str) -> Days | None:
+    """Return the days of a period or date that includes its year, or None if it is neither."""
+    try:
+        period = parse_period(name)
+        if period.kind != "day":
+            return _days_of(period)
+        day = parse_date(name)
+    except ValueError:
+        return None
+    return Days(day, day) if day else None
+
+
+def _days_of(period: Period) -> Days:
+    first = named_period("month", period.end.year, period.end.month - LENGTHS[period.kind] + 1)
+    return Days(first.end.replace(day=1), period.end, period=period)
+
+
+def _counted_back(today: date, count: str, unit: str) -> date:
+    """Return the day that lies a count of units, such as "six" and "week", before today."""
+    number = int(count) if count.isdecimal() else 3 if count == "few" else COUNTS.index(count) + 1
+    if unit in DAYS:
+        return today - timedelta(number * DAYS[unit])
+    year, month = divmod(today.year * 12 + today.month - 1 - number * LENGTHS[UNITS[unit]], 12)
+    return date(year, month + 1, min(today.day, monthrange(year, month + 1)[1]))

@@ -1,4 +1,4 @@
-"""An article as a file or a service gives it, before its markup is cleaned."""
+"""Reads articles from the records of files and services, and finds the watched companies they concern."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -14,8 +14,12 @@ from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title, without_markup
 from rivalbrief.text.names import NameIndex
 
+_read_date = lru_cache(maxsize=4096)(parse_date)
+
 
 class Article(NamedTuple):
+    """An article as a file or a service gives it, before its markup is cleaned."""
+
     url: str
     title: str
     text: str
@@ -23,9 +27,10 @@ class Article(NamedTuple):
     language: str = ""
     owner: str = ""
     plain: bool = False
-    """Title and text are known to hold no markup, so that a `<p>` in them is what the reader saw."""
+    """Whether title and text are known to hold no markup, so that a `<p>` in them is what the reader saw."""
 
     def document(self, source: str, internal: bool = False) -> Document:
+        """Convert the article to a `Document` with plain title and text."""
         return Document(
             url=one_line(self.url),
             title=one_line(self.title) if self.plain else plain_title(self.title),
@@ -38,10 +43,34 @@ class Article(NamedTuple):
         )
 
 
+class Mentions:
+    """Finds the watched companies that an article may be about, by their names and by their sites."""
+
+    def __init__(self, competitors: Sequence[Competitor]) -> None:
+        self._index = NameIndex(competitors)
+        self._domains = [(rival.domain, rival.name) for rival in competitors if rival.domain]
+        self._owners: dict[str, set[str]] = {}
+
+    def names_in(self, article: Article) -> set[str]:
+        """Return the competitors that an article names, and the one whose newsroom or site it came from.
+
+        What a newsroom announces is its owner's doing, so it counts for another company only if the title
+        names that company.
+        """
+        text = article.title if article.owner else f"{article.title}\n{article.text}"
+        host = host_of(article.url)
+        if host not in self._owners:
+            self._owners[host] = {name for domain, name in self._domains if is_within(host, domain)}
+        named = self._index.names_in(text if article.plain else without_markup(text))
+        if article.owner:
+            named.add(article.owner)
+        return named | self._owners[host]
+
+
 def article_from(
     record: object, fallback_url: str = "", *, order: DateOrder | None = None, strict_date: bool = True
 ) -> Article:
-    """Reads a JSON object or a table's row. Raises ValueError with the cause.
+    """Read an article from a JSON object or a table's row, or raise ValueError with the cause.
 
     Without `strict_date`, a date that cannot be read leaves the article undated.
     """
@@ -61,26 +90,29 @@ def article_from(
 
 @lru_cache(maxsize=4096)
 def field_key(name: str) -> str:
+    """Return a field's name in lower case, with only its letters and digits."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
 def is_field(name: str) -> bool:
+    """Return whether a key or a column heading is a known name for one of an article's fields."""
     return any(field_key(name) in names for names in FIELDS.values())
 
 
 def written_date(record: object) -> str:
+    """Return a record's publication date as it is written, or an empty string."""
     return _field(_by_key(record), "published") if isinstance(record, Mapping) else ""
 
 
 def date_or_none(written: str) -> date | None:
-    """For dates that the user cannot fix. The search reports what it drops for having none."""
+    """Read a date, or return None if it is unreadable or ambiguous.
+
+    This is for dates that the user cannot fix. The search reports the articles that it drops for having none.
+    """
     try:
         return _read_date(written, None)
     except ValueError:
         return None
-
-
-_read_date = lru_cache(maxsize=4096)(parse_date)
 
 
 def _by_key(record: Mapping[object, object]) -> dict[str, object]:
@@ -88,6 +120,7 @@ def _by_key(record: Mapping[object, object]) -> dict[str, object]:
 
 
 def _field(values: Mapping[str, object], field: str) -> str:
+    """Return the first value that a record has under any of a field's names, as text."""
     for name in FIELDS[field]:
         value = values.get(name)
         if isinstance(value, list) and all(isinstance(part, str) for part in value):
@@ -95,25 +128,3 @@ def _field(values: Mapping[str, object], field: str) -> str:
         if isinstance(value, str | int | float | date) and (text := str(value).strip()):
             return text if text.isascii() else text.encode(errors="replace").decode()  # half an emoji
     return ""
-
-
-# Which watched companies an article may be about.
-
-
-class Mentions:
-    def __init__(self, competitors: Sequence[Competitor]) -> None:
-        self._index = NameIndex(competitors)
-        self._domains = [(each.domain, each.name) for each in competitors if each.domain]
-        self._owners: dict[str, set[str]] = {}
-
-    def names_in(self, article: Article) -> set[str]:
-        """The competitors that it names, and the one whose newsroom or site it came from.
-
-        What a newsroom announces is its owner's doing, so it counts for another only if the title names them.
-        """
-        text = article.title if article.owner else f"{article.title}\n{article.text}"
-        host = host_of(article.url)
-        if host not in self._owners:
-            self._owners[host] = {name for domain, name in self._domains if is_within(host, domain)}
-        named = self._index.names_in(text if article.plain else without_markup(text))
-        return named | self._owners[host] | ({article.owner} - {""})

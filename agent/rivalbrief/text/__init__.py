@@ -1,1 +1,1 @@
-"""Text, tables, dates, amounts and names as people write them."""
+"""Reads prose and table cells: sentences, words, company names, numbers and dates."""

@@ -1,4 +1,4 @@
-"""Dates as people and programs write them. An ambiguous one is never guessed."""
+"""Reads dates as people and programs write them. An ambiguous date is never guessed."""
 
 import re
 from collections.abc import Iterable
@@ -15,7 +15,7 @@ MONTH_NAMES: list[str] = [names.split()[0].title() for names in WORDS["months"]]
 MONTHS = {name: number for number, names in enumerate(WORDS["months"], 1) for name in names.split()}
 FILLERS = frozenset(WORDS["date_fillers"].split())
 
-LONGEST = 80
+LONGEST_DATE = 80
 TIME = re.compile(
     r"(?:(?<=\d)t|\b)\d{1,2}:\d\d(?::\d\d(?:[.,]\d+)?)?\s*(?:[ap]\.?m\b\.?)?"
     r"(?:\s*(?:z|utc?|gmt|[a-z]{1,3}t)\b)?(?:\s*[+-]\d\d?:?(?:\d\d)?\b)?(?:\s*\([a-z ]+\))?"
@@ -28,7 +28,7 @@ SPREADSHEET_EPOCH = date(1899, 12, 30)
 
 
 class AmbiguousDate(ValueError):
-    """The text is a date in more than one order of day, month and year."""
+    """Raised for a text that is a date in more than one order of day, month and year."""
 
     def __init__(self, text: str, one: date, other: date) -> None:
         self.doubt = f'"{text.strip()}" could be {one} or {other}'
@@ -36,7 +36,11 @@ class AmbiguousDate(ValueError):
 
 
 def parse_date(text: str, order: DateOrder | None = None) -> date | None:
-    """The calendar day as written, whatever its time zone. None if the text is empty or says "n/a"."""
+    """Read a text as the calendar day that it states, whatever its time zone.
+
+    Return None if the text is empty or says "n/a". Raise ValueError if it is no date, is ambiguous, or does
+    not fit `order`.
+    """
     if fold(text) in BLANKS:
         return None
     readings = _readings(text)
@@ -48,19 +52,19 @@ def parse_date(text: str, order: DateOrder | None = None) -> date | None:
     if len(days) > 1:
         raise AmbiguousDate(text, days[0], days[1])
     if not days:
-        raise ValueError(f'"{text.strip()[:LONGEST]}" is not a date: write it like 2026-03-16')
+        raise ValueError(f'"{text.strip()[:LONGEST_DATE]}" is not a date: write it like 2026-03-16')
     if order and None not in readings:
         raise ValueError(f'"{text.strip()}" is not {order}, as the other dates are')
     return days[0]
 
 
 def is_date(text: str) -> bool:
-    """Whether the text is a date in some order of day, month and year."""
+    """Return whether the text is a date in some order of day, month and year."""
     return bool(_readings(text))
 
 
 def date_order(texts: Iterable[str]) -> DateOrder | None:
-    """The one order in which all of a file's dates can be read, if there is exactly one."""
+    """Return the order of day, month and year that fits all the dates, or None unless exactly one does."""
     possible: set[DateOrder] = {"day-first", "month-first", "year-first"}
     for text in set(texts):
         readings = _readings(text)
@@ -70,26 +74,27 @@ def date_order(texts: Iterable[str]) -> DateOrder | None:
 
 
 def spreadsheet_date(text: str) -> date | None:
-    """The day that a spreadsheet's serial number, such as 45382, stands for."""
+    """Return the day that a spreadsheet's serial number, such as 45382, stands for, or None."""
     serial = re.fullmatch(r"([2-6]\d{4})(?:\.\d+)?", text, re.ASCII)
     return SPREADSHEET_EPOCH + timedelta(int(serial[1])) if serial else None
 
 
-def date_in_name(where: str) -> date | None:
-    """The date in a file's name such as `2025-09-16-launch.md`."""
-    found = re.search(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", where.rpartition("/")[2])
+def date_in_name(path: str) -> date | None:
+    """Return the date in a file's name, such as `2025-09-16-launch.md`, or None."""
+    found = re.search(r"(?<!\d)(20\d\d)([-_.]?)(\d\d)\2(\d\d)(?!\d)", path.rpartition("/")[2])
     return _readings(f"{found[1]}-{found[3]}-{found[4]}").get(None) if found else None
 
 
 def full_year(digits: str) -> int:
+    """Return the year for two or four digits. Two digits stand for 1969 to 2068."""
     year = int(digits)
     return year if len(digits) > 2 else year + (1900 if year >= 69 else 2000)
 
 
 @lru_cache(maxsize=10_000)
 def _readings(text: str) -> dict[DateOrder | None, date]:
-    """Every day that the text can mean, under the order that gives it, or under None if it needs none."""
-    if len(text) > LONGEST:
+    """Return every day that the text can mean, keyed by its date order, or by None if it needs no order."""
+    if len(text) > LONGEST_DATE:
         return {}
     text = TIME.sub(" ", fold(text)).strip(" ,|-")
     if stamp := re.fullmatch(r"([12]\d{9})(?:\d{3}|\.\d+)?", text):
@@ -100,11 +105,13 @@ def _readings(text: str) -> dict[DateOrder | None, date]:
             found = date(full_year(year), int(month), int(day))
             if 1800 <= found.year <= 2200:
                 readings[order] = found
+    # A reading that lies years ahead counts only if there is no other.
     near = {order: day for order, day in readings.items() if day.year <= date.today().year + 1}
     return near or readings
 
 
 def _candidates(text: str) -> dict[DateOrder | None, tuple[str, str, str]]:
+    """Split a text into year, month and day, in every order that its shape allows."""
     if match := YEAR_FIRST.fullmatch(text):
         year, month, day = filter(None, match.groups())
         return {None: (year, month, day)}
@@ -121,6 +128,7 @@ def _candidates(text: str) -> dict[DateOrder | None, tuple[str, str, str]]:
 
 
 def _with_month_name(text: str) -> dict[DateOrder | None, tuple[str, str, str]]:
+    """Split a date such as "16 March 2026" into year, month and day."""
     words = [word for word in re.findall(r"\d+|[^\W\d_]+", text) if word not in FILLERS]
     months = [str(MONTHS[word]) for word in words if word in MONTHS]
     numbers = [word for word in words if word.isdecimal()]

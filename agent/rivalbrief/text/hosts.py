@@ -1,9 +1,13 @@
-"""Which site an address belongs to."""
+"""Finds the host and the registered domain of a web address, and unwraps click-tracking links."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
-TARGETS = {
+if TYPE_CHECKING:
+    from tldextract import TLDExtract
+
+REDIRECT_PARAMETERS = {
     "url",
     "u",
     "q",
@@ -16,12 +20,15 @@ TARGETS = {
     "redirect",
     "redirecturl",
 }
-MOST_WRAPPINGS = 3
+MOST_REDIRECTS = 3
 
 
 @lru_cache(50_000)
 def host_of(address: str) -> str:
-    """In lower case, without "www.". Empty for what is no web address, such as a file's path."""
+    """Return an address's host, in lower case and without "www.".
+
+    It is empty for what is no web address, such as a file's path.
+    """
     try:
         return (urlsplit(address.strip()).hostname or "").removeprefix("www.")
     except ValueError:
@@ -29,18 +36,45 @@ def host_of(address: str) -> str:
 
 
 def is_within(host: str, domain: str) -> bool:
-    """Whether a host is the domain or lies under it. The domain may be written as an address."""
+    """Return whether a host is the domain or one of its subdomains. The domain may be a whole address."""
     domain = host_of(domain) or host_of(f"//{domain.strip()}")
     return bool(domain) and f".{host}".endswith(f".{domain}")
 
 
+def registered_domain(address: str) -> str:
+    """Return the domain that the owner of an address registered: bbc.co.uk for https://news.bbc.co.uk/.
+
+    An IP address is returned whole. Under an unknown suffix, such as `.internal`, the last two labels count.
+    """
+    host = host_of(address)
+    parts = _suffix_list()(host)
+    return parts.top_domain_under_public_suffix or parts.ipv4 or ".".join(host.split(".")[-2:])
+
+
 def unwrap(address: str) -> str:
-    """The article's own address, where a click-tracking link on another site carries it in a parameter."""
-    for _ in range(MOST_WRAPPINGS):
-        parameters = parse_qsl(address.partition("?")[2].partition("#")[0].replace("+", "%2B"))
-        targets = (value for name, value in parameters if name.lower().replace("_", "") in TARGETS)
-        links = (each for each in targets if each.lower().startswith(("http://", "https://")))
-        if not (target := next((each for each in links if host_of(each) not in ("", host_of(address))), "")):
+    """Return the article's own address from a click-tracking link. Any other address is returned as it is."""
+    for _ in range(MOST_REDIRECTS):
+        target = _redirect_target(address)
+        if not target:
             break
         address = target
     return address
+
+
+def _redirect_target(address: str) -> str:
+    """Return the address on another host that a link carries in a parameter, or an empty string."""
+    query = address.partition("?")[2].partition("#")[0].replace("+", "%2B")
+    for name, value in parse_qsl(query):
+        is_redirect = name.lower().replace("_", "") in REDIRECT_PARAMETERS
+        is_link = value.lower().startswith(("http://", "https://"))
+        if is_redirect and is_link and host_of(value) not in ("", host_of(address)):
+            return value
+    return ""
+
+
+@cache
+def _suffix_list() -> "TLDExtract":
+    """Load the public suffix list that comes with tldextract, with no download and no cache folder."""
+    from tldextract import TLDExtract  # it imports requests, which is slow
+
+    return TLDExtract(suffix_list_urls=(), cache_dir=None)

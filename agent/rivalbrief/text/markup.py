@@ -1,4 +1,8 @@
-"""Turns HTML and Markdown into plain text. Every letter and digit that a reader sees is kept, in order."""
+"""Turns HTML and Markdown into plain text. Every letter and digit that a reader sees is kept, in order.
+
+Tags are removed by patterns: the html-text library takes three times as long, and puts spaces around inline
+tags, so that `$<b>4</b>9` becomes "$ 4 9".
+"""
 
 import html
 import re
@@ -11,7 +15,7 @@ BLOCKS = (
 STYLES = "a|b|cite|code|em|font|i|mark|small|span|strong|sub|sup|u"
 
 SIGN_OF_HTML = re.compile(rf"</(?:{BLOCKS}|{STYLES})>|<(?:p|li|br ?/?)>|<img\s", re.IGNORECASE)
-UNSEEN = re.compile(
+HIDDEN_HTML = re.compile(
     r"<!--.*?(?:-->|\Z)|<(script|style|head|svg|template)[\s>].*?(?:</\1\s*>|\Z)", re.IGNORECASE | re.DOTALL
 )
 BLOCK_TAG = re.compile(rf"</?(?:{BLOCKS}){ATTRIBUTES}", re.IGNORECASE)
@@ -20,8 +24,8 @@ ANY_TAG = re.compile(rf"<[/!?]?[a-z][\w:-]*+{ATTRIBUTES}", re.IGNORECASE)
 STYLED = re.compile(rf"<({STYLES}){ATTRIBUTES}([^<]*+)</\1>", re.IGNORECASE)
 ENTITY = re.compile(r"&(?:amp;){0,2}(#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,30});")
 
-TARGET = r"""\((?:(?:https?:|mailto:|tel:|www\.|[#/.])(?:[^()\s]|\([^()\s]*+\))*+)?(?: "[^"\n]*+")?\)"""
-LINK = re.compile(rf"!?\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{TARGET}")
+LINK_TARGET = r"""\((?:(?:https?:|mailto:|tel:|www\.|[#/.])(?:[^()\s]|\([^()\s]*+\))*+)?(?: "[^"\n]*+")?\)"""
+LINK = re.compile(rf"!?\[((?:[^\[\]]|\[[^\[\]]*+\])*+)\]{LINK_TARGET}")
 EMPHASIS = re.compile(r"(?<![\w*])(\*{1,3}|_{1,2}|`)(?=[^\s*_])([^\n*_`]++)(?<=\S)\1(?![\w*])")
 ESCAPE = re.compile(r"\\([*_\[\]()#.!$+-])")
 RULE = re.compile(r"[-=*_#|: ]{3,}")
@@ -44,7 +48,7 @@ FLATTENED_LINE = 600  # a longer line with double spaces is an article whose lin
 
 
 def plain_text(text: str) -> str:
-    """Paragraphs separated by blank lines, with no tags, entity codes or Markdown, and hard wraps joined."""
+    """Convert HTML, Markdown or hard-wrapped text to plain paragraphs, separated by blank lines."""
     text = without_markup(text)
     if "*" in text or "_" in text or "`" in text:
         text = EMPHASIS.sub(r"\2", text)
@@ -52,23 +56,30 @@ def plain_text(text: str) -> str:
 
 
 def plain_title(title: str) -> str:
-    """One line. Only styling such as `<em>…</em>` counts as markup: `<script>` or `a < b` is just text."""
+    """Return a title on one line, without entity codes or styling tags such as `<em>…</em>`.
+
+    Nothing else counts as markup in a title: `<script>` and `a < b` stay as text.
+    """
     return one_line(_unescape(STYLED.sub(r"\2", title)))
 
 
 def one_line(text: str) -> str:
+    """Return the text on one line, with single spaces and no invisible or control characters."""
     return " ".join(INVISIBLE.sub("", printable(text)).split())
 
 
 def printable(text: str) -> str:
-    """The text without anything that would steer a terminal or a reader's eye."""
+    """Remove terminal escape sequences, control characters and marks that change the reading direction."""
     return text if text.isprintable() else UNPRINTABLE.sub("", TERMINAL_SEQUENCE.sub("", text))
 
 
 def without_markup(text: str) -> str:
-    """The quick half of `plain_text`: enough for looking up words."""
+    """Remove HTML tags and Markdown link targets, and decode entity codes.
+
+    This is the quick half of `plain_text`, and is enough for looking up words.
+    """
     if "<" in text and SIGN_OF_HTML.search(text):
-        text = BLOCK_TAG.sub("\n\n", UNSEEN.sub(" ", text))
+        text = BLOCK_TAG.sub("\n\n", HIDDEN_HTML.sub(" ", text))
         text = ANY_TAG.sub("", CELL_TAG.sub(" ", text))
     for _ in ("link", "image inside a link"):
         if "](" in text:
@@ -77,7 +88,10 @@ def without_markup(text: str) -> str:
 
 
 def paragraphs(text: str) -> str:
-    """Text without markup, laid out with one paragraph, heading or list item between blank lines."""
+    """Lay out plain text with a blank line between paragraphs, headings and list items.
+
+    Hard-wrapped lines are joined, and bullets and heading marks are dropped.
+    """
     found: list[list[str]] = []
     previous = ""
     for raw in INVISIBLE.sub("", text).splitlines():
@@ -97,7 +111,7 @@ def paragraphs(text: str) -> str:
 
 
 def _is_wrapped(line: str, following: str) -> bool:
-    """Whether a line break falls inside a paragraph, rather than after a heading or a paragraph."""
+    """Return whether a line break falls inside a paragraph, rather than after a heading or a paragraph."""
     if following[:1].islower() or line.endswith((",", "，", "、")):
         return True
     if WRAP_IN_UNSPACED.match(f"{line[-1]}\n{following[:1]}", 1):
@@ -106,8 +120,8 @@ def _is_wrapped(line: str, following: str) -> bool:
         return False
     words = line.split()
     if words[-1].isalpha() and words[-1].islower():  # a sentence that goes on with a name, or a heading
-        even = len(line) >= 30 and len(following) <= len(line) + 15
-        if even or len(words[-1]) <= 3 or line[0].islower():
+        similar_length = len(line) >= 30 and len(following) <= len(line) + 15
+        if similar_length or len(words[-1]) <= 3 or line[0].islower():
             return True
     full = len(line) + len(following.partition(" ")[0]) >= FULL_LINE
     heading = not any(word.islower() for word in words if len(word) > 4) and len(following) > WRAP_WIDTH
@@ -115,11 +129,12 @@ def _is_wrapped(line: str, following: str) -> bool:
 
 
 def _unflatten(line: str) -> list[str]:
+    """Split a very long line at the double spaces that were once line breaks."""
     return FLATTENED_BREAK.split(line) if len(line) > FLATTENED_LINE and "  " in line else [line]
 
 
 def _unescape(text: str) -> str:
-    """Decodes only whole codes, twice-escaped ones too: "R&D" and "?a=1&copy=2" stay as they are."""
+    """Decode whole entity codes, twice-escaped ones too. "R&D" and "?a=1&copy=2" stay as they are."""
     return ENTITY.sub(_character, text) if "&" in text else text
 
 

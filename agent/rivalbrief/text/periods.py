@@ -1,4 +1,4 @@
-"""Reporting periods as people write them: "Q2 2024", "2Q24", "FY2023", "Nov-21", "2024-06-30"."""
+"""Reads reporting periods as people write them: "Q2 2024", "2Q24", "FY2023", "Nov-21", "2024-06-30"."""
 
 import re
 from calendar import monthrange
@@ -44,7 +44,7 @@ PATTERNS = [
     )
 ]
 SPLIT_YEAR = re.compile(r"'?(?:(\d{4}|\d\d)[-/])?(\d{4}|\d\d)")
-ENDINGS: dict[str, Kind] = {
+ENDED_KINDS: dict[str, Kind] = {
     "(?:fiscal )?quarter|(?:three|3) months|13 weeks": "quarter",
     "half(?:.year)?|(?:six|6) months": "half",
     "(?:fiscal )?year|fy|(?:twelve|12) months|5[23] weeks": "year",
@@ -52,11 +52,14 @@ ENDINGS: dict[str, Kind] = {
     "period": "day",
 }
 ENDED = r"(?: (?:end(?:ed|ing)?|to)(?: on)?|(?<=months))"
+EMPTIED_BRACKETS = re.compile(r"\([ _]*\)|\[[ _]*\]|(?<=[(\[])[ _]|[ _](?=[)\]])")
 SLACK = timedelta(7)
 """A year of whole weeks may end a few days into the next month."""
 
 
 class Period(NamedTuple):
+    """A year, half, quarter, month or day that a figure is reported for."""
+
     kind: Kind
     end: date
     year: int | None = None
@@ -69,6 +72,7 @@ class Period(NamedTuple):
 
     @property
     def label(self) -> str:
+        """Return the period's printed name, such as "2024 Q2" or "FY2024", or else its last day."""
         if self.year is None:
             return self.end.isoformat()
         if self.kind == "year":
@@ -79,10 +83,11 @@ class Period(NamedTuple):
 
     @property
     def known_end(self) -> date | None:
+        """Return the last day, or None for a fiscal period whose end was not stated."""
         return self.end if self.dated or not self.fiscal else None
 
     def covers(self, other: "Period") -> bool:
-        """Whether someone who asks for this period means the other one, or a part of this year."""
+        """Return whether a request for this period includes the other: itself, or a part of this year."""
         if self.year is None:
             return other.known_end == self.end
         if other.year is not None and self.kind in (other.kind, "year"):
@@ -92,32 +97,38 @@ class Period(NamedTuple):
         if other.year is not None or (self.fiscal and other.kind != "year"):
             return False
         fits = self.kind == "year" or other.kind in (self.kind, "day")
-        return fits and calendar_period(
-            self.kind, other.end, other.kind != "day"
-        ).label == self.label.removeprefix("FY")
+        if not fits:
+            return False
+        containing = calendar_period(self.kind, other.end, is_end=other.kind != "day")
+        return containing.label == self.label.removeprefix("FY")
 
 
 def named_period(kind: Kind, year: int, part: int = 1, fiscal: bool = False) -> Period:
+    """Build a year, or its numbered half, quarter or month, ending where the calendar's does."""
     month = LENGTHS[kind] * part
     return Period(kind, date(year, month, monthrange(year, month)[1]), year, part, fiscal)
 
 
 def calendar_period(kind: Kind, day: date, is_end: bool = True) -> Period:
-    """The calendar period in which a day falls, or in which a period that ends on it mostly lay."""
-    day -= SLACK if is_end else timedelta()
+    """Return the calendar period in which a day falls.
+
+    With `is_end`, the day is the last of a fiscal period, and the result is where that period mostly lay.
+    """
+    if is_end:
+        day -= SLACK
     return named_period(kind, day.year, (day.month - 1) // LENGTHS[kind] + 1)
 
 
 def parse_period(text: str, order: DateOrder | None = None) -> Period:
-    """The period that the whole text names. A ValueError says why it names none."""
+    """Read a whole text as a period. Raise ValueError, with the remedy, if it names none."""
     folded = fold(text)
     if len(folded) <= 80:
-        if period := _named(folded):
+        if period := _by_name(folded):
             return period
         kind: Kind = "day"
-        for words, each in ENDINGS.items():
+        for words, ended_kind in ENDED_KINDS.items():
             if ending := re.match(rf"(?:for )?(?:the )?(?:{words}){ENDED}:? ", folded):
-                kind, folded = each, folded[ending.end() :]
+                kind, folded = ended_kind, folded[ending.end() :]
         folded = re.sub(r"^as (?:of|at) ", "", folded)
         if is_date(folded) and (end := parse_date(folded, order)):
             return Period(kind, end, dated=True)
@@ -125,7 +136,7 @@ def parse_period(text: str, order: DateOrder | None = None) -> Period:
 
 
 def split_period(heading: str, order: DateOrder | None = None) -> tuple[str, Period | None]:
-    """A heading such as "Revenue Q2 2024" without its period, and the period."""
+    """Split a heading such as "Revenue Q2 2024" into its other words and its period, if it has one."""
     if not re.search(r"\d\d", heading):
         return heading, None
     words = re.findall(r"[^\s_()\[\]]+|[()\[\]]", re.sub(r"(?<=[a-z]{4})(?=20\d\d\b)", " ", heading[:200]))
@@ -141,13 +152,12 @@ def split_period(heading: str, order: DateOrder | None = None) -> tuple[str, Per
             except ValueError:
                 continue
             rest = ("_" if "_" in heading else " ").join(words[:start] + words[start + size :])
-            return re.sub(r"\([ _]*\)|\[[ _]*\]|(?<=[(\[])[ _]|[ _](?=[)\]])", "", rest).strip(
-                " _,-–—:"
-            ), period
+            return EMPTIED_BRACKETS.sub("", rest).strip(" _,-–—:"), period
     return heading, None
 
 
-def _named(text: str) -> Period | None:
+def _by_name(text: str) -> Period | None:
+    """Read a period that is given by its name, such as "q2 2024", rather than by its last day."""
     if re.fullmatch(r"\d{4}-\d\d-\d\d", text):
         return None
     text = re.sub("|".join(ORDINALS), lambda word: str(ORDINALS[word[0]]), text)
@@ -170,9 +180,8 @@ def _named(text: str) -> Period | None:
     if letter := parts.get("letter"):
         kind: Kind = "quarter" if letter == "q" else "half"
         fiscal = fiscal or bool(re.search(r"\d\d[-/]\d\d", text))
-        return (
-            named_period(kind, year, int(parts["index"]), fiscal)
-            if letter == "q" or parts["index"] < "3"
-            else None
-        )
+        index = int(parts["index"])
+        if kind == "half" and index > 2:
+            return None
+        return named_period(kind, year, index, fiscal)
     return named_period("year", year, fiscal=fiscal)

@@ -1,4 +1,7 @@
-"""Splits prose into sentences, whether it is hard-wrapped, one paragraph a line, or all on one line."""
+"""Splits prose into sentences, and finds the parts of a news article: headline, dateline and afterword.
+
+The prose may be hard-wrapped, have one paragraph a line, or be all on one line.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -6,8 +9,8 @@ from datetime import date
 from functools import lru_cache
 from itertools import pairwise
 
-from rivalbrief.text.dates import is_date, parse_date
-from rivalbrief.text.words import any_of, base_form, word_list
+from rivalbrief.text.dates import MONTH_NAMES, is_date, parse_date
+from rivalbrief.text.words import base_form, list_pattern, word_list
 
 Span = tuple[int, int]
 
@@ -23,7 +26,7 @@ SELDOM_FINAL = frozenset(
 OPENERS = re.compile(
     r"[\"“]|(?:The|This|That|These|It|Its|A|An|In|On|At|As|He|She|They|We|Our|But|For|With|Under|Terms)\s"
 )
-STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
+FULL_STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
 # In "its Series B.", the letter is a label and nobody's initial.
 LETTERED = re.compile(r"\b(?i:series|class|phase|plan|round|type|model|tier|grade) [A-Z]$")
@@ -33,17 +36,100 @@ NEW_BLOCK = re.compile(r"[-*•#>|] |\d+[.)] ")
 WRAP_WIDTHS = range(35, 101)
 UNFINISHED = re.compile(r"(?:[,&-]|\b(?:a|an|the|of|to|in|on|for|and|or|by|with|from|at|its|said))\s*$")
 
+OPENING = 3_000  # characters of the text that are split into sentences at once
+REACH = 600  # characters either side in which a later sentence is looked for
+
+EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
+TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
+BRACKETED_NAME = re.compile(r"<([A-Z][\w.&'-]*(?: [\w.&'-]+){1,5})>")  # how wires mark an unlisted company
+SERIES_LABEL = rf"[A-Z][A-Za-z]+(?=[A-Z])(?i:{'|'.join(sorted(word_list('columns')))})\s+[–—-]\s+"
+WIRE_LABEL = rf"/?{list_pattern('wire_labels')}(?:\s\d+)?(?:\s*[:|–—]\s*|\s-\s|(?<=[A-Z\d])-)"
+TITLE_LABELS = re.compile(rf"(?:{WIRE_LABEL}|{SERIES_LABEL})+")
+PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
+MONTH = rf"(?i:{'|'.join(name[:3] for name in MONTH_NAMES)})[A-Za-z]{{0,6}}\.?"
+DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
+WIRE = r"[(/]\s?[^()/\n]{0,25}(?i:wire|reuters|press|news|\bap\b|afp|bloomberg|cnn|web\b)[^()/\n]{0,20}[)/]"
+DASH = r"\s*(?:--+|[–—]|-(?=\s)|(?<=\))-)\s*"
+PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
+DATELINE_MARK = re.compile(
+    rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
+)
+TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
+PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
+ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go."
+    r"(?:About|ABOUT)\s+(?![\d,.]+\s)(?:us|(?:the\s+)?(?:company|author|[A-Z0-9]\S*"
+    r"(?: (?:[A-Z0-9(&]\S*|of|and|for|the|de|plc)){0,8}?))(?:[.:]?[ \t]*\n|:\s|\s\s)"
+)
+AFTERWORD = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{ABOUT}|(?=[A-Z]){list_pattern('boilerplate')})")
+BULLET = re.compile(r"[\s*•·>#–—-]*")
+PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
+
 
 def sentence_spans(text: str) -> list[Span]:
-    """Where each sentence starts and ends, without the white space around it."""
+    """Return the start and end of every sentence, without the white space around it."""
     spans = []
     for start, end in _paragraphs(text):
-        cuts = [stop.end() for stop in STOP.finditer(text, start, end) if _ends_sentence(text, stop)]
+        cuts = [stop.end() for stop in FULL_STOP.finditer(text, start, end) if _ends_sentence(text, stop)]
         for left, right in pairwise([start, *cuts, end]):
             piece = text[left:right]
             if piece.strip():
                 spans.append((right - len(piece.lstrip()), left + len(piece.rstrip())))
     return spans
+
+
+def opening_sentences(text: str) -> tuple[Span, ...]:
+    """Return the spans of the whole sentences in a text's opening, without datelines and bullets."""
+    return _opening_sentences(text[:OPENING])
+
+
+def sentence_at(text: str, position: int) -> Span:
+    """Return the span of the sentence around a position, without splitting the whole of a long text."""
+    for start, end in opening_sentences(text):
+        if start <= position < end:
+            return start, end
+    offset = max(0, position - REACH)
+    spans = sentence_spans(text[offset : position + REACH])
+    start, end = next((span for span in spans if span[1] > position - offset), spans[-1])
+    return _without_dateline(text, (start + offset, end + offset))
+
+
+def headline_of(title: str) -> str:
+    """Return a title without a wire's label in front or the publisher's name behind.
+
+    The result is always an unbroken part of the title.
+    """
+    found = TITLE_LABELS.match(title.strip())
+    headline = title.strip()[found.end() :] if found else title.strip()
+    while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
+        headline = headline[: -len(tail[0])]
+    return headline if len(headline) > 10 else title.strip()
+
+
+def without_tickers(text: str, symbols: Iterable[str] = ()) -> str:
+    """Return the text on one line, without "(NASDAQ: ABC)" and the like, or "(ABC)" for the given symbols."""
+    bare = TICKER.sub("", text)
+    for symbol in symbols:
+        bare = bare.replace(f" ({symbol})", "")
+    return " ".join(BRACKETED_NAME.sub(r"\1", bare).split()) or text
+
+
+def story_end(text: str) -> int:
+    """Return the offset at which the story ends and "About us", contacts and legal notices begin."""
+    tail = max(min(len(text), 200), len(text) - 12_000)
+    found = AFTERWORD.search(text, tail)
+    return found.start() if found else len(text)
+
+
+def datelined(text: str) -> date | None:
+    """Return the day in a dateline such as "OMAHA, Neb., Oct. 14, 2025 --", or None if it gives no year."""
+    head = text[:200].lstrip()
+    mark = DATELINE_MARK.search(head)
+    if not mark or not re.match(r"[A-Z]{3}", head) or PROSE.search(head[: mark.start()]):
+        return None
+    day = re.search(DAY, head[: mark.end()])
+    if day and re.search(r"\d{4}", day[0]) and is_date(day[0]):
+        return parse_date(day[0])
+    return None
 
 
 def _paragraphs(text: str) -> Iterator[Span]:
@@ -56,7 +142,7 @@ def _paragraphs(text: str) -> Iterator[Span]:
 
 
 def _wraps(text: str, gap: re.Match[str]) -> bool:
-    """Whether a line break falls inside a paragraph."""
+    """Return whether a line break falls inside a paragraph."""
     line = text[text.rfind("\n", 0, gap.start()) + 1 : gap.start()]
     following = text[gap.end() : gap.end() + 3]
     if gap[0].count("\n") > 1 or NEW_BLOCK.match(following) or line.startswith("#"):
@@ -69,6 +155,7 @@ def _wraps(text: str, gap: re.Match[str]) -> bool:
 
 
 def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
+    """Return whether a punctuation mark ends a sentence, rather than an abbreviation or an initial."""
     after = text[stop.end() : stop.end() + 8]
     if re.match(r"[a-z]+\b|[,;&]", after):
         return False
@@ -85,103 +172,25 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     return True
 
 
-# The parts of a news article: its headline without wire labels, and its sentences without datelines.
-
-
-OPENING = 3_000  # characters of the text that are split into sentences at once
-REACH = 600  # characters either side in which a later sentence is looked for
-
-EXCHANGE = r"(?:[A-Z][A-Za-z.&/ -]{1,24}:\s?[A-Z0-9][\w.]{0,9}(?:[,;/] ?)?)+?(?:, ?[A-Z]{2,6})*"
-TICKER = re.compile(rf"\s*(?:[(\[]{EXCHANGE}[)\]]|<[A-Z0-9][\w.]{{0,9}}>|\([A-Z0-9]{{1,6}}\.[A-Z]{{1,2}}\))")
-BRACKETED_NAME = re.compile(r"<([A-Z][\w.&'-]*(?: [\w.&'-]+){1,5})>")  # how wires mark an unlisted company
-SERIES_LABEL = rf"[A-Z][A-Za-z]+(?=[A-Z])(?i:{'|'.join(sorted(word_list('columns')))})\s+[–—-]\s+"
-PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
-MONTH = r"(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[A-Za-z]{0,6}\.?"
-DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
-WIRE = r"[(/]\s?[^()/\n]{0,25}(?i:wire|reuters|press|news|\bap\b|afp|bloomberg|cnn|web\b)[^()/\n]{0,20}[)/]"
-DASH = r"\s*(?:--+|[–—]|-(?=\s)|(?<=\))-)\s*"
-PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
-DATELINE_MARK = re.compile(
-    rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
-)
-TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
-PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
-ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go."
-    r"(?:About|ABOUT)\s+(?![\d,.]+\s)(?:us|(?:the\s+)?(?:company|author|[A-Z0-9]\S*"
-    r"(?: (?:[A-Z0-9(&]\S*|of|and|for|the|de|plc)){0,8}?))(?:[.:]?[ \t]*\n|:\s|\s\s)"
-)
-AFTERWORD = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{ABOUT}|(?=[A-Z]){any_of('boilerplate')})")
-BULLET = re.compile(r"[\s*•·>#–—-]*")
-PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
-
-
-def headline_of(title: str) -> str:
-    """The title without a wire's label in front or the publisher's name behind. Still a part of it."""
-    label = rf"(?:/?{any_of('wire_labels')}(?:\s\d+)?(?:\s*[:|–—]\s*|\s-\s|(?<=[A-Z\d])-)|{SERIES_LABEL})+"
-    found = re.match(label, title.strip())
-    headline = title.strip()[found.end() :] if found else title.strip()
-    while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
-        headline = headline[: -len(tail[0])]
-    return headline if len(headline) > 10 else title.strip()
-
-
-def without_tickers(text: str, symbols: Iterable[str] = ()) -> str:
-    """The text on one line, without "(NASDAQ: ABC)" and the like, nor "(ABC)" for the given symbols."""
-    bare = TICKER.sub("", text)
-    for symbol in symbols:
-        bare = bare.replace(f" ({symbol})", "")
-    return " ".join(BRACKETED_NAME.sub(r"\1", bare).split()) or text
-
-
 @lru_cache(512)
-def _opening(text: str) -> tuple[Span, ...]:
-    spans = sentence_spans(text)
-    return tuple(
-        filter(_filled, (_trimmed(text, span) for span in spans[: -1 if len(text) == OPENING else None]))
-    )
-
-
-def opening_sentences(text: str) -> tuple[Span, ...]:
-    """The first few thousand characters as whole sentences, without datelines and bullets."""
-    return _opening(text[:OPENING])
-
-
-def sentence_at(text: str, position: int) -> Span:
-    """The sentence around a position, however long the text."""
-    for start, end in opening_sentences(text):
-        if start <= position < end:
-            return start, end
-    offset = max(0, position - REACH)
-    spans = sentence_spans(text[offset : position + REACH])
-    start, end = next((span for span in spans if span[1] > position - offset), spans[-1])
-    return _trimmed(text, (start + offset, end + offset))
-
-
-def story_end(text: str) -> int:
-    """Where the story ends and "About us", contacts and legal notices begin."""
-    tail = max(min(len(text), 200), len(text) - 12_000)
-    found = AFTERWORD.search(text, tail)
-    return found.start() if found else len(text)
-
-
-def datelined(text: str) -> date | None:
-    """The day in an opening such as "OMAHA, Neb., Oct. 14, 2025 --", if it gives the year."""
-    head = text[:200].lstrip()
-    mark = DATELINE_MARK.search(head)
-    if not mark or not re.match(r"[A-Z]{3}", head) or PROSE.search(head[: mark.start()]):
-        return None
-    day = re.search(DAY, head[: mark.end()])
-    return parse_date(day[0]) if day and re.search(r"\d{4}", day[0]) and is_date(day[0]) else None
+def _opening_sentences(opening: str) -> tuple[Span, ...]:
+    spans = sentence_spans(opening)
+    if len(opening) == OPENING:  # the last sentence may have been cut off
+        spans = spans[:-1]
+    trimmed = (_without_dateline(opening, span) for span in spans)
+    return tuple((start, end) for start, end in trimmed if end > start)
 
 
 def _is_publisher(tail: str, rest: str) -> bool:
+    """Return whether the last part of a title is a publisher's name, rather than a part of the news."""
     named = all(not word[0].islower() or "." in word or word in ("of", "the", "&") for word in tail.split())
     acts = any(base_form(word) in word_list("announcing") for word in tail.split())
     hedges = re.search(r"(?i)\d{2}|report|source|rumou?r", tail)
     return named and not acts and not hedges and len(rest) >= 20
 
 
-def _trimmed(text: str, span: Span) -> Span:
+def _without_dateline(text: str, span: Span) -> Span:
+    """Move the start of a sentence's span past any dateline and bullet."""
     start, end = span
     head = text[start : min(end, start + 200)]
     marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]
@@ -190,7 +199,3 @@ def _trimmed(text: str, span: Span) -> Span:
     start += place.end() if place else cut
     bullet = BULLET.match(text, start, end)
     return bullet.end() if bullet else start, end
-
-
-def _filled(span: Span) -> bool:
-    return span[1] > span[0]

@@ -1,4 +1,4 @@
-"""A table cell as a number: "$1,234", "(56)", "1.2B", "12,5 Mio. €"."""
+"""Reads the numbers in a table's cells ("$1,234", "(56)", "12,5 Mio. €") and their units ("$M", "TEUR")."""
 
 import math
 import re
@@ -6,54 +6,113 @@ from collections.abc import Callable
 from decimal import Decimal
 from functools import lru_cache
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
-from rivalbrief.text.words import BLANKS, WORDS, fold
-
-# Currencies and scales, as headings and titles state them: "($M)", "TEUR", "in thousands".
-
+from rivalbrief.text.quantities import NO_CENTS, digit_readings
+from rivalbrief.text.quantities import DecimalMark as DecimalMark
+from rivalbrief.text.words import BLANKS, WORDS, fold, scale_words
 
 CURRENCIES = {code.lower(): code for code in WORDS["currency_codes"].split()} | WORDS["currency_signs"]
 SHARED_SIGNS: dict[str, list[str]] = WORDS["shared_signs"]
-SCALES = {word: int(power) for power, words in WORDS["scales"].items() for word in words.split()}
+SCALES = scale_words("tables")
 PERCENT = ("%", "percent", "pct")
 FILLERS = ("in", "of", "en", "de", "di", "us")
 
-COMMON = "usd|eur|gbp|chf|sek|nok|dkk|pln|jpy|cad|aud|kr"
-GLUED = re.compile(rf"\b([kmb]|mm|bn)({COMMON})\b|\b({COMMON})([kmb]|mm|mn|bn|000)\b")
-GERMAN_THOUSANDS = re.compile(rf"\bt(?=(?:{COMMON})\b|€)")
+COMMON_CURRENCIES = "usd|eur|gbp|chf|sek|nok|dkk|pln|jpy|cad|aud|kr"
+# A scale and a currency in one word, such as "MSEK" or "USDbn".
+GLUED = re.compile(rf"\b([kmb]|mm|bn)({COMMON_CURRENCIES})\b|\b({COMMON_CURRENCIES})([kmb]|mm|mn|bn|000)\b")
+GERMAN_THOUSANDS = re.compile(rf"\bt(?=(?:{COMMON_CURRENCIES})\b|€)")
 TOKEN = re.compile(r"\b(?:us|ca?|au?|nz|hk|s|nt|r|mx)\$|\$us\b|百万|[千万亿億]|[^\W_]+|[^\s\w.,'’:()\[\]]")
 CAMEL_UNIT = re.compile(r"(?<=[a-z])(?=(?:In)?(?:USD|EUR|GBP|Thousands?|Millions?|Billions?)(?![a-z]))")
 UNIT_FILLERS = frozenset(WORDS["unit_fillers"].split())
 MULTIPLE = re.compile(r"(?<![\d.,])1(0{1,2}|(?:,?000)+)(?![\d.,]|['’]?s\b)")
 BRACKETS = re.compile(r"[(\[（]([^()\[\]（）]*)[)\]）]")
 
+LONGEST_AMOUNT = 60
+AMOUNT = re.compile(
+    rf"(?P<before>[^\d.,]*?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?(?:{NO_CENTS})?)"
+    r"(?:e(?P<power>[+-]?\d\d?))?(?P<after>\D*)"
+)
+
 
 class Unit(NamedTuple):
+    """The scale and currency of a number, and whether it is a percentage."""
+
     power: int | None = None
-    """Of ten: 6 for millions. None where nothing is said."""
+    """The power of ten: 6 for millions. None where no scale is stated."""
     currency: str | None = None
     """A code such as EUR, or a sign such as $ that several currencies share."""
     percent: bool = False
 
     def over(self, other: "Unit") -> "Unit":
-        """This unit, with what it leaves unsaid taken from another."""
+        """Return this unit, with what it leaves unstated taken from another."""
         power = other.power if self.power is None else self.power
         return Unit(power, settle_currency(self.currency, other.currency), self.percent or other.percent)
 
 
-def scale_name(power: int) -> str:
-    return {0: "units", 3: "thousands", 6: "millions", 9: "billions"}.get(power, f"units of 1e{power}")
+class Amount(NamedTuple):
+    """A cell's number, and the unit that the cell itself states."""
+
+    value: float
+    """With the cell's own scale applied: 1200000000 for "1.2B"."""
+    unit: Unit
 
 
-def settle_currency(near: str | None, far: str | None) -> str | None:
-    """The currency stated nearest to a number, made exact by one further off: $ under CAD is CAD."""
-    return far if near is None or far in SHARED_SIGNS.get(near, ()) else near
+class AmbiguousAmount(ValueError):
+    """Raised for a text that is one number with a decimal point and another with a decimal comma."""
+
+
+def parse_amount(text: str, decimal: DecimalMark | None = None) -> Amount | None:
+    """Read a cell as an amount, or return None for a blank such as "n/a".
+
+    Raise ValueError for anything else, including a range or an approximation.
+    """
+    if fold(text) in BLANKS:
+        return None
+    readings = amount_readings(text)
+    if not readings:
+        raise ValueError(f'"{text[:LONGEST_AMOUNT]}" is not a number')
+    if decimal is None and len(set(readings.values())) > 1:
+        one, other = (f"{amount.value:.15g}" for amount in readings.values())
+        raise AmbiguousAmount(f'"{text}" could be {one} or {other}')
+    if decimal and decimal not in readings:
+        raise ValueError(f'"{text}" does not have "{decimal}" as its decimal mark, as the other numbers do')
+    return readings[decimal or min(readings)]
+
+
+def amount_readings(text: str) -> dict[DecimalMark, Amount]:
+    """Return the amount that a cell means under every decimal mark that fits it."""
+    if len(text) > LONGEST_AMOUNT:
+        return {}
+    match = AMOUNT.fullmatch(fold(text).lstrip("'=").strip('"').replace("rs.", "rs"))
+    if not match:
+        return {}
+    before, after = match["before"].strip(), match["after"].strip()
+    signs = re.sub(r"[^-+()]", "", before) + "#" + re.sub(r"[^-+()]", "", after)
+    words = re.sub(r"[-+()]", " ", f"{before} {after}")
+    unit = read_unit(words, in_cell=True) if words.strip() else Unit()
+    if unit is None or signs not in ("#", "+#", "-#", "#-", "(#)"):
+        return {}
+    if before.strip("-+( "):
+        prefix = read_unit(re.sub(r"[-+(]", " ", before))
+        if prefix is None or prefix.power is not None:
+            return {}  # "B2" and "M3" are names, not billions and millions
+    power = int(match["power"] or 0) + (unit.power or 0)
+    readings = {}
+    for mark, digits in digit_readings(match["digits"]).items():
+        number = digits.scaleb(power)
+        value = float(number if signs in ("#", "+#") else -number)
+        if math.isfinite(value):
+            readings[mark] = Amount(value, unit)
+    return readings
 
 
 @lru_cache(maxsize=4096)
 def read_unit(text: str, in_cell: bool = False) -> Unit | None:
-    """The unit, if the text is one and nothing else."""
+    """Read a text that is a unit and nothing else, such as "EUR bn". Return None for any other text.
+
+    A lone "t" means trillions only `in_cell`, next to a number.
+    """
     tokens = [token for token in _tokens(text) if token not in FILLERS]
     powers = [SCALES[token] for token in tokens if token in SCALES]
     currencies = {CURRENCIES[token] for token in tokens if token in CURRENCIES}
@@ -62,18 +121,18 @@ def read_unit(text: str, in_cell: bool = False) -> Unit | None:
     if "t" in tokens and not (in_cell or currencies):  # tonnes, thousands or trillions
         return None
     currency = None
-    for each in sorted(currencies, key=lambda name: name not in SHARED_SIGNS):
-        if currency and each not in SHARED_SIGNS.get(currency, ()):
+    for stated in sorted(currencies, key=lambda name: name not in SHARED_SIGNS):
+        if currency and stated not in SHARED_SIGNS.get(currency, ()):
             return None
-        currency = each
+        currency = stated
     return Unit(powers[0] if powers else None, currency, any(token in PERCENT for token in tokens))
 
 
 def cell_unit(cell: str, is_noun: Callable[[str], bool]) -> Unit | None:
-    """The unit in a cell that holds nothing else: "USD 10k", "100 million yen", "1000", "thousand users".
+    """Read a cell of a unit column: "USD 10k", "100 million yen", "1000", "thousand users".
 
-    None if the cell has no word of scale or currency. A ValueError if only a part of it is understood.
-    `is_noun` knows the things that may be counted.
+    Return None if the cell has only unknown words, and raise ValueError if just a part of it is understood.
+    `is_noun` says whether a word is a thing that may be counted.
     """
     if cell == "1":
         return Unit(0)
@@ -91,11 +150,13 @@ def cell_unit(cell: str, is_noun: Callable[[str], bool]) -> Unit | None:
     unit = read_unit(" ".join(known)) if known else Unit()
     if unit is None or divided or (unknown and not unit.percent):
         raise ValueError(f'the unit "{cell[:60]}" is only partly understood')
-    return unit._replace(power=(unit.power or 0) + multiple[1].count("0")) if multiple else unit
+    if multiple:
+        return unit._replace(power=(unit.power or 0) + multiple[1].count("0"))
+    return unit
 
 
 def split_unit(heading: str) -> tuple[str, Unit]:
-    """A heading without its unit, and the unit. Words that are not understood stay in the heading."""
+    """Split a heading into its name and its unit. Words that are not understood stay in the name."""
     unit = Unit()
 
     def consume(brackets: re.Match[str]) -> str:
@@ -120,7 +181,10 @@ def split_unit(heading: str) -> tuple[str, Unit]:
 
 
 def stated_unit(sentence: str) -> Unit:
-    """The unit that a title or a footnote sets for its table. "Firms worth over $1 billion" sets no scale."""
+    """Return the unit that a title or a footnote sets for its table.
+
+    An amount, as in "Firms worth over $1 billion", sets no scale.
+    """
     tokens = _tokens(re.split(r"\bexcept\b", sentence, flags=re.IGNORECASE)[0])
     unit, previous = Unit(), ""
     for is_unit, group in groupby(tokens, _is_unit_word):
@@ -130,10 +194,26 @@ def stated_unit(sentence: str) -> Unit:
         is_plural = run[-1] in SCALES and run[-1].endswith("s")
         if found and ("in" in run or is_plural or (found.currency and not is_amount)):
             is_word = found.currency and found.currency.lower() in run and found.currency not in sentence
-            everyday = is_word and not re.fullmatch(COMMON, str(found.currency).lower())  # "try", "pen"
+            # "try" and "pen" are more often words than currencies.
+            everyday = is_word and not re.fullmatch(COMMON_CURRENCIES, str(found.currency).lower())
             unit = unit.over(Unit(found.power or None, None if everyday else found.currency))
         previous = run[-1]
     return unit
+
+
+def settle_currency(near: str | None, far: str | None) -> str | None:
+    """Return the currency stated nearest to a number, made exact by one further off: $ under CAD is CAD."""
+    return far if near is None or far in SHARED_SIGNS.get(near, ()) else near
+
+
+def scale(value: float, power: int) -> float:
+    """Multiply a value by a power of ten, without the noise of binary fractions."""
+    return float(Decimal(repr(value)).scaleb(power))
+
+
+def scale_name(power: int) -> str:
+    """Return the name of a power of ten, such as "millions" for 6."""
+    return {0: "units", 3: "thousands", 6: "millions", 9: "billions"}.get(power, f"units of 1e{power}")
 
 
 def _tokens(text: str) -> list[str]:
@@ -151,73 +231,3 @@ def _tokens(text: str) -> list[str]:
 
 def _is_unit_word(token: str) -> bool:
     return token in SCALES or token in CURRENCIES or token in PERCENT or token in FILLERS
-
-
-DecimalMark = Literal[".", ","]
-
-LONGEST = 60
-AMOUNT = re.compile(
-    r"(?P<before>[^\d.,]*?)(?P<digits>[.,]?\d(?:[\d.,' ]*\d)?)(?:e(?P<power>[+-]?\d\d?))?(?P<after>\D*)"
-)
-DIGITS: dict[DecimalMark, re.Pattern[str]] = {
-    ".": re.compile(r"(\d*|[1-9]\d{0,2}([,' ])\d{3}(?:\2\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3})(?:\.(\d+))?"),
-    ",": re.compile(r"(\d*|[1-9]\d{0,2}([.' ])\d{3}(?:\2\d{3})*)(?:,(\d+))?"),
-}
-
-
-class Amount(NamedTuple):
-    value: float
-    """With the cell's own scale applied: 1200000000 for "1.2B"."""
-    unit: Unit
-
-
-class AmbiguousAmount(ValueError):
-    """The text is one number with a decimal point and another with a decimal comma."""
-
-
-def parse_amount(text: str, decimal: DecimalMark | None = None) -> Amount | None:
-    """The amount, or None for a cell such as "n/a". A range or an approximation is a ValueError."""
-    if fold(text) in BLANKS:
-        return None
-    readings = amount_readings(text)
-    if not readings:
-        raise ValueError(f'"{text[:LONGEST]}" is not a number')
-    if decimal is None and len(set(readings.values())) > 1:
-        one, other = (f"{amount.value:.15g}" for amount in readings.values())
-        raise AmbiguousAmount(f'"{text}" could be {one} or {other}')
-    if decimal and decimal not in readings:
-        raise ValueError(f'"{text}" does not have "{decimal}" as its decimal mark, as the other numbers do')
-    return readings[decimal or min(readings)]
-
-
-def amount_readings(text: str) -> dict[DecimalMark, Amount]:
-    """What the text means under each decimal mark that it allows."""
-    match = (
-        AMOUNT.fullmatch(fold(text).lstrip("'=").strip('"').replace("rs.", "rs"))
-        if len(text) <= LONGEST
-        else None
-    )
-    if not match:
-        return {}
-    before, after = match["before"].strip(), match["after"].strip()
-    signs = re.sub(r"[^-+()]", "", before) + "#" + re.sub(r"[^-+()]", "", after)
-    words = re.sub(r"[-+()]", " ", f"{before} {after}")
-    unit = read_unit(words, in_cell=True) if words.strip() else Unit()
-    if unit is None or signs not in ("#", "+#", "-#", "#-", "(#)"):
-        return {}
-    if before.strip("-+( ") and (read_unit(re.sub(r"[-+(]", " ", before)) or Unit(1)).power is not None:
-        return {}  # "B2" and "M3" are names, not billions and millions
-    power = int(match["power"] or 0) + (unit.power or 0)
-    readings = {}
-    for mark, pattern in DIGITS.items():
-        if digits := pattern.fullmatch(match["digits"]):
-            number = Decimal(re.sub(r"\D", "", digits[1]) + "." + (digits[3] or "0")).scaleb(power)
-            value = float(number if signs in ("#", "+#") else -number)
-            if math.isfinite(value):
-                readings[mark] = Amount(value, unit)
-    return readings
-
-
-def scale(value: float, power: int) -> float:
-    """The value times a power of ten, without the noise of binary fractions."""
-    return float(Decimal(repr(value)).scaleb(power))
