@@ -17,7 +17,7 @@ def load(tmp_path):
 
 
 def names(watchlist):
-    return [each.name for each in watchlist.competitors]
+    return [rival.name for rival in watchlist.competitors]
 
 
 def test_every_column_is_read(load):
@@ -191,7 +191,7 @@ def test_several_names_on_one_line_are_pointed_out(load):
 )
 def test_windows_encodings_keep_the_names_and_the_guess_is_told(load, encoding, names):
     watchlist = load("\n".join(["name", *names]), encoding=encoding)
-    assert [each.name for each in watchlist.competitors] == names
+    assert [rival.name for rival in watchlist.competitors] == names
     [warning] = watchlist.warnings
     assert "competitors.csv is not UTF-8, and was read as" in warning
 
@@ -200,7 +200,7 @@ def test_a_setting_names_the_encoding_of_a_list_too_short_to_guess(team):
     (team.root / "competitors.csv").write_bytes("name\nŻabka\n".encode("cp1250"))
     team.write("rivalbrief.toml", '[encodings]\n"competitors.*" = "cp1250"\n')
     watchlist = Workspace.open(team.root).watchlist()
-    assert ([each.name for each in watchlist.competitors], watchlist.warnings) == (["Żabka"], ())
+    assert ([rival.name for rival in watchlist.competitors], watchlist.warnings) == (["Żabka"], ())
 
 
 @pytest.mark.parametrize("heading", ["Name", "Account Name"])
@@ -214,7 +214,7 @@ def test_the_footer_of_a_crm_report_names_no_competitors(tmp_path, heading):
     lines = [f"{heading},Website", "Brindlo,brindlo.example", "Kite,", "", "", *footer]
     (tmp_path / "competitors.csv").write_text("\n".join(lines))
     watchlist = load_watchlist(tmp_path)
-    assert [each.name for each in watchlist.competitors] == ["Brindlo", "Kite"]
+    assert [rival.name for rival in watchlist.competitors] == ["Brindlo", "Kite"]
     assert "from line 6" in watchlist.warnings[0] and "Ours Ltd" in watchlist.warnings[0]
 
 
@@ -222,7 +222,7 @@ def test_jobs_and_cik(tmp_path):
     rows = "name,jobs,cik\nA1,jobs.lever.co/a1,0001234567\nB2,12,unknown-yet"
     (tmp_path / "competitors.csv").write_text(rows)
     watchlist = load_watchlist(tmp_path)
-    assert [(each.jobs, each.cik) for each in watchlist.competitors] == [
+    assert [(rival.jobs, rival.cik) for rival in watchlist.competitors] == [
         ("https://jobs.lever.co/a1", "1234567"),
         ("", ""),
     ]

@@ -1,14 +1,14 @@
-"""What a team keeps in its folder: settings, watchlist, overrides and state."""
+"""A team's folder, with its settings, watchlist and prompts, and the files that ship with the package."""
 
 from pathlib import Path
 
-# Finds the templates, prompts, skills and sample data that ship with the package.
-
-
-PACKAGE = Path(__file__).parents[1]
+_PACKAGE = Path(__file__).parents[1]
 
 
 def bundled(name: str) -> Path:
-    """A bundled folder: inside an installed package, or at the top of a checkout."""
-    installed = PACKAGE / "bundled" / name
-    return installed if installed.exists() else PACKAGE.parents[1] / name
+    """Return the path of a folder that ships with the package, such as `templates` or `data/sample`.
+
+    It lies inside an installed package, or at the top of a checkout.
+    """
+    installed = _PACKAGE / "bundled" / name
+    return installed if installed.exists() else _PACKAGE.parents[1] / name

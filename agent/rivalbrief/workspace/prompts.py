@@ -1,4 +1,4 @@
-"""Loads subagent prompts and skills: Markdown with front matter, the team's own over the bundled ones."""
+"""Loads subagent prompts and skills from Markdown files. The team's own replace the bundled ones."""
 
 import logging
 import re
@@ -12,14 +12,16 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.files.reading import read_text
 from rivalbrief.workspace.folder import Workspace
 
-FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
-EXAMPLE = "Begin it with four lines: ---, name: {name}, description: what it is for, ---"
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)^---[ \t]*\r?$(.*)", re.DOTALL | re.MULTILINE)
+_REMEDY = "Begin it with four lines: ---, name: {name}, description: what it is for, ---"
 
 log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
 class Prompt:
+    """A subagent's prompt or a skill: the name and description of its front matter, and its instructions."""
+
     name: str
     description: str
     body: str
@@ -28,26 +30,26 @@ class Prompt:
 
 
 def load_subagents(workspace: Workspace) -> dict[str, Prompt]:
-    """Every `subagents/<name>.md`, by name."""
+    """Load every `subagents/<name>.md`, by name. The advisor's instructions are appended to the editor's."""
     paths = {path.stem: path for path in _entries(workspace, "subagents") if path.is_file()}
     prompts = {name: _load(path, name) for name, path in paths.items()}
-    # The so-whats have a file of their own, so that a team can replace that part of the editor's call alone.
+    # The "so what for us" part of the editor's prompt has its own file, so that a team can replace it alone.
     editor, advisor = prompts["editor"], prompts["advisor"]
     return prompts | {"editor": replace(editor, body=f"{editor.body}\n{advisor.body}")}
 
 
 def load_skills(workspace: Workspace) -> dict[str, Prompt]:
-    """Every `skills/<name>/SKILL.md`, by name."""
+    """Load every `skills/<name>/SKILL.md` with the other files of its folder, by name."""
     skills = {}
     for folder in _entries(workspace, "skills"):
         if not (folder / "SKILL.md").is_file():
             raise InputError(f"{folder} is not a skill. Save each one as skills/<name>/SKILL.md.")
-        skills[folder.name] = replace(_load(folder / "SKILL.md", folder.name), files=_files(folder))
+        skills[folder.name] = replace(_load(folder / "SKILL.md", folder.name), files=_skill_files(folder))
     return skills
 
 
-def _files(skill: Path) -> dict[str, str]:
-    """A link that leaves the skill's folder is not followed, since it might lead to `.env`."""
+def _skill_files(skill: Path) -> dict[str, str]:
+    """Read a skill's text files. A link out of its folder is not followed, since it might lead to `.env`."""
     files = {"SKILL.md": read_text(skill / "SKILL.md").lstrip()}
     for path in sorted(skill.rglob("*")):
         name = path.relative_to(skill).as_posix()
@@ -63,7 +65,7 @@ def _files(skill: Path) -> dict[str, str]:
 
 
 def _entries(workspace: Workspace, kind: str) -> list[Path]:
-    """What the layers hold, the bundled entries first so that the team's replace them."""
+    """List the bundled subagents or skills and then the team's, which so replace those of the same name."""
     return [
         path
         for layer in reversed(workspace.layers(kind))
@@ -73,8 +75,8 @@ def _entries(workspace: Workspace, kind: str) -> list[Path]:
 
 
 def _load(path: Path, name: str) -> Prompt:
-    remedy = EXAMPLE.format(name=name)
-    if not (parts := FRONT_MATTER.match(read_text(path))):
+    remedy = _REMEDY.format(name=name)
+    if not (parts := _FRONT_MATTER.match(read_text(path))):
         raise InputError(f"{path}, line 1: the front matter is missing. {remedy}")
     try:
         front = yaml.safe_load(parts[1])

@@ -1,4 +1,4 @@
-"""Starts a workspace. Whatever is already there is kept as it is."""
+"""Creates a new workspace for `rivalbrief init`, and the sample one for `demo`. No file is overwritten."""
 
 import json
 import re
@@ -16,43 +16,17 @@ from rivalbrief.workspace.settings.loading import SETTINGS_FILE, load_settings
 from rivalbrief.workspace.watchlist import FILE_NAMES, watchlist_files
 from rivalbrief.workspace.watchlist_append import new_watchlist
 
-# The sample workspace that `rivalbrief demo` runs.
-
-
 MONDAYS = (date(2026, 3, 9), date(2026, 3, 16))
-MARKER = ".rivalbrief-demo"
-DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+"""The dates of the demo's two briefs."""
+_DEMO_MARKER = ".rivalbrief-demo"
+_SYSTEM_FILES = {".DS_Store", "Thumbs.db", "desktop.ini"}
 
-
-def open_sample(folder: Path) -> Workspace:
-    """Copy the sample into a folder that is new, empty or an earlier demo. No file is overwritten.
-
-    The settings are the sample's own and the environment is left out, so no key or address is ever used.
-    """
-    root, sample = folder.expanduser().resolve(), bundled("data/sample")
-    if root.is_relative_to(sample.resolve()) or not _is_free(root):
-        raise InputError(f"{root} is in use, and is not a demo. Name a new folder: rivalbrief demo DIR")
-    root.mkdir(parents=True, exist_ok=True)
-    (root / MARKER).touch()
-    for source in sample.rglob("*"):
-        if source.is_file() and not (copy := root / source.relative_to(sample)).exists():
-            write_atomically(copy, source.read_text(encoding="utf-8"))
-    return Workspace(root, *load_settings(sample, environment={}))
-
-
-def _is_free(root: Path) -> bool:
-    if not root.is_dir():
-        return not root.exists()
-    names = {path.name for path in root.iterdir()}
-    return MARKER in names or names <= DESKTOP_LITTER
-
-
-FOLDERS = ("data/news", "data/market", "notes")
+_FOLDERS = ("data/news", "data/market", "notes")
 
 
 @dataclass
 class Choices:
-    """What a newcomer tells `rivalbrief init`."""
+    """The options and answers given to `rivalbrief init`."""
 
     company: str = ""
     competitors: dict[str, list[str]] = field(default_factory=dict)
@@ -61,21 +35,17 @@ class Choices:
     search_news: bool = False
     templates: bool = False
     sites: list[str] = field(default_factory=list)
-    """Competitors given by their addresses, which are read once the workspace is there."""
+    """Competitors given by their web addresses, which are read after the workspace has been created."""
     contact: str = ""
 
 
-def has_watchlist(root: Path) -> bool:
-    return root.is_dir() and bool(watchlist_files(root))
-
-
 def scaffold(root: Path, choices: Choices) -> dict[str, bool]:
-    """Write the missing files. Returns each file's name, and whether it was written now."""
-    _refuse_what_cannot_be_done(root, choices)
+    """Write a workspace's missing files. Return each file's name, and whether this call wrote it."""
+    _check_choices(root, choices)
     contents = {
-        SETTINGS_FILE: _settings(choices).encode(),
-        ".env": _starter("env.txt").encode(),
-        ".gitignore": _starter("gitignore.txt").encode(),
+        SETTINGS_FILE: _settings_text(choices).encode(),
+        ".env": _starter_file("env.txt").encode(),
+        ".gitignore": _starter_file("gitignore.txt").encode(),
     }
     if not has_watchlist(root):
         rows = [
@@ -88,12 +58,41 @@ def scaffold(root: Path, choices: Choices) -> dict[str, bool]:
         contents |= {
             f"templates/{path.relative_to(source).as_posix()}": path.read_bytes() for path in templates
         }
-    for folder in FOLDERS:
+    for folder in _FOLDERS:
         (root / folder).mkdir(parents=True, exist_ok=True)
     return {name: _create(root / name, content) for name, content in contents.items()}
 
 
-def _refuse_what_cannot_be_done(root: Path, choices: Choices) -> None:
+def has_watchlist(root: Path) -> bool:
+    """Return whether a folder exists and holds a watchlist."""
+    return root.is_dir() and bool(watchlist_files(root))
+
+
+def open_sample(folder: Path) -> Workspace:
+    """Copy the sample into a folder that is new, empty or an earlier demo. No file is overwritten.
+
+    The settings are the sample's own and the environment is left out, so no key or address is ever used.
+    """
+    root, sample = folder.expanduser().resolve(), bundled("data/sample")
+    if root.is_relative_to(sample.resolve()) or not _can_hold_demo(root):
+        raise InputError(f"{root} is in use, and is not a demo. Name a new folder: rivalbrief demo DIR")
+    root.mkdir(parents=True, exist_ok=True)
+    (root / _DEMO_MARKER).touch()
+    for source in sample.rglob("*"):
+        if source.is_file() and not (copy := root / source.relative_to(sample)).exists():
+            write_atomically(copy, source.read_text(encoding="utf-8"))
+    return Workspace(root, *load_settings(sample, environment={}))
+
+
+def _can_hold_demo(root: Path) -> bool:
+    if not root.is_dir():
+        return not root.exists()
+    names = {path.name for path in root.iterdir()}
+    return _DEMO_MARKER in names or names <= _SYSTEM_FILES
+
+
+def _check_choices(root: Path, choices: Choices) -> None:
+    """Raise InputError if the choices could be applied only by overwriting a file."""
     if root.exists() and not root.is_dir():
         raise InputError(f"{root} is a file. Name a folder.")
     if (choices.competitors or choices.sites) and has_watchlist(root):
@@ -104,12 +103,13 @@ def _refuse_what_cannot_be_done(root: Path, choices: Choices) -> None:
         raise InputError(f"{root / SETTINGS_FILE} exists, and is never overwritten. Add the settings to it.")
 
 
-def _starter(name: str) -> str:
+def _starter_file(name: str) -> str:
     return files(__name__).joinpath(name).read_text("utf-8")
 
 
-def _settings(choices: Choices) -> str:
-    text = _starter(SETTINGS_FILE)
+def _settings_text(choices: Choices) -> str:
+    """Return the starter `rivalbrief.toml`, with the chosen values in place of its commented examples."""
+    text = _starter_file(SETTINGS_FILE)
     if choices.search_news:
         text = text.replace("#search_feed =", "search_feed =")
     for key, value in (("name", choices.company), ("feeds", choices.feeds), ("contact", choices.contact)):
@@ -119,6 +119,7 @@ def _settings(choices: Choices) -> str:
 
 
 def _create(path: Path, content: bytes) -> bool:
+    """Write a file unless it exists, and return whether it was written."""
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with path.open("xb") as file:

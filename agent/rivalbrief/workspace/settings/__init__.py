@@ -1,4 +1,4 @@
-"""The base of every table in `rivalbrief.toml`."""
+"""The base class and the field types that the tables of `rivalbrief.toml` share."""
 
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -9,10 +9,10 @@ from pydantic import AfterValidator, BaseModel, ConfigDict
 def _checked_address(address: str) -> str:
     try:
         parts = urlsplit(address)
-        sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
-        sound = False
-    if address and not (sound and address.isprintable() and " " not in address):
+        valid = False
+    if address and not (valid and address.isprintable() and " " not in address):
         raise ValueError("write a whole address, such as https://example.com/v1 or http://localhost:8000")
     return address
 
@@ -32,6 +32,9 @@ Encoding = Annotated[str, AfterValidator(_checked_encoding)]
 
 
 class Section(BaseModel):
-    """Refuses unknown keys. A field's docstring becomes its entry in `docs/settings.md`."""
+    """The base of every settings table. It refuses unknown keys.
+
+    A field's docstring becomes its entry in `docs/settings.md`.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True)

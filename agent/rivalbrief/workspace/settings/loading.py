@@ -1,4 +1,4 @@
-"""Reads settings: flag, then environment and `.env`, then `rivalbrief.toml`, then default."""
+"""Loads the settings. A flag wins over the environment, then come `.env`, `rivalbrief.toml` and defaults."""
 
 import io
 import logging
@@ -30,12 +30,13 @@ VARIABLES = {
     "RIVALBRIEF_DELIVERY_URLS": "delivery.urls",
     "RIVALBRIEF_ALERT_URLS": "delivery.alert_urls",
 }
+"""The setting that each environment variable sets."""
 
 log = logging.getLogger(__name__)
 
 
 def read_environment(root: Path) -> dict[str, str]:
-    """The process's environment over the workspace's `.env`."""
+    """Return the variables of the workspace's `.env`, overridden by those of the process."""
     path = root / ".env"
     saved = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.is_file() else {}
     for name in VARIABLES:
@@ -47,7 +48,10 @@ def read_environment(root: Path) -> dict[str, str]:
 def load_settings(
     root: Path, environment: Mapping[str, str], model: str | None = None
 ) -> tuple[Settings, dict[str, str]]:
-    """The settings, and where each one that is no default came from, by dotted key."""
+    """Return the settings, and the origin of each one that is not a default, by dotted key.
+
+    Raises InputError that names the place of every invalid value.
+    """
     path = root / SETTINGS_FILE
     text = read_text(path) if path.exists() else ""
     values = _parse(text, path)
@@ -62,7 +66,8 @@ def load_settings(
     try:
         return Settings.model_validate(values), origins
     except ValidationError as error:
-        raise InputError("\n".join(_explain(each, path, text, origins) for each in error.errors())) from None
+        messages = [_explain(problem, path, text, origins) for problem in error.errors()]
+        raise InputError("\n".join(messages)) from None
 
 
 def _parse(text: str, path: Path) -> dict[str, Any]:
@@ -86,6 +91,7 @@ def _dotted_keys(table: Mapping[str, Any], prefix: str = "") -> list[str]:
 
 
 def _put(table: dict[str, Any], dotted: str, value: object, path: Path) -> None:
+    """Set the value at a dotted key, creating the tables above it."""
     *parents, key = dotted.split(".")
     for parent in parents:
         table = table.setdefault(parent, {})
@@ -95,6 +101,7 @@ def _put(table: dict[str, Any], dotted: str, value: object, path: Path) -> None:
 
 
 def _explain(error: ErrorDetails, path: Path, text: str, origins: Mapping[str, str]) -> str:
+    """Word a validation error for the user, with the line or the variable that caused it."""
     keys = [part for part in error["loc"] if isinstance(part, str)]
     dotted = ".".join(keys)
     origin = origins.get(dotted, SETTINGS_FILE)
@@ -108,7 +115,7 @@ def _explain(error: ErrorDetails, path: Path, text: str, origins: Mapping[str, s
 
 
 def _line_of(keys: list[str], text: str) -> str:
-    """The line of the last of these keys that can be found, each below the one before."""
+    """Return ", line N" for the innermost of these nested keys that the text has, or an empty string."""
     position = None
     for key in keys:
         pattern = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}[\"']?\s*[=.\]]", re.MULTILINE)
@@ -118,6 +125,7 @@ def _line_of(keys: list[str], text: str) -> str:
 
 
 def _suggestion(keys: list[str]) -> str:
+    """Return a sentence that suggests the known key closest to an unknown one."""
     known = _known_keys(Settings)
     elsewhere = [key for key in known if key.rpartition(".")[2] == keys[-1]]
     close = get_close_matches(".".join(keys), known, n=1, cutoff=0.8) or elsewhere

@@ -1,4 +1,4 @@
-"""Settings for the four dials."""
+"""Settings for the chat model, embeddings, limits and the way in which competitors are researched."""
 
 from string import Formatter
 from typing import Literal, Self
@@ -7,28 +7,32 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from rivalbrief.workspace.settings import Address, Section
 
-# Settings for the chat model.
+Order = Literal["fixed", "plan", "react"]
+Queries = Literal["fixed", "scoped"]
+Fetch = Literal["eager", "lazy", "both"]
+
+PLACEHOLDERS = ("name", "ticker", "domain", "description")
 
 
 class ModelSettings(Section):
-    """The chat model. Without one, the local analyst researches."""
+    """The chat model. Without one, the local analyst does the research."""
 
     name: str = ""
     """A model on an OpenAI-compatible server, or `provider:name`. Also `RIVALBRIEF_MODEL` and `--model`."""
     analyst: str = ""
-    """A cheaper model for reading articles; by default `name`. Also `RIVALBRIEF_ANALYST_MODEL`."""
+    """A cheaper model for reading articles. By default `name`. Also `RIVALBRIEF_ANALYST_MODEL`."""
     base_url: Address = "https://api.openai.com/v1"
-    """Also `OPENAI_BASE_URL`."""
+    """The address of the OpenAI-compatible server. Also `OPENAI_BASE_URL`."""
     api_key: SecretStr | None = None
-    """Better kept in `OPENAI_API_KEY`."""
+    """The server's key. It is better kept in `OPENAI_API_KEY`."""
     context_tokens: int = Field(32_768, ge=2_048)
-    """The model's window. Longer articles are read in parts, and no request exceeds it."""
+    """The size of the model's context window. No request exceeds it: longer articles are read in parts."""
     timeout_seconds: float = Field(120, gt=0)
     """How long to wait for one reply."""
     max_reply_tokens: int | None = Field(None, ge=256)
-    """The longest reply, reasoning included. By default a quarter of the window, at most 8,192."""
+    """The longest reply, reasoning included. By default a quarter of `context_tokens`, at most 8,192."""
     structured_output: Literal["auto", "tool", "json_schema"] = "auto"
-    """How typed replies are asked for. Small local models do better with `json_schema`."""
+    """How the model is asked for structured replies. Small local models do better with `json_schema`."""
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     """How long a reasoning model thinks. By default the provider's choice."""
     responses_api: bool | None = None
@@ -38,9 +42,9 @@ class ModelSettings(Section):
     output_price: float | None = Field(None, ge=0)
     """US dollars per million output tokens."""
     analyst_input_price: float | None = Field(None, ge=0)
-    """The same for the `analyst` model."""
+    """US dollars per million input tokens of the `analyst` model."""
     analyst_output_price: float | None = Field(None, ge=0)
-    """The same for the `analyst` model."""
+    """US dollars per million output tokens of the `analyst` model."""
 
     @field_validator("name")
     @classmethod
@@ -51,11 +55,11 @@ class ModelSettings(Section):
 
     @property
     def reply_tokens(self) -> int:
-        """The part of the window that is kept for the reply."""
+        """The number of tokens of the context window that are kept for the reply."""
         return self.max_reply_tokens or min(self.context_tokens // 4, 8_192)
 
     @model_validator(mode="after")
-    def _room_for_a_request(self) -> Self:
+    def _leaves_room_for_a_request(self) -> Self:
         if self.reply_tokens > self.context_tokens // 2:
             raise ValueError(
                 f"for that max_reply_tokens, context_tokens must be {2 * self.reply_tokens} or more"
@@ -63,7 +67,7 @@ class ModelSettings(Section):
         return self
 
     @model_validator(mode="after")
-    def _both_prices(self) -> Self:
+    def _has_both_prices_or_neither(self) -> Self:
         for prefix in ("", "analyst_"):
             pair = f"{prefix}input_price", f"{prefix}output_price"
             if sum(getattr(self, key) is None for key in pair) == 1:
@@ -71,11 +75,8 @@ class ModelSettings(Section):
         return self
 
 
-# Settings for embeddings.
-
-
 class EmbeddingSettings(Section):
-    """The model behind semantic search, telling namesakes apart, typing events and merging stories."""
+    """The model used to search by meaning, tell namesakes apart, classify events and merge stories."""
 
     model: str = "Xenova/all-MiniLM-L6-v2"
     """A Hugging Face repository or a folder with an ONNX model, a model at `base_url`, or `none`."""
@@ -84,40 +85,37 @@ class EmbeddingSettings(Section):
     revision: str = ""
     """The repository's commit, tag or branch. The default model is pinned; any other follows `main`."""
     base_url: Address = ""
-    """An OpenAI-compatible server to ask instead, such as `http://localhost:11434/v1`."""
+    """An OpenAI-compatible server to use instead of a local model, such as `http://localhost:11434/v1`."""
     api_key: SecretStr | None = None
     """That server's key. By default the chat model's, if both have the same `base_url`."""
     chroma_url: Address = ""
-    """A Chroma server to use instead of the embedded store. It may have a path."""
-
-
-# Settings for budgets, retries and workers.
+    """The address of a Chroma server to use instead of the embedded store. It may include a path."""
 
 
 class Budget(Section):
     """Caps on spending, with subagents and checks counted. Unset means no cap."""
 
     model_calls: int | None = Field(None, ge=0)
-    """Requests to the chat model."""
+    """The most requests to the chat model."""
     tokens: int | None = Field(None, ge=0)
-    """Input and output tokens together."""
+    """The most tokens, input and output together."""
     dollars: float | None = Field(None, ge=0)
-    """The model's cost in US dollars."""
+    """The most that the model may cost, in US dollars."""
     search_credits: int | None = Field(None, ge=0)
-    """Tavily credits."""
+    """The most Tavily credits."""
     minutes: float | None = Field(None, gt=0)
-    """Time, after which no new work starts."""
+    """The minutes after which no new work starts."""
 
 
 class LimitSettings(Section):
-    """How hard a run may push, and how much it may spend."""
+    """Limits on a run's parallel requests, retries and spending."""
 
     concurrency: int = Field(8, ge=1, le=256)
-    """Model requests in flight at once, across all competitors."""
+    """The most model requests at once, across all competitors."""
     agent_turns: int = Field(12, ge=1)
-    """Calls that the main agent may make for one competitor."""
+    """The most model calls that the main agent may make for one competitor."""
     attempts: int = Field(4, ge=1)
-    """Tries of a request that fails for a retryable reason."""
+    """How many times a request is tried, if its failure may be temporary."""
     backoff_seconds: float = Field(1.0, ge=0)
     """The wait before the second try. It doubles after that, unless the server sends Retry-After."""
     timeout_seconds: float = Field(30, gt=0)
@@ -125,35 +123,34 @@ class LimitSettings(Section):
     run: Budget = Budget()
     """Caps on the whole run, with subagents and checks counted. Tier 1 is researched first."""
     competitor: Budget = Budget()
-    """The same caps on each competitor."""
-
-
-Order = Literal["fixed", "plan", "react"]
-Queries = Literal["fixed", "scoped"]
-Fetch = Literal["eager", "lazy", "both"]
-
-PLACEHOLDERS = ("name", "ticker", "domain", "description")
+    """The same caps, for each competitor."""
 
 
 class ResearchSettings(Section):
-    """The four dials: who words the queries, in what order, how much comes back, and when."""
+    """How competitors are researched: who writes the queries, the order of steps, and how much is read."""
 
     queries: Queries | None = None
-    """`fixed`: only `standing_queries`. `scoped`: the model words more. By default as `order` needs."""
+    """`fixed`: only `standing_queries` are searched. `scoped`: the model writes more.
+    By default whichever `order` needs.
+    """
     order: Order | None = None
-    """`react` by default with a model, `fixed` without."""
+    """`fixed`: code runs the same steps every time. `plan`: the model plans the steps first. `react`: the
+    model chooses each next step. By default `react` with a model, `fixed` without.
+    """
     tier_order: dict[Literal["1", "2", "3"], Order] = Field(default_factory=dict)
-    """Another order for some tiers, such as `{ 3 = "fixed" }`."""
+    """A different `order` for some tiers, such as `{ 3 = "fixed" }`."""
     fetch: Fetch | None = None
-    """`eager`: a shortlist first. `lazy`: only what the model asks for. `both` by default with a model."""
+    """`eager`: a shortlist of articles is fetched first. `lazy`: only what the model asks for is fetched.
+    By default `both` with a model.
+    """
     standing_queries: tuple[str, ...] = Field(("{name} news",), min_length=1)
-    """Searched for every competitor. May hold `{name}`, `{ticker}`, `{domain}` and `{description}`."""
+    """The queries for every competitor. May hold `{name}`, `{ticker}`, `{domain}` and `{description}`."""
     top_k: int = Field(5, ge=1, le=20)
-    """The most results of one search that a model or a user words."""
+    """The most results of one search that a model or a user writes."""
     min_score: float = Field(0.0, ge=0, le=1)
-    """Such a search drops results whose relevance, from 0 to 1, is lower."""
+    """The lowest relevance, from 0 to 1, that a result of such a search may have."""
     rerank: bool = False
-    """Order results with a cross-encoder. Needs the `checker` extra."""
+    """Whether to order results with a cross-encoder model. Needs the `checker` extra."""
     languages: tuple[str, ...] = ()
     """Keep only articles in these languages, such as `["en", "de"]`."""
     include_domains: tuple[str, ...] = ()
@@ -163,11 +160,11 @@ class ResearchSettings(Section):
     max_articles: int = Field(20, ge=1)
     """The most articles on one competitor's shortlist for a model. The local analyst reads them all."""
     page_size: int = Field(8, ge=1, le=200)
-    """Rows in one page of market figures or of an SQL result."""
+    """The number of rows in one page of market figures or of an SQL result."""
     on_demand_days: int = Field(30, ge=1)
-    """How far `run COMPETITOR` looks back."""
+    """How many days `run COMPETITOR` looks back."""
     late_days: int = Field(28, ge=0)
-    """How long after its date an article may reach the archive and still be reported."""
+    """How many days after its date an article may reach the archive and still be reported."""
 
     @field_validator("standing_queries")
     @classmethod
@@ -179,7 +176,7 @@ class ResearchSettings(Section):
         return queries
 
     @model_validator(mode="after")
-    def _consistent(self) -> Self:
+    def _choices_agree(self) -> Self:
         orders = {self.order, *self.tier_order.values()}
         if self.order == "fixed" and orders == {"fixed"}:
             if self.queries == "scoped":

@@ -1,4 +1,4 @@
-"""Typed settings: every table of `rivalbrief.toml`."""
+"""The root of `rivalbrief.toml`, and its tables for company, checks, output and unattended runs."""
 
 from datetime import datetime
 from difflib import get_close_matches
@@ -20,36 +20,7 @@ from rivalbrief.workspace.settings.research import (
 )
 from rivalbrief.workspace.settings.sources import MarketSettings, SourceSettings
 
-# Settings for claim checking.
-
-
-class CheckSettings(Section):
-    """How a model's headlines are checked, beyond the rules that always run."""
-
-    local_model: Literal["auto", "on", "off"] = "auto"
-    """The local entailment model. `auto` uses it when the `checker` extra is installed."""
-    chat_model: bool = True
-    """Whether the configured chat model judges them too. With neither model, quotes are printed instead."""
-
-
-# Settings that describe our own company.
-
-
-class CompanySettings(Section):
-    """Our own company. With a model and a profile, top moves get a "so what for us"."""
-
-    name: str = ""
-    """Shown at the top of the brief."""
-    profile: str = ""
-    """What we sell, to whom and at what price, in a few sentences."""
-    priorities: tuple[str, ...] = ()
-    """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
-
-
-# Settings for unattended runs.
-
-
-NICKNAMES = {
+_CRON_NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
     "@midnight": "0 0 * * *",
@@ -58,7 +29,66 @@ NICKNAMES = {
     "@yearly": "0 0 1 1 *",
     "@annually": "0 0 1 1 *",
 }
-EXAMPLE = 'Write minute, hour, day of month, month and weekday: "0 7 * * 1" is Monday at 07:00'
+_CRON_EXAMPLE = 'Write minute, hour, day of month, month and weekday: "0 7 * * 1" is Monday at 07:00'
+
+_FORMATS = ("html", "md", "docx", "pdf")
+_FORMAT_ALIASES = {"markdown": "md", "word": "docx"}
+
+
+class CompanySettings(Section):
+    """Our own company. With a model and a profile, top moves get a "so what for us"."""
+
+    name: str = ""
+    """Our company's name, shown at the top of the brief."""
+    profile: str = ""
+    """What we sell, to whom and at what price, in a few sentences."""
+    priorities: tuple[str, ...] = ()
+    """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
+
+
+class CheckSettings(Section):
+    """How a model's headlines are checked, beyond the rules that always run."""
+
+    local_model: Literal["auto", "on", "off"] = "auto"
+    """Whether a local entailment model checks them. `auto`: if the `checker` extra is installed."""
+    chat_model: bool = True
+    """Whether the chat model checks them too. With neither model, quotes are printed instead of headlines."""
+
+
+class WorkerSettings(Section):
+    """Research on Dask workers in place of threads. Needs the `workers` extra."""
+
+    scheduler: str = ""
+    """The address of a running Dask scheduler, such as `tcp://127.0.0.1:8786`."""
+    wait_seconds: float = Field(60, gt=0)
+    """How long to wait for the scheduler, and for a worker when there is none."""
+
+
+class OutputSettings(Section):
+    """Where briefs are published, and in which formats."""
+
+    folder: str = "reports"
+    """The output folder: a path in the workspace, or an absolute one such as a shared drive."""
+    url: str = ""
+    """The address at which readers open that folder, for links in notifications."""
+    formats: tuple[str, ...] = ()
+    """Any of `html`, `md`, `docx` and `pdf` (with the `pdf` extra). By default all that can be written.
+    The HTML pages are always written."""
+
+    @field_validator("formats")
+    @classmethod
+    def _known_formats(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        formats = tuple(_FORMAT_ALIASES.get(name.lower(), name.lower()) for name in names)
+        if unknown := [name for name in formats if name not in _FORMATS]:
+            raise ValueError(f'"{unknown[0]}" is not a format. Choose from {", ".join(_FORMATS)}')
+        if "pdf" in formats and not find_spec("typst"):
+            raise ValueError("a PDF needs the pdf extra: pip install 'rivalbrief[pdf]'")
+        return formats
+
+    @property
+    def written(self) -> tuple[str, ...]:
+        """The formats to write: those that are set, or else all that can be written."""
+        return self.formats or tuple(name for name in _FORMATS if name != "pdf" or find_spec("typst"))
 
 
 class ScheduleSettings(Section):
@@ -67,20 +97,20 @@ class ScheduleSettings(Section):
     cron: str = "0 7 * * 1"
     """Five cron fields, or a nickname such as `@weekly`. Weekday 1 is Monday; 0 and 7 are Sunday."""
     timezone: str = ""
-    """A name such as `Europe/Berlin`. Empty means the machine's zone."""
+    """A time zone such as `Europe/Berlin`. By default the machine's."""
 
     @field_validator("cron")
     @classmethod
     def _five_fields(cls, cron: str) -> str:
-        fields = NICKNAMES.get(cron.strip().lower(), cron).split()
+        fields = _CRON_NICKNAMES.get(cron.strip().lower(), cron).split()
         if len(fields) != 5:
-            raise ValueError(f"{cron!r} does not have five fields. {EXAMPLE}")
+            raise ValueError(f"{cron!r} does not have five fields. {_CRON_EXAMPLE}")
         if {"L", "#"} & set((fields[2] + fields[4]).upper()):
-            raise ValueError(f"{cron!r} uses L or #, which cron does not know. {EXAMPLE}")
+            raise ValueError(f"{cron!r} uses L or #, which cron does not know. {_CRON_EXAMPLE}")
         try:
             next(CronSim(" ".join(fields), datetime(2000, 1, 1)))
         except (CronSimError, StopIteration) as error:
-            raise ValueError(f"{cron!r}: {str(error).lower() or 'no day matches'}. {EXAMPLE}") from None
+            raise ValueError(f"{cron!r}: {str(error).lower() or 'no day matches'}. {_CRON_EXAMPLE}") from None
         return " ".join(fields)
 
     @field_validator("timezone")
@@ -94,63 +124,18 @@ class ScheduleSettings(Section):
 
 
 class DeliverySettings(Section):
-    """Who is told about a brief, through Apprise."""
+    """Who is notified of a brief, through Apprise."""
 
     urls: tuple[SecretStr, ...] = ()
     """Apprise addresses that get each weekly brief. Also `RIVALBRIEF_DELIVERY_URLS`, separated by spaces."""
     alert_urls: tuple[SecretStr, ...] = ()
-    """Addresses told of a failed run or of gaps; by default `urls`. Also `RIVALBRIEF_ALERT_URLS`."""
+    """Addresses notified of a failed run or of gaps. By default `urls`. Also `RIVALBRIEF_ALERT_URLS`."""
     hold: bool = False
-    """Publish each weekly brief as a draft, and send nothing until `rivalbrief send`."""
-
-
-# Settings for where briefs go.
-
-
-FORMATS = ("html", "md", "docx", "pdf")
-OTHER_NAMES = {"markdown": "md", "word": "docx"}
-
-
-class OutputSettings(Section):
-    """Where briefs go."""
-
-    folder: str = "reports"
-    """A path in the workspace, or an absolute one such as a shared drive."""
-    url: str = ""
-    """The address at which readers open that folder, for links in notifications."""
-    formats: tuple[str, ...] = ()
-    """Any of `html`, `md`, `docx` and `pdf` (with the `pdf` extra). By default all that can be written.
-    The HTML pages are always written."""
-
-    @field_validator("formats")
-    @classmethod
-    def _known_formats(cls, names: tuple[str, ...]) -> tuple[str, ...]:
-        formats = tuple(OTHER_NAMES.get(name.lower(), name.lower()) for name in names)
-        if unknown := [name for name in formats if name not in FORMATS]:
-            raise ValueError(f'"{unknown[0]}" is not a format. Choose from {", ".join(FORMATS)}')
-        if "pdf" in formats and not find_spec("typst"):
-            raise ValueError("a PDF needs the pdf extra: pip install 'rivalbrief[pdf]'")
-        return formats
-
-    @property
-    def written(self) -> tuple[str, ...]:
-        return self.formats or tuple(name for name in FORMATS if name != "pdf" or find_spec("typst"))
-
-
-# Settings for research on several processes or machines.
-
-
-class WorkerSettings(Section):
-    """Research on Dask workers in place of threads. Needs the `workers` extra."""
-
-    scheduler: str = ""
-    """The address of a running Dask scheduler, such as `tcp://127.0.0.1:8786`."""
-    wait_seconds: float = Field(60, gt=0)
-    """How long to wait for the scheduler, and for a worker when there is none."""
+    """Whether to publish each weekly brief as a draft, and send nothing until `rivalbrief send`."""
 
 
 class Dials(NamedTuple):
-    """How one tier is researched, with every default filled in."""
+    """The `order` and `fetch` with which one tier is researched, with defaults filled in."""
 
     order: Order
     fetch: Fetch
@@ -162,7 +147,7 @@ class Settings(Section):
     format: Literal[1] = 1
     """The version of this file's format."""
     encodings: dict[str, Encoding] = Field(default_factory=dict)
-    """Encodings by path or pattern, where the guess is wrong: `{ "competitors.csv" = "cp1250" }`."""
+    """File encodings by path or pattern, where the guess is wrong: `{ "competitors.csv" = "cp1250" }`."""
     company: CompanySettings = CompanySettings()
     model: ModelSettings = ModelSettings()
     research: ResearchSettings = ResearchSettings()
@@ -177,16 +162,17 @@ class Settings(Section):
     delivery: DeliverySettings = DeliverySettings()
 
     @model_validator(mode="after")
-    def _dials_have_their_model(self) -> Self:
+    def _has_a_model_if_research_needs_one(self) -> Self:
         research = self.research
         chosen = {research.queries, research.order, research.fetch, *research.tier_order.values()}
-        if not self.model.name and (needy := chosen & {"scoped", "plan", "react", "lazy", "both"}):
+        if not self.model.name and (need_model := chosen & {"scoped", "plan", "react", "lazy", "both"}):
             raise ValueError(
-                f'[research] "{min(map(str, needy))}" needs a model: set RIVALBRIEF_MODEL or remove it'
+                f'[research] "{min(map(str, need_model))}" needs a model: set RIVALBRIEF_MODEL or remove it'
             )
         return self
 
     def dials(self, tier: int) -> Dials:
+        """Return the `order` and `fetch` for competitors of a tier, with defaults filled in."""
         research = self.research
         by_tier = {int(key): order for key, order in research.tier_order.items()}
         order = by_tier.get(tier) or research.order or ("react" if self.model.name else "fixed")

@@ -1,4 +1,4 @@
-"""Settings for news sources."""
+"""Settings for market exports and news sources."""
 
 import re
 from typing import Any, Literal, Self
@@ -7,8 +7,6 @@ from pydantic import Field, SecretStr, field_validator, model_validator
 
 from rivalbrief.text.periods import parse_period
 from rivalbrief.workspace.settings import Address, Encoding, Section
-
-# Settings for market exports.
 
 
 class ExportSettings(Section):
@@ -19,7 +17,7 @@ class ExportSettings(Section):
     header_row: int | None = Field(None, ge=1, le=10_000)
     """The number of the row that holds the headings."""
     encoding: Encoding | None = None
-    """Such as "cp1250" or "gb18030"."""
+    """The file's encoding, such as "cp1250" or "gb18030"."""
     separator: str | None = Field(None, pattern=r'^[^"\r\n]$')
     """The one character between cells."""
     decimal: Literal[".", ","] | None = None
@@ -27,13 +25,15 @@ class ExportSettings(Section):
     dates: Literal["day-first", "month-first", "year-first"] | None = None
     """The order of dates such as 03/04/2025."""
     columns: dict[str, str] = Field(default_factory=dict)
-    """New names for headings, rows' metrics or units: a role like "company", "MRR (USD k)", or "ignore"."""
+    """New names for headings, metrics or units: a role such as "company", a metric such as "MRR (USD k)",
+    or "ignore".
+    """
     company: str | None = None
     """The name or ticker of the company, for a file that has no column for it."""
     metric: str | None = None
     """What the numbers are, for a file whose headings are only periods or companies."""
     period: str | None = None
-    """The period of a snapshot, such as "2025 Q2" or "2025-06-30"."""
+    """The period of a file that gives none, such as "2025 Q2" or "2025-06-30"."""
     currency: str | None = Field(None, pattern="^[A-Z]{3}$")
     """The currency of sums of money that state none, and the meaning of "$"."""
     scale: Literal["units", "thousands", "millions", "billions"] | None = None
@@ -53,18 +53,18 @@ class MarketSettings(Section):
     key_metrics: tuple[str, ...] = ()
     """The metrics that the brief shows. By default up to three of revenue, ARR, net income and the like."""
     stale_after_days: int = Field(120, ge=0, le=36_500)
-    """A figure is old once the period after it has been over for this long."""
+    """A figure is marked as old once the period after it has been over for this many days."""
     files: dict[str, ExportSettings] = Field(default_factory=dict)
-    """Overrides by file name or pattern, such as `[market.files."sales-*.csv"]`."""
+    """Settings for single exports, by file name or pattern, such as `[market.files."sales-*.csv"]`."""
 
 
 class TavilySettings(Section):
-    """Web news. With no key, no query leaves the machine."""
+    """Web news search through Tavily. With no key, no query leaves the machine."""
 
     api_key: SecretStr | None = None
-    """Better kept in `TAVILY_API_KEY`."""
+    """The Tavily key. It is better kept in `TAVILY_API_KEY`."""
     base_url: Address = "https://api.tavily.com"
-    """Also `TAVILY_BASE_URL`."""
+    """The address of the API. Also `TAVILY_BASE_URL`."""
     depth: Literal["basic", "advanced"] = "basic"
     """A basic search costs one credit, an advanced one two."""
     requests_per_minute: int = Field(100, gt=0)
@@ -89,17 +89,17 @@ class McpSettings(Section):
     """An MCP server whose search tool is one more source. Needs the `mcp` extra."""
 
     name: str = Field(pattern=r"^[\w-]+$")
-    """What briefs and `doctor` call it."""
+    """The source's name in briefs and in `doctor`."""
     command: tuple[str, ...] = ()
-    """The program and its arguments, such as `["npx", "some-server"]`. Run in the workspace."""
+    """The program and its arguments, such as `["npx", "some-server"]`. It runs in the workspace."""
     variables: tuple[str, ...] = ()
-    """The environment variables that the program may see, such as its key. `.env` counts."""
+    """The environment variables that the program may see, such as its key. They may be set in `.env`."""
     url: Address = ""
-    """Or the address of a running server (streamable HTTP)."""
+    """The address of a running server (streamable HTTP), instead of `command`."""
     token_variable: str = ""
     """The environment variable that holds the bearer token for `url`."""
     tool: str = "search"
-    """The only tool that is ever called."""
+    """The name of the search tool. No other tool is ever called."""
     arguments: dict[str, Any] = Field(default_factory=lambda: {"query": "{query}"})
     """The tool's arguments. Text may hold `{query}`, `{name}`, `{start}` and `{end}`."""
 
@@ -119,13 +119,13 @@ class SourceSettings(Section):
     """Where news comes from, besides the archive in `data/news/` and the watchlist's addresses."""
 
     contact: str = ""
-    """Your company and an email address, such as `"Waypost it@waypost.example"`. Only the SEC is sent it."""
+    """Your company and an email address, such as `"Waypost it@waypost.example"`. Sent only to the SEC."""
     feeds: tuple[str, ...] = ()
     """Addresses of industry feeds, searched for every competitor."""
     search_feed: str = ""
-    """The address of GDELT's search, or of one that answers with a feed, with `{query}` for the query."""
+    """The address of a news search, GDELT's or one that returns a feed, with `{query}` for the query."""
     follow_links: bool = True
-    """Fetch the article behind a new feed item that gives only a teaser."""
+    """Whether to fetch the article behind a new feed item that gives only a teaser."""
     seconds_between_requests: float = Field(1.0, ge=0)
     """The pause between two requests for feeds or pages to one host. Its robots.txt may ask for more."""
     tavily: TavilySettings = TavilySettings()
