@@ -18,14 +18,14 @@ def word(*paragraphs):
     import docx
 
     document = docx.Document()
-    for each in paragraphs:
-        if isinstance(each, list):
-            for cell, text in zip(document.add_table(1, len(each)).rows[0].cells, each, strict=True):
+    for block in paragraphs:
+        if isinstance(block, list):
+            for cell, text in zip(document.add_table(1, len(block)).rows[0].cells, block, strict=True):
                 cell.text = text
-        elif each.startswith("#"):
-            document.add_heading(each.lstrip("# "), each.index(" "))
+        elif block.startswith("#"):
+            document.add_heading(block.lstrip("# "), block.index(" "))
         else:
-            document.add_paragraph(each)
+            document.add_paragraph(block)
     return saved(document)
 
 
@@ -54,7 +54,7 @@ def pdf(*pages):
         resources = "/Resources<</Font<</F 3 0 R>>>>"
         objects.append(f"<</Type/Page/Parent 2 0 R{resources}/Contents {len(objects) + 2} 0 R>>")
         objects.append(f"<</Length {len(shown)}>>\nstream\n{shown}\nendstream")
-    body = "".join(f"{number} 0 obj\n{each}\nendobj\n" for number, each in enumerate(objects, 1))
+    body = "".join(f"{number} 0 obj\n{source}\nendobj\n" for number, source in enumerate(objects, 1))
     return f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode()
 
 

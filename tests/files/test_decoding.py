@@ -36,11 +36,11 @@ def test_common_encodings_give_the_same_text(text, encoding):
 
 
 def test_a_guess_is_told_and_a_named_encoding_needs_none():
-    told = []
-    assert decode(WESTERN.encode("cp1252"), "notes.md", warn=told.append) == WESTERN
-    assert decode("Café".encode("cp1252"), "a.md", "cp1252", told.append) == "Café"
-    assert decode("Café \x1b[0m\x01".encode(), "b.md", warn=told.append).startswith("Café")
-    [warning] = told
+    warnings = []
+    assert decode(WESTERN.encode("cp1252"), "notes.md", warn=warnings.append) == WESTERN
+    assert decode("Café".encode("cp1252"), "a.md", "cp1252", warnings.append) == "Café"
+    assert decode("Café \x1b[0m\x01".encode(), "b.md", warn=warnings.append).startswith("Café")
+    [warning] = warnings
     assert "notes.md is not UTF-8, and was read as Windows-125" in warning
 
 

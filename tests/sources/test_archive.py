@@ -45,7 +45,7 @@ def test_it_returns_the_window_and_what_is_undated(space):
     }
     save(space, "a.jsonl", "".join(line(f"Northwind {name}", day) for name, day in days.items()))
     results, _ = search(space, "archive")
-    assert [each.published for each in results.documents] == [WEEK.start, WEEK.end, None]
+    assert [document.published for document in results.documents] == [WEEK.start, WEEK.end, None]
 
 
 @pytest.mark.parametrize(
@@ -101,7 +101,7 @@ def test_old_articles_cost_nothing_after_their_ingest(space, monkeypatch):
     )
     rivals = [NORTHWIND, *(Competitor(name=f"Rival{number}") for number in range(20))]
     with open_sources(space, rivals) as sources:
-        assert sum(len(sources.archive.search(each, "", WEEK).documents) for each in rivals) == 1
+        assert sum(len(sources.archive.search(rival, "", WEEK).documents) for rival in rivals) == 1
         assert (len(read), len(matched), sources.archive.count) == (1, 1, 51)
 
 
@@ -110,7 +110,7 @@ def test_a_broken_line_is_named_on_every_run(space):
     for _ in range(2):
         results, warnings = search(space, "archive")
         assert (titles(results), results.gaps) == (["Northwind one"], [])
-        assert [each.partition(":")[0] for each in warnings] == [
+        assert [warning.partition(":")[0] for warning in warnings] == [
             f"data/news/a.jsonl, line {n}" for n in (1, 3, 4)
         ]
 
@@ -130,7 +130,7 @@ def test_an_external_run_learns_nothing_of_internal_files(space):
     save(space, "Internal/bid.jsonl", b"\0\1\2\0\0\0")
     (space.news / "link.jsonl").symlink_to(secret)
     results, warnings = search(space, "archive")
-    assert {each.title: each.internal for each in results.documents} == {
+    assert {document.title: document.internal for document in results.documents} == {
         "Northwind public": False,
         "Northwind secret": True,
     }

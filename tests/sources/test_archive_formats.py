@@ -60,11 +60,11 @@ def read(root, name, content):
 @pytest.mark.parametrize("name", SAME_ARTICLE)
 def test_every_format_gives_the_same_document(tmp_path, name):
     results, warnings = read(tmp_path, name, SAME_ARTICLE[name])
-    assert ["is not UTF-8" in each for each in warnings] == [True] * (name == "windows.JSONL")
+    assert ["is not UTF-8" in message for message in warnings] == [True] * (name == "windows.JSONL")
     assert not results.gaps
-    assert [(each.url, each.title, each.published, each.text) for each in results.documents] == [
-        (URL, TITLE, date(2025, 9, 16), TEXT)
-    ]
+    assert [
+        (document.url, document.title, document.published, document.text) for document in results.documents
+    ] == [(URL, TITLE, date(2025, 9, 16), TEXT)]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +152,7 @@ def test_half_an_emoji_and_a_script_title_survive(tmp_path):
 def test_the_text_is_found_under_an_unknown_heading(tmp_path, headings, cells, warning):
     results, warnings = read(tmp_path, "a.csv", f"Headline,Date,{headings}\n{TITLE},2025-09-16,{cells}\n")
     assert results.documents[0].text == TEXT
-    assert [warning in each for each in warnings] == [True] * bool(warning)
+    assert [warning in message for message in warnings] == [True] * bool(warning)
 
 
 def test_the_teams_remarks_are_never_taken_for_the_article(tmp_path):
@@ -175,7 +175,7 @@ def test_a_tracking_link_is_unwrapped(tmp_path):
 )
 def test_an_update_or_a_comment_does_not_date_a_page(tmp_path, times):
     results, _ = read(tmp_path, "a.html", article_page(TITLE, times, TEXT))
-    assert not any(each.published for each in results.documents)
+    assert not any(document.published for document in results.documents)
 
 
 @pytest.mark.parametrize(

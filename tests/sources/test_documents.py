@@ -75,7 +75,23 @@ def test_a_scanned_page_among_others_is_named_and_a_blank_one_is_not(put):
 def test_all_that_stands_under_the_rivals_heading_counts(put):
     content = word("# Northwind", "Cheap.", "## Prices", ["Pro", "$20"], "# Contoso", "Dear.")
     passages = Notes(put("notes/a.docx", content), "internal", DAY).about(NORTHWIND)
-    assert [each.text for each in passages] == ["Northwind\n\nCheap.", "Prices\n\nPro | $20"]
+    assert [passage.text for passage in passages] == ["Northwind\n\nCheap.", "Prices\n\nPro | $20"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "found"),
+    [
+        ("Zoho", "lost to zoho again", True),
+        ("Relay", "Relay cut its prices", True),
+        ("Relay", "please relay this to sales", False),
+        ("Northwind Fleet Inc", "We met Northwind\nFleet there", True),
+        ("Żabka", "Z\u0307abka opened a shop", True),
+        ("Zoho", "Zohonix is someone else", False),
+    ],
+)
+def test_a_note_counts_for_the_rival_that_it_names(put, name, text, found):
+    notes = Notes(put("notes/README.md", text), "internal", DAY)
+    assert [note.text for note in notes.about(Competitor(name=name))] == ([text] if found else [])
 
 
 def test_tracked_changes_read_as_accepted(put):
@@ -140,7 +156,7 @@ def test_a_crm_export_is_wins_and_losses_wherever_it_is_put(put, folder):
     notes = Notes(space, "internal", DAY)
     summary = "Deals against Northwind: won 1, lost 2, 1 open (win rate 33%). Loss reasons: price (2)."
     assert (cited(notes), notes.warnings) == ([("", summary, "2026-02-05")], [])
-    assert notes.deals(NORTHWIND, since=date(2026, 2, 1)).win_rate == 0
+    assert notes.deals(NORTHWIND).win_rate == 1 / 3
     assert "Globex" not in str(notes.files(NORTHWIND))
     with open_market(space) as market:
         assert not market.figures(NORTHWIND) and not market.warnings(DAY)

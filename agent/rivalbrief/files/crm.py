@@ -1,4 +1,4 @@
-"""Tells a CRM's export of deals from other tables, and reads it."""
+"""Recognises a CRM's export of deals among other tables, and reads its deals."""
 
 import re
 import zipfile
@@ -20,22 +20,27 @@ HEAD = 256 * 1024  # bytes
 
 
 def deal_columns(header: Row, sample: Sequence[Row]) -> dict[str, int] | None:
-    """Where each part of a deal stands, if the table is one of deals."""
+    """Return the column of each field of a deal, or None if the table is not one of deals."""
     keys = [_key(cell) for cell in header.cells]
     columns = {
         role: places[0]
         for role, names in HEADINGS.items()
         if (places := [keys.index(name) for name in names if name in keys])
     }
+    if not columns.keys() & {"deal", "rival", "reason"}:
+        return None
     stages = [keys.index(name) for name in HEADINGS["outcome"] if name in keys]
-    for stage in stages if columns.keys() & {"deal", "rival", "reason"} else ():
+    for stage in stages:
         if any(_outcome(row.cells[stage]) != "open" for row in sample):
             return columns | {"outcome": stage}
     return columns if {"deal", "rival"} <= columns.keys() else None
 
 
 def may_hold_deals(data: bytes, where: str) -> bool:
-    """A glance at the start of a file, so that large exports of figures are not parsed on every run."""
+    """Return whether the start of a file has words that a table of deals would have.
+
+    This quick test saves parsing large exports of figures on every run.
+    """
     if data.startswith(ZIP):
         with open_zip(data, where) as archive:
             data = b" ".join(_head(archive, name) for name in archive.namelist() if name.endswith(".xml"))
@@ -47,15 +52,16 @@ def may_hold_deals(data: bytes, where: str) -> bool:
 
 
 def read_deals(data: bytes, where: str, encoding: str | None, warn: Warn) -> list[Deal] | None:
-    """None if the file holds no table of deals. Raises InputError if it cannot be read."""
+    """Return the deals in a CSV file or workbook, or None if it has no table of deals. Raises InputError."""
     guesses: list[str] = []
     found = None
     for table in parse_tables(data, where, _is_heading, encoding=encoding, warn=guesses.append):
         sample = list(islice(table.rows, SAMPLE_ROWS))
         if columns := deal_columns(table.header, sample):
             found = [*(found or []), *_deals(table, [*sample, *table.rows], columns, warn)]
-    for guess in guesses if found is not None else ():
-        warn(guess)
+    if found is not None:
+        for guess in guesses:
+            warn(guess)
     return found
 
 
@@ -73,13 +79,16 @@ def _is_heading(cell: str) -> bool:
 
 
 def _outcome(cell: str) -> Literal["won", "lost", "open"]:
-    """From a stage such as "Closed Won" or "closedlost"."""
+    """Return the outcome that a stage such as "Closed Won" or "closedlost" stands for."""
     words = set(re.findall(r"[^\W\d_]+", fold(cell).replace("closed", " ")))
     won, lost = words & WON, words & LOST
-    return "won" if won and not lost and len(words) < 4 else "lost" if lost and not won else "open"
+    if won and not lost and len(words) < 4:
+        return "won"
+    return "lost" if lost and not won else "open"
 
 
 def _deals(table: Table, rows: Sequence[Row], columns: dict[str, int], warn: Warn) -> Iterator[Deal]:
+    """Yield a deal for each row that names a rival, and warn of rows and columns that cannot be used."""
     sheet = f"sheet {table.sheet}, " if table.sheet else ""
     for role, heading in (("rival", "Competitor"), ("outcome", "Stage")):
         if role not in columns:

@@ -1,1 +1,1 @@
-"""What persists between runs: state, notes, small records and the response cache."""
+"""What is kept between runs: state, reports, corrections, notes, small records and the response cache."""

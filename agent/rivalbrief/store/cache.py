@@ -1,4 +1,4 @@
-"""Keeps every paid answer under a hash of its request, so that a rerun pays for nothing twice."""
+"""Caches every paid answer under a hash of its request, so that a rerun pays for nothing twice."""
 
 import logging
 import sqlite3
@@ -10,12 +10,16 @@ from filelock import FileLock
 
 DAY = 86_400
 KEPT = 60 * DAY
+"""How long an answer is kept by default, in seconds."""
 
 log = logging.getLogger(__name__)
 
 
 class ResponseCache:
-    """Safe for many threads and processes. Each answer is on disk as soon as it is stored."""
+    """A SQLite store of answers by request, safe for many threads and processes.
+
+    Each answer is on disk as soon as it is stored. Opening deletes expired answers, and a damaged file.
+    """
 
     def __init__(self, folder: Path) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -44,15 +48,18 @@ class ResponseCache:
         self._database.execute("DELETE FROM answers WHERE expires < ?", [time.time()])
 
     def get(self, request: str) -> str | None:
+        """Return the stored answer to a request, or None."""
         with self._lock:
             row = self._database.execute("SELECT answer FROM answers WHERE request = ?", [request]).fetchone()
         return row[0] if row else None
 
     def put(self, request: str, answer: str, lifetime: float = KEPT) -> None:
+        """Store the answer to a request for `lifetime` seconds."""
         with self._lock:
             row = request, time.time() + lifetime, answer
             self._database.execute("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", row)
 
     def close(self) -> None:
+        """Close the database."""
         with self._lock:
             self._database.close()

@@ -1,4 +1,4 @@
-"""`edits.toml`, the log of the team's corrections, and the labelled rows that they leave."""
+"""Reads and writes `edits.toml`, the log of the team's corrections, and the labelled rows that they give."""
 
 import json
 import tomllib
@@ -15,16 +15,16 @@ from rivalbrief.text.markup import one_line
 
 EDITS, LABELS = "edits.toml", "labels.jsonl"
 EDITS_FORMAT = 1
-HEADING = f"""# Corrections made with `rivalbrief edit`, oldest first. Every run applies them.
+_HEADING = f"""# Corrections made with `rivalbrief edit`, oldest first. Every run applies them.
 format = {EDITS_FORMAT}
 """
 
 
 def load_corrections(root: Path) -> list[Correction]:
-    """The edits in force, oldest first."""
+    """Return the corrections in force, oldest first, without those that a `restore` undid."""
     path = root / EDITS
     try:
-        saved = tomllib.loads(_text(path))
+        saved = tomllib.loads(_text_or_empty(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} cannot be read: {error}. Correct that line.") from None
     if (version := saved.pop("format", EDITS_FORMAT)) != EDITS_FORMAT:
@@ -41,25 +41,26 @@ def load_corrections(root: Path) -> list[Correction]:
             cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ").lower()])
             raise InputError(f"{path}, edit {number}: {cause}. Correct or delete that [[edit]].") from None
         if edit.action == "restore":
-            edits = [each for each in edits if not each.is_undone_with(edit.id)]
+            edits = [earlier for earlier in edits if not earlier.is_undone_with(edit.id)]
         else:
             edits.append(edit)
     return edits
 
 
 def append_correction(root: Path, edit: Correction) -> None:
-    """Whatever the team wrote in the file stays."""
+    """Add a correction to the end of `edits.toml`, keeping whatever the team wrote there."""
     lines = [f"{key} = {_toml(value)}" for key, value in edit.model_dump(exclude_defaults=True).items()]
-    earlier = _text(root / EDITS) or HEADING
+    earlier = _text_or_empty(root / EDITS) or _HEADING
     write_atomically(root / EDITS, "\n".join([earlier.rstrip(), "", "[[edit]]", *lines, ""]))
 
 
 def set_label(root: Path, event: str, row: Mapping[str, object] | None) -> None:
-    """Keep one labelled row for an event, or none."""
+    """Replace an event's row in `labels.jsonl`, or remove it if `row` is None."""
     path = root / LABELS
     opening = json.dumps({"id": event}).removesuffix("}")
-    lines = [line for line in _text(path).split("\n") if line and not line.startswith(opening)]
-    lines += [json.dumps({"id": event, **row})] if row else []
+    lines = [line for line in _text_or_empty(path).split("\n") if line and not line.startswith(opening)]
+    if row:
+        lines.append(json.dumps({"id": event, **row}))
     if lines or path.exists():
         write_atomically(path, "".join(f"{line}\n" for line in lines))
 
@@ -70,5 +71,5 @@ def _toml(value: date | str | tuple[str, ...]) -> str:
     return str(value) if isinstance(value, date) else json.dumps(one_line(value), ensure_ascii=False)
 
 
-def _text(path: Path) -> str:
+def _text_or_empty(path: Path) -> str:
     return read_text(path) if path.exists() else ""

@@ -9,39 +9,41 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Deal
-from rivalbrief.domain.scope import Audience, is_internal, slugify
+from rivalbrief.domain.scope import Audience, slugify
 from rivalbrief.files.crm import may_hold_deals, read_deals
-from rivalbrief.files.documents import DOCUMENTS, LARGEST_DOCUMENT, DocumentSection, read_document, save_as
-from rivalbrief.files.documents.messages import MOST_FILES, is_directory, is_slack, read_slack
+from rivalbrief.files.documents import LARGEST_DOCUMENT, DocumentSection, read_document
+from rivalbrief.files.documents.messages import is_slack, is_slack_directory, read_slack
 from rivalbrief.files.documents.section import markdown_sections
-from rivalbrief.files.folders import team_files
-from rivalbrief.files.reading import MEGABYTE, check_size, decode, read_bytes, suffix_of, unzip
+from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unpack, unread_warning
+from rivalbrief.files.reading import MEGABYTE, check_size, decode
 from rivalbrief.text.dates import date_in_name
-from rivalbrief.text.markup import one_line, plain_text
+from rivalbrief.text.markup import plain_text
+from rivalbrief.text.names import words
 from rivalbrief.workspace.folder import Workspace
 
-MARKDOWN = (".md", ".markdown")
-PAGES = (".html", ".htm")
-TABLES = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
-TEXT = ("", ".txt", ".csv", ".tsv", ".rst", ".org", ".json", ".jsonl", ".yaml", ".yml", *MARKDOWN, *PAGES)
-LARGEST_TEXT = 20 * MEGABYTE
-STATED_DATE = re.compile(r"^\W*(?:date|updated)\W+(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
+_TABLE_TYPES = ("csv", "xlsx", "other workbook")
+_TEXT_TYPES = ("text", "other text", "markdown", "page", "csv", "json", "json lines")
+_NOTE_FORMATS = "Markdown, plain text, Word, PDF or PowerPoint"
+_LARGEST_TEXT = 20 * MEGABYTE
+_STATED_DATE = re.compile(r"^\W*(?:date|updated)\W+(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
 class NoteFile:
+    """One of the team's notes, read into sections."""
+
     name: str
-    """Its path in the workspace, which goes on inside a zip archive."""
+    """Its path in the workspace, which continues inside a zip archive."""
     sections: list[DocumentSection]
     written: date | None
     source: str = ""
-    """The whole of a file that is plain text."""
+    """The file's whole text, if it is a text file."""
 
     @cached_property
     def folded(self) -> str:
-        """All its words in lower case, for a quick look."""
-        text = " ".join(f"{each.above} {each.title} {each.text}" for each in self.sections)
-        return " ".join(text.lower().split())
+        """All its words without case, accents or punctuation, for a quick test of whom it may name."""
+        text = " ".join(f"{section.above} {section.title} {section.text}" for section in self.sections)
+        return " ".join(words(text))
 
     @cached_property
     def slug(self) -> str:
@@ -51,7 +53,7 @@ class NoteFile:
 
 @dataclass
 class Material:
-    """What one audience may see."""
+    """Collects the notes and deals that one audience may see, with warnings about what was not read."""
 
     workspace: Workspace
     audience: Audience
@@ -59,54 +61,54 @@ class Material:
     deals: list[Deal] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
-    def add_note(self, path: Path) -> None:
-        name = one_line(path.relative_to(self.workspace.root).as_posix())
-        if suffix_of(name) not in (*TEXT, *TABLES, *DOCUMENTS, ".zip"):
-            self._decline(name)
+    def add_note(self, file: TeamFile) -> None:
+        """Read a file of `notes/` as notes or deals. Whatever cannot be read becomes a warning."""
+        if file_type(file.name) not in (*_TEXT_TYPES, *_TABLE_TYPES, "document", "zip"):
+            self.warnings.append(unread_warning(file.name, _NOTE_FORMATS))
             return
         try:
-            for where, data in self._members(path, name):
+            for member in self._visible_members(file):
                 try:
-                    self._add(data, where)
+                    self._add(member.data, member.name)
                 except InputError as error:
                     self.warnings.append(f"A note was not read: {error}")
         except InputError as error:
             self.warnings.append(f"A note was not read: {error}")
 
     def add_deals_under(self, folder: Path) -> None:
-        for path, name, internal in team_files(self.workspace.root, folder):
-            if suffix_of(name) not in (*TABLES, ".zip") or (internal and self.audience == "external"):
+        """Read the CRM exports in a folder that is meant for other files, such as `data/market/`."""
+        for file in team_files(self.workspace.root, folder):
+            hidden = file.internal and self.audience == "external"
+            if hidden or file_type(file.name) not in (*_TABLE_TYPES, "zip"):
                 continue
             try:
-                if path.is_file() and path.stat().st_size <= LARGEST_TEXT:
-                    for where, data in self._members(path, name):
-                        self._add_deals(data, where)
+                if file.path.is_file() and file.path.stat().st_size <= _LARGEST_TEXT:
+                    for member in self._visible_members(file):
+                        self._add_deals(member.data, member.name)
             except (InputError, OSError):
                 continue  # the folder's own reader meets the same fault, and reports it
 
-    def _members(self, path: Path, name: str) -> Iterator[tuple[str, bytes]]:
-        if suffix_of(name) != ".zip":
-            yield name, read_bytes(path, name, LARGEST_DOCUMENT)
-            return
-        for member, data in unzip(read_bytes(path, name), name, most=MOST_FILES):
-            if self.audience == "internal" or not is_internal(member):
-                yield f"{name}/{one_line(str(member))}", data
+    def _visible_members(self, file: TeamFile) -> Iterator[Member]:
+        for member in unpack(file, LARGEST_DOCUMENT):
+            if self.audience == "internal" or not member.internal:
+                yield member
 
     def _add(self, data: bytes, where: str) -> None:
-        if suffix_of(where) in DOCUMENTS:
+        if file_type(where) == "document":
             contents = read_document(data, where, self.warnings.append)
             self.notes.append(NoteFile(where, contents.sections, date_in_name(where) or contents.saved))
             return
-        check_size(len(data), where, LARGEST_TEXT)
+        check_size(len(data), where, _LARGEST_TEXT)
         if self._add_deals(data, where):
             return
-        if suffix_of(where) in TEXT:
+        if file_type(where) in _TEXT_TYPES:
             self._add_text(decode(data, where, self.workspace.encoding(where), self.warnings.append), where)
         else:
-            self._decline(where)
+            self.warnings.append(unread_warning(where, _NOTE_FORMATS))
 
     def _add_deals(self, data: bytes, where: str) -> bool:
-        if suffix_of(where) not in TABLES or not may_hold_deals(data, where):
+        """Add a file's deals, and return whether it is a CRM export."""
+        if file_type(where) not in _TABLE_TYPES or not may_hold_deals(data, where):
             return False
         deals = read_deals(data, where, self.workspace.encoding(where), self.warnings.append)
         self.deals += deals or []
@@ -115,15 +117,13 @@ class Material:
     def _add_text(self, text: str, where: str) -> None:
         if is_slack(text):
             self.notes.append(NoteFile(where, read_slack(text, where), None))
-        elif not is_directory(text, where):
-            text = plain_text(text) if suffix_of(where) in PAGES else text
-            sections = (
-                markdown_sections(text) if suffix_of(where) in MARKDOWN else [DocumentSection(text.strip())]
-            )
-            stated = STATED_DATE.search(text[:500])
-            written = date_in_name(stated[1] if stated else where)
-            self.notes.append(NoteFile(where, sections, written, text))
-
-    def _decline(self, name: str) -> None:
-        formats = save_as(name) or "Markdown, plain text, Word, PDF or PowerPoint"
-        self.warnings.append(f"{name} was not read. Save it as {formats}.")
+            return
+        if is_slack_directory(text, where):
+            return
+        kind = file_type(where)
+        if kind == "page":
+            text = plain_text(text)
+        sections = markdown_sections(text) if kind == "markdown" else [DocumentSection(text.strip())]
+        stated = _STATED_DATE.search(text[:500])
+        written = date_in_name(stated[1] if stated else where)
+        self.notes.append(NoteFile(where, sections, written, text))

@@ -1,4 +1,4 @@
-"""What the team's notes and deals say of a competitor, and our own notes of earlier weeks."""
+"""Finds what the team's notes and deals, and rivalbrief's own weekly notes, say about a competitor."""
 
 import re
 import textwrap
@@ -6,43 +6,47 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.report import Note
-from rivalbrief.domain.scope import Audience, Competitor, is_internal, slugify
+from rivalbrief.domain.scope import Audience, Competitor, slugify
 from rivalbrief.files.documents import DocumentSection
-from rivalbrief.files.reading import is_hidden, read_text
+from rivalbrief.files.folders import TeamFile, team_files
+from rivalbrief.files.reading import read_text
 from rivalbrief.store.material import Material, NoteFile
-from rivalbrief.text.names import name_key, spellings
+from rivalbrief.text.names import find_mentions, name_forms, name_key, name_pattern, spellings, words
 from rivalbrief.workspace.folder import Workspace
 
 GENERATED = "<!-- rivalbrief notes"
-DATED = re.compile(r"\d{4}-\d\d-\d\d")
-PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[-*] )")
-LONGEST_LINE = 400
-LONGEST_EXCERPT = 1_200
-MOST_EXCERPTS = 6
+_DATED = re.compile(r"\d{4}-\d\d-\d\d")
+_PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[-*] )")
+_LONGEST_LINE = 400
+_LONGEST_EXCERPT = 1_200
+_MOST_EXCERPTS = 6
 
 
 class Notes:
-    """As they stood on a given day: no later message or deal, and only our notes of earlier days."""
+    """The notes and deals that one audience may see, as they stood on a given day.
+
+    Later messages and deals are left out. Generated weekly notes count only from earlier days, and only for
+    the internal audience, since they may draw on internal files.
+    """
 
     def __init__(self, workspace: Workspace, audience: Audience, before: date) -> None:
         self._workspace, self._audience, self._day = workspace, audience, before
         self._material = Material(workspace, audience)
         self.warnings = self._material.warnings
         self._weekly: dict[str, list[Path]] = defaultdict(list)
-        for path in sorted(workspace.notes.rglob("*")):
-            if not self._visible(path):
+        for file in team_files(workspace.root, workspace.notes, follow_links=False, keep_clutter=True):
+            if not self._may_read(file):
                 continue
-            if not _is_generated(path):
-                self._material.add_note(path)
-            elif audience == "internal" and path.stem < before.isoformat():  # they may draw on internal files
-                self._weekly[path.parent.name].append(path)
+            if not _is_generated(file.path):
+                self._material.add_note(file)
+            elif audience == "internal" and file.path.stem < before.isoformat():
+                self._weekly[file.path.parent.name].append(file.path)
         for folder in (workspace.market, workspace.news):
             self._material.add_deals_under(folder)
         self._deals: dict[str, list[Deal]] = defaultdict(list)
@@ -51,7 +55,10 @@ class Notes:
                 self._deals[rival].append(deal)
 
     def files(self, competitor: Competitor) -> dict[str, str]:
-        """What an agent may read: the team's notes, but of messages, deals and our own only this rival's."""
+        """Return the text, by path, of the notes that the agent may read while it researches a competitor.
+
+        The team's notes come whole. Messages, deals and generated notes are limited to this competitor's.
+        """
         files = {
             file.name: file.source or "\n\n".join(map(_labelled, sections))
             for file in self._material.notes
@@ -68,7 +75,7 @@ class Notes:
         return {path: _wrapped(text) for path, text in files.items()}
 
     def about(self, competitor: Competitor) -> list[Note]:
-        """Our record of deals against it in a sentence, and then its `passages`."""
+        """Return a summary of our deals against a competitor, if there are any, and then its `passages`."""
         record, passages = self.deals(competitor), self.passages(competitor)
         if not record.deals:
             return passages
@@ -76,126 +83,129 @@ class Notes:
         return [Note(path=", ".join(record.paths), text=text, written=record.last_closed), *passages]
 
     def passages(self, competitor: Competitor) -> list[Note]:
-        """A file or section named after it, and paragraphs that name it. Messages come last, newest first."""
-        found = [each for file in self._material.notes for each in self._passages(file, competitor)]
+        """Return the files and sections named after a competitor, and the paragraphs that name it.
+
+        Messages come last, newest first.
+        """
+        found = [pair for file in self._material.notes for pair in self._passages(file, competitor)]
         messages = [note for section, note in found if section.standalone]
         messages.sort(key=lambda note: (note.written or date.min, note.place), reverse=True)
         return [note for section, note in found if not section.standalone] + messages
 
-    def deals(self, competitor: Competitor, since: date | None = None) -> WinLoss:
-        """A deal that several exports hold counts once, as it was when closed."""
+    def deals(self, competitor: Competitor) -> WinLoss:
+        """Return our deals against a competitor, newest first.
+
+        A deal that several exports hold counts once, as it was when it closed.
+        """
         names = {name_key(name) for name in (competitor.name, *competitor.aliases, competitor.domain) if name}
-        names |= {name_key(each.text) for each in spellings(competitor) if each.standalone}
+        names |= {name_key(spelling.text) for spelling in spellings(competitor) if spelling.standalone}
         against = dict.fromkeys(deal for name in sorted(names) for deal in self._deals.get(name, ()))
         closed = {deal.name for deal in against if deal.outcome != "open"}
-        first_in: dict[object, str] = {}
+        first_export: dict[object, str] = {}
         kept = []
         for deal in against:
             if deal.outcome == "open":
                 counts = not (deal.name and deal.name in closed)
             else:
-                counts = (since or date.min) <= (deal.closed or date.min) <= self._day
-            same = deal.name, deal.outcome, deal.closed if deal.outcome != "open" else None
-            if counts and first_in.setdefault(same, deal.path) == deal.path:
+                counts = (deal.closed or date.min) <= self._day
+            identity = deal.name, deal.outcome, deal.closed if deal.outcome != "open" else None
+            if counts and first_export.setdefault(identity, deal.path) == deal.path:
                 kept.append(deal)
         return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
 
     def _sections(self, file: NoteFile, competitor: Competitor) -> list[DocumentSection]:
-        named = _naming(competitor).pattern.search
-        has_name = _naming(competitor).may_be_in(file)
+        """Return a file's sections up to the day, without messages that do not name the competitor."""
+        may_be_named = _may_be_named(competitor, file)
+
+        def is_shown(section: DocumentSection) -> bool:
+            if not section.standalone:
+                return True
+            return may_be_named and any(_is_named(competitor, text) for text in (section.text, section.title))
+
         return [
-            each
-            for each in file.sections
-            if (each.sent or date.min) <= self._day
-            and (not each.standalone or (has_name and (named(each.text) or named(each.title))))
+            section
+            for section in file.sections
+            if (section.sent or date.min) <= self._day and is_shown(section)
         ]
 
     def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[DocumentSection, Note]]:
-        named = _naming(competitor).pattern.search
-        whole_file = any(slug in file.slug for slug in _naming(competitor).slugs)
-        if not (whole_file or _naming(competitor).may_be_in(file)):
+        named = partial(_is_named, competitor)
+        whole_file = any(f"-{slugify(name)}-" in file.slug for name in (competitor.name, *competitor.aliases))
+        if not (whole_file or _may_be_named(competitor, file)):
             return
         for section in self._sections(file, competitor):
             if whole_file or named(section.title) or named(section.above):
                 paragraphs = [section.title, section.text]
             elif named(section.text):
-                paragraphs = list(filter(named, PARAGRAPH_BREAK.split(section.text)))
+                paragraphs = list(filter(named, _PARAGRAPH_BREAK.split(section.text)))
             else:
                 continue
             if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
                 written = section.sent or file.written
                 yield section, Note(path=file.name, text=text, place=section.place, written=written)
 
-    def _visible(self, path: Path) -> bool:
-        notes = self._workspace.notes
-        relative = path.relative_to(notes)
-        if not path.is_file() or is_hidden(relative):
+    def _may_read(self, file: TeamFile) -> bool:
+        """Return whether the audience may see a file. A link out of `notes/` could lead to `.env`."""
+        if not file.path.is_file():
             return False
-        target = path.resolve() if path.is_symlink() else notes.resolve() / relative
-        inside = target.is_relative_to(notes.resolve())
+        inside = file.path.resolve().is_relative_to(self._workspace.notes.resolve())
         if self._audience == "external":
-            return (
-                inside and not is_internal(relative) and not is_internal(target.relative_to(notes.resolve()))
-            )
+            return inside and not file.internal
         if not inside:
-            self.warnings.append(f"notes/{relative.as_posix()} links outside notes/ and was not read.")
+            self.warnings.append(f"{file.name} links outside notes/ and was not read.")
         return inside
 
 
 def excerpts(notes: list[Note]) -> tuple[Note, ...]:
-    """As much of the notes as a dossier shows."""
-    return tuple(
-        note.model_copy(
-            update={"text": note.text[:LONGEST_EXCERPT] + "…" * (len(note.text) > LONGEST_EXCERPT)}
-        )
-        for note in notes[:MOST_EXCERPTS]
-    )
+    """Return the first few notes, each cut to the length that a dossier shows."""
+    return tuple(map(_shortened, notes[:_MOST_EXCERPTS]))
 
 
-class Naming(NamedTuple):
-    """How the team may write a competitor's name."""
+def _shortened(note: Note) -> Note:
+    if len(note.text) <= _LONGEST_EXCERPT:
+        return note
+    return note.model_copy(update={"text": note.text[:_LONGEST_EXCERPT] + "…"})
 
-    pattern: re.Pattern[str]
-    folded: list[str]
-    slugs: list[str]
 
-    def may_be_in(self, file: NoteFile) -> bool:
-        return any(name in file.folded for name in self.folded)
+def _is_named(competitor: Competitor, text: str) -> bool:
+    """Return whether a text of the team's names the competitor.
+
+    Colleagues often type names in lower case, so one that is no ordinary word counts however it is written.
+    """
+    text = unicodedata.normalize("NFC", text)
+    distinctive = (name for name in spellings(competitor) if name.standalone and not name.common)
+    if any(name_pattern(name.text).search(text) for name in distinctive):
+        return True
+    return any(mention.spelling.standalone for mention in find_mentions(competitor, text))
+
+
+def _may_be_named(competitor: Competitor, file: NoteFile) -> bool:
+    """Return whether a file holds the words of a competitor's name, which is quicker than `_is_named`."""
+    return any(name in file.folded for name in _folded_names(competitor))
 
 
 @lru_cache(maxsize=4096)
-def _naming(competitor: Competitor) -> Naming:
-    """In any case and across a line break, but "relay" is not Relay: an ordinary word keeps its capital."""
-    names = {
-        unicodedata.normalize(form, each.text): each.common
-        for each in spellings(competitor)
-        for form in ("NFC", "NFD")
-        if each.standalone
-    }
-    spaced = {r"\s+".join(map(re.escape, name.split())): common for name, common in names.items()}
-    forms = [form if common else f"(?i:{form})" for form, common in spaced.items()]
-    return Naming(
-        re.compile(rf"(?<![A-Za-z0-9])(?:{'|'.join(forms)})(?![A-Za-z0-9])"),
-        [name.lower() for name in names],
-        [f"-{slugify(name)}-" for name in (competitor.name, *competitor.aliases)],
-    )
+def _folded_names(competitor: Competitor) -> list[str]:
+    return [" ".join(words(form)) for form in name_forms(competitor)]
 
 
 def _labelled(section: DocumentSection) -> str:
+    """Return a section's text under a line with its place and date."""
     label = ", ".join(filter(None, [section.place, str(section.sent or "")]))
     return "\n".join(filter(None, [label and f"[{label}]", section.title, section.text]))
 
 
 def _is_generated(path: Path) -> bool:
-    if not DATED.fullmatch(path.stem):
+    """Return whether a file is a weekly note that rivalbrief wrote."""
+    if not _DATED.fullmatch(path.stem):
         return False
     with path.open("rb") as file:
-        return GENERATED.encode() in file.read(len(GENERATED) + 3)  # an editor may have added a BOM
+        return GENERATED.encode() in file.read(len(GENERATED) + 3)  # a text editor may have added a BOM
 
 
 def _wrapped(text: str) -> str:
-    """Short lines, so that paging reaches everything and a grep hit is small."""
+    """Wrap long lines, so that the agent's paging reaches everything and a grep hit is small."""
     lines = text.splitlines()
     return "\n".join(
-        textwrap.fill(line, LONGEST_LINE) if len(line) > LONGEST_LINE else line for line in lines
+        textwrap.fill(line, _LONGEST_LINE) if len(line) > _LONGEST_LINE else line for line in lines
     )

@@ -1,4 +1,4 @@
-"""The stored record of a brief: report.json, the sources that it quotes, and checksums of both."""
+"""Writes and reads the record of a brief: report.json, the sources that it quotes, and their checksums."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -15,7 +15,7 @@ from rivalbrief.files.reading import write_atomically
 
 REPORT, EVIDENCE, CHECKSUMS = "report.json", "evidence", "checksums.json"
 PAGES = (".html", ".md", ".csv", ".docx", ".pdf")
-LATER_PARTS = {
+_OPTIONAL_PARTS = {
     "top": "the order of the top moves",
     "summary": "the summary",
     "recap": "the recap",
@@ -24,7 +24,7 @@ LATER_PARTS = {
 
 
 def write_record(folder: Path, report: Report, documents: Mapping[str, Document]) -> None:
-    """Store a report with the documents that it quotes. Pages already in the folder are sealed too."""
+    """Store a report with the documents that it quotes, and checksums of it and of the folder's pages."""
     for name in sorted(cited(report) & documents.keys()):
         source = {"format": REPORT_FORMAT, **documents[name].model_dump(mode="json")}
         _write(folder / EVIDENCE / f"{name}.json", source)
@@ -34,11 +34,12 @@ def write_record(folder: Path, report: Report, documents: Mapping[str, Document]
 
 
 def seal_pages(folder: Path) -> None:
-    """Accept the folder's pages as they now are, after rendering them again. The record's checksums stay."""
+    """Update the checksums of a folder's pages after they were rendered again. The report's own stay."""
     _write(folder / CHECKSUMS, read_json(folder / CHECKSUMS) | {"pages": pages(folder)})
 
 
 def load_report(folder: Path) -> Report:
+    """Read the report in a brief's folder. Raises InputError if it is missing or damaged."""
     path = folder / REPORT
     if not path.is_file():
         raise InputError(f"{folder} holds no {REPORT}. Name one brief's folder, such as reports/2026-03-16.")
@@ -49,11 +50,12 @@ def load_report(folder: Path) -> Report:
 
 
 def load_documents(folder: Path) -> dict[str, Document]:
-    """The stored sources, by the id under which the report cites them."""
+    """Read a brief's stored sources, by the id under which the report cites them."""
     return {path.stem: load_document(path) for path in sorted((folder / EVIDENCE).glob("[!.]*.json"))}
 
 
 def load_document(path: Path) -> Document:
+    """Read one stored source. Raises InputError if it is damaged."""
     try:
         return Document.model_validate(read_json(path))
     except ValidationError as error:
@@ -61,26 +63,28 @@ def load_document(path: Path) -> Document:
 
 
 def cited(report: Report) -> set[str]:
-    """The ids of the documents that this brief quotes. Earlier briefs keep their own."""
+    """Return the ids of the documents that a report quotes, apart from those of its `history`."""
     quoted = {evidence.document for event in report.events for evidence in event.quotes}
-    return quoted | {each.document for _, each in citations(report)}
+    return quoted | {citation.document for _, citation in citations(report)}
 
 
 def citations(report: Report) -> Iterator[tuple[str, Evidence | Passage]]:
-    """The quotes that belong to no event, each with where it stands."""
+    """Yield the quotes that belong to no event, each with its place in the report in words."""
     answers = [("the answer", report.answer)] if report.answer else []
     for competitor in report.competitors:
         answers += [
-            (f"{competitor.name}: answer {at}", each) for at, each in enumerate(competitor.answers, 1)
+            (f"{competitor.name}: answer {number}", answer)
+            for number, answer in enumerate(competitor.answers, 1)
         ]
     for place, answer in answers:
-        yield from ((f"{place}: passage {at}", each) for at, each in enumerate(answer.passages, 1))
+        for number, passage in enumerate(answer.passages, 1):
+            yield f"{place}: passage {number}", passage
     if report.battlecard and report.battlecard.self_description:
         yield "the battlecard: the rival's own description", report.battlecard.self_description
 
 
 def checksums(stored: Mapping[str, Any]) -> dict[str, str]:
-    """A checksum for each part of report.json, under a name that tells a reader where to look.
+    """Return a checksum for each part of report.json, under a name that tells a reader where to look.
 
     They are taken from the JSON, not from the types, so that fields added later leave them valid.
     """
@@ -91,7 +95,7 @@ def checksums(stored: Mapping[str, Any]) -> dict[str, str]:
 
 
 def pages(folder: Path) -> dict[str, str]:
-    """A checksum for each rendered page. Line endings do not count, since git and mail change them."""
+    """Return a checksum for each rendered page. Line endings are ignored, since git and mail change them."""
     files = sorted(path for path in folder.rglob("[!.]*") if path.suffix in PAGES and path.is_file())
     return {
         path.relative_to(folder).as_posix(): digest(path.read_text("utf-8", "surrogateescape"))
@@ -100,7 +104,7 @@ def pages(folder: Path) -> dict[str, str]:
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    """One file of the record. A damaged one, or one of a newer format, is refused."""
+    """Read one JSON file of the record. Raises InputError if it is damaged or of a newer format."""
     try:
         stored = json.loads(path.read_bytes())
     except (ValueError, RecursionError) as error:
@@ -113,6 +117,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def _parts(stored: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
+    """Split report.json into the named parts that get a checksum each."""
     rest = dict(stored)
     for competitor in map(dict, rest.pop("competitors")):
         name = competitor["name"]
@@ -124,7 +129,7 @@ def _parts(stored: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
             yield f"{name}: SQL result {number}", query
         yield f"{name}: status, notes or history", competitor
     yield "the answer", rest.pop("answer", None)
-    yield from ((name, rest.pop(key)) for key, name in LATER_PARTS.items() if key in rest)
+    yield from ((name, rest.pop(key)) for key, name in _OPTIONAL_PARTS.items() if key in rest)
     yield "the report's window, warnings or usage", rest
 
 

@@ -6,22 +6,19 @@ from rivalbrief.files.documents.office import read_pdf, read_slides, read_word
 from rivalbrief.files.documents.section import Contents, DocumentSection
 from rivalbrief.files.reading import MEGABYTE, Warn, check_size, suffix_of
 
-__all__ = ["DOCUMENTS", "LARGEST_DOCUMENT", "Contents", "DocumentSection", "read_document", "save_as"]
-
-DOCUMENTS = (".docx", ".pdf", ".pptx", ".eml", ".mbox")
-SAVE_AS = {
-    ".doc": ".docx", ".rtf": ".docx", ".odt": ".docx", ".pages": ".docx",
-    ".ppt": ".pptx", ".odp": ".pptx", ".key": ".pptx", ".msg": ".eml", ".pst": ".mbox",
-}  # fmt: skip
+__all__ = ["LARGEST_DOCUMENT", "Contents", "DocumentSection", "read_document"]
 LARGEST_DOCUMENT = 100 * MEGABYTE
-MOST_CHARACTERS = 20_000_000
+_MAX_CHARACTERS = 20_000_000
 
 
 def read_document(data: bytes, where: str, warn: Warn) -> Contents:
-    """By the suffix of `where`, one of DOCUMENTS. Raises InputError; `warn` hears of parts left unread."""
+    """Read a Word, PDF, PowerPoint, email or mailbox file into sections, going by the suffix of `where`.
+
+    Raises InputError if the file cannot be read. Parts that are left unread are reported to `warn`.
+    """
     check_size(len(data), where, LARGEST_DOCUMENT)
 
-    def attachment(content: bytes, name: str) -> Contents | None:
+    def read_attachment(content: bytes, name: str) -> Contents | None:
         if suffix_of(name) not in (".docx", ".pdf", ".pptx"):
             return None
         try:
@@ -38,17 +35,12 @@ def read_document(data: bytes, where: str, warn: Warn) -> Contents:
         case ".pdf":
             contents = read_pdf(data, where, warn)
         case ".mbox":
-            contents = read_mailbox(data, where, attachment)
+            contents = read_mailbox(data, where, read_attachment)
         case _:
-            contents = read_email(data, where, attachment)
+            contents = read_email(data, where, read_attachment)
     sections = [section for section in contents.sections if section.text.strip() or section.title]
     if not sections:
         raise InputError(f"{where} holds no text. If it is a scan, run text recognition (OCR) on it.")
-    if sum(len(section.text) for section in sections) > MOST_CHARACTERS:
-        raise InputError(f"{where} holds more than the limit of {MOST_CHARACTERS:,} characters. Split it.")
+    if sum(len(section.text) for section in sections) > _MAX_CHARACTERS:
+        raise InputError(f"{where} holds more than the limit of {_MAX_CHARACTERS:,} characters. Split it.")
     return contents._replace(sections=sections)
-
-
-def save_as(name: str) -> str:
-    """The format that can be read in place of this file's, if it is a relative of one."""
-    return SAVE_AS.get(suffix_of(name), "")

@@ -1,4 +1,4 @@
-"""A Word document by its headings, and a PowerPoint deck by its slides."""
+"""Reads PDF files by page, Word documents by heading, and PowerPoint decks by slide."""
 
 import io
 import re
@@ -15,37 +15,79 @@ from rivalbrief.files.tables import OLD_OFFICE
 from rivalbrief.text.dates import date_in_name, is_date
 from rivalbrief.text.markup import one_line, paragraphs
 
-# A PDF, page by page.
+_LONGEST_TITLE = 70  # characters; a longer first line may be the start of a paragraph
+_MAX_PAGES = 2_000
+_PDFIUM_LOCK = threading.Lock()  # the library is not thread-safe, even for different documents
 
-
-TITLE = 70  # characters; a longer first line may be the start of a paragraph
-MOST_PAGES = 2_000
-PDFIUM = threading.Lock()  # the library is not thread-safe, even for different documents
+_LARGEST_XML = 100 * MEGABYTE  # of XML, which takes many times that in memory
+_VISIBLE = "not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])"
+_WORD_NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 
 
 def read_pdf(data: bytes, where: str, warn: Warn) -> Contents:
+    """Read a PDF into a section for each page, and warn of pages that look like scans."""
     import pypdfium2
 
     try:
-        with PDFIUM, closing(pypdfium2.PdfDocument(data)) as pdf:
-            if len(pdf) > MOST_PAGES:
-                raise InputError(f"{where} has more than the limit of {MOST_PAGES:,} pages. Split it.")
+        with _PDFIUM_LOCK, closing(pypdfium2.PdfDocument(data)) as pdf:
+            if len(pdf) > _MAX_PAGES:
+                raise InputError(f"{where} has more than the limit of {_MAX_PAGES:,} pages. Split it.")
             pages = [page.get_textpage().get_text_range() for page in pdf]
-            blank = [at + 1 for at, text in enumerate(pages) if not text.strip() and _has_picture(pdf[at])]
+            scanned = [at + 1 for at, text in enumerate(pages) if not text.strip() and _has_picture(pdf[at])]
             properties = pdf.get_metadata_dict()
     except pypdfium2.PdfiumError as error:
         if "password" in str(error).lower():
             raise InputError(f"{where} is locked with a password. Save it without one.") from None
         raise InputError(f"{where} is damaged, or is no PDF. Copy or save it again.") from None
-    if blank and any(map(str.strip, pages)):
-        listed = ", ".join(map(str, blank[:10])) + "…" * (len(blank) > 10)
+    if scanned and any(map(str.strip, pages)):
+        listed = ", ".join(map(str, scanned[:10]))
+        if len(scanned) > 10:
+            listed += "…"
         warn(f"{where} has no text on page {listed}. If that is a scan, run text recognition (OCR) on it.")
     sections = [
-        DocumentSection(_paragraphs(text), f"page {number}", f"page={number}")
+        DocumentSection(_pdf_paragraphs(text), f"page {number}", f"page={number}")
         for number, text in enumerate(pages, 1)
     ]
     stamp = properties["ModDate"] or properties["CreationDate"]
     return Contents(sections, saved=date_in_name(stamp.removeprefix("D:")[:8]))
+
+
+def read_word(data: bytes, where: str) -> Contents:
+    """Read a Word document into a section for each heading.
+
+    Tables, text boxes and tracked insertions are included. Tracked deletions, hidden text and comments
+    are not.
+    """
+    import docx
+
+    with _opening(data, where, "Word"):
+        document = docx.Document(io.BytesIO(data))
+        styles = {style.style_id: (style.name or "").lower() for style in document.styles}
+        saved = _day_saved(document)
+    title, parts = "", [(0, "", list[str]())]
+    for block in _xpath(document.element.body, f"(.//w:tr | .//w:p)[not(ancestor::w:tr) and {_VISIBLE}]"):
+        if not (text := _word_text(block)):
+            continue
+        style = styles.get("".join(_xpath(block, "w:pPr/w:pStyle/@w:val")), "")
+        if style == "title" and not title:
+            title = text
+        if level := re.fullmatch(r"heading (\d)", style):
+            parts.append((int(level[1]), text, []))
+        elif outline := _xpath(block, "w:pPr/w:outlineLvl[@w:val < 9]/@w:val"):
+            parts.append((int(outline[0]) + 1, text, []))
+        else:
+            parts[-1][2].append(text)
+    return Contents(list(under_headings(parts)), title, saved)
+
+
+def read_slides(data: bytes, where: str) -> Contents:
+    """Read a PowerPoint deck into a section for each slide, with groups, tables and the speaker's notes."""
+    import pptx
+
+    with _opening(data, where, "PowerPoint"):
+        deck = pptx.Presentation(io.BytesIO(data))
+        sections = [_slide_section(slide, number) for number, slide in enumerate(deck.slides, 1)]
+        return Contents(sections, sections[0].title if sections else "", _day_saved(deck))
 
 
 def _has_picture(page: Any) -> bool:
@@ -54,88 +96,50 @@ def _has_picture(page: Any) -> bool:
     return next(page.get_objects([FPDF_PAGEOBJ_IMAGE]), None) is not None
 
 
-def _paragraphs(page: str) -> str:
-    """A PDF has only lines. A date, and a first line that the next does not go on from, stand alone."""
+def _pdf_paragraphs(page: str) -> str:
+    """Join the lines of a PDF page into paragraphs. A date, and a first line like a title, stand alone."""
     lines = re.sub("[\x02\ufffe]", "", page).strip().splitlines()  # PDFium's marks for a broken word
     lines = [f"\n{line}\n" if is_date(line.removeprefix("Date:").strip()) else line for line in lines]
-    if len(lines) > 1 and len(lines[0]) < TITLE and not lines[1][:1].islower():
+    if len(lines) > 1 and len(lines[0]) < _LONGEST_TITLE and not lines[1][:1].islower():
         lines[0] += "\n"
     return paragraphs("\n".join(lines))
 
 
-LARGEST_TEXT = 100 * MEGABYTE  # of XML, which takes many times that in memory
-SEEN = "not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])"
-W = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
-
-
-def read_word(data: bytes, where: str) -> Contents:
-    """With tables, text boxes and tracked insertions; without tracked deletions, hidden text or comments."""
-    import docx
-
-    with _opening(data, where, "Word"):
-        document = docx.Document(io.BytesIO(data))
-        styles = {style.style_id: (style.name or "").lower() for style in document.styles}
-        saved = _saved(document)
-    title, parts = "", [(0, "", list[str]())]
-    for block in _find(document.element.body, f"(.//w:tr | .//w:p)[not(ancestor::w:tr) and {SEEN}]"):
-        if not (text := _word_text(block)):
-            continue
-        style = styles.get("".join(_find(block, "w:pPr/w:pStyle/@w:val")), "")
-        if style == "title" and not title:
-            title = text
-        if level := re.fullmatch(r"heading (\d)", style):
-            parts.append((int(level[1]), text, []))
-        elif outline := _find(block, "w:pPr/w:outlineLvl[@w:val < 9]/@w:val"):
-            parts.append((int(outline[0]) + 1, text, []))
-        else:
-            parts[-1][2].append(text)
-    return Contents(list(under_headings(parts)), title, saved)
-
-
-def read_slides(data: bytes, where: str) -> Contents:
-    """With groups, tables and the speaker's notes."""
-    import pptx
-
-    with _opening(data, where, "PowerPoint"):
-        deck = pptx.Presentation(io.BytesIO(data))
-        sections = [_slide(slide, number) for number, slide in enumerate(deck.slides, 1)]
-        return Contents(sections, sections[0].title if sections else "", _saved(deck))
-
-
 @contextmanager
 def _opening(data: bytes, where: str, program: str) -> Iterator[None]:
+    """Check an Office file's format and size, and turn errors in parsing it into InputError."""
     if data.startswith(OLD_OFFICE):
         raise InputError(f"{where} has a password or an old format. Save it from {program} with neither.")
     with open_zip(data, where) as archive:
         size = sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
-        check_size(size, f"The text of {where}", LARGEST_TEXT)
+        check_size(size, f"The text of {where}", _LARGEST_XML)
         try:
             yield
         except (KeyError, ValueError, SyntaxError, AttributeError) as error:  # a part is missing or broken
             raise InputError(f"{where} is damaged, or is no {program} file. Save it again.") from error
 
 
-def _saved(file: Any) -> date | None:
+def _day_saved(file: Any) -> date | None:
     stamp = file.core_properties.modified
     return stamp.date() if stamp else None
 
 
-def _find(element: Any, path: str) -> Any:
+def _xpath(element: Any, path: str) -> Any:
     import lxml.etree
 
-    return lxml.etree._Element.xpath(element, path, namespaces=W)
+    return lxml.etree._Element.xpath(element, path, namespaces=_WORD_NAMESPACES)
 
 
 def _word_text(block: Any) -> str:
-    """A table's row, or a paragraph without the text boxes in it, which come as paragraphs of their own."""
+    """Return the text of a table row or a paragraph. Text boxes are left out: they come as paragraphs."""
     if block.tag.endswith("}tr"):
-        cells = (" ".join(map(_word_text, _find(cell, ".//w:p"))) for cell in _find(block, "w:tc"))
+        cells = (" ".join(map(_word_text, _xpath(cell, ".//w:p"))) for cell in _xpath(block, "w:tc"))
         return " | ".join(filter(None, map(one_line, cells)))
-    runs = _find(block, f".//w:r[{SEEN} and not(w:rPr/w:vanish[not(@w:val='0' or @w:val='false')])]")
+    runs = _xpath(block, f".//w:r[{_VISIBLE} and not(w:rPr/w:vanish[not(@w:val='0' or @w:val='false')])]")
     return one_line("".join(run.text for run in runs if next(run.iterancestors(block.tag)) is block))
 
 
-def _slide(slide: Any, number: int) -> DocumentSection:
+def _slide_section(slide: Any, number: int) -> DocumentSection:
     title = one_line(slide.shapes.title.text) if slide.shapes.title is not None else ""
     lines = list(_shape_lines(slide.shapes))
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:

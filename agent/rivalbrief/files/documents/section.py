@@ -1,4 +1,4 @@
-"""What every reader of the team's material gives."""
+"""The sections into which documents are read, and the splitting of text at its headings."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,23 +8,25 @@ from urllib.parse import quote
 
 
 class DocumentSection(NamedTuple):
-    """A page, a slide, the text under a heading, or a message."""
+    """One part of a document that can be cited: a page, a slide, the text under a heading, or a message."""
 
     text: str
     place: str = ""
-    """In words for a reader, such as "page 3"."""
+    """Where it is, in words for a reader, such as "page 3"."""
     anchor: str = ""
-    """The same for an address, such as "page=3"."""
+    """Where it is, as the fragment of an address, such as "page=3"."""
     title: str = ""
     sent: date | None = None
     """The day of a message."""
     standalone: bool = False
-    """One of many unrelated messages in its file, so it is shown only for a company that it names."""
+    """Whether it is one of many unrelated messages. It is then shown only for a company that it names."""
     above: str = ""
     """The higher headings that it stands under."""
 
 
 class Contents(NamedTuple):
+    """A document's sections, with its title and date."""
+
     sections: list[DocumentSection]
     title: str = ""
     saved: date | None = None
@@ -32,21 +34,26 @@ class Contents(NamedTuple):
 
 
 def under_headings(parts: Sequence[tuple[int, str, Sequence[str]]]) -> Iterator[DocumentSection]:
-    """From each heading's level, words and paragraphs. One that has none of its own goes with the next."""
-    trail: dict[int, str] = {}
+    """Yield a section for each heading, given as its level, its text and its paragraphs.
+
+    A heading without paragraphs becomes part of the next section's title.
+    """
+    open_headings: dict[int, str] = {}
     titles: list[str] = []
     for number, (level, heading, paragraphs) in enumerate(parts, 1):
-        trail = {depth: words for depth, words in trail.items() if depth < level}
-        titles += [heading] if heading else []
+        open_headings = {depth: words for depth, words in open_headings.items() if depth < level}
+        if heading:
+            titles.append(heading)
         if paragraphs or number == len(parts):
             place, anchor = (f"under “{heading}”", quote(heading.replace(" ", "-"))) if heading else ("", "")
-            above = "\n".join(trail.values())
+            above = "\n".join(open_headings.values())
             yield DocumentSection("\n\n".join(paragraphs), place, anchor, ": ".join(titles), above=above)
             titles = []
-        trail[level] = heading
+        open_headings[level] = heading
 
 
 def markdown_sections(text: str) -> list[DocumentSection]:
+    """Split Markdown into a section for each heading."""
     first, *rest = re.split(r"^(#{1,6}) +(\S.*)$", text, flags=re.MULTILINE)
     parts = [("", "", first), *zip(rest[::3], rest[1::3], rest[2::3], strict=True)]
     return list(

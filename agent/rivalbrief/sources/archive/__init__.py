@@ -1,4 +1,4 @@
-"""The local archive: every news file under `data/news/`."""
+"""The local archive: a source that searches every news file under `data/news/`."""
 
 import sqlite3
 import threading
@@ -20,27 +20,12 @@ from rivalbrief.workspace.folder import Workspace
 
 T = TypeVar("T")
 
-MOST_WARNINGS = 20
-
-
-class Matches:
-    """Which articles name which of some competitors. Each day's text is read once, when first asked for."""
-
-    def __init__(self, competitors: Sequence[Competitor]) -> None:
-        self._mentions = Mentions(competitors)
-        self._days: dict[date | None, dict[str, list[int]]] = {}
-
-    def on(self, day: date | None, name: str, index: Index) -> list[int]:
-        if day not in self._days:
-            found = defaultdict(list)
-            for number, article in index.published_on(day):
-                for named in self._mentions.names_in(article):
-                    found[named].append(number)
-            self._days[day] = found
-        return self._days[day].get(name, [])
+_MAX_WARNINGS = 20
 
 
 class Archive(Source):
+    """The source that searches the workspace's news files, through their SQLite index. Thread-safe."""
+
     name = "archive"
 
     def __init__(
@@ -55,73 +40,98 @@ class Archive(Source):
         self._competitors = competitors
         self._lock = threading.Lock()
         self._index = Index(workspace.cache, files, workspace.settings.encodings, audience, progress)
-        self._forget()
+        self._reset_caches()
         self._gaps = self._read(self._index.failures)
         self.warnings = _capped(self._read(self._index.problems))
         visible = (file for file in files if audience == "internal" or not file.internal)
-        self._for_all = not all(map(is_feed_history, visible))
+        self._has_team_files = not all(map(is_feed_history, visible))
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
-        """Everything of the window, or without a date, that may be about the company. Ranking comes later."""
-        documents = self._read(lambda: [self._document(n) for n in self._numbers(competitor, window)])
+        """Return every article in the window, or undated, that may be about the competitor.
+
+        The query is not used, since ranking comes later.
+        """
+        documents = self._read(lambda: list(map(self._document, self._article_numbers(competitor, window))))
         return Results(_distinct(documents), self._gaps)
 
     def covers(self, competitor: Competitor) -> bool:
-        return self._for_all
+        """Return whether the archive holds any file besides the saved history of competitors' feeds."""
+        return self._has_team_files
 
     def doubts(self) -> list[str]:
+        """Return the warnings about files and lines that could not be read."""
         return self.warnings
 
     @property
     def count(self) -> int:
+        """The number of articles that the audience may see."""
         return self._read(self._index.count)
 
     def newest(self, until: date) -> date | None:
-        """The last day that has an article. One misdated into the future does not count."""
+        """Return the last day up to `until` that has an article, so ignoring any misdated into the future."""
         return max(self._index.days(Window(start=date.min, end=until)), default=None)
 
     def keeps_internal(self, evidence: Evidence) -> bool:
-        """Whether an article that was once cited now lies under a folder named `internal`."""
+        """Return whether an article that was once cited now lies under a folder named `internal`."""
         return self._read(lambda: self._index.is_internal(evidence.published, evidence.url, evidence.title))
 
     def mentions(self, competitor: Competitor) -> bool:
-        """Whether any article may be about the company."""
+        """Return whether any article, of any date, may be about the competitor."""
         everything = Window(start=date.min, end=date.max)
-        return bool(self._read(lambda: self._numbers(competitor, everything)))
+        return bool(self._read(lambda: self._article_numbers(competitor, everything)))
 
     def close(self) -> None:
+        """Close the index."""
         self._index.close()
 
-    def _numbers(self, competitor: Competitor, window: Window) -> list[int]:
+    def _article_numbers(self, competitor: Competitor, window: Window) -> list[int]:
         if competitor not in self._matches:
-            self._matches[competitor] = Matches([competitor])
+            self._matches[competitor] = _Matches([competitor])
         matches = self._matches[competitor]
         days = [*self._index.days(window), None]
         return [number for day in days for number in matches.on(day, competitor.name, self._index)]
 
-    def _forget(self) -> None:
-        self._matches = dict.fromkeys(self._competitors, Matches(self._competitors))
+    def _reset_caches(self) -> None:
+        self._matches = dict.fromkeys(self._competitors, _Matches(self._competitors))
         self._document = lru_cache(maxsize=2048)(self._index.document)
 
-    def _read(self, reading: Callable[[], T]) -> T:
-        """Damage can lie in any page of the cache, so any reading may have to rebuild it."""
+    def _read(self, query: Callable[[], T]) -> T:
+        """Run a query on the index. If it meets damage, rebuild the index and run it again."""
         with self._lock:
             try:
-                return reading()
+                return query()
             except sqlite3.DatabaseError:
                 self._index.rebuild()
-                self._forget()
-                return reading()
+                self._reset_caches()
+                return query()
+
+
+class _Matches:
+    """Finds which articles name which competitors. Each day's articles are scanned once, on first use."""
+
+    def __init__(self, competitors: Sequence[Competitor]) -> None:
+        self._mentions = Mentions(competitors)
+        self._days: dict[date | None, dict[str, list[int]]] = {}
+
+    def on(self, day: date | None, name: str, index: Index) -> list[int]:
+        """Return the numbers of the articles of a day, or of no date for None, that name a competitor."""
+        if day not in self._days:
+            found = defaultdict(list)
+            for number, article in index.published_on(day):
+                for named in self._mentions.names_in(article):
+                    found[named].append(number)
+            self._days[day] = found
+        return self._days[day].get(name, [])
 
 
 def _distinct(documents: Sequence[Document]) -> list[Document]:
-    """One of each article that several files hold: a public copy if any, and then a newsroom's."""
-    best_last = sorted(documents, key=lambda each: (not each.internal, bool(each.owner)))
+    """Keep one copy of an article that several files hold, preferring a public one, then a newsroom's."""
+    best_last = sorted(documents, key=lambda document: (not document.internal, bool(document.owner)))
     kept = {document.id: document for document in best_last}.values()
-    return sorted(kept, key=lambda each: (each.published or date.max, each.url, each.id))
+    return sorted(kept, key=lambda document: (document.published or date.max, document.url, document.id))
 
 
 def _capped(problems: list[str]) -> list[str]:
-    if (more := len(problems) - MOST_WARNINGS) <= 0:
+    if (more := len(problems) - _MAX_WARNINGS) <= 0:
         return problems
-    return [*problems[:MOST_WARNINGS], f"data/news: {more:,} more problems like these."]
+    return [*problems[:_MAX_WARNINGS], f"data/news: {more:,} more problems like these."]

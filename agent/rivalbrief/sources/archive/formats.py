@@ -1,4 +1,4 @@
-"""Reads the articles of one news file, in any of the archive's formats."""
+"""Lists a workspace's news files, and reads each one with the reader for its type."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,57 +8,55 @@ from pathlib import Path, PurePosixPath
 from pydantic import Field
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.scope import Frozen, is_internal
-from rivalbrief.files.documents import DOCUMENTS, save_as
-from rivalbrief.files.documents.messages import MOST_FILES, is_directory, is_slack, read_slack
-from rivalbrief.files.folders import TeamFile, team_files
-from rivalbrief.files.reading import (
-    MAX_BYTES,
-    MEGABYTE,
-    Warn,
-    as_utf8,
-    check_size,
-    decode,
-    read_bytes,
-    suffix_of,
-    unzip,
-)
-from rivalbrief.sources.archive.documents import read_messages, read_parts, read_prose
+from rivalbrief.domain.scope import Frozen
+from rivalbrief.files.documents.messages import is_slack, is_slack_directory, read_slack
+from rivalbrief.files.folders import TeamFile, file_type, team_files, unpack, unread_warning
+from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, as_utf8, check_size, decode
+from rivalbrief.sources.archive.documents import message_articles, read_document_articles, read_prose
 from rivalbrief.sources.archive.records import LARGEST_ARTICLE, Entry, read_json, read_table
 from rivalbrief.sources.rss import parse_feed
 from rivalbrief.sources.webpage import read_page
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.text.dates import date_in_name
-from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
-# Finds the news files of a workspace, and the folders that have lost theirs.
+_FOLDERS_FILE = "news-folders.json"
 
+NamedEncoding = Callable[[str], str | None]
+"""Gives the encoding that the settings name for a path in the workspace."""
 
-FOLDERS = "news-folders.json"
+_NEWS_TYPES = ("json", "json lines", "csv", "xlsx", "markdown", "text", "page", "feed", "document")
+_NEWS_FORMATS = "JSON lines, CSV, Markdown, text, HTML, RSS, Word or PDF"
+_LARGEST_FEED = 64 * MEGABYTE
 
 
 class NewsFolder(Frozen):
+    """The record of a folder that has held news files."""
+
     internal: bool
     sample: str
-    """The name of one of its files, by which it is known again if it is moved."""
+    """The name of one of its files, by which it is recognised if it is moved."""
     empty: bool = False
     gone: date | None = None
+    """The day on which it was first found deleted."""
 
 
 class NewsFolders(Record):
-    """The folders that have held files. A drive that is not mounted looks like an empty folder."""
+    """The folders that have held news files, kept because an unmounted drive looks like an empty folder."""
 
     folders: dict[str, NewsFolder] = Field(default_factory=dict)
 
 
 def news_files(workspace: Workspace) -> list[TeamFile]:
-    """With each folder that is empty or gone, whose reading then fails and so is a gap."""
+    """List the files under `data/news/`, and record which folders hold them.
+
+    A folder that held files and is empty or gone is listed too. Reading it fails, which makes it a gap.
+    """
     files = team_files(workspace.root, workspace.news)
-    path = workspace.state / FOLDERS
+    path = workspace.state / _FOLDERS_FILE
     record = load_record(path, NewsFolders, "a news folder that is empty now is then not missed")
     present = _folders_of([file for file in files if not is_feed_history(file)])
-    absent = _absent(record.folders, present, workspace.root, {file.path.name for file in files})
+    absent = _absent_folders(record.folders, present, workspace.root, {file.path.name for file in files})
     if present | absent != record.folders:
         NewsFolders(folders=present | absent).save(path)
     listed = {file.name for file in files}
@@ -69,13 +67,37 @@ def news_files(workspace: Workspace) -> list[TeamFile]:
     ]
 
 
+def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> Iterator[Entry]:
+    """Yield each article of a news file, or the warning in its place.
+
+    `after_line` is for a file that `can_resume`. Raises InputError if the file as a whole is unreadable.
+    """
+    if not file.path.is_file():
+        raise InputError(f"{file.name} {_why_no_file(file)}")
+    warnings: list[str] = []
+    if file_type(file.name) in (*_NEWS_TYPES, "zip"):
+        for name, data, internal in unpack(file):
+            if internal and not file.internal:
+                raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
+            yield from _read(data, name, encoding(name) or encoding(file.name), warnings.append, after_line)
+    else:
+        warnings.append(unread_warning(file.name, _NEWS_FORMATS))
+    yield from ((0, warning) for warning in dict.fromkeys(warnings))
+
+
+def can_resume(file: TeamFile, size: int) -> bool:
+    """Return whether a file is uncompressed JSON lines, of which only the appended lines need reading."""
+    is_plain_lines = file_type(file.name) == "json lines" and file.path.suffix.lower() != ".gz"
+    return is_plain_lines and size <= MAX_BYTES and file.path.is_file()
+
+
 def is_feed_history(file: TeamFile) -> bool:
-    """Whether rivalbrief wrote it, from the competitors' feeds."""
+    """Return whether a file is one in which rivalbrief saves the items of competitors' feeds."""
     return PurePosixPath(file.name).match("data/news/feeds/*.jsonl")
 
 
 def _folders_of(files: list[TeamFile]) -> dict[str, NewsFolder]:
-    """A folder is internal if all its files are. One that holds only a broken link holds something."""
+    """Return the folders that hold these files. A folder is internal if all its files are."""
     folders: dict[str, NewsFolder] = {}
     for file in sorted(files, key=lambda file: file.internal):
         for parent in map(str, PurePosixPath(file.name).parents[:-2]):
@@ -84,58 +106,27 @@ def _folders_of(files: list[TeamFile]) -> dict[str, NewsFolder]:
     return folders
 
 
-def _absent(
-    known: dict[str, NewsFolder], present: dict[str, NewsFolder], root: Path, names: set[str]
+def _absent_folders(
+    known: dict[str, NewsFolder], present: dict[str, NewsFolder], root: Path, file_names: set[str]
 ) -> dict[str, NewsFolder]:
-    """An empty folder is missed until it is filled or removed, and one that was deleted for a day."""
+    """Return the known folders that have lost their files, unless the files were only moved.
+
+    An empty folder counts until it is filled or removed. A deleted one counts for a day.
+    """
     absent = {}
     for name, folder in known.items():
-        if name in present or folder.sample in names:
+        if name in present or folder.sample in file_names:
             continue
-        if (root / name).is_symlink() or (root / name).exists() or str(PurePosixPath(name).parent) in absent:
+        still_there = (root / name).is_symlink() or (root / name).exists()
+        if still_there or str(PurePosixPath(name).parent) in absent:
             absent[name] = folder.model_copy(update={"empty": True})
         elif not folder.empty and folder.gone in (None, date.today()):
             absent[name] = folder.model_copy(update={"gone": date.today()})
     return absent
 
 
-NamedEncoding = Callable[[str], str | None]
-"""Gives the encoding that the settings name for a path in the workspace."""
-
-LINES = (".jsonl", ".ndjson")
-TABLES = (".csv", ".tsv", ".xlsx")
-PROSE = (".md", ".markdown", ".txt")
-PAGES = (".html", ".htm", ".xhtml")
-FEEDS = (".xml", ".rss", ".atom", ".rdf")
-KNOWN = (*LINES, *TABLES, *PROSE, *PAGES, *FEEDS, *DOCUMENTS, ".json")
-LARGEST_FEED = 64 * MEGABYTE
-
-
-def can_resume(file: TeamFile, size: int) -> bool:
-    """Whether it is a file to which lines are appended."""
-    return file.path.suffix.lower() in LINES and size <= MAX_BYTES and file.path.is_file()
-
-
-def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> Iterator[Entry]:
-    """Each article, or the warning in its place. Raises InputError if the file as a whole is unreadable."""
-    if not file.path.is_file():
-        raise InputError(f"{file.name} {_why_no_file(file)}")
-    warnings: list[str] = []
-    if suffix_of(file.name) == ".zip":
-        for name, data in unzip(read_bytes(file.path, file.name), file.name, most=MOST_FILES):
-            if is_internal(name) and not file.internal:
-                raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
-            where = f"{file.name}/{one_line(str(name))}"
-            yield from _read(data, where, encoding(where) or encoding(file.name), warnings.append, 0)
-    elif suffix_of(file.name) in KNOWN:
-        data = read_bytes(file.path, file.name)
-        yield from _read(data, file.name, encoding(file.name), warnings.append, after_line)
-    else:
-        warnings.append(_unknown(file.name))
-    yield from ((0, warning) for warning in dict.fromkeys(warnings))
-
-
 def _why_no_file(file: TeamFile) -> str:
+    """Return why a listed path is not a file, and the remedy, as the rest of a sentence about it."""
     path = file.path
     if path.is_symlink() and not path.exists():
         return "links to a place that is gone. Connect that drive, or remove the link."
@@ -149,29 +140,24 @@ def _why_no_file(file: TeamFile) -> str:
         return "cannot be listed. Check its permissions."
     return (
         "held news files, and now holds none. Mount its drive or, if that is meant, "
-        f"remove the folder or .rivalbrief/{FOLDERS}."
+        f"remove the folder or .rivalbrief/{_FOLDERS_FILE}."
     )
 
 
-def _unknown(name: str) -> str:
-    formats = save_as(name) or "JSON lines, CSV, Markdown, text, HTML, RSS, Word or PDF"
-    return f"{name} was not read. Save it as {formats}."
-
-
 def _read(data: bytes, where: str, encoding: str | None, warn: Warn, after_line: int) -> Iterator[Entry]:
-    suffix = suffix_of(where)
-    if suffix not in KNOWN:
-        warn(_unknown(where))
-    elif suffix in TABLES:
+    kind = file_type(where)
+    if kind not in _NEWS_TYPES:
+        warn(unread_warning(where, _NEWS_FORMATS))
+    elif kind in ("csv", "xlsx"):
         yield from read_table(data, where, encoding, warn)
-    elif suffix in (*LINES, ".json"):
+    elif kind in ("json", "json lines"):
         yield from _read_json(as_utf8(data, where, encoding, warn), where, warn, after_line)
     elif not data.strip():
         warn(f"{where} is empty.")
-    elif suffix in DOCUMENTS:
-        yield from read_parts(data, where, warn)
-    elif suffix in FEEDS:
-        check_size(len(data), where, LARGEST_FEED)
+    elif kind == "document":
+        yield from read_document_articles(data, where, warn)
+    elif kind == "feed":
+        check_size(len(data), where, _LARGEST_FEED)
         yield from _read_feed(decode(data, where, encoding, warn), where)
     else:
         check_size(len(data), where, LARGEST_ARTICLE)
@@ -182,18 +168,19 @@ def _read_json(data: bytes, where: str, warn: Warn, after_line: int = 0) -> Iter
     head = data[:MEGABYTE].decode(errors="replace")
     if is_slack(head):
         messages = read_slack(data.decode(errors="replace"), where)
-        return (entry for entry in read_messages(messages, where) if entry[0] > after_line)
-    if is_directory(head, where):
+        return (entry for entry in message_articles(messages, where) if entry[0] > after_line)
+    if is_slack_directory(head, where):
         return iter(())
     return read_json(data, where, after_line, warn)
 
 
 def _read_text(text: str, where: str, warn: Warn) -> Iterator[Entry]:
+    """Yield the one article of a page or text file, or the articles of JSON saved under such a name."""
     if re.match(r'\s*\{\s*"', text):
         yield from _read_json(text.encode(), where, warn)
         return
     try:
-        article = read_page(text, where) if suffix_of(where) in PAGES else read_prose(text, where)
+        article = read_page(text, where) if file_type(where) == "page" else read_prose(text, where)
     except ValueError as error:
         raise InputError(f"{where} cannot be read: {error}.") from None
     yield 1, article._replace(published=article.published or date_in_name(where))
@@ -201,7 +188,7 @@ def _read_text(text: str, where: str, warn: Warn) -> Iterator[Entry]:
 
 def _read_feed(text: str, where: str) -> Iterator[Entry]:
     try:
-        # Editors change a file's encoding and leave its declaration, so the bytes decide.
+        # Text editors change a file's encoding and leave its declaration, so the bytes decide.
         feed = parse_feed(text.strip().encode(), where, "application/xml; charset=utf-8")
     except ValueError as error:
         raise InputError(f"{where} cannot be read: {error}.") from None

@@ -1,4 +1,4 @@
-"""A SQLite copy of the news files, by day. Only new and changed files are read into it."""
+"""A SQLite copy of the news files, indexed by day. Only new and changed files are read into it."""
 
 import hashlib
 import sqlite3
@@ -23,7 +23,7 @@ from rivalbrief.files.reading import named_encoding
 from rivalbrief.sources.archive.formats import can_resume, read_news
 from rivalbrief.sources.articles import Article
 
-SCHEMA = """
+_SCHEMA = """
 CREATE TABLE IF NOT EXISTS files (
     name TEXT PRIMARY KEY, internal INT, size INT, modified INT, hash TEXT, last_line INT, failure TEXT);
 CREATE TABLE IF NOT EXISTS problems (file TEXT, internal INT, line INT, message TEXT);
@@ -33,13 +33,16 @@ CREATE TABLE IF NOT EXISTS articles (
 CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
-ARTICLE = "checksum, internal, published, plain, url, title, text, language, owner"
-READER = version("rivalbrief"), 2  # another release may read files differently
-MOST_PROBLEMS = 1000  # kept for one file
+_ARTICLE_COLUMNS = "checksum, internal, published, plain, url, title, text, language, owner"
+_READER_VERSION = version("rivalbrief"), 2  # another release may read files differently
+_MAX_PROBLEMS = 1000  # kept for one file
 
 
 class Index:
-    """Shows the archive as it was on opening, whatever another process adds. Not thread-safe."""
+    """The articles of the news files that one audience may see. Not thread-safe.
+
+    Opening it brings it up to date. It then stays as it was, whatever another process adds.
+    """
 
     def __init__(
         self,
@@ -52,49 +55,58 @@ class Index:
         self._path = cache / "news.sqlite"
         self._files = files
         self._encoding = partial(named_encoding, encodings)
-        self._stamp = int(digest(SCHEMA, READER, list(encodings.items()))[:7], 16)
+        self._stamp = int(digest(_SCHEMA, _READER_VERSION, list(encodings.items()))[:7], 16)
         self._progress = progress
         self._visible = "internal = 0" if audience == "external" else "internal IN (0, 1)"
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
-        with self._sole_writer():
+        with self._write_lock():
             try:
                 self._open()
-            except (sqlite3.DatabaseError, ValueError, TypeError):  # the latter from a damaged day
+            except (sqlite3.DatabaseError, ValueError, TypeError):  # the last two from a damaged date
                 self._open_afresh()
 
     def rebuild(self) -> None:
-        with self._sole_writer():
+        """Delete the database and read every file again."""
+        with self._write_lock():
             self._open_afresh()
 
     def close(self) -> None:
+        """Close the database."""
         self._db.close()
 
     def days(self, window: Window) -> list[date]:
-        """The days of the window that have articles."""
+        """Return the days of the window that have articles."""
         return self._days[bisect_left(self._days, window.start) : bisect_right(self._days, window.end)]
 
     def published_on(self, day: date | None) -> Iterator[tuple[int, Article]]:
-        query = f"SELECT number, {ARTICLE} FROM articles WHERE published IS ? AND {self._visible}"
+        """Yield the articles of a day, or the undated ones for None, each after its number."""
+        query = f"SELECT number, {_ARTICLE_COLUMNS} FROM articles WHERE published IS ? AND {self._visible}"
         return ((number, _article(row)) for number, *row in self._db.execute(query, [day and str(day)]))
 
     def document(self, number: int) -> Document:
-        row = self._db.execute(f"SELECT {ARTICLE} FROM articles WHERE number = ?", [number]).fetchone()
+        """Return the article with this number as a document."""
+        row = self._db.execute(
+            f"SELECT {_ARTICLE_COLUMNS} FROM articles WHERE number = ?", [number]
+        ).fetchone()
         return _article(row).document("archive", internal=bool(row[1]))
 
     def count(self) -> int:
+        """Return the number of articles."""
         return int(self._column(f"SELECT count(*) FROM articles WHERE {self._visible}")[0])
 
     def is_internal(self, day: date, url: str, title: str) -> bool:
+        """Return whether an internal file holds an article of that day with that address or title."""
         query = "SELECT 1 FROM articles WHERE published = ? AND internal AND (url = ? OR title = ?)"
         return self._db.execute(query, [str(day), url, title]).fetchone() is not None
 
     def failures(self) -> list[str]:
+        """Return a message for each file that could not be read as a whole."""
         return self._column(
             f"SELECT failure FROM files WHERE failure != '' AND {self._visible} ORDER BY name"
         )
 
     def problems(self) -> list[str]:
-        """Every file's first problem comes before any file's second."""
+        """Return the warnings about files and lines, with every file's first before any file's second."""
         order = "row_number() OVER (PARTITION BY file ORDER BY line), file"
         return self._column(f"SELECT message FROM problems WHERE {self._visible} ORDER BY {order}")
 
@@ -102,7 +114,7 @@ class Index:
         return [value for (value,) in self._db.execute(query)]
 
     @contextmanager
-    def _sole_writer(self) -> Iterator[None]:
+    def _write_lock(self) -> Iterator[None]:
         try:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with FileLock(self._path.with_suffix(".lock")):
@@ -121,7 +133,7 @@ class Index:
         self._db = db = sqlite3.connect(self._path, timeout=60, check_same_thread=False)
         if self._column("PRAGMA user_version")[0] not in (0, self._stamp):
             raise sqlite3.DatabaseError("made by another release, or with other encodings")
-        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {SCHEMA}")
+        db.executescript(f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; {_SCHEMA}")
         db.execute(f"PRAGMA user_version = {self._stamp}")
         self._ingest()
         db.execute("BEGIN")
@@ -129,16 +141,21 @@ class Index:
         self._days = sorted(date.fromisoformat(day) for day in days if day)
 
     def _ingest(self) -> None:
+        """Remove the files that are gone, and read those that are new or changed."""
         rows = self._db.execute("SELECT name, internal, size, modified FROM files")
-        known = {name: tuple(mark) for name, *mark in rows}
+        known = {name: tuple(fingerprint) for name, *fingerprint in rows}
         with self._db:
             for name in known.keys() - {file.name for file in self._files}:
                 self._remove(name)
-        changed = [(file, mark) for file in self._files if (mark := _mark(file)) != known.get(file.name)]
-        for done, (file, mark) in enumerate(changed):
+        changed = [
+            (file, fingerprint)
+            for file in self._files
+            if (fingerprint := _fingerprint(file)) != known.get(file.name)
+        ]
+        for done, (file, fingerprint) in enumerate(changed):
             self._progress("Reading news files", done, len(changed))
             with self._db:
-                self._add(file, mark)
+                self._add(file, fingerprint)
         if changed:
             self._progress("Reading news files", len(changed), len(changed))
 
@@ -146,8 +163,9 @@ class Index:
         for place in ("files WHERE name", "problems WHERE file", "articles WHERE file"):
             self._db.execute(f"DELETE FROM {place} = ?", [name])
 
-    def _add(self, file: TeamFile, mark: tuple[bool, int, int]) -> None:
-        internal, size, modified = mark
+    def _add(self, file: TeamFile, fingerprint: tuple[bool, int, int]) -> None:
+        """Store a file's articles and warnings, or the reason why it cannot be read."""
+        internal, size, modified = fingerprint
         last_line, problems, content_hash, failure = 0, 0, "", ""
         try:
             last_line = self._keep_unchanged_lines(file)
@@ -156,7 +174,9 @@ class Index:
                 if isinstance(item, Article):
                     self._insert(file, item)
                     last_line = line
-                elif (problems := problems + 1) <= MOST_PROBLEMS:
+                    continue
+                problems += 1
+                if problems <= _MAX_PROBLEMS:
                     row = (file.name, internal, line, item)
                     self._db.execute("INSERT INTO problems VALUES (?, ?, ?, ?)", row)
         except InputError as error:
@@ -169,7 +189,10 @@ class Index:
         self._db.execute("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", record)
 
     def _keep_unchanged_lines(self, file: TeamFile) -> int:
-        """A sound file that has only grown is read from where it ended, any other from the start."""
+        """Return the line after which to read a file, and remove its stored articles if that is 0.
+
+        Only a file that had no problems, and has only been appended to, is resumed.
+        """
         query = "SELECT size, hash, last_line FROM files WHERE name = ? AND internal = ? AND hash != ''"
         if old := self._db.execute(query, [file.name, file.internal]).fetchone():
             size, content_hash, last_line = old
@@ -190,12 +213,15 @@ class Index:
             language,
             owner,
         )
-        insert = f"INSERT INTO articles (file, {ARTICLE}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+        insert = f"INSERT INTO articles (file, {_ARTICLE_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
         self._db.execute(insert, (file.name, _checksum(row), *row))
 
 
 def _article(row: Sequence[Any] | None) -> Article:
-    """SQLite does not notice damage within a row, and a quote from it would be a false one."""
+    """Build an article from a row, after verifying its checksum.
+
+    SQLite does not notice damage within a row, and a quote from such a row would be false.
+    """
     if row is None or row[0] != _checksum(row[1:]):
         raise sqlite3.DatabaseError("an article is damaged")
     _, _, published, plain, url, title, text, language, owner = row
@@ -207,8 +233,8 @@ def _checksum(values: Sequence[object]) -> int:
     return zlib.crc32("\0".join(map(str, values)).encode())
 
 
-def _mark(file: TeamFile) -> tuple[bool, int, int]:
-    """What tells that a file has changed."""
+def _fingerprint(file: TeamFile) -> tuple[bool, int, int]:
+    """Return a file's internal flag, size and modification time, which show whether it has changed."""
     try:
         status = file.path.stat()
     except OSError:
@@ -217,7 +243,7 @@ def _mark(file: TeamFile) -> tuple[bool, int, int]:
 
 
 def _hash(path: Path, size: int) -> str:
-    """Of the file's first `size` bytes."""
+    """Return the hash of a file's first `size` bytes."""
     hasher = hashlib.sha256()
     with path.open("rb") as stream:
         while size > 0 and (chunk := stream.read(min(size, 1 << 20))):
@@ -227,6 +253,7 @@ def _hash(path: Path, size: int) -> str:
 
 
 def _ends_a_line(path: Path, size: int) -> bool:
+    """Return whether a file's first `size` bytes end at a line break."""
     with path.open("rb") as stream:
         stream.seek(max(0, size - 1))
         return b"\n" in stream.read(2)

@@ -1,4 +1,7 @@
-"""The prices and pages that page watch has stored, or that the team has saved. Nothing here fetches."""
+"""Reads prices and text from stored snapshots, and from pages saved by the team. Nothing here fetches.
+
+The team saves pages from a browser as `data/pages/<competitor>/pricing-2026-03-02.html`.
+"""
 
 import re
 from collections import defaultdict
@@ -12,7 +15,8 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import UNREAD, EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.files.reading import MEGABYTE, decode, is_hidden, read_bytes
+from rivalbrief.files.folders import TeamFile, file_type, team_files
+from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
 from rivalbrief.sources.pages.changes import billed_otherwise, paired, price_moves, same_price
 from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.page import Page, check_page, read_watched_page
@@ -21,92 +25,27 @@ from rivalbrief.sources.webpage import own_address, parse_html
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.workspace.folder import Workspace
 
-# Pages that the team saves from a browser, as `data/pages/<competitor>/pricing-2026-03-02.html`.
-
-
-LARGEST_PAGE = 20 * MEGABYTE
-
-
-def saved_folder(workspace: Workspace) -> Path:
-    return workspace.root / "data" / "pages"
-
-
-def saved_files(workspace: Workspace, competitor: Competitor) -> list[Path]:
-    files = sorted(saved_folder(workspace).glob("*/*.htm*"))
-    return [
-        each
-        for each in files
-        if slugify(each.parent.name) == competitor.slug and not is_hidden(Path(each.name))
-    ]
-
-
-def saved_histories(
-    workspace: Workspace, competitor: Competitor, until: date
-) -> tuple[list[History], list[str]]:
-    """The history of each page, from its copies up to that day, and why any copy could not be read."""
-    copies: dict[str, list[tuple[date, Path]]] = defaultdict(list)
-    histories, problems = dict[str, History](), []
-    for path in saved_files(workspace, competitor):
-        if day := date_in_name(path.name):
-            copies[slugify(re.sub(r"[\d_.-]{8,}", " ", path.stem) + " page")].append((day, path))
-        else:
-            name = path.relative_to(workspace.root).as_posix()
-            problems.append(
-                f"{name}: put the day on which it was saved in its name, as in pricing-2026-03-02.html"
-            )
-    for series, files in copies.items():
-        for day, path in sorted(each for each in files if each[0] <= until):
-            name = path.relative_to(workspace.root).as_posix()
-            try:
-                page = _read(read_bytes(path, name, LARGEST_PAGE), name, workspace.encoding(name))
-                check_page(page, page.url, histories.get(series), "the earlier copies")
-                histories[series] = with_look(histories.get(series), page, competitor.name, day, day)
-            except InputError as error:
-                problems.append(str(error))
-            except ValueError as error:
-                problems.append(f"{name}: {error}")
-    return list(histories.values()), problems
-
-
-@lru_cache(maxsize=64)
-def _read(data: bytes, name: str, encoding: str | None) -> Page:
-    html = decode(data, name, encoding)
-    return read_watched_page(html, own_address(parse_html(html), html) or name)
+_LARGEST_PAGE = 20 * MEGABYTE
 
 
 def stored_prices(workspace: Workspace, competitor: Competitor, as_of: date) -> tuple[Price, ...]:
-    """Its plans as last seen up to that day, in the page's order. Raises InputError for a damaged file."""
+    """Return a competitor's prices as last seen up to a day, in the page's order.
+
+    Raises InputError for a damaged snapshot file.
+    """
     histories = _histories(workspace, competitor, as_of)
     return tuple(price for history in histories for price in prices_in(history, competitor.name, as_of))
 
 
-def prices_in(history: History, competitor: str, as_of: date) -> Iterator[Price]:
-    tables = history.tables_until(as_of)
-    steps = [(new.since, {b: a for a, b in paired(old.offers, new.offers)}) for old, new in pairwise(tables)]
-    for offer in tables[-1].offers if tables else ():
-        since, earlier = _past(offer, steps, tables[0].since)
-        seen = min(tables[-1].seen, as_of)
-        yield Price(
-            **dict(offer), competitor=competitor, url=history.url, seen=seen, since=since, earlier=earlier
-        )
-
-
 def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> tuple[PriceChange, ...]:
-    """Every price that changed, came or went up to that day, newest first."""
-    changes = [
-        PriceChange(
-            competitor=competitor.name, plan=offer.plan, day=new.since, before=a, after=b, url=history.url
-        )
-        for history in _histories(workspace, competitor, as_of)
-        for old, new in pairwise(history.tables_until(as_of))
-        for a, b in price_moves(old.offers, new.offers)
-        if (offer := b or a)
-    ]
+    """Return a competitor's prices that changed, appeared or disappeared up to a day, newest first."""
+    histories = _histories(workspace, competitor, as_of)
+    changes = [change for history in histories for change in _changes_in(history, competitor.name, as_of)]
     return tuple(sorted(changes, key=lambda change: change.day, reverse=True))
 
 
 def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> list[Document]:
-    """The text of its watched pages as last seen, unless that was after the day."""
+    """Return the last snapshot of each of a competitor's pages as a document, unless it is after `as_of`."""
     return [
         Document(
             url=history.url,
@@ -121,18 +60,104 @@ def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> l
     ]
 
 
+def prices_in(history: History, competitor: str, as_of: date) -> Iterator[Price]:
+    """Yield the prices of one page as last seen up to a day, each with its earlier prices."""
+    tables = history.tables_until(as_of)
+    if not tables:
+        return
+    steps = [
+        (new.since, {after: before for before, after in paired(old.offers, new.offers)})
+        for old, new in pairwise(tables)
+    ]
+    for offer in tables[-1].offers:
+        since, earlier = _price_history(offer, steps, tables[0].since)
+        seen = min(tables[-1].seen, as_of)
+        yield Price(
+            **dict(offer), competitor=competitor, url=history.url, seen=seen, since=since, earlier=earlier
+        )
+
+
+def saved_folder(workspace: Workspace) -> Path:
+    """Return the folder in which the team saves pages from a browser."""
+    return workspace.root / "data" / "pages"
+
+
+def saved_files(workspace: Workspace, competitor: Competitor) -> list[TeamFile]:
+    """List the pages that the team has saved in the folder named after a competitor."""
+    folders = [path for path in saved_folder(workspace).glob("*") if slugify(path.name) == competitor.slug]
+    return [
+        file
+        for folder in sorted(folders)
+        for file in team_files(workspace.root, folder)
+        if file.path.parent == folder and file_type(file.name) == "page"
+    ]
+
+
+def saved_histories(
+    workspace: Workspace, competitor: Competitor, until: date
+) -> tuple[list[History], list[str]]:
+    """Build each saved page's history from its copies up to a day. Also return why any copy was not read."""
+    copies: dict[str, list[tuple[date, Path, str]]] = defaultdict(list)
+    histories, problems = dict[str, History](), []
+    for path, name, _ in saved_files(workspace, competitor):
+        if day := date_in_name(path.name):
+            series = slugify(re.sub(r"[\d_.-]{8,}", " ", path.stem) + " page")  # the name without its date
+            copies[series].append((day, path, name))
+        else:
+            problems.append(
+                f"{name}: put the day on which it was saved in its name, as in pricing-2026-03-02.html"
+            )
+    for series, files in copies.items():
+        for day, path, name in sorted(files):
+            if day > until:
+                break
+            try:
+                page = _read_saved_page(read_bytes(path, name, _LARGEST_PAGE), name, workspace.encoding(name))
+                check_page(page, page.url, histories.get(series), "the earlier copies")
+                histories[series] = with_look(histories.get(series), page, competitor.name, day, day)
+            except InputError as error:
+                problems.append(str(error))
+            except ValueError as error:
+                problems.append(f"{name}: {error}")
+    return list(histories.values()), problems
+
+
+@lru_cache(maxsize=64)
+def _read_saved_page(data: bytes, name: str, encoding: str | None) -> Page:
+    html = decode(data, name, encoding)
+    return read_watched_page(html, own_address(parse_html(html), html) or name)
+
+
+def _changes_in(history: History, competitor: str, as_of: date) -> Iterator[PriceChange]:
+    for old, new in pairwise(history.tables_until(as_of)):
+        for before, after in price_moves(old.offers, new.offers):
+            if offer := after or before:
+                yield PriceChange(
+                    competitor=competitor,
+                    plan=offer.plan,
+                    day=new.since,
+                    before=before,
+                    after=after,
+                    url=history.url,
+                )
+
+
 def _histories(workspace: Workspace, competitor: Competitor, as_of: date) -> list[History]:
+    """Return the histories of a competitor's watched pages, then those of its saved pages."""
     paths = dict.fromkeys(history_path(workspace, competitor, page) for page in competitor.pages)
     return [*filter(None, map(read_history, paths)), *saved_histories(workspace, competitor, as_of)[0]]
 
 
-def _past(
+def _price_history(
     offer: Offer, steps: Sequence[tuple[date, dict[Offer | None, Offer | None]]], first: date
 ) -> tuple[date, tuple[EarlierPrice, ...]]:
-    """Since when it has been the price, and what it was before. A step gives each offer's forerunner."""
+    """Return the day since which an offer has had its price, and its earlier prices, newest first.
+
+    Each step is the day of a new price table, with the offer that preceded each of its offers.
+    """
     earlier: list[EarlierPrice] = []
-    for day, forerunners in reversed(steps):
-        before = forerunners.get(offer)
+    for day, predecessors in reversed(steps):
+        before = predecessors.get(offer)
         if before is None or UNREAD in (before.written, offer.written) or billed_otherwise(before, offer):
             first = day
             break
