@@ -1,4 +1,4 @@
-"""Looks at invented pages, with no server."""
+"""Takes snapshots of invented pages, with no server."""
 
 from datetime import date, timedelta
 from pathlib import Path
@@ -10,8 +10,8 @@ CASES = Path(__file__).with_name("page_cases")
 PRICING = "https://nw.example/pricing"
 
 
-def looks(*pages, url=PRICING, history=None):
-    """The history after one look a week, from 8 March 2026."""
+def watched_history(*pages, url=PRICING, history=None):
+    """Return the history after one snapshot a week, from 8 March 2026."""
     for week, html in enumerate(pages):
         day = date(2026, 3, 8) + timedelta(weeks=week)
         history = with_look(history, read_watched_page(html, url), "Northwind", day, day)

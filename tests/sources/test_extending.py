@@ -51,7 +51,7 @@ def test_the_source_is_searched_probed_and_a_gap_when_it_fails(team, install):
         team.set(sources__plugins__wire__url=wire.url, sources__seconds_between_requests=0)
         report = team.run(None)
         wire.pages["/fabrikam"] = []
-        checks = {each["name"]: each for each in json.loads(team.cli("doctor", "--json").stdout)["checks"]}
+        checks = {check["name"]: check for check in json.loads(team.cli("doctor", "--json").stdout)["checks"]}
     assert [event.evidence[0].quote for event in report.events] == [FUNDING]
     assert of(report, "Contoso").status == "quiet"
     assert re.search("wire.*not JSON", of(report, "Fabrikam").problems[0])

@@ -23,7 +23,7 @@ GDELT = "/api/v2/doc/doc"
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr("rivalbrief.sources.feeds.apis.PAUSE", 0)
+    monkeypatch.setattr("rivalbrief.sources.feeds.apis.GDELT_PAUSE", 0)
     with Site() as server:
         server.row = Competitor(name="Northwind", feeds=(f"{server.url}/feed",))
         yield server
@@ -31,7 +31,7 @@ def site(monkeypatch):
 
 def articles(*items):
     feed = parse_feed(rss("Northwind", *items).encode(), "https://nw.example/blog/feed.xml")
-    return [each.article for each in feed.items]
+    return [entry.article for entry in feed.items]
 
 
 def dated_page(title, day):
@@ -52,7 +52,7 @@ def dated_page(title, day):
     ],
 )
 def test_dates_are_read_in_the_publishers_language_and_order(written):
-    found = articles(*(item(f"Post {n}", f"/{n}", published=each) for n, each in enumerate(written)))
+    found = articles(*(item(f"Post {n}", f"/{n}", published=day) for n, day in enumerate(written)))
     assert found[0].published == date(2026, 3, 4)
 
 
@@ -64,7 +64,9 @@ def test_a_doubtful_date_is_not_guessed(written):
 def test_links_are_resolved_and_unwrapped():
     tracked = "https://alerts.example/url?sa=t&url=https%3A%2F%2Fpaper.example%2Fa%3Fid%3D1&usg=A"
     guid_only = "<item><title>C</title><guid>post-3</guid></item>"
-    assert [each.url for each in articles(item("A", "article.php?id=7"), item("B", tracked), guid_only)] == [
+    assert [
+        article.url for article in articles(item("A", "article.php?id=7"), item("B", tracked), guid_only)
+    ] == [
         "https://nw.example/blog/article.php?id=7",
         "https://paper.example/a?id=1",
         "https://nw.example/",
@@ -139,18 +141,20 @@ def test_a_sitemaps_news_pages_are_dated_by_themselves_and_read_once(tmp_path, s
         "/press/undated": article_page("Our logo", STORY),
     }
     results, warnings = search(workspace(tmp_path), "feeds", site.row)
-    assert [(each.title, each.owner) for each in results.documents] == [("We cut prices", "Northwind")]
+    assert [(document.title, document.owner) for document in results.documents] == [
+        ("We cut prices", "Northwind")
+    ]
     assert "/press/undated: it gives no date" in warnings[0]
     assert search(workspace(tmp_path), "feeds", site.row)[0] == results
-    assert [each for each in site.paths if each in changed] == ["/news/cut", "/blog/old", "/press/undated"]
+    assert [path for path in site.paths if path in changed] == ["/news/cut", "/blog/old", "/press/undated"]
 
 
 def test_a_long_sitemap_without_dates_shows_its_new_page_in_the_second_week(tmp_path, site):
     def listing(paths):
-        return f"<urlset>{''.join(f'<url><loc>{site.url}{each}</loc></url>' for each in paths)}</urlset>"
+        return f"<urlset>{''.join(f'<url><loc>{site.url}{path}</loc></url>' for path in paths)}</urlset>"
 
     old = [f"/news/post-{n}" for n in range(60)]
-    site.pages = {"/feed": listing(old)} | {each: dated_page(each, "2020-01-01") for each in old}
+    site.pages = {"/feed": listing(old)} | {path: dated_page(path, "2020-01-01") for path in old}
     assert "only 20 of 60" in search(workspace(tmp_path), "feeds", site.row)[1][0]
     site.pages |= {"/feed": listing([*old[:30], "/news/cut", *old[30:]]), "/news/cut": Response(status=403)}
     assert "HTTP 403" in search(workspace(tmp_path), "feeds", site.row)[0].gaps[0]

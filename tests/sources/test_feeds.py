@@ -103,10 +103,12 @@ def test_a_teaser_gets_its_article_once(tmp_path, site):
         "Log in", "Please enter a password to go on reading this fine site today."
     )
     first, warnings = search(space, "feeds", site.row)
-    assert [each.text for each in first.documents] == [STORY, ""]
+    assert [document.text for document in first.documents] == [STORY, ""]
     assert "shows another page" in warnings[0]
     assert search(space, "feeds", site.row)[0] == first
-    assert sorted(each.path for each in site.requests if each.path not in ("/feed", "/robots.txt")) == [
+    assert sorted(
+        request.path for request in site.requests if request.path not in ("/feed", "/robots.txt")
+    ) == [
         "/1",
         "/2",
     ]
@@ -121,7 +123,7 @@ def test_a_link_to_a_private_address_is_not_followed(tmp_path, site):
 
 
 @pytest.mark.parametrize(
-    ("title", "items", "doubt"),
+    ("title", "items", "warning"),
     [
         ("Northwind Blog", [item("We launch", "/1", published="2024-01-01")], "nothing new since 2024-01-01"),
         (
@@ -132,9 +134,9 @@ def test_a_link_to_a_private_address_is_not_followed(tmp_path, site):
         ("The Tea Leaf", [item("We launch", "/1")], "give Northwind the domain 127.0.0.1"),
     ],
 )
-def test_a_feed_that_may_hide_news_gets_a_warning(tmp_path, site, title, items, doubt):
+def test_a_feed_that_may_hide_news_gets_a_warning(tmp_path, site, title, items, warning):
     site.pages["/feed"] = rss(title, *items)
-    assert doubt in search(workspace(tmp_path, NO_LINKS), "feeds", site.row)[1][0]
+    assert warning in search(workspace(tmp_path, NO_LINKS), "feeds", site.row)[1][0]
 
 
 def test_the_search_feed_gets_the_query_as_text(tmp_path, site):
@@ -166,6 +168,6 @@ def test_a_search_feed_needs_a_place_for_the_query(tmp_path):
         ("https://northwindfans.example/feed", "Fans", "northwindfans.example", False),
     ],
 )
-def test_a_newsroom_is_told_from_a_feed_about_the_company(address, title, host, own):
+def test_a_newsroom_is_reported_from_a_feed_about_the_company(address, title, host, own):
     feed = parse_feed(rss(title, item("A post", f"https://{host}/1")).encode(), address)
     assert is_newsroom(Competitor(name="Northwind", domain="nw.example"), address, feed) == own

@@ -62,14 +62,14 @@ def test_a_launch_a_price_change_a_hiring_shift_and_a_filing(team):
         second = team.run(WEEK_2)
 
     assert first.complete and second.complete
-    assert [(each.competitor, each.type) for each in first.events] == [("Veltrix", "funding")]
-    assert sorted((each.competitor, each.type) for each in second.events) == [
+    assert [(event.competitor, event.type) for event in first.events] == [("Veltrix", "funding")]
+    assert sorted((event.competitor, event.type) for event in second.events) == [
         ("Braxtel", "workforce"),
         ("Orvane", "pricing"),
         ("Orvane", "product"),
         ("Veltrix", "expansion"),
     ]
     brief = team.read("brief.md", WEEK_2)
-    assert all(each in brief for each in ("Orvane Review", "$29", "$35", "Japan", "400 employees"))
-    assert [each.count for each in of(second, "Veltrix").open_roles] == [8, 11]
+    assert all(text in brief for text in ("Orvane Review", "$29", "$35", "Japan", "400 employees"))
+    assert [roles.count for roles in of(second, "Veltrix").open_roles] == [8, 11]
     assert of(second, "Braxtel").figures[0].value == 86_000_000

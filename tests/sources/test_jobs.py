@@ -16,24 +16,24 @@ BERLIN = roles(3, 100, "Engineering", "Berlin", "Account Executive")
 
 
 @pytest.fixture
-def look(tmp_path):
-    """Looks at a board so many days after the start, and gives that week's results."""
+def snapshot_at(tmp_path):
+    """Takes a snapshot of a board so many days after the start, and gives that week's results."""
 
-    def look(days, jobs):
+    def snapshot_at(days, jobs):
         site.pages["/board"] = greenhouse(*jobs) if isinstance(jobs, list) else jobs
         row, end = Competitor(name="Northwind", jobs=f"{site.url}/board?key=hush"), START + timedelta(days)
         with open_sources(workspace(tmp_path), [row]) as sources:
             results = sources.news[0].search(row, "", Window(start=end - timedelta(6), end=end))
-            look.counts = [each.count for each in sources.open_roles(row, date.max)]
-            look.warnings = sources.warnings
+            snapshot_at.counts = [snapshot.count for snapshot in sources.open_roles(row, date.max)]
+            snapshot_at.warnings = sources.warnings
         return results
 
     with Site() as site:
-        yield look
+        yield snapshot_at
 
 
 def headlines(results):
-    return [each.change.headline for each in results.documents]
+    return [move.change.headline for move in results.documents]
 
 
 @pytest.mark.parametrize(
@@ -44,16 +44,16 @@ def headlines(results):
         (roles(16), "has raised its open roles from 10 to 16 since 7 September, with 6 new in Engineering"),
     ],
 )
-def test_a_shift_is_told_once_with_its_postings(look, jobs, headline):
-    assert not look(0, USUAL).documents
-    told = look(7, jobs)
-    assert headlines(told) == [f"Northwind {headline}"]
-    (move,) = told.documents
+def test_a_shift_is_reported_once_with_its_postings(snapshot_at, jobs, headline):
+    assert not snapshot_at(0, USUAL).documents
+    reported = snapshot_at(7, jobs)
+    assert headlines(reported) == [f"Northwind {headline}"]
+    (move,) = reported.documents
     assert jobs[-1][1] in move.change.quote and move.change.quote in move.text
     assert f"https://jobs.example/{jobs[-1][0]}" in move.text
-    assert look(7, jobs) == told
-    assert not look(14, jobs).documents
-    assert look.counts == [10, len(jobs), len(jobs)]
+    assert snapshot_at(7, jobs) == reported
+    assert not snapshot_at(14, jobs).documents
+    assert snapshot_at.counts == [10, len(jobs), len(jobs)]
 
 
 @pytest.mark.parametrize(
@@ -68,29 +68,29 @@ def test_a_shift_is_told_once_with_its_postings(look, jobs, headline):
     ],
     ids=["turnover", "renumbered", "renamed team", "new city", "no country", "one job abroad"],
 )
-def test_the_usual_comings_and_goings_are_no_move(look, jobs):
-    look(0, USUAL)
-    assert not look(7, jobs).documents
+def test_the_usual_comings_and_goings_are_no_move(snapshot_at, jobs):
+    snapshot_at(0, USUAL)
+    assert not snapshot_at(7, jobs).documents
 
 
-def test_a_country_may_gather_its_jobs_over_weeks(look):
-    look(0, USUAL)
-    look(7, USUAL + BERLIN[:1])
-    assert "Germany" in headlines(look(14, USUAL + BERLIN[:2]))[0]
+def test_a_country_may_gather_its_jobs_over_weeks(snapshot_at):
+    snapshot_at(0, USUAL)
+    snapshot_at(7, USUAL + BERLIN[:1])
+    assert "Germany" in headlines(snapshot_at(14, USUAL + BERLIN[:2]))[0]
 
 
-def test_looks_in_midweek_neither_hide_a_surge_nor_make_a_second_move(look):
-    look(0, USUAL)
-    look(3, roles(13))
-    assert "from 10 to 16" in headlines(look(7, roles(16)))[0]
-    assert len(look(9, roles(16) + BERLIN).documents) == 1
-    assert "Germany" in headlines(look(14, roles(16) + BERLIN))[0]
+def test_snapshots_in_midweek_neither_hide_a_surge_nor_make_a_second_move(snapshot_at):
+    snapshot_at(0, USUAL)
+    snapshot_at(3, roles(13))
+    assert "from 10 to 16" in headlines(snapshot_at(7, roles(16)))[0]
+    assert len(snapshot_at(9, roles(16) + BERLIN).documents) == 1
+    assert "Germany" in headlines(snapshot_at(14, roles(16) + BERLIN))[0]
 
 
-def test_a_cut_is_told_but_an_empty_board_is_no_hiring_freeze(look):
-    look(0, roles(30))
-    assert not look(7, []).documents and "list nothing" in look.warnings[0]
-    assert headlines(look(14, roles(12))) == [
+def test_a_cut_is_reported_but_an_empty_board_is_no_hiring_freeze(snapshot_at):
+    snapshot_at(0, roles(30))
+    assert not snapshot_at(7, []).documents and "list nothing" in snapshot_at.warnings[0]
+    assert headlines(snapshot_at(14, roles(12))) == [
         "Northwind has reduced its open roles from 30 to 12 since 7 September"
     ]
 
@@ -104,11 +104,11 @@ def test_a_cut_is_told_but_an_empty_board_is_no_hiring_freeze(look):
         ("Oops", "not JSON"),
     ],
 )
-def test_a_board_that_fails_is_a_gap_and_costs_no_shift(look, tmp_path, reply, cause):
-    look(0, USUAL)
-    (gap,) = look(7, reply).gaps
+def test_a_board_that_fails_is_a_gap_and_costs_no_shift(snapshot_at, tmp_path, reply, cause):
+    snapshot_at(0, USUAL)
+    (gap,) = snapshot_at(7, reply).gaps
     assert cause in gap and "(Northwind's jobs)" in gap and "hush" not in gap
-    assert look(14, USUAL + BERLIN).documents
+    assert snapshot_at(14, USUAL + BERLIN).documents
     assert "hush" not in next((tmp_path / ".rivalbrief/jobs").glob("*.json")).read_text()
 
 
@@ -163,13 +163,13 @@ def test_a_location_gives_its_countries(location, countries):
     assert "|".join(sorted(countries_in(location))) == countries
 
 
-def test_a_first_look_today_does_not_block_weeks_that_are_run_as_of_the_past(look):
-    look((date.today() - START).days, USUAL)
-    look(0, USUAL)
-    assert "Germany" in headlines(look(7, USUAL + BERLIN))[0]
+def test_a_first_snapshot_today_does_not_block_weeks_that_are_run_as_of_the_past(snapshot_at):
+    snapshot_at((date.today() - START).days, USUAL)
+    snapshot_at(0, USUAL)
+    assert "Germany" in headlines(snapshot_at(7, USUAL + BERLIN))[0]
 
 
-def test_a_board_with_nothing_from_the_time_of_the_run_is_a_gap(look):
+def test_a_board_with_nothing_from_the_time_of_the_run_is_a_gap(snapshot_at):
     job = {"id": 1, "title": "Engineer", "absolute_url": "", "first_published": "2025-12-01T09:00:00Z"}
-    (gap,) = look(0, json.dumps({"jobs": [job]})).gaps
+    (gap,) = snapshot_at(0, json.dumps({"jobs": [job]})).gaps
     assert "dated after 2025-09-07" in gap

@@ -10,7 +10,7 @@ import uvicorn
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.sources.articles import article_from
-from rivalbrief.sources.mcp import records_in
+from rivalbrief.sources.mcp.connection import records_in
 from rivalbrief.sources.registry import open_sources
 from tests.support.mcp_server import server as wire
 from tests.support.news import NORTHWIND, WEEK, search, titles, workspace
@@ -34,8 +34,8 @@ def test_a_real_server_is_searched_and_restarted_after_a_crash(tmp_path):
 
         with ThreadPoolExecutor(3) as pool:
             answers = [answer[0] for answer in pool.map(ask, ["a", "b {name}", "c"])]
-        assert [each.title for each in answers] == ["a", "b {name}", "c"]
-        assert len({each.url for each in answers}) == 1, "one process answers them all"
+        assert [answer.title for answer in answers] == ["a", "b {name}", "c"]
+        assert len({answer.url for answer in answers}) == 1, "one process answers them all"
         assert (answers[0].published, answers[0].source) == (date(2025, 9, 16), "mcp:wire")
         assert answers[0].text == "Since 2025-09-15; key wire-secret; other None."
         assert ask("nothing") == []
@@ -71,7 +71,7 @@ def test_a_real_server_is_searched_over_http(tmp_path):
             web.should_exit = True
 
 
-def test_over_http_a_refused_token_is_told_from_no_response(tmp_path):
+def test_over_http_a_refused_token_is_reported_from_no_response(tmp_path):
     with Server(lambda _: Response(status=401)) as server, pytest.raises(ServiceError) as refused:
         search(space(tmp_path, url=server.url, token_variable="WIRE_KEY"), "mcp:wire")
     with pytest.raises(ServiceError) as absent:
@@ -100,7 +100,7 @@ LABELLED = "Results:\n\nTitle: Grows\nURL: https://a.example\nPublished Date: 20
     ],
 )
 def test_the_usual_shapes_of_a_reply_are_read(structured, texts):
-    assert [article_from(each) for each in records_in(structured, texts)] == [article_from(RECORD)]
+    assert [article_from(record) for record in records_in(structured, texts)] == [article_from(RECORD)]
 
 
 def test_prose_is_a_fault_unless_it_says_that_there_is_nothing():

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pytest
 
 from rivalbrief.domain.scope import Competitor, Window
-from tests.sources.pages import CASES, looks
+from tests.sources.pages import CASES, watched_history
 from tests.support.news import WEEK, search, workspace
 from tests.support.servers import Response, Server
 
@@ -29,7 +29,7 @@ def change(*edits, page=PAGE):
     for old, new in edits:
         assert old in edited
         edited = edited.replace(old, new)
-    return next((each.change for each in looks(page, edited).changes), None)
+    return next((document.change for document in watched_history(page, edited).changes), None)
 
 
 @pytest.mark.parametrize(
@@ -184,7 +184,7 @@ def test_a_look_into_the_past_leaves_the_change_for_the_present(watch):
     now = Window(start=date.today() - timedelta(6), end=date.today())
     watch(PAGE, now)
     watch(DEARER, WEEK)
-    assert [each.published for each in watch(DEARER, now).documents] == [date.today()]
+    assert [document.published for document in watch(DEARER, now).documents] == [date.today()]
 
 
 @pytest.mark.parametrize(

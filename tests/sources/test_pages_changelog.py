@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.sources.pages import looks
+from tests.sources.pages import watched_history
 
 URL = "https://nw.example/changelog"
 OLD = [
@@ -20,7 +20,7 @@ def page(layout, entries):
 
 
 def articles(history):
-    return [(str(each.published), each.title, each.text) for each in history.changes]
+    return [(str(change.published), change.title, change.text) for change in history.changes]
 
 
 @pytest.mark.parametrize(
@@ -35,18 +35,20 @@ def articles(history):
     ],
 )
 def test_each_new_entry_is_an_article_with_its_own_date_and_address(layout):
-    history = looks(page(layout, OLD), page(layout, NEW + OLD), page(layout, NEW + OLD[:1]), url=URL)
+    history = watched_history(
+        page(layout, OLD), page(layout, NEW + OLD), page(layout, NEW + OLD[:1]), url=URL
+    )
     assert articles(history)[2:] == [
         ("2026-03-13", "Background agents", "They run while you sleep."),
         ("2026-03-11", "SSO for all", "Free."),
     ]
-    assert len({each.url for each in history.changes}) == 4
-    assert all(each.owner == "Northwind" and not each.change for each in history.changes)
+    assert len({change.url for change in history.changes}) == 4
+    assert all(change.owner == "Northwind" and not change.change for change in history.changes)
 
 
 def test_one_date_may_stand_above_several_entries():
     html = "<h1>Changelog</h1><h2>3. März 2026</h2><h3>Agents</h3><p>One.</p><h3>Exports</h3><p>Two.</p>"
-    assert articles(looks(html, url=URL)) == [
+    assert articles(watched_history(html, url=URL)) == [
         ("2026-03-03", "Agents", "One."),
         ("2026-03-03", "Exports", "Two."),
     ]
@@ -54,25 +56,27 @@ def test_one_date_may_stand_above_several_entries():
 
 def test_a_version_keeps_its_parts_together():
     html = "<h2>[2.1.0] - 2026-03-03</h2><h3>Added</h3><p>Agents.</p><h3>Fixed</h3><p>A typo.</p>"
-    assert articles(looks(html, url=URL)) == [
+    assert articles(watched_history(html, url=URL)) == [
         ("2026-03-03", "[2.1.0] - 2026-03-03", "Added\n\nAgents.\n\nFixed\n\nA typo.")
     ]
 
 
 def test_an_undated_entry_is_news_only_once_the_page_was_seen_without_it():
     layout = "<h2>{1}</h2><p>{2}</p>"
-    history = looks(page(layout, OLD), page(layout, NEW[:1] + OLD).replace("At last", "Finally"), url=URL)
+    history = watched_history(
+        page(layout, OLD), page(layout, NEW[:1] + OLD).replace("At last", "Finally"), url=URL
+    )
     assert articles(history) == [("2026-03-15", "Background agents", "They run while you sleep.")]
 
 
 def test_a_page_with_a_few_latest_posts_is_no_changelog():
     posts = "".join(f"<li><p>March {day}, 2026</p><p>Post {day}</p></li>" for day in (1, 2, 3))
     html = "".join(f"<p>We serve {number} ports.</p>" for number in range(20, 30)) + f"<ul>{posts}</ul>"
-    (found,) = looks(html, html.replace("29", "40"), url="https://nw.example/").changes
+    (found,) = watched_history(html, html.replace("29", "40"), url="https://nw.example/").changes
     assert "We serve 40 ports" in found.change.headline
 
 
 def test_an_entry_with_a_title_counts_among_those_with_a_version():
     old = "<h1>Changelog</h1>{}<h2>v2.3.1</h2><p>A typo.</p><h2>Dark mode</h2><p>At last.</p>"
-    history = looks(old.format(""), old.format("<h2>Agents</h2><p>They run.</p>"), url=URL)
+    history = watched_history(old.format(""), old.format("<h2>Agents</h2><p>They run.</p>"), url=URL)
     assert articles(history) == [("2026-03-15", "Agents", "They run.")]

@@ -8,7 +8,7 @@ import pytest
 from rivalbrief.domain.figures import UNREAD
 from rivalbrief.sources.pages.history import read_history
 from rivalbrief.sources.pages.page import read_watched_page
-from tests.sources.pages import CASES, PRICING, looks
+from tests.sources.pages import CASES, PRICING, watched_history
 from tests.support.servers import Response, Server
 from tests.support.team import WEEK_1, WEEK_2, Team
 
@@ -27,11 +27,11 @@ def table(html):
 
 
 def headlines(history):
-    return [each.change.headline.removeprefix("Northwind").strip(": ") for each in history.changes]
+    return [document.change.headline.removeprefix("Northwind").strip(": ") for document in history.changes]
 
 
 @pytest.mark.parametrize(
-    ("name", "told"),
+    ("name", "reported"),
     [
         ("price-billing-toggle", []),
         ("price-footnote-mark", ["Team from $29 to $35"]),
@@ -43,9 +43,9 @@ def headlines(history):
         ("page-counter-as-pricing", []),
     ],
 )
-def test_reported_pages(name, told):
-    history = looks(*(path.read_text() for path in sorted((CASES / name).iterdir())))
-    assert headlines(history) == [f"changed a listed price for {each}" for each in told]
+def test_reported_pages(name, reported):
+    history = watched_history(*(path.read_text() for path in sorted((CASES / name).iterdir())))
+    assert headlines(history) == [f"changed a listed price for {change}" for change in reported]
 
 
 @pytest.mark.parametrize(
@@ -174,7 +174,7 @@ def test_names_in_one_row_and_prices_in_the_next_are_not_guessed():
     assert not any(offer.amount for offer in offers(page))
 
 
-def test_a_name_that_every_product_has_is_told_apart():
+def test_a_name_that_every_product_has_is_reported_apart():
     card = "<div><h3>{}</h3><div><p>Input</p><p>${} / MTok</p></div><div><p>Output</p><p>$9</p></div></div>"
     plans = [offer.plan for offer in offers(card.format("Swift", 1) + card.format("Deep", 3))]
     assert plans == ["Swift, Input", "Swift, Output", "Deep, Input", "Deep, Output"]
@@ -183,13 +183,13 @@ def test_a_name_that_every_product_has_is_told_apart():
 def test_a_plan_that_stops_naming_its_price():
     page = "<div><h3>Pro</h3><p>$20</p></div><div><h3>Scale</h3><p>{}</p></div>"
     assert table(page.format("Contact sales")) == ["Pro: $20", "Scale: Contact sales"]
-    history = looks(page.format("$90"), page.format("Contact sales"))
+    history = watched_history(page.format("$90"), page.format("Contact sales"))
     assert headlines(history) == ["changed a listed price for Scale from $90 to “Contact sales”"]
 
 
 def test_an_annual_change_names_its_billing():
     first, second = ((CASES / f"price-billing-toggle/week{week}.html").read_text() for week in (1, 2))
-    history = looks(first, second.replace("$24", "$26"))
+    history = watched_history(first, second.replace("$24", "$26"))
     assert headlines(history) == ["changed a listed price for Team from $24 to $26, billed annually"]
 
 
@@ -202,14 +202,16 @@ def test_panes_of_a_switch_are_told_by_their_attributes():
 
 
 def test_a_change_that_cannot_be_read_is_quoted_and_no_price_is_claimed():
-    history = looks(cards("$39"), cards("$59 $45"))
+    history = watched_history(cards("$39"), cards("$59 $45"))
     assert headlines(history) == ["the pricing page changed under “Team”"]
     assert "$59 $45" in history.changes[0].change.quote
 
 
 def test_a_sum_in_the_small_print_is_quoted():
     page = cards("<p>$17</p><p>Per month, billed annually ($200 up front). $20 if billed monthly.</p>")
-    assert headlines(looks(page, page.replace("$200", "$210"))) == ["the pricing page changed under “Team”"]
+    assert headlines(watched_history(page, page.replace("$200", "$210"))) == [
+        "the pricing page changed under “Team”"
+    ]
 
 
 def json_ld(price):
@@ -244,7 +246,7 @@ def released(tmp_path, *lines):
 
 
 @pytest.mark.parametrize(
-    ("lines", "price", "told"),
+    ("lines", "price", "reported"),
     [
         ([["Team", ""], ["$29", "Team"]], "$29", []),
         ([["Team", ""], ["$29", "Team"]], "$35", ["changed a listed price for Team from $29 to $35"]),
@@ -258,14 +260,16 @@ def released(tmp_path, *lines):
         ([["Team", ""], ["$291", "Team"]], "$35<sup>1</sup>", ["the pricing page changed under “Team”"]),
     ],
 )
-def test_a_snapshot_of_format_1_still_counts_but_its_misreadings_do_not(tmp_path, lines, price, told):
-    history = looks(cards(price), history=released(tmp_path, *lines))
-    assert headlines(history) == told
+def test_a_snapshot_of_format_1_still_counts_but_its_misreadings_do_not(tmp_path, lines, price, reported):
+    history = watched_history(cards(price), history=released(tmp_path, *lines))
+    assert headlines(history) == reported
     assert "291" not in history.model_dump_json()
 
 
 def test_a_wall_that_format_1_took_for_the_page_is_forgotten(tmp_path):
-    assert not looks(cards("$29"), history=released(tmp_path, ["Confirm that you are human", ""])).changes
+    assert not watched_history(
+        cards("$29"), history=released(tmp_path, ["Confirm that you are human", ""])
+    ).changes
 
 
 @pytest.fixture
@@ -287,7 +291,7 @@ def test_prices_keep_their_history(team):
     (price,) = json.loads(team.cli("prices", "--json").stdout)
     wanted = {"competitor": "Northwind", "plan": "Team", "amount": 35, "currency": "USD", "period": "month"}
     assert price.items() >= (wanted | {"unit": "user", "seen": "2026-03-15"}).items()
-    assert [(each["amount"], each["until"]) for each in price["earlier"]] == [(29, "2026-03-15")]
+    assert [(earlier["amount"], earlier["until"]) for earlier in price["earlier"]] == [(29, "2026-03-15")]
     assert "$29 per user per month → $35 per user per month" in team.cli("prices", "northwind").stdout
     assert "$35" not in team.cli("prices", "--as-of", "2026-03-15").stdout
 
@@ -328,8 +332,8 @@ BOTH_POSITIONS = ["Pro: $20 per month, billed monthly", "Pro: $16 per month, bil
 def test_panes_of_a_switch_are_told_by_their_tabs(tab, pane):
     tabs = f"<a {tab.format(1)}>Monthly</a><a {tab.format(2)}>Yearly (save 20%)</a>"
     panes = [
-        f"<div {pane.format(n)}><div><h3>Pro</h3><p>${each}/mo</p></div></div>"
-        for n, each in [(1, 20), (2, 16)]
+        f"<div {pane.format(n)}><div><h3>Pro</h3><p>${amount}/mo</p></div></div>"
+        for n, amount in [(1, 20), (2, 16)]
     ]
     assert table(tabs + "".join(panes)) == BOTH_POSITIONS
 
@@ -348,7 +352,7 @@ def test_a_position_that_a_script_would_fill_in_is_read(price):
 
 def test_a_page_that_opens_on_the_other_position_claims_no_change_of_price():
     page = '<button aria-pressed="{}">Monthly</button><button aria-pressed="{}">Annual</button>'
-    history = looks(
+    history = watched_history(
         page.format("true", "false") + cards("$10/mo"), page.format("false", "true") + cards("$8/mo")
     )
     assert headlines(history) == ["the pricing page changed under “Team”"]

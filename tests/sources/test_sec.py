@@ -40,11 +40,11 @@ def test_each_item_of_an_8k_is_an_article_in_the_filings_own_words(edgar):
         f"<p>{CUTS}</p><p><b>Item 5.02. Departure of Directors or Certain Officers.</b> {PAY}</p>",
     )
     results, _ = search(edgar.space, "sec", BRAXTEL)
-    assert [(each.url, each.title, each.text) for each in results.documents] == [
+    assert [(document.url, document.title, document.text) for document in results.documents] == [
         (f"{edgar.url}{folder}report.htm", CUTS, CUTS),
         (f"{edgar.url}{folder}report.htm#item-5.02", PAY, PAY),
     ]
-    assert {(each.owner, each.published.day) for each in results.documents} == {("Braxtel", 17)}
+    assert {(document.owner, document.published.day) for document in results.documents} == {("Braxtel", 17)}
     assert all(request.headers["User-Agent"].startswith(CONTACT) for request in edgar.requests)
 
 
@@ -107,12 +107,12 @@ def test_revenue_is_by_quarter_as_last_filed_and_the_fourth_is_derived(edgar):
         ("2024-02-01", "2025-01-31", 120, "2025-03-20"),
     )
     fourth, third, _ = figures = revenue(edgar, "2025-03-21")
-    assert [(each.period, each.value, each.derived) for each in figures] == [
+    assert [(figure.period, figure.value, figure.derived) for figure in figures] == [
         ("2025-01-31", 36, True),
         ("2024-10-31", 30, False),
         ("2023-10-31", 25, False),
     ]
-    assert [(each.basis, each.percent) for each in (*fourth.changes, *third.changes)] == [
+    assert [(change.basis, change.percent) for change in (*fourth.changes, *third.changes)] == [
         ("qoq", 20),
         ("yoy", 20),
     ]
@@ -123,7 +123,7 @@ def test_revenue_is_by_quarter_as_last_filed_and_the_fourth_is_derived(edgar):
 def test_a_company_that_files_only_years_has_those_and_one_without_accounts_has_none(edgar):
     assert revenue(edgar, "2025-06-01") == ()
     edgar.revenue(("2024-01-01", "2024-12-31", 40, "2025-04-02"))
-    assert [(each.period_kind, each.value) for each in revenue(edgar, "2025-06-01")] == [("year", 40)]
+    assert [(figure.period_kind, figure.value) for figure in revenue(edgar, "2025-06-01")] == [("year", 40)]
 
 
 def test_the_market_command_shows_it_where_there_is_no_export(edgar):

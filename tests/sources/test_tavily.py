@@ -22,7 +22,7 @@ def test_results_become_documents_and_undated_ones_stay_undated(tmp_path):
     answer = [result("https://a.example/1", "A &amp; B", "Long " * 100, "2025-09-16"), snippet_only, odd_date]
     with TavilyServer(answer) as server:
         documents = search(space(tmp_path, server), "tavily")[0].documents
-    assert [(each.title, each.published, len(each.text)) for each in documents] == [
+    assert [(document.title, document.published, len(document.text)) for document in documents] == [
         ("A & B", date(2025, 9, 16), 499),
         ("Two", None, 7),
         ("Three", None, 4),
@@ -63,7 +63,7 @@ def test_a_failure_is_one_request_and_never_an_empty_list(tmp_path, reply, fault
     assert KEY not in str(raised.value)
 
 
-def test_silence_is_told_from_refusal(tmp_path):
+def test_silence_is_reported_from_refusal(tmp_path):
     over = threading.Event()
     with TavilyServer(lambda _: over.wait(10) and []) as server:
         settings = space(tmp_path, server).root / "rivalbrief.toml"
@@ -91,4 +91,4 @@ def test_the_snippet_stands_in_for_a_paywall_notice(tmp_path):
     answer = [found | {"raw_content": page} for page in pages]
     with TavilyServer(answer) as server, open_sources(space(tmp_path, server), []) as sources:
         documents = sources.news[0].search(NORTHWIND, "", WEEK).documents
-    assert [each.text for each in documents] == [snippet, pages[1]]
+    assert [document.text for document in documents] == [snippet, pages[1]]

@@ -1,10 +1,10 @@
-"""Where facts come from: notes, market exports and news."""
+"""The news sources, and the word lists of `vocabulary.toml` that their readers share.
+
+`protocol.py` says what a source must offer, and `registry.py` opens the sources of a workspace.
+"""
 
 import tomllib
 from importlib.resources import files
-
-# The word lists of `vocabulary.toml`.
-
 
 _WORDS = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 

@@ -1,4 +1,4 @@
-"""Reads RSS, Atom and JSON Feed."""
+"""Parses RSS, Atom and JSON Feed, and finds the feeds that a web page advertises."""
 
 import io
 import json
@@ -18,71 +18,14 @@ from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.hosts import unwrap
 from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title
 
-# The dates of a feed's items, which are often in the publisher's own language and order.
-
-
 WEEKDAY = re.compile(r"^[^\W\d]+\.?,? +(?=\d)")
 NAMED_MONTH = re.compile(r"(?=.*\b\d{4}\b)(?!.*\d[-/.]\d\d?[-/.]\d).*[^\W\d_]{3}")
-LONGEST = 80
+LONGEST_DATE = 80
 
 _dateparser_lock = threading.Lock()  # its caches are not safe for threads
 
-
-def read_dates(texts: Sequence[str], language: str) -> list[date | None]:
-    """Each day in the publisher's own time zone. One with two readings needs another to prove the order."""
-    texts = [text if is_date(text) else WEEKDAY.sub("", text) for text in texts]
-    order = date_order(texts)
-    return [_read(text, order, language[:2].lower()) for text in texts]
-
-
-def _read(text: str, order: DateOrder | None, language: str) -> date | None:
-    try:
-        return parse_date(text, order)
-    except ValueError:
-        return _in_any_language(text, language) if len(text) < LONGEST and NAMED_MONTH.match(text) else None
-
-
-@lru_cache(maxsize=4096)
-def _in_any_language(text: str, language: str) -> date | None:
-    import dateparser
-    from dateparser.data.languages_info import language_order
-
-    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
-    with _dateparser_lock:
-        for languages in ([language], None) if language in language_order else (None,):
-            if moment := dateparser.parse(text, languages=languages, settings=settings):
-                return date(moment.year, moment.month, moment.day)
-    return None
-
-
-# The feeds that a web page advertises.
-
-
 FEED_TYPE = re.compile(r"application/(?:rss\+xml|atom\+xml|feed\+json)", re.IGNORECASE)
 COMMENTS = re.compile(r"\bcomments?\b|kommentar|commentaires|comentarios", re.IGNORECASE)
-
-
-def advertised_feeds(tree: Any, address: str) -> list[str]:
-    """In the page's own order, without feeds of comments."""
-    links = [
-        link.get("href")
-        for link in tree.xpath("//link[@href and @type]")
-        if "alternate" in link.get("rel", "").lower().split()
-        and FEED_TYPE.match(link.get("type").strip())
-        and not COMMENTS.search(f"{link.get('href')} {link.get('title', '')}")
-    ]
-    return list(dict.fromkeys(filter(None, (resolve(tree, address, link) for link in links))))
-
-
-def resolve(tree: Any, address: str, link: str) -> str:
-    """A page's link as a web address, or empty."""
-    base = tree.find("head/base[@href]")
-    with suppress(ValueError):
-        url = urljoin(urljoin(address, "" if base is None else base.get("href")), link.strip())
-        if re.fullmatch(r"https?://[^\s|]+", url):
-            return url.partition("#")[0]
-    return ""
-
 
 FEED_END = re.compile(r"</(?:\w+:)?(?:rss|feed|RDF)\s*>|<(?:rss|feed)\b[^<>]*/>")
 RELEASE_LINK = re.compile(r"/([^/]+)/releases/tag/[^/]+$")
@@ -91,32 +34,38 @@ CHARACTER_CODE = re.compile(rb"&#(?:[xX]([\da-fA-F]{4,20})|(\d{5,20}));")
 
 
 class NoFeed(ValueError):
+    """The error for a reply that is not a feed. `is_page` says whether it is a web page."""
+
     def __init__(self, is_page: bool) -> None:
         super().__init__(f"it is {'a web page' if is_page else 'something else'}, not an RSS or Atom feed")
         self.is_page = is_page
 
 
 class Item(NamedTuple):
+    """An article from a feed, with the identifier that the feed gave it."""
+
     guid: str
     article: Article
-    """Its title and text are plain."""
+    """Its title and text are plain text."""
 
 
 class Feed(NamedTuple):
+    """A parsed feed, or anything else that is read as one."""
+
     title: str
     link: str
-    """Its site, which is also cited for an item that has no link."""
+    """The feed's site, which is also cited for an item that has no link."""
     items: list[Item]
     complete: bool = True
     """False if the file stops before its closing tag."""
-    whole: bool = False
-    """A sitemap's pages or a repository's releases: the company's own, and each with its whole text."""
-    sighted: bool = False
-    """Whether its dates say only when a crawler saw each article."""
+    first_party: bool = False
+    """True for a sitemap's pages or a repository's releases: the company's own, with their full text."""
+    crawl_dates: bool = False
+    """Whether the dates say only when a crawler saw each article."""
 
 
 class Entry(NamedTuple):
-    """An item as the feed writes it."""
+    """A feed item's fields as written, before its link and date are interpreted."""
 
     guid: str
     link: str
@@ -126,14 +75,17 @@ class Entry(NamedTuple):
 
 
 def parse_feed(data: bytes, address: str, content_type: str = "application/xml") -> Feed:
-    """Raises ValueError if it is no feed. `address` is its web address or, if it was saved, its file."""
+    """Parse the bytes of an RSS, Atom or JSON feed. Raises ValueError if they are not a feed.
+
+    `address` is the feed's web address or, if it was saved, its file.
+    """
     if data.lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"{") and b"jsonfeed.org" in data:
         return _json_feed(data, address)
     import feedparser
 
     if LONG_ENTITY.search(data.replace(b"\0", b"")):
         raise ValueError("it declares XML entities of over 20 characters, which could expand without bound")
-    data = CHARACTER_CODE.sub(_if_a_character, data)
+    data = CHARACTER_CODE.sub(_drop_invalid_code, data)
     try:
         # A stream, since feedparser would open bytes as a file's name. Its sanitiser drops text like <T>.
         parsed = feedparser.parse(
@@ -152,30 +104,59 @@ def parse_feed(data: bytes, address: str, content_type: str = "application/xml")
 
 
 def build_feed(about: Mapping[str, Any], entries: Sequence[Entry], address: str) -> Feed:
-    """`about` may give the feed's title, link and language."""
+    """Build a feed from raw entries, resolving their links and dates.
+
+    `about` may give the feed's title, link and language.
+    """
     on_web, language = "://" in address, str(about.get("language") or "")
     site = _absolute(str(about.get("link") or ""), f"{origin_of(address)}/" if on_web else "")
     if on_web and site in ("", address):
         site = f"{origin_of(address)}/"
     base = citable(address) if on_web else site
-    titles = Counter(guid for guid, _ in {(entry.guid, entry.title) for entry in entries})
+    titles_per_guid = Counter(guid for guid, _ in {(entry.guid, entry.title) for entry in entries})
+    days = _read_dates([entry.date for entry in entries], language)
     items = []
-    for entry, day in zip(entries, read_dates([each.date for each in entries], language), strict=True):
+    for entry, day in zip(entries, days, strict=True):
         url = unwrap(_absolute(entry.link, base))
-        article = Article(url or (site if on_web else address), _titled(entry), entry.text, day, language)
-        guid = entry.guid if titles[entry.guid] == 1 else ""  # one that several items share identifies none
+        article = Article(
+            url or (site if on_web else address), _entry_title(entry), entry.text, day, language
+        )
+        guid = entry.guid if titles_per_guid[entry.guid] == 1 else ""  # a shared guid identifies nothing
         if entry.title or entry.text:
             items.append(Item(guid, article._replace(plain=True)))
     return Feed(plain_title(str(about.get("title") or "")), site, items)
 
 
-def _if_a_character(code: re.Match[bytes]) -> bytes:
-    """Half an emoji, or a number past Unicode, would cost the whole feed."""
+def advertised_feeds(tree: Any, address: str) -> list[str]:
+    """Return the addresses of the feeds that a page advertises, in order, without comment feeds."""
+    links = [
+        link.get("href")
+        for link in tree.xpath("//link[@href and @type]")
+        if "alternate" in link.get("rel", "").lower().split()
+        and FEED_TYPE.match(link.get("type").strip())
+        and not COMMENTS.search(f"{link.get('href')} {link.get('title', '')}")
+    ]
+    return list(dict.fromkeys(filter(None, (resolve(tree, address, link) for link in links))))
+
+
+def resolve(tree: Any, address: str, link: str) -> str:
+    """Return a page's link as an absolute web address without its fragment, or "" if it is none."""
+    base = tree.find("head/base[@href]")
+    with suppress(ValueError):
+        url = urljoin(urljoin(address, "" if base is None else base.get("href")), link.strip())
+        if re.fullmatch(r"https?://[^\s|]+", url):
+            return url.partition("#")[0]
+    return ""
+
+
+def _drop_invalid_code(code: re.Match[bytes]) -> bytes:
+    """Remove a character reference to half an emoji or past Unicode, which would break the whole feed."""
     number = int(code[1], 16) if code[1] else int(code[2])
     return b"" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else code[0]
 
 
 def _xml_entry(entry: Any) -> Entry:
+    """Convert one of feedparser's entries to an `Entry`."""
     bodies = [part.get("value", "") for part in entry.get("content", [])] + [entry.get("summary", "")]
     text = max(map(plain_text, bodies), key=len)
     title = plain_title(entry.get("title", ""))
@@ -184,12 +165,10 @@ def _xml_entry(entry: Any) -> Entry:
         title = title.removesuffix(f" - {publisher}")
     if one_line(text) in (title, f"{title} {publisher}"):
         text = ""
-    guid, link = (
-        entry.get("id", "").strip(),
-        (entry.get("feedburner_origlink") or entry.get("link", "")).strip(),
-    )
+    guid = entry.get("id", "").strip()
+    link = (entry.get("feedburner_origlink") or entry.get("link", "")).strip()
     if link == guid and not re.match(r"https?://|[./]|[\w-]+(/|\.\w+(\?|$))", link, re.IGNORECASE):
-        link = ""  # a guid that stands in for a link is often none
+        link = ""  # feedparser uses the guid for a missing link, even when it is no address
     # An update's date counts only where there is no other.
     dates = (entry[key].strip() for key in ("published", "created", "updated") if key in entry)
     return Entry(guid, link, title, text, next(filter(None, dates), ""))
@@ -214,17 +193,53 @@ def _json_feed(data: bytes, address: str) -> Feed:
     return build_feed(feed | {"link": feed.get("home_page_url")}, entries, address)
 
 
-def _titled(entry: Entry) -> str:
-    """A release is often titled by its number alone, which says nothing in a brief."""
+def _entry_title(entry: Entry) -> str:
+    """Return the entry's title, with the repository's name before a bare version number."""
     release = RELEASE_LINK.search(entry.link)
     bare = re.match(r"v?\d+\.\d", entry.title, re.IGNORECASE)
     return f"{release[1]} {entry.title}" if release and bare else entry.title
 
 
 def _absolute(link: str, base: str) -> str:
-    """The link as a web address, or empty."""
+    """Return the link as an absolute web address, or "" if it is none."""
     try:
         url = urljoin(base, link) if link else ""
     except ValueError:
         return ""
     return url if re.match("https?://", url, re.IGNORECASE) else ""
+
+
+def _read_dates(texts: Sequence[str], language: str) -> list[date | None]:
+    """Parse the dates of a feed's items, each as a day in the publisher's time zone.
+
+    A date such as 03/04/2026 is read only if another of the dates proves the order of day and month.
+    """
+    texts = [text if is_date(text) else WEEKDAY.sub("", text) for text in texts]
+    order = date_order(texts)
+    return [_read_date(text, order, language[:2].lower()) for text in texts]
+
+
+def _read_date(text: str, order: DateOrder | None, language: str) -> date | None:
+    try:
+        return parse_date(text, order)
+    except ValueError:
+        if len(text) < LONGEST_DATE and NAMED_MONTH.match(text):
+            return _date_in_any_language(text, language)
+        return None
+
+
+@lru_cache(maxsize=4096)
+def _date_in_any_language(text: str, language: str) -> date | None:
+    """Parse a date whose month is named, trying the feed's language before all others."""
+    import dateparser
+    from dateparser.data.languages_info import language_order
+
+    settings = {"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    attempts: list[list[str] | None] = [None]  # None tries every language
+    if language in language_order:
+        attempts.insert(0, [language])
+    with _dateparser_lock:
+        for languages in attempts:
+            if moment := dateparser.parse(text, languages=languages, settings=settings):
+                return date(moment.year, moment.month, moment.day)
+    return None

@@ -23,6 +23,8 @@ LONGEST_NOTICE = 3_000  # characters, with the menus around it
 
 
 class Tavily(Source):
+    """The source that searches the web's news with Tavily's API."""
+
     name = "tavily"
     setting = "sources.tavily.base_url"
     web_search = True
@@ -35,6 +37,7 @@ class Tavily(Source):
         self.credits = 2 if settings.sources.tavily.depth == "advanced" else 1
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        """Search Tavily's news within the window, in one request that keeps to the rate limit."""
         if not (self._key.isascii() and self._key.isprintable()):
             raise ServiceError(
                 "Tavily: the key holds a character that no key has; copy it again", "unauthorised"
@@ -72,28 +75,36 @@ class Tavily(Source):
 
 
 def _articles(results: list[Any]) -> list[Article]:
-    """A page that Tavily could not read comes without title or text, and is no result."""
-    if results and not any("url" in each for each in results):
+    """Convert Tavily's results to articles, without the pages that it could not read."""
+    if results and not any("url" in result for result in results):
         raise TypeError("these are no search results")
-    filled = (each for each in results if f"{each.get('title') or ''}{each.get('content') or ''}".strip())
-    articles = (article_from(_with_best_text(each), strict_date=False) for each in filled if each.get("url"))
-    return [article._replace(url=unwrap(article.url)) for article in articles]
+    articles = []
+    for result in results:
+        has_text = f"{result.get('title') or ''}{result.get('content') or ''}".strip()
+        if has_text and result.get("url"):
+            article = article_from(_with_best_text(result), strict_date=False)
+            articles.append(article._replace(url=unwrap(article.url)))
+    return articles
 
 
 def _with_best_text(result: dict[str, Any]) -> dict[str, Any]:
-    """The snippet is cut from the article. A short page that lacks it is a paywall's or a login's notice."""
+    """Drop a result's page text if it is a paywall or login notice, so that its snippet is used.
+
+    The snippet is cut from the article, so a short page that lacks its words is not the article.
+    """
     snippet, page = str(result.get("content") or ""), str(result.get("raw_content") or "")
-    wanted = set(re.findall(r"\w+", snippet.casefold()))
-    if (
-        len(page) < LONGEST_NOTICE
-        and len(wanted - set(re.findall(r"\w+", page.casefold()))) > len(wanted) / 3
-    ):
+    snippet_words = set(re.findall(r"\w+", snippet.casefold()))
+    page_words = set(re.findall(r"\w+", page.casefold()))
+    if len(page) < LONGEST_NOTICE and len(snippet_words - page_words) > len(snippet_words) / 3:
         return result | {"raw_content": None}
     return result
 
 
 def _check_reply(response: requests.Response, **_: object) -> None:
-    """The client would hide the status and Retry-After, and take a reply without results as empty."""
+    """Raise an error for a failed or malformed HTTP reply.
+
+    Tavily's client would hide the status and Retry-After, and take a reply without results as empty.
+    """
     if response.is_redirect:
         return
     if response.status_code != 200:

@@ -15,7 +15,7 @@ JSON_DATE = re.compile(r'"datePublished"\s*:\s*"([^"]{6,40})"')
 
 
 def parse_html(html: str) -> Any:
-    """The page's element tree. Raises ValueError if there is none."""
+    """Parse HTML into an lxml element tree. Raises ValueError if it is empty or too deeply nested."""
     import lxml.etree
     import lxml.html
 
@@ -30,7 +30,10 @@ def parse_html(html: str) -> Any:
 
 
 def read_page(html: str, fallback_url: str) -> Article:
-    """Raises ValueError if the page holds no article."""
+    """Extract the article from a web page's HTML. Raises ValueError if it holds none.
+
+    `fallback_url` is used if the page does not give its own address.
+    """
     warnings.filterwarnings("ignore", "SOCKS support in urllib3")  # trafilatura's downloader is not used
     import trafilatura
 
@@ -47,15 +50,15 @@ def read_page(html: str, fallback_url: str) -> Article:
 
 
 def own_address(tree: Any, html: str) -> str:
-    """The web address that a saved page gives for itself, if any."""
+    """Return the web address that a page gives for itself, or "" if it gives none."""
     addresses = tree.xpath("//link[@rel='canonical']/@href")
     addresses += tree.xpath("//meta[@property='og:url']/@content")
     addresses += re.findall(r"<!-- saved from url=\(\d+\)(\S+)", html[:2048])
-    return next((each.strip() for each in addresses if re.match(r"\s*https?://", each)), "")
+    return next((address.strip() for address in addresses if re.match(r"\s*https?://", address)), "")
 
 
 def dateline(line: str) -> date | None:
-    """The date of a line that is only a date, or that opens like "BOSTON, May 5, 2025 /Wire/ --"."""
+    """Return the date in a line that is only a date, or that opens like "BOSTON, May 5, 2025 /Wire/ --"."""
     day = (
         r"[A-Z][a-z]{2,8}\.? \d{1,2}(?:st|nd|rd|th)?,? \d{4}|\d{1,2} [A-Z][a-z]{2,8},? \d{4}|\d{4}-\d\d-\d\d"
     )
@@ -66,15 +69,20 @@ def dateline(line: str) -> date | None:
 
 
 def _title(tree: Any) -> str:
-    """The page's title, or the heading within it, which lacks the site's name."""
+    """Return the page's title, preferring a heading within it, which lacks the site's name."""
     titles = tree.xpath("//meta[@property='og:title']/@content") + tree.xpath("//title/text()")
     headings = [text for heading in tree.iter("h1") if (text := one_line(heading.text_content()))]
     title = next(filter(None, map(one_line, titles + headings)), "")
-    return next((each for each in headings if each in title and len(each) > len(title) / 2), title)
+    return next(
+        (heading for heading in headings if heading in title and len(heading) > len(title) / 2), title
+    )
 
 
 def _published(tree: Any) -> date | None:
-    """Only a date that the page gives as its own. Guessing would sell an old story as new."""
+    """Return the publication date that the page states, if any.
+
+    No date is guessed, since that could pass off an old story as new.
+    """
     tags = {
         field_key(tag.get("property") or tag.get("itemprop") or tag.get("name") or ""): tag.get("content", "")
         for tag in reversed(tree.xpath("//meta"))
@@ -82,20 +90,23 @@ def _published(tree: Any) -> date | None:
     written = JSON_DATE.findall(" ".join(tree.xpath("//script[@type='application/ld+json']/text()")))[:1]
     written += [tags.get(name, "") for name in DATE_TAGS]
     written += tree.xpath("//*[@itemprop='datePublished']/@datetime")
-    within = filter(
+    in_article = filter(
         _may_be_publication, tree.xpath("(//article)[1]//time[@datetime and not(ancestor::aside)]")
     )
-    written += [time.get("datetime") for time in within][:1]
+    written += [time.get("datetime") for time in in_article][:1]
     times = tree.xpath("//time[not(ancestor::aside or ancestor::nav or ancestor::footer)]")
     times = list(filter(_may_be_publication, times))
-    written += [times[0].get("datetime") or times[0].text_content()] if len(times) == 1 else []
-    return next(filter(None, (date_or_none(each.strip()) for each in written)), None)
+    if len(times) == 1:
+        written.append(times[0].get("datetime") or times[0].text_content())
+    return next(filter(None, (date_or_none(text.strip()) for text in written)), None)
 
 
 def _may_be_publication(time: Any) -> bool:
-    """Not a time that is marked as an update, or that belongs to a comment or to another story."""
-    around = [each for each in time.iterancestors() if each.tag not in ("html", "body", "main")]
-    if any(COMMENT.search(f"{each.get('class', '')} {each.get('id', '')}") for each in [time, *around]):
+    """Return whether a <time> element may date the article, and not an update, comment or other story."""
+    around = [element for element in time.iterancestors() if element.tag not in ("html", "body", "main")]
+    if any(
+        COMMENT.search(f"{element.get('class', '')} {element.get('id', '')}") for element in [time, *around]
+    ):
         return False
     marks = f"{time.get('class', '')} {time.get('itemprop', '')}"
     if "publish" in marks.lower():

@@ -14,8 +14,8 @@ from rivalbrief.net.addresses import citable, origin_of, site_of
 from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.net.retry import Once
 from rivalbrief.sources.discovery.page import SitePage
-from rivalbrief.sources.feeds import read_feed
 from rivalbrief.sources.feeds.apis import GitHub, repository_at
+from rivalbrief.sources.feeds.reader import read_feed
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages
 from rivalbrief.sources.jobs import fetch_postings
 from rivalbrief.sources.jobs.boards import board_in
@@ -33,12 +33,14 @@ BOARD_API = re.compile(
 )
 GITHUB_ACCOUNT = re.compile(r"https?://(?:www\.)?github\.com/([\w-]+)", re.IGNORECASE)
 MOST_TRIED = 3  # links of one kind
-FEWEST_LINKS = 3  # a page with as many is the site itself, whatever notice lies over it
+FEWEST_LINKS = 3  # a page with this many links is the real site, even under a cookie or login notice
 MOST_NEWS_FEEDS = 3
 SITES_AT_ONCE = 8
 
 
 class Proposal(NamedTuple):
+    """The watchlist row that is proposed for one site, with notes for the user."""
+
     address: str
     competitor: Competitor | None
     """None if the site could not be read."""
@@ -49,6 +51,7 @@ class Proposal(NamedTuple):
 
 
 def discover(workspace: Workspace, addresses: Sequence[str]) -> list[Proposal]:
+    """Read each company's site and return a proposed watchlist row for it, in the order given."""
     with ExitStack() as stack:
         fetcher = stack.enter_context(closing(Fetcher(workspace, addresses)))
         github = stack.enter_context(closing(GitHub(workspace)))
@@ -56,7 +59,7 @@ def discover(workspace: Workspace, addresses: Sequence[str]) -> list[Proposal]:
 
         def propose(address: str) -> Proposal:
             try:
-                return Survey(address, fetcher, github, edgar).proposal()
+                return _Survey(address, fetcher, github, edgar).proposal()
             except ServiceError as error:
                 return Proposal(address, None, {}, [f"{error}. Check the address, or add its row by hand"])
             except ValueError as error:
@@ -68,8 +71,11 @@ def discover(workspace: Workspace, addresses: Sequence[str]) -> list[Proposal]:
             return list(pool.map(propose, addresses))
 
 
-class Survey:
-    """One site. Raises ServiceError or ValueError if its home page cannot be read."""
+class _Survey:
+    """A search of one company's site for its name, feeds, pages, job board and ticker.
+
+    Creating it fetches the home page, and raises ServiceError or ValueError if that cannot be read.
+    """
 
     def __init__(self, address: str, fetcher: Fetcher, github: GitHub, edgar: Edgar | None) -> None:
         if board_in(address) or GITHUB_ACCOUNT.match(address):
@@ -80,7 +86,7 @@ class Survey:
         wall = wall_in(self._home_as_watched.lines, self._home_as_watched.title)
         if wall and len(self._home.links) < FEWEST_LINKS:
             raise ServiceError(f"{site_of(address)}: it shows {wall} in place of the page", "rejected")
-        hosts = (host_of(each) for each in (self._home.url, self._home.canonical))
+        hosts = (host_of(url) for url in (self._home.url, self._home.canonical))
         self._domain = next((host for host in hosts if re.search(r"\.[^\W\d][\w-]+$", host)), "")
         self._name = self._home.name(self._domain)
         if not self._name:
@@ -90,15 +96,14 @@ class Survey:
         self._notes: list[str] = []
 
     def proposal(self) -> Proposal:
+        """Follow the site's links and build its watchlist row."""
         changelog = self._first_page("changelog")
         pricing = self._first_page("pricing") or self._page(urljoin(self._home.url, "pricing"), guessed=True)
-        if (
-            not pricing
-            and sum(bool(row.offer.amount and row.offer.period) for row in self._home_as_watched.table) > 1
-        ):
+        home_prices = [row for row in self._home_as_watched.table if row.offer.amount and row.offer.period]
+        if not pricing and len(home_prices) > 1:
             pricing = self._home
         news = self._news()
-        changelog_feed = self._readable(changelog.feeds[:1]) if changelog else []
+        changelog_feed = self._readable_feeds(changelog.feeds[:1]) if changelog else []
         found = {
             "news": news,
             "changelog": changelog_feed or ([changelog.url] if changelog else []),
@@ -109,7 +114,9 @@ class Survey:
         }
         if not news:
             self._notes.append("No feed, and no news pages in a sitemap.")
-        pages = [*found["pricing"], *([] if changelog_feed else found["changelog"])]
+        pages = list(found["pricing"])
+        if not changelog_feed:
+            pages += found["changelog"]
         competitor = Competitor(
             name=self._name,
             domain=self._domain,
@@ -119,17 +126,22 @@ class Survey:
             jobs="".join(found["jobs"]),
         )
         found = {part: addresses for part, addresses in found.items() if addresses}
-        return Proposal(self._address, competitor.model_copy(update=self._listing()), found, self._notes)
+        return Proposal(
+            self._address, competitor.model_copy(update=self._ticker_and_cik()), found, self._notes
+        )
 
     def _news(self) -> list[str]:
-        """Advertised feeds, else one at a usual address, else the sitemap."""
+        """Return the site's news feeds: those advertised, else one at a usual address, else a sitemap."""
         sections = list(self._own_pages("news"))
-        feeds = self._readable(feed for page in (self._home, *sections) for feed in page.feeds[:MOST_TRIED])
+        feeds = self._readable_feeds(
+            feed for page in (self._home, *sections) for feed in page.feeds[:MOST_TRIED]
+        )
         bases = [*(f"{page.url.rstrip('/')}/" for page in sections[:1]), self._home.url]
         guesses = dict.fromkeys(urljoin(base, name) for base in bases for name in USUAL_FEEDS)
-        return feeds[:MOST_NEWS_FEEDS] or self._readable(guesses, guessed=True) or self._sitemap()
+        return feeds[:MOST_NEWS_FEEDS] or self._readable_feeds(guesses, guessed=True) or self._sitemap()
 
     def _sitemap(self) -> list[str]:
+        """Return the first sitemap that lists news pages, as a list of at most one."""
         listed = self._try(self._fetcher.sitemaps, self._home.url) or []
         for url in dict.fromkeys([*listed[:MOST_TRIED], urljoin(self._home.url, "sitemap.xml")]):
             if self._try(self._lists_news, url, guessed=url not in listed):
@@ -141,26 +153,34 @@ class Survey:
         return is_sitemap(body) and bool(news_pages(body, self._fetcher, citable(url)))
 
     def _status(self) -> list[str]:
-        if not (page := next(filter(None, map(self._page, self._home.links_to("status")[:1])), None)):
+        """Return the feed of the site's status page, as a list of at most one."""
+        links = self._home.links_to("status")
+        page = self._page(links[0]) if links else None
+        if not page:
             return []
         usual = (urljoin(page.url, "history.atom"), f"{page.url.rstrip('/')}/history.atom")
-        return self._readable([*page.feeds[:MOST_TRIED], *dict.fromkeys(usual)], guessed=True)
+        return self._readable_feeds([*page.feeds[:MOST_TRIED], *dict.fromkeys(usual)], guessed=True)
 
     def _releases(self) -> list[str]:
-        """Only from an account named after the company, as sites link to others' projects too."""
-        own = {"".join(words(each)) for each in (self._name, self._domain.partition(".")[0])} - {""}
+        """Return the GitHub releases address of the company's repository, as a list of at most one.
+
+        Only an account named after the company counts, since sites link to others' projects too.
+        """
+        own_names = {"".join(words(name)) for name in (self._name, self._domain.partition(".")[0])} - {""}
         for url in self._home.links:
             account = GITHUB_ACCOUNT.match(url)
-            if account and any(name in "".join(words(account[1])) for name in own):
+            if account and any(name in "".join(words(account[1])) for name in own_names):
                 return self._try(partial(self._repository, account[1]), url) or []
         return []
 
     def _repository(self, account: str, url: str) -> list[str]:
+        """Return the releases address of the linked or most starred repository, if it has releases."""
         repository = repository_at(url) or self._github.most_starred(account)
         has_releases = repository and self._github.releases(repository, f"github.com/{repository}").items
         return [f"https://github.com/{repository}/releases"] if has_releases else []
 
     def _jobs(self) -> list[str]:
+        """Return the first job board that can be read, as a list of at most one."""
         careers = self._home.links_to("jobs")[:MOST_TRIED]
         for url in dict.fromkeys(self._boards(careers)):
             if self._try(partial(fetch_postings, self._fetcher), url, guessed=not board_in(url)) is not None:
@@ -170,7 +190,7 @@ class Survey:
         return []
 
     def _boards(self, careers: Sequence[str]) -> Iterator[str]:
-        """Addresses that may be its board: a provider's, or one of a provider's shape on another host."""
+        """Yield addresses that may be the job board: a provider's, or one of that shape on another host."""
         if board := board_in(self._home.html):
             yield board.page
         for url in careers:
@@ -180,14 +200,14 @@ class Survey:
                 yield board.page
             else:
                 named = (
-                    urljoin(page.url, each)
-                    for each in BOARD_API.findall(page.html)
-                    if re.search("job|post", each)
+                    urljoin(page.url, address)
+                    for address in BOARD_API.findall(page.html)
+                    if re.search("job|post", address)
                 )
                 yield from [*named, *page.links_to("jobs")][:MOST_TRIED]
 
-    def _listing(self) -> dict[str, str]:
-        """Its ticker or its number at the SEC, from its own pages or else by its very name."""
+    def _ticker_and_cik(self) -> dict[str, str]:
+        """Find the company's ticker and SEC number on its own pages, or else at the SEC by its name."""
         pages = [self._home, *self._own_pages("investors"), *self._own_pages("news")]
         ticker = next(filter(None, (page.ticker(self._name) for page in pages)), "")
         cik = next(filter(None, (page.cik for page in pages)), "")
@@ -195,15 +215,16 @@ class Survey:
             self._notes.append("For its filings and revenue from the SEC, set sources.contact.")
         if (edgar := self._edgar) and not (ticker or cik):
             filers = self._try(lambda _: edgar.filers(), edgar.address) or []
-            alike = [each for each in filers if name_key(each.name) == name_key(self._name)]
-            if len({each.cik for each in alike}) == 1:
-                ticker, cik = alike[0].ticker, str(alike[0].cik)
+            namesakes = [filer for filer in filers if name_key(filer.name) == name_key(self._name)]
+            if len({filer.cik for filer in namesakes}) == 1:
+                ticker, cik = namesakes[0].ticker, str(namesakes[0].cik)
                 self._notes.append(
-                    f"It is taken for {alike[0].name} at the SEC by its name alone. Check that."
+                    f"It is taken for {namesakes[0].name} at the SEC by its name alone. Check that."
                 )
         return {"ticker": ticker, "cik": cik}
 
     def _own_pages(self, part: str) -> Iterator[SitePage]:
+        """Fetch the pages on the company's own site that belong to one part, such as "news"."""
         own = [url for url in self._home.links_to(part) if self._is_own(url)]
         return filter(None, map(self._page, own[:MOST_TRIED]))
 
@@ -214,7 +235,10 @@ class Survey:
         return origin_of(url) == origin_of(self._home.url) or is_within(host_of(url), self._domain)
 
     def _page(self, url: str, guessed: bool = False) -> SitePage | None:
-        """Many sites answer every address with the home page, or with 200 and "not found"."""
+        """Fetch a page once, and return None if it is unreadable or missing.
+
+        Many sites answer a missing address with the home page, or with status 200 and "not found".
+        """
         read = partial(self._try, lambda url: SitePage(self._get(url)), url, guessed)
         page = self._pages.get(url, read)
         missing = page and (
@@ -222,8 +246,11 @@ class Survey:
         )
         return None if missing else page
 
-    def _readable(self, feeds: Iterable[str], guessed: bool = False) -> list[str]:
-        """Those that parse, without a second form of one feed. Of guesses, the first will do."""
+    def _readable_feeds(self, feeds: Iterable[str], guessed: bool = False) -> list[str]:
+        """Return the addresses that parse as feeds and repeat no feed seen before.
+
+        With `guessed`, stop at the first.
+        """
         kept = []
         for url in feeds:
             if url in self._feeds_seen:
@@ -242,12 +269,16 @@ class Survey:
         return self._fetcher.get_link(url, citable(url))
 
     def _try(self, read: Callable[[str], T], url: str, guessed: bool = False) -> T | None:
-        """A link that cannot be read is worth a note. A guess that was wrong is not."""
+        """Return `read(url)`, or None if that fails.
+
+        A failure adds a note, unless the address was guessed.
+        """
         try:
             return read(url)
         except ServiceError as error:
             cause = str(error)
         except ValueError as error:
             cause = f"{url}: {error}"
-        self._notes += [] if guessed else [f"Left out {cause}."]
+        if not guessed:
+            self._notes.append(f"Left out {cause}.")
         return None

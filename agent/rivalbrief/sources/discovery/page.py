@@ -27,7 +27,7 @@ LONGEST_DESCRIPTION = 200
 
 
 class SitePage:
-    """Raises ValueError if the reply is no web page."""
+    """A fetched page of a company's site. Creating it raises ValueError if the reply is not HTML."""
 
     def __init__(self, reply: Fetched) -> None:
         self.url, self.html = reply.url, reply.text()
@@ -37,13 +37,14 @@ class SitePage:
 
     @cached_property
     def text(self) -> str:
+        """Return the text of the page's body on one line, without scripts and styles."""
         return one_line(
             " ".join(self._tree.xpath("//body//text()[not(ancestor::script or ancestor::style)]"))
         )
 
     @cached_property
     def links(self) -> dict[str, str]:
-        """Each address with its first text."""
+        """Return each address that the page links to, with the text of its first link."""
         found: dict[str, str] = {}
         for link in self._tree.xpath("//a[@href]"):
             if (url := resolve(self._tree, self.url, link.get("href"))) and url != self.url:
@@ -52,65 +53,71 @@ class SitePage:
 
     @property
     def feeds(self) -> list[str]:
-        """Those that it advertises, then those that it only links to."""
+        """Return the addresses of the feeds that the page advertises, then of those that it only links to."""
         linked = (url for url, text in self.links.items() if FEED_LINK.search(url) or text.upper() == "RSS")
         return list(dict.fromkeys([*advertised_feeds(self._tree, self.url), *linked]))
 
     @property
     def canonical(self) -> str:
+        """Return the address that the page gives for itself, or ""."""
         return str(next(iter(self._tree.xpath("//link[@rel='canonical']/@href")), self._meta("og:url")))
 
     def links_to(self, part: str) -> list[str]:
-        """The links to one of `PARTS`, the likeliest first."""
-        ranked = [
-            (found[1], url)
-            for url, text in self.links.items()
-            if (found := _part(url, text)) and found[0] == part
-        ]
-        return [url for _, url in sorted(ranked, key=lambda each: each[0])]
+        """Return the links that lead to one part of the site, such as "pricing", the likeliest first."""
+        ranks = {}
+        for url, text in self.links.items():
+            found = _part(url, text)
+            if found and found[0] == part:
+                ranks[url] = found[1]
+        return sorted(ranks, key=lambda url: ranks[url])
 
     def name(self, domain: str) -> str:
-        """Titles hold slogans too, so the words that spell the domain are preferred."""
-        stated = [self._meta("og:site_name"), self._fact("name"), self._meta("application-name")]
+        """Return the company's name, from the page's metadata and titles.
+
+        Titles hold slogans too, so the words that spell the domain are preferred.
+        """
+        stated = [self._meta("og:site_name"), self._json_ld("name"), self._meta("application-name")]
         titles = [*stated, *self._tree.xpath("//head/title/text()"), self._meta("og:title")]
         parts = [one_line(part) for title in titles for part in TITLE_BREAK.split(title)]
         parts = [part for part in parts if words(part) and part.casefold() not in NO_NAMES]
         label = "".join(words(max(domain.split(".")[:-1], key=len, default="")))
         if spelt := next((part for part in parts if label and _spells(part, label)), ""):
             return spelt
-        if not any(stated) and (
-            word := next((w for p in parts for w in p.split() if words(w) == [label]), "")
-        ):
-            return word.strip(",.:!")
-        owners = [words(each)[:1] for each in COPYRIGHT.findall(self.text)]
+        matching_words = [word for word in " ".join(parts).split() if words(word) == [label]]
+        if matching_words and not any(stated):
+            return matching_words[0].strip(",.:!")
+        owners = [words(owner)[:1] for owner in COPYRIGHT.findall(self.text)]
         by_likelihood = sorted(parts, key=lambda part: (words(part)[:1] not in owners, len(part.split())))
         candidates = parts[:1] if any(stated) else by_likelihood
-        return next((each for each in candidates if len(each) <= LONGEST_NAME), label.capitalize())
+        return next((name for name in candidates if len(name) <= LONGEST_NAME), label.capitalize())
 
     @property
     def description(self) -> str:
+        """Return a short description of the company, from the page's metadata or first paragraph."""
         paragraphs = (
-            one_line(each.text_content()) for each in self._tree.xpath("//p[not(ancestor::footer)]")
+            one_line(paragraph.text_content()) for paragraph in self._tree.xpath("//p[not(ancestor::footer)]")
         )
-        stated = self._meta("description") or self._meta("og:description") or self._fact("description")
-        text = stated or next((each for each in paragraphs if len(each.split()) > 2), "")
+        stated = self._meta("description") or self._meta("og:description") or self._json_ld("description")
+        text = stated or next((paragraph for paragraph in paragraphs if len(paragraph.split()) > 2), "")
         if len(text) <= LONGEST_DESCRIPTION:
             return text
         start = text[:LONGEST_DESCRIPTION]
         return start[: start.rfind(". ") + 1] or start.rpartition(" ")[0] or start
 
     def ticker(self, company: str) -> str:
-        """Only one that stands right after the company's name, as its pages name partners too."""
+        """Return the company's stock ticker as the page gives it, or "".
+
+        A ticker in the text must directly follow the company's name, since pages name partners too.
+        """
         for found in LISTING.finditer(self.text):
-            if set(words(company)[:1]) & set(
-                words(self.text[max(0, found.start() - 80) : found.start()])[-5:]
-            ):
+            words_before = words(self.text[max(0, found.start() - 80) : found.start()])[-5:]
+            if set(words(company)[:1]) & set(words_before):
                 return found[1].upper().replace(": ", ":")
-        return re.sub(r"^(XNAS|XNYS) ", "", self._fact("tickerSymbol")).upper()
+        return re.sub(r"^(XNAS|XNYS) ", "", self._json_ld("tickerSymbol")).upper()
 
     @property
     def cik(self) -> str:
-        """From its links to the SEC, if all are to one company."""
+        """Return the company number in the page's links to the SEC, or "" unless all agree on one."""
         links = (url for url in self.links if "edgar" in url.lower() or host_of(url).endswith("sec.gov"))
         numbers = {found[1] for url in links if (found := FILER_LINK.search(url))}
         return numbers.pop() if len(numbers) == 1 else ""
@@ -119,18 +126,21 @@ class SitePage:
         found = self._tree.xpath("//meta[@name=$name or @property=$name]/@content", name=name)
         return one_line(found[0]) if found else ""
 
-    def _fact(self, name: str) -> str:
-        """From the page's JSON-LD on an organisation."""
+    def _json_ld(self, name: str) -> str:
+        """Return a field of the organisation that the page's JSON-LD describes, or ""."""
         for script in self._tree.xpath("//script[@type='application/ld+json']/text()"):
             with suppress(ValueError, RecursionError):  # many are malformed, and the page has other clues
-                for each in _organisations(json.loads(script)):
-                    if isinstance(value := each.get(name), str):
+                for organisation in _organisations(json.loads(script)):
+                    if isinstance(value := organisation.get(name), str):
                         return one_line(value)
         return ""
 
 
 def _spells(name: str, label: str) -> bool:
-    """Both "Kite" for getkite.example and "Kite Labs" for kite.example do, but not "Kite for teams"."""
+    """Return whether a name spells a domain's main label.
+
+    "Kite" spells getkite.example and "Kite Labs" spells kite.example, but "Kite for teams" does not.
+    """
     squashed, parts = "".join(words(name)), name.split()
     if squashed in label:
         return len(squashed) >= len(label) / 2
@@ -138,21 +148,26 @@ def _spells(name: str, label: str) -> bool:
 
 
 def _organisations(data: Any) -> Iterator[dict[str, Any]]:
-    for each in data if isinstance(data, list) else [data]:
-        if isinstance(each, dict):
-            if re.search("Organization|Corporation", str(each.get("@type"))):
-                yield each
-            yield from _organisations(each.get("@graph", []))
+    for node in data if isinstance(data, list) else [data]:
+        if isinstance(node, dict):
+            if re.search("Organization|Corporation", str(node.get("@type"))):
+                yield node
+            yield from _organisations(node.get("@graph", []))
 
 
 def _part(url: str, text: str) -> tuple[str, tuple[int, int]] | None:
-    """The part of a site that a link leads to, and its rank. The address tells more than the text."""
-    folders = [each for each in urlsplit(url).path.split("/") if each and not each.startswith("index.")]
+    """Return the part of a site that a link leads to, with a rank in which lower is likelier.
+
+    The link's address counts for more than its text.
+    """
+    folders = [
+        folder for folder in urlsplit(url).path.split("/") if folder and not folder.startswith("index.")
+    ]
     place = words(folders[-1].partition(".")[0] if folders else host_of(url).partition(".")[0])
     label = words(text)
-    if any(each.lower() in PARTS["news"] for each in folders[:-1]):  # a post, whatever it is called
+    if any(folder.lower() in PARTS["news"] for folder in folders[:-1]):  # a post, whatever it is called
         return ("news", (4, 0)) if "".join(label) in PARTS["news"] else None
-    clues = [["".join(place)], ["".join(label)], *(each for each in (place, label) if len(each) <= 3)]
+    clues = [["".join(place)], ["".join(label)], *(clue for clue in (place, label) if len(clue) <= 3)]
     for strength, clue in enumerate(clues):
         for part, names in PARTS.items():
             if places := [names.index(word) for word in clue if word in names]:

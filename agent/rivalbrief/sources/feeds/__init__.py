@@ -10,43 +10,43 @@ from urllib.parse import quote
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.net.addresses import name_address, origin_of, summarise_addresses
-from rivalbrief.net.fetch import Fetched, Fetcher
+from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.retry import Breaker, Once
 from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.feeds.apis import (
-    CREDIT,
-    MOST_RESULTS,
-    PAUSE,
+    GDELT_CREDIT,
+    GDELT_MOST_RESULTS,
+    GDELT_PAUSE,
     GitHub,
+    gdelt_address,
     is_gdelt,
-    read_results,
+    read_gdelt_results,
     releases_feed,
     repository_at,
-    search_address,
 )
 from rivalbrief.sources.feeds.reader import (
     CROWDED,
     UNREAD,
-    Doubt,
     FeedReader,
+    FeedStore,
     FeedUpdate,
+    FeedWarning,
     Subscription,
     begins_after,
-    summarise,
+    read_feed,
+    summarise_warnings,
 )
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages, read_new_pages
-from rivalbrief.sources.feeds.store import Store
 from rivalbrief.sources.jobs.boards import board_in
 from rivalbrief.sources.protocol import Results, Source
-from rivalbrief.sources.rss import Feed, Item, NoFeed, advertised_feeds, parse_feed
-from rivalbrief.sources.sec.filings import with_telling_titles
+from rivalbrief.sources.rss import Feed, Item, NoFeed, advertised_feeds
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
 
-class FeedSource(Source):
-    """What both kinds share: each address is read once a run, when it is first needed."""
+class _FeedSource(Source):
+    """The base of both feed sources. It reads each address once per run, when it is first needed."""
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         mentions = Mentions(competitors)
@@ -54,51 +54,63 @@ class FeedSource(Source):
         self._fetcher = fetcher
         self._reader = FeedReader(fetcher, mentions, workspace.settings.sources.follow_links)
         self._updates: Once[FeedUpdate] = Once()
-        self._doubts: list[Doubt] = []
+        self._warnings: list[FeedWarning] = []
         self._names_in = cache(mentions.names_in)
         self._watched = set(competitors)
 
     def doubts(self) -> list[str]:
-        return summarise(self._doubts)
+        """Return the warnings about feeds that may not show all the news."""
+        return summarise_warnings(self._warnings)
 
     def _update(
         self, subscription: Subscription, load: Callable[[Sequence[Item]], Feed], window: Window
     ) -> FeedUpdate:
+        """Read a feed, unless this run has already read it, and collect its warnings."""
+
         def read() -> FeedUpdate:
             update = self._reader.read(subscription, load, window)
-            self._doubts += update.doubts
+            self._warnings += update.warnings
             return update
 
         return self._updates.get(subscription.address, read)
 
     def _results(self, updates: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
+        """Select the feeds' articles that name the competitor and are in the window or undated."""
         names_in = self._names_in if competitor in self._watched else Mentions([competitor]).names_in
         articles = (item.article for update in updates for item in update.items)
-        current = (each for each in articles if each.published is None or each.published in window)
-        documents = [each.document(self.name) for each in current if competitor.name in names_in(each)]
+        current = (
+            article for article in articles if article.published is None or article.published in window
+        )
+        documents = [
+            article.document(self.name) for article in current if competitor.name in names_in(article)
+        ]
         fault = next((update.fault for update in updates if update.fault), None)
         return Results(documents, [gap for update in updates for gap in update.gaps], fault)
 
 
-class Feeds(FeedSource):
+class Feeds(_FeedSource):
+    """The source that reads the watchlist's feeds and the industry feeds of `sources.feeds`."""
+
     name = "feeds"
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
         super().__init__(workspace, competitors, fetcher)
         self._industry = workspace.settings.sources.feeds
-        self._rows: dict[str, list[Competitor]] = defaultdict(list)
+        self._listed_by: dict[str, list[Competitor]] = defaultdict(list)
         for competitor in competitors:
             for address in dict.fromkeys(competitor.feeds):
-                self._rows[address].append(competitor)
-        addresses = [*self._industry, *self._rows]
+                self._listed_by[address].append(competitor)
+        addresses = [*self._industry, *self._listed_by]
         self._github = GitHub(workspace) if any(map(repository_at, addresses)) else None
         self.address = summarise_addresses(addresses)
         self.setting = "sources.feeds" if self._industry else ""
 
     def covers(self, competitor: Competitor) -> bool:
+        """Return whether the competitor has feeds of its own, or there are industry feeds."""
         return bool(self._industry or competitor.feeds)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        """Return the window's articles about the competitor, from its own feeds and the industry feeds."""
         addresses = dict.fromkeys([*competitor.feeds, *self._industry])
         updates = [self._read(address, window) for address in addresses]
         results = self._results(updates, competitor, window)
@@ -108,32 +120,33 @@ class Feeds(FeedSource):
         return results
 
     def close(self) -> None:
+        """Close the connection to GitHub, if there is one."""
         if self._github:
             self._github.close()
 
     def _read(self, address: str, window: Window) -> FeedUpdate:
-        rows = self._rows.get(address, [])
-        place, among = (
-            (f"{rows[0].name}'s feeds", rows[0].feeds) if rows else ("sources.feeds", self._industry)
-        )
-        name = (
-            f"{slugify(host_of(address) or host_of(f'//{address}'))}-{self._workspace.address_key(address)}"
-        )
-        subscription = Subscription(
-            address, name_address(address, place, among), Store(self._workspace, name), rows
-        )
+        competitors = self._listed_by.get(address, [])
+        if competitors:
+            shown = name_address(address, f"{competitors[0].name}'s feeds", competitors[0].feeds)
+        else:
+            shown = name_address(address, "sources.feeds", self._industry)
+        host = host_of(address) or host_of(f"//{address}")
+        name = f"{slugify(host)}-{self._workspace.address_key(address)}"
+        subscription = Subscription(address, shown, FeedStore(self._workspace, name), competitors)
         return self._update(subscription, partial(self._load, subscription, name, window), window)
 
     def _load(self, subscription: Subscription, name: str, window: Window, stored: Sequence[Item]) -> Feed:
+        """Fetch an address as a feed. It may be a feed, a repository, a sitemap or a page that has a feed."""
         address, shown = subscription.address, subscription.shown
         if self._github and (repository := repository_at(address)):
             return self._github.releases(repository, shown)
         reply = self._fetcher.get(address, shown)
         if is_sitemap(reply.body):
-            memory = self._workspace.state / "sitemaps" / f"{name}.json"
+            skipped_path = self._workspace.state / "sitemaps" / f"{name}.json"
             pages = news_pages(reply.body, self._fetcher, shown)
-            feed, problems = read_new_pages(pages, stored, self._fetcher, window, memory)
-            self._doubts += [Doubt(UNREAD, f"{shown} ({'; '.join(problems[-3:])})")] if problems else []
+            feed, problems = read_new_pages(pages, stored, self._fetcher, window, skipped_path)
+            if problems:
+                self._warnings.append(FeedWarning(UNREAD, f"{shown} ({'; '.join(problems[-3:])})"))
             return feed
         if reply.body.lstrip().startswith(b"["):
             return releases_feed(reply.json())
@@ -147,8 +160,11 @@ class Feeds(FeedSource):
         return read_feed(self._fetcher.get(links[0], f"{shown}, the feed that it advertises"))
 
 
-class SearchFeed(FeedSource):
-    """Every competitor asks the one service, so it is given up on once it refuses us or is down."""
+class SearchFeed(_FeedSource):
+    """The source that searches for news through the address template in `sources.search_feed`.
+
+    Every competitor's search goes to that one service, so it is given up once it refuses or is down.
+    """
 
     name = "search-feed"
     setting = "sources.search_feed"
@@ -159,25 +175,31 @@ class SearchFeed(FeedSource):
         self._shown = name_address(self._template, self.setting)
         self._breaker = Breaker(workspace.settings.limits)
         self._gdelt = is_gdelt(self._template)
-        self._service = Fetcher(workspace, [self._template], pause=PAUSE) if self._gdelt else fetcher
+        self._service = Fetcher(workspace, [self._template], pause=GDELT_PAUSE) if self._gdelt else fetcher
         self.address = origin_of(self._template)
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        """Fetch and store the search's results, and return the window's articles about the competitor."""
         if self._gdelt:
-            address = search_address(self._template, competitor, window)
+            address = gdelt_address(self._template, competitor, window)
         else:
             words = quote(query.strip() or competitor.name, safe="", errors="ignore")
             address = self._template.replace("{query}", words)
-        store = Store(self._workspace, f"search-{competitor.slug}")
+        store = FeedStore(self._workspace, f"search-{competitor.slug}")
         request = partial(self._request, address, competitor.name)
         subscription = Subscription(address, self._shown, store, search=True)
         update = self._update(subscription, lambda _: self._breaker.call(request, time.sleep), window)
         return self._results([update], competitor, window)
 
     def doubts(self) -> list[str]:
-        return super().doubts() + [CREDIT] * self._gdelt
+        """Return the feed warnings, and the credit to GDELT if that was the service."""
+        warnings = super().doubts()
+        if self._gdelt:
+            warnings.append(GDELT_CREDIT)
+        return warnings
 
     def close(self) -> None:
+        """Close the connection to GDELT, if that was the service."""
         if self._gdelt:
             self._service.close()
 
@@ -188,11 +210,7 @@ class SearchFeed(FeedSource):
                 return read_feed(reply)
             except NoFeed as error:  # such as a robot check, which every other search would meet too
                 raise ServiceError(f"{self._shown}: {error}", "garbage", retry_after=float("inf")) from None
-        feed = read_results(reply, self._shown)
-        self._doubts += [Doubt(CROWDED, company)] * (len(feed.items) >= MOST_RESULTS)
+        feed = read_gdelt_results(reply, self._shown)
+        if len(feed.items) >= GDELT_MOST_RESULTS:
+            self._warnings.append(FeedWarning(CROWDED, company))
         return feed
-
-
-def read_feed(reply: Fetched) -> Feed:
-    """Raises ValueError."""
-    return with_telling_titles(parse_feed(reply.body, reply.url, reply.content_type))

@@ -1,4 +1,8 @@
-"""A repository's releases as a feed. They come from the API, since robots.txt forbids GitHub's own feed."""
+"""Reads two JSON APIs as feeds: GDELT's news search and GitHub's releases.
+
+GDELT needs no key, gives only titles, and reports its errors under status 200. Releases come from GitHub's
+API because its robots.txt forbids its own feed of them.
+"""
 
 import re
 import time
@@ -16,28 +20,35 @@ from rivalbrief.sources.rss import Entry, Feed, build_feed
 from rivalbrief.text.markup import one_line, plain_text
 from rivalbrief.workspace.folder import Workspace
 
-# GDELT's news search, which needs no key, gives only titles, and reports its errors under status 200.
-
-
-PAUSE = 5.5  # seconds; it allows one request in five
+GDELT_PAUSE = 5.5  # seconds; GDELT allows one request every five
 SHORTEST_PHRASE = 5  # a shorter one in quotation marks voids the query
 LONGEST_QUERY = 200
-MOST_RESULTS = 250
-CREDIT = (
+GDELT_MOST_RESULTS = 250
+GDELT_CREDIT = (
     "News was searched with the GDELT Project (gdeltproject.org), which is best effort and may miss stories."
 )
 
+REPOSITORY = re.compile(
+    r"https?://(?:(?:www\.)?github\.com|api\.github\.com/repos)/([\w-]+/[\w.-]+?)(?:\.git)?"
+    r"(?:/releases(?:\.atom|/latest)?)?/?(?:[?#].*)?",
+    re.IGNORECASE,
+)
+MOST_RELEASES = 100  # one page, as every request counts against the hour's allowance
+
 
 def is_gdelt(template: str) -> bool:
+    """Return whether a search address template points at GDELT's API."""
     return "/api/v2/doc/doc?" in template
 
 
-def search_address(template: str, competitor: Competitor, window: Window) -> str:
-    """Asks for the company's names alone, as GDELT would require every other word of a query too."""
+def gdelt_address(template: str, competitor: Competitor, window: Window) -> str:
+    """Build the GDELT search address for a competitor's names within the window.
+
+    The query holds only the names, since GDELT would require every other word too.
+    """
     terms: list[str] = []
-    for name in dict.fromkeys(
-        " ".join(re.findall(r"\w+", each)) for each in (competitor.name, *competitor.aliases)
-    ):
+    names = [" ".join(re.findall(r"\w+", name)) for name in (competitor.name, *competitor.aliases)]
+    for name in dict.fromkeys(names):
         term = f'"{name}"' if len(name) >= SHORTEST_PHRASE else name
         if not terms or (term != name and len(" OR ".join([*terms, term])) < LONGEST_QUERY):
             terms.append(term)
@@ -49,8 +60,8 @@ def search_address(template: str, competitor: Competitor, window: Window) -> str
     return f"{address}&startdatetime={start}&enddatetime={end}"
 
 
-def read_results(reply: Fetched, shown: str) -> Feed:
-    """Raises ServiceError."""
+def read_gdelt_results(reply: Fetched, shown: str) -> Feed:
+    """Convert GDELT's reply to a feed. Raises ServiceError if the reply is an error or malformed."""
     text = reply.body.decode(errors="replace").strip()
     if "limit requests" in text[:200].lower() and not text.startswith("{"):
         raise ServiceError(f"{shown}: too many requests", "rate-limited")
@@ -58,35 +69,27 @@ def read_results(reply: Fetched, shown: str) -> Feed:
         raise ServiceError(f"{shown}: it answered: {one_line(text)[:200]}", "rejected")
     try:
         entries = [
-            Entry("", each["url"], _tidy(each["title"]), "", each["seendate"])
-            for each in reply.json().get("articles", ())
+            Entry("", article["url"], _tidy_title(article["title"]), "", article["seendate"])
+            for article in reply.json().get("articles", ())
         ]
-        return build_feed({}, entries, reply.url)._replace(sighted=True)
+        return build_feed({}, entries, reply.url)._replace(crawl_dates=True)
     except (ValueError, LookupError, TypeError, AttributeError):
         raise ServiceError(f"{shown}: its reply is no list of articles", "garbage") from None
 
 
-def _tidy(title: str) -> str:
-    """It puts spaces around punctuation: "$1 . 5 billion , sources say"."""
+def _tidy_title(title: str) -> str:
+    """Remove the spaces that GDELT puts around punctuation, as in "$1 . 5 billion , sources say"."""
     title = re.sub(r"(?<=\d) ([.,]) (?=\d)", r"\1", one_line(title))
     return re.sub(r" (?=[,.:;?!%](?: |$))", "", title)
 
 
-REPOSITORY = re.compile(
-    r"https?://(?:(?:www\.)?github\.com|api\.github\.com/repos)/([\w-]+/[\w.-]+?)(?:\.git)?"
-    r"(?:/releases(?:\.atom|/latest)?)?/?(?:[?#].*)?",
-    re.IGNORECASE,
-)
-MOST_RELEASES = 100  # one page, as every request counts against the hour's allowance
-
-
 def repository_at(address: str) -> str:
-    """Its owner/name, if the address is that of a repository on GitHub or of its releases."""
+    """Return "owner/name" if the address is a GitHub repository or its releases, and otherwise ""."""
     return found[1] if (found := REPOSITORY.fullmatch(address)) else ""
 
 
 class GitHub:
-    """Asks no more once the allowance is used up."""
+    """A client for GitHub's API that stops asking once its rate limit is used up."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._base = workspace.settings.sources.github.base_url.rstrip("/")
@@ -98,18 +101,22 @@ class GitHub:
         self._breaker = Breaker(workspace.settings.limits)
 
     def close(self) -> None:
+        """Close the client's connections."""
         self._fetcher.close()
 
     def releases(self, repository: str, shown: str) -> Feed:
-        """Raises ServiceError or ValueError."""
+        """Fetch a repository's releases as a feed. Raises ServiceError or ValueError."""
         return releases_feed(self._get(f"/repos/{repository}/releases?per_page={MOST_RELEASES}", shown))
 
     def most_starred(self, owner: str) -> str:
-        """The best known of an account's active repositories. Raises ServiceError or ValueError."""
+        """Return "owner/name" of an account's most starred active repository, or "" if it has none.
+
+        Raises ServiceError or ValueError.
+        """
         try:
             listed = self._get(f"/users/{owner}/repos?sort=pushed&per_page=100", f"github.com/{owner}")
-            own = [each for each in listed if not (each["fork"] or each["archived"])]
-            return str(max(own, key=lambda each: each["stargazers_count"])["full_name"]) if own else ""
+            own = [repo for repo in listed if not (repo["fork"] or repo["archived"])]
+            return str(max(own, key=lambda repo: repo["stargazers_count"])["full_name"]) if own else ""
         except (LookupError, TypeError):
             raise ValueError("GitHub's reply is no list of repositories") from None
 
@@ -123,21 +130,24 @@ class GitHub:
 
 
 def releases_feed(releases: Any) -> Feed:
-    """Drafts are not public, and a pre-release is followed by its release. Raises ValueError."""
+    """Convert GitHub's list of releases to a feed. Raises ValueError if it is not such a list.
+
+    Drafts are left out as not public, and pre-releases because their release follows.
+    """
     try:
         if not isinstance(releases, list):
             raise TypeError
         entries = [
             Entry(
-                guid=each["html_url"],
-                link=each["html_url"],
-                title=one_line(each.get("name") or each["tag_name"]),
-                text=plain_text(each.get("body") or ""),
-                date=each["published_at"] or "",
+                guid=release["html_url"],
+                link=release["html_url"],
+                title=one_line(release.get("name") or release["tag_name"]),
+                text=plain_text(release.get("body") or ""),
+                date=release["published_at"] or "",
             )
-            for each in releases
-            if not (each.get("draft") or each.get("prerelease"))
+            for release in releases
+            if not (release.get("draft") or release.get("prerelease"))
         ]
-        return build_feed({}, entries, "https://github.com/")._replace(whole=True)
+        return build_feed({}, entries, "https://github.com/")._replace(first_party=True)
     except (LookupError, TypeError, AttributeError):
         raise ValueError("its reply is neither a feed nor a list of releases") from None

@@ -1,5 +1,6 @@
-"""Brings one feed's part of the archive up to date."""
+"""Reads a feed and keeps its items in the archive, since a feed shows only its latest ones."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -9,19 +10,21 @@ from typing import NamedTuple
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.files.reading import read_text, write_atomically
 from rivalbrief.net.addresses import origin_of, site_of, without_parameters_of
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.sources import NEWSROOM
-from rivalbrief.sources.articles import Article, Mentions
-from rivalbrief.sources.feeds.store import Store, unseen
-from rivalbrief.sources.rss import Feed, Item
+from rivalbrief.sources.archive.records import FORMAT
+from rivalbrief.sources.articles import Article, Mentions, article_from
+from rivalbrief.sources.rss import Feed, Item, parse_feed
+from rivalbrief.sources.sec.filings import with_filing_titles
 from rivalbrief.sources.webpage import read_page
-from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.store.records import refresh_snapshot
+from rivalbrief.text.hosts import host_of, is_within, unwrap
 from rivalbrief.text.names import name_forms, words
+from rivalbrief.workspace.folder import Workspace
 
-# Why a feed that answered may still not show all the news.
-
-
+# The kinds of warning: why a feed that answered may still not show all the news.
 SILENT = "Feeds that have long been silent, and may have moved"
 SHORT = "Feeds that do not reach back far enough, so that items may be missing"
 STRANGERS = "Feeds that never name their competitor and do not look like its own newsroom"
@@ -33,114 +36,77 @@ FULL_FEED = 10  # a feed with this many items may have dropped older ones
 ABANDONED = timedelta(days=180)
 MOST_NAMED = 5
 
-
-class Doubt(NamedTuple):
-    kind: str
-    case: str
-
-
-def about_coverage(
-    shown: str, feed: Feed, new: Sequence[Item], stored: Sequence[Item], window: Window
-) -> list[Doubt]:
-    days = [item.article.published for item in feed.items if item.article.published]
-    known = [item.article.published for item in stored if item.article.published]
-    if days and max(days) < window.end - ABANDONED:
-        return [Doubt(SILENT, f"{shown} (nothing new since {max(days)})")]
-    if len(days) < FULL_FEED:
-        return []
-    rolled_over = known and len(new) == len(feed.items) and min(days) > max(known)
-    if rolled_over or min(days + known) > window.end - timedelta(days=6):
-        return [Doubt(SHORT, f"{shown} (only to {min(days)})")]
-    return []
-
-
-def about_owner(shown: str, feed: Feed, row: Competitor, mentions: Mentions) -> list[Doubt]:
-    if not feed.items or any(row.name in mentions.names_in(item.article) for item in feed.items):
-        return []
-    site = host_of(feed.items[0].article.url)
-    return [Doubt(STRANGERS, f"{shown} (if it is, give {row.name} the domain {site})")]
-
-
-def summarise(doubts: Sequence[Doubt]) -> list[str]:
-    """One warning of each kind, however long the watchlist."""
-    warnings = []
-    for kind, group in groupby(sorted(doubts), lambda doubt: doubt.kind):
-        cases = [doubt.case for doubt in group]
-        more = f"; and {len(cases) - MOST_NAMED} more" if len(cases) > MOST_NAMED else ""
-        warnings.append(f"{kind}: {'; '.join(cases[:MOST_NAMED])}{more}.")
-    return warnings
-
-
-def begins_after(items: Sequence[Item], window: Window) -> date | None:
-    """The day of the oldest item, if a feed that drops old ones has shown nothing from before it."""
-    days = [item.article.published for item in items if item.article.published]
-    return min(days) if len(days) >= FULL_FEED and min(days) > window.end else None
-
-
-# Tells a company's own newsroom, where "we" is the company, from somebody else's feed about it.
-
-
 SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
 ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
-
-
-def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
-    """It is if it lies on the company's site, or if its title is the company's name and little else."""
-    if feed.whole:
-        return True
-    if SEARCH.search(address):
-        return False
-    if origin_of(address) in map(origin_of, competitor.pages) and not competitor.domain:
-        return True
-    sites = Counter(host_of(item.article.url) for item in feed.items)
-    main = [host for host, count in sites.items() if count > len(feed.items) / 2]
-    names = [words(form) for form in name_forms(competitor)]
-    if any(
-        _is_own_site(host, competitor.domain, names) for host in (host_of(address), host_of(feed.link), *main)
-    ):
-        return True
-    title = words(feed.title)
-    named = any(set(name) <= set(title) for name in names if name)
-    others = (
-        {word for word in title if not word.isdecimal()}
-        - NEWSROOM
-        - set(words(competitor.name)).union(*names)
-    )
-    return named and not others and bool(main) and not ABOUT.search(address)
-
-
-def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
-    """acme.com, blog.acme.dev, acme.substack.com and, for "Acme AI", acme.ai."""
-    if is_within(host, domain):
-        return True
-    labels = host.replace("-", "").split(".")
-    return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
-
 
 TEASER = 600  # characters; an item with less text has its article fetched
 MOST_LINKS = 20  # followed for one feed in one run
 MOST_SEARCH_LINKS = 5  # fewer for a search: there is one for each competitor, all on one host
 
 
+class FeedWarning(NamedTuple):
+    """A reason why a feed may not show all the news: the kind of warning, and the feed concerned."""
+
+    kind: str
+    case: str
+
+
 class FeedUpdate(NamedTuple):
+    """The outcome of reading one feed."""
+
     items: list[Item]
-    """All that the feed has ever shown us."""
+    """Every item that the feed has shown, in this run or an earlier one."""
     gaps: list[str]
     fault: Fault | None
-    doubts: list[Doubt]
+    warnings: list[FeedWarning]
+
+
+class FeedStore:
+    """The file of JSON lines that holds one feed's items.
+
+    An item stays as it was first seen, so an edit never makes it news again.
+    """
+
+    def __init__(self, workspace: Workspace, name: str) -> None:
+        self._path = workspace.news / "feeds" / f"{name}.jsonl"
+        self._name = self._path.relative_to(workspace.root).as_posix()
+        self.lock = workspace.cache / "locks" / f"{name}.lock"
+
+    def load(self) -> list[Item]:
+        """Return the stored items. Raises InputError for a damaged or newer file, which is left untouched."""
+        lines = read_text(self._path, self._name).split("\n") if self._path.exists() else []
+        return [self._item(line, number) for number, line in enumerate(lines, 1) if line.strip()]
+
+    def save(self, items: Sequence[Item]) -> None:
+        """Replace the stored items. The caller holds `lock`."""
+        write_atomically(self._path, "".join(map(_json_line, items)))
+
+    def _item(self, line: str, number: int) -> Item:
+        place = f"{self._name}, line {number}"
+        try:
+            record = json.loads(line)
+            if record["rivalbrief"] > FORMAT:
+                raise InputError(f"{place} has a format that is newer than this release. Upgrade rivalbrief.")
+            return Item(str(record["guid"]), article_from(record))
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise InputError(f"{place} is damaged, so the feed was not read. Delete that line.") from None
 
 
 class Subscription(NamedTuple):
+    """A feed to read, with the file for its items."""
+
     address: str
     shown: str
-    """What messages call it."""
-    store: Store
-    rows: Sequence[Competitor] = ()
-    """The competitors that list it."""
+    """The feed's name in messages."""
+    store: FeedStore
+    competitors: Sequence[Competitor] = ()
+    """The competitors whose watchlist rows list the feed."""
     search: bool = False
 
 
 class FeedReader:
+    """Adds feeds' new items to their stores, fetching the articles behind short teasers."""
+
     def __init__(self, fetcher: Fetcher, mentions: Mentions, follow_links: bool) -> None:
         self._fetcher = fetcher
         self._mentions = mentions
@@ -149,41 +115,65 @@ class FeedReader:
     def read(
         self, subscription: Subscription, load: Callable[[Sequence[Item]], Feed], window: Window
     ) -> FeedUpdate:
-        """`load` is given the history. If it fails, the history still counts, beside the gap."""
-        address, shown, store, rows, search = subscription
-        stored: list[Item] = []
-        doubts: list[Doubt] = []
-        fault = None
-        try:
-            stored = store.load()
+        """Fetch a feed with `load`, store its new items, and return all of its items.
+
+        `load` is given the stored items. If it fails, they are still returned, beside the gap.
+        """
+        warnings: list[FeedWarning] = []
+        gaps = []
+
+        def fetch(stored: list[Item] | None) -> tuple[list[Item], bool]:
+            stored = stored or []
             feed = load(stored)
-            owner = next((row.name for row in rows if is_newsroom(row, address, feed)), "")
-            new = unseen([_without_keys(item, address) for item in feed.items], stored)
-            if not (search or feed.whole):
-                doubts += about_coverage(shown, feed, new, stored, window)
-            if len(rows) == 1 and not owner:
-                doubts += about_owner(shown, feed, rows[0], self._mentions)
-            if self._follow_links and not feed.whole:
-                teasers = self._teasers(new, feed, owner, window)
-                full, cause = self._with_articles(
-                    teasers[: MOST_SEARCH_LINKS if search else MOST_LINKS], feed
-                )
-                doubts += (
-                    [Doubt(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {cause})")] if cause else []
-                )
-                new = [full.get(item, item) for item in new]
-            stored = store.add(new, owner if rows and feed.items else None)
-            gaps = [] if feed.complete else [f"{shown}: the feed is cut short"]
-        except (ServiceError, InputError) as error:
-            gaps, fault = [str(error)], error.fault
-        except ValueError as error:
-            gaps = [f"{shown}: {error}"]
-        except OSError as error:
-            gaps = [f"{shown}: its items cannot be stored in data/news/feeds: {error.strerror}"]
-        return FeedUpdate(stored, gaps, fault, doubts)
+            items = self._merge(subscription, feed, stored, window, warnings)
+            if not feed.complete:
+                gaps.append(f"{subscription.shown}: the feed is cut short")
+            return items, items != stored
+
+        refreshed = refresh_snapshot(
+            subscription.shown,
+            lock=subscription.store.lock,
+            load=subscription.store.load,
+            fetch=fetch,
+            save=subscription.store.save,
+            cannot_store="its items cannot be stored in data/news/feeds",
+        )
+        return FeedUpdate(refreshed.snapshot or [], refreshed.gaps or gaps, refreshed.fault, warnings)
+
+    def _merge(
+        self,
+        subscription: Subscription,
+        feed: Feed,
+        stored: list[Item],
+        window: Window,
+        warnings: list[FeedWarning],
+    ) -> list[Item]:
+        """Return the stored items followed by the feed's new ones, and add to `warnings`."""
+        address, shown, _, competitors, search = subscription
+        owners = (competitor.name for competitor in competitors if is_newsroom(competitor, address, feed))
+        owner = next(owners, "")
+        new = _unseen([_without_keys(item, address) for item in feed.items], stored)
+        if not (search or feed.first_party):
+            warnings += _coverage_warnings(shown, feed, new, stored, window)
+        if len(competitors) == 1 and not owner:
+            warnings += _owner_warnings(shown, feed, competitors[0], self._mentions)
+        if self._follow_links and not feed.first_party:
+            teasers = self._teasers(new, feed, owner, window)
+            limit = MOST_SEARCH_LINKS if search else MOST_LINKS
+            full, cause = self._with_articles(teasers[:limit], feed)
+            if cause:
+                warnings.append(FeedWarning(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {cause})"))
+            new = _unseen([full.get(item, item) for item in new], stored)  # a full article may be a repeat
+        items = [*stored, *new]
+        if competitors and feed.items:
+            items = [Item(guid, article._replace(owner=owner)) for guid, article in items]
+        return items
 
     def _teasers(self, new: Sequence[Item], feed: Feed, owner: str, window: Window) -> list[Item]:
-        """Only a teaser about a watched company, from the window or later, is worth a request."""
+        """Return the new short items whose articles are worth fetching, nearest the window's end first.
+
+        They are about a watched company, and date from the window or later.
+        """
         links = Counter(item.article.url.partition("#")[0] for item in feed.items)
         teasers = [
             item
@@ -197,29 +187,156 @@ class FeedReader:
         return sorted(teasers, key=lambda item: abs((item.article.published or date.min) - window.end))
 
     def _with_articles(self, teasers: Sequence[Item], feed: Feed) -> tuple[dict[Item, Item], str]:
-        """The teasers whose articles could be read, and why the first of the others could not."""
+        """Fetch the teasers' articles.
+
+        Return the full item for each teaser, and the first failure's cause.
+        """
         full, cause = {}, ""
         for item in teasers:
             try:
-                full[item] = Item(item.guid, self._article_behind(item.article, feed.sighted))
+                full[item] = Item(item.guid, self._article_behind(item.article, feed.crawl_dates))
             except (ServiceError, ValueError) as error:
                 cause = cause or str(error)
                 if isinstance(error, ServiceError) and error.fault in ("timeout", "rate-limited"):
                     break
         return full, cause
 
-    def _article_behind(self, teaser: Article, sighted: bool) -> Article:
+    def _article_behind(self, teaser: Article, crawl_dates: bool) -> Article:
+        """Fetch the page that a teaser links to, and return the teaser with that page's text."""
         page = read_page(self._fetcher.get_link(teaser.url).text(), teaser.url)
         title = set(words(teaser.title))
         if len(title & set(words(f"{page.title} {page.text}"))) < 0.7 * len(title):
             raise ValueError(f"{site_of(teaser.url)} shows another page, such as a login")
         repeated = " ".join(words(teaser.text)[:8]) in " ".join(words(page.text))
         text = page.text if repeated else f"{teaser.text}\n\n{page.text}"
-        published = (page.published if sighted else teaser.published) or teaser.published or page.published
+        published = (
+            (page.published if crawl_dates else teaser.published) or teaser.published or page.published
+        )
         return teaser._replace(text=max(text, teaser.text, key=len), published=published)
 
 
+def read_feed(reply: Fetched) -> Feed:
+    """Parse a fetched reply as a feed. Raises ValueError if it is not one."""
+    return with_filing_titles(parse_feed(reply.body, reply.url, reply.content_type))
+
+
+def is_newsroom(competitor: Competitor, address: str, feed: Feed) -> bool:
+    """Return whether a feed is the competitor's own, in which "we" means the competitor.
+
+    It is if it lies on the company's site, or if its title is the company's name and little else.
+    """
+    if feed.first_party:
+        return True
+    if SEARCH.search(address):
+        return False
+    if origin_of(address) in map(origin_of, competitor.pages) and not competitor.domain:
+        return True
+    sites = Counter(host_of(item.article.url) for item in feed.items)
+    main_hosts = [host for host, count in sites.items() if count > len(feed.items) / 2]
+    names = [words(form) for form in name_forms(competitor)]
+    hosts = (host_of(address), host_of(feed.link), *main_hosts)
+    if any(_is_own_site(host, competitor.domain, names) for host in hosts):
+        return True
+    title = words(feed.title)
+    named = any(set(name) <= set(title) for name in names if name)
+    name_words = set(words(competitor.name)).union(*names)
+    other_words = {word for word in title if not word.isdecimal()} - NEWSROOM - name_words
+    return named and not other_words and bool(main_hosts) and not ABOUT.search(address)
+
+
+def begins_after(items: Sequence[Item], window: Window) -> date | None:
+    """Return the day of a full feed's oldest item if that is after the window, and otherwise None."""
+    days = [item.article.published for item in items if item.article.published]
+    return min(days) if len(days) >= FULL_FEED and min(days) > window.end else None
+
+
+def summarise_warnings(feed_warnings: Sequence[FeedWarning]) -> list[str]:
+    """Word the feeds' warnings for the brief, as one sentence per kind however long the watchlist."""
+    warnings = []
+    for kind, group in groupby(sorted(feed_warnings), lambda warning: warning.kind):
+        cases = [warning.case for warning in group]
+        more = f"; and {len(cases) - MOST_NAMED} more" if len(cases) > MOST_NAMED else ""
+        warnings.append(f"{kind}: {'; '.join(cases[:MOST_NAMED])}{more}.")
+    return warnings
+
+
+def _coverage_warnings(
+    shown: str, feed: Feed, new: Sequence[Item], stored: Sequence[Item], window: Window
+) -> list[FeedWarning]:
+    """Warn if a feed has long been silent, or may have dropped items before they were read."""
+    days = [item.article.published for item in feed.items if item.article.published]
+    known = [item.article.published for item in stored if item.article.published]
+    if days and max(days) < window.end - ABANDONED:
+        return [FeedWarning(SILENT, f"{shown} (nothing new since {max(days)})")]
+    if len(days) < FULL_FEED:
+        return []
+    rolled_over = known and len(new) == len(feed.items) and min(days) > max(known)
+    if rolled_over or min(days + known) > window.end - timedelta(days=6):
+        return [FeedWarning(SHORT, f"{shown} (only to {min(days)})")]
+    return []
+
+
+def _owner_warnings(shown: str, feed: Feed, competitor: Competitor, mentions: Mentions) -> list[FeedWarning]:
+    """Warn if none of a feed's items names the competitor that lists it."""
+    if not feed.items or any(competitor.name in mentions.names_in(item.article) for item in feed.items):
+        return []
+    site = host_of(feed.items[0].article.url)
+    return [FeedWarning(STRANGERS, f"{shown} (if it is, give {competitor.name} the domain {site})")]
+
+
+def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
+    """Return whether a host is the company's, as acme.com, blog.acme.dev and acme.substack.com are.
+
+    For "Acme AI", so is acme.ai.
+    """
+    if is_within(host, domain):
+        return True
+    labels = host.replace("-", "").split(".")
+    return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
+
+
 def _without_keys(item: Item, address: str) -> Item:
-    """A private feed may repeat its own key in each link."""
-    guid, url = (without_parameters_of(address, each) for each in (item.guid, item.article.url))
+    """Remove the feed address's query parameters from an item's links, since they may hold a private key."""
+    guid, url = (without_parameters_of(address, link) for link in (item.guid, item.article.url))
     return Item(guid, item.article._replace(url=url))
+
+
+def _unseen(items: Sequence[Item], stored: Sequence[Item]) -> list[Item]:
+    """Return the items that are not yet stored, without repeats.
+
+    Some feeds renumber their items, some reword them, and some give them all one link.
+    """
+    seen = {key for item in stored for key in _identities(item)}
+    new = []
+    for item in items:
+        if seen.isdisjoint(keys := _identities(item)):
+            new.append(item)
+            seen.update(keys)
+    return new
+
+
+def _identities(item: Item) -> list[object]:
+    """Return the keys by which an item is recognised when it is seen again.
+
+    A guid counts only together with another field, since some feeds give every item the same one.
+    """
+    title, day, url = item.article.title, item.article.published, unwrap(item.article.url)
+    if item.guid:
+        return [(url, title, day), *((item.guid, field) for field in (url, title, day) if field)]
+    return [(url, title, day), (url, title), (title, day, item.article.text or url)]
+
+
+def _json_line(item: Item) -> str:
+    article = item.article
+    record = {
+        "rivalbrief": FORMAT,
+        "url": article.url,
+        "title": article.title,
+        "published": article.published and str(article.published),
+        "text": article.text,
+        "plain": True,
+        "language": article.language,
+        "newsroom": article.owner,
+        "guid": item.guid,
+    }
+    return json.dumps(record) + "\n"

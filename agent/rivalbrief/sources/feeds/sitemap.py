@@ -1,11 +1,11 @@
-"""A sitemap's news pages as a feed, for a site that has none."""
+"""Reads a sitemap's news pages as a feed, for a site that has no feed."""
 
 import re
 import zlib
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import lxml.etree
 
@@ -30,77 +30,97 @@ MOST_REFUSALS = 3
 
 
 class SitemapEntry(NamedTuple):
+    """A page or a further sitemap, as a sitemap lists it."""
+
     url: str
     modified: date | None
     published: date | None
 
 
-class PassedOver(Record):
-    """Digests of pages that were there before the first look, or that hold no dated article."""
+class _SkippedPages(Record):
+    """The stored digests of the pages that are not to be fetched again.
+
+    They are the backlog left unread on the first run, and pages that are gone or hold no dated article.
+    """
 
     pages: tuple[str, ...] = ()
     looked: bool = False
+    """Whether the sitemap has been read before."""
 
 
 def is_sitemap(data: bytes) -> bool:
+    """Return whether the bytes look like a sitemap. Any gzip file is taken for one."""
     return data.startswith(b"\x1f\x8b") or bool(ROOT.search(data[:2048]))
 
 
 def news_pages(data: bytes, fetcher: Fetcher, shown: str) -> list[SitemapEntry]:
-    """Those last changed first. Raises ValueError, or ServiceError for a part of an index."""
-    listed, parts = _entries(data)
+    """Return the news pages that a sitemap or sitemap index lists, the last changed first.
+
+    Raises ValueError, or ServiceError if a sitemap within an index cannot be fetched.
+    """
+    listed, parts = _parse_sitemap(data)
     parts.sort(
-        key=lambda each: (bool(NEWS_PART.search(each.url.split("/", 3)[-1])), _changed(each)), reverse=True
+        key=lambda entry: (bool(NEWS_PART.search(entry.url.split("/", 3)[-1])), _last_changed(entry)),
+        reverse=True,
     )
     for part in parts[:MOST_PARTS]:
-        listed += _entries(fetcher.get_link(part.url, f"{shown}, a sitemap that it lists").body)[0]
-    news = {each.url: each for each in listed if each.published or _is_news(each.url)}
-    return sorted(news.values(), key=_changed, reverse=True)
+        listed += _parse_sitemap(fetcher.get_link(part.url, f"{shown}, a sitemap that it lists").body)[0]
+    news = {entry.url: entry for entry in listed if entry.published or _is_news(entry.url)}
+    return sorted(news.values(), key=_last_changed, reverse=True)
 
 
 def read_new_pages(
-    pages: Sequence[SitemapEntry], stored: Sequence[Item], fetcher: Fetcher, window: Window, memory: Path
+    pages: Sequence[SitemapEntry],
+    stored: Sequence[Item],
+    fetcher: Fetcher,
+    window: Window,
+    skipped_path: Path,
 ) -> tuple[Feed, list[str]]:
-    """The new pages as a feed, each dated by the page itself, and what kept any from being read."""
+    """Fetch a sitemap's new pages, and return them as a feed, with the reasons why any were not read.
+
+    Each article is dated by its own page where possible. This runs within the feed's `refresh_snapshot`,
+    whose lock also guards the file at `skipped_path`.
+    """
     if not pages:
         raise ValueError("it is a sitemap that lists no news pages")
-    record = load_record(memory, PassedOver, "old pages are then read once more")
-    passed, known = set(record.pages), {item.guid for item in stored}
-    new = [each for each in pages if each.url not in known and digest(each.url) not in passed]
-    new = [each for each in new if (each.published or each.modified or date.max) >= window.start]
+    record = load_record(skipped_path, _SkippedPages, "old pages are then read once more")
+    skipped, known = set(record.pages), {item.guid for item in stored}
+    new = [page for page in pages if page.url not in known and digest(page.url) not in skipped]
+    new = [page for page in new if (page.published or page.modified or date.max) >= window.start]
     chosen = _likeliest(new)
     items, problems, refusals = [], [], []
     for page in chosen:
         try:
-            items.append(_item(page, fetcher))
+            items.append(_fetch_item(page, fetcher))
         except ValueError as error:
             problems.append(f"{citable(page.url)}: {error}")
-            passed.add(digest(page.url))
+            skipped.add(digest(page.url))
         except ServiceError as error:
             problems.append(str(error))
             if error.fault == "rejected":  # gone, or forbidden by robots.txt
-                passed.add(digest(page.url))
+                skipped.add(digest(page.url))
             else:
                 refusals.append(error)
         if len(refusals) == MOST_REFUSALS:
             break
     if refusals and not items:
         raise refusals[0]
-    if left := [each for each in new if each not in chosen]:
+    if left := [page for page in new if page not in chosen]:
         problems.append(f"only {MOST_PAGES} of {len(new)} are read in one run")
-        passed |= set() if record.looked else {digest(each.url) for each in left}
-    PassedOver(pages=tuple(sorted(passed)), looked=True).save(memory)
-    return Feed("", "", items, whole=True), problems
+        if not record.looked:
+            skipped |= {digest(page.url) for page in left}
+    _SkippedPages(pages=tuple(sorted(skipped)), looked=True).save(skipped_path)
+    return Feed("", "", items, first_party=True), problems
 
 
 def _likeliest(new: Sequence[SitemapEntry]) -> list[SitemapEntry]:
-    """Without dates, the newest are at one end of the list."""
-    if len(new) <= MOST_PAGES or _changed(new[0]) != _changed(new[-1]):
+    """Choose the pages to fetch in this run. If dates do not order them, take both ends of the list."""
+    if len(new) <= MOST_PAGES or _last_changed(new[0]) != _last_changed(new[-1]):
         return list(new[:MOST_PAGES])
     return [*new[: MOST_PAGES // 2], *new[-MOST_PAGES // 2 :]]
 
 
-def _item(page: SitemapEntry, fetcher: Fetcher) -> Item:
+def _fetch_item(page: SitemapEntry, fetcher: Fetcher) -> Item:
     article = read_page(fetcher.get_link(page.url).text(), page.url)
     if not (published := article.published or page.published):
         raise ValueError("it gives no date")
@@ -111,28 +131,26 @@ def _is_news(url: str) -> bool:
     return bool(NEWS_PAGE.search(url) and not LISTING.search(url))
 
 
-def _changed(page: SitemapEntry) -> date:
+def _last_changed(page: SitemapEntry) -> date:
     return page.published or page.modified or date.min
 
 
-def _entries(data: bytes) -> tuple[list[SitemapEntry], list[SitemapEntry]]:
-    """The pages that a sitemap lists, and the further sitemaps."""
+def _parse_sitemap(data: bytes) -> tuple[list[SitemapEntry], list[SitemapEntry]]:
+    """Return the pages that a sitemap lists, and the further sitemaps that it lists."""
     try:
         if data.startswith(b"\x1f\x8b"):
             data = zlib.decompressobj(wbits=31).decompress(data, LARGEST_REPLY)
         root = lxml.etree.fromstring(data.strip(), lxml.etree.XMLParser(resolve_entities=False))
     except (zlib.error, lxml.etree.XMLSyntaxError):
         raise ValueError(f"it is no well-formed sitemap of at most {LARGEST_REPLY // 10**6} MB") from None
-    pages, parts = (
-        [
-            SitemapEntry(
-                url.strip(),
-                date_or_none(entry.findtext("{*}lastmod", "").strip()),
-                date_or_none(entry.findtext("{*}news/{*}publication_date", "").strip()),
-            )
-            for entry in root.iterfind(tag)
-            if (url := entry.findtext("{*}loc"))
-        ]
-        for tag in ("{*}url", "{*}sitemap")
-    )
-    return pages, parts
+    return _entries_in(root, "{*}url"), _entries_in(root, "{*}sitemap")
+
+
+def _entries_in(root: Any, tag: str) -> list[SitemapEntry]:
+    entries = []
+    for element in root.iterfind(tag):
+        if url := element.findtext("{*}loc"):
+            modified = date_or_none(element.findtext("{*}lastmod", "").strip())
+            published = date_or_none(element.findtext("{*}news/{*}publication_date", "").strip())
+            entries.append(SitemapEntry(url.strip(), modified, published))
+    return entries

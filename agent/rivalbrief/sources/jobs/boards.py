@@ -1,4 +1,4 @@
-"""Reads the job boards of Greenhouse, Lever and Ashby."""
+"""Reads the job boards of Greenhouse, Lever and Ashby, and finds the countries in a job's location."""
 
 import json
 import re
@@ -12,53 +12,16 @@ from rivalbrief.sources.articles import date_or_none
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.names import without_accents
 
-# The countries that a job's location names.
-
-
 LOCATIONS = re.compile(r"[;|•/]| or | & ")
 PARTS = re.compile(r"[,():]| [-–] |\b(?:remote|hybrid|on-?site|office|hq|only)\b", re.IGNORECASE)
-
-
-def place_key(name: str) -> str:
-    return " ".join(re.findall(r"\w+", without_accents(name).casefold().replace(".", "")))
-
-
-@lru_cache(maxsize=4096)
-def countries_in(location: str) -> frozenset[str]:
-    """The names of the countries. There is none for "Remote", "EMEA" or a town that the table lacks."""
-    codes = {code for each in LOCATIONS.split(location) for code in _codes(each)}
-    return frozenset(_tables()["countries"][code] for code in codes)
-
-
-def country_named(name: str) -> frozenset[str]:
-    """For a field that holds a country, where "DE" is no American state."""
-    known = _tables()["countries"].get(name.strip().upper())
-    return frozenset([known]) if known else countries_in(name)
-
-
-def _codes(location: str) -> set[str]:
-    """A region settles which city is meant, and a city which region: "Berlin, DE" and "Dover, DE"."""
-    tables, keys = _tables(), [place_key(part) for part in PARTS.split(location)]
-    regions = [tables["regions"][key].split() for key in keys if key in tables["regions"]]
-    cities = [tables["cities"][key].split() for key in keys if key in tables["cities"]]
-    if not regions:
-        return {codes[0] for codes in cities}
-    agreed = (code for code in regions[-1] if any(code in codes for codes in [*regions[:-1], *cities]))
-    return {next(agreed, regions[-1][0])}
-
-
-@cache
-def _tables() -> dict[str, dict[str, str]]:
-    """Each name with the codes of the countries that have such a place, the likeliest first."""
-    tables: dict[str, dict[str, str]] = json.loads(files(__package__).joinpath("places.json").read_bytes())
-    return tables
-
 
 SLUG = r"(?P<slug>[\w.%-]+)"
 LONGEST_FIELD = 120
 
 
-class Provider(NamedTuple):
+class _Provider(NamedTuple):
+    """A host of job boards, with the templates for a board's page and API."""
+
     pattern: str
     """Matches the address of a board, of one of its jobs, or of its API."""
     board: str
@@ -66,17 +29,17 @@ class Provider(NamedTuple):
 
 
 PROVIDERS = (
-    Provider(
+    _Provider(
         rf"(?:job-)?boards(?:-api)?\.(?P<region>eu\.)?greenhouse\.io/(?:v1/boards/|embed/[\w/]+\?\S*?for=)?{SLUG}",
         "https://job-boards.{region}greenhouse.io/{slug}",
         "https://boards-api.greenhouse.io/v1/boards/{slug}/jobs?content=true",
     ),
-    Provider(
+    _Provider(
         rf"(?:jobs|api)\.(?P<region>eu\.)?lever\.co/(?:v0/postings/)?{SLUG}",
         "https://jobs.{region}lever.co/{slug}",
         "https://api.{region}lever.co/v0/postings/{slug}?mode=json",
     ),
-    Provider(
+    _Provider(
         rf"(?:jobs|api)\.ashbyhq\.com/(?:posting-api/job-board/)?{SLUG}",
         "https://jobs.ashbyhq.com/{slug}",
         "https://api.ashbyhq.com/posting-api/job-board/{slug}",
@@ -85,11 +48,15 @@ PROVIDERS = (
 
 
 class Board(NamedTuple):
+    """The addresses of one company's job board: its public page and its API."""
+
     page: str
     api: str
 
 
 class Posting(Frozen):
+    """One open job on a board."""
+
     id: str
     title: str
     team: str = ""
@@ -100,17 +67,19 @@ class Posting(Frozen):
 
 
 def board_in(text: str) -> Board | None:
-    """The first board whose address stands in the text, which may be just that address or a whole page."""
-    matches = [(re.search(f"//{each.pattern}", text, re.IGNORECASE), each) for each in PROVIDERS]
-    found = [(match.start(), match.groupdict(""), provider) for match, provider in matches if match]
-    if not found:
-        return None
-    _, parts, provider = min(found, key=lambda each: each[0])
-    return Board(provider.board.format(**parts), provider.api.format(**parts))
+    """Return the first job board whose address is in the text, which may be one address or a whole page."""
+    boards = []
+    for provider in PROVIDERS:
+        if match := re.search(f"//{provider.pattern}", text, re.IGNORECASE):
+            parts = match.groupdict("")
+            boards.append(
+                (match.start(), Board(provider.board.format(**parts), provider.api.format(**parts)))
+            )
+    return min(boards)[1] if boards else None
 
 
 def read_postings(reply: Any) -> list[Posting]:
-    """The open jobs. The reply's shape tells the provider. Raises ValueError."""
+    """Return the open jobs in a board's JSON reply, whose shape tells the provider. Raises ValueError."""
     try:
         if isinstance(reply, list):
             postings = [_lever(job) for job in reply]
@@ -125,7 +94,7 @@ def read_postings(reply: Any) -> list[Posting]:
 
 
 def _greenhouse(job: Any) -> Posting:
-    team = next((each["name"] for each in job.get("departments") or ()), "")
+    team = next((department["name"] for department in job.get("departments") or ()), "")
     location = (job.get("location") or {}).get("name")
     return _posting(
         job["id"], job["title"], team, [location], "", job["absolute_url"], job.get("first_published")
@@ -143,7 +112,10 @@ def _lever(job: Any) -> Posting:
 
 def _ashby(job: Any) -> Posting:
     url, team = job["jobUrl"], job.get("department") or job.get("team")
-    locations = [job.get("location"), *(each.get("location") for each in job.get("secondaryLocations") or ())]
+    locations = [
+        job.get("location"),
+        *(place.get("location") for place in job.get("secondaryLocations") or ()),
+    ]
     country = ((job.get("address") or {}).get("postalAddress") or {}).get("addressCountry")
     return _posting(job.get("id") or url, job["title"], team, locations, country, url, job.get("publishedAt"))
 
@@ -151,6 +123,7 @@ def _ashby(job: Any) -> Posting:
 def _posting(
     number: object, title: object, team: object, locations: list[Any], country: Any, url: Any, published: Any
 ) -> Posting:
+    """Build a posting from the raw fields of any provider."""
     location = "; ".join(filter(None, locations))
     countries = countries_in(location) if len(locations) > 1 or not country else frozenset()
     return Posting(
@@ -158,7 +131,7 @@ def _posting(
         title=_short(title),
         team=_short(team),
         location=_short(location),
-        countries=tuple(sorted(countries | country_named(country or ""))),
+        countries=tuple(sorted(countries | _country_named(country or ""))),
         url=one_line(url) if re.match("https?://", url) else "",
         published=date_or_none(str(published or "")),
     )
@@ -166,3 +139,45 @@ def _posting(
 
 def _short(value: object) -> str:
     return one_line(str(value or ""))[:LONGEST_FIELD]
+
+
+def place_key(name: str) -> str:
+    """Normalise a place's name for lookup in `places.json`."""
+    return " ".join(re.findall(r"\w+", without_accents(name).casefold().replace(".", "")))
+
+
+@lru_cache(maxsize=4096)
+def countries_in(location: str) -> frozenset[str]:
+    """Return the names of the countries that a job's location names.
+
+    There is none for "Remote", "EMEA" or a town that the table lacks.
+    """
+    codes = {code for place in LOCATIONS.split(location) for code in _country_codes(place)}
+    return frozenset(_place_tables()["countries"][code] for code in codes)
+
+
+def _country_named(name: str) -> frozenset[str]:
+    """Return the country in a job's country field, where "DE" is Germany and not Delaware."""
+    known = _place_tables()["countries"].get(name.strip().upper())
+    return frozenset([known]) if known else countries_in(name)
+
+
+def _country_codes(location: str) -> set[str]:
+    """Return the country codes of one location.
+
+    A region settles which city is meant, and a city which region, as in "Berlin, DE" and "Dover, DE".
+    """
+    tables, keys = _place_tables(), [place_key(part) for part in PARTS.split(location)]
+    regions = [tables["regions"][key].split() for key in keys if key in tables["regions"]]
+    cities = [tables["cities"][key].split() for key in keys if key in tables["cities"]]
+    if not regions:
+        return {codes[0] for codes in cities}
+    agreed = (code for code in regions[-1] if any(code in codes for codes in [*regions[:-1], *cities]))
+    return {next(agreed, regions[-1][0])}
+
+
+@cache
+def _place_tables() -> dict[str, dict[str, str]]:
+    """Load `places.json`: country names by code, and the codes for each region and city, likeliest first."""
+    tables: dict[str, dict[str, str]] = json.loads(files(__package__).joinpath("places.json").read_bytes())
+    return tables

@@ -1,18 +1,16 @@
 """An MCP server's search tool as a news source."""
 
-import json
 import re
 import shlex
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import origin_of
-from rivalbrief.sources import LISTS
-from rivalbrief.sources.articles import article_from, is_field
+from rivalbrief.sources.articles import article_from
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.text.hosts import unwrap
 from rivalbrief.workspace.folder import Workspace
@@ -22,70 +20,13 @@ if TYPE_CHECKING:
     from rivalbrief.sources.mcp.connection import Connection
 
 
-# Finds the articles in a search tool's reply. MCP sets no shape for one, so the usual ones are known.
-
-
-NOTHING = re.compile(
-    r"no (\w+ ){0,2}(results|matches|articles|news)( (were )?found)?( for .*)?\.?", re.IGNORECASE
-)
-TITLE_LINE = re.compile(r"^(?=Title: )", re.MULTILINE)
-LABEL = re.compile(r"([A-Z][A-Za-z ]{1,20}): *(.*)")
-OTHER_LABELS = ("Author", "Score", "ID", "Source", "Age", "Favicon")
-DEEPEST = 4
-
-
-def records_in(structured: object, texts: Sequence[str]) -> list[object]:
-    """Raises ValueError for a reply that is no list of articles: that is not the same as no news."""
-    if structured is not None and (found := _records(structured, DEEPEST)) is not None:
-        return found
-    replies = [_records(text, DEEPEST) for text in texts]
-    records = [record for reply in replies for record in reply or []]
-    if not records and (None in replies or (structured and not texts)):
-        raise ValueError("its reply is no list of articles with url, title, published and text")
-    return records
-
-
-def _records(value: object, depth: int) -> list[object] | None:
-    if isinstance(value, str):
-        try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
-            return _labelled(str(value))
-    if isinstance(value, list):
-        return value
-    if not isinstance(value, dict) or not depth:
-        return None
-    for name in LISTS:
-        if name in value and (found := _records(value[name], depth - 1)) is not None:
-            return found
-    return [value] if sum(map(is_field, value)) >= 2 else None
-
-
-def _labelled(text: str) -> list[object] | None:
-    """Blocks of lines such as "Title: …", "URL: …" and "Content: …"."""
-    if NOTHING.fullmatch(text.strip()):
-        return []
-    records: list[object] = []
-    for block in TITLE_LINE.split(text)[1:]:
-        record: dict[str, str] = {}
-        name = ""
-        for line in block.splitlines():
-            label = LABEL.match(line)
-            if label and (is_field(label[1]) or label[1] in OTHER_LABELS) and label[1] not in record:
-                name = label[1]
-                record[name] = label[2]
-            else:
-                name = "Text" if name.casefold() in ("title", "url") or "date" in name.casefold() else name
-                record[name] = f"{record.get(name, '')}\n{line}"
-        records.append(record)
-    return records or None
-
-
 MOST_STARTS = 5  # in a row without one answer; after that every search fails at once
 MOST_RESULTS = 200
 
 
 class McpSource(Source):
+    """The source that searches for news with one MCP server's tool."""
+
     setting = "sources.mcp"
     web_search = True
 
@@ -105,6 +46,9 @@ class McpSource(Source):
         self._lock = threading.Lock()
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
+        """Call the server's tool with the query and window, and return the articles in its reply."""
+        from rivalbrief.sources.mcp.connection import records_in
+
         values = {
             "query": query or competitor.name,
             "name": competitor.name,
@@ -124,17 +68,20 @@ class McpSource(Source):
                 documents.append(article._replace(url=unwrap(article.url)).document(self.name))
             except ValueError as error:
                 causes.append(str(error))
-        gaps = [f"{self.name}: {len(causes)} of its results cannot be used: {causes[0]}"] if causes else []
+        gaps = []
+        if causes:
+            gaps.append(f"{self.name}: {len(causes)} of its results cannot be used: {causes[0]}")
         if len(records) > MOST_RESULTS:
             gaps.append(f"{self.name}: only the first {MOST_RESULTS} of {len(records)} results were read")
         return Results(documents, gaps)
 
     def close(self) -> None:
+        """End the session with the server, if there is one."""
         if self._connection:
             self._connection.close()
 
     def _connected(self) -> "Connection":
-        """The server starts with the first search, and again if it has ended."""
+        """Return the session, starting the server on first use and again if it has ended."""
         from rivalbrief.sources.mcp.connection import Connection
 
         with self._lock:
@@ -146,10 +93,11 @@ class McpSource(Source):
 
 
 def _filled(template: Any, values: Mapping[str, object]) -> Any:
+    """Fill the placeholders, such as {query}, in every string of the tool's configured arguments."""
     if isinstance(template, dict):
-        return {name: _filled(each, values) for name, each in template.items()}
+        return {name: _filled(part, values) for name, part in template.items()}
     if isinstance(template, list):
-        return [_filled(each, values) for each in template]
+        return [_filled(part, values) for part in template]
     if isinstance(template, str):
         return re.sub(r"\{(\w+)\}", lambda found: str(values[found[1]]), template)
     return template

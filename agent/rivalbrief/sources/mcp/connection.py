@@ -1,11 +1,16 @@
-"""One session with an MCP server, shared by every thread of a run. The only module that imports `mcp`."""
+"""Calls an MCP server's search tool, and finds the articles in its reply.
+
+Of the sources, only this module imports the optional `mcp` package.
+"""
 
 import asyncio
+import json
 import logging
 import os
+import re
 import tempfile
 import threading
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack
 from typing import IO, Any
@@ -18,6 +23,8 @@ from mcp.types import CONNECTION_CLOSED, REQUEST_TIMEOUT, TextContent
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.net.failures import service_error, status_error
+from rivalbrief.sources import LISTS
+from rivalbrief.sources.articles import is_field
 from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.sources import McpSettings
@@ -27,9 +34,20 @@ LEAST_START_SECONDS = 30  # `npx` and `uvx` may first have to download the serve
 # The library logs a traceback for each banner that a server prints. Real failures reach `call` as exceptions.
 logging.getLogger("mcp").addHandler(logging.NullHandler())
 
+NOTHING = re.compile(
+    r"no (\w+ ){0,2}(results|matches|articles|news)( (were )?found)?( for .*)?\.?", re.IGNORECASE
+)
+TITLE_LINE = re.compile(r"^(?=Title: )", re.MULTILINE)
+LABEL = re.compile(r"([A-Z][A-Za-z ]{1,20}): *(.*)")
+OTHER_LABELS = ("Author", "Score", "ID", "Source", "Age", "Favicon")
+DEEPEST = 4  # levels of JSON that are searched for the list of articles
+
 
 class Connection:
-    """The library is asynchronous, so the session lives in a thread of its own."""
+    """One session with an MCP server, shared by every thread of a run.
+
+    The library is asynchronous, so the session lives in a thread of its own. `lost` is set once it ends.
+    """
 
     def __init__(self, workspace: Workspace, settings: McpSettings, name: str) -> None:
         self._workspace = workspace
@@ -39,11 +57,14 @@ class Connection:
         self._opened: Future[tuple[Client, asyncio.AbstractEventLoop, asyncio.Event]] = Future()
         self._refusal: ServiceError | None = None
         self.lost = False
-        self._thread = threading.Thread(target=lambda: asyncio.run(self._hold()), daemon=True)
+        self._thread = threading.Thread(target=lambda: asyncio.run(self._run_session()), daemon=True)
         self._thread.start()
 
     def call(self, arguments: Mapping[str, Any]) -> tuple[object, list[str]]:
-        """The tool's structured reply, if it gives one, and its texts. Raises ServiceError."""
+        """Call the search tool, and return its structured reply, if any, and its texts.
+
+        Raises ServiceError.
+        """
         client, loop, _ = self._opened.result()
         try:
             calling = client.call_tool(self._settings.tool, dict(arguments), self._timeout)
@@ -57,12 +78,14 @@ class Connection:
         return result.structured_content, texts
 
     def close(self) -> None:
+        """End the session and wait for its thread."""
         if self._opened.exception() is None and self._thread.is_alive():
             _, loop, closing = self._opened.result()
             loop.call_soon_threadsafe(closing.set)
         self._thread.join(10)
 
-    async def _hold(self) -> None:
+    async def _run_session(self) -> None:
+        """Connect, and keep the session open until `close` is called."""
         with tempfile.TemporaryFile("w+", errors="replace") as log:
             try:
                 async with AsyncExitStack() as stack:
@@ -79,6 +102,7 @@ class Connection:
                     self._opened.set_exception(self._failure(error, last_words))
 
     async def _connect(self, stack: AsyncExitStack, log: IO[str]) -> Client:
+        """Start or reach the server, and check that it offers the configured tool."""
         settings = self._settings
         if settings.url:
             token = self._variable(settings.token_variable) if settings.token_variable else ""
@@ -116,7 +140,7 @@ class Connection:
         return value
 
     async def _note_refusal(self, response: httpx2.Response) -> None:
-        """The library reports every HTTP error alike, without its status."""
+        """Remember a failed request's HTTP status, which the library leaves out of its errors."""
         if response.request.method == "POST":
             failed = response.status_code >= 400
             self._refusal = (
@@ -124,6 +148,7 @@ class Connection:
             )
 
     def _failure(self, error: BaseException, last_words: str = "") -> ServiceError:
+        """Convert an error of the library to a ServiceError. `last_words` ends the server's log."""
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
         said = f" Its last words: {last_words}" if last_words else ""
@@ -140,3 +165,55 @@ class Connection:
         if isinstance(error, MCPError):
             return ServiceError(f"{self._name}: {one_line(error.message)[:200]}", "rejected")
         return service_error(self._name, error if isinstance(error, Exception) else RuntimeError())
+
+
+def records_in(structured: object, texts: Sequence[str]) -> list[object]:
+    """Return the article records in a tool's reply. MCP sets no shape for it, so the usual ones are tried.
+
+    Raises ValueError for a reply that is not a list of articles, which is not the same as no news.
+    """
+    if structured is not None and (found := _records(structured, DEEPEST)) is not None:
+        return found
+    replies = [_records(text, DEEPEST) for text in texts]
+    records = [record for reply in replies for record in reply or []]
+    if not records and (None in replies or (structured and not texts)):
+        raise ValueError("its reply is no list of articles with url, title, published and text")
+    return records
+
+
+def _records(value: object, depth: int) -> list[object] | None:
+    """Return the list of records in a JSON value or a text, or None if it holds none."""
+    if isinstance(value, str):
+        try:
+            value = json.loads(value)
+        except (ValueError, RecursionError):
+            return _labelled_records(str(value))
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict) or not depth:
+        return None
+    for name in LISTS:
+        if name in value and (found := _records(value[name], depth - 1)) is not None:
+            return found
+    return [value] if sum(map(is_field, value)) >= 2 else None
+
+
+def _labelled_records(text: str) -> list[object] | None:
+    """Parse blocks of lines such as "Title: …", "URL: …" and "Content: …" into records."""
+    if NOTHING.fullmatch(text.strip()):
+        return []
+    records: list[object] = []
+    for block in TITLE_LINE.split(text)[1:]:
+        record: dict[str, str] = {}
+        name = ""
+        for line in block.splitlines():
+            label = LABEL.match(line)
+            if label and (is_field(label[1]) or label[1] in OTHER_LABELS) and label[1] not in record:
+                name = label[1]
+                record[name] = label[2]
+            else:
+                if name.casefold() in ("title", "url") or "date" in name.casefold():
+                    name = "Text"  # those fields take one line, so this one begins the text
+                record[name] = f"{record.get(name, '')}\n{line}"
+        records.append(record)
+    return records or None

@@ -1,4 +1,4 @@
-"""Finds what matters among the differences between two snapshots of a page."""
+"""Compares the prices and lines of two snapshots of a page, and words what changed as an article."""
 
 import re
 from collections import Counter
@@ -14,62 +14,14 @@ from rivalbrief.sources.pages.money import MONEY, any_of, listed, sums_in
 from rivalbrief.sources.pages.page import Page
 from rivalbrief.text.dates import MONTHS
 
-# Compares two tables of prices by value.
-
-
 Pair = tuple[Offer | None, Offer | None]
-
-
-def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
-    """Each new offer with the old one that it continues, if any, and then those that are gone."""
-    left, partners = dict.fromkeys(old), dict[Offer, Offer]()
-    kept = {offer.key[0] for offer in old} & {offer.key[0] for offer in new}
-
-    def match(key: Callable[[Offer], object]) -> None:
-        waiting = [offer for offer in new if offer not in partners]
-        counts, found = Counter(map(key, [*left, *waiting])), {key(offer): offer for offer in left}
-        for offer in waiting:
-            if counts[key(offer)] == 2 and key(offer) in found:
-                partners[offer] = found[key(offer)]
-                del left[partners[offer]]
-
-    match(lambda offer: (offer.key, offer.currency))
-    match(lambda offer: offer.key)
-    match(lambda offer: (offer.key[0], offer.amount))
-    match(lambda offer: (offer.key[0], offer.period))
-    match(lambda offer: offer.key[0])
-    # A plan that was renamed.
-    match(lambda offer: offer if offer.key[0] in kept else (offer.key[1:], offer.amount))
-    return [(partners.get(offer), offer) for offer in new] + [(offer, None) for offer in left]
-
-
-def price_moves(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
-    """The pairs that differ, but for those that cannot be compared and plans with a price not read."""
-    unread = {offer.key[0] for offer in (*old, *new) if offer.written == UNREAD}
-    return [
-        (before, after)
-        for before, after in paired(old, new)
-        if not (before and after and (same_price(before, after) or billed_otherwise(before, after)))
-        and not any(offer and offer.key[0] in unread for offer in (before, after))
-    ]
-
-
-def billed_otherwise(before: Offer, after: Offer) -> bool:
-    """As when a page opens on the other position of its switch. That shows no change of either price."""
-    return {before.billing, after.billing} == {"monthly", "annually"} and before.amount != after.amount
-
-
-def same_price(before: Offer, after: Offer) -> bool:
-    """Terms that only one of them states are no difference."""
-    terms = zip(before.key[1:], after.key[1:], strict=True)
-    same_currency = before.currency == after.currency or before.written == after.written or not before.amount
-    return before.amount == after.amount and same_currency and all(a == b for a, b in terms if a and b)
-
+"""An old offer and the new one that continues it. One of them is None if the offer came or went."""
 
 DECISIVE = listed("decisive")
 MONTH = rf"{any_of(MONTHS)}\.?"
 DURATION = r"\d+ ?(?:d|h|m|s|days?|hours?|hrs?|minutes?|mins?|seconds?|secs?)\b"
-PASSING = re.compile(
+# Text that changes by itself: links, dates, times, countdowns, ids and counters.
+VOLATILE = re.compile(
     r"https?://\S+"
     r"|\b\d{4}[-/]\d\d?[-/]\d\d?(?:t[\d:.]+z?)?|\b\d\d?[/.]\d\d?[/.](?:\d{4}|\d\d)\b"
     rf"|\b(?:\d\d?(?:st|nd|rd|th|er|\.| de)? )?{MONTH}"
@@ -85,56 +37,161 @@ PASSING = re.compile(
     r"(?:views|stars|likes|followers|reviews|comments|visitors|people (?:are )?viewing)\b"
     r"|\b(?:trusted by|used by|loved by|join) (?:over |more than )?\d[\d,.]*[km]?",
 )
-HOUSEKEEPING = re.compile(r"©|\bcopyright\b|all rights reserved|\bcookies\b|^[“\"].{30,}[”\"]", re.IGNORECASE)
+BOILERPLATE = re.compile(r"©|\bcopyright\b|all rights reserved|\bcookies\b|^[“\"].{30,}[”\"]", re.IGNORECASE)
 COUNTER = re.compile(r"\d{3,}(?:[1-8]\d|\d[1-8])|\d{1,3}(?:\.\d{3}){2,}")
 ROW_NAME = re.compile(r"([^:|]{1,80}?)(?::| [|–—-]) ")
-ALIKE = 0.5  # from here on, two lines are one line before and after
-REWORDED = 0.6
+ALIKE = 0.5  # two lines this alike are the old and the new form of one line
+REWORDED = 0.6  # and if they are this alike, with the same facts, the line was only reworded
 SHORTEST_STATEMENT = 3  # words; less is a button or a badge
 MOST_PAIRS = 40_000
 
+MOST_QUOTED = 4
+MOST_LISTED = 50
+LONGEST_EXCERPT = 200
+
 
 class Difference(NamedTuple):
+    """One line that changed, appeared or went between two snapshots, with the label above it."""
+
     label: str
     before: str
     """Empty if the line is new."""
     after: str
     """Empty if the line is gone."""
-
     move: Pair | None = None
-    """The rows of the two tables, if the lines were read as a plan's price."""
-    present: bool = False
-    """The line is quoted as it is now, since what it was is not known."""
+    """The old and the new offer, if the lines were read as a plan's price."""
+    before_unknown: bool = False
+    """Whether the line's earlier text is not known, so that it is quoted only as it is today."""
 
     @property
     def changes_a_sum(self) -> bool:
-        return self.present or _sums(self.before) != _sums(self.after)
+        """Return whether an amount of money differs between the old and the new line."""
+        return self.before_unknown or _sums(self.before) != _sums(self.after)
 
     @property
     def changes_a_number(self) -> bool:
-        """Apart from sums of money."""
+        """Return whether a number that is not money differs between the old and the new line."""
         old, new = (re.findall(r"\d+", MONEY.sub("", text)) for text in (self.before, self.after))
         return bool(self.before and self.after and old and new) and old != new
 
 
+def paired(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """Pair each new offer with the old one that it continues, if any, and then list the offers that went."""
+    unmatched, partners = dict.fromkeys(old), dict[Offer, Offer]()
+    kept = {offer.key[0] for offer in old} & {offer.key[0] for offer in new}
+
+    def match(key: Callable[[Offer], object]) -> None:
+        waiting = [offer for offer in new if offer not in partners]
+        counts, found = Counter(map(key, [*unmatched, *waiting])), {key(offer): offer for offer in unmatched}
+        for offer in waiting:
+            if counts[key(offer)] == 2 and key(offer) in found:
+                partners[offer] = found[key(offer)]
+                del unmatched[partners[offer]]
+
+    match(lambda offer: (offer.key, offer.currency))
+    match(lambda offer: offer.key)
+    match(lambda offer: (offer.key[0], offer.amount))
+    match(lambda offer: (offer.key[0], offer.period))
+    match(lambda offer: offer.key[0])
+    # A plan that was renamed.
+    match(lambda offer: offer if offer.key[0] in kept else (offer.key[1:], offer.amount))
+    return [(partners.get(offer), offer) for offer in new] + [(offer, None) for offer in unmatched]
+
+
+def price_moves(old: Sequence[Offer], new: Sequence[Offer]) -> list[Pair]:
+    """Return the old and new offer for each price that changed, appeared or went.
+
+    Prices with different billing are not compared, nor are those of a plan that has an unread price.
+    """
+    unread_plans = {offer.key[0] for offer in (*old, *new) if offer.written == UNREAD}
+    moves = []
+    for before, after in paired(old, new):
+        if before and after and (same_price(before, after) or billed_otherwise(before, after)):
+            continue
+        if not any(offer and offer.key[0] in unread_plans for offer in (before, after)):
+            moves.append((before, after))
+    return moves
+
+
+def billed_otherwise(before: Offer, after: Offer) -> bool:
+    """Return whether two offers are a monthly and an annual price, which cannot be compared.
+
+    A page that opens on the other position of its billing switch has changed neither price.
+    """
+    return {before.billing, after.billing} == {"monthly", "annually"} and before.amount != after.amount
+
+
+def same_price(before: Offer, after: Offer) -> bool:
+    """Return whether two offers have the same amount, currency and terms, ignoring terms that one omits."""
+    terms = zip(before.key[1:], after.key[1:], strict=True)
+    same_currency = before.currency == after.currency or before.written == after.written or not before.amount
+    return before.amount == after.amount and same_currency and all(a == b for a, b in terms if a and b)
+
+
 def differences(before: Sequence[Line], after: Sequence[Line]) -> list[Difference]:
-    """Changed prices first. Lines that only moved, were reworded or show the date are no difference."""
+    """Return the lines that differ in substance between two snapshots, changed amounts first.
+
+    Lines that only moved, were reworded or show the date do not count.
+    """
     gone, new = _unmatched(before, after), _unmatched(after, before)
-    found = [each for each in _paired(gone, new) if _matters(each)]
-    return sorted(found, key=lambda each: (not each.changes_a_sum, not (each.before and each.after)))
+    found = [difference for difference in _paired_lines(gone, new) if _matters(difference)]
+    return sorted(
+        found,
+        key=lambda difference: (not difference.changes_a_sum, not (difference.before and difference.after)),
+    )
+
+
+def describe(
+    name: str, page: Page, found: Sequence[Difference], snapshot_days: tuple[date, date], published: date
+) -> Document:
+    """Write the article that reports a page's differences. Every word is fixed text or the page's own.
+
+    `name` is the competitor's, and `snapshot_days` holds the days of the earlier and the later snapshot.
+    """
+    priced = [
+        difference
+        for difference in found
+        if difference.move or (page.about_prices and difference.changes_a_sum)
+    ]
+    lead = (priced or found)[:MOST_QUOTED]
+    quote = " ".join(map(_sentence, lead))
+    rest = [_sentence(difference) for difference in found[:MOST_LISTED] if difference not in lead]
+    if len(found) > MOST_LISTED:
+        rest.append(f"And {len(found) - MOST_LISTED} more differences.")
+    earlier, later = snapshot_days
+    opening = f"The page {page.url} of {name} changed between the snapshots of {earlier} and {later}."
+    terms = page.about_prices and any(difference.changes_a_number for difference in lead)
+    kind: EventType = "pricing" if priced or terms else "other"
+    others = ", among other changes" if len(lead) > 1 else ""
+    if lead[0].move:
+        headline = f"{name} {_word_price_move(*lead[0].move, [row.offer for row in page.table])}{others}"
+    elif priced:
+        subject = f" under “{_short(lead[0].label, 60)}”" if lead[0].label and not others else ""
+        headline = f"{name}: the pricing page changed{subject}"
+    else:
+        headline = f"{name} {_word_edit(lead[0].before, lead[0].after)} its site{others}"
+    return Document(
+        url=page.url,
+        title=f"{name}: page changed between {earlier} and {later}",
+        text="\n\n".join([opening, quote, *rest]),
+        published=published,
+        source="pages",
+        owner=name,
+        change=PageChange(type=kind, headline=headline, quote=quote),
+    )
 
 
 def _gist(text: str) -> tuple[str, ...]:
-    """Its words and numbers, and then its sums by value, without what changes by itself."""
+    """Reduce a line to its words, numbers and amounts, without dates, counters and other volatile text."""
     steady = re.sub(
-        r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.,]00\b", "", PASSING.sub(" ", MONEY.sub(" ", text).casefold())
+        r"(?<=\d),(?=\d{3}\b)|(?<=\d)[.,]00\b", "", VOLATILE.sub(" ", MONEY.sub(" ", text).casefold())
     )
     words = re.findall(r"\d+(?:[.,]\d+)*|[^\W\d_]+|[%✓✔✗✘]", steady)
     return *(word for word in words if not COUNTER.fullmatch(word)), *_sums(text)
 
 
 def _sums(text: str) -> list[str]:
-    """Within a sentence, a large odd sum or one of millions is a counter and no price."""
+    """Return a line's amounts in a comparable form, without those that look like counters."""
     alone = len(MONEY.sub("", text).split()) < 3 and "+" not in text and not re.search(r"\d[MB]\b", text)
     return [
         f"{amount:.15g}{currency}"
@@ -144,7 +201,10 @@ def _sums(text: str) -> list[str]:
 
 
 def _unmatched(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
-    """Under a label that both pages have, a line must stay with it: two plans may swap prices."""
+    """Return the lines that have no counterpart among `others`.
+
+    A line with an amount must keep its label if both pages have that label, since plans may swap prices.
+    """
     labels = {line.label for line in lines} & {line.label for line in others}
     placed = Counter((line.label, _gist(line.text)) for line in others)
     own = Counter((line.label, _gist(line.text)) for line in lines)
@@ -165,8 +225,8 @@ def _unmatched(lines: Sequence[Line], others: Sequence[Line]) -> list[Line]:
     return unmatched
 
 
-def _paired(gone: list[Line], new: list[Line]) -> Iterator[Difference]:
-    """Each new line with the old one that it replaced. Lines under different labels are never paired."""
+def _paired_lines(gone: list[Line], new: list[Line]) -> Iterator[Difference]:
+    """Pair each new line with the old line that it replaced, if any. Only lines with one label are paired."""
     old_gists, new_gists = [_shape(line.text) for line in gone], [_shape(line.text) for line in new]
     candidates = [
         (-_likeness(old_gists[i], new_gists[j]), i, j)
@@ -186,7 +246,7 @@ def _paired(gone: list[Line], new: list[Line]) -> Iterator[Difference]:
 
 
 def _same_row(old: Line, new: Line) -> bool:
-    """The rows "Starter | $10" and "Scale | $90" look alike, but are two plans."""
+    """Return whether two lines can be the same row. "Starter | $10" and "Scale | $90" cannot."""
     first, second = (ROW_NAME.match(line.text) for line in (old, new))
     if first and second:
         return _gist(first[1]) == _gist(second[1])
@@ -194,6 +254,7 @@ def _same_row(old: Line, new: Line) -> bool:
 
 
 def _shape(text: str) -> tuple[str, ...]:
+    """Return a line's gist with every number replaced by 0."""
     return tuple("0" if word[0].isdigit() else word for word in _gist(text))[:200]
 
 
@@ -202,10 +263,11 @@ def _likeness(first: Sequence[str], second: Sequence[str]) -> float:
 
 
 def _matters(difference: Difference) -> bool:
+    """Return whether a difference is worth reporting, and not boilerplate, a button or a rewording."""
     before, after = difference.before, difference.after
     if difference.changes_a_sum:
         return True
-    if HOUSEKEEPING.search(before) or HOUSEKEEPING.search(after):
+    if BOILERPLATE.search(before) or BOILERPLATE.search(after):
         return False
     old, new = _gist(before), _gist(after)
     if not (before and after):
@@ -214,50 +276,15 @@ def _matters(difference: Difference) -> bool:
 
 
 def _facts(gist: Sequence[str]) -> list[str]:
+    """Return the numbers, marks and decisive words of a line's gist."""
     return [word for word in gist if not word.isalpha() or word in DECISIVE]
 
 
-# Words a page's change as a document. Code writes every word that is not the page's own.
+def _word_price_move(before: Offer | None, after: Offer | None, table: Sequence[Offer]) -> str:
+    """Word a price change as the part of a headline that follows the company's name.
 
-
-MOST_QUOTED = 4
-MOST_LISTED = 50
-LONGEST_EXCERPT = 200
-
-
-def describe(
-    name: str, page: Page, found: Sequence[Difference], looked: tuple[date, date], published: date
-) -> Document:
-    """`looked` holds the days of the two snapshots."""
-    priced = [each for each in found if each.move or (page.about_prices and each.changes_a_sum)]
-    lead = (priced or found)[:MOST_QUOTED]
-    quote = " ".join(map(_sentence, lead))
-    rest = [_sentence(each) for each in found[:MOST_LISTED] if each not in lead]
-    more = [f"And {len(found) - MOST_LISTED} more differences."] if len(found) > MOST_LISTED else []
-    opening = f"The page {page.url} of {name} changed between the snapshots of {looked[0]} and {looked[1]}."
-    terms = page.about_prices and any(each.changes_a_number for each in lead)
-    kind: EventType = "pricing" if priced or terms else "other"
-    others = ", among other changes" if len(lead) > 1 else ""
-    if lead[0].move:
-        headline = f"{name} {_move(*lead[0].move, [row.offer for row in page.table])}{others}"
-    elif priced:
-        subject = f" under “{_short(lead[0].label, 60)}”" if lead[0].label and not others else ""
-        headline = f"{name}: the pricing page changed{subject}"
-    else:
-        headline = f"{name} {_edit(lead[0].before, lead[0].after)} its site{others}"
-    return Document(
-        url=page.url,
-        title=f"{name}: page changed between {looked[0]} and {looked[1]}",
-        text="\n\n".join([opening, quote, *rest, *more]),
-        published=published,
-        source="pages",
-        owner=name,
-        change=PageChange(type=kind, headline=headline, quote=quote),
-    )
-
-
-def _move(before: Offer | None, after: Offer | None, table: Sequence[Offer]) -> str:
-    """Terms are named where they changed, or where they tell a plan's prices apart."""
+    Terms are named where they changed, or where they tell a plan's prices apart.
+    """
     offer = after or before
     assert offer
     plan = _short(offer.plan, 80)
@@ -270,12 +297,13 @@ def _move(before: Offer | None, after: Offer | None, table: Sequence[Offer]) -> 
     if not after:
         return f"no longer lists the price of {price} for {plan}"
     was, now = (before.written, price) if before.terms == after.terms else (before.label, after.label)
-    was, now = (f"“{text}”" if each.amount is None else text for text, each in ((was, before), (now, after)))
+    was, now = (f"“{text}”" if side.amount is None else text for text, side in ((was, before), (now, after)))
     kind = "the starting" if after.written.startswith("from ") else "a listed"
     return f"changed {kind} price for {plan} from {was.removeprefix('from ')} to {now.removeprefix('from ')}"
 
 
-def _edit(before: str, after: str) -> str:
+def _word_edit(before: str, after: str) -> str:
+    """Word a changed line as the part of a headline between the company's name and "its site"."""
     if before and after:
         before, after = _excerpts(before, after, 70)
         return f"changed “{before}” to “{after}” on"
@@ -283,20 +311,23 @@ def _edit(before: str, after: str) -> str:
 
 
 def _sentence(difference: Difference) -> str:
-    label, before, after, move, present = difference
+    """Word a difference as a quotation of the line before and after."""
+    label, before, after, move, before_unknown = difference
     if move and before == after and move[0] and move[1]:  # the terms changed, on a line of their own
         before, after = move[0].label, move[1].label
     if before and after:
         before, after = _excerpts(before, after, LONGEST_EXCERPT)
         change = f"Before: “{before}”. After: “{after}”."
     else:
-        verb = "Now" if present else "Added" if after else "Removed"
+        verb = "Added" if after else "Removed"
+        if before_unknown:
+            verb = "Now"
         change = f"{verb}: “{_short(after or before, 2 * LONGEST_EXCERPT)}”."
     return f"{label} – {change}" if label and not (after or before).startswith(label) else change
 
 
 def _excerpts(before: str, after: str, length: int) -> tuple[str, str]:
-    """Long lines are shown from a little before the place where they part."""
+    """Shorten two lines to `length`, starting a little before the place where they first differ."""
     parting = next((i for i, (a, b) in enumerate(zip(before, after, strict=False)) if a != b), 0)
     long = max(len(before), len(after)) > length
     start = before.rfind(" ", 0, max(0, parting - length // 3)) + 1 if long else 0

@@ -1,14 +1,14 @@
-"""A watched page's last snapshot, its price tables and the changes seen so far. It cannot be rebuilt."""
+"""The stored history of a watched page. It cannot be rebuilt, since old pages cannot be fetched again."""
 
 from datetime import date
 from pathlib import Path
 
-from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Offer
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Frozen
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY
+from rivalbrief.sources.pages.upgrade import read_format_1
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.workspace.folder import Workspace
 
@@ -16,48 +16,48 @@ IF_DELETED = "the page is then watched afresh"
 
 
 class PriceTable(Frozen):
-    """What a page offered over a run of days."""
+    """The offers that a page showed unchanged from the day `since` to the day `seen`."""
 
     since: date
     seen: date
     offers: tuple[Offer, ...]
 
 
-class Snapshot(Record):
-    """Format 1, whose lines were read without regard to how a price is set."""
+class History(Record):
+    """A watched page's last snapshot, with its price tables and the changes seen so far."""
 
+    format: int = 2
     url: str
     taken: date
     """The day on which the page was last fetched."""
     as_of: date
     """The last day that the run which fetched it could see."""
     lines: tuple[Line, ...]
+    """The page's text at the last snapshot."""
     changes: tuple[Document, ...]
-
-
-class History(Snapshot):
-    format: int = 2
+    """The articles written about its changes, oldest first."""
     tables: tuple[PriceTable, ...] = ()
     """Oldest first."""
     entries: tuple[str, ...] = ()
-    """The keys of the changelog entries that it has had."""
+    """The keys of the changelog entries seen so far."""
 
     def tables_until(self, day: date) -> list[PriceTable]:
+        """Return the price tables that were first seen on or before a day, oldest first."""
         return [table for table in self.tables if table.since <= day]
 
     @property
     def had_prices(self) -> bool:
+        """Return whether the page has had a price table, or last had a line that opens with an amount."""
         return bool(self.tables) or any(MONEY.match(line.text) for line in self.lines)
 
 
 def history_path(workspace: Workspace, competitor: Competitor, page: str) -> Path:
+    """Return the file that holds the history of one of a competitor's pages."""
     return workspace.state / "pages" / f"{competitor.slug}-{workspace.address_key(page)}.json"
 
 
 def read_history(path: Path) -> History | None:
-    """One of format 1 keeps that number. Raises InputError if it is damaged or newer."""
-    try:
-        snapshot = read_record(path, Snapshot, IF_DELETED)
-    except InputError:
-        return read_record(path, History, IF_DELETED)
-    return History(**dict(snapshot)) if snapshot else None
+    """Return the history stored at `path`, or None. Raises InputError if the file is damaged or newer."""
+    if old := read_format_1(path):
+        return History(**dict(old))
+    return read_record(path, History, IF_DELETED)

@@ -1,4 +1,7 @@
-"""Works out what each line of a page stands under. A price under the wrong plan would be a false fact."""
+"""Works out the heading that each line of a page stands under, and the plan that each price is for.
+
+A price under the wrong plan would be a false fact.
+"""
 
 import re
 from bisect import bisect_left
@@ -27,37 +30,43 @@ FREE, UNPRICED, BADGES, PRICING = listed("free"), listed("unpriced"), listed("ba
 TIER = re.compile(r"up to|\d+ ", re.IGNORECASE)  # as in "Up to 10 users: $25", which needs its plan
 TAGLINE = re.compile(rf"{any_of(listed('tagline'))} ", re.IGNORECASE)
 LONGEST_LABEL = 60
-CARD_LINES = 12  # what stands in the place of a price comes within this many lines of its plan's name
-FARTHEST_NAME = 100  # names back from a price
+CARD_LINES = 12  # a word such as "Custom" comes within this many lines of its plan's name
+FARTHEST_NAME = 100  # how many names before a price are searched for its plan's
 DEEPEST = 4  # names in one plan's label
 
 
 class Block(NamedTuple):
+    """One line of a page's text, with the element that it came from."""
+
     text: str
     element: Any
 
     @property
     def holders(self) -> list[Any]:
-        """The elements that hold it, innermost first."""
+        """Return the block's element and its ancestors, innermost first."""
         return [self.element, *self.element.iterancestors()]
 
     @property
     def level(self) -> int:
-        """Of a heading, from 1. Else 0."""
+        """Return the block's heading level, from 1 to 6, or 0 if it is not a heading."""
         return HEADINGS.index(self.element.tag) + 1 if self.element.tag in HEADINGS else 0
 
     @property
     def classes(self) -> set[str]:
+        """Return the words in the class names of the block's element."""
         return set(words_in_name(self.element.get("class", "")))
 
     @property
     def style(self) -> tuple[str, str, int]:
-        """Equal for blocks that are set alike."""
+        """Return the block's tag, class and depth, which are equal for blocks that are styled alike."""
         return self.element.tag, self.element.get("class", ""), len(self.holders)
 
 
 class Outline:
-    """The names on a page, and the part of it that each covers."""
+    """The headings and plan names of a page, and the lines that each one covers.
+
+    Lines are referred to by their positions in the list of blocks.
+    """
 
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = blocks
@@ -73,7 +82,7 @@ class Outline:
         self._paths = {position: list(self._names_of(position)) for position in self._prices}
 
     def labels(self) -> list[str]:
-        """For each line, the latest name or heading whose part of the page it lies in, or nothing."""
+        """Return, for each line, the nearest plan name or heading that covers it, or ""."""
         scopes = self._heading_scopes() | self._scopes
         names: dict[Any, str] = {}
         found = []
@@ -85,31 +94,34 @@ class Outline:
         return found
 
     def plans(self) -> dict[int, str]:
-        """The plan of each line that is a price, or that stands in the place of one."""
+        """Map the position of each price, or of a word in its place such as "Custom", to its plan's name."""
         paths = {at: self._path(at) for at in self._prices}
         depths = self._depths({at: [name.text for name in path] for at, path in paths.items() if path})
-        styles = {paths[at][depth].style for at, depth in depths.items() if depth or not self._own(at)}
+        styles = {
+            paths[at][depth].style for at, depth in depths.items() if depth or not self._inline_name(at)
+        }
         plans = {}
-        for at, depth in depths.items():  # a name further out that is set like a plan's is one too
+        for at, depth in depths.items():  # an outer name that is styled like a plan's is part of the plan
             path = paths[at]
-            depth = max(
-                [depth, *(i for i, name in enumerate(path) if name.style in styles - {path[0].style})]
-            )
+            outer = [index for index, name in enumerate(path) if name.style in styles - {path[0].style}]
+            depth = max([depth, *outer])
             plans[at] = ", ".join(name.text for name in path[depth::-1])
         if len(self._prices) == 1 and not plans:
             plans[self._prices[0]] = "Listed price"
         return plans | dict(self._unpriced(styles)) | dict(self._unpriced_rows(plans))
 
-    def _own(self, position: int) -> str:
+    def _inline_name(self, position: int) -> str:
+        """Return the name within a price's own line, as in "Pro: $20", or ""."""
         line = read_price_line(self._blocks[position].text)
         return line.name if line else ""
 
     def _path(self, price: int) -> list[Block]:
-        own = [self._blocks[price]._replace(text=name)] if (name := self._own(price)) else []
+        """Return the names that a price stands under, nearest first."""
+        own = [self._blocks[price]._replace(text=name)] if (name := self._inline_name(price)) else []
         return [*own, *(self._blocks[name] for name in self._paths[price])][:DEEPEST]
 
     def _depths(self, paths: dict[int, list[str]]) -> dict[int, int]:
-        """How many names further out it takes to tell each price from others of its name, such as "Input"."""
+        """Return, for each price, how many outer names tell it from others of its name, such as "Input"."""
         together = Counter((path[0], name) for path in paths.values() for name in set(path))
         readings = Counter(
             name for name, _ in {(path[0], self._blocks[at].text) for at, path in paths.items()}
@@ -118,17 +130,19 @@ class Outline:
         depths = {}
         for at, (nearest, *above) in paths.items():
             namesakes = together[nearest, nearest]
-            telling = [depth for depth, name in enumerate(above, 1) if together[nearest, name] < namesakes]
-            unique = [depth for depth in telling if uses[above[depth - 1]] == 1]
+            distinguishing = [
+                depth for depth, name in enumerate(above, 1) if together[nearest, name] < namesakes
+            ]
+            unique = [depth for depth in distinguishing if uses[above[depth - 1]] == 1]
             if namesakes < 3 and readings[nearest] == 1:  # alone, or shown twice
                 depths[at] = int(bool(above and TIER.match(nearest)))
             else:
-                depths[at] = min(unique, default=max(telling, default=0))
+                depths[at] = min(unique, default=max(distinguishing, default=0))
         return depths
 
     def _names_of(self, price: int) -> Iterator[int]:
-        """Outwards from a price, the name that each element around it gives to it."""
-        end, named, child = price, bool(self._own(price)), None
+        """Yield the position of the name that each element around a price gives it, innermost first."""
+        end, named, child = price, bool(self._inline_name(price)), None
         for holder in self._blocks[price].holders:
             span = self.spans[holder]
             shared = self._prices_in(span) > 1
@@ -137,7 +151,7 @@ class Outline:
                 yield name
             last = bisect_left(self._names, end)
             lead = self._names[max(bisect_left(self._names, span.start), last - FARTHEST_NAME) : last]
-            own = [at for at in lead if self._is_own(at, holder, child)]
+            own = [at for at in lead if self._belongs_to(at, holder, child)]
             name = self._name_among(own, span, end, named)
             if name is not None and not self._is_superseded(name, end):
                 self._scopes[name], named = holder, True
@@ -145,15 +159,16 @@ class Outline:
             end, child = span.start, holder
 
     def _is_superseded(self, name: int, end: int) -> bool:
-        """Whether a heading as high as the name, though too long to be one, stands between it and a price."""
+        """Return whether a heading of at least the name's level stands between the name and `end`."""
         level = self._blocks[name].level
         between = self._blocks[name + 1 : end]
         return any(
-            0 < each.level <= level and not _is_price(each.text) and not opens_terms(each.text)
-            for each in between
+            0 < block.level <= level and not _is_price(block.text) and not opens_terms(block.text)
+            for block in between
         )
 
     def _heading_after(self, price: int, card: Any) -> int | None:
+        """Return the position of a plan's name in a card that shows the price first, if this is one."""
         below = range(price + 1, min(self.spans[card].stop, price + 4))
         alone = self._prices_in(self.spans[card]) == 1 and self.spans[card].start >= price - 1
         found = next((at for at in below if self._blocks[at].level and _is_name(self._blocks[at])), None)
@@ -162,8 +177,8 @@ class Outline:
     def _prices_in(self, span: range) -> int:
         return bisect_left(self._prices, span.stop) - bisect_left(self._prices, span.start)
 
-    def _is_own(self, position: int, holder: Any, card: Any) -> bool:
-        """Whether a name belongs to the holder itself, and not to another card in it."""
+    def _belongs_to(self, position: int, holder: Any, card: Any) -> bool:
+        """Return whether a name belongs to the holder itself, and not to another card within it."""
         holders = self._blocks[position].holders
         if holders[0] is holder:
             return True
@@ -172,7 +187,11 @@ class Outline:
         return not self._prices_in(self.spans[part]) and not (twin and len(self.spans[part]) > 2)
 
     def _name_among(self, names: list[int], span: range, end: int, named: bool) -> int | None:
-        """A card's chief heading or first name. In a flat list, the last heading or the name just before."""
+        """Choose which of an element's names is the name of the price at `end`.
+
+        In a card it is the chief heading or first name. In a flat list it is the last heading or the name
+        just before the price.
+        """
         names = [at for at in names if not TAGLINE.match(self._blocks[at].text)] or names
         headings = [at for at in names if self._blocks[at].level]
         if self._prices_in(span) == 1 and headings:
@@ -194,7 +213,7 @@ class Outline:
         return next(iter(opening + before if first else before + opening), None)
 
     def _unpriced(self, styles: set[Any]) -> Iterator[tuple[int, str]]:
-        """Plans that are set like the others, but say "Custom" or "Free" where those have an amount."""
+        """Yield the position and plan of each card that says "Custom" or "Free" in place of an amount."""
         taken = {name for path in self._paths.values() for name in path}
         for at, block in enumerate(self._blocks):
             if stand_in(block.text) not in FREE | UNPRICED or at in taken:
@@ -206,13 +225,17 @@ class Outline:
                 may_name = name < at or stand_in(block.text) in FREE
                 if may_name and _is_name(above) and self._is_set_like_a_plan(name, styles):
                     taken.add(name)
-                    self._scopes[name] = _shared(above, block)
+                    self._scopes[name] = _common_holder(above, block)
                     yield at, above.text
                     break
 
     def _unpriced_rows(self, plans: dict[int, str]) -> Iterator[tuple[int, str]]:
-        """The same in a table or a list, beside rows that hold just a plan's name and its price."""
-        lists = {self._blocks[at].holders[1] for at in plans if self._own(at) and ", " not in self._own(at)}
+        """Yield the position and plan of each table row or list item that has such a word for its price."""
+        lists = {
+            self._blocks[at].holders[1]
+            for at in plans
+            if self._inline_name(at) and ", " not in self._inline_name(at)
+        }
         for at, block in enumerate(self._blocks):
             if block.element.tag in ("tr", "li") and block.holders[1] in lists:
                 name, value = read_stand_in(block.text)
@@ -227,27 +250,30 @@ class Outline:
         return block.style in styles and bool(block.level or opens)
 
     def _heading_scopes(self) -> dict[int, Any]:
-        """A heading covers the smallest element that also holds the next line."""
+        """Map each heading's position to the element that it covers: the smallest with the next line too."""
         return {
-            position: _shared(block, self._blocks[position + 1])
+            position: _common_holder(block, self._blocks[position + 1])
             for position, block in enumerate(self._blocks[:-1])
             if block.level and len(block.text) <= LONGEST_LABEL and not MONEY.search(block.text)
         }
 
 
 def stand_in(text: str) -> str:
-    """A line as the lists of words in the place of a price have it."""
+    """Normalise a line for lookup in the word lists, such as those of words that stand in for a price."""
     return fold(text).strip(" .!*→›>")
 
 
 def _is_price(text: str) -> bool:
-    """Also true of a short line of amounts that cannot be read, since its plan should be known."""
-    return len(text) < 200 and bool(
-        (len(text) < 25 and MONEY.match(text) and len(MONEY.findall(text)) > 1) or read_price_line(text)
-    )
+    """Return whether a line is a price.
+
+    A short line of amounts that cannot be read counts too, since its plan should be known.
+    """
+    only_amounts = len(text) < 25 and MONEY.match(text) and len(MONEY.findall(text)) > 1
+    return len(text) < 200 and bool(only_amounts or read_price_line(text))
 
 
 def _is_name(block: Block) -> bool:
+    """Return whether a block could be a plan's name: short, and not a button, badge or part of a price."""
     text, tag = block.text, block.element.tag
     if len(text) > 40 or len(text.split()) > 5 or text[-1] in ".:!?" or not re.search(r"[^\W\d]", text):
         return False
@@ -260,6 +286,7 @@ def _is_name(block: Block) -> bool:
     return not (about_price or stand_in(text) in BADGES | UNPRICED - {"custom"} or says(text, PRICING))
 
 
-def _shared(first: Block, second: Block) -> Any:
+def _common_holder(first: Block, second: Block) -> Any:
+    """Return the smallest element that holds both blocks."""
     others = set(second.holders)
     return next(holder for holder in first.holders if holder in others)

@@ -1,4 +1,4 @@
-"""Makes the table of a pricing page from its lines. A price that is in doubt is left unread."""
+"""Builds a pricing page's table of offers from its lines and JSON-LD. An uncertain price is left unread."""
 
 import json
 import re
@@ -31,9 +31,6 @@ from rivalbrief.sources.pages.money import (
 )
 from rivalbrief.text.markup import one_line
 
-# The offers that a page states for search engines, as schema.org JSON-LD.
-
-
 PERIOD_CODES = {
     "MON": "month",
     "ANN": "year",
@@ -44,83 +41,48 @@ PERIOD_CODES = {
     "P1Y": "year",
 }
 
-
-def stated_prices(tree: Any) -> list[Line]:
-    """Each as the line that would show it. A broken block costs only itself."""
-    lines: list[Line] = []
-    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
-        with suppress(ValueError, RecursionError):
-            lines += _lines(json.loads(script, strict=False), "")
-    return list(dict.fromkeys(lines))
-
-
-def _lines(node: object, product: str) -> Iterator[Line]:
-    if isinstance(node, list):
-        for each in node:
-            yield from _lines(each, product)
-    elif isinstance(node, dict):
-        name = _text(node, "name") or _text(node.get("itemOffered"), "name") or product
-        if "Offer" in str(node.get("@type")) and not node.get("offers"):
-            details = node.get("priceSpecification")
-            for detail in details if isinstance(details, list) else [details]:
-                if name and (text := _price(node, detail if isinstance(detail, dict) else {})):
-                    yield Line(text, name, name)
-        else:
-            yield from _lines([value for value in node.values() if isinstance(value, list | dict)], name)
-
-
-def _price(offer: dict[str, Any], detail: dict[str, Any]) -> str:
-    both = offer | detail
-    amount, currency = _text(both, "price") or _text(both, "lowPrice"), _text(both, "priceCurrency").upper()
-    former = re.search("Strikethrough|ListPrice|MSRP", _text(detail, "priceType"))
-    if former or not (re.fullmatch(r"\d+(\.\d+)?", amount) and currency):
-        return ""
-    quantity = both | (each if isinstance(each := both.get("referenceQuantity"), dict) else {})
-    codes = [_text(quantity, "unitCode"), _text(both, "billingDuration")]
-    period = next((PERIOD_CODES[code] for code in codes if code in PERIOD_CODES), "")
-    count = _text(quantity, "value") or (duration if (duration := codes[1]).isdigit() else "1")
-    unit = re.sub(r"(?i)^per ", "", _text(quantity, "unitText"))
-    per = [unit] * bool(unit) + [period] * (bool(period) and PERIODS.get(unit.casefold()) != period)
-    per[-1:] = [f"{count} {last}s" if count != "1" else last for last in per[-1:]]
-    amount = amount.removesuffix(".0")
-    amount += "0" * bool(re.search(r"\.\d{3}$", amount))  # so that its point is not taken to part thousands
-    lead = "" if _text(both, "price") else "from "
-    return " per ".join([f"{lead}{currency} {amount}", *per])
-
-
-def _text(node: object, key: str) -> str:
-    value = node.get(key) if isinstance(node, dict) else None
-    return one_line(str(value)) if isinstance(value, str | int | float) else ""
-
-
 PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
 )
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
 LATER = re.compile(rf"\b{any_of(listed('later'))},? (.+)", re.IGNORECASE)
-STRONG = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
+STRONG_CURRENCIES = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
 DEAREST = 100_000  # in a strong currency, a larger sum with no period is a boast
 
 
 class TableRow(NamedTuple):
+    """One offer in a page's price table, with the line that it was read from."""
+
     offer: Offer
     line: str
     """The page's own words."""
 
 
 def read_table(lines: Sequence[Line]) -> list[TableRow]:
+    """Build the table of offers from the lines that are plans' prices."""
     stated = {code for line in lines for code in PAGE_CURRENCY.findall(line.text)}
     currency = stated.pop() if len(stated) == 1 else ""
-    rows = [
-        row
-        for at, line in enumerate(lines)
-        if line.plan and not (line.label != line.plan and says(line.label, listed("others")))
-        for row in _rows(line, lines[at + 1 : at + 4], currency)
-    ]
+    rows: list[TableRow] = []
+    for at, line in enumerate(lines):
+        if not line.plan:
+            continue
+        is_another_product = line.label != line.plan and says(line.label, listed("others"))
+        if not is_another_product:
+            rows += _rows(line, lines[at + 1 : at + 4], currency)
     return _without_conflicts(_with_implied_terms(_without_strays(rows)))
 
 
+def stated_prices(tree: Any) -> list[Line]:
+    """Return the prices in a page's schema.org JSON-LD, as lines. A malformed block is skipped."""
+    lines: list[Line] = []
+    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
+        with suppress(ValueError, RecursionError):
+            lines += _json_ld_lines(json.loads(script, strict=False), "")
+    return list(dict.fromkeys(lines))
+
+
 def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
+    """Yield the offers that one price line makes, given the lines below it and the page's currency."""
     if not MONEY.search(line.text):
         written = read_stand_in(line.text)[1]
         free = stand_in(written) in FREE
@@ -138,23 +100,33 @@ def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow
         if following and not following.offer.unit:
             terms = Terms(following.offer.period, "", following.offer.billing)
     offer = _offer(line.plan, price.written, terms, currency)
-    if not terms.period and offer.currency in STRONG and (offer.amount or 0) >= DEAREST:
+    if not terms.period and offer.currency in STRONG_CURRENCIES and (offer.amount or 0) >= DEAREST:
         return
     if below and _is_opening_offer(offer, below[0].text):
         yield TableRow(_unread(line.plan), line.text)
         return
-    starting = price.starting and offer.amount is not None
-    yield TableRow(
-        offer.model_copy(update={"written": f"from {offer.written}"}) if starting else offer, line.text
-    )
-    for text, skipped in [(line.text, 1), *((text, 0) for text in small_print)]:
-        for written, after in list(zip(MONEY.findall(text), MONEY.split(text)[1:], strict=True))[skipped:]:
+    if price.starting and offer.amount is not None:
+        yield TableRow(offer.model_copy(update={"written": f"from {offer.written}"}), line.text)
+    else:
+        yield TableRow(offer, line.text)
+    yield from _alternative_rows(offer, line.text, small_print, currency)
+
+
+def _alternative_rows(
+    offer: Offer, line: str, small_print: Sequence[str], currency: str
+) -> Iterator[TableRow]:
+    """Yield a row for each further price of the plan, in the rest of its line or in its small print."""
+    for position, text in enumerate([line, *small_print]):
+        amounts = list(zip(MONEY.findall(text), MONEY.split(text)[1:], strict=True))
+        if position == 0:
+            amounts = amounts[1:]  # the first is the offer itself
+        for written, after in amounts:
             if other := _alternative(offer, written, after, currency):
                 yield TableRow(other, text)
 
 
 def _terms(line: Line, terms: Terms, small_print: Sequence[str]) -> Terms:
-    """A line's own terms, filled in from its small print and its switch."""
+    """Return a price's terms, completed from its small print and its billing switch."""
     for text in small_print:
         terms = terms.over(read_terms(MONEY.split(text)[0]))
     terms = terms._replace(billing=terms.billing or line.billing)
@@ -164,35 +136,35 @@ def _terms(line: Line, terms: Terms, small_print: Sequence[str]) -> Terms:
 
 
 def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
-    """The lines after a price that go on to say what it pays for, past the other position of a switch."""
+    """Return the lines below a price that say what it pays for, skipping its switch's other position."""
     twin = bool(below) and line.billing and below[0].plan == line.plan and below[0].billing != line.billing
     found = []
-    for each in below[1:] if twin else below[:2]:
-        if each.plan or not (opens_terms(each.text) or each.text.lower().startswith("or ")):
+    for following in below[1:] if twin else below[:2]:
+        if following.plan or not (opens_terms(following.text) or following.text.lower().startswith("or ")):
             break
-        billing = read_terms(MONEY.split(each.text)[0]).billing
+        billing = read_terms(MONEY.split(following.text)[0]).billing
         if not (line.billing and billing and billing != line.billing):
-            found.append(each.text)
+            found.append(following.text)
     return found
 
 
 def _is_caption(text: str) -> bool:
-    """Whether a line says that the sum above it is something else, as "saved by our customers" does."""
+    """Return whether a line says that the amount above is no price, as "saved by our customers" does."""
     opening = words_in(text)[: 3 if text.startswith(("of ", "in ")) else 1]
     return not NOT_A_PRICE.isdisjoint(opening) and text[0].islower() and text[:4] != "free"
 
 
 def _is_opening_offer(offer: Offer, below: str) -> bool:
-    """Whether the next line names the higher price that follows, as "then $39/mo" does."""
+    """Return whether the next line names a higher price that follows, as "then $39/mo" does."""
     later = LATER.search(below)
     price = read_price_line(later[1]) if later else None
     if not (price and offer.amount) or price.terms.unit not in ("", offer.unit):
         return False
-    return any(each.amount > offer.amount for each in sums_in(price.written))
+    return any(money.amount > offer.amount for money in sums_in(price.written))
 
 
 def _alternative(first: Offer, written: str, after: str, currency: str) -> Offer | None:
-    """A second amount counts if its own words say how it differs, as "$20 if billed monthly" does."""
+    """Return a second amount as an offer if its words say how it differs, as "$20 if billed monthly" does."""
     terms = read_terms(after) if opens_terms(after) else Terms()
     if NOT_A_PRICE.intersection(words_in(after.partition(". ")[0])[:4]) or first.amount is None:
         return None
@@ -206,6 +178,7 @@ def _alternative(first: Offer, written: str, after: str, currency: str) -> Offer
 
 
 def _offer(plan: str, written: str, terms: Terms, page_currency: str) -> Offer:
+    """Build an offer from an amount as written. It is marked unread if the amount is ambiguous."""
     if not (money := read_money(written)):
         return _unread(plan)
     amount, currency = money
@@ -225,7 +198,7 @@ def _unread(plan: str) -> Offer:
 
 
 def _without_strays(rows: list[TableRow]) -> list[TableRow]:
-    """Among dollar prices, "PHP 8.2" is no sum of pesos."""
+    """Drop amounts in a currency that no clear price uses: among dollars, "PHP 8.2" is not pesos."""
     sure = {
         offer.currency
         for offer, _ in rows
@@ -235,7 +208,10 @@ def _without_strays(rows: list[TableRow]) -> list[TableRow]:
 
 
 def _with_implied_terms(rows: list[TableRow]) -> list[TableRow]:
-    """Beside "$12 per seat per month", "$120 billed annually" pays for a seat too, and for a year."""
+    """Complete offers' terms from their plan's monthly price.
+
+    Beside "$12 per seat per month", "$120 billed annually" pays for a seat too, and for a year.
+    """
     monthly: dict[str, Offer] = {}
     for offer, _ in rows:
         if offer.period == "month" and offer.amount:
@@ -255,19 +231,70 @@ def _with_implied_terms(rows: list[TableRow]) -> list[TableRow]:
 
 
 def _without_conflicts(rows: list[TableRow]) -> list[TableRow]:
-    """A price that the page repeats counts once. Of two amounts on the same terms, neither is taken."""
+    """Merge repeated prices, and mark a plan's price unread if two amounts have the same terms."""
     groups: dict[object, list[TableRow]] = defaultdict(list)
     for row in rows:
         groups[row.offer.key, row.offer.currency].append(row)
-    kept = [
-        group[0]
-        if len({offer.amount for offer, _ in group}) == 1
-        else TableRow(_unread(group[0].offer.plan), "")
-        for group in groups.values()
-    ]
-    fuller = {(offer.plan, offer.amount) for offer, _ in kept if offer.terms}
-    return list(
-        dict.fromkeys(
-            row for row in kept if row.offer.terms or (row.offer.plan, row.offer.amount) not in fuller
-        )
+    kept = []
+    for group in groups.values():
+        amounts_agree = len({offer.amount for offer, _ in group}) == 1
+        kept.append(group[0] if amounts_agree else TableRow(_unread(group[0].offer.plan), ""))
+    with_terms = {(offer.plan, offer.amount) for offer, _ in kept if offer.terms}
+    kept = [row for row in kept if row.offer.terms or (row.offer.plan, row.offer.amount) not in with_terms]
+    return list(dict.fromkeys(kept))
+
+
+def _json_ld_lines(node: object, product: str) -> Iterator[Line]:
+    """Yield a line for each offer within a JSON-LD node. `product` is the nearest name above it."""
+    if isinstance(node, list):
+        for child in node:
+            yield from _json_ld_lines(child, product)
+    elif isinstance(node, dict):
+        name = _json_ld_field(node, "name") or _json_ld_field(node.get("itemOffered"), "name") or product
+        if "Offer" in str(node.get("@type")) and not node.get("offers"):
+            details = node.get("priceSpecification")
+            for detail in details if isinstance(details, list) else [details]:
+                if name and (text := _json_ld_price(node, detail if isinstance(detail, dict) else {})):
+                    yield Line(text, name, name)
+        else:
+            yield from _json_ld_lines(
+                [value for value in node.values() if isinstance(value, list | dict)], name
+            )
+
+
+def _json_ld_price(offer: dict[str, Any], detail: dict[str, Any]) -> str:
+    """Write a JSON-LD offer as a page would, such as "USD 20 per month", or "" if it has no current price."""
+    both = offer | detail
+    amount, currency = (
+        _json_ld_field(both, "price") or _json_ld_field(both, "lowPrice"),
+        _json_ld_field(both, "priceCurrency").upper(),
     )
+    former = re.search("Strikethrough|ListPrice|MSRP", _json_ld_field(detail, "priceType"))
+    if former or not (re.fullmatch(r"\d+(\.\d+)?", amount) and currency):
+        return ""
+    amount = amount.removesuffix(".0")
+    if re.search(r"\.\d{3}$", amount):
+        amount += "0"  # so that its point is not taken for a thousands separator
+    lead = "" if _json_ld_field(both, "price") else "from "
+    return " per ".join([f"{lead}{currency} {amount}", *_json_ld_units(both)])
+
+
+def _json_ld_units(offer: dict[str, Any]) -> list[str]:
+    """Return what a JSON-LD price is paid per, such as ["user", "3 months"]."""
+    reference = offer.get("referenceQuantity")
+    quantity = offer | reference if isinstance(reference, dict) else offer
+    duration = _json_ld_field(offer, "billingDuration")
+    period = PERIOD_CODES.get(_json_ld_field(quantity, "unitCode")) or PERIOD_CODES.get(duration)
+    count = _json_ld_field(quantity, "value") or (duration if duration.isdigit() else "1")
+    unit = re.sub(r"(?i)^per ", "", _json_ld_field(quantity, "unitText"))
+    units = [unit] if unit else []
+    if period and PERIODS.get(unit.casefold()) != period:
+        units.append(period)
+    if units and count != "1":
+        units[-1] = f"{count} {units[-1]}s"
+    return units
+
+
+def _json_ld_field(node: object, key: str) -> str:
+    value = node.get(key) if isinstance(node, dict) else None
+    return one_line(str(value)) if isinstance(value, str | int | float) else ""

@@ -1,4 +1,4 @@
-"""Adds one look at a page to its history."""
+"""Adds a new snapshot of a page to its history, and works out what changed."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -18,28 +18,33 @@ from rivalbrief.sources.pages.history import History, PriceTable
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY
 from rivalbrief.sources.pages.offers import TableRow, read_table
-from rivalbrief.sources.pages.page import Page, is_another_page, wall_in
-from rivalbrief.sources.pages.upgrade import upgraded
+from rivalbrief.sources.pages.page import Page
+from rivalbrief.sources.pages.upgrade import is_format_1, upgraded, was_not_the_page
 
-MOST_ENTRIES = 50  # of one look
+MOST_ENTRIES = 50  # new changelog entries taken from one snapshot
 
 
 def with_look(history: History | None, page: Page, name: str, taken: date, as_of: date) -> History:
-    """`taken` is the day of the look, and `as_of` the day on which what it finds is dated."""
+    """Return a page's history with a new snapshot added, and with articles about what changed.
+
+    `name` is the competitor's, `taken` is the day of the snapshot, and changes are dated `as_of`.
+    """
     changes, tables = (history.changes, history.tables) if history else ((), ())
-    if history and history.format == 1 and _was_not_the_page(history, page):
-        history = None
+    if history and is_format_1(history) and was_not_the_page(history.lines, page):
+        history = None  # this is the first real snapshot, and so no news
     if page.entries:
         changes += tuple(_new_entries(history, page, name, as_of))
     elif history:
-        if history.format == 1:
-            lines, table, unknown = upgraded(history.lines, page)
-            tables = () if unknown else _with_table((), [row.offer for row in table], history.as_of)
+        if is_format_1(history):
+            old = upgraded(history.lines, page)
+            tables = _with_table((), old.known_offers, history.as_of)
+            found = [Difference(offer.plan, "", line, before_unknown=True) for offer, line in old.unknown]
+            found += _differences(old.lines, old.table, page)
         else:
-            lines, table, unknown = list(history.lines), read_table(history.lines) if tables else [], []
-        found = [Difference(offer.plan, "", line, present=True) for offer, line in unknown]
-        if found := found + _differences(lines, table, page):
+            found = _differences(history.lines, read_table(history.lines) if tables else [], page)
+        if found:
             changes += (describe(name, page, found, (history.taken, taken), as_of),)
+    entries = [*(history.entries if history else ()), *(entry.key for entry in page.entries)]
     return History(
         url=page.url,
         taken=taken,
@@ -47,36 +52,36 @@ def with_look(history: History | None, page: Page, name: str, taken: date, as_of
         lines=tuple(page.lines),
         changes=changes,
         tables=_with_table(tables, [row.offer for row in page.table], as_of),
-        entries=tuple(
-            dict.fromkeys([*(history.entries if history else ()), *(each.key for each in page.entries)])
-        ),
+        entries=tuple(dict.fromkeys(entries)),
     )
 
 
 def _differences(lines: Sequence[Line], table: Sequence[TableRow], page: Page) -> list[Difference]:
-    """The moves between two tables, and then the changed lines that the tables do not account for."""
+    """Return the price changes since the old lines and table, and then the other changed lines."""
     old, new = dict(table), dict(page.table)
     moves = price_moves(list(old), list(new))
     if not new or (not old and any(MONEY.search(line.text) for line in lines)):
         moves = []  # prices that could not be read before, or cannot be now, have not come or gone
-    known = moves + [(a, b) for a, b in paired(list(old), list(new)) if a and b and same_price(a, b)]
-    before, after = _other_figures(old, [a for a, _ in known]), _other_figures(new, [b for _, b in known])
-    found = [
-        Difference(offer.plan, old[a] if a else "", new[b] if b else "", (a, b))
-        for a, b in sorted(moves, key=lambda move: not all(move))
-        if (offer := b or a)
+    found = []
+    for was, now in sorted(moves, key=lambda move: not all(move)):
+        if offer := now or was:
+            found.append(Difference(offer.plan, old[was] if was else "", new[now] if now else "", (was, now)))
+    unchanged = [
+        (was, now) for was, now in paired(list(old), list(new)) if was and now and same_price(was, now)
     ]
-    return found + [
-        each
-        for each in differences(lines, page.lines)
-        if each.before not in before
-        or each.after not in after
-        or (before[each.before] and after[each.after] and before[each.before] != after[each.after])
-    ]
+    before = _other_figures(old, [was for was, _ in [*moves, *unchanged]])
+    after = _other_figures(new, [now for _, now in [*moves, *unchanged]])
+    for difference in differences(lines, page.lines):
+        if difference.before in before and difference.after in after:
+            old_figures, new_figures = before[difference.before], after[difference.after]
+            if not (old_figures and new_figures) or old_figures == new_figures:
+                continue  # the tables account for this line
+        found.append(difference)
+    return found
 
 
 def _other_figures(table: dict[Offer, str], offers: Sequence[Offer | None]) -> dict[str, list[str]]:
-    """The lines of these offers, each with the numbers in it that are not their amounts."""
+    """Map the line of each offer to the numbers in it other than the offers' amounts."""
     rest = {"": ""}
     for offer in offers:
         if offer and offer.written != UNREAD:
@@ -85,22 +90,19 @@ def _other_figures(table: dict[Offer, str], offers: Sequence[Offer | None]) -> d
     return {line: re.findall(r"\d+", text) for line, text in rest.items()}
 
 
-def _was_not_the_page(history: History, page: Page) -> bool:
-    """Format 1 took a wall for the page. What follows one is a first snapshot, and no news."""
-    has_money = any(MONEY.search(line.text) for line in history.lines)
-    return not has_money and (bool(wall_in(history.lines)) or is_another_page(history.lines, page.lines))
-
-
 def _new_entries(history: History | None, page: Page, name: str, as_of: date) -> Iterator[Document]:
-    """An entry with no date of its own is news only once the page has been seen without it."""
+    """Yield an article for each changelog entry that has not been seen before, newest first.
+
+    An entry with no date of its own is news only once the page has been seen without it.
+    """
     known = set(history.entries) if history else set()
     seen = " ".join(line.text for line in history.lines) if history and not known else ""
     new = [
-        each
-        for each in page.entries
-        if each.key not in known and each.title not in seen and (each.day or history)
+        entry
+        for entry in page.entries
+        if entry.key not in known and entry.title not in seen and (entry.day or history)
     ]
-    for entry in sorted(new, key=lambda each: each.day or as_of, reverse=True)[:MOST_ENTRIES]:
+    for entry in sorted(new, key=lambda entry: entry.day or as_of, reverse=True)[:MOST_ENTRIES]:
         yield Document(
             url=f"{page.url}#{entry.anchor}",
             title=entry.title,
@@ -112,6 +114,7 @@ def _new_entries(history: History | None, page: Page, name: str, as_of: date) ->
 
 
 def _with_table(tables: tuple[PriceTable, ...], offers: list[Offer], day: date) -> tuple[PriceTable, ...]:
+    """Return the tables with these offers added, or with the last one extended if it has the same offers."""
     if tables and list(tables[-1].offers) == offers:
         return (*tables[:-1], tables[-1].model_copy(update={"seen": day}))
     return (*tables, PriceTable(since=day, seen=day, offers=tuple(offers))) if offers else tables

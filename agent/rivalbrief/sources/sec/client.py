@@ -1,4 +1,4 @@
-"""Asks SEC EDGAR as it wants to be asked: with a contact, slowly, and no more once it has refused."""
+"""The client for SEC EDGAR, and the matching of competitors to its filers."""
 
 import re
 import time
@@ -20,12 +20,19 @@ AMERICAN_SYMBOL = re.compile(
 
 
 class Filer(NamedTuple):
+    """A listed company in the SEC's table of tickers."""
+
     cik: int
     ticker: str
     name: str
 
 
 class Edgar:
+    """A client for SEC EDGAR that sends a contact, paces its requests and stops once it is refused.
+
+    Every request raises ServiceError on failure.
+    """
+
     def __init__(self, workspace: Workspace) -> None:
         settings = workspace.settings.sources
         mirror = settings.sec.base_url.rstrip("/")
@@ -39,30 +46,33 @@ class Edgar:
         self.address = citable(self._site)
 
     def close(self) -> None:
+        """Close the client's connections."""
         self._fetcher.close()
 
     def filers(self) -> list[Filer]:
-        """Every listed company. Like the others, it raises ServiceError."""
+        """Return every listed company. The list is fetched once."""
         return self._filers.get("all", self._read_filers)
 
     def submissions(self, cik: int) -> Fetched:
+        """Fetch a company's list of filings."""
         return self._get(f"{self._data}/submissions/CIK{cik:010}.json")
 
     def facts(self, cik: int) -> Fetched:
+        """Fetch the financial figures that a company has filed."""
         return self._get(f"{self._data}/api/xbrl/companyfacts/CIK{cik:010}.json")
 
     def document(self, path: str) -> Fetched:
+        """Fetch a filed document by its path on the SEC's site."""
         return self._get(self._site + path)
 
     def unreadable(self, what: str) -> ServiceError:
+        """Build the error for a reply that is not the expected `what`, such as "list of filings"."""
         return ServiceError(f"{self._shown}: its reply is no {what}", "garbage")
 
     def _read_filers(self) -> list[Filer]:
         reply = self._get(f"{self._site}/files/company_tickers.json")
         try:
-            return [
-                Filer(int(each["cik_str"]), each["ticker"], each["title"]) for each in reply.json().values()
-            ]
+            return [Filer(int(row["cik_str"]), row["ticker"], row["title"]) for row in reply.json().values()]
         except (ValueError, LookupError, TypeError, AttributeError):
             raise self.unreadable("list of tickers") from None
 
@@ -80,22 +90,23 @@ class Edgar:
 
 
 def american_symbol(ticker: str) -> str:
-    """As the SEC writes it. Empty for one of another exchange, which is another company's here."""
+    """Return a ticker as the SEC writes it, or "" if it belongs to an exchange outside the US."""
     return found[1].replace(".", "-") if (found := AMERICAN_SYMBOL.fullmatch(ticker.strip().upper())) else ""
 
 
 def is_named_like(filer: Filer, competitor: Competitor) -> bool:
-    """Whether the two names begin alike. A bare ticker of another exchange can be a stranger's here."""
-    theirs = name_key(filer.name).split()
-    for ours in (name_key(name).split() for name in (competitor.name, *competitor.aliases)):
-        initials = "".join(word[0] for word in theirs)
-        if (
-            ours
-            and theirs
-            and (
-                ours[0] in (*theirs, initials, filer.ticker.casefold())
-                or "".join(theirs).startswith("".join(ours))
-            )
-        ):
+    """Return whether an SEC filer's name resembles the competitor's name or one of its aliases.
+
+    A bare ticker from another exchange can belong to a different company at the SEC.
+    """
+    filer_words = name_key(filer.name).split()
+    if not filer_words:
+        return False
+    initials = "".join(word[0] for word in filer_words)
+    for name in (competitor.name, *competitor.aliases):
+        if not (name_words := name_key(name).split()):
+            continue
+        shares_first_word = name_words[0] in (*filer_words, initials, filer.ticker.casefold())
+        if shares_first_word or "".join(filer_words).startswith("".join(name_words)):
             return True
     return False

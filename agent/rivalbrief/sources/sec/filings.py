@@ -42,6 +42,8 @@ LONGEST_TITLE = 600
 
 
 class Filing(NamedTuple):
+    """One entry in a company's list of filings."""
+
     form: str
     filed: date
     folder: str
@@ -50,13 +52,18 @@ class Filing(NamedTuple):
 
 
 class FilingItem(NamedTuple):
-    item: str
-    """Its number, or empty for a filing that has no items."""
+    """One numbered item of a filing, with its text."""
+
+    number: str
+    """Such as "5.02", or empty for a filing that has no items."""
     text: str
 
 
 def current_reports(submissions: Any, cik: int) -> tuple[list[Filing], date | None]:
-    """Newest first, and the day before which the list is incomplete. Raises what a wrong shape raises."""
+    """Return a company's 8-K and 6-K filings, newest first, and the day on which the list begins.
+
+    The day is None if the list is complete. A reply of the wrong shape raises a built-in error.
+    """
     recent = submissions["filings"]["recent"]
     columns = (recent[name] for name in ("form", "filingDate", "accessionNumber", "primaryDocument"))
     filings = [
@@ -65,13 +72,15 @@ def current_reports(submissions: Any, cik: int) -> tuple[list[Filing], date | No
         )
         for form, day, number, document in zip(*columns, strict=True)
     ]
-    begins = min(each.filed for each in filings) if filings and submissions["filings"].get("files") else None
-    return [each for each in filings if each.form in FORMS], begins
+    begins = (
+        min(filing.filed for filing in filings) if filings and submissions["filings"].get("files") else None
+    )
+    return [filing for filing in filings if filing.form in FORMS], begins
 
 
-def sections(html: str) -> list[FilingItem]:
-    """What each item says, without the cover page, its official caption, and the list of exhibits."""
-    text = filing_text(html)
+def filing_items(html: str) -> list[FilingItem]:
+    """Split a filing into its items, without the cover page, official captions and list of exhibits."""
+    text = _filing_text(html)
     _, *parts = ITEM_HEADING.split(text)
     found: dict[str, str] = {}
     for item, body in zip(parts[::2], parts[1::2], strict=True):
@@ -82,13 +91,13 @@ def sections(html: str) -> list[FilingItem]:
 
 
 def press_release_in(html: str) -> str:
-    """The file name of exhibit 99.1, where a company puts its announcement, or empty."""
+    """Return the file name of a filing's exhibit 99.1, which holds its press release, or ""."""
     return next(_exhibit_links(parse_html(html)), "")
 
 
 def read_press_release(html: str) -> tuple[str, str]:
-    """Its headline and its text."""
-    lines = END.split(filing_text(html))[0].strip().split("\n\n")
+    """Return the headline and the text of a press release. The headline may be empty."""
+    lines = END.split(_filing_text(html))[0].strip().split("\n\n")
     while lines and (label := EXHIBIT_LABEL.match(lines[0])):
         lines[0:1] = filter(None, [lines[0][label.end() :]])
     headline = next((line for line in lines[:8] if len(line.split()) >= 4 and "@" not in line), "")
@@ -97,32 +106,42 @@ def read_press_release(html: str) -> tuple[str, str]:
     return headline, "\n\n".join(lines[lines.index(headline) + 1 :])
 
 
-def filing_text(html: str) -> str:
-    """Without the tagged data that is hidden at the top."""
-    return plain_text(re.sub(r"(?is)<ix:header>.*?</ix:header>", "", html))
-
-
 def opening_sentence(text: str) -> str:
-    """An item has no headline, and states its event first."""
+    """Return the first full sentence of a filing's item, to serve as its headline."""
     sentences = (text[start:end] for start, end in sentence_spans(text))
-    return next((each for each in sentences if len(each.split()) >= SHORTEST_SENTENCE), text)[:LONGEST_TITLE]
+    return next((sentence for sentence in sentences if len(sentence.split()) >= SHORTEST_SENTENCE), text)[
+        :LONGEST_TITLE
+    ]
 
 
-def with_telling_titles(feed: Feed) -> Feed:
-    """EDGAR's own feed of a company calls every entry "8-K - Current report". Others stay as they are."""
+def with_filing_titles(feed: Feed) -> Feed:
+    """Retitle the entries of a company's EDGAR feed by the company, form and subjects.
+
+    EDGAR calls every entry "8-K - Current report". Any other feed is returned unchanged.
+    """
     if not (filer := re.fullmatch(r"(.+?) +\(\d{10}\)", feed.title)):
         return feed
     items = []
     for guid, article in feed.items:
         if (form := article.title.partition(" ")[0]) in FORMS:
-            subjects = [f"on {ITEMS[each]}" for each in ITEM_HEADING.findall(article.text) if each in ITEMS]
+            subjects = [
+                f"on {ITEMS[number]}" for number in ITEM_HEADING.findall(article.text) if number in ITEMS
+            ]
             article = article._replace(title=f"{filer[1]} files Form {form} {' and '.join(subjects)}".strip())
         items.append(Item(guid, article))
     return feed._replace(items=items)
 
 
+def _filing_text(html: str) -> str:
+    """Return a filing's plain text, without the tagged data that is hidden at its top."""
+    return plain_text(re.sub(r"(?is)<ix:header>.*?</ix:header>", "", html))
+
+
 def _without_caption(body: str) -> str:
-    """A caption is in title case, and 5.02's speaks of departures whatever the item reports."""
+    """Remove the official caption, known by its title case, from the start of an item.
+
+    Captions mislead: that of item 5.02 speaks of departures whatever the item reports.
+    """
     first, _, rest = body.partition("\n\n")
     caption, _, run_on = first.partition(". ")
     words = [word for word in caption.split() if len(word) > 4]
@@ -131,13 +150,11 @@ def _without_caption(body: str) -> str:
 
 
 def _exhibit_links(tree: Any) -> Iterator[str]:
+    """Yield the names of the linked HTML files that are labelled or named as exhibit 99."""
     for link in tree.xpath("//a[@href]"):
         name = link.get("href").rpartition("/")[2]
         row = next(link.iterancestors("tr"), link)
         labelled = re.match(r"(?:exhibit )?99\.0?1\b", one_line(" ".join(row.itertext())), re.IGNORECASE)
-        if (
-            FILE_NAME.fullmatch(name)
-            and name.endswith((".htm", ".html"))
-            and (labelled or PRESS_RELEASE.search(name))
-        ):
+        is_html_file = FILE_NAME.fullmatch(name) and name.endswith((".htm", ".html"))
+        if is_html_file and (labelled or PRESS_RELEASE.search(name)):
             yield name

@@ -16,12 +16,12 @@ TAGS = (
     ("ifrs-full", "Revenue"),
     ("ifrs-full", "RevenueFromContractsWithCustomers"),
 )
-"""The whole before its parts."""
+"""The XBRL tags that hold revenue. Those for total revenue come before those for a part of it."""
 QUARTER, NINE_MONTHS, YEAR = range(77, 120), range(245, 290), range(350, 380)  # days; some count in weeks
 
 
-class Filed(NamedTuple):
-    """One period's amount, as one filing gave it. Its `fy` and `fp` describe the filing, not the period."""
+class FiledAmount(NamedTuple):
+    """The revenue of one period, as one filing gave it."""
 
     start: date
     end: date
@@ -33,101 +33,110 @@ class Filed(NamedTuple):
 
     @property
     def days(self) -> int:
+        """Return the length of the period in days."""
         return (self.end - self.start).days
 
 
-def revenue_series(facts: Any) -> list[list[Filed]]:
-    """One for each tag and currency. Raises what a wrong shape raises."""
-    return [
-        [
-            Filed(
-                start=date.fromisoformat(row["start"]),
-                end=date.fromisoformat(row["end"]),
-                value=row["val"] + 0,
-                currency=currency,
-                filed=date.fromisoformat(row["filed"]),
-                source=f"SEC, {row['form']} filed {row['filed']}",
-            )
-            for row in rows
-            if "start" in row
-        ]
-        for taxonomy, tag in TAGS
-        for currency, rows in facts["facts"].get(taxonomy, {}).get(tag, {}).get("units", {}).items()
-    ]
+def revenue_series(facts: Any) -> list[list[FiledAmount]]:
+    """Return the revenue amounts in the SEC's company facts, as one series per tag and currency.
+
+    A reply of the wrong shape raises a built-in error.
+    """
+    series = []
+    for taxonomy, tag in TAGS:
+        units = facts["facts"].get(taxonomy, {}).get(tag, {}).get("units", {})
+        for currency, rows in units.items():
+            series.append([_filed_amount(row, currency) for row in rows if "start" in row])
+    return series
 
 
-def revenue_figures(series: Sequence[Sequence[Filed]], before: date, grace: int) -> tuple[Figure, ...]:
-    """Quarters or, where none is current, years, as filed before a day. Newest first."""
-    known = [_latest(each for each in rows if each.filed < before) for rows in series]
+def revenue_figures(series: Sequence[Sequence[FiledAmount]], before: date, grace: int) -> tuple[Figure, ...]:
+    """Build revenue figures from the amounts filed before a day, newest first.
+
+    They are quarters, or years if the latest year ends after the latest quarter. They are marked stale once
+    the next period has been over for more than `grace` days.
+    """
+    known = [_latest(amount for amount in rows if amount.filed < before) for rows in series]
     # Companies change tags, and foreign ones add a translation of their last year into dollars.
     rows = max(filter(None, known), key=lambda rows: (rows[0].end, len(rows) > 2), default=[])
     quarters = _latest(
-        [*_fourth_quarters(rows), *(each for each in rows if each.days in QUARTER)], by_end=True
+        [*_fourth_quarters(rows), *(amount for amount in rows if amount.days in QUARTER)], by_end=True
     )
-    years = [each for each in rows if each.days in YEAR]
+    years = [amount for amount in rows if amount.days in YEAR]
     kind: Literal["quarter", "year"] = "quarter"
+    periods = quarters
     if years and (not quarters or quarters[0].end < years[0].end):
-        quarters, kind = years, "year"
-    stale = bool(quarters) and (before - quarters[0].end).days > quarters[0].days + grace
+        periods, kind = years, "year"
+    stale = bool(periods) and (before - periods[0].end).days > periods[0].days + grace
     return tuple(
         Figure(
             metric="Revenue",
-            period=str(each.end),
-            value=each.value,
-            currency=each.currency,
-            source=each.source,
-            period_end=each.end,
+            period=str(amount.end),
+            value=amount.value,
+            currency=amount.currency,
+            source=amount.source,
+            period_end=amount.end,
             period_kind=kind,
             stale=stale,
-            derived=each.derived,
-            changes=tuple(_changes(each, quarters)),
+            derived=amount.derived,
+            changes=tuple(_changes(amount, periods)),
         )
-        for each in quarters
+        for amount in periods
     )
 
 
-def _latest(rows: Iterable[Filed], by_end: bool = False) -> list[Filed]:
-    """Each period once, newest first: as stated rather than derived, and as last filed."""
-    ordered = sorted(rows, key=lambda each: (not each.derived, each.filed))
-    periods = {each.end if by_end else (each.start, each.end): each for each in ordered}
-    return sorted(periods.values(), key=lambda each: each.end, reverse=True)
-
-
-def _fourth_quarters(rows: Sequence[Filed]) -> Iterator[Filed]:
-    """Few companies state one, so it is the year less its first nine months."""
-    for year in (each for each in rows if each.days in YEAR):
-        parts = [each for each in rows if each.start == year.start and each.days in NINE_MONTHS]
-        if not parts:
-            parts = [
-                each
-                for each in rows
-                if each.days in QUARTER and year.start <= each.start < each.end < year.end
-            ]
-        value = year.value - sum(each.value for each in parts)
-        if sum(each.days for each in parts) in NINE_MONTHS and value > 0:
-            source = f"{year.source}; derived: the year less its first nine months"
-            yield year._replace(start=parts[0].end + timedelta(1), value=value, source=source, derived=True)
-
-
-def _changes(period: Filed, series: Sequence[Filed]) -> Iterator[Change]:
-    bases: dict[Literal["qoq", "yoy"], range] = {"qoq": QUARTER, "yoy": YEAR}
-    for basis, days in bases.items():
-        if base := next(
-            (each for each in series if (period.end - each.end).days in days and each.value), None
-        ):
-            percent = round((period.value - base.value) / abs(base.value) * 100, 2)
-            yield Change(basis=basis, period=str(base.end), value=base.value, percent=percent)
-
-
 def in_period(figures: Sequence[Figure], text: str) -> list[Figure]:
-    """Those that a period such as "2024 Q2" or "latest" means. Raises ValueError for what is no period."""
+    """Return the figures within a period such as "2024 Q2" or "latest". Raises ValueError for other text."""
     if text.strip().casefold() in ("latest", "last", "newest"):
         return list(figures[:1])
     wanted = parse_period(text)
     return [
-        each
-        for each in figures
-        if each.period_kind
-        and each.period_end
-        and wanted.covers(Period(each.period_kind, each.period_end, dated=True))
+        figure
+        for figure in figures
+        if figure.period_kind
+        and figure.period_end
+        and wanted.covers(Period(figure.period_kind, figure.period_end, dated=True))
     ]
+
+
+def _filed_amount(row: Any, currency: str) -> FiledAmount:
+    # The row's `fy` and `fp` describe the filing, not the period, so they are not used.
+    return FiledAmount(
+        start=date.fromisoformat(row["start"]),
+        end=date.fromisoformat(row["end"]),
+        value=row["val"] + 0,  # raises TypeError unless it is a number
+        currency=currency,
+        filed=date.fromisoformat(row["filed"]),
+        source=f"SEC, {row['form']} filed {row['filed']}",
+    )
+
+
+def _latest(rows: Iterable[FiledAmount], by_end: bool = False) -> list[FiledAmount]:
+    """Keep one amount per period, newest period first, preferring a stated one and then the last filed."""
+    ordered = sorted(rows, key=lambda row: (not row.derived, row.filed))
+    periods = {row.end if by_end else (row.start, row.end): row for row in ordered}
+    return sorted(periods.values(), key=lambda row: row.end, reverse=True)
+
+
+def _fourth_quarters(rows: Sequence[FiledAmount]) -> Iterator[FiledAmount]:
+    """Derive each fourth quarter as the year less its first nine months, since few companies state it."""
+    for year in (row for row in rows if row.days in YEAR):
+        parts = [row for row in rows if row.start == year.start and row.days in NINE_MONTHS]
+        if not parts:
+            parts = [
+                row for row in rows if row.days in QUARTER and year.start <= row.start < row.end < year.end
+            ]
+        value = year.value - sum(row.value for row in parts)
+        if sum(row.days for row in parts) in NINE_MONTHS and value > 0:
+            source = f"{year.source}; derived: the year less its first nine months"
+            yield year._replace(start=parts[0].end + timedelta(1), value=value, source=source, derived=True)
+
+
+def _changes(period: FiledAmount, series: Sequence[FiledAmount]) -> Iterator[Change]:
+    """Yield a period's changes from the quarter before and from the year before, where those are known."""
+    bases: dict[Literal["qoq", "yoy"], range] = {"qoq": QUARTER, "yoy": YEAR}
+    for basis, days in bases.items():
+        earlier = (other for other in series if (period.end - other.end).days in days and other.value)
+        if base := next(earlier, None):
+            percent = round((period.value - base.value) / abs(base.value) * 100, 2)
+            yield Change(basis=basis, period=str(base.end), value=base.value, percent=percent)
