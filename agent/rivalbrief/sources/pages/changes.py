@@ -10,9 +10,10 @@ from typing import NamedTuple
 from rivalbrief.domain.figures import UNREAD, Offer
 from rivalbrief.domain.news import Document, EventType, PageChange
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.pages.money import MONEY, any_of, listed, sums_in
+from rivalbrief.sources.pages.money import MONEY, listed, sums_in
 from rivalbrief.sources.pages.page import Page
 from rivalbrief.text.dates import MONTHS
+from rivalbrief.text.words import any_of
 
 Pair = tuple[Offer | None, Offer | None]
 """An old offer and the new one that continues it. One of them is None if the offer came or went."""

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 
 from rivalbrief.sources.pages.money import (
     MONEY,
-    any_of,
     is_lead,
     listed,
     opens_terms,
@@ -21,7 +20,7 @@ from rivalbrief.sources.pages.money import (
     words_in_name,
 )
 from rivalbrief.text.markup import BLOCKS
-from rivalbrief.text.words import fold
+from rivalbrief.text.words import any_of, fold
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
 BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, "caption", "details", "summary", "button", "label", "form"}

@@ -18,7 +18,6 @@ from rivalbrief.sources.pages.money import (
     PERIODS,
     SHARED_SIGNS,
     Terms,
-    any_of,
     listed,
     opens_terms,
     read_money,
@@ -27,9 +26,9 @@ from rivalbrief.sources.pages.money import (
     read_terms,
     says,
     sums_in,
-    words_in,
 )
 from rivalbrief.text.markup import one_line
+from rivalbrief.text.words import any_of, words_in
 
 PERIOD_CODES = {
     "MON": "month",

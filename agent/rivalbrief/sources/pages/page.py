@@ -11,12 +11,13 @@ from urllib.parse import urlsplit
 from rivalbrief.domain.scope import digest, slugify
 from rivalbrief.sources.pages.labels import PRICING, UNPRICED, Block, Outline
 from rivalbrief.sources.pages.lines import Line, labelled_lines, read_blocks
-from rivalbrief.sources.pages.money import MONEY, VOCABULARY, listed, says, sums_in, words_in
+from rivalbrief.sources.pages.money import MONEY, VOCABULARY, listed, says, sums_in
 from rivalbrief.sources.pages.offers import TableRow, read_table, stated_prices
 from rivalbrief.sources.pages.typesetting import settle_prices
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.markup import one_line
+from rivalbrief.text.words import words_in
 
 if TYPE_CHECKING:
     from rivalbrief.sources.pages.history import History

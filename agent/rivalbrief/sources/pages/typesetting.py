@@ -18,10 +18,10 @@ from rivalbrief.sources.pages.money import (
     opens_terms,
     read_money,
     read_price_line,
-    words_in,
     words_in_name,
 )
 from rivalbrief.text.markup import one_line
+from rivalbrief.text.words import words_in
 
 FORMER = re.compile(rf"\b(?:{VOCABULARY['former'].replace(chr(10), '')})\b")
 STRUCK_CLASS = re.compile(r"\.([\w-]{1,80})\s*\{[^{}]{0,400}line-through")
