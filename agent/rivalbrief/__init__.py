@@ -94,7 +94,7 @@ def ask(
 ) -> "Answer":
     """Answer a question across rivals and time, just as `rivalbrief ask` does. Nothing is published.
 
-    With no answer, `Answer.found` is false and `Answer.searched` says where was looked.
+    With no answer, `Answer.found` is false and `Answer.searched` says what was searched.
     """
     from rivalbrief.pipeline.request import parse_day
     from rivalbrief.pipeline.run_question import ask
@@ -110,7 +110,7 @@ def build_agent(
     middleware: Sequence[Any] = (),
     model: str | None = None,
 ) -> "Agent":
-    """The research agent as a compiled LangGraph graph, with your own LangChain tools and middleware added.
+    """Build the research agent as a compiled LangGraph graph, with your own tools and middleware added.
 
     `agent.invoke({"messages": []}, context={"competitor": "Northwind"})["report"]` is that competitor's
     checked part of `report.json`. The context also takes `as_of`, `since`, `question` and `audience`.
@@ -123,6 +123,7 @@ def build_agent(
 
 
 def __getattr__(name: str) -> object:
+    """Import a public class on first use."""
     if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,4 +1,4 @@
-"""`python -m rivalbrief`."""
+"""Runs the command line, for `python -m rivalbrief`."""
 
 from rivalbrief.cli import main
 

@@ -152,7 +152,7 @@ def test_a_company_is_added_once_and_a_dead_site_stops_no_other(tmp_path, site):
     site.pages["/"] = web_page("Orvane")
     first = add(tmp_path, f"{site.url}/gone", site.url, "--yes", "--json")
     assert first.exit_code == 1 and "HTTP 404" in first.stderr
-    assert [each["added"] for each in json.loads(first.stdout)] == [False, True]
+    assert [row["added"] for row in json.loads(first.stdout)] == [False, True]
     assert "already watched" in add(tmp_path, site.url, "--yes").stdout
     assert len(load_watchlist(tmp_path).competitors) == 1
 
@@ -173,4 +173,4 @@ def test_a_site_of_one_page_gives_its_name_and_prices(tmp_path, site):
     plans = "<div><h3>Solo</h3><p>$5/mo</p></div><div><h3>Team</h3><p>$15/mo</p></div>"
     site.pages["/"] = web_page("Ship | Orvane Cloud", f"{plans}<footer>© 2026 Orvane, Inc.</footer>")
     row = proposed(tmp_path, site)
-    assert (row["name"], [each.rstrip("/") for each in row["pages"]]) == ("Orvane Cloud", [site.url])
+    assert (row["name"], [page.rstrip("/") for page in row["pages"]]) == ("Orvane Cloud", [site.url])

@@ -16,7 +16,7 @@ def demo(root, **environment):
 
 def weeks(root):
     reports = (json.loads((root / "reports" / monday / "report.json").read_text()) for monday in MONDAYS)
-    return [{each["name"]: each for each in report["competitors"]} for report in reports]
+    return [{rival["name"]: rival for rival in report["competitors"]} for report in reports]
 
 
 @pytest.fixture(scope="module")
@@ -59,7 +59,7 @@ def test_namesakes_and_an_old_story_are_no_news(shown):
         second["Kestrel"],
         second["Tarnbrook Telematics"],
     ]
-    assert [each["status"] for each in quiet] == ["quiet"] * 4
+    assert [rival["status"] for rival in quiet] == ["quiet"] * 4
 
 
 def test_a_rumour_a_correction_and_a_price_cut_are_named_as_such(shown):
@@ -76,10 +76,10 @@ def test_a_quarter_appears_once_it_is_published(shown):
 
 def test_a_second_demo_tells_the_same_events_and_keeps_edits(shown):
     root = shown[0]
-    before = [{name: each["events"] for name, each in week.items()} for week in weeks(root)]
+    before = [{name: rival["events"] for name, rival in week.items()} for week in weeks(root)]
     (note := root / "notes/haulwise.md").write_text("Our own words.")
     assert demo(root).exit_code == 0
-    assert [{name: each["events"] for name, each in week.items()} for week in weeks(root)] == before
+    assert [{name: rival["events"] for name, rival in week.items()} for week in weeks(root)] == before
     assert note.read_text() == "Our own words."
 
 

@@ -49,7 +49,7 @@ def test_names_and_feeds_come_back_as_they_were_given(tmp_path):
     options = [word for name in [*names, f"Kite={feed}"] for word in ("-c", name)]
     assert init(tmp_path, *options, "--feed", feed, "--company", company).exit_code == 0
     watchlist, settings = load_watchlist(tmp_path), Workspace.open(tmp_path).settings
-    assert [each.name for each in watchlist.competitors] == [*names, "Kite"]
+    assert [rival.name for rival in watchlist.competitors] == [*names, "Kite"]
     assert (watchlist.competitors[-1].feeds, watchlist.warnings) == ((feed,), ())
     assert (settings.company.name, settings.sources.feeds, settings.model.name) == (company, (feed,), "")
     assert "\n+Plus" not in watchlist.path.read_text()
@@ -69,7 +69,7 @@ def test_on_a_terminal_it_asks(tmp_path, monkeypatch):
     monkeypatch.setattr("rivalbrief.cli.init._on_terminal", lambda: True)
     result = init(tmp_path, answers="Acme\nnonsense\nhttps://acme.example/rss\nKite\n\n\nWaypost\n\n")
     assert "not a web address" in result.output
-    feeds = {each.name: each.feeds for each in load_watchlist(tmp_path).competitors}
+    feeds = {rival.name: rival.feeds for rival in load_watchlist(tmp_path).competitors}
     assert feeds == {"Acme": ("https://acme.example/rss",), "Kite": ()}
     settings = Workspace.open(tmp_path).settings
     assert (settings.company.name, settings.sources.search_feed) == ("Waypost", "")

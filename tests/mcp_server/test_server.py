@@ -42,27 +42,29 @@ def served(team, session, *options):
 def test_a_client_reads_everything_in_pages_and_changes_nothing(quillon):
     async def session(client, call):
         tools = (await client.list_tools()).tools
-        assert {each.name for each in tools} == TOOLS and all(
-            each.annotations.read_only_hint for each in tools
+        assert {tool.name for tool in tools} == TOOLS and all(
+            tool.annotations.read_only_hint for tool in tools
         )
-        assert [each["name"] for each in (await call("competitors", tier=1))["items"]] == ["Quillon"]
+        assert [rival["name"] for rival in (await call("competitors", tier=1))["items"]] == ["Quillon"]
 
         events, offset = [], 0
         while offset is not None:
             page = await call("events", limit=2, offset=offset)
             events, offset = events + page["items"], page["next_offset"]
-        assert len({each["id"] for each in events}) == page["total"] > 2
-        assert [each["date"] for each in events] == sorted((each["date"] for each in events), reverse=True)
+        assert len({event["id"] for event in events}) == page["total"] > 2
+        assert [event["date"] for event in events] == sorted(
+            (event["date"] for event in events), reverse=True
+        )
         bought = await call("events", competitor="quillon", type="acquisition", until="2026-06-01")
-        assert [each["date"] for each in bought["items"]] == ["2026-05-18"]
+        assert [event["date"] for event in bought["items"]] == ["2026-05-18"]
 
-        assert [each["amount"] for each in (await call("prices"))["items"]] == [10, 40]
+        assert [price["amount"] for price in (await call("prices"))["items"]] == [10, 40]
         figures = await call("figures", competitor="Quillon", metric="revenue", period="2026 Q2")
-        assert [each["value"] for each in figures["items"]] == [10_000_000]
+        assert [figure["value"] for figure in figures["items"]] == [10_000_000]
         dossier = json.dumps(await call("dossier", competitor="Quillon"))
         assert SECRET in dossier and "won 1, lost 2" in dossier and "salary" not in dossier
         answer = await call("ask", question="Which companies has Quillon acquired?")
-        assert [each["quote"] for each in answer["passages"]] == [BOUGHT]
+        assert [passage["quote"] for passage in answer["passages"]] == [BOUGHT]
 
         assert "Did you mean Quillon?" in await call("dossier", competitor="Quilon")
         assert "limit" in await call("events", limit=0)
@@ -81,7 +83,9 @@ def test_an_external_client_sees_nothing_internal(quillon):
         ]
 
     seen = json.dumps(served(quillon, session, "--audience", "external"))
-    assert "Stenwick" in seen and not any(each in seen for each in ("Zanzibar", "$90", "lost 2", "internal/"))
+    assert "Stenwick" in seen and not any(
+        secret in seen for secret in ("Zanzibar", "$90", "lost 2", "internal/")
+    )
 
 
 def test_a_folder_with_no_watchlist_is_refused_at_once(team):

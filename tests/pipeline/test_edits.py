@@ -49,7 +49,7 @@ def edit(team, *words):
 
 
 def events(saved):
-    return {event["id"]: event for each in saved["competitors"] for event in each["events"]}
+    return {event["id"]: event for rival in saved["competitors"] for event in rival["events"]}
 
 
 def test_draft_drop_reword_rerun_send_and_the_next_week(team, inbox, ids):
@@ -59,7 +59,9 @@ def test_draft_drop_reword_rerun_send_and_the_next_week(team, inbox, ids):
     again = team.run()
     assert again.draft and not inbox
     assert quotes(again) == {FUNDING, LAUNCH, HIRE} and ids[DEAL] not in again.top
-    assert [(each.headline, each.edits) for each in again.events if each.edited] == [(OURS, ("reworded",))]
+    assert [(event.headline, event.edits) for event in again.events if event.edited] == [
+        (OURS, ("reworded",))
+    ]
     dropped = of(again, "Contoso")
     assert (dropped.status, dropped.set_aside[0].reason) == ("news", "Dropped by the editor.")
     assert "Tailspin" not in team.read() + team.written("notes") and OURS in team.written("notes")
@@ -73,14 +75,14 @@ def test_draft_drop_reword_rerun_send_and_the_next_week(team, inbox, ids):
     team.archive(article(DEAL, "2026-03-10", url="https://reprints.example/deal"), name="reprint.jsonl")
     later = team.run(WEEK_2)
     assert not later.events and not of(later, "Contoso").history
-    assert OURS in [each.headline for each in of(later).history]
+    assert OURS in [event.headline for event in of(later).history]
 
 
 def test_hold_makes_every_weekly_brief_a_draft_and_a_forgotten_one_is_named(team, inbox):
     team.archive(article(FUNDING), article(DEAL, "2026-03-10"))
     team.set(delivery__hold=True)
     assert team.run().draft
-    assert any(f"rivalbrief send {WEEK_1}" in each for each in team.run(WEEK_2).warnings)
+    assert any(f"rivalbrief send {WEEK_1}" in warning for warning in team.run(WEEK_2).warnings)
     assert not inbox and not team.run(WEEK_2, "Northwind").draft
 
 
@@ -125,7 +127,7 @@ def test_dossiers_and_external_briefs_follow_the_edits(team, ids):
     edit(team, "drop", ids[LAUNCH])
     edit(team, "reword", ids[FUNDING], OURS)
     for report in (team.run(competitor="Northwind"), team.run(audience="external")):
-        assert [each.headline for each in of(report).events] == [OURS]
+        assert [event.headline for event in of(report).events] == [OURS]
 
 
 def test_an_added_article_is_quoted_checked_and_kept(team, ids):

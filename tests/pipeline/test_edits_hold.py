@@ -32,9 +32,11 @@ def test_a_models_sentence_gives_way_to_the_headlines_that_remain(team, model):
     ids = draft(team, *map(article, (FUNDING, LAUNCH, DEAL)))
     edit(team, "drop", ids[LAUNCH])
     saved = edit(team, "reword", ids[FUNDING], OURS)
-    assert [each["text"] for each in saved["summary"]] == [OURS, "Contoso is buying Tailspin."]
+    assert [sentence["text"] for sentence in saved["summary"]] == [OURS, "Contoso is buying Tailspin."]
     assert saved["top"] == [ids[DEAL], ids[FUNDING]]
-    assert [each.text for each in team.run().summary] == [each["text"] for each in saved["summary"]]
+    assert [sentence.text for sentence in team.run().summary] == [
+        sentence["text"] for sentence in saved["summary"]
+    ]
 
 
 def test_a_deal_is_dropped_from_both_rivals_dossiers(team):
@@ -60,9 +62,9 @@ def test_a_drop_reaches_history_recaps_battlecards_and_answers(team):
     for folder in ("recaps", "battlecards", WEEK_2):
         [path] = (team.root / "reports" / folder).rglob("report.json")
         [rival] = json.loads(path.read_text("utf-8"))["competitors"]
-        assert [each["headline"] for each in rival["events"] + rival["history"]] == [OURS], folder
+        assert [event["headline"] for event in rival["events"] + rival["history"]] == [OURS], folder
     answer = rivalbrief.ask(team.root, "What is new at Northwind?", as_of=WEEK_2)
-    assert [each.quote for each in answer.passages] == [FUNDING]
+    assert [passage.quote for passage in answer.passages] == [FUNDING]
 
 
 def test_a_follow_up_does_not_lead_back_to_a_dropped_move(team):
@@ -72,9 +74,9 @@ def test_a_follow_up_does_not_lead_back_to_a_dropped_move(team):
     )
     assert team.run(WEEK_2).events[0].previous
     edit(team, "drop", ids[DEAL])
-    [told] = of(team.run("2026-03-23"), "Contoso").history
+    [reported] = of(team.run("2026-03-23"), "Contoso").history
     [again] = team.run(WEEK_2).events
-    assert (told.previous, again.previous, again.novelty) == (None, None, "new")
+    assert (reported.previous, again.previous, again.novelty) == (None, None, "new")
 
 
 def test_a_merged_move_is_not_taken_for_a_dropped_one(team):
@@ -156,6 +158,8 @@ def test_a_brief_of_the_first_release_is_edited_and_its_state_upgraded_whole(tea
     assert saved["summary"][0]["text"] == OURS and OURS in team.read()
     with closing(sqlite3.connect(path)) as database:
         events = dict(database.execute("SELECT id, dropped FROM events"))
-        read = sorted(json.loads(each) for [each] in database.execute("SELECT documents FROM coverage"))
+        read = sorted(
+            json.loads(documents) for [documents] in database.execute("SELECT documents FROM coverage")
+        )
     assert events == {event["id"]: event["id"] == first for week in weeks for event in week["events"]}
     assert read == sorted(week["documents"] for week in weeks)

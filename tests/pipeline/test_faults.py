@@ -43,7 +43,7 @@ def test_a_bad_key_or_a_used_up_plan_stops_searching_at_once(team, web, status):
     web.answer = failure(status)
     report = team.run()
     assert len(web.requests) == 1
-    assert all(each.status == "failed" and str(status) in each.problems[0] for each in report.competitors)
+    assert all(rival.status == "failed" and str(status) in rival.problems[0] for rival in report.competitors)
 
 
 def test_a_long_outage_stops_the_requests(team, web):
@@ -63,7 +63,7 @@ def test_a_model_outage_is_a_gap_and_shows_no_key(team, model, web, status):
     finished = team.cli("run", "--as-of", WEEK_1)
     report = json.loads(team.read("report.json"))
     assert finished.exit_code == 3 and report["analyst"] == "scripted"
-    assert [(each["status"], each["events"]) for each in report["competitors"]] == [("failed", [])] * 3
+    assert [(rival["status"], rival["events"]) for rival in report["competitors"]] == [("failed", [])] * 3
     assert not any(key in finished.output + team.written() for key in (KEY, MODEL_KEY))
 
 
@@ -101,7 +101,7 @@ def test_search_credits_and_time_are_capped(team, web):
     team.set(limits__run__search_credits=2)
     assert sorted(statuses(team.run())) == ["failed", "quiet", "quiet"] and len(web.requests) == 2
     team.set(limits__run__minutes=1e-9)
-    assert all("minutes" in each.problems[0] for each in team.run(WEEK_2).competitors)
+    assert all("minutes" in rival.problems[0] for rival in team.run(WEEK_2).competitors)
 
 
 def test_a_dollar_cap_needs_a_price(team, model):
@@ -122,7 +122,7 @@ def test_a_dry_run_sends_and_publishes_nothing(team, model, web):
 
 
 def test_after_a_kill_nothing_is_paid_for_twice(team, model, web):
-    web.answer = [result(**each) for each in ALL]
+    web.answer = [result(**item) for item in ALL]
     team.set(limits__concurrency=1)
     halfway, killed = threading.Event(), threading.Event()
 
@@ -152,11 +152,11 @@ def test_a_weekly_and_an_on_demand_run_at_once_lose_nothing(team, model):
     team.archive(*ALL)
     team.export()
     runs = [start(team, "run"), start(team, "run", "Northwind")]
-    outputs = [each.communicate(timeout=180)[0] for each in runs]
-    assert [each.returncode for each in runs] == [0, 0], outputs
+    outputs = [run.communicate(timeout=180)[0] for run in runs]
+    assert [run.returncode for run in runs] == [0, 0], outputs
     assert "Harbor Capital" in team.read() and "Harbor Capital" in team.written("reports/on-demand")
     later = team.run(WEEK_2)
-    assert not later.events and [len(each.history) for each in later.competitors] == [1, 1, 1]
+    assert not later.events and [len(rival.history) for rival in later.competitors] == [1, 1, 1]
 
 
 def test_every_damaged_cache_is_rebuilt(team, model):

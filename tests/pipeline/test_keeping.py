@@ -1,4 +1,4 @@
-"""Nothing that a brief told is lost: not to a rerun, a missing state, or another workspace."""
+"""Nothing that a brief reported is lost: not to a rerun, a missing state, or another workspace."""
 
 import shutil
 import signal
@@ -51,7 +51,7 @@ def test_a_rerun_keeps_a_quote_whose_article_gave_way_to_another(team):
     team.archive(second, third)
     [again] = (report := team.run()).events
     assert (again.id, again.quotes, len(first.quotes)) == (first.id, first.quotes, 2)
-    assert [each.url for each in of(report).set_aside] == [third["url"]]
+    assert [item.url for item in of(report).set_aside] == [third["url"]]
     assert team.cli("verify", f"reports/{WEEK_1}").exit_code == 0
 
 
@@ -79,7 +79,7 @@ def test_a_lost_state_is_rebuilt_from_the_briefs(team, harm):
     path.unlink() if harm == "missing" else path.write_bytes(b"")
     report = team.run(WEEK_3)
     assert (quotes(report), len(of(report).history)) == ({DEAL}, 1)
-    assert any("rebuilt from the briefs" in each for each in report.warnings)
+    assert any("rebuilt from the briefs" in warning for warning in report.warnings)
 
 
 def test_a_lost_state_beside_a_damaged_brief_is_refused(team):

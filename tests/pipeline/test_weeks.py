@@ -96,11 +96,11 @@ def test_on_demand_works_off_the_watchlist_and_suggests_close_names(team):
 
 def test_an_empty_search_is_quiet_and_a_dead_one_is_not(team, web):
     assert team.cli("run", "--as-of", WEEK_1).exit_code == 0
-    assert {each["status"] for each in json.loads(team.read("report.json"))["competitors"]} == {"quiet"}
+    assert {rival["status"] for rival in json.loads(team.read("report.json"))["competitors"]} == {"quiet"}
     web.answer = failure(500)
     dead = team.cli("run", "--as-of", WEEK_2)
     assert dead.exit_code == 3
-    assert {each["status"] for each in json.loads(team.read("report.json", WEEK_2))["competitors"]} == {
+    assert {rival["status"] for rival in json.loads(team.read("report.json", WEEK_2))["competitors"]} == {
         "failed"
     }
     assert "HTTP 500" in team.read(as_of=WEEK_2)
@@ -145,7 +145,7 @@ def test_a_stale_archive_and_a_broken_line_are_named(team):
     team.write("data/news/news.jsonl", json.dumps(article(FUNDING)) + "\n{broken\n")
     assert quotes(team.run()) == {FUNDING}
     assert "news.jsonl, line 2" in team.read()
-    assert any("newest article is from 2026-03-04" in each for each in team.run(WEEK_2).warnings)
+    assert any("newest article is from 2026-03-04" in warning for warning in team.run(WEEK_2).warnings)
 
 
 def test_without_embeddings_the_brief_says_keywords_alone(team):
@@ -158,9 +158,9 @@ def test_without_embeddings_the_brief_says_keywords_alone(team):
 def test_a_figure_is_news_once_and_again_when_restated(team):
     def novelties(as_of):
         return [
-            (each.period, each.novelty, each.restated_from)
-            for each in of(team.run(as_of)).figures
-            if each.novelty
+            (figure.period, figure.novelty, figure.restated_from)
+            for figure in of(team.run(as_of)).figures
+            if figure.novelty
         ]
 
     team.archive(article(DEAL))
@@ -183,7 +183,7 @@ def test_a_figure_in_the_notes_is_never_shown_as_current(team):
     (team.root / "data/market/export.csv").unlink()
     assert of(team.run(WEEK_2)).figures == ()
     team.export()
-    assert all(each.stale and not each.novelty for each in of(team.run("2026-12-21")).figures)
+    assert all(figure.stale and not figure.novelty for figure in of(team.run("2026-12-21")).figures)
 
 
 @pytest.mark.parametrize("harm", ["damaged", "newer"])

@@ -13,7 +13,7 @@ from tests.support import model as scripted
 from tests.support.tavily import failure, result
 from tests.support.team import DEAL, FUNDING, HIRE, LAUNCH, Team, article, of, quotes, statuses
 
-ALL = [article(each) for each in (FUNDING, LAUNCH, DEAL, HIRE)]
+ALL = [article(lead) for lead in (FUNDING, LAUNCH, DEAL, HIRE)]
 
 
 def start(workers, folder):
@@ -38,11 +38,11 @@ def cluster(team, two_workers):
 
 def test_workers_give_the_same_report_as_threads(team, cluster, tmp_path_factory):
     threads = Team(tmp_path_factory.mktemp("threads"))
-    for each in (team, threads):
-        each.archive(*ALL)
-        each.export()
-        each.write("notes/sales.md", "Northwind undercuts us.")
-        each.set(embeddings__model="nobody/not-in-the-cache")
+    for variant in (team, threads):
+        variant.archive(*ALL)
+        variant.export()
+        variant.write("notes/sales.md", "Northwind undercuts us.")
+        variant.set(embeddings__model="nobody/not-in-the-cache")
     ours, theirs = team.run(), threads.run()
     assert len(ours.events) == 4
     assert ours.model_dump(exclude={"usage"}) == theirs.model_dump(exclude={"usage"})
@@ -71,12 +71,12 @@ def test_caps_and_the_limit_on_requests_hold_across_workers(team, cluster, model
         return scripted.analyst(call)
 
     model.scripts["analyst"] = analyst
-    web.answer = [result(**each) for each in ALL]
+    web.answer = [result(**item) for item in ALL]
     team.set(research__order="fixed", limits__concurrency=1, limits__run__model_calls=3)
     report = team.run()
     assert (len(model.calls), most) == (3, [1])
     assert any(
-        "limits.run.model_calls" in problem for each in report.competitors for problem in each.problems
+        "limits.run.model_calls" in problem for rival in report.competitors for problem in rival.problems
     )
 
 
@@ -87,7 +87,7 @@ def test_a_dead_workers_share_is_redone(team, cluster, web):
     def answer(query):
         while victims:  # both, so that the one with this competitor is among them
             os.kill(victims.pop(), signal.SIGKILL)
-        return [result(**each) for each in ALL]
+        return [result(**item) for item in ALL]
 
     web.answer = answer
     assert quotes(team.run()) == {FUNDING, LAUNCH, DEAL, HIRE}

@@ -105,17 +105,17 @@ def test_a_failed_run_does_not_end_the_scheduler(workspace, clock, hook):
 
 
 @pytest.mark.parametrize(
-    ("code", "told"),
+    ("code", "expected"),
     [
         ("import os; os.kill(os.getpid(), 9)", "ended by signal 9"),
         ("open({settings!r}, 'w').write('[oops'); raise SystemExit(2)", "not valid TOML"),
     ],
 )
-def test_the_scheduler_alerts_when_the_run_cannot(workspace, clock, hook, code, told):
+def test_the_scheduler_alerts_when_the_run_cannot(workspace, clock, hook, code, expected):
     code = code.format(settings=str(workspace.root / "rivalbrief.toml"))
     serve(workspace, clock, [("Next", "2026-03-09T07:00Z")], until="03-16", code=code)
     [request] = hook.requests
-    assert told in request.json["message"]
+    assert expected in request.json["message"]
 
 
 def test_a_second_scheduler_is_refused(workspace):
@@ -124,11 +124,13 @@ def test_a_second_scheduler_is_refused(workspace):
         foreground.serve(workspace, ["true"], print)
 
 
-@pytest.mark.parametrize(("content", "told"), [('{"format": 2}', "newer"), ('{"format": 1, "un', "damaged")])
-def test_an_unreadable_record_is_refused_and_kept(workspace, content, told):
+@pytest.mark.parametrize(
+    ("content", "expected"), [('{"format": 2}', "newer"), ('{"format": 1, "un', "damaged")]
+)
+def test_an_unreadable_record_is_refused_and_kept(workspace, content, expected):
     workspace.state.mkdir()
     (record := workspace.state / "schedule.json").write_text(content)
-    with pytest.raises(InputError, match=told):
+    with pytest.raises(InputError, match=expected):
         foreground.serve(workspace, ["true"], print)
     assert record.read_text() == content
 

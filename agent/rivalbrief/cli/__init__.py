@@ -1,4 +1,4 @@
-"""The command line. Each command is a module that imports its heavy parts only when it runs."""
+"""The command line. Commands import their heavy parts only when they run, which keeps `--help` quick."""
 
 import atexit
 import gc
@@ -15,29 +15,7 @@ import click
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 
-# Ctrl-C ends a command promptly, whatever its threads are waiting for.
-
-
 GRACE_SECONDS = 1.0  # to close what is open. Every store survives a kill, so nothing depends on it
-
-
-@contextmanager
-def prompt_interrupt() -> Iterator[None]:
-    def stop(*_: object) -> None:
-        os.write(2, b"\nStopping. Nothing is lost: the same command carries on.\n")
-        deadline = threading.Timer(GRACE_SECONDS, os._exit, [1])
-        deadline.daemon = True
-        deadline.start()
-        raise KeyboardInterrupt
-
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    earlier = signal.signal(signal.SIGINT, stop)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGINT, earlier)
 
 
 # Each command and its module, in the order that --help lists them.
@@ -49,8 +27,8 @@ COMMANDS = {
     "edit": "corrections",
     "send": "corrections",
     "ask": "questions",
-    "recap": "reviews",
-    "battlecard": "reviews",
+    "recap": "run",
+    "battlecard": "run",
     "search": "questions",
     "market": "figures",
     "prices": "figures",
@@ -64,10 +42,14 @@ YOUNG_OBJECTS = 100_000  # at Python's default of 700, garbage collection takes 
 
 
 class Commands(click.Group):
+    """The command group. It imports a command on demand, and turns errors into exit statuses."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the commands' names, in the order that --help lists them."""
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import and return the named command, or None if there is no such command."""
         if cmd_name not in COMMANDS:
             return None
         module = import_module(f"{__name__}.{COMMANDS[cmd_name]}")
@@ -75,6 +57,7 @@ class Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command. Expected errors print one line, and exit with 2 for bad input or else 1."""
         gc.set_threshold(YOUNG_OBJECTS)
         atexit.register(gc.freeze)  # nothing is gained by collecting on the way out
         try:
@@ -102,4 +85,25 @@ def main(ctx: click.Context) -> None:
     Exit status: 0 complete, 1 failed, 2 bad usage or input, 3 brief written but with gaps.
     """
     if ctx.invoked_subcommand != "schedule":  # which stops its own run first
-        ctx.with_resource(prompt_interrupt())
+        ctx.with_resource(_stop_promptly_on_interrupt())
+
+
+@contextmanager
+def _stop_promptly_on_interrupt() -> Iterator[None]:
+    """Make Ctrl-C end the command within `GRACE_SECONDS`, whatever its threads are waiting for."""
+
+    def stop(*_: object) -> None:
+        os.write(2, b"\nStopping. Nothing is lost: the same command carries on.\n")
+        deadline = threading.Timer(GRACE_SECONDS, os._exit, [1])
+        deadline.daemon = True
+        deadline.start()
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    earlier = signal.signal(signal.SIGINT, stop)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, earlier)

@@ -1,4 +1,4 @@
-"""`rivalbrief add`."""
+"""`rivalbrief add`: proposes watchlist rows from companies' sites."""
 
 import json
 import re
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 @json_option
 @workspace_option
 def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Path) -> None:
-    """Read each company's site, propose its row for the watchlist, and append it once confirmed.
+    """Read proposal company's site, propose its row for the watchlist, and append it once confirmed.
 
     It looks for the name, a description, news feeds, pricing and changelog pages, a status feed, a job
     board, releases on GitHub and a ticker. With --json it never asks, and adds only with --yes.
@@ -38,18 +38,19 @@ def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Pa
     from rivalbrief.workspace.watchlist_append import append
 
     workspace = Workspace.open(folder)
-    proposals, rows = propose(workspace, [site_address(each) for each in addresses], to_stderr=as_json)
+    proposals, rows = propose(workspace, [site_address(text) for text in addresses], to_stderr=as_json)
     if not yes:
         rows = [] if as_json else _confirmed(rows)
     if rows:
         path = append(workspace.root, rows, workspace.settings.encodings)
-        click.echo(f"Added {', '.join(each.name for each in rows)} to {path.name}.", err=as_json)
+        click.echo(f"Added {', '.join(row.name for row in rows)} to {path.name}.", err=as_json)
     if as_json:
-        click.echo(json.dumps([_record(each, rows) for each in proposals], indent=2))
-    sys.exit(0 if all(each.competitor for each in proposals) else 1)
+        click.echo(json.dumps([_as_json(proposal, rows) for proposal in proposals], indent=2))
+    sys.exit(0 if all(proposal.competitor for proposal in proposals) else 1)
 
 
 def site_address(text: str) -> str:
+    """Return the text if it is a site's address, or raise a usage error."""
     from rivalbrief.domain.errors import ServiceError
     from rivalbrief.net.addresses import web_address
 
@@ -65,37 +66,41 @@ def site_address(text: str) -> str:
 def propose(
     workspace: "Workspace", addresses: Sequence[str], to_stderr: bool = False
 ) -> tuple[list["Proposal"], list["Competitor"]]:
-    """Shows what each site gives. Returns that, and the rows of the companies that are not yet watched."""
+    """Read the sites and print what each gives.
+
+    Returns every proposal, and the watchlist rows of the companies that are not yet watched.
+    """
     from rivalbrief.sources.discovery import discover
     from rivalbrief.text.markup import printable
-    from rivalbrief.text.names import name_key
     from rivalbrief.workspace.watchlist_append import watched
 
     known = watched(workspace.root, workspace.settings.encodings)
     addresses = list(dict.fromkeys(addresses))
-    click.echo(f"Reading {len(addresses)} site{'s' * (len(addresses) > 1)}…", err=True)
+    noun = "sites" if len(addresses) > 1 else "site"
+    click.echo(f"Reading {len(addresses)} {noun}…", err=True)
     proposals = discover(workspace, addresses)
     rows: list[Competitor] = []
     for proposal in proposals:
         if not (found := proposal.competitor):
             click.echo(f"Error: {printable(' '.join(proposal.notes))}.", err=True)
             continue
-        same = (
-            each
-            for each in (*known, *rows)
-            if each.slug == found.slug
-            or name_key(found.name) in map(name_key, (each.name, *each.aliases))
-            or (found.domain and each.domain == found.domain)
-        )
-        if row := next(same, None):
+        if row := next((row for row in (*known, *rows) if _is_same_company(row, found)), None):
             proposal.notes.append(f"Not added, as {row.name} is already watched. Copy what its row lacks.")
         else:
             rows.append(found)
-        click.echo("\n".join(map(printable, _lines(found, proposal))), err=to_stderr)
+        click.echo("\n".join(map(printable, _proposal_lines(found, proposal))), err=to_stderr)
     return proposals, rows
 
 
-def _lines(competitor: "Competitor", proposal: "Proposal") -> list[str]:
+def _is_same_company(row: "Competitor", found: "Competitor") -> bool:
+    from rivalbrief.text.names import name_key
+
+    same_name = name_key(found.name) in map(name_key, (row.name, *row.aliases))
+    same_domain = bool(found.domain) and row.domain == found.domain
+    return row.slug == found.slug or same_name or same_domain
+
+
+def _proposal_lines(competitor: "Competitor", proposal: "Proposal") -> list[str]:
     facts = [(name, getattr(competitor, name)) for name in ("domain", "description", "ticker", "cik")]
     facts += [(part, address) for part, addresses in proposal.found.items() for address in addresses]
     facts += [("note", note) for note in proposal.notes]
@@ -103,8 +108,9 @@ def _lines(competitor: "Competitor", proposal: "Proposal") -> list[str]:
 
 
 def _confirmed(rows: Sequence["Competitor"]) -> list["Competitor"]:
+    """Ask about each row, and return those that the user accepts. With no input to read, returns none."""
     try:
-        return [each for each in rows if click.confirm(f"Add {each.name}?", default=True)]
+        return [row for row in rows if click.confirm(f"Add {row.name}?", default=True)]
     except click.Abort:
         if sys.stdin.isatty():
             raise
@@ -112,9 +118,9 @@ def _confirmed(rows: Sequence["Competitor"]) -> list["Competitor"]:
         return []
 
 
-def _record(proposal: "Proposal", added: Sequence["Competitor"]) -> dict[str, object]:
+def _as_json(proposal: "Proposal", added: Sequence["Competitor"]) -> dict[str, object]:
     row = proposal.competitor.model_dump(mode="json") if proposal.competitor else {"name": None}
-    is_added = any(each is proposal.competitor for each in added)
+    is_added = any(competitor is proposal.competitor for competitor in added)
     return {
         "address": proposal.address,
         **row,

@@ -1,4 +1,4 @@
-"""`rivalbrief edit`."""
+"""`rivalbrief edit` and `rivalbrief send`: correcting a weekly brief, and delivering it."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -7,41 +7,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rivalbrief.cli.console import Day, workspace_option
+from rivalbrief.cli.console import Day, print_warnings, workspace_option
 from rivalbrief.domain.errors import RivalbriefError
 
 if TYPE_CHECKING:
     from rivalbrief.domain.state import Action
     from rivalbrief.pipeline.corrections.applying import Corrected
-
-
-# `rivalbrief send`.
-
-
-@click.command("send", short_help="Take the draft mark off a brief, and deliver it.")
-@click.argument("day", metavar="[DATE]", type=Day(), required=False)
-@workspace_option
-def send_command(day: date | None, folder: Path) -> None:
-    """Take the draft mark off the weekly brief of DATE, by default the newest, and deliver it.
-
-    Each address gets it once. After a failure, the same command tries those that did not.
-    """
-    from rivalbrief.pipeline.corrections.commands import send
-    from rivalbrief.workspace.folder import Workspace
-
-    workspace = Workspace.open(folder)
-    report, warnings, undelivered = send(workspace, day)
-    for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
-    if undelivered:
-        raise RivalbriefError(" ".join(undelivered))
-    outcome = (
-        "Every delivery address has had it, once."
-        if workspace.settings.delivery.urls
-        else "Nothing was sent, since [delivery] has no urls."
-    )
-    click.echo(f"The brief of {report.as_of} is final. {outcome}")
-    click.echo(f"\n{workspace.output / str(report.as_of) / 'brief.html'}")
 
 
 ARGUMENTS = {
@@ -75,7 +46,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
       merge ID ID          fold the second move into the first
       add COMPETITOR URL   quote and check an article that was missed or set aside
     """
-    from rivalbrief.pipeline.corrections.commands import edit, moves
+    from rivalbrief.pipeline.run_corrections import correct, corrected_brief
     from rivalbrief.workspace.folder import Workspace
 
     if action and len(words) != len(ARGUMENTS[action].split()):
@@ -84,28 +55,53 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
         )
     workspace = Workspace.open(folder)
     if not action:
-        click.echo("\n".join(_listing(moves(workspace, day))))
+        click.echo("\n".join(_listing(corrected_brief(workspace, day))))
         return
-    report, warnings = edit(workspace, day, action, words)
-    for warning in warnings:
-        click.echo(f"Warning: {warning}", err=True)
+    report, warnings = correct(workspace, day, action, words)
+    print_warnings(warnings)
     if (workspace.output / "external" / str(day)).is_dir():
         click.echo(f"The external brief follows once it is run again with --as-of {day}.", err=True)
     after = f" When it is ready: rivalbrief send {day}" if report.draft else ""
     click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")
 
 
-def _listing(edited: "Corrected") -> Iterator[str]:
+def _listing(corrected: "Corrected") -> Iterator[str]:
+    """Yield a line for each move with its id and marks: the top moves first, and the dropped ones last."""
     from rivalbrief.text.markup import one_line
 
-    report = edited.report
+    report = corrected.report
     places = {name: f"top {place}" for place, name in enumerate(report.top, 1)}
     events = sorted(
-        report.events, key=lambda each: report.top.index(each.id) if each.id in places else len(places)
+        report.events, key=lambda event: report.top.index(event.id) if event.id in places else len(places)
     )
-    for event in (*events, *edited.dropped):
+    for event in (*events, *corrected.dropped):
         marks = ", ".join(filter(None, [places.get(event.id), *event.edits]))
         line = f"{event.competitor}: {event.headline}" + (f" [{marks}]" if marks else "")
         yield f"{event.id}  {event.type:<11}  {one_line(line)}"
-    if not events and not edited.dropped:
+    if not events and not corrected.dropped:
         yield f"The brief of {report.as_of} has no moves."
+
+
+@click.command("send", short_help="Take the draft mark off a brief, and deliver it.")
+@click.argument("day", metavar="[DATE]", type=Day(), required=False)
+@workspace_option
+def send_command(day: date | None, folder: Path) -> None:
+    """Take the draft mark off the weekly brief of DATE, by default the newest, and deliver it.
+
+    Each address gets it once. After a failure, the same command tries those that did not.
+    """
+    from rivalbrief.pipeline.run_corrections import send
+    from rivalbrief.workspace.folder import Workspace
+
+    workspace = Workspace.open(folder)
+    report, warnings, undelivered = send(workspace, day)
+    print_warnings(warnings)
+    if undelivered:
+        raise RivalbriefError(" ".join(undelivered))
+    outcome = (
+        "Every delivery address has had it, once."
+        if workspace.settings.delivery.urls
+        else "Nothing was sent, since [delivery] has no urls."
+    )
+    click.echo(f"The brief of {report.as_of} is final. {outcome}")
+    click.echo(f"\n{workspace.output / str(report.as_of) / 'brief.html'}")

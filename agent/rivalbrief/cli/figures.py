@@ -1,4 +1,4 @@
-"""`rivalbrief market`: a company's figures, as read from the exports."""
+"""`rivalbrief market` and `rivalbrief prices`: a company's figures, and the rivals' prices side by side."""
 
 import json
 from collections.abc import Sequence
@@ -9,7 +9,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rivalbrief.cli.console import Day, aligned, as_of_option, json_option, workspace_option
+from rivalbrief.cli.console import (
+    EXIT_WITH_GAPS,
+    Day,
+    aligned,
+    as_of_option,
+    json_option,
+    print_warnings,
+    terminal_safe,
+    workspace_option,
+)
 from rivalbrief.domain.errors import InputError
 
 if TYPE_CHECKING:
@@ -20,119 +29,7 @@ if TYPE_CHECKING:
     from rivalbrief.workspace.watchlist import Watchlist
 
 
-# What `rivalbrief market` shows of a company that is in no export: its revenue as filed with the SEC.
-
-
-def filed_revenue(
-    workspace: "Workspace",
-    competitor: "Competitor",
-    metric: str | None,
-    period: str | None,
-    as_of: date | None,
-) -> list["Figure"]:
-    """Empty if the SEC has nothing on the company. Raises InputError or ServiceError."""
-    from rivalbrief.market.ingest.vocabulary import family
-    from rivalbrief.sources.sec import Sec
-    from rivalbrief.sources.sec.revenue import in_period
-
-    with closing(Sec(workspace)) as sec:
-        figures = sec.revenue(competitor, as_of or date.today() + timedelta(1))
-    if not figures:
-        return []
-    if metric and family(metric)[0] != family(figures[0].metric)[0]:
-        raise InputError(
-            f'{competitor.name} is in no export, and from the SEC comes revenue, not "{metric}".'
-        )
-    try:
-        chosen = in_period(figures, period) if period else list(figures)
-    except ValueError as error:
-        raise InputError(f"{error}.") from None
-    if not chosen:
-        newest = ", ".join(figure.period_name for figure in figures[:8])
-        raise InputError(f'{competitor.name} has no figure for "{period}". Its newest periods are: {newest}.')
-    return chosen
-
-
-# `rivalbrief prices`: the rivals' plans and prices side by side.
-
-
 MOST_CHANGES = 20
-
-
-@click.command("prices")
-@click.argument("names", metavar="[COMPETITOR]...", nargs=-1)
-@as_of_option
-@click.option("--since", type=Day(), help="List every change from this day on, not only the last 20.")
-@json_option
-@workspace_option
-def prices_command(
-    names: Sequence[str], as_of: date | None, since: date | None, as_json: bool, folder: Path
-) -> None:
-    """Show plans and prices side by side, with their changes.
-
-    They are as the last run saw them. A page that no run has read yet is fetched now, unless --as-of is
-    given. If a page cannot be read, the reason goes to stderr and the exit status is 3.
-
-    \b
-    Examples:
-      rivalbrief prices
-      rivalbrief prices "Northwind Fleet" Haulwise --as-of 2026-03-02 --json
-    """
-    from rivalbrief.sources.pages import survey_prices
-    from rivalbrief.workspace.folder import Workspace
-
-    workspace = Workspace.open(folder)
-    competitors = _chosen(workspace.watchlist(), names)
-    day = as_of - timedelta(1) if as_of else date.today()
-    prices, changes, gaps = survey_prices(workspace, competitors, day, fetch=as_of is None)
-    if as_json:
-        click.echo(json.dumps([price.model_dump(mode="json") for price in prices], indent=1))
-    elif prices:
-        changes = [each for each in changes if each.day >= since] if since else changes[:MOST_CHANGES]
-        click.echo("\n".join([*_price_lines(prices), *_change_lines(changes)]))
-    for gap in gaps:
-        click.echo(f"Warning: {gap}", err=True)
-    priced = {price.competitor for price in prices}
-    if missing := [each.name for each in competitors if each.name not in priced and (names or not prices)]:
-        scope = f" for {', '.join(missing)}" * bool(names) + f" before {as_of}" * bool(as_of)
-        click.echo(
-            f"No prices are known{scope}. "
-            "Put each pricing page in the watchlist's pages column, or save it into data/pages/.",
-            err=True,
-        )
-    elif untabled := [each.name for each in competitors if each.pages and each.name not in priced]:
-        click.echo(f"No price table was read from the pages of {', '.join(untabled)}.", err=True)
-    if gaps:
-        raise SystemExit(3)
-
-
-def _chosen(watchlist: "Watchlist", names: Sequence[str]) -> list["Competitor"]:
-    from rivalbrief.domain.errors import InputError
-
-    found = {name: watchlist.find(name) for name in names}
-    if unknown := next((name for name, competitor in found.items() if competitor is None), None):
-        close = " or ".join(watchlist.close_names(unknown))
-        raise InputError(f"{unknown} is not on the watchlist." + f" Did you mean {close}?" * bool(close))
-    return list(dict.fromkeys(filter(None, found.values())) or watchlist.competitors)
-
-
-def _price_lines(prices: Sequence["Price"]) -> list[str]:
-    rows = [("Competitor", "Plan", "Price", "", "Seen", "Before")]
-    for price in prices:
-        before = f"{price.earlier[0].written} until {price.earlier[0].until}" if price.earlier else ""
-        rows.append((price.competitor, price.plan, price.written, price.terms, str(price.seen), before))
-    pages = dict.fromkeys(f"  {price.competitor}: {price.url}" for price in prices)
-    return [*aligned(rows, "<<><<<"), "", "Read from", *pages]
-
-
-def _change_lines(changes: Sequence["PriceChange"]) -> list[str]:
-    rows = []
-    for change in changes:
-        before, after = (offer.label if offer else "not listed" for offer in (change.before, change.after))
-        rows.append((f"  {change.day}", change.competitor, change.plan, f"{before} → {after}"))
-    return ["", "Changes", *aligned(rows, "<<<<")] if rows else []
-
-
 MOST_ROWS = 60
 
 
@@ -161,18 +58,15 @@ def market_command(
       rivalbrief market NWFT --metric revenue --period "Q2 2024"
       rivalbrief market Haulwise --period latest --json
     """
-    from rivalbrief.domain.errors import InputError
     from rivalbrief.market import open_market
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder)
     with open_market(workspace) as market:
-        competitor = _find(name, workspace, market)
+        competitor = _find_company(name, workspace, market)
         figures = market.figures(competitor, metric=metric, period=period, before=as_of)
         if workspace.settings.sources.contact and not market.figures(competitor, before=as_of):
-            pass
-
-            figures = filed_revenue(workspace, competitor, metric, period, as_of)
+            figures = _filed_revenue(workspace, competitor, metric, period, as_of)
         if not (figures or market.readings):
             raise InputError(
                 f"There is no export in {workspace.market}. Put a CSV, xlsx, Parquet or DuckDB file there."
@@ -180,17 +74,19 @@ def market_command(
         if as_json:
             click.echo(json.dumps([figure.model_dump(mode="json") for figure in figures], indent=1))
         else:
-            lines = _table(competitor, figures, whole=bool(metric or period)) if figures else []
-            click.echo("\n".join(map(_printable, [*lines, *_how_read(market)])))
+            lines = _figure_lines(competitor, figures, whole=bool(metric or period)) if figures else []
+            click.echo("\n".join(map(terminal_safe, [*lines, *_how_read(market)])))
         remarks = market.remarks(competitor) if competitor.name != competitor.ticker else []
-        for warning in (*remarks, *market.warnings(as_of or date.today())):
-            click.echo(f"Warning: {_printable(warning)}", err=True)
+        print_warnings(map(terminal_safe, [*remarks, *market.warnings(as_of or date.today())]))
         if not figures:
-            raise InputError(_printable(_why_none(market, competitor, metric, period, as_of)))
+            raise InputError(terminal_safe(_why_none(market, competitor, metric, period, as_of)))
 
 
-def _find(name: str, workspace: "Workspace", market: "Market") -> "Competitor":
-    from rivalbrief.domain.errors import InputError
+def _find_company(name: str, workspace: "Workspace", market: "Market") -> "Competitor":
+    """Return the company that a name or ticker means: the watchlist's, or else one in the exports.
+
+    If the text is a watched company's ticker and only the typed form matches an export, the export wins.
+    """
     from rivalbrief.workspace.watchlist import watchlist_files
 
     try:
@@ -206,12 +102,47 @@ def _find(name: str, workspace: "Workspace", market: "Market") -> "Competitor":
     return typed
 
 
-def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -> list[str]:
+def _filed_revenue(
+    workspace: "Workspace",
+    competitor: "Competitor",
+    metric: str | None,
+    period: str | None,
+    as_of: date | None,
+) -> list["Figure"]:
+    """Return a company's revenue as filed with the SEC, or an empty list if the SEC has none.
+
+    Raises `InputError` for another metric or an unknown period, and `ServiceError` if the SEC fails.
+    """
+    from rivalbrief.market.ingest.vocabulary import family
+    from rivalbrief.sources.sec import Sec
+    from rivalbrief.sources.sec.revenue import in_period
+
+    with closing(Sec(workspace)) as sec:
+        figures = sec.revenue(competitor, as_of or date.today() + timedelta(1))
+    if not figures:
+        return []
+    if metric and family(metric)[0] != family(figures[0].metric)[0]:
+        raise InputError(
+            f'{competitor.name} is in no export, and from the SEC comes revenue, not "{metric}".'
+        )
+    try:
+        chosen = in_period(figures, period) if period else list(figures)
+    except ValueError as error:
+        raise InputError(f"{error}.") from None
+    if not chosen:
+        newest = ", ".join(figure.period_name for figure in figures[:8])
+        raise InputError(f'{competitor.name} has no figure for "{period}". Its newest periods are: {newest}.')
+    return chosen
+
+
+def _figure_lines(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -> list[str]:
+    """Lay the figures out as a table. Unless `whole`, only the newest `MOST_ROWS` are shown."""
     shown = figures if whole else figures[:MOST_ROWS]
     rows = [("Period", "Metric", "Value", "", "QoQ", "YoY", "Source")]
     for figure in shown:
         changes = {change.basis: f"{change.percent:+.1f}%" for change in figure.changes}
-        notes = ["old"] * figure.stale + [f"but {conflict}" for conflict in figure.conflicts]
+        notes = ["old"] if figure.stale else []
+        notes += [f"but {conflict}" for conflict in figure.conflicts]
         source = figure.source + (f" ({'; '.join(notes)})" if notes else "")
         amount = f"{figure.value:,}", figure.currency or ""
         moves = changes.get("qoq", ""), changes.get("yoy", "")
@@ -226,6 +157,7 @@ def _table(competitor: "Competitor", figures: Sequence["Figure"], whole: bool) -
 
 
 def _how_read(market: "Market") -> list[str]:
+    """Return lines that say how each export was read and how many figures it gave."""
     lines = ["How the exports were read"] if market.readings else []
     for reading in market.readings:
         count = "1 figure" if reading.figures == 1 else f"{reading.figures:,} figures"
@@ -236,6 +168,7 @@ def _how_read(market: "Market") -> list[str]:
 def _why_none(
     market: "Market", competitor: "Competitor", metric: str | None, period: str | None, as_of: date | None
 ) -> str:
+    """Explain why no figure matches, and suggest the names, metrics or periods that would."""
     name = competitor.name
     if not market.files:
         return "No export gave any figures. The warnings above say why."
@@ -253,12 +186,83 @@ def _why_none(
         return f"{name} is not in the exports. {hint}"
     if not (of_metric := market.figures(competitor, metric=metric, before=as_of)):
         return f'{name} has no metric "{metric}". It has: ' + "; ".join(
-            dict.fromkeys(each.metric for each in figures)
+            dict.fromkeys(figure.metric for figure in figures)
         )
     periods = list(dict.fromkeys(figure.period_name for figure in of_metric))
     return f'{name} has no such figure for "{period}". Its newest periods are: {", ".join(periods[:8])}.'
 
 
-def _printable(line: str) -> str:
-    """Text from a file never moves the cursor or recolours the terminal."""
-    return "".join(character if character.isprintable() else " " for character in line)
+@click.command("prices")
+@click.argument("names", metavar="[COMPETITOR]...", nargs=-1)
+@as_of_option
+@click.option("--since", type=Day(), help="List every change from this day on, not only the last 20.")
+@json_option
+@workspace_option
+def prices_command(
+    names: Sequence[str], as_of: date | None, since: date | None, as_json: bool, folder: Path
+) -> None:
+    """Show plans and prices side by side, with their changes.
+
+    They are as the last run saw them. A page that no run has read yet is fetched now, unless --as-of is
+    given. If a page cannot be read, the reason goes to stderr and the exit status is 3.
+
+    \b
+    Examples:
+      rivalbrief prices
+      rivalbrief prices "Northwind Fleet" Haulwise --as-of 2026-03-02 --json
+    """
+    from rivalbrief.sources.pages import survey_prices
+    from rivalbrief.workspace.folder import Workspace
+
+    workspace = Workspace.open(folder)
+    competitors = _named_competitors(workspace.watchlist(), names)
+    day = as_of - timedelta(1) if as_of else date.today()
+    prices, changes, gaps = survey_prices(workspace, competitors, day, fetch=as_of is None)
+    if as_json:
+        click.echo(json.dumps([price.model_dump(mode="json") for price in prices], indent=1))
+    elif prices:
+        changes = [change for change in changes if change.day >= since] if since else changes[:MOST_CHANGES]
+        click.echo("\n".join([*_price_lines(prices), *_change_lines(changes)]))
+    print_warnings(gaps)
+    priced = {price.competitor for price in prices}
+    missing = [rival.name for rival in competitors if rival.name not in priced]
+    if missing and (names or not prices):
+        scope = f" for {', '.join(missing)}" if names else ""
+        if as_of:
+            scope += f" before {as_of}"
+        click.echo(
+            f"No prices are known{scope}. "
+            "Put each pricing page in the watchlist's pages column, or save it into data/pages/.",
+            err=True,
+        )
+    elif untabled := [rival.name for rival in competitors if rival.pages and rival.name not in priced]:
+        click.echo(f"No price table was read from the pages of {', '.join(untabled)}.", err=True)
+    if gaps:
+        raise SystemExit(EXIT_WITH_GAPS)
+
+
+def _named_competitors(watchlist: "Watchlist", names: Sequence[str]) -> list["Competitor"]:
+    """Return the named competitors, or the whole watchlist if no name is given."""
+    found = {name: watchlist.find(name) for name in names}
+    if unknown := next((name for name, competitor in found.items() if competitor is None), None):
+        close = " or ".join(watchlist.close_names(unknown))
+        hint = f" Did you mean {close}?" if close else ""
+        raise InputError(f"{unknown} is not on the watchlist.{hint}")
+    return list(dict.fromkeys(filter(None, found.values())) or watchlist.competitors)
+
+
+def _price_lines(prices: Sequence["Price"]) -> list[str]:
+    rows = [("Competitor", "Plan", "Price", "", "Seen", "Before")]
+    for price in prices:
+        before = f"{price.earlier[0].written} until {price.earlier[0].until}" if price.earlier else ""
+        rows.append((price.competitor, price.plan, price.written, price.terms, str(price.seen), before))
+    pages = dict.fromkeys(f"  {price.competitor}: {price.url}" for price in prices)
+    return [*aligned(rows, "<<><<<"), "", "Read from", *pages]
+
+
+def _change_lines(changes: Sequence["PriceChange"]) -> list[str]:
+    rows = []
+    for change in changes:
+        before, after = (offer.label if offer else "not listed" for offer in (change.before, change.after))
+        rows.append((f"  {change.day}", change.competitor, change.plan, f"{before} → {after}"))
+    return ["", "Changes", *aligned(rows, "<<<<")] if rows else []

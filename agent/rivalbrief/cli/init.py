@@ -1,4 +1,4 @@
-"""`rivalbrief init`."""
+"""`rivalbrief init`: starts a workspace from options, or from answers typed at a terminal."""
 
 import re
 import shlex
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 import click
 
 from rivalbrief.cli.add import propose, site_address
+from rivalbrief.cli.console import print_warnings
 
 if TYPE_CHECKING:
     from rivalbrief.workspace.folder import Workspace
@@ -85,8 +86,7 @@ def init_command(
     if b".env" not in (folder / ".gitignore").read_bytes():
         click.echo("Add .env to your .gitignore: it will hold keys.")
     all_read = _add_sites(Workspace.open(folder), choices.sites) if choices.sites else True
-    for warning in _watchlist_warnings(folder, choices):
-        click.echo(f"Warning: {warning}", err=True)
+    print_warnings(_watchlist_warnings(folder, choices))
     click.echo("\nNext:")
     for number, step in enumerate(_next_steps(Workspace.open(folder), folder), 1):
         click.echo(f"  {number}. " + step.replace("\n", "\n     "))
@@ -98,6 +98,7 @@ def _on_terminal() -> bool:
 
 
 def _name(text: str) -> str:
+    """Return a typed name with its spaces tidied. Raises a usage error if it cannot be printed."""
     name = " ".join(text.split())
     if not name.isprintable():
         raise click.UsageError(f"{name!r} holds a character that cannot be printed. Type it again.")
@@ -105,6 +106,7 @@ def _name(text: str) -> str:
 
 
 def _address(text: str) -> str:
+    """Return a typed web address, which may be empty. Raises a usage error if it is no address."""
     address = _name(text)
     if address and not ADDRESS.fullmatch(address):
         raise click.UsageError(
@@ -114,6 +116,7 @@ def _address(text: str) -> str:
 
 
 def _contact(text: str) -> str:
+    """Return the contact for the SEC as the settings accept it, or raise a usage error."""
     from pydantic import ValidationError
 
     from rivalbrief.workspace.settings.sources import SourceSettings
@@ -129,20 +132,24 @@ def _is_site(text: str) -> bool:
 
 
 def _add_sites(workspace: "Workspace", sites: list[str]) -> bool:
-    """Whether all were added. "monday.com" is also a name, and counts as one if its site cannot be read."""
+    """Read the sites and add their companies to tier 1. Returns whether all were added.
+
+    "monday.com" is also a name, and is added as one if its site cannot be read.
+    """
     from rivalbrief.domain.scope import Competitor
     from rivalbrief.workspace.watchlist_append import append
 
     proposals, rows = propose(workspace, sites)
-    unread = [each.address for each in proposals if not each.competitor]
-    names = [Competitor(name=each) for each in unread if not SITE.fullmatch(each)]
-    if rows := [each.model_copy(update={"tier": 1}) for each in (*rows, *names)]:
+    unread = [proposal.address for proposal in proposals if not proposal.competitor]
+    names = [Competitor(name=address) for address in unread if not SITE.fullmatch(address)]
+    if rows := [row.model_copy(update={"tier": 1}) for row in (*rows, *names)]:
         path = append(workspace.root, rows, workspace.settings.encodings)
-        click.echo(f"Added {', '.join(each.name for each in rows)} to {path.name}.")
+        click.echo(f"Added {', '.join(row.name for row in rows)} to {path.name}.")
     return len(unread) == len(names)
 
 
 def _add_competitor(choices: "Choices", text: str) -> None:
+    """Add one --competitor value to the choices: a site, a name, or NAME=FEED."""
     if _is_site(text := _name(text)):
         choices.sites.append(site_address(text))
         return
@@ -156,6 +163,7 @@ def _add_competitor(choices: "Choices", text: str) -> None:
 
 
 def _ask(choices: "Choices", about_settings: bool) -> None:
+    """Ask for competitors and, if `about_settings`, for the company and whether to search the news."""
     while name := _prompt("A competitor's web address or name (Enter when done)", _name):
         if _is_site(name):
             choices.sites.append(name)
@@ -173,7 +181,10 @@ def _prompt(question: str, check: Callable[[str], str]) -> str:
 
 
 def _watchlist_warnings(folder: Path, choices: "Choices") -> list[str]:
-    """What the watchlist's reader drops or doubts. A watchlist that cannot be read is a next step."""
+    """Return warnings about watchlist rows that are ignored or look wrong.
+
+    A watchlist that cannot be read at all is listed among the next steps.
+    """
     from rivalbrief.domain.errors import InputError
     from rivalbrief.workspace.watchlist import load_watchlist
 
@@ -188,6 +199,7 @@ def _watchlist_warnings(folder: Path, choices: "Choices") -> list[str]:
 
 
 def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
+    """Return what the user should do next: what the workspace lacks, and then the commands to run."""
     from rivalbrief.domain.errors import InputError
 
     steps = []
@@ -199,9 +211,11 @@ def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
     sources = workspace.settings.sources
     shared = sources.feeds or sources.search_feed or sources.tavily.api_key or sources.mcp
     if not shared and not any(workspace.news.iterdir()):
-        unserved = [each.name for each in competitors if not (each.feeds or each.pages or each.jobs)]
+        unserved = [rival.name for rival in competitors if not (rival.feeds or rival.pages or rival.jobs)]
         if unserved or not competitors:
-            whom = f" for {', '.join(unserved[:3])}{' and others' * (len(unserved) > 3)}" if unserved else ""
+            whom = f" for {', '.join(unserved[:3])}" if unserved else ""
+            if len(unserved) > 3:
+                whom += " and others"
             steps.append(
                 f"Add a source of news{whom}. Any one will do:\n"
                 "- its site, read for feeds, prices and jobs: rivalbrief add ADDRESS\n"
@@ -210,7 +224,7 @@ def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
                 "- web news: TAVILY_API_KEY in .env\n"
                 "- articles that you already have: files in data/news/"
             )
-    if not all(each.description for each in competitors):
+    if not all(rival.description for rival in competitors):
         steps.append("Give each competitor a one-line description in competitors.csv, to keep namesakes out.")
     where = "" if workspace.root == Path.cwd() else f" -w {shlex.quote(str(folder))}"
     return [

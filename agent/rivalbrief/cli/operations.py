@@ -1,4 +1,4 @@
-"""`rivalbrief doctor`."""
+"""`rivalbrief doctor`, `schedule` and `mcp`: testing a workspace, and running it unattended."""
 
 import json
 import signal
@@ -10,14 +10,58 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from rivalbrief.cli.console import as_of_option, audience_option, json_option, model_option, workspace_option
+from rivalbrief.cli.console import (
+    as_of_option,
+    audience_option,
+    json_option,
+    model_option,
+    progress_bars,
+    workspace_option,
+)
 from rivalbrief.domain.errors import InputError
 
 if TYPE_CHECKING:
+    from rivalbrief.doctor.probes import Check
     from rivalbrief.workspace.folder import Workspace
 
 
-# `rivalbrief schedule`.
+COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
+
+
+@click.command("doctor", short_help="Test every source and the model with a real request.")
+@workspace_option
+@model_option
+@json_option
+def doctor_command(folder: Path, model: str | None, as_json: bool) -> None:
+    """Make a real retrieval through every source and a real call to the model. Exits 1 if any fails.
+
+    It spends up to three web searches, two short model calls and a long one that tests the window.
+
+    \b
+    Examples:
+      rivalbrief doctor
+      rivalbrief doctor --json
+    """
+    from rivalbrief.doctor import examine
+    from rivalbrief.workspace.folder import Workspace
+
+    with progress_bars() as progress:
+        checks = examine(Workspace.open(folder, model), progress)
+    healthy = all(check.status != "failed" for check in checks)
+    if as_json:
+        click.echo(json.dumps({"ok": healthy, "checks": [check.model_dump() for check in checks]}, indent=2))
+    else:
+        for check in checks:
+            _print_check(check)
+    sys.exit(0 if healthy else 1)
+
+
+def _print_check(check: "Check") -> None:
+    status = click.style(check.status.ljust(8), fg=COLOURS[check.status])
+    click.echo(f"{status}{check.name:15}{check.detail}")
+    address = f"{check.address} ({check.setting})" if check.setting else check.address
+    for line in filter(None, [address, check.stage and f"last stage: {check.stage}", check.hint]):
+        click.echo(f"{'':23}{line}")
 
 
 @click.command("schedule")
@@ -41,19 +85,19 @@ def schedule_command(folder: Path, system: str | None) -> None:
       rivalbrief schedule --print github > .github/workflows/rivalbrief.yml
     """
     if system:
-        _print_entry(_open(folder), system)
+        _print_entry(_open_workspace(folder), system)
         return
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         from rivalbrief.schedule.foreground import run_command, serve
 
-        workspace = _open(folder)
+        workspace = _open_workspace(folder)
         serve(workspace, run_command(workspace), _log)
     except KeyboardInterrupt:
         _log("Stopped.")
 
 
-def _open(folder: Path) -> "Workspace":
+def _open_workspace(folder: Path) -> "Workspace":
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder)
@@ -62,6 +106,7 @@ def _open(folder: Path) -> "Workspace":
 
 
 def _print_entry(workspace: "Workspace", system: str) -> None:
+    """Print the entry for cron, systemd or GitHub, and name the shell's variables that it will not see."""
     from rivalbrief.schedule.entries import cron_entry, github_entry, needed_variables, systemd_entry
     from rivalbrief.schedule.foreground import run_command
     from rivalbrief.workspace.settings.loading import VARIABLES
@@ -81,9 +126,6 @@ def _print_entry(workspace: "Workspace", system: str) -> None:
 
 def _log(line: str) -> None:
     click.echo(f"{datetime.now().astimezone():%Y-%m-%d %H:%M:%S %Z}  {line}", err=True)
-
-
-# `rivalbrief mcp`.
 
 
 @click.command("mcp", short_help="Serve the workspace to an assistant, read-only.")
@@ -106,39 +148,3 @@ def mcp_command(folder: Path, as_of: date | None, audience: Literal["internal", 
     from rivalbrief.workspace.folder import Workspace
 
     build_server(Workspace.open(folder), audience, as_of).run()
-
-
-COLOURS = {"ok": "green", "warning": "yellow", "failed": "red"}
-
-
-@click.command("doctor", short_help="Test every source and the model with a real request.")
-@workspace_option
-@model_option
-@json_option
-def doctor_command(folder: Path, model: str | None, as_json: bool) -> None:
-    """Make a real retrieval through every source and a real call to the model. Exits 1 if any fails.
-
-    It spends up to three web searches, two short model calls and a long one that tests the window.
-
-    \b
-    Examples:
-      rivalbrief doctor
-      rivalbrief doctor --json
-    """
-    from rivalbrief.cli.console import progress_bars
-    from rivalbrief.doctor import examine
-    from rivalbrief.workspace.folder import Workspace
-
-    with progress_bars() as progress:
-        checks = examine(Workspace.open(folder, model), progress)
-    healthy = all(check.status != "failed" for check in checks)
-    if as_json:
-        click.echo(json.dumps({"ok": healthy, "checks": [check.model_dump() for check in checks]}, indent=2))
-    for check in [] if as_json else checks:
-        click.echo(
-            f"{click.style(check.status.ljust(8), fg=COLOURS[check.status])}{check.name:15}{check.detail}"
-        )
-        address = f"{check.address} ({check.setting})" if check.setting else check.address
-        for line in filter(None, [address, check.stage and f"last stage: {check.stage}", check.hint]):
-            click.echo(f"{'':23}{line}")
-    sys.exit(0 if healthy else 1)

@@ -1,4 +1,4 @@
-"""`rivalbrief run`."""
+"""The commands that write a report: `rivalbrief run`, `recap`, `battlecard` and `demo`."""
 
 import shlex
 import sys
@@ -11,7 +11,15 @@ from typing import TYPE_CHECKING, Literal
 
 import click
 
-from rivalbrief.cli.console import Day, as_of_option, audience_option, model_option, workspace_option
+from rivalbrief.cli.console import (
+    EXIT_WITH_GAPS,
+    Day,
+    as_of_option,
+    audience_option,
+    model_option,
+    progress_bars,
+    workspace_option,
+)
 from rivalbrief.domain.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,10 +27,7 @@ if TYPE_CHECKING:
     from rivalbrief.workspace.settings.schema import Settings
 
 
-# `rivalbrief demo`.
-
-
-NEXT = """
+AFTER_DEMO = """
 Open the second brief in a browser, and then:
   a recap for the board  {recap}
   a battlecard           {card}
@@ -33,52 +38,6 @@ Try:
   rivalbrief prices {options}
 
 For your own rivals: rivalbrief init DIR"""
-
-
-@click.command("demo")
-@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
-def demo_command(folder: Path) -> None:
-    """See two weekly briefs, a recap and battlecards on invented rivals, with no key.
-
-    Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. No chat
-    model, web search or delivery address is used, whatever is set. The first run downloads a small
-    embedding model.
-
-    \b
-    Examples:
-      rivalbrief demo
-      rivalbrief demo ~/rivalbrief-demo
-    """
-    from rivalbrief.cli.console import progress_bars
-    from rivalbrief.pipeline.request import Request
-    from rivalbrief.pipeline.run_brief import run
-    from rivalbrief.pipeline.run_recap import recap
-    from rivalbrief.report.plain import summary
-    from rivalbrief.report.publish import report_folder
-    from rivalbrief.workspace.scaffold import MONDAYS, open_sample
-
-    workspace = open_sample(folder)
-    click.echo(f"The sample workspace is in {workspace.root}. Everything in it is invented.", err=True)
-    complete = True
-    for monday in MONDAYS:
-        with progress_bars() as progress:
-            report = run(workspace, Request(as_of=monday), progress)
-        complete &= report.complete
-        click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
-    review = recap(workspace, as_of=MONDAYS[-1], since=MONDAYS[0] - timedelta(7))
-    click.echo(
-        NEXT.format(
-            recap=report_folder(workspace, review) / "brief.html",
-            card=workspace.output / "battlecards" / "haulwise" / "brief.html",
-            options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
-        ),
-        err=True,
-    )
-    if not complete:
-        raise SystemExit(3)
-
-
-GAPS = 3
 
 
 @click.command("run", short_help="Write the weekly brief, or research one company.")
@@ -114,7 +73,6 @@ def run_command(
       rivalbrief run --as-of 2026-03-16 --dry-run
       rivalbrief run Acme --question "Did they change their prices?"
     """
-    from rivalbrief.cli.console import progress_bars
     from rivalbrief.domain.state import no_progress
     from rivalbrief.pipeline.request import Request
     from rivalbrief.pipeline.run_brief import run
@@ -126,22 +84,25 @@ def run_command(
     workspace = Workspace.open(folder, model)
     request = Request(competitor, as_of, since, question, audience, draft)
     approver = _approver(workspace.settings) if approve else None
-    with nullcontext(no_progress) if approve else progress_bars() as progress:
-        expected = estimate(workspace, request, progress) if dry_run else None
-        report = None if dry_run else run(workspace, request, progress, approver)
-    if expected:
-        click.echo(_in_words(expected))
-    if report and report.draft:
+    showing_progress = nullcontext(no_progress) if approve else progress_bars()
+    if dry_run:
+        with showing_progress as progress:
+            expected = estimate(workspace, request, progress)
+        click.echo(_estimate_text(expected))
+        return
+    with showing_progress as progress:
+        report = run(workspace, request, progress, approver)
+    if report.draft:
         day = report.as_of
         click.echo(
             f"A draft: correct it with `rivalbrief edit {day}`, then `rivalbrief send {day}`.", err=True
         )
-    if report:
-        click.echo(f"{summary(report).rstrip()}\n\n{report_folder(workspace, report) / 'brief.html'}")
-        sys.exit(0 if report.complete else GAPS)
+    click.echo(f"{summary(report).rstrip()}\n\n{report_folder(workspace, report) / 'brief.html'}")
+    sys.exit(0 if report.complete else EXIT_WITH_GAPS)
 
 
 def _approver(settings: "Settings") -> Callable[[str], bool]:
+    """Return a function that shows a plan on the terminal and asks whether to carry it out."""
     if all(settings.dials(tier).order != "plan" for tier in (1, 2, 3)):
         raise InputError('--approve shows plans, but there are none. Set order = "plan" under [research].')
     if not sys.stdin.isatty():
@@ -158,7 +119,7 @@ def _approver(settings: "Settings") -> Callable[[str], bool]:
     return ask
 
 
-def _in_words(estimate: "Estimate") -> str:
+def _estimate_text(estimate: "Estimate") -> str:
     cost = "at a price that is not known" if estimate.dollars is None else f"about ${estimate.dollars:.2f}"
     lines = [
         f"{estimate.competitors:,} competitors, with {estimate.articles:,} articles to read in the archive."
@@ -174,3 +135,116 @@ def _in_words(estimate: "Estimate") -> str:
             f"Articles from {', '.join(estimate.unseen_sources)} come on top: they were not fetched."
         )
     return "\n".join(lines)
+
+
+@click.command("recap", short_help="Review a month or a quarter, for the board.")
+@click.argument("period", default="")
+@workspace_option
+@as_of_option
+@click.option("--since", type=Day(), help="Review from this day on, in place of PERIOD.")
+@audience_option
+@model_option
+def recap_command(
+    period: str,
+    folder: Path,
+    as_of: date | None,
+    since: date | None,
+    audience: Literal["internal", "external"],
+    model: str | None,
+) -> None:
+    """Review PERIOD, by default the last quarter: its top stories, reported before or not, where each
+    tier-1 rival is heading, and the prices and figures that changed.
+
+    Days that no weekly brief covered are researched now. Nothing is sent, and the state does not change.
+
+    \b
+    Examples:
+      rivalbrief recap 2026-Q2
+      rivalbrief recap "last month"
+      rivalbrief recap --since 2026-04-01 --as-of 2026-07-01
+    """
+    from rivalbrief.pipeline.run_recap import recap
+    from rivalbrief.report.plain import summary
+    from rivalbrief.workspace.folder import Workspace
+
+    with progress_bars() as progress:
+        report = recap(Workspace.open(folder, model), period, as_of, since, audience, progress)
+    click.echo(f"{summary(report)}\n\n{Path(report.folder or '', 'brief.html')}")
+    sys.exit(0 if report.complete else EXIT_WITH_GAPS)
+
+
+@click.command("battlecard", short_help="Write one page on a rival, for a sales call.")
+@click.argument("competitor")
+@workspace_option
+@as_of_option
+@click.option("--since", type=Day(), help="Show moves from this day on, not those of the last six months.")
+@audience_option
+@model_option
+def battlecard_command(
+    competitor: str,
+    folder: Path,
+    as_of: date | None,
+    since: date | None,
+    audience: Literal["internal", "external"],
+    model: str | None,
+) -> None:
+    """Write one page on COMPETITOR: its own pitch, prices, moves, incidents and figures, our wins and losses
+    and our notes. A model adds how to win, objections and questions to ask.
+
+    The weekly run keeps the cards of tier 1 up to date.
+
+    \b
+    Examples:
+      rivalbrief battlecard Acme
+      rivalbrief battlecard Acme --audience external
+    """
+    from rivalbrief.pipeline.run_battlecards import battlecard
+    from rivalbrief.report.plain import summary
+    from rivalbrief.workspace.folder import Workspace
+
+    with progress_bars() as progress:
+        report = battlecard(Workspace.open(folder, model), competitor, as_of, since, audience, progress)
+    click.echo(f"{summary(report)}\n\n{Path(report.folder or '', 'brief.html')}")
+    sys.exit(0 if report.complete else EXIT_WITH_GAPS)
+
+
+@click.command("demo")
+@click.argument("folder", metavar="[DIR]", type=click.Path(path_type=Path), default="demo")
+def demo_command(folder: Path) -> None:
+    """See two weekly briefs, a recap and battlecards on invented rivals, with no key.
+
+    Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. No chat
+    model, web search or delivery address is used, whatever is set. The first run downloads a small
+    embedding model.
+
+    \b
+    Examples:
+      rivalbrief demo
+      rivalbrief demo ~/rivalbrief-demo
+    """
+    from rivalbrief.pipeline.request import Request
+    from rivalbrief.pipeline.run_brief import run
+    from rivalbrief.pipeline.run_recap import recap
+    from rivalbrief.report.plain import summary
+    from rivalbrief.report.publish import report_folder
+    from rivalbrief.workspace.scaffold import MONDAYS, open_sample
+
+    workspace = open_sample(folder)
+    click.echo(f"The sample workspace is in {workspace.root}. Everything in it is invented.", err=True)
+    complete = True
+    for monday in MONDAYS:
+        with progress_bars() as progress:
+            report = run(workspace, Request(as_of=monday), progress)
+        complete &= report.complete
+        click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
+    review = recap(workspace, as_of=MONDAYS[-1], since=MONDAYS[0] - timedelta(7))
+    click.echo(
+        AFTER_DEMO.format(
+            recap=report_folder(workspace, review) / "brief.html",
+            card=workspace.output / "battlecards" / "haulwise" / "brief.html",
+            options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
+        ),
+        err=True,
+    )
+    if not complete:
+        raise SystemExit(EXIT_WITH_GAPS)

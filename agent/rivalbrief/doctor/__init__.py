@@ -1,8 +1,8 @@
 """`rivalbrief doctor`: proves that each part of a run works, by using it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date
 
 from rivalbrief.doctor.probes import (
     Check,
@@ -16,11 +16,13 @@ from rivalbrief.doctor.probes import (
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.scope import Window
 from rivalbrief.domain.state import Progress
+from rivalbrief.pipeline.lifecycle import open_run
+from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment
-from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.services import require_news
 from rivalbrief.research.state import ResearchState
 from rivalbrief.schedule import next_fire
 from rivalbrief.store.state import State
@@ -28,12 +30,15 @@ from rivalbrief.workspace.folder import Workspace
 
 
 def examine(workspace: Workspace, progress: Progress) -> list[Check]:
-    """Every check. One that fails stops no other."""
+    """Check the sources, model, state, templates, output folder and schedule, and return the results.
+
+    A check that fails stops no other. Requests are tried once, and keys are redacted from the results.
+    """
     limits = workspace.settings.limits.model_copy(update={"attempts": 1})
     workspace = replace(workspace, settings=workspace.settings.model_copy(update={"limits": limits}))
     checks = []
     try:
-        for check in _retrieval(workspace.without_model(), progress):
+        for check in _check_sources(workspace.without_model(), progress):
             checks.append(check)
     except RivalbriefError as error:
         checks.append(Check(name="sources", status="failed", detail=str(error)))
@@ -52,21 +57,23 @@ def examine(workspace: Workspace, progress: Progress) -> list[Check]:
     ]
 
 
-def _retrieval(workspace: Workspace, progress: Progress) -> Iterator[Check]:
+def _check_sources(workspace: Workspace, progress: Progress) -> Iterator[Check]:
+    """Yield the checks of the watchlist, news sources, exports, notes and semantic search."""
     watchlist = workspace.watchlist()
-    competitors = sorted(watchlist.competitors, key=lambda each: each.tier)
+    competitors = sorted(watchlist.competitors, key=lambda rival: rival.tier)
     yield Check(
         name="watchlist", status="ok", detail=f"{len(competitors)} competitors in {watchlist.path.name}."
     )
-    yield from (Check(name="watchlist", status="warning", detail=each) for each in watchlist.warnings)
+    yield from _warning_checks("watchlist", watchlist.warnings)
     today = date.today()
-    with open_services(workspace, competitors, today + timedelta(1), progress=progress) as services:
+    with open_run(workspace, Request(as_of=today + DAY), "read", progress) as run:
+        services = run.services
         yield from (check_news(services, source, competitors) for source in services.sources.news)
-        yield from (Check(name="news", status="warning", detail=each) for each in services.sources.warnings)
+        yield from _warning_checks("news", services.sources.warnings)
         yield from check_archive(services, competitors)
         states = [
-            ResearchState(services, Assignment(competitor=each, window=Window(start=today, end=today)))
-            for each in competitors
+            ResearchState(services, Assignment(competitor=rival, window=Window(start=today, end=today)))
+            for rival in competitors
         ]
         yield from check_market(services, states)
         yield from check_notes(states[0])
@@ -79,7 +86,7 @@ def _check_templates(workspace: Workspace) -> list[Check]:
         unused = Templates(workspace).check()
     except RivalbriefError as error:
         return [Check(name="templates", status="failed", detail=str(error))]
-    warnings = [Check(name="templates", status="warning", detail=each) for each in unused]
+    warnings = _warning_checks("templates", unused)
     return [Check(name="templates", status="ok", detail="They render."), *warnings]
 
 
@@ -90,7 +97,12 @@ def _check_output(workspace: Workspace) -> str:
 
 
 def _attempt(name: str, probe: Callable[[], str]) -> Check:
+    """Run a probe, and return a passed check with its text or a failed one with its error."""
     try:
         return Check(name=name, status="ok", detail=probe())
     except RivalbriefError as error:
         return Check(name=name, status="failed", detail=str(error))
+
+
+def _warning_checks(name: str, warnings: Iterable[str]) -> list[Check]:
+    return [Check(name=name, status="warning", detail=warning) for warning in warnings]

@@ -1,4 +1,4 @@
-"""A real retrieval from each source, through the searches and readers behind the agent's tools."""
+"""The doctor's probes: real calls to the chat model, and a real retrieval from every source."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
@@ -29,9 +29,6 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
 from rivalbrief.workspace.settings.research import LimitSettings
 
-# One line of the doctor's report, and the advice that goes with a fault.
-
-
 Stage = Literal["configured", "reached", "authorised", "returned", "read back"]
 
 STAGES: dict[Fault | None, Stage] = {
@@ -59,31 +56,10 @@ CONTAINER_HINTS = {
 }
 
 
-class Check(Frozen):
-    name: str
-    status: Literal["ok", "warning", "failed"]
-    detail: str
-    address: str = ""
-    setting: str = ""
-    """Where the address came from."""
-    stage: Stage | None = None
-    """The last stage reached."""
-    fault: Fault | None = None
-    hint: str = ""
-
-
-def failed(name: str, detail: str, fault: Fault | None, address: str, setting: str) -> Check:
-    stage = STAGES.get(fault, "configured")
-    host = urlsplit(address.split(" ")[0]).hostname
-    hints = [HINTS.get(fault, "") if host or stage != "configured" else ""]
-    if fault and host and stage == "configured":
-        hints.append(CONTAINER_HINTS.get("localhost" if host in ("127.0.0.1", "::1") else host, ""))
-    where = {"address": address, "setting": setting, "hint": " ".join(hints).strip()}
-    return Check(name=name, status="failed", detail=detail, stage=stage, fault=fault, **where)
-
-
-# A real tool call and a real structured reply from the chat model, and the size of its window.
-
+LOOK_BACK = timedelta(30)
+FRESH = timedelta(8)
+MOST_WEB_SEARCHES = 3
+MOST_NAMED = 10
 
 ONE_TOKEN = " the"
 LONGEST_PROBE = 64_000  # tokens, since the probe is paid for
@@ -109,7 +85,23 @@ SEARCH = {
 }
 
 
+class Check(Frozen):
+    """The result of one probe, which is one line of the doctor's report."""
+
+    name: str
+    status: Literal["ok", "warning", "failed"]
+    detail: str
+    address: str = ""
+    setting: str = ""
+    """Where the address came from."""
+    stage: Stage | None = None
+    """The last stage reached."""
+    fault: Fault | None = None
+    hint: str = ""
+
+
 def check_model(workspace: Workspace) -> Check:
+    """Check that the chat model quotes an article, calls a tool if it must, and has a large enough window."""
     settings = workspace.settings
     name = settings.model.name
     if not name:
@@ -122,7 +114,7 @@ def check_model(workspace: Workspace) -> Check:
         chat = ChatModels(workspace, load_subagents(workspace), None)
         model = chat.metered(RunBudget(LimitSettings()).for_competitor(""))
         findings = ChatAnalyst(model).read(COMPANY, ARTICLE).findings
-        if not locates_any((each.quote for each in findings), ARTICLE.content):
+        if not locates_any((finding.quote for finding in findings), ARTICLE.content):
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
         if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):
@@ -134,7 +126,7 @@ def check_model(workspace: Workspace) -> Check:
         elif settings.model.analyst:
             model.ask("judge", f"1. Claim: {ARTICLE.title}\nQuote: {ARTICLE.text}", Verdicts)
     except (ServiceError, InputError) as error:
-        return failed("model", str(error), error.fault, address, setting)
+        return _failed("model", str(error), error.fault, address, setting)
     detail = f"{name} ({workspace.origin('model.name')}) answered as research needs it to."
     passed = Check(
         name="model", status="ok", stage="returned", detail=detail, address=address, setting=setting
@@ -143,7 +135,10 @@ def check_model(workspace: Workspace) -> Check:
 
 
 def _with_windows(passed: Check, chat: ChatModels, workspace: Workspace) -> Check:
-    """Some servers cut a long request short in silence, and the model never sees most of an article."""
+    """Return the passed check, or a failed one if a model's context window is smaller than configured.
+
+    Some servers cut a long request short in silence, and the model never sees most of an article.
+    """
     tokens = workspace.settings.model.context_tokens
     for name in chat.clients:
         try:
@@ -159,7 +154,10 @@ def _with_windows(passed: Check, chat: ChatModels, workspace: Workspace) -> Chec
 
 
 def _small_window(name: str, chat: ChatModels, own_server: bool) -> str | None:
-    """What shows that a model's window is too small. Where none is published, the longest request is sent."""
+    """Describe how a model's context window is too small, or return None if it is large enough.
+
+    If the provider publishes no size, the longest request is sent to find out.
+    """
     client, settings = chat.clients[name], chat.settings
     if not own_server and (published := (client.profile or {}).get("max_input_tokens")):
         too_small = published < settings.context_tokens - settings.reply_tokens
@@ -177,13 +175,8 @@ def _small_window(name: str, chat: ChatModels, own_server: bool) -> str | None:
     return f"{name} read only {read:,} tokens of {words:,}" if SMALLEST_WINDOW <= read < 0.8 * words else None
 
 
-LOOK_BACK = timedelta(30)
-FRESH = timedelta(8)
-MOST_WEB_SEARCHES = 3
-MOST_NAMED = 10
-
-
 def check_news(services: Services, source: Source, competitors: Sequence[Competitor]) -> Check:
+    """Check a news source by searching it for the competitors' articles of the last 30 days."""
     archive = services.sources.archive if source is services.sources.archive else None
     today = services.before - timedelta(1)
     end = (archive and archive.newest(today)) or today
@@ -191,33 +184,36 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
     setting = f"{source.setting}, from {services.workspace.origin(source.setting)}" if source.setting else ""
     where = {"name": source.name, "address": source.address, "setting": setting}
     proof, failures = "", []
-    competitors = [each for each in competitors if source.covers(each)] or competitors
-    for competitor in competitors[:MOST_WEB_SEARCHES] if source.web_search else competitors:
+    competitors = [rival for rival in competitors if source.covers(rival)] or competitors
+    if source.web_search:
+        competitors = competitors[:MOST_WEB_SEARCHES]
+    for competitor in competitors:
         state = ResearchState(alone, Assignment(competitor=competitor, window=window, on_demand=True))
         found = state.search.search("news", "agent").documents
         failures += [step for step in state.budget.steps if isinstance(step, Retrieval) and step.error]
-        proof = proof or _proof(competitor, found)
+        proof = proof or _found_article(competitor, found)
         if (source.web_search or archive) and (proof or failures):
             break  # feeds and pages go on, since each competitor has its own
     if failures:
         errors = "; ".join(list(dict.fromkeys(step.error for step in failures))[:MOST_NAMED])
-        return failed(detail=errors, fault=failures[0].fault, **where)
+        return _failed(detail=errors, fault=failures[0].fault, **where)
     if proof:
         return Check.model_validate({"status": "ok", "stage": "read back", "detail": proof, **where})
     try:
         if proof := source.probe(competitors[0]):
             return Check.model_validate({"status": "ok", "stage": "returned", "detail": proof, **where})
     except ServiceError as error:
-        return failed(detail=str(error), fault=error.fault, **where)
+        return _failed(detail=str(error), fault=error.fault, **where)
     detail = f"It answered, but had nothing on the watchlist from {window}."
     return Check.model_validate({"status": "warning", "stage": "authorised", "detail": detail, **where})
 
 
-def _proof(competitor: Competitor, found: Sequence[Document]) -> str:
+def _found_article(competitor: Competitor, found: Sequence[Document]) -> str:
     return f"Found an article of {found[0].published} on {competitor.name}." if found else ""
 
 
 def check_archive(services: Services, competitors: Sequence[Competitor]) -> Iterator[Check]:
+    """Check that the archive is fresh, and that every competitor is in an article or an export."""
     if not (archive := services.sources.archive):
         return
     newest = archive.newest(services.before)
@@ -226,19 +222,24 @@ def check_archive(services: Services, competitors: Sequence[Competitor]) -> Iter
     hint = "" if fresh else "Whatever fills data/news/ may have stopped."
     yield Check(name="archive age", status="ok" if fresh else "warning", detail=detail, hint=hint)
     unknown = [
-        each.name for each in competitors if not archive.mentions(each) and not services.market.figures(each)
+        rival.name
+        for rival in competitors
+        if not archive.mentions(rival) and not services.market.figures(rival)
     ]
     if unknown:
+        names = ", ".join(unknown[:MOST_NAMED])
+        if len(unknown) > MOST_NAMED:
+            names += ", …"
         yield Check(
             name="unmatched rows",
             status="warning",
-            detail=f"{len(unknown)} of {len(competitors)} are in no article and no export: "
-            f"{', '.join(unknown[:MOST_NAMED])}{', …' * (len(unknown) > MOST_NAMED)}",
+            detail=f"{len(unknown)} of {len(competitors)} are in no article and no export: {names}",
             hint="Check the spelling, or add aliases.",
         )
 
 
 def check_market(services: Services, states: Sequence[ResearchState]) -> Iterator[Check]:
+    """Check that the exports can be read, and that they have figures on a watched competitor."""
     market, address = services.market, str(services.workspace.market)
     for warning in market.warnings(services.before):
         yield Check(
@@ -260,6 +261,7 @@ def check_market(services: Services, states: Sequence[ResearchState]) -> Iterato
 
 
 def check_notes(state: ResearchState) -> Iterator[Check]:
+    """Check that the notes on a competitor can be read."""
     address = str(state.services.workspace.notes)
     if paths := [f"/{path}" for path in state.services.notes.files(state.competitor)]:
         yield Check(name="notes", status="ok", stage="returned", detail=f"Read {paths[0]}.", address=address)
@@ -268,6 +270,7 @@ def check_notes(state: ResearchState) -> Iterator[Check]:
 
 
 def check_semantic_search(services: Services) -> Check:
+    """Check that text can be embedded and queried in Chroma, unless embeddings are turned off."""
     ranker, settings = services.search.ranker, services.workspace.settings.embeddings
     if not ranker.index:
         status = "ok" if settings.model == "none" else "failed"
@@ -279,8 +282,19 @@ def check_semantic_search(services: Services) -> Check:
     try:
         ranker.index.check()
     except ServiceError as error:
-        return failed("embeddings", str(error), error.fault, address, setting)
+        return _failed("embeddings", str(error), error.fault, address, setting)
     detail = f"Embedded with {settings.model} and queried Chroma."
     return Check(
         name="embeddings", status="ok", stage="returned", detail=detail, address=address, setting=setting
     )
+
+
+def _failed(name: str, detail: str, fault: Fault | None, address: str, setting: str) -> Check:
+    """Build a failed check, with the stage that was reached and the advice that fits the fault."""
+    stage = STAGES.get(fault, "configured")
+    host = urlsplit(address.split(" ")[0]).hostname
+    hints = [HINTS.get(fault, "") if host or stage != "configured" else ""]
+    if fault and host and stage == "configured":
+        hints.append(CONTAINER_HINTS.get("localhost" if host in ("127.0.0.1", "::1") else host, ""))
+    where = {"address": address, "setting": setting, "hint": " ".join(hints).strip()}
+    return Check(name=name, status="failed", detail=detail, stage=stage, fault=fault, **where)

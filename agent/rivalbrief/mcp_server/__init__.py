@@ -23,16 +23,17 @@ READ_ONLY = ToolAnnotations(read_only_hint=True, open_world_hint=False)
 
 
 def build_server(workspace: Workspace, audience: Audience, as_of: date | None = None) -> MCPServer[Any]:
+    """Build the read-only MCP server on a workspace, for one audience and date."""
     workspace.watchlist()  # a folder that is no workspace is refused before any client connects
     tools = WorkspaceTools(workspace.without_model(), audience, as_of)
     server: MCPServer[Any] = MCPServer("rivalbrief", instructions=INSTRUCTIONS, log_level="WARNING")
-    turn = threading.Lock()  # the vector cache has one user at a time
+    lock = threading.Lock()  # the vector cache has one user at a time
 
     def guarded(tool: Callable[..., Any]) -> Callable[..., Any]:
         @wraps(tool)
         def call(**arguments: Any) -> Any:
             try:
-                with turn:
+                with lock:
                     return tool(**arguments)
             except (RivalbriefError, OSError) as error:  # the SDK hides the message of any other kind
                 raise ToolError(workspace.redact(str(error))) from error

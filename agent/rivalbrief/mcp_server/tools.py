@@ -1,7 +1,7 @@
 """The server's tools. Their names, arguments and docstrings are what a client's model reads."""
 
-from collections.abc import Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import Annotated, Generic, TypeVar
 
@@ -11,10 +11,11 @@ from rivalbrief.domain.figures import Figure, Price
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.report import Answer, Note
 from rivalbrief.domain.scope import Audience, Competitor, Frozen, Window
+from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.pipeline.run_question import ask
 from rivalbrief.research.reported import reported_events
-from rivalbrief.research.services import Services, open_services
+from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.store.notes import excerpts
 from rivalbrief.verify.injection import without_instructions
@@ -30,6 +31,8 @@ DOSSIER_EVENTS = 10
 
 
 class Paged(Frozen, Generic[T]):
+    """One page of a longer list."""
+
     items: list[T]
     total: int
     next_offset: int | None
@@ -48,6 +51,8 @@ class Watched(Frozen):
 
 
 class Profile(Frozen):
+    """One competitor's newest moves, prices, key figures and notes."""
+
     competitor: Watched
     events: Paged[Event]
     prices: Paged[Price]
@@ -56,16 +61,19 @@ class Profile(Frozen):
 
 
 class WorkspaceTools:
-    """Each call reads the workspace afresh, so a server that runs for weeks sees each Monday's brief."""
+    """The MCP tools on one workspace.
+
+    Every call reads the workspace afresh, so a server that runs for weeks sees each Monday's brief.
+    """
 
     def __init__(self, workspace: Workspace, audience: Audience, as_of: date | None) -> None:
-        Request(as_of=as_of, audience=audience)  # refuses what cannot be meant
-        self._workspace, self._audience, self._as_of = workspace, audience, as_of
+        self._request = Request(as_of=as_of, audience=audience)
+        self._workspace, self._audience = workspace, audience
 
     def competitors(self, tier: int | None = None, offset: Offset = 0, limit: Limit = PAGE) -> Paged[Watched]:
-        """The watched competitors. Tier 1 matters most."""
+        """List the watched competitors. Tier 1 matters most."""
         return _page(
-            [_watched(each) for each in self._chosen("") if tier in (None, each.tier)], offset, limit
+            [_watched(rival) for rival in self._competitors("") if tier in (None, rival.tier)], offset, limit
         )
 
     def events(
@@ -77,22 +85,23 @@ class WorkspaceTools:
         offset: Offset = 0,
         limit: Limit = PAGE,
     ) -> Paged[Event]:
-        """The moves that weekly briefs told, newest first, with quotes. For other days, use ask."""
-        window = Window(start=since or date.min, end=min(until or date.max, self._last_day))
+        """List the moves that weekly briefs reported, newest first, with quotes. For other days, use ask."""
+        window = Window(start=since or date.min, end=min(until or date.max, self._request.last_day))
         with self._services() as services:
-            events = reported_events(services, self._chosen(competitor), window, self._audience)
-        events.sort(key=lambda each: each.date, reverse=True)
-        return _page([each for each in events if type in (None, each.type)], offset, limit)
+            events = reported_events(services, self._competitors(competitor), window, self._audience)
+        events.sort(key=lambda event: event.date, reverse=True)
+        return _page([event for event in events if type in (None, event.type)], offset, limit)
 
     def dossier(self, competitor: Name) -> Profile:
-        """One competitor at a glance: newest moves, prices, key figures, our deals and the team's notes."""
-        rival = self._one(competitor)
+        """Get one competitor's newest moves, prices and key figures, with our deals and notes."""
+        rival = self._competitor(competitor)
         with self._services() as services:
             events = reported_events(
-                services, [rival], Window(start=date.min, end=self._last_day), self._audience
+                services, [rival], Window(start=date.min, end=self._request.last_day), self._audience
             )
             newest = {
-                each.metric: each for each in reversed(services.market.key_figures(rival, services.before))
+                figure.metric: figure
+                for figure in reversed(services.market.key_figures(rival, services.before))
             }
             notes = excerpts(services.notes.about(rival))
         return Profile(
@@ -100,14 +109,18 @@ class WorkspaceTools:
             events=_page(events, 0, DOSSIER_EVENTS),
             prices=self.prices(competitor),
             figures=list(newest.values()),
-            notes=[each.model_copy(update={"text": without_instructions(each.text)}) for each in notes],
+            notes=[note.model_copy(update={"text": without_instructions(note.text)}) for note in notes],
         )
 
     def prices(self, competitor: Name = "", offset: Offset = 0, limit: Limit = PAGE) -> Paged[Price]:
-        """Plans and prices as last seen on the competitors' pricing pages, each with its earlier prices."""
-        rivals = self._chosen(competitor)
+        """List plans and prices as last seen on pricing pages, each with its earlier prices."""
+        rivals = self._competitors(competitor)
         return _page(
-            [price for each in rivals for price in stored_prices(self._workspace, each, self._last_day)],
+            [
+                price
+                for rival in rivals
+                for price in stored_prices(self._workspace, rival, self._request.last_day)
+            ],
             offset,
             limit,
         )
@@ -115,8 +128,8 @@ class WorkspaceTools:
     def figures(
         self, competitor: Name, metric: str = "", period: str = "", offset: Offset = 0, limit: Limit = PAGE
     ) -> Paged[Figure]:
-        """Figures from the market exports, newest first, in base units. A period is like 2025 Q4."""
-        rival = self._one(competitor)
+        """List figures from the market exports, newest first, in base units. A period is like 2025 Q4."""
+        rival = self._competitor(competitor)
         with self._services() as services:
             found = services.market.figures(
                 rival, metric=metric or None, period=period or None, before=services.before
@@ -124,21 +137,21 @@ class WorkspaceTools:
         return _page(found, offset, limit)
 
     def ask(self, question: str) -> Answer:
-        """The passages, figures, prices and deals that answer a question. It may name rivals and days."""
-        return ask(self._workspace, question, self._as_of, audience=self._audience, live=False)
+        """Answer a question with passages, figures, prices and deals. It may name rivals and days."""
+        return ask(self._workspace, question, self._request.as_of, audience=self._audience, live=False)
 
-    @property
-    def _last_day(self) -> date:
-        return self._as_of - DAY if self._as_of else date.today()
+    @contextmanager
+    def _services(self) -> Iterator[Services]:
+        """Open the workspace as at the end of the last visible day, so that today's notes count too."""
+        request = Request(as_of=self._request.last_day + DAY, audience=self._audience)
+        with open_run(self._workspace, request, "read") as run:
+            yield run.services
 
-    def _services(self) -> AbstractContextManager[Services]:
-        before = self._last_day + DAY
-        return open_services(self._workspace, self._chosen(""), before, audience=self._audience)
+    def _competitors(self, name: str) -> Sequence[Competitor]:
+        """Return the named competitor or, with no name, the whole watchlist."""
+        return [self._competitor(name)] if name else self._workspace.watchlist().competitors
 
-    def _chosen(self, name: str) -> Sequence[Competitor]:
-        return [self._one(name)] if name else self._workspace.watchlist().competitors
-
-    def _one(self, name: str) -> Competitor:
+    def _competitor(self, name: str) -> Competitor:
         return self._workspace.watchlist().require(name)
 
 

@@ -1,15 +1,15 @@
-"""Puts the competitors' outcomes together: the ranked report and the trace."""
+"""Combines the competitors' outcomes into one ranked report."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.domain.state import Correction, Retrieval, Step
+from rivalbrief.domain.scope import Window
+from rivalbrief.domain.state import Correction, Retrieval
 from rivalbrief.pipeline.corrections.applying import rank_lookalikes_lower
 from rivalbrief.pipeline.corrections.briefs import Brief
-from rivalbrief.pipeline.memory import with_history
-from rivalbrief.pipeline.request import RunPlan
+from rivalbrief.pipeline.lifecycle import Run
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Assignment, Outcome
@@ -18,19 +18,19 @@ from rivalbrief.research.writing.editor import run_editor
 from rivalbrief.search.scope import UNDATED
 from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.stories.top import rank_run
-from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
 
 
 def assemble(
-    services: Services,
-    plan: RunPlan,
-    outcomes: Sequence[Outcome],
-    edits: Sequence[Correction],
-    draft: bool = False,
+    run: Run, outcomes: Sequence[Outcome], corrections: Sequence[Correction] = (), draft: bool = False
 ) -> Brief:
-    """Ranked, and edited by the model. The team's `edits` only lower look-alikes here."""
-    settings = services.workspace.settings
+    """Combine the competitors' outcomes into one report, rank its events, and have the editor summarise it.
+
+    `corrections` only lower the events that resemble rejected ones. They are applied when it is published.
+    """
+    plan, services, settings = run.plan, run.services, run.workspace.settings
+    plan.warnings.extend(_stale_archive_warnings(services, plan.window))
+    worker_warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     report = Report(
         kind="weekly" if plan.request.competitor is None else "on-demand",
         audience=plan.request.audience,
@@ -42,72 +42,48 @@ def assemble(
         company=settings.company.name,
         sources=tuple(source.name for source in services.sources.news),
         competitors=tuple(
-            _completed(outcome.report, each, services.workspace)
-            for each, outcome in zip(plan.assignments, outcomes, strict=True)
+            _with_prices(outcome.report, assignment, run.workspace)
+            for assignment, outcome in zip(plan.assignments, outcomes, strict=True)
         ),
         answer=outcomes[0].answer,
-        withheld=tuple(each for outcome in outcomes for each in outcome.withheld),
-        warnings=tuple(
-            dict.fromkeys(
-                [
-                    *plan.warnings,
-                    *_stale_archive(services, plan),
-                    *services.warnings(),
-                    *(warning for outcome in outcomes for warning in outcome.warnings),
-                    *_left_out(services, outcomes),
-                ]
-            )
-        ),
+        withheld=tuple(claim for outcome in outcomes for claim in outcome.withheld),
+        warnings=(*worker_warnings, *_unread_article_warnings(services, outcomes)),
     )
-    documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     priorities = settings.company.priorities if report.audience == "internal" else ()
-    report = rank_run(report, plan.watchlist, priorities=priorities, embedder=services.embedder)
-    report = run_editor(rank_lookalikes_lower(report, edits, services.embedder), services)
-    warnings = tuple(map(services.workspace.redact, report.warnings))
-    report = report.model_copy(update={"warnings": warnings})
-    return Brief(report=report, documents=documents)
+    report = rank_run(report, plan.competitors, priorities=priorities, embedder=services.embedder)
+    report = rank_lookalikes_lower(report, corrections, services.embedder)
+    documents = {document.id: document for outcome in outcomes for document in outcome.documents}
+    return Brief(report=run_editor(report, services), documents=documents)
 
 
-def _completed(result: CompetitorReport, assignment: Assignment, workspace: Workspace) -> CompetitorReport:
-    """With what the workspace has stored about the competitor."""
-    result = with_history(result, assignment.memory, weekly=not assignment.on_demand)
+def _with_prices(result: CompetitorReport, assignment: Assignment, workspace: Workspace) -> CompetitorReport:
+    """Return a competitor's report with the prices that its stored page snapshots show."""
     with suppress(InputError):  # a damaged snapshot is this competitor's gap already
         prices = stored_prices(workspace, assignment.competitor, assignment.window.end)
         return result.model_copy(update={"prices": prices})
     return result
 
 
-def safe_trace(services: Services) -> list[Step]:
-    """The trace, without keys and without instructions that a dropped title may hold."""
-    steps = services.budget.trace
-    for place, step in enumerate(steps):
-        if isinstance(step, Retrieval):
-            drops = tuple(drop.model_copy(update={"title": prompt_line(drop.title)}) for drop in step.drops)
-            steps[place] = step.model_copy(
-                update={"error": services.workspace.redact(step.error), "drops": drops}
-            )
-    return steps
-
-
-def _stale_archive(services: Services, plan: RunPlan) -> Iterator[str]:
+def _stale_archive_warnings(services: Services, window: Window) -> Iterator[str]:
+    """Yield a warning if the archive is the only source and ends before the window begins."""
     if not services.sources.archive or len(services.sources.news) > 1:
         return
-    newest = services.sources.archive.newest(plan.window.end)
-    if newest is None or newest < plan.window.start:
+    newest = services.sources.archive.newest(window.end)
+    if newest is None or newest < window.start:
         state = (
             f"its newest article is from {newest}" if newest else "it has no article that is dated earlier"
         )
         yield f"The archive is the only source and has nothing from these days: {state}."
 
 
-def _left_out(services: Services, outcomes: Sequence[Outcome]) -> Iterator[str]:
-    """Articles that may hold news, and that no analyst saw."""
+def _unread_article_warnings(services: Services, outcomes: Sequence[Outcome]) -> Iterator[str]:
+    """Yield warnings about articles that no analyst read: undated ones, and those past the limit."""
     steps = (step for step in services.budget.trace if isinstance(step, Retrieval))
     undated = {drop.url: step.competitor for step in steps for drop in step.drops if drop.reason == UNDATED}
     if undated:
-        whom = some_names(list(dict.fromkeys(undated.values())))
-        yield f"Left out for want of a date: {count(len(undated), 'article')} found for {whom}."
-    if crowded := [each for each in outcomes if each.surplus and each.report.events]:
-        articles = count(sum(each.surplus for each in crowded), "less relevant article")
-        whom = some_names([each.report.name for each in crowded])
-        yield f"Left out by research.max_articles: {articles} on {whom}."
+        names = some_names(list(dict.fromkeys(undated.values())))
+        yield f"Left out for want of a date: {count(len(undated), 'article')} found for {names}."
+    if crowded := [outcome for outcome in outcomes if outcome.surplus and outcome.report.events]:
+        articles = count(sum(outcome.surplus for outcome in crowded), "less relevant article")
+        names = some_names([outcome.report.name for outcome in crowded])
+        yield f"Left out by research.max_articles: {articles} on {names}."

@@ -20,24 +20,21 @@ Submit = Callable[[Assignment], Future[Outcome]]
 
 
 def research_all(services: Services, assignments: Sequence[Assignment], progress: Progress) -> list[Outcome]:
-    """The outcomes, in the order of the assignments."""
-    by_tier = sorted(assignments, key=lambda each: each.competitor.tier)
-    # Under a cap, a tier ends before the next begins, so that the long tail cannot use up tier 1's share.
-    waves = groupby(by_tier, key=lambda each: each.competitor.tier if services.budget.limit.caps else 0)
+    """Research all assignments in parallel, and return their outcomes in the same order."""
     outcomes: dict[str, Outcome] = {}
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
     progress("Researching", 0, len(assignments))
     with _executor(services, len(assignments)) as submit:
         try:
-            for _, wave in waves:
+            for wave in _waves(assignments, has_caps=bool(services.budget.limit.caps)):
                 futures = {submit(assignment): assignment for assignment in wave}
                 for future in futures:
                     future.add_done_callback(finished.put)
-                for future in (finished.get() for _ in futures):
+                for _ in futures:
+                    future = finished.get()
                     assignment = futures[future]
-                    outcomes[assignment.competitor.name] = _outcome(
-                        future, assignment, services.workspace.redact
-                    )
+                    outcome = _outcome(future, assignment, services.workspace.redact)
+                    outcomes[assignment.competitor.name] = outcome
                     progress("Researching", len(outcomes), len(assignments))
         except BaseException:
             services.budget.closed.set()
@@ -45,8 +42,19 @@ def research_all(services: Services, assignments: Sequence[Assignment], progress
     return [outcomes[assignment.competitor.name] for assignment in assignments]
 
 
+def _waves(assignments: Sequence[Assignment], has_caps: bool) -> list[list[Assignment]]:
+    """Group the assignments into batches that run one after another, tier 1 first.
+
+    Under a spending cap a tier ends before the next begins, so that lower tiers cannot use up tier 1's share.
+    """
+    by_tier = sorted(assignments, key=lambda assignment: assignment.competitor.tier)
+    if not has_caps:
+        return [by_tier]
+    return [list(wave) for _, wave in groupby(by_tier, key=lambda assignment: assignment.competitor.tier)]
+
+
 def _executor(services: Services, competitors: int) -> AbstractContextManager[Submit]:
-    """One competitor alone gains nothing from workers."""
+    """Open Dask workers if they are configured and there are several competitors, or else threads."""
     if not services.workspace.settings.workers.scheduler or competitors == 1:
         return _threads(services)
     if not find_spec("distributed"):
@@ -60,6 +68,8 @@ def _executor(services: Services, competitors: int) -> AbstractContextManager[Su
 
 @contextmanager
 def _threads(services: Services) -> Iterator[Submit]:
+    """Open a thread pool, and yield a function that submits an assignment to it."""
+
     def traced(assignment: Assignment) -> Outcome:
         with span(assignment.competitor.name, bool(services.chat)):
             return research(services, assignment, answer_question)
@@ -73,18 +83,21 @@ def _threads(services: Services) -> Iterator[Submit]:
 
 
 def _outcome(future: Future[Outcome], assignment: Assignment, redact: Callable[[str], str]) -> Outcome:
-    """Research itself never raises, but a worker can die."""
+    """Return a finished future's outcome, or a failed one if its worker died.
+
+    Research itself never raises.
+    """
     try:
         return future.result()
     except CancelledError:
         cause = "no worker was left"
     except Exception as error:
         cause = f"its worker failed ({redact(explain(error))})"
-    who = assignment.competitor.model_dump(include={"name", "tier", "description"})
+    identity = assignment.competitor.model_dump(include={"name", "tier", "description"})
     history = assignment.memory.events if assignment.audience == "internal" else ()
     problems = (f"Not checked: {cause}.",)
     return Outcome(
         report=CompetitorReport(
-            **who, window=assignment.window, status="failed", problems=problems, history=history
+            **identity, window=assignment.window, status="failed", problems=problems, history=history
         )
     )

@@ -1,4 +1,4 @@
-"""Between a report and the state: what next week must know, and how much of the past a brief shows."""
+"""Records weekly briefs in the state, rebuilds a lost state, and chooses how much history a brief shows."""
 
 from collections.abc import Sequence
 from datetime import date, timedelta
@@ -7,7 +7,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.domain.state import Memory, Week, is_dropped
+from rivalbrief.domain.state import Week, is_dropped
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import load_brief
 from rivalbrief.report.output_folder import weekly_folders
@@ -25,35 +25,46 @@ NEWEST_SHOWN = 5
 
 
 def remember(
-    workspace: Workspace, assignments: Sequence[Assignment], outcomes: Sequence[Outcome], edited: Corrected
+    workspace: Workspace, assignments: Sequence[Assignment], outcomes: Sequence[Outcome], corrected: Corrected
 ) -> None:
-    """Move the state past a published weekly brief."""
+    """Record a published weekly brief in the state, so that the next one starts where it ended."""
     late_days, weeks = workspace.settings.research.late_days, {}
-    for assignment, outcome, result in zip(assignments, outcomes, edited.report.competitors, strict=True):
-        weeks[result.slug] = _week(result, edited, outcome.dealt_with, assignment.memory.figures, late_days)
-    State(workspace).remember(edited.report.as_of, weeks)
+    for assignment, outcome, result in zip(assignments, outcomes, corrected.report.competitors, strict=True):
+        weeks[result.slug] = _week(
+            result, corrected, outcome.dealt_with, assignment.memory.figures, late_days
+        )
+    State(workspace).remember(corrected.report.as_of, weeks)
 
 
-def with_history(result: CompetitorReport, memory: Memory, weekly: bool) -> CompetitorReport:
-    """History in date order, without what the editor dropped. A weekly brief carries only the recent part."""
+def with_history(outcome: Outcome, assignment: Assignment) -> Outcome:
+    """Return the outcome with its history sorted newest first, and without the events that people dropped.
+
+    A weekly brief shows only the recent part of the history, and counts the rest.
+    """
+    result, memory = outcome.report, assignment.memory
     dropped = {event.id for event in memory.events if is_dropped(event)}
-    history = sorted(
-        (each for each in result.history if each.id not in dropped), key=lambda each: each.date, reverse=True
-    )
+    history = [event for event in result.history if event.id not in dropped]
+    history.sort(key=lambda event: event.date, reverse=True)
 
     def is_shown(place: int, event: Event) -> bool:
+        if assignment.on_demand or place < NEWEST_SHOWN:
+            return True
         may_be_open = event.type == "acquisition" or event.previous
         age = (result.window.end - event.date).days
-        return not weekly or place < NEWEST_SHOWN or age <= (DEAL_DAYS if may_be_open else SHOWN_DAYS)
+        return age <= (DEAL_DAYS if may_be_open else SHOWN_DAYS)
 
-    def unlinked(event: Event) -> Event:
-        follows_a_drop = event.previous and event.previous.id in dropped
-        return event.model_copy(update={"previous": None, "novelty": "new"}) if follows_a_drop else event
+    def without_dropped_link(event: Event) -> Event:
+        if event.previous and event.previous.id in dropped:
+            return event.model_copy(update={"previous": None, "novelty": "new"})
+        return event
 
-    shown = tuple(unlinked(event) for place, event in enumerate(history) if is_shown(place, event))
-    events = tuple(map(unlinked, result.events))
-    more = memory.older + len(history) - len(shown)
-    return result.model_copy(update={"events": events, "history": shown, "history_more": more})
+    shown = [event for place, event in enumerate(history) if is_shown(place, event)]
+    changes = {
+        "events": tuple(map(without_dropped_link, result.events)),
+        "history": tuple(map(without_dropped_link, shown)),
+        "history_more": memory.older + len(history) - len(shown),
+    }
+    return outcome.model_copy(update={"report": result.model_copy(update=changes)})
 
 
 def restore_state(workspace: Workspace) -> list[str]:
@@ -61,12 +72,12 @@ def restore_state(workspace: Workspace) -> list[str]:
     state = State(workspace)
     if state.briefs() or not (folders := weekly_folders(workspace.output)):
         return []
-    briefs, edits = {}, load_corrections(workspace.root)
+    briefs, corrections = {}, load_corrections(workspace.root)
     for as_of, folder in folders.items():
         try:
             if brief := load_brief(workspace, as_of):
-                briefs[as_of] = _weeks(
-                    apply_corrections(brief.report, edits), workspace.settings.research.late_days
+                briefs[as_of] = _weeks_of_brief(
+                    apply_corrections(brief.report, corrections), workspace.settings.research.late_days
                 )
         except InputError as error:
             raise InputError(
@@ -77,8 +88,11 @@ def restore_state(workspace: Workspace) -> list[str]:
     return [f"{state.path.name} was missing or empty, and was rebuilt from the briefs up to {max(briefs)}."]
 
 
-def unsent_draft(workspace: Workspace, as_of: date) -> list[str]:
-    """A draft's news counts as told, so one that was forgotten gets a warning the week after."""
+def unsent_draft_warnings(workspace: Workspace, as_of: date) -> list[str]:
+    """Return a warning if the brief before `as_of` is still a draft.
+
+    A draft's news counts as reported, so nobody would get it if the draft were forgotten.
+    """
     earlier = {day: folder for day, folder in weekly_folders(workspace.output).items() if day < as_of}
     try:
         if not earlier or not read_json(earlier[max(earlier)] / REPORT).get("draft"):
@@ -88,27 +102,39 @@ def unsent_draft(workspace: Workspace, as_of: date) -> list[str]:
     return [f"The brief of {max(earlier)} is still a draft. To deliver it: rivalbrief send {max(earlier)}"]
 
 
-def _weeks(edited: Corrected, late_days: int) -> dict[str, Week]:
-    """Of the articles that were read, a brief knows only those that it cites."""
+def _weeks_of_brief(corrected: Corrected, late_days: int) -> dict[str, Week]:
+    """Build every competitor's state row from a published brief, by slug.
+
+    Only the articles that it cites count as read, since a brief records no others.
+    """
     weeks = {}
-    for result in edited.report.competitors:
-        cited = [each.document for event in result.events for each in event.quotes]
-        weeks[result.slug] = _week(result, edited, cited, (), late_days)
+    for result in corrected.report.competitors:
+        cited = [quote.document for event in result.events for quote in event.quotes]
+        weeks[result.slug] = _week(result, corrected, cited, (), late_days)
     return weeks
 
 
 def _week(
-    result: CompetitorReport, edited: Corrected, read: Sequence[str], known: Sequence[Figure], late_days: int
+    result: CompetitorReport,
+    corrected: Corrected,
+    read_ids: Sequence[str],
+    known_figures: Sequence[Figure],
+    late_days: int,
 ) -> Week:
-    """One with a gap resumes where it began, but a dead feed cannot hold its window open for ever."""
-    as_of = edited.report.as_of
+    """Build the state row for one competitor's week.
+
+    After a failed search, the next run repeats the window. After a partial one it goes back at most
+    `late_days`, so that a dead feed cannot hold the window open for ever.
+    """
+    as_of = corrected.report.as_of
     start, done = result.window.start, min(as_of, date.today())
-    given_up = done - timedelta(max(FIRST_RUN_DAYS, late_days))
-    events = [*result.events, *(each for each in edited.dropped if each.competitor == result.name)]
+    earliest_retry = done - timedelta(max(FIRST_RUN_DAYS, late_days))
+    events = [*result.events, *(event for event in corrected.dropped if event.competitor == result.name)]
+    resume = {"failed": start, "partial": max(start, earliest_retry)}.get(result.status, done)
     return Week(
         start=start,
-        resume={"failed": start, "partial": max(start, given_up)}.get(result.status, done),
+        resume=resume,
         events=tuple(event.model_copy(update={"brief": as_of}) for event in events),
-        documents=tuple(read),
-        figures=unrecorded(result.figures, known),
+        documents=tuple(read_ids),
+        figures=unrecorded(result.figures, known_figures),
     )

@@ -1,4 +1,4 @@
-"""Every story of a run of days: those that weekly briefs told, and research on what none of them read."""
+"""Collects the events of a period, from weekly briefs and from research on the days that they missed."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,17 +10,13 @@ from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.domain.state import Memory, Progress
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import DAY
-from rivalbrief.report.output_folder import claim_output
-from rivalbrief.report.publish import check_output
-from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.reported import EXCERPT, reported_events, with_sources
 from rivalbrief.research.services import Services
 from rivalbrief.store.state import State
 from rivalbrief.stories.novelty import mark_news
-from rivalbrief.workspace.folder import Workspace
 
-NEXT_BRIEF = 8 * DAY  # a period's last days are told in the brief that follows it
+NEXT_BRIEF = 8 * DAY  # a period's last days are reported in the brief that follows it
 
 
 def research_period(
@@ -30,63 +26,49 @@ def research_period(
     audience: Audience,
     progress: Progress,
 ) -> list[Outcome]:
-    """An outcome for each competitor, whose events are all those of the window. No state moves."""
+    """Return an outcome for every competitor that holds all of its events in the window.
+
+    A competitor is researched only if weekly briefs did not cover the whole window. Then all its days are
+    searched, but no article is read twice. The state does not change.
+    """
     memories = State(services.workspace).recall(
         services.competitors, window.end + NEXT_BRIEF, window.start, competitors
     )
     assignments = [
-        Assignment(competitor=each, window=window, memory=memories[each.slug], audience=audience)
-        for each in competitors
-        if not _is_covered(window, memories[each.slug]) and services.sources.cover(each)
+        Assignment(competitor=rival, window=window, memory=memories[rival.slug], audience=audience)
+        for rival in competitors
+        if not _is_covered(window, memories[rival.slug]) and services.sources.cover(rival)
     ]
-    researched = {each.report.name: each for each in research_all(services, assignments, progress)}
-    told = defaultdict(list)
+    researched = {outcome.report.name: outcome for outcome in research_all(services, assignments, progress)}
+    reported = defaultdict(list)
     for event in reported_events(services, competitors, window, audience):
-        told[event.competitor].append(event)
+        reported[event.competitor].append(event)
     outcomes = []
-    for each in competitors:
-        outcome = researched.get(each.name) or _unresearched(each, window, memories[each.slug])
-        outcomes.append(with_told(services, each, outcome, told[each.name], window, {}))
+    for rival in competitors:
+        outcome = researched.get(rival.name) or _unresearched(rival, window, memories[rival.slug])
+        outcomes.append(with_reported(services, rival, outcome, reported[rival.name], window, {}))
     return outcomes
 
 
-def ready_to_publish(workspace: Workspace) -> list[str]:
-    """Refuses a bad template or output folder before anything is spent, and returns warnings."""
-    warnings = list(Templates(workspace).check() or ())
-    check_output(workspace)
-    claim_output(workspace)
-    return warnings
-
-
-def _is_covered(window: Window, memory: Memory) -> bool:
-    """Whether weekly briefs checked every day. If not, all are searched, but no article is read twice."""
-    return (memory.first_day or date.max) <= window.start and window.end < (memory.resume or date.min)
-
-
-def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Outcome:
-    who = competitor.model_dump(include={"name", "tier", "description"})
-    if _is_covered(window, memory):
-        return Outcome(report=CompetitorReport(status="quiet", window=window, **who))
-    problem = "No source covers it. Put articles in data/news/, give it a feed, or set TAVILY_API_KEY."
-    return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **who))
-
-
-def with_told(
+def with_reported(
     services: Services,
     competitor: Competitor,
     outcome: Outcome,
-    told: Sequence[Event],
+    reported: Sequence[Event],
     window: Window,
-    known: Mapping[str, Document],
+    known_documents: Mapping[str, Document],
 ) -> Outcome:
-    """The outcome as that of the whole window, with the events that weekly briefs told."""
+    """Add the events that weekly briefs reported to an outcome, and extend it to the whole window.
+
+    The events' sources come from `known_documents`, or else from the briefs' folders.
+    """
     report = outcome.report
-    told, documents = with_sources(services.workspace.output, told, known)
-    quoted = {each.document for event in told for each in event.quotes}
+    reported, documents = with_sources(services.workspace.output, reported, known_documents)
+    quoted = {quote.document for event in reported for quote in event.quotes}
     fresh = [
-        each for each in report.events if each.date in window and each.evidence[0].document not in quoted
+        event for event in report.events if event.date in window and event.evidence[0].document not in quoted
     ]
-    events = [each.model_copy(update={"late": False}) for each in (*told, *fresh)]
+    events = [event.model_copy(update={"late": False}) for event in (*reported, *fresh)]
     figures = mark_news(
         services.market.key_figures(competitor, window.end + DAY),
         known=services.market.key_figures(competitor, window.start),
@@ -97,10 +79,10 @@ def with_told(
     elif events:
         status = "partial"
     remarks = report.remarks
-    if any(each.source == EXCERPT for each in documents.values()):
+    if any(document.source == EXCERPT for document in documents.values()):
         remarks += ("A weekly brief's folder is gone, so only the quotes of its sources are stored here.",)
     changes = {
-        "events": tuple(sorted(events, key=lambda each: each.date, reverse=True)),
+        "events": tuple(sorted(events, key=lambda event: event.date, reverse=True)),
         "figures": figures or report.figures,
         "history": (),
         "history_more": 0,
@@ -114,3 +96,17 @@ def with_told(
             "documents": (*outcome.documents, *documents.values()),
         }
     )
+
+
+def _is_covered(window: Window, memory: Memory) -> bool:
+    """Return whether weekly briefs checked every day of the window."""
+    return (memory.first_day or date.max) <= window.start and window.end < (memory.resume or date.min)
+
+
+def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Outcome:
+    """Build the outcome of a competitor that was not researched: quiet if covered, or else failed."""
+    identity = competitor.model_dump(include={"name", "tier", "description"})
+    if _is_covered(window, memory):
+        return Outcome(report=CompetitorReport(status="quiet", window=window, **identity))
+    problem = "No source covers it. Put articles in data/news/, give it a feed, or set TAVILY_API_KEY."
+    return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **identity))

@@ -1,9 +1,9 @@
-"""Turns what the user asked for into one assignment for each competitor."""
+"""What the user asked for, the plan that is made from it, and the lock that weekly runs share."""
 
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, timedelta
 from statistics import mode
 from typing import Any
@@ -12,7 +12,7 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft
+from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft_warnings
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.store.state import State
@@ -28,6 +28,8 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Request:
+    """What the user asked for. Arguments that cannot be meant raise `InputError`."""
+
     competitor: str | None = None
     as_of: date | None = None
     since: date | None = None
@@ -58,29 +60,37 @@ class Request:
 
     @property
     def is_weekly(self) -> bool:
-        """Only the team's own brief on the whole watchlist moves the state forward."""
+        """Whether this is the team's own brief on the whole watchlist, which alone updates the state."""
         return self.competitor is None and self.audience == "internal"
+
+    @property
+    def last_day(self) -> date:
+        """The last day whose articles are visible: the day before `as_of`, or else today."""
+        return self.as_of - DAY if self.as_of else date.today()
 
 
 @dataclass(frozen=True)
 class RunPlan:
+    """A request with its dates and competitors worked out."""
+
     request: Request
     as_of: date
-    watchlist: Sequence[Competitor]
-    assignments: Sequence[Assignment]
+    last_day: date
+    """The last day whose articles the run may see."""
+    watchlist: Watchlist
+    competitors: Sequence[Competitor]
+    """The watchlist's competitors, and the requested one if it is not among them."""
     warnings: list[str]
+    assignments: Sequence[Assignment] = ()
 
     @property
     def window(self) -> Window:
-        """The window that most competitors share."""
+        """The window that most assignments share."""
         return mode(assignment.window for assignment in self.assignments)
-
-    @property
-    def before(self) -> date:
-        return self.assignments[0].window.end + DAY
 
 
 def parse_day(value: date | str | None) -> date | None:
+    """Return a date, a datetime or ISO text as a date. None stays None."""
     if not isinstance(value, str):
         return value.date() if isinstance(value, datetime) else value
     try:
@@ -89,40 +99,53 @@ def parse_day(value: date | str | None) -> date | None:
         raise InputError(f"{value!r} is not a date. Write it like 2026-03-16.") from None
 
 
-def assign(workspace: Workspace, request: Request) -> RunPlan:
-    today = date.today()
-    as_of = request.as_of or today
-    end = as_of - DAY if request.as_of else today
-    if request.since and request.since > end:
+def plan_run(workspace: Workspace, request: Request, last_day: date | None = None) -> RunPlan:
+    """Work out a request's dates and read the watchlist. The plan has no assignments yet."""
+    last_day = last_day or request.last_day
+    if request.since and request.since > last_day:
         raise InputError(
-            f"--since {request.since} is after {end}, the window's last day. Give an earlier date."
+            f"--since {request.since} is after {last_day}, the last day searched. Give an earlier date."
         )
     watchlist = workspace.watchlist()
-    competitors, warnings = _chosen(watchlist, request.competitor)
-    if end > today:
-        warnings.append(f"The window runs to {end}, but today is {today}.")
-    on_demand = request.competitor is not None
-    days = workspace.settings.research.on_demand_days if on_demand else FIRST_RUN_DAYS
-    first = request.since or as_of - timedelta(days)
-    if on_demand:
-        forgotten_from = end + DAY
-    elif request.is_weekly:
-        forgotten_from = as_of  # so that running a date again gives the same brief
-    else:
-        forgotten_from = first + DAY  # an external brief tells its whole window, told before or not
-    everyone = list(dict.fromkeys([*watchlist.competitors, *competitors]))
+    as_of = request.as_of or date.today()
+    return RunPlan(request, as_of, last_day, watchlist, watchlist.competitors, warnings=[])
+
+
+def add_assignments(workspace: Workspace, plan: RunPlan) -> RunPlan:
+    """Return the plan with an assignment for every requested competitor: its window and its memory.
+
+    A missing state is rebuilt from the published briefs first.
+    """
+    request, today = plan.request, date.today()
+    requested, warnings = _requested_competitors(plan.watchlist, request.competitor)
+    if plan.last_day > today:
+        warnings.append(f"The window runs to {plan.last_day}, but today is {today}.")
     check_owner(workspace)
     warnings += restore_state(workspace)
-    warnings += unsent_draft(workspace, as_of) if request.is_weekly else []
-    memories = State(workspace).recall(everyone, forgotten_from, first, only=competitors)
+    if request.is_weekly:
+        warnings += unsent_draft_warnings(workspace, plan.as_of)
+
+    on_demand = request.competitor is not None
+    days = workspace.settings.research.on_demand_days if on_demand else FIRST_RUN_DAYS
+    default_start = request.since or plan.as_of - timedelta(days)
+    if on_demand:
+        forgotten_from = plan.last_day + DAY
+    elif request.is_weekly:
+        forgotten_from = plan.as_of  # so that running a date again gives the same brief
+    else:
+        forgotten_from = default_start + DAY  # an external brief covers its whole window, reported or not
+    competitors = list(dict.fromkeys([*plan.competitors, *requested]))
+    memories = State(workspace).recall(competitors, forgotten_from, default_start, only=requested)
+
+    resumes = request.is_weekly and not request.since
     assignments = []
-    for competitor in competitors:
+    for competitor in requested:
         memory = memories[competitor.slug]
-        start = memory.resume if memory.resume and request.is_weekly and not request.since else first
+        start = memory.resume if resumes and memory.resume else default_start
         assignments.append(
             Assignment(
                 competitor=competitor,
-                window=Window(start=start, end=end),
+                window=Window(start=start, end=plan.last_day),
                 memory=memory,
                 audience=request.audience,
                 on_demand=on_demand,
@@ -130,10 +153,11 @@ def assign(workspace: Workspace, request: Request) -> RunPlan:
                 since=request.since,
             )
         )
-    return RunPlan(request, as_of, everyone, assignments, warnings)
+    return replace(plan, competitors=competitors, assignments=assignments, warnings=warnings)
 
 
-def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], list[str]]:
+def _requested_competitors(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], list[str]]:
+    """Return the named competitor, or else the whole watchlist, and any warnings about the choice."""
     if name is None:
         return list(watchlist.competitors), list(watchlist.warnings)
     if competitor := watchlist.find(name):
@@ -145,8 +169,11 @@ def _chosen(watchlist: Watchlist, name: str | None) -> tuple[list[Competitor], l
 
 
 @contextmanager
-def weekly_turn(workspace: Workspace) -> Iterator[None]:
-    """Weekly runs take turns. On-demand runs never wait, since they change no state."""
+def weekly_lock(workspace: Workspace) -> Iterator[None]:
+    """Hold the lock that lets one weekly run or correction at a time change the state.
+
+    On-demand runs never take it, since they change no state.
+    """
     if not workspace.state.is_dir():
         workspace.watchlist()  # nothing is left behind in a folder that is no workspace
         workspace.state.mkdir(exist_ok=True)

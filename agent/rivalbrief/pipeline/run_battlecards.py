@@ -10,15 +10,15 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Battlecard, CompetitorReport, Report
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.domain.state import Progress, no_progress
-from rivalbrief.pipeline.assembly import safe_trace
 from rivalbrief.pipeline.corrections.briefs import Brief
-from rivalbrief.pipeline.period import ready_to_publish, research_period, with_told
-from rivalbrief.pipeline.request import DAY, Request, assign
+from rivalbrief.pipeline.lifecycle import finish_run, open_run
+from rivalbrief.pipeline.period import research_period, with_reported
+from rivalbrief.pipeline.request import Request
 from rivalbrief.report.kinds.battlecard import FOLDER
 from rivalbrief.report.publish import publish
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
-from rivalbrief.research.services import Services, open_services
+from rivalbrief.research.services import Services
 from rivalbrief.research.writing.advice import self_description, tactics
 from rivalbrief.sources.pages.stored import price_changes, stored_pages, stored_prices
 from rivalbrief.store.notes import excerpts
@@ -40,44 +40,39 @@ def battlecard(
     """Publish one rival's card, with research on the days that no weekly brief covered."""
     request = Request(name, as_of, since, audience=audience)
     competitor = workspace.watchlist().require(name)
-    plan = assign(workspace, request)
-    warnings = [*plan.warnings, *ready_to_publish(workspace)]
-    window = Window(start=since or plan.as_of - RECENT, end=plan.window.end)
-    with open_services(
-        workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=audience, progress=progress
-    ) as services:
+    with open_run(workspace, request, "publish", progress) as run:
+        plan, services = run.plan, run.services
+        window = Window(start=since or plan.as_of - RECENT, end=plan.last_day)
         [outcome] = research_period(services, [competitor], window, audience, progress)
         articles: Sequence[Document] = ()
         if archive := services.sources.archive:
             reach = Window(start=window.end - DESCRIBED_WITHIN, end=window.end)
             articles = archive.search(competitor, competitor.name, reach).documents
-        report, documents = _card(services, competitor, outcome, articles, plan.as_of, audience)
-        report = _with_tactics(report, services, review=True)
-        warnings += [*report.warnings, *services.warnings()]
-    changes = {
-        "warnings": tuple(dict.fromkeys(map(workspace.redact, warnings))),
-        "usage": services.budget.usage(),
-    }
-    report = report.model_copy(update=changes)
-    return report.model_copy(update={"folder": publish(workspace, report, documents, safe_trace(services))})
+        card = _card(services, competitor, outcome, articles, plan.as_of, audience)
+        card.report = _with_tactics(card.report, services, review=True)
+        return finish_run(run, card).report
 
 
 @dataclass
 class Refresh:
-    """Tier 1's cards, ready to publish. A failure here is a warning, and never stops the weekly brief."""
+    """Battlecards that are ready to publish, and the problems met in writing them.
+
+    A failure here becomes a warning, and never stops the weekly brief.
+    """
 
     cards: list[Brief] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
     def publish(self, workspace: Workspace) -> list[str]:
-        """Returns all that went wrong."""
+        """Publish the cards, and return every problem met in writing or publishing them."""
         for card in self.cards:
-            with self.guarding(card.report.competitors[0].name):
+            with self.catching_errors(card.report.competitors[0].name):
                 publish(workspace, card.report, card.documents, ())
         return list(map(workspace.redact, self.problems))
 
     @contextmanager
-    def guarding(self, name: str) -> Iterator[None]:
+    def catching_errors(self, name: str) -> Iterator[None]:
+        """Record an error in the block as a problem with the card on `name`, and do not raise it."""
         try:
             yield
         except Exception as error:
@@ -85,61 +80,70 @@ class Refresh:
 
 
 def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
-    """Tier 1's cards as of a weekly brief, edits applied. Nothing is searched, and a card costs at most one
-    model call."""
-    refresh, weeks = Refresh(), {each.name: each for each in weekly.competitors if each.tier == 1}
-    for competitor in services.competitors if not weekly.draft else ():
-        if week := weeks.get(competitor.name):
-            with refresh.guarding(competitor.name):
-                refresh.cards += _refreshed(services, competitor, week, documents, weekly.as_of)
+    """Write the tier-1 battlecards from a corrected weekly brief, without publishing them.
+
+    A draft gives none. Nothing is searched, and a card costs at most one model call.
+    """
+    refresh = Refresh()
+    if weekly.draft:
+        return refresh
+    weeks = {result.name: result for result in weekly.competitors if result.tier == 1}
+    for competitor in services.competitors:
+        if competitor.name not in weeks:
+            continue
+        with refresh.catching_errors(competitor.name):
+            if card := _refreshed_card(services, competitor, weeks[competitor.name], documents, weekly.as_of):
+                refresh.cards.append(card)
     return refresh
 
 
 def refresh_battlecards(workspace: Workspace, weekly: Report, documents: Mapping[str, Document]) -> list[str]:
-    """Prepare and publish them outside a run, after a brief was edited or sent. Returns what went wrong."""
+    """Write and publish the tier-1 battlecards after a brief was corrected or sent. Returns any problems."""
     refresh = Refresh()
-    if not weekly.draft and any(each.tier == 1 for each in weekly.competitors):
-        before = weekly.window.end + DAY
+    if not weekly.draft and any(result.tier == 1 for result in weekly.competitors):
         with (
-            refresh.guarding("each tier-1 rival"),
-            open_services(
-                workspace, workspace.watchlist().competitors, before, as_of=weekly.as_of
-            ) as services,
+            refresh.catching_errors("each tier-1 rival"),
+            open_run(workspace, Request(as_of=weekly.as_of), "read", last_day=weekly.window.end) as run,
         ):
-            refresh = prepare_battlecards(services, weekly, documents)
+            refresh = prepare_battlecards(run.services, weekly, documents)
     return refresh.publish(workspace)
 
 
-def _refreshed(
+def _refreshed_card(
     services: Services,
     competitor: Competitor,
     week: CompetitorReport,
     documents: Mapping[str, Document],
     as_of: date,
-) -> list[Brief]:
-    """The card, unless a later one is published. What `battlecard` researched by itself stays on it."""
+) -> Brief | None:
+    """Build a competitor's card from its week and its earlier reported events.
+
+    Events that `rivalbrief battlecard` researched stay on the card. Returns None if a later card is
+    published.
+    """
     folder = services.workspace.output / FOLDER / competitor.slug
     kept, searched_from = Outcome(report=week.model_copy(update={"events": ()})), week.window.start
     if (folder / REPORT).is_file():
         earlier = load_report(folder)
         if earlier.as_of > as_of:
-            return []
+            return None
         searched_from = min(searched_from, earlier.window.start)
-        untold = tuple(
-            each for each in earlier.events if each.brief is None and each.date < week.window.start
+        unreported = tuple(
+            event for event in earlier.events if event.brief is None and event.date < week.window.start
         )
         stored = tuple(load_documents(folder).values())
-        kept = Outcome(report=week.model_copy(update={"events": untold}), documents=stored)
+        kept = Outcome(report=week.model_copy(update={"events": unreported}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
-    told = [
-        each for each in reported_events(services, [competitor], window, "internal") if each.brief != as_of
+    reported = [
+        event for event in reported_events(services, [competitor], window, "internal") if event.brief != as_of
     ]
-    told += [each.model_copy(update={"brief": as_of}) for each in week.events]
-    searched_from = min([searched_from, *(each.date for each in told)])
+    reported += [event.model_copy(update={"brief": as_of}) for event in week.events]
+    searched_from = min([searched_from, *(event.date for event in reported)])
     window = Window(start=max(window.start, searched_from), end=window.end)
-    outcome = with_told(services, competitor, kept, told, window, documents)
-    report, sources = _card(services, competitor, outcome, (), as_of, "internal")
-    return [Brief(report=_with_tactics(report, services, review=False), documents=sources)]
+    outcome = with_reported(services, competitor, kept, reported, window, documents)
+    card = _card(services, competitor, outcome, (), as_of, "internal")
+    card.report = _with_tactics(card.report, services, review=False)
+    return card
 
 
 def _card(
@@ -149,16 +153,23 @@ def _card(
     articles: Sequence[Document],
     as_of: date,
     audience: Audience,
-) -> tuple[Report, dict[str, Document]]:
+) -> Brief:
+    """Build a battlecard without tactics from an outcome and the stored prices, deals and notes.
+
+    `articles` are further places to look for the competitor's description of itself.
+    """
     workspace, window = services.workspace, outcome.report.window
-    described = self_description(
-        competitor, [*outcome.documents, *articles, *stored_pages(workspace, competitor, window.end)]
-    )
+    documents = {document.id: document for document in outcome.documents}
+    pages = stored_pages(workspace, competitor, window.end)
+    description = None
+    if found := self_description(competitor, [*outcome.documents, *articles, *pages]):
+        description, source_document = found
+        documents[source_document.id] = source_document
     card = Battlecard(
-        self_description=described[0] if described else None,
+        self_description=description,
         deals=services.notes.deals(competitor),
         price_changes=tuple(
-            each for each in price_changes(workspace, competitor, window.end) if each.day in window
+            change for change in price_changes(workspace, competitor, window.end) if change.day in window
         ),
     )
     rival = CompetitorReport(
@@ -181,11 +192,14 @@ def _card(
         battlecard=card,
         withheld=outcome.withheld,
     )
-    return report, {each.id: each for each in (*outcome.documents, *([described[1]] if described else []))}
+    return Brief(report=report, documents=documents)
 
 
 def _with_tactics(report: Report, services: Services, review: bool) -> Report:
-    """Advice needs our profile, which an external card never draws on."""
+    """Add the model's sales advice to a battlecard, or a warning if the model fails.
+
+    Advice needs a model and our company's profile, which an external card never draws on.
+    """
     rival, card, company = report.competitors[0], report.battlecard, services.workspace.settings.company
     model = services.metered(services.budget.for_competitor(rival.name))
     if not (model and card and company.profile and report.audience == "internal"):

@@ -1,4 +1,4 @@
-"""One run, from the watchlist to the published brief. The CLI and `rivalbrief.run` both come here."""
+"""Writes the weekly brief, an external brief or a dossier, for `rivalbrief run` and `rivalbrief.run`."""
 
 import logging
 from collections.abc import Sequence
@@ -6,19 +6,18 @@ from collections.abc import Sequence
 from rivalbrief.domain.errors import InputError, explain
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Progress, no_progress
-from rivalbrief.pipeline.assembly import assemble, safe_trace
+from rivalbrief.pipeline.assembly import assemble
 from rivalbrief.pipeline.corrections.applying import apply_corrections
-from rivalbrief.pipeline.corrections.briefs import publish_corrected
 from rivalbrief.pipeline.executor import research_all
-from rivalbrief.pipeline.memory import remember
-from rivalbrief.pipeline.period import ready_to_publish
-from rivalbrief.pipeline.request import Request, assign, weekly_turn
+from rivalbrief.pipeline.lifecycle import finish_run, open_run
+from rivalbrief.pipeline.memory import remember, with_history
+from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
 from rivalbrief.report.deliver import alert, deliver
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
-from rivalbrief.research.services import Approver, open_services, require_news, span
+from rivalbrief.research.services import Approver, require_news, span
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.workspace.folder import Workspace
 
@@ -28,11 +27,14 @@ log = logging.getLogger(__name__)
 def run(
     workspace: Workspace, request: Request, progress: Progress = no_progress, approver: Approver | None = None
 ) -> Report:
-    """Write the brief. For the team's weekly one, also tell them of it, or of the failure."""
+    """Write and publish the requested brief, and return its report.
+
+    The team's weekly brief is also delivered, unless it is a draft. If that run fails, an alert is sent.
+    """
     if not request.is_weekly:
         return _write_brief(workspace, request, progress, approver)
     try:
-        with weekly_turn(workspace):
+        with weekly_lock(workspace):
             report = _write_brief(workspace, request, progress, approver)
     except Exception as error:
         _warn(alert(workspace, explain(error)))
@@ -45,49 +47,40 @@ def run(
 def _write_brief(
     workspace: Workspace, request: Request, progress: Progress, approver: Approver | None
 ) -> Report:
-    """The steps are those of docs/architecture.md."""
+    """Research, rank and publish a brief, and record a weekly one in the state.
+
+    The steps are those of docs/architecture.md.
+    """
     if request.tools and all(workspace.settings.dials(tier).order != "react" for tier in (1, 2, 3)):
         raise InputError('Only the agent uses tools. Set a model, and leave [research] order at "react".')
 
-    # Assign. Whatever can be refused is refused before anything is spent.
-    plan = assign(workspace, request)
-    plan.warnings.extend(ready_to_publish(workspace))
-    edits, earlier = load_corrections(workspace.root), earlier_brief(workspace, plan)
+    # Assign: every competitor gets its window and its memory.
+    with open_run(workspace, request, "publish", progress) as opened:
+        plan, services = opened.plan, opened.services
+        corrections, earlier = load_corrections(workspace.root), earlier_brief(workspace, plan)
+        with span("rivalbrief", bool(services.chat), request.callbacks):
+            require_news(services)
+            services.approver, services.tools = approver, request.tools
 
-    with (
-        open_services(
-            workspace,
-            plan.watchlist,
-            plan.before,
-            as_of=plan.as_of,
-            audience=request.audience,
-            progress=progress,
-        ) as services,
-        span("rivalbrief", bool(services.chat), request.callbacks),
-    ):
-        require_news(services)
-        services.approver, services.tools = approver, request.tools
+            # Execute: search, screen, shortlist, gather, verify and merge, for each competitor.
+            outcomes = research_all(services, plan.assignments, progress)
+            if earlier:
+                outcomes = keep_reported(services, request, earlier, corrections, outcomes)
+            outcomes = list(map(with_history, outcomes, plan.assignments))
 
-        # Execute: search, screen, shortlist, gather, verify and merge, for each competitor.
-        outcomes = research_all(services, plan.assignments, progress)
-        if earlier:
-            outcomes = keep_reported(services, request, earlier, edits, outcomes)
+            # Rank and edit. The battlecards are written here so that their cost counts in the brief's usage.
+            brief = assemble(opened, outcomes, corrections, is_draft(workspace, request, earlier))
+            cards = Refresh()
+            if request.is_weekly:
+                weekly = apply_corrections(brief.report, corrections).report
+                cards = prepare_battlecards(services, weekly, brief.documents)
 
-        # Rank and edit.
-        brief = assemble(services, plan, outcomes, edits, is_draft(workspace, request, earlier))
-        cards = Refresh()
-        if request.is_weekly:
-            cards = prepare_battlecards(
-                services, apply_corrections(brief.report, edits).report, brief.documents
-            )
-        brief.report = brief.report.model_copy(update={"usage": services.budget.usage()})
-
-    # Publish, and only then remember. `run` delivers.
-    edited = publish_corrected(workspace, brief, safe_trace(services))
+        # Publish, and only then remember. `run` delivers.
+        published = finish_run(opened, brief)
     if request.is_weekly:
-        remember(workspace, plan.assignments, outcomes, edited)
-        _warn([*write_notes(workspace, edited.report), *cards.publish(workspace)])
-    return edited.report
+        remember(workspace, plan.assignments, outcomes, published)
+        _warn([*write_notes(workspace, published.report), *cards.publish(workspace)])
+    return published.report
 
 
 def _warn(problems: Sequence[str]) -> None:

@@ -6,10 +6,11 @@ from math import ceil
 from typing import TYPE_CHECKING
 
 from rivalbrief.domain.state import Progress
-from rivalbrief.pipeline.request import Request, assign
+from rivalbrief.pipeline.lifecycle import open_run
+from rivalbrief.pipeline.request import Request
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.analysts.chat import readable_text
-from rivalbrief.research.services import open_services, require_news
+from rivalbrief.research.services import require_news
 from rivalbrief.research.state import ResearchState
 from rivalbrief.workspace.folder import Workspace
 
@@ -25,55 +26,64 @@ FOLLOW_UP_SEARCHES = 1
 
 @dataclass
 class Estimate:
+    """The articles, model calls and search credits that a run is expected to need."""
+
     competitors: int = 0
     articles: int = 0
     model_calls: int = 0
     tokens: int = 0
     dollars: float | None = 0.0
+    """None if a model's price is not known."""
     search_credits: int = 0
     unseen_sources: tuple[str, ...] = ()
     """Live sources, whose articles come on top."""
 
 
 def estimate(workspace: Workspace, request: Request, progress: Progress) -> Estimate:
-    plan = assign(workspace, request)
-    Templates(workspace).check()
-    with open_services(
-        workspace, plan.watchlist, plan.before, audience=request.audience, progress=progress
-    ) as services:
+    """Estimate what a request would cost, from the articles that the archive has for it."""
+    with open_run(workspace, request, "research", progress) as run:
+        plan, services = run.plan, run.services
+        Templates(workspace).check()
         require_news(services)
         archive: object = services.sources.archive
         live = [source for source in services.sources.news if source is not archive]
         offline = services.with_sources([source for source in services.sources.news if source not in live])
         total = Estimate(len(plan.assignments), unseen_sources=tuple(source.name for source in live))
         for assignment in plan.assignments:
-            _add(total, ResearchState(offline, assignment), sum(source.credits for source in live))
+            _add_competitor(total, ResearchState(offline, assignment), sum(source.credits for source in live))
         if services.chat and total.articles:
-            _charge(total, services.chat, EDITING)
+            _add_calls(total, services.chat, EDITING)
     return total
 
 
-def _add(total: Estimate, state: ResearchState, credits_per_search: int) -> None:
+def _add_competitor(total: Estimate, state: ResearchState, credits_per_search: int) -> None:
+    """Add one competitor's articles, searches and model calls to the estimate."""
     documents = state.shortlist()
     lead_calls = LEAD_CALLS[state.dials.order] if state.needs_lead(documents) else 0
-    searches = len(state.settings.research.standing_queries) + FOLLOW_UP_SEARCHES * bool(lead_calls)
+    searches = len(state.settings.research.standing_queries)
+    if lead_calls:
+        searches += FOLLOW_UP_SEARCHES
     total.articles += len(documents)
     total.search_credits += searches * credits_per_search
     if not state.model:
         return
-    calls = [("main", LEAD_INPUT)] * lead_calls + [("judge", JUDGE_INPUT)] * bool(documents)
+    calls = [("main", LEAD_INPUT)] * lead_calls
+    if documents:
+        calls.append(("judge", JUDGE_INPUT))
     for document in documents:
         size = len(document.title) + len(readable_text(document)) + 1
         parts = ceil(size / state.model.room)
         calls += [("chunk-analyst", ANALYST_INPUT + size // 4 // parts)] * parts
-    _charge(total, state.model.chat, calls)
+    _add_calls(total, state.model.chat, calls)
 
 
-def _charge(total: Estimate, chat: "ChatModels", calls: Sequence[tuple[str, int]]) -> None:
+def _add_calls(total: Estimate, chat: "ChatModels", calls: Sequence[tuple[str, int]]) -> None:
+    """Add the tokens and price of model calls to the estimate. A call is a role and its input tokens."""
     for role, tokens in calls:
         price = chat.prices[chat.model_for(role)]
         total.model_calls += 1
         total.tokens += tokens + OUTPUT
-        total.dollars = (
-            total.dollars + price.of(tokens, OUTPUT) if price and total.dollars is not None else None
-        )
+        if price and total.dollars is not None:
+            total.dollars += price.of(tokens, OUTPUT)
+        else:
+            total.dollars = None

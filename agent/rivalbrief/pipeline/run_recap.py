@@ -6,15 +6,16 @@ from dataclasses import replace
 from datetime import date
 
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
+from rivalbrief.domain.figures import PriceChange
 from rivalbrief.domain.report import Recap, Report
 from rivalbrief.domain.scope import Audience, Window
-from rivalbrief.domain.state import Memory, Progress, no_progress
-from rivalbrief.pipeline.assembly import assemble, safe_trace
-from rivalbrief.pipeline.period import ready_to_publish, research_period
-from rivalbrief.pipeline.request import DAY, Request, assign
+from rivalbrief.domain.state import Progress, no_progress
+from rivalbrief.pipeline.assembly import assemble
+from rivalbrief.pipeline.lifecycle import finish_run, open_run
+from rivalbrief.pipeline.period import research_period
+from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.questions.parse import find_days
-from rivalbrief.report.publish import publish
-from rivalbrief.research.services import Services, open_services
+from rivalbrief.research.services import Services
 from rivalbrief.research.writing.outlook import arcs, directions
 from rivalbrief.sources.pages.stored import price_changes
 from rivalbrief.workspace.folder import Workspace
@@ -28,34 +29,29 @@ def recap(
     audience: Audience = "internal",
     progress: Progress = no_progress,
 ) -> Report:
-    """Publish the review of a period: one named in words, or from `since` on. By default the last quarter."""
-    plan = assign(workspace, _request(period, Request(as_of=as_of, since=since, audience=audience)))
-    plan = replace(
-        plan, assignments=[each.model_copy(update={"memory": Memory()}) for each in plan.assignments]
-    )
-    plan.warnings.extend(ready_to_publish(workspace))
-    window = plan.window
-    with open_services(
-        workspace, plan.watchlist, plan.before, as_of=plan.as_of, audience=audience, progress=progress
-    ) as services:
-        outcomes = research_period(services, plan.watchlist, window, audience, progress)
-        brief = assemble(services, plan, outcomes, edits=())
-        changes = []
-        for competitor in plan.watchlist:
+    """Research and publish the recap of a period, and return its report.
+
+    The period is named in words, or runs from `since`. By default it is the last quarter.
+    """
+    request = _request_for_period(period, Request(as_of=as_of, since=since, audience=audience))
+    with open_run(workspace, request, "publish", progress) as run:
+        competitors, window = run.plan.competitors, run.plan.window
+        brief = assemble(run, research_period(run.services, competitors, window, audience, progress))
+        changes: list[PriceChange] = []
+        for competitor in competitors:
             with suppress(InputError):  # a damaged snapshot is the weekly brief's gap
-                changes += [
-                    each for each in price_changes(workspace, competitor, window.end) if each.day in window
-                ]
+                changes += price_changes(workspace, competitor, window.end)
         review = Recap(
-            period=period_name(window), arcs=arcs(brief.report.events), price_changes=tuple(changes)
+            period=period_name(window),
+            arcs=arcs(brief.report.events),
+            price_changes=tuple(change for change in changes if change.day in window),
         )
-        report = _with_directions(brief.report, review, services)
-    folder = publish(workspace, report, brief.documents, safe_trace(services))
-    return report.model_copy(update={"folder": folder})
+        brief.report = _as_recap(brief.report, review, run.services)
+        return finish_run(run, brief).report
 
 
 def period_name(window: Window) -> str:
-    """2026-Q2, 2026-05 or 2026 for a whole one, and otherwise both ends."""
+    """Name a window: 2026-05, 2026-Q2, 2026-H1 or 2026 for a calendar period, or else its two ends."""
     start, end = window.start, window.end
     if start.day == (end + DAY).day == 1 and start.year == end.year:
         months = end.month - start.month + 1
@@ -65,7 +61,8 @@ def period_name(window: Window) -> str:
     return f"{start}_{end}"
 
 
-def _request(period: str, given: Request) -> Request:
+def _request_for_period(period: str, given: Request) -> Request:
+    """Return the request with `since` and `as_of` set to the ends of a period such as "2026-Q2"."""
     if given.since:
         if period:
             raise InputError("Give a period or --since, not both.")
@@ -80,17 +77,14 @@ def _request(period: str, given: Request) -> Request:
     return replace(given, since=days.start, as_of=days.end + DAY if days.end < today else given.as_of)
 
 
-def _with_directions(report: Report, review: Recap, services: Services) -> Report:
+def _as_recap(report: Report, review: Recap, services: Services) -> Report:
+    """Turn the report into a recap. A model, if there is one, adds where each tier-1 rival is heading."""
     changes: dict[str, object] = {}
     if model := services.metered(services.budget.for_competitor("")):
         try:
             found, withheld = directions(report, model, services.verifier)
             review = review.model_copy(update={"directions": tuple(found)})
             changes["withheld"] = (*report.withheld, *withheld)
-            changes["warnings"] = tuple(dict.fromkeys([*report.warnings, *services.verifier.warnings]))
         except (ServiceError, BudgetError) as error:
-            warning = services.workspace.redact(f"The model gave no rival's direction: {error}.")
-            changes["warnings"] = (*report.warnings, warning)
-    return report.model_copy(
-        update={"kind": "recap", "recap": review, "usage": services.budget.usage(), **changes}
-    )
+            changes["warnings"] = (*report.warnings, f"The model gave no rival's direction: {error}.")
+    return report.model_copy(update={"kind": "recap", "recap": review, **changes})

@@ -9,11 +9,9 @@ from tzlocal import get_localzone
 from rivalbrief.domain.errors import InputError
 from rivalbrief.workspace.settings.schema import ScheduleSettings
 
-# When a schedule is next due. APScheduler's own cron trigger counts weekdays from Monday; cron does not.
-
 
 def zone_of(settings: ScheduleSettings) -> ZoneInfo:
-    """The schedule's time zone: the one it names, or the machine's."""
+    """Return the schedule's time zone: the one it names, or the machine's."""
     try:
         return ZoneInfo(settings.timezone) if settings.timezone else get_localzone()
     except (LookupError, ValueError):
@@ -22,13 +20,10 @@ def zone_of(settings: ScheduleSettings) -> ZoneInfo:
 
 
 def next_fire(settings: ScheduleSettings, now: datetime | None = None) -> datetime:
-    """The first scheduled time after `now`, in the schedule's zone.
+    """Return the first scheduled time after `now`, in the schedule's zone.
 
     A time that daylight saving skips is due as the clocks change. One that it repeats is due once.
     """
     now = (now or datetime.now(UTC)).astimezone(zone_of(settings))
     # Times in one zone compare by the wall clock, which goes back in autumn, so compare timestamps.
     return next(time for time in CronSim(settings.cron, now) if time.timestamp() > now.timestamp())
-
-
-__all__ = ["next_fire"]

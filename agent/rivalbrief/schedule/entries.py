@@ -1,4 +1,4 @@
-"""Entries for other schedulers: cron, systemd and GitHub Actions."""
+"""Writes the entries that run the brief from another scheduler: cron, systemd or GitHub Actions."""
 
 import re
 import shlex
@@ -19,27 +19,29 @@ from rivalbrief.workspace.settings.schema import ScheduleSettings
 WEEKDAYS = ("Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat")
 LOG_FILE = "rivalbrief.log"
 OPTIONAL = ("base_url", "azure_ad_token")  # an unset secret is passed as empty text, which a client may use
-THE_RUNNERS_OWN = ("HOME", "LANG", "PATH", "TZ")
+SET_BY_THE_RUNNER = ("HOME", "LANG", "PATH", "TZ")
 
 Files = dict[str, str]
 """The text of each file, by name."""
 
 
 def cron_entry(settings: ScheduleSettings, command: Sequence[str], root: Path) -> Files:
+    """Return the crontab that runs the command on schedule, with its log in the workspace."""
     words = " ".join(map(_cron_word, command))
     return _render(["crontab"], settings, command=words, log=_cron_word(str(root / LOG_FILE)))
 
 
 def systemd_entry(settings: ScheduleSettings, command: Sequence[str]) -> Files:
+    """Return the systemd service and timer that run the command on schedule."""
     program, *arguments = command
     # systemd expands $NAME in the arguments, but not in the program's own path.
-    words = " ".join(map(_systemd_word, [program, *(each.replace("$", "$$") for each in arguments)]))
+    words = " ".join(map(_systemd_word, [program, *(argument.replace("$", "$$") for argument in arguments)]))
     names = ["rivalbrief.service", "rivalbrief.timer"]
     return _render(names, settings, command=words, calendars=_calendars(settings))
 
 
 def needed_variables(workspace: Workspace) -> list[str]:
-    """The environment variables that a run with these settings reads."""
+    """Return the names of the environment variables that a run of this workspace reads."""
     settings, needed = workspace.settings, [*VARIABLES, "GITHUB_TOKEN"]
     for model in filter(None, (settings.model.name, settings.model.analyst)):
         known = provider_variables(model)
@@ -47,13 +49,16 @@ def needed_variables(workspace: Workspace) -> list[str]:
         needed += in_use or [name for name in known if known[name] not in OPTIONAL]
     for server in settings.sources.mcp:
         needed += filter(None, (*server.variables, server.token_variable))
-    return [name for name in dict.fromkeys(needed) if name not in THE_RUNNERS_OWN]
+    return [name for name in dict.fromkeys(needed) if name not in SET_BY_THE_RUNNER]
 
 
 def github_entry(
     settings: ScheduleSettings, root: Path, variables: Iterable[str] = tuple(VARIABLES)
 ) -> Files:
-    """The runner has its own copy of the repository, so the workspace is named by its place in that."""
+    """Return the GitHub Actions workflow that runs the brief on schedule, with `variables` as secrets.
+
+    The runner has its own copy of the repository, so the workspace is named by its path within that.
+    """
     repository = next((folder for folder in (root, *root.parents) if (folder / ".git").exists()), root)
     folder = root.relative_to(repository).as_posix()
     if "${{" in folder:
@@ -74,7 +79,7 @@ def github_entry(
 
 
 def _secret(variable: str) -> str:
-    """The name of the repository secret that holds a variable. GitHub keeps its own prefix for itself."""
+    """Return the name of the repository secret for a variable. GitHub reserves the prefix GITHUB_."""
     if not re.fullmatch(r"[A-Za-z_]\w*", variable, re.ASCII):
         raise InputError(
             f"rivalbrief.toml: {variable!r} cannot name a GitHub secret. Use letters, digits and _."
@@ -84,6 +89,7 @@ def _secret(variable: str) -> str:
 
 
 def _render(names: list[str], settings: ScheduleSettings, **values: object) -> Files:
+    """Render the named templates with the schedule and the given values."""
     templates = Environment(
         loader=PackageLoader("rivalbrief.schedule"),
         undefined=StrictUndefined,
@@ -102,7 +108,7 @@ def _parse(settings: ScheduleSettings) -> CronSim:
 
 
 def _cron_word(word: str) -> str:
-    """Quoted for the shell, and for cron, which ends a command at % and reads two backslashes as one."""
+    """Quote a word for the shell and for cron, which ends a command at % and reads two backslashes as one."""
     if "\n" in word or "\r" in word:
         raise InputError(f"A crontab cannot hold the line break in {word!r}. Rename the folder.")
     parts = filter(None, re.split(r"([%\\])", word))
@@ -110,6 +116,7 @@ def _cron_word(word: str) -> str:
 
 
 def _systemd_word(word: str) -> str:
+    """Quote a word for a command line in a systemd unit."""
     if re.fullmatch(r"[\w./-]+", word):
         return word
     escapes = {"\\": r"\\", '"': r"\"", "%": "%%", "\n": r"\n", "\r": r"\r"}
@@ -117,7 +124,10 @@ def _systemd_word(word: str) -> str:
 
 
 def _calendars(settings: ScheduleSettings) -> list[str]:
-    """systemd needs day of month and weekday both to match. Where cron takes either, that is two lines."""
+    """Translate the cron expression into systemd OnCalendar values.
+
+    systemd needs both day of month and weekday to match. Where cron takes either, that needs two values.
+    """
     cron = _parse(settings)
     weekdays = ",".join(WEEKDAYS[day] for day in _weekdays(cron)) if len(_weekdays(cron)) < 7 else ""
     days, months = _listed(cron.days, 31), _listed(cron.months, 12)
@@ -127,9 +137,11 @@ def _calendars(settings: ScheduleSettings) -> list[str]:
 
 
 def _weekdays(cron: CronSim) -> list[int]:
+    """Return the weekdays that the expression matches, with Sunday as 0."""
     return [day for day in range(7) if {day, day + 7} & cron.weekdays]
 
 
 def _listed(values: Iterable[int], possible: int) -> str:
+    """Write a calendar field as a list of numbers, or as * if it holds all `possible` values."""
     numbers = [f"{value:02}" for value in sorted(values)]
     return "*" if len(numbers) == possible else ",".join(numbers)

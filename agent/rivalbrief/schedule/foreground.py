@@ -29,22 +29,27 @@ Log = Callable[[str], None]
 
 
 class Served(Record):
-    """Every scheduled time up to `until` has had its run."""
+    """The scheduler's stored record: every scheduled time up to `until` has had its run."""
 
     until: AwareDatetime = Field(default_factory=lambda: datetime.now(UTC))
 
 
 class CronTrigger(BaseTrigger):  # type: ignore[misc]
-    """Gives APScheduler the times that cron would choose."""
+    """An APScheduler trigger that fires when cron would.
+
+    APScheduler's own cron trigger counts weekdays from Monday, and cron does not.
+    """
 
     def __init__(self, settings: ScheduleSettings) -> None:
         self.settings = settings
 
     def get_next_fire_time(self, previous_fire_time: datetime | None, now: datetime) -> datetime:
+        """Return the next scheduled time, in UTC."""
         return next_fire(self.settings, previous_fire_time or now).astimezone(UTC)
 
 
 def run_command(workspace: Workspace) -> list[str]:
+    """Return the command line that writes the workspace's weekly brief."""
     return [sys.executable, "-m", "rivalbrief", "run", "-w", str(workspace.root)]
 
 
@@ -70,6 +75,7 @@ def serve(workspace: Workspace, command: Sequence[str], log: Log) -> None:
 
 @contextmanager
 def _only_scheduler(workspace: Workspace) -> Iterator[None]:
+    """Hold the workspace's scheduler lock. Raises `InputError` if another scheduler has it."""
     workspace.state.mkdir(parents=True, exist_ok=True)
     try:
         held = FileLock(workspace.state / "schedule.lock").acquire(timeout=0)
@@ -83,7 +89,10 @@ def _only_scheduler(workspace: Workspace) -> Iterator[None]:
 
 @contextmanager
 def _due_times(settings: ScheduleSettings, since: datetime) -> Iterator[Callable[[], datetime]]:
-    """A function that waits for the next run. However many times went by unserved, they are one run."""
+    """Yield a function that waits until a run is due, and returns the time then.
+
+    Any number of missed times count as one run.
+    """
     due, trigger = Event(), CronTrigger(settings)
     scheduler = BackgroundScheduler(timezone=UTC)
     first = trigger.get_next_fire_time(None, since)
@@ -108,23 +117,25 @@ def _due_times(settings: ScheduleSettings, since: datetime) -> Iterator[Callable
 
 
 def _run(workspace: Workspace, command: Sequence[str], log: Log) -> None:
+    """Run the command once and log its outcome. Sends an alert if the run could not send its own."""
     log("The run has started.")
     zone = workspace.settings.schedule.timezone
     try:
         status = _wait_for(command, os.environ | ({"TZ": zone} if zone else {}))
     except OSError as error:
-        _report(workspace, f"The run could not be started: {error}", log)
+        _log_and_alert(workspace, f"The run could not be started: {error}", log)
         return
     if status not in OUTCOMES:
         cause = f"signal {-status}" if status < 0 else f"exit status {status}"
-        _report(workspace, f"The run was ended by {cause}. Run it again and it carries on.", log)
+        _log_and_alert(workspace, f"The run was ended by {cause}. Run it again and it carries on.", log)
     elif status in (1, 2) and (problem := _settings_problem(workspace)):
-        _report(workspace, f"The run could not read its settings. {problem}", log)
+        _log_and_alert(workspace, f"The run could not read its settings. {problem}", log)
     else:
         log(f"The run {OUTCOMES[status]}.")
 
 
 def _wait_for(command: Sequence[str], environment: dict[str, str]) -> int:
+    """Run a command and return its exit status. If the scheduler is stopped, the command is stopped too."""
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment)
     try:
         return process.wait()
@@ -138,6 +149,7 @@ def _wait_for(command: Sequence[str], environment: dict[str, str]) -> int:
 
 
 def _settings_problem(workspace: Workspace) -> str | None:
+    """Return why the workspace's settings cannot be read, or None if they can."""
     try:
         Workspace.open(workspace.root)
     except (InputError, OSError) as error:
@@ -145,7 +157,7 @@ def _settings_problem(workspace: Workspace) -> str | None:
     return None
 
 
-def _report(workspace: Workspace, failure: str, log: Log) -> None:
-    """For failures that the run itself could tell nobody about."""
+def _log_and_alert(workspace: Workspace, failure: str, log: Log) -> None:
+    """Log a failure and send it to the alert addresses."""
     for line in (failure, *alert(workspace, failure)):
         log(line)

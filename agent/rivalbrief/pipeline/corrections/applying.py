@@ -1,4 +1,4 @@
-"""Applies the team's edits to a report as research left it."""
+"""Applies the team's corrections to a report, and ranks events like the rejected ones lower."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -18,140 +18,181 @@ from rivalbrief.stories.top import choose_top
 from rivalbrief.text.words import stems
 
 DROPPED = "Dropped by the editor."
+MARKS = {"drop": "dropped", "pin": "pinned", "add": "added"}
+
+MOST_COMPARED = 500  # of the newest corrections
+CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
+LOWERED = 0.3  # the share of its score that a look-alike keeps
 
 
 class Corrected(NamedTuple):
+    """A report with the corrections applied, and the events that they dropped from it."""
+
     report: Report
     dropped: list[Event]
-    """The state keeps these, so that they are not told again."""
+    """The state keeps these, so that they are not reported again."""
 
 
-def apply_corrections(report: Report, edits: Sequence[Correction]) -> Corrected:
+def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corrected:
+    """Apply the corrections to a report's events, and update its top events and summary to match."""
     events = {event.id: event for event in report.events}
-    tiers = {each.name: each.tier for each in report.competitors}
+    tiers = {result.name: result.tier for result in report.competitors}
     merged: dict[str, str] = {}
     # Merges come first, so that a move becomes a fact in its checked words.
-    for edit in sorted(edits, key=lambda each: each.action != "merge"):
-        for event in _targets(edit, report, events):
-            if edit.action == "merge":
-                _merge(event, edit.into, events, merged)
+    for correction in sorted(corrections, key=lambda correction: correction.action != "merge"):
+        for event in _targets(correction, report, events):
+            if correction.action == "merge":
+                _merge(event, correction.into, events, merged)
             else:
-                events[event.id] = _changed(event, edit, tiers[event.competitor])
+                events[event.id] = _changed(event, correction, tiers[event.competitor])
     if not any(event.edited for event in events.values()):
         return Corrected(report, [])
     dropped = [event for event in events.values() if is_dropped(event) and event.id not in merged]
-    edited = report.model_copy(
-        update={"competitors": tuple(_competitor(each, events, merged) for each in report.competitors)}
+    corrected = report.model_copy(
+        update={
+            "competitors": tuple(
+                _with_corrected_events(result, events, merged) for result in report.competitors
+            )
+        }
     )
-    edited = edited.model_copy(update={"top": _top(report, edited, edits)})
-    return Corrected(edited.model_copy(update={"summary": _summary(report, edited, merged)}), dropped)
+    corrected = corrected.model_copy(update={"top": _top(report, corrected, corrections)})
+    return Corrected(corrected.model_copy(update={"summary": _summary(report, corrected, merged)}), dropped)
 
 
 def joined(kept: Event, other: Event) -> Event:
-    """With the other's articles and facts as well as its own."""
+    """Return the `kept` event with the other event's articles and facts added to its own."""
     lead = Fact(
         evidence=other.evidence[0], **other.model_dump(include={"headline", "type", "stage", "checks"})
     )
-    cited = {each.url for each in kept.evidence}
-    said = {each.quote for each in kept.quotes}
-    evidence = (*kept.evidence, *(each for each in other.evidence if each.url not in cited))
-    facts = (*kept.facts, *(each for each in (lead, *other.facts) if each.evidence.quote not in said))
+    cited = {source.url for source in kept.evidence}
+    said = {source.quote for source in kept.quotes}
+    evidence = (*kept.evidence, *(source for source in other.evidence if source.url not in cited))
+    facts = (*kept.facts, *(fact for fact in (lead, *other.facts) if fact.evidence.quote not in said))
     return kept.model_copy(update={"evidence": evidence, "facts": facts})
 
 
-def _targets(edit: Correction, report: Report, events: Mapping[str, Event]) -> list[Event]:
-    """The move itself or, in a dossier or an external brief, the one that cites its articles.
+def _targets(correction: Correction, report: Report, events: Mapping[str, Event]) -> list[Event]:
+    """Return the events that a correction applies to.
 
-    A deal is dropped under every rival that it stands under.
+    A dossier or an external brief may give the event another id, so there it is also found by its articles. A
+    drop applies to the same story under every rival.
     """
-    found = {events[edit.id].competitor: events[edit.id]} if edit.id in events else {}
+    found = {events[correction.id].competitor: events[correction.id]} if correction.id in events else {}
     if not report.is_weekly:
-        rivals = set(map(slugify, (edit.competitor, *edit.rivals)))
+        rivals = set(map(slugify, (correction.competitor, *correction.rivals)))
         for event in events.values():
-            if _cites(event, edit) and slugify(event.competitor) in rivals:
+            if _cites(event, correction) and slugify(event.competitor) in rivals:
                 found.setdefault(event.competitor, event)
-    if edit.action == "drop":
+    if correction.action == "drop":
         for event in list(found.values()):
-            found = {each.competitor: each for each in deal_of(event, events.values())} | found
+            found = {
+                other.competitor: other for other in same_story_elsewhere(event, events.values())
+            } | found
     return list(found.values())
 
 
-def deal_of(event: Event, events: Iterable[Event]) -> list[Event]:
-    """The same story under other rivals."""
-    return [e for e in events if event.story and e.story == event.story and e.competitor != event.competitor]
+def same_story_elsewhere(event: Event, events: Iterable[Event]) -> list[Event]:
+    """Return the events that report this event's story under other rivals, as both sides of a deal do."""
+    return [
+        other
+        for other in events
+        if event.story and other.story == event.story and other.competitor != event.competitor
+    ]
 
 
-def _cites(event: Event, edit: Correction) -> bool:
-    """Every change of a watched page has one address, so only its id finds such a move."""
+def _cites(event: Event, correction: Correction) -> bool:
+    """Return whether the event cites one of the articles that a correction names.
+
+    A page change never does: all changes of a watched page have one URL, so only the id identifies one.
+    """
     return "page-change" not in event.checks and any(
-        each.url in edit.urls and each.published <= edit.brief for each in event.evidence
+        source.url in correction.urls and source.published <= correction.brief for source in event.evidence
     )
 
 
-def _changed(event: Event, edit: Correction, tier: int) -> Event:
-    match edit.action:
+def _changed(event: Event, correction: Correction, tier: int) -> Event:
+    """Return the event with one correction applied, other than a merge."""
+    match correction.action:
         case "reword":
-            return _marked(event, "reworded", headline=edit.text)
+            return _marked(event, "reworded", headline=correction.text)
         case "retype":
-            retyped = _marked(event, "retyped", type=edit.type)
+            retyped = _marked(event, "retyped", type=correction.type)
             rescored = event.score * score(retyped, tier) / score(event, tier)
             return retyped.model_copy(update={"score": round(rescored, 4)})
         case _:
-            return _marked(event, {"drop": "dropped", "pin": "pinned", "add": "added"}[edit.action])
+            return _marked(event, MARKS[correction.action])
 
 
 def _merge(event: Event, into: str, events: dict[str, Event], merged: dict[str, str]) -> None:
-    """One rival's two moves become one. Two rivals' moves become one story, which stands under both."""
+    """Merge an event into the one whose id is `into`, updating `events` and `merged` in place.
+
+    One rival's two events become one. Two rivals' events become one story, which is listed under both.
+    """
     kept = events.get(merged.get(into, into))
     if kept is None or kept.id == event.id or event.id in merged:
         return
     if kept.competitor != event.competitor:
-        for each in (kept, event):
-            events[each.id] = _marked(each, "merged", story=kept.story or kept.id)
+        for side in (kept, event):
+            events[side.id] = _marked(side, "merged", story=kept.story or kept.id)
         return
     events[kept.id] = _marked(joined(kept, event), "merged", score=max(kept.score, event.score))
     events[event.id] = _marked(event, "dropped")
-    merged |= {name: kept.id for name in merged if merged[name] == event.id} | {event.id: kept.id}
+    merged |= {merged_id: kept.id for merged_id in merged if merged[merged_id] == event.id} | {
+        event.id: kept.id
+    }
 
 
 def _marked(event: Event, mark: str, **changes: object) -> Event:
-    edits = tuple(dict.fromkeys([*event.edits, mark]))
-    return event.model_copy(update={"edited": True, "edits": edits, **changes})
+    """Return the event with the changes made and a mark, such as "pinned", that says how it was corrected."""
+    marks = tuple(dict.fromkeys([*event.edits, mark]))
+    return event.model_copy(update={"edited": True, "edits": marks, **changes})
 
 
-def _competitor(
+def _with_corrected_events(
     result: CompetitorReport, events: Mapping[str, Event], merged: Mapping[str, str]
 ) -> CompetitorReport:
-    """Its status stays: a rival whose only move was dropped was not quiet."""
-    own = sorted((events[each.id] for each in result.events), key=lambda each: -each.score)
+    """Return a competitor's report with its corrected events, and the dropped ones' articles set aside.
+
+    Answers that quote a dropped article go too. The status stays, since the rival was not quiet.
+    """
+    own = sorted((events[event.id] for event in result.events), key=lambda event: -event.score)
     kept = tuple(event for event in own if not is_dropped(event))
-    cited = {each.url for event in kept for each in event.quotes}
-    dropped = {
-        each.url: SetAside(url=each.url, title=each.title, reason=DROPPED)
-        for event in own
-        if is_dropped(event) and event.id not in merged
-        for each in event.quotes
-    }
-    others = (each for each in result.set_aside if each.url not in cited and each.url not in dropped)
+    cited = {quote.url for event in kept for quote in event.quotes}
+    dropped = {}
+    for event in own:
+        if is_dropped(event) and event.id not in merged:
+            for quote in event.quotes:
+                dropped[quote.url] = SetAside(url=quote.url, title=quote.title, reason=DROPPED)
+    accounted_for = cited | dropped.keys()
+    others = [article for article in result.set_aside if article.url not in accounted_for]
     gone = dropped.keys() - cited
-    answers = tuple(each for each in result.answers if gone.isdisjoint(one.url for one in each.passages))
+    answers = tuple(
+        answer for answer in result.answers if gone.isdisjoint(passage.url for passage in answer.passages)
+    )
     return result.model_copy(
         update={"events": kept, "set_aside": (*dropped.values(), *others), "answers": answers}
     )
 
 
 def top_by_score(report: Report) -> tuple[str, ...]:
+    """Return the ids of the report's top events, chosen by score alone."""
     return tuple(event.id for event in choose_top(report.events))
 
 
-def _top(report: Report, edited: Report, edits: Sequence[Correction]) -> tuple[str, ...]:
-    """Pinned moves, the last pinned first; then the order that a model chose, if one did; then by score."""
+def _top(report: Report, corrected: Report, corrections: Sequence[Correction]) -> tuple[str, ...]:
+    """Return the ids of the corrected report's top events.
+
+    Pinned events lead, the last pinned first. The rest follow in the editor's order, or else by score.
+    """
     chosen = [] if report.top == top_by_score(report) else list(report.top)
-    pins = {edit.id: place for place, edit in enumerate(edits) if edit.action == "pin"}
-    pinned = sorted(
-        (each for each in edited.events if "pinned" in each.edits), key=lambda e: -pins.get(e.id, 0)
+    pins = {
+        correction.id: place for place, correction in enumerate(corrections) if correction.action == "pin"
+    }
+    pinned = [event for event in corrected.events if "pinned" in event.edits]
+    pinned.sort(key=lambda event: -pins.get(event.id, 0))
+    rest = sorted(
+        corrected.events, key=lambda event: chosen.index(event.id) if event.id in chosen else len(chosen)
     )
-    rest = sorted(edited.events, key=lambda each: chosen.index(each.id) if each.id in chosen else len(chosen))
     top = choose_top(rest)
     stories: dict[str, str] = {}
     for event in (*pinned, *top):
@@ -159,94 +200,108 @@ def _top(report: Report, edited: Report, edits: Sequence[Correction]) -> tuple[s
     return tuple(stories.values())[: max(len(report.top), len(top), len(pinned))]
 
 
-def _summary(report: Report, edited: Report, merged: Mapping[str, str]) -> tuple[Sentence, ...]:
+def _summary(report: Report, corrected: Report, merged: Mapping[str, str]) -> tuple[Sentence, ...]:
+    """Return the corrected report's summary: what remains of the editor's, or else the top headlines."""
     if report.summary == headline_summary(report):
-        return headline_summary(edited)
-    sentences = tuple(_standing(report.summary, edited, merged))
-    return sentences if any(not each.interpretation for each in sentences) else headline_summary(edited)
+        return headline_summary(corrected)
+    sentences = tuple(_remaining_sentences(report.summary, corrected, merged))
+    return (
+        sentences
+        if any(not sentence.interpretation for sentence in sentences)
+        else headline_summary(corrected)
+    )
 
 
-def _standing(summary: Sequence[Sentence], edited: Report, merged: Mapping[str, str]) -> Iterator[Sentence]:
-    """A model's sentence on a dropped or reworded move may repeat the mistake, so it gives way to the
-    headlines of its moves that remain."""
-    events = {event.id: event for event in edited.events}
-    sound = {name for name, event in events.items() if "reworded" not in event.edits}
-    sentences = [
-        each.model_copy(update={"events": tuple(dict.fromkeys(merged.get(n, n) for n in each.events))})
-        for each in summary
-    ]
-    facts = [each for each in sentences if not each.interpretation]
-    told = {name for each in facts if sound.issuperset(each.events) for name in each.events}
+def _remaining_sentences(
+    summary: Sequence[Sentence], corrected: Report, merged: Mapping[str, str]
+) -> Iterator[Sentence]:
+    """Yield the sentences of a model's summary that still hold after the corrections.
+
+    A sentence on a dropped or reworded event may repeat the mistake, so the headlines of its remaining
+    events take its place.
+    """
+    events = {event.id: event for event in corrected.events}
+    intact = {event.id for event in corrected.events if "reworded" not in event.edits}
+    sentences = []
+    covered: set[str] = set()
+    for sentence in summary:
+        ids = tuple(dict.fromkeys(merged.get(event_id, event_id) for event_id in sentence.events))
+        sentences.append(sentence.model_copy(update={"events": ids}))
+        if not sentence.interpretation and intact.issuperset(ids):
+            covered.update(ids)
     for sentence in sentences:
-        if sound.issuperset(sentence.events):
+        if intact.issuperset(sentence.events):
             yield sentence
         elif not sentence.interpretation:
-            untold = [name for name in sentence.events if name in events and name not in told]
-            told.update(untold)
-            yield from (Sentence(text=events[name].headline, events=(name,)) for name in untold)
+            for event_id in sentence.events:
+                if event_id in events and event_id not in covered:
+                    covered.add(event_id)
+                    yield Sentence(text=events[event_id].headline, events=(event_id,))
 
 
-# Moves that closely resemble one that the team dropped, or called minor, rank lower.
+def rank_lookalikes_lower(
+    report: Report, corrections: Sequence[Correction], embedder: Embedder | None
+) -> Report:
+    """Lower the scores of events that closely resemble one that the team dropped or retyped as "other".
 
-
-MOST_COMPARED = 500  # of the newest edits
-CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
-LOWERED = 0.3  # the share of its score that a look-alike keeps
-
-
-def rank_lookalikes_lower(report: Report, edits: Sequence[Correction], embedder: Embedder | None) -> Report:
-    """Only edits of earlier briefs count, so that running a date again gives the same order."""
-    unwanted = [
-        edit
-        for edit in edits
-        if edit.brief < report.as_of and (edit.action == "drop" or edit.type == "other") and edit.headline
-    ][-MOST_COMPARED:]
+    Only corrections of earlier briefs count, so that running a date again gives the same order.
+    """
+    rejections = []
+    for correction in corrections:
+        is_rejection = correction.action == "drop" or correction.type == "other"
+        if is_rejection and correction.brief < report.as_of and correction.headline:
+            rejections.append(correction)
+    rejections = rejections[-MOST_COMPARED:]
     events = [event for event in report.events if event.type != "other"]
-    if not unwanted or not events:
+    if not rejections or not events:
         return report
+    headlines = [_nameless_headline(event) for event in events]
     try:
-        likeness = _likeness([_bare(each) for each in events], [_bare(each) for each in unwanted], embedder)
+        similarities = _similarities(headlines, list(map(_nameless_headline, rejections)), embedder)
     except ServiceError as error:  # an embeddings server failed; the research is not lost for that
         warnings = (*report.warnings, f"Moves were compared with dropped ones by words alone: {error}.")
-        return rank_lookalikes_lower(report.model_copy(update={"warnings": warnings}), edits, None)
-    close = CLOSE_BY_MEANING if embedder else CLOSE_BY_WORDS
-    like = {
-        event.id: unwanted[row.argmax()]
-        for event, row in zip(events, likeness, strict=True)
-        if row.max() >= close
+        return rank_lookalikes_lower(report.model_copy(update={"warnings": warnings}), corrections, None)
+    threshold = CLOSE_BY_MEANING if embedder else CLOSE_BY_WORDS
+    resembled = {
+        event.id: rejections[row.argmax()]
+        for event, row in zip(events, similarities, strict=True)
+        if row.max() >= threshold
     }
-    if not like:
-        return report
-    report = report.with_events(
-        lambda event: (
-            event.model_copy(update={"score": round(event.score * LOWERED, 3)}) if event.id in like else event
-        )
-    )
-    competitors = tuple(
-        each.model_copy(
-            update={
-                "remarks": (*each.remarks, *(_remark(e, like[e.id]) for e in each.events if e.id in like))
-            }
-        )
-        for each in report.competitors
-    )
-    return report.model_copy(update={"competitors": competitors, "top": top_by_score(report)})
+    return _with_lower_scores(report, resembled) if resembled else report
 
 
-def _bare(move: Event | Correction) -> str:
-    """Without the rival's name, which makes any two of its headlines alike."""
+def _with_lower_scores(report: Report, resembled: Mapping[str, Correction]) -> Report:
+    """Lower the score of each event in `resembled`, add a remark on why, and choose the top events again."""
+
+    def lowered(event: Event) -> Event:
+        if event.id not in resembled:
+            return event
+        return event.model_copy(update={"score": round(event.score * LOWERED, 3)})
+
+    report = report.with_events(lowered)
+    competitors = []
+    for result in report.competitors:
+        remarks = [
+            "Ranked lower, since it resembles a move that the editor rejected on "
+            f"{resembled[event.id].brief}: {event.headline}"
+            for event in result.events
+            if event.id in resembled
+        ]
+        competitors.append(result.model_copy(update={"remarks": (*result.remarks, *remarks)}))
+    return report.model_copy(update={"competitors": tuple(competitors), "top": top_by_score(report)})
+
+
+def _nameless_headline(move: Event | Correction) -> str:
+    """Return a headline with "Company" for the rival's name, which would make any two of them alike."""
     return move.headline.replace(move.competitor, "Company")
 
 
-def _likeness(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
+def _similarities(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
+    """Return the similarity of every text to every other text: by embeddings, or else by shared words."""
     if embedder:
         floor, span = cosine_scale(embedder)
         return np.asarray((embedder.embed(texts) @ embedder.embed(others).T - floor) / span, np.float32)
-    ours, theirs = ([set(stems(text)) - set(stems("Company")) for text in each] for each in (texts, others))
+    placeholder = set(stems("Company"))
+    ours = [set(stems(text)) - placeholder for text in texts]
+    theirs = [set(stems(text)) - placeholder for text in others]
     return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)
-
-
-def _remark(event: Event, edit: Correction) -> str:
-    return (
-        f"Ranked lower, since it resembles a move that the editor rejected on {edit.brief}: {event.headline}"
-    )

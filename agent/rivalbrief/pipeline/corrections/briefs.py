@@ -1,4 +1,4 @@
-"""A brief as research left it, and as readers get it, with the team's edits."""
+"""Loads a brief as it was before corrections, and publishes it with them."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -19,28 +19,35 @@ from rivalbrief.workspace.folder import Workspace
 
 
 class Brief(Record):
-    """Before any edit. It is stored only where edits have changed what was published."""
+    """A report before any corrections, with the documents that it cites.
+
+    It is stored only where corrections have changed what was published, so that they can be undone.
+    """
 
     report: Report
     documents: dict[str, Document]
 
 
 def load_brief(workspace: Workspace, as_of: date) -> Brief | None:
-    """The team's weekly brief of that date, if it is published."""
+    """Return the team's weekly brief of a date as it was before corrections, or None if unpublished."""
     folder = workspace.output / str(as_of)
     if not (folder / REPORT).is_file():
         return None
     published = load_report(folder)
-    if brief := load_unedited(workspace, as_of):
+    if brief := load_uncorrected(workspace, as_of):
         return brief.model_copy(update={"report": brief.report.model_copy(update={"draft": published.draft})})
     return Brief(report=published, documents=load_documents(folder))
 
 
-def load_unedited(workspace: Workspace, as_of: date) -> Brief | None:
-    return read_record(_unedited(workspace, as_of), Brief, "that brief's edits can then not be undone")
+def load_uncorrected(workspace: Workspace, as_of: date) -> Brief | None:
+    """Return the stored copy of a brief from before its corrections, or None if there is none."""
+    return read_record(
+        _uncorrected_path(workspace, as_of), Brief, "that brief's edits can then not be undone"
+    )
 
 
 def load_trace(folder: Path) -> list[Step]:
+    """Return the steps in a published report's trace, or none if the file is missing."""
     path, step = folder / TRACE, TypeAdapter[Step](Step)
     try:
         return [step.validate_json(line) for line in path.read_bytes().splitlines()] if path.exists() else []
@@ -49,9 +56,9 @@ def load_trace(folder: Path) -> list[Step]:
 
 
 def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
-    """Publish the brief with the edits applied, and keep what is needed to undo them."""
+    """Publish the brief with the corrections applied, and store the copy that is needed to undo them."""
     report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
-    path = _unedited(workspace, report.as_of)
+    path = _uncorrected_path(workspace, report.as_of)
     if report.is_weekly and report != brief.report:
         brief.save(path)
     folder = publish(workspace, report, brief.documents, trace)
@@ -60,5 +67,5 @@ def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step])
     return Corrected(report.model_copy(update={"folder": folder}), dropped)
 
 
-def _unedited(workspace: Workspace, as_of: date) -> Path:
+def _uncorrected_path(workspace: Workspace, as_of: date) -> Path:
     return workspace.state / "unedited" / f"{as_of}.json"
