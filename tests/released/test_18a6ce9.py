@@ -40,7 +40,7 @@ def succeed(*arguments):
     assert result.exit_code == 0, result.output
 
 
-def told(folder):
+def reported(folder):
     report = json.loads((folder / "report.json").read_text("utf-8"))
     return [event for competitor in report["competitors"] for event in competitor["events"]]
 
@@ -61,20 +61,20 @@ def test_old_reports_verify_and_render(workspace, brief, templates):
 
 
 def test_next_week_repeats_nothing_and_uses_the_copied_templates(workspace):
-    earlier = [event for brief in BRIEFS[:2] for event in told(workspace / "reports" / brief)]
+    earlier = [event for brief in BRIEFS[:2] for event in reported(workspace / "reports" / brief)]
     template = workspace / "templates" / "brief.md.j2"
     template.write_text("Our own heading\n" + template.read_text("utf-8"), "utf-8")
     first = earlier[0]["evidence"][0]
     reprint = {"url": "https://reprints.example/1", "title": first["title"], "text": first["quote"]}
     lead = "Haulwise has raised $70 million in a Series D round led by Harbor Capital."
     news = {"url": "https://news.example/1", "title": "Haulwise raises $70 million", "text": lead}
-    lines = [json.dumps(each | {"published": "2026-03-18"}) for each in (reprint, news)]
+    lines = [json.dumps(article | {"published": "2026-03-18"}) for article in (reprint, news)]
     (workspace / "data/news/later.jsonl").write_text("\n".join(lines), "utf-8")
 
     report = rivalbrief.run(workspace, as_of="2026-03-23")
 
     cited = {evidence.url for event in report.events for evidence in event.evidence}
     assert news["url"] in cited
-    assert not cited & {reprint["url"], *(each["url"] for event in earlier for each in event["evidence"])}
+    assert not cited & {reprint["url"], *(item["url"] for event in earlier for item in event["evidence"])}
     assert (report.folder / "brief.md").read_text("utf-8").startswith("Our own heading")
     succeed("verify", report.folder)
