@@ -7,7 +7,7 @@ from rivalbrief.classify.features import is_own
 from rivalbrief.classify.statements import amounts_in
 from rivalbrief.domain.news import Document, Event, Novelty, Stage
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.text.hosts import host_of
+from rivalbrief.text.hosts import registered_domain
 from rivalbrief.text.names import words
 from rivalbrief.text.sentences import headline_of
 
@@ -54,10 +54,8 @@ def count_outlets(competitor: Competitor, articles: Iterable[Document]) -> int:
 
 def _site(article: Document) -> str:
     """Identify an article's outlet: its site, and any publisher that an aggregator adds to the title."""
-    labels = host_of(article.url).split(".")
-    national = len(labels) > 2 and len(labels[-1]) == 2 and len(labels[-2]) <= 3  # as in "co.uk"
     publisher = article.title.partition(headline_of(article.title))[2]
-    return ".".join(labels[-3 if national else -2 :]) + publisher or article.url
+    return (registered_domain(article.url) + publisher) or article.url
 
 
 def _size(headline: str) -> float:
