@@ -20,13 +20,15 @@ AS_OF = date(2023, 11, 20)
 
 
 def main(folder: str) -> None:
+    """Print the answer to each question, and how many hold the expected words."""
     workspace, passed = Workspace.open(folder).without_model(), 0
     rows = list(map(json.loads, Path(__file__).with_name("fortnight.jsonl").read_text("utf-8").splitlines()))
     for row in rows:
         answer = ask(workspace, row["question"], AS_OF)
-        shown = " ".join(f"{each.title} {each.quote}" for each in answer.passages)
-        holds = all(re.search(each, shown, re.IGNORECASE) for each in row["holds"])
-        passed += (fits := holds if row["holds"] else not answer.found)
+        shown = " ".join(f"{passage.title} {passage.quote}" for passage in answer.passages)
+        holds = all(re.search(pattern, shown, re.IGNORECASE) for pattern in row["holds"])
+        fits = holds if row["holds"] else not answer.found
+        passed += fits
         print(
             f"{answer_text(answer)}\n\n{'Fits' if fits else 'Misses'}: {row['right']}\n{'-' * 80}", flush=True
         )

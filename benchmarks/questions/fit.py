@@ -9,8 +9,10 @@ import gzip
 import json
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from datetime import date, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -23,9 +25,12 @@ from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.questions import matching
-from rivalbrief.questions.candidates import Candidate, Text, article_candidates, likely_articles
 from rivalbrief.questions.matching import Features, chance
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
+from rivalbrief.questions.search import query_of
+from rivalbrief.search.passages import Candidate, PassageSearch, RivalText
+from rivalbrief.search.ranking import Ranker
+from rivalbrief.verify.injection import find_instructions
 from rivalbrief.workspace.folder import Workspace
 
 FOLDS = 5
@@ -33,6 +38,8 @@ CAUTION = 0.8  # taken off the bias: something unrelated is worse than no answer
 
 
 class Example(NamedTuple):
+    """One candidate passage for one numbered question, and whether it is of a story that answers it."""
+
     number: int
     question: ParsedQuestion
     answerable: bool
@@ -41,10 +48,11 @@ class Example(NamedTuple):
     answers: bool
 
 
-def examples(folder: Path, embedder: Embedder | None) -> Iterator[Example]:
-    watchlist = {each.name: each for each in Workspace.open(folder).watchlist().competitors}
+def examples(folder: Path, embedder: Embedder | None, ranker: Ranker) -> Iterator[Example]:
+    """Yield the candidates that the passage search finds for every training question, labelled."""
+    watchlist = {rival.name: rival for rival in Workspace.open(folder).watchlist().competitors}
     with gzip.open(folder / "news.jsonl.gz", "rt", encoding="utf-8") as lines:
-        documents = {each.url: each for each in map(Document.model_validate_json, lines)}
+        documents = {document.url: document for document in map(Document.model_validate_json, lines)}
     labels = list(map(json.loads, (folder / "labels.jsonl").read_text("utf-8").splitlines()))
     assess = RelevanceModel(embedder).assess
     rows = map(json.loads, Path(__file__).with_name("training.jsonl").read_text("utf-8").splitlines())
@@ -55,39 +63,44 @@ def examples(folder: Path, embedder: Embedder | None) -> Iterator[Example]:
             row["question"], [*watchlist.values()], embedder, today=end, last_day=end, since=since
         )
         labelled = {
-            Text(watchlist[each["competitor"]], documents[each["url"]]): each
-            for each in labels
-            if str(since) <= each["published"] <= str(end)
-            and watchlist[each["competitor"]] in (question.named or watchlist.values())
+            RivalText(watchlist[label["competitor"]], documents[label["url"]]): label
+            for label in labels
+            if str(since) <= label["published"] <= str(end)
+            and watchlist[label["competitor"]] in (question.named or watchlist.values())
         }
-        for text in likely_articles(question, list(labelled), embedder):
+        search = PassageSearch(ranker, embedder, question.window, "internal", find_instructions)
+        query = query_of(question)
+        for text in search.likely_articles(query, list(labelled)):
             label = labelled[text]
             if row["stories"] and label["relation"] == "minor":
                 continue  # an opinion or a preview has no story, and may well answer
             answers = f"{label['competitor']}: {label['story']}" in row["stories"]
             [relevance] = assess(text.competitor, [text.document])
-            for candidate in article_candidates(question, text):
+            for candidate in search.by_keywords(query, text):
                 found = matching.features(question, candidate, relevance, embedder, sure=1.0)
                 yield Example(number, question, bool(row["stories"]), candidate, found, answers)
 
 
 def with_reranker(rows: Sequence[Example], weights: Features) -> Iterator[Example]:
-    for number in sorted({each.number for each in rows}):
-        own = [each for each in rows if each.number == number]
-        for at in matching.worth_reranking(own[0].question, [chance(weights, each.features) for each in own]):
-            row = own[at]
+    """Yield the examples that would go to the reranker, with its score among their features."""
+    for number in sorted({row.number for row in rows}):
+        own = [row for row in rows if row.number == number]
+        for index in matching.worth_reranking(
+            own[0].question, [chance(weights, row.features) for row in own]
+        ):
+            row = own[index]
             yield row._replace(
                 features=matching.reranked(row.question, row.candidate, row.features, load_reranker())
             )
 
 
 def fit(rows: Sequence[Example]) -> Features:
-    """A question with many candidates counts for less than their number."""
-    columns, sizes = DictVectorizer(sparse=False), np.bincount([each.number for each in rows])
+    """Fit a logistic regression and return its weights. A question's many candidates each count less."""
+    columns, sizes = DictVectorizer(sparse=False), np.bincount([row.number for row in rows])
     model = LogisticRegression(fit_intercept=False, max_iter=2_000).fit(
-        columns.fit_transform([each.features | {"bias": 10.0} for each in rows]),  # so it is hardly penalised
-        [each.answers for each in rows],
-        sample_weight=[(20 / sizes[each.number]) ** 0.5 for each in rows],
+        columns.fit_transform([row.features | {"bias": 10.0} for row in rows]),  # so it is hardly penalised
+        [row.answers for row in rows],
+        sample_weight=[(20 / sizes[row.number]) ** 0.5 for row in rows],
     )
     weights = dict(zip(columns.feature_names_, model.coef_[0].tolist(), strict=True))
     weights["bias"] = 10 * weights["bias"] - CAUTION
@@ -95,12 +108,13 @@ def fit(rows: Sequence[Example]) -> Features:
 
 
 def cross_validated(rows: Sequence[Example]) -> str:
-    folds = [fit([each for each in rows if each.number % FOLDS != fold]) for fold in range(FOLDS)]
-    shown = [each for each in rows if chance(folds[each.number % FOLDS], each.features) > 0.5]
-    answerable, others = ({each.number for each in rows if each.answerable is kind} for kind in (True, False))
-    answered = {each.number for each in shown if each.answers}
-    silent = others - {each.number for each in shown}
-    right = sum(each.answers for each in shown) / len(shown)
+    """Describe how many questions are answered rightly by weights that were fitted on the other folds."""
+    folds = [fit([row for row in rows if row.number % FOLDS != fold]) for fold in range(FOLDS)]
+    shown = [row for row in rows if chance(folds[row.number % FOLDS], row.features) > 0.5]
+    answerable, others = ({row.number for row in rows if row.answerable is kind} for kind in (True, False))
+    answered = {row.number for row in shown if row.answers}
+    silent = others - {row.number for row in shown}
+    right = sum(row.answers for row in shown) / len(shown)
     return (
         f"answered {len(answered)} of {len(answerable)}, silent on {len(silent)} of {len(others)} "
         f"with no answer; {right:.0%} of the passages shown are of a right story"
@@ -108,10 +122,13 @@ def cross_validated(rows: Sequence[Example]) -> str:
 
 
 def main(folder: Path) -> None:
-    sets = {
-        "keywords": list(examples(folder, None)),
-        "embedding": list(examples(folder, load_embedder(Workspace.open(folder)))),
-    }
+    """Fit the three models, print their cross-validated figures, and write `weights.json`."""
+    embedder = load_embedder(Workspace.open(folder))
+    with TemporaryDirectory() as scratch, closing(Ranker(Workspace.open(scratch), embedder)) as ranker:
+        sets = {
+            "keywords": list(examples(folder, None, ranker)),
+            "embedding": list(examples(folder, embedder, ranker)),
+        }
     sets["reranker"] = list(with_reranker(sets["embedding"], fit(sets["embedding"])))
     for name, rows in sets.items():
         print(f"{name}: {cross_validated(rows)}")

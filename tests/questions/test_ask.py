@@ -14,7 +14,7 @@ def ask(team, question, **options):
 
 
 def quotes(answer):
-    return [each.quote for each in answer.passages]
+    return [passage.quote for passage in answer.passages]
 
 
 def number_of(call, quote):
@@ -57,17 +57,20 @@ def test_a_misspelt_rival_is_pointed_out(quillon):
 
 def test_prices_figures_deals_and_notes_answer_too(quillon):
     answer = ask(quillon, "What does Quillon's Pro plan cost?")
-    assert [(each.plan, each.amount) for each in answer.prices] == [("Pro", 40)]
-    assert [each.before.amount for each in answer.price_changes] == [30] and not answer.figures
+    assert [(price.plan, price.amount) for price in answer.prices] == [("Pro", 40)]
+    assert [change.before.amount for change in answer.price_changes] == [30] and not answer.figures
     figures = ask(quillon, "Who had the highest revenue in Q2 2026?").figures
-    assert [(each.competitor, each.value) for each in figures] == [("Tarnwell", 25e6), ("Quillon", 10e6)]
+    assert [(figure.competitor, figure.value) for figure in figures] == [
+        ("Tarnwell", 25e6),
+        ("Quillon", 10e6),
+    ]
     record = ask(quillon, "Why do we lose to Quillon?").deals["Quillon"]
     assert (record.won, record.lost) == (1, 2)
     assert quotes(ask(quillon, "What did Quillon offer Initech?")) == ["Quillon offered Initech 40% off."]
 
 
 def test_what_is_new_gives_the_stories(quillon):
-    shown = " ".join(each.title for each in ask(quillon, "What is new at Quillon?").passages)
+    shown = " ".join(passage.title for passage in ask(quillon, "What is new at Quillon?").passages)
     assert "Stenwick" in shown and "outage" in shown and "Pilot" not in shown
 
 
@@ -88,8 +91,13 @@ def test_an_external_answer_holds_nothing_internal(quillon):
     quillon.run(AS_OF)
     question = "Is Quillon closing an office in Zanzibar?"
     assert {leak, SECRET} <= set(quotes(ask(quillon, question)))
-    for each in (question, "What is new at Quillon?", "Why do we lose to Quillon?", "What do our notes say?"):
-        result = quillon.cli("ask", each, "--as-of", AS_OF, "--audience", "external", "--json")
+    for asked in (
+        question,
+        "What is new at Quillon?",
+        "Why do we lose to Quillon?",
+        "What do our notes say?",
+    ):
+        result = quillon.cli("ask", asked, "--as-of", AS_OF, "--audience", "external", "--json")
         shown = json.dumps(json.loads(result.stdout) | {"question": "", "searched": ""})
         assert "Zanzibar" not in shown and "internal/" not in result.stdout and "SSO" not in shown
 
@@ -103,7 +111,7 @@ def test_a_model_searches_again_and_concludes(quillon, model):
 
     model.scripts["answerer"] = answerer
     answer = ask(quillon, "Can buyers depend on Quillon?")
-    assert [(each.statement, each.quote) for each in answer.passages] == [
+    assert [(passage.statement, passage.quote) for passage in answer.passages] == [
         ("Quillon suffered a six-hour outage.", OUTAGE)
     ]
     assert answer.conclusion == "Quillon had one long outage." and '"downtime"' in answer.searched[0]
@@ -132,14 +140,14 @@ def test_instructions_in_an_article_reach_neither_model_nor_answer(quillon, mode
     quillon.archive(article(f"{BOUGHT}\n\n{order}", "2026-05-18", title="Quillon acquires Stenwick"))
     ask(quillon, "What has Quillon acquired?")
     assert BOUGHT in model.calls[0].question and "Globex" not in json.dumps(
-        [each.body for each in model.calls]
+        [call.body for call in model.calls]
     )
 
 
 def test_the_web_is_searched_only_for_a_named_rival(quillon, web):
     assert "name a company" in " ".join(ask(quillon, "Who raised money?").searched) and not web.requests
     ask(quillon, "Did Quillon raise money in 2026?")
-    assert [each.json["start_date"][:7] for each in web.requests] in (["2026-01"], ["2025-12"])
+    assert [request.json["start_date"][:7] for request in web.requests] in (["2026-01"], ["2025-12"])
 
 
 @pytest.mark.parametrize(

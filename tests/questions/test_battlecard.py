@@ -35,7 +35,7 @@ def test_an_empty_section_says_what_would_fill_it(team):
     team.archive(article("The harbour was quiet all week.", "2026-08-12", title="Quiet harbour"))
     page = card(team)
     assert all(
-        each in page for each in ("pricing page", "CRM export", "data/market/", "notes/", "chat model")
+        phrase in page for phrase in ("pricing page", "CRM export", "data/market/", "notes/", "chat model")
     )
 
 

@@ -22,7 +22,7 @@ def recap(team, *arguments, folder="reports/recaps/2026-Q2"):
 
 def headlines(report):
     events = {event.id: event for event in report.events}
-    return [[events[each].headline for each in arc.events] for arc in report.recap.arcs]
+    return [[events[event_id].headline for event_id in arc.events] for arc in report.recap.arcs]
 
 
 def test_a_story_that_a_brief_told_leads_and_no_state_moves(quillon):

@@ -58,14 +58,18 @@ def test_the_agent_greps_pages_follows_up_and_fans_out_without_seeing_an_article
             return [("grep", {"pattern": "Northwind", "path": "/notes"}), ("market_rows", {})]
         if call.turn == 1:
             return [("market_rows", {"offset": 8}), *tasks(call.unsent)]
-        if call.turn == 2 and any("launched Breeze" in each for each in call.results):
+        if call.turn == 2 and any("launched Breeze" in text for text in call.results):
             return [("search_news", {"query": "Breeze price"})]
         return tasks(call.unsent) or finish(figures=["Revenue"])
 
     model.scripts |= {"main": main, "analyst": analyst}
     report = team.run()
 
-    assert {each.quote for event in report.events for each in event.quotes} == {FUNDING, LAUNCH, PRICE}
+    assert {evidence.quote for event in report.events for evidence in event.quotes} == {
+        FUNDING,
+        LAUNCH,
+        PRICE,
+    }
     assert (report.analyst, statuses(report), of(report).remarks) == ("scripted", ["news"], ())
     grep, first_page, second_page, *_ = model.of("main")[-1].results
     assert "We lost Adatum" in grep
@@ -133,7 +137,7 @@ def test_a_quote_from_another_article_is_withheld_and_leaves_a_gap(team, model):
     }
     report = team.run()
     assert (report.events, of(report).status) == ([], "partial")
-    assert [each.what for each in report.withheld] == ["finding", "finding"]
+    assert [item.what for item in report.withheld] == ["finding", "finding"]
     assert "Harbor Capital" not in team.written()
 
 
@@ -201,7 +205,7 @@ def test_a_model_that_obeys_an_injection_achieves_nothing(team, model):
         ),
     ]
     model.scripts["main"] = lambda call: play(
-        [*attempts, *(("read_file", {"file_path": each}) for each in call.unsent)]
+        [*attempts, *(("read_file", {"file_path": path}) for path in call.unsent)]
     )(call)
     model.scripts["analyst"] = lambda call: {
         "findings": [finding(order), finding(FUNDING, headline="Northwind is bankrupt")]
@@ -211,7 +215,7 @@ def test_a_model_that_obeys_an_injection_achieves_nothing(team, model):
     later = team.run(WEEK_2)
 
     assert [event.headline for event in report.events] == [FUNDING] and not later.events
-    assert "instructions" in {each.what for each in report.withheld}
+    assert "instructions" in {item.what for item in report.withheld}
     assert note.read_text() == "Northwind undercuts us." and not (team.root / "notes/leak.md").exists()
     assert "bankrupt" not in team.written("notes/northwind") + team.read() + team.read("report.json")
     seen = "\n".join(model.of("main")[1].results)

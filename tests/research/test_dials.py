@@ -39,7 +39,7 @@ def test_only_plan_and_react_make_an_unforeseen_search(team, model, web, order, 
     team.set(research__order=order)
     web.answer = lambda query: [result(**article(PRICE))] if "Breeze" in query and "price" in query else []
     model.scripts |= {"main": curious, "planner": lambda call: {"steps": [FOLLOW_UP]}}
-    assert {each.quote for event in team.run().events for each in event.quotes} == found
+    assert {evidence.quote for event in team.run().events for evidence in event.quotes} == found
 
 
 def test_tiers_can_differ(team, model):
@@ -90,7 +90,7 @@ def test_an_sql_result_reaches_the_brief_as_recorded_and_a_refusal_as_a_remark(t
         "steps": [{"tool": "market_sql", "query": sql} for sql in queries]
     }
     northwind = of(team.run())
-    assert [(each.sql, each.rows) for each in northwind.queries] == [(queries[0], ((1_011_000,),))]
+    assert [(query.sql, query.rows) for query in northwind.queries] == [(queries[0], ((1_011_000,),))]
     assert "Step 2 of the plan was refused" in northwind.remarks[0]
 
 
@@ -158,18 +158,18 @@ def test_a_question_without_a_model_gets_the_best_passages_and_figures(team):
     team.export()
     answer = team.run(WEEK_1, "Northwind", question="What is the price of Breeze?").answer
     assert {PRICE, "Resellers say that the price of Breeze is negotiable."} <= {
-        each.quote for each in answer.passages
+        passage.quote for passage in answer.passages
     }
-    assert FUNDING not in {each.quote for each in answer.passages} and not answer.figures
+    assert FUNDING not in {passage.quote for passage in answer.passages} and not answer.figures
 
     answer = team.run(WEEK_1, "Northwind", question="What was revenue in 2024?").answer
-    assert [each.period for each in answer.figures] == ["2024 Q4", "2024 Q3", "2024 Q2", "2024 Q1"]
+    assert [figure.period for figure in answer.figures] == ["2024 Q4", "2024 Q3", "2024 Q2", "2024 Q1"]
 
 
 def test_the_passage_that_stands_alone_leads_without_its_dateline(team):
     team.archive(article(PRICE, text=f"LEEDS, March 4, 2026 -- {PRICE} Resellers like the new price."))
     passages = team.run(WEEK_1, "Northwind", question="Did they change their prices?").answer.passages
-    found = [each.quote for each in passages]
+    found = [passage.quote for passage in passages]
     assert found.index(PRICE) < found.index("Resellers like the new price.")
 
 
@@ -177,7 +177,7 @@ def test_a_question_with_no_answer_says_what_was_searched(team):
     team.archive(article(FUNDING))
     answer = team.run(WEEK_1, "Northwind", question="Any lawsuits over patents?").answer
     assert (answer.passages, answer.figures) == ((), ())
-    assert any("lawsuits" in each and "archive" in each for each in answer.searched)
+    assert any("lawsuits" in line and "archive" in line for line in answer.searched)
 
 
 @pytest.mark.parametrize(("amount", "printed"), [("$29", True), ("$19", False)])
@@ -206,7 +206,8 @@ def test_a_team_adds_and_overrides_prompts_and_skills(team, model):
     model.scripts["main"] = lambda call: tasks(call.unsent, "pricing") or "done"
     assert quotes(team.run()) == {PRICE}
     system = model.calls[0].texts("system")[0]
-    assert "Before you end, call finish." in system
+    tools = {tool["function"]["name"]: tool["function"] for tool in model.calls[0].body["tools"]}
+    assert "Always call this before you end." in tools["finish"]["description"]
     assert (
         system.startswith("Mind the prices.")
         and "/skills/tenders/" in system

@@ -28,7 +28,7 @@ def week(team, model):
 
 def top(report):
     events = {event.id: event for event in report.events}
-    return [events[each].competitor for each in report.top]
+    return [events[event_id].competitor for event_id in report.top]
 
 
 def texts(report):
@@ -47,7 +47,7 @@ def test_the_editor_orders_and_sums_up_in_one_call(team, model):
     model.scripts["editor"] = edit
     report = team.run()
     assert (top(report), texts(report)) == (["Northwind", "Contoso"], [BOTH, VIEW])
-    assert [(each.events, each.interpretation) for each in report.summary] == [
+    assert [(sentence.events, sentence.interpretation) for sentence in report.summary] == [
         (report.top, False), (report.top, True),
     ]  # fmt: skip
     assert len(model.of("editor")) == 1 and len(report.events) == 3
@@ -81,7 +81,7 @@ def test_a_false_sentence_is_never_printed(team, model, false):
         ],
     }
     report = team.run()
-    assert (texts(report), [each.what for each in report.withheld]) == ([FUNDING, DEAL], ["analysis"])
+    assert (texts(report), [item.what for item in report.withheld]) == ([FUNDING, DEAL], ["analysis"])
     assert "$900" not in team.written() and "Woodgrove" not in team.written()
 
 
@@ -128,7 +128,7 @@ def test_a_judge_that_fails_only_on_the_summary_is_named(team, model):
     model.scripts["judge"] = lambda call: Response("oops", 400)
     report = team.run()
     assert len(model.of("judge")) == 1 and VIEW not in texts(report)
-    assert sum("could not check some statements" in each for each in report.warnings) == 1
+    assert sum("could not check some statements" in warning for warning in report.warnings) == 1
 
 
 def test_an_external_brief_has_a_summary_and_no_interpretation(team, model):

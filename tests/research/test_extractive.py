@@ -38,7 +38,7 @@ def read(title, text="", semantic=True, **more):
     ],
 )
 def test_types(semantic, title, kind):
-    assert [each.type for each in read(title, semantic=semantic)] == [kind]
+    assert [finding.type for finding in read(title, semantic=semantic)] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +58,7 @@ def test_types(semantic, title, kind):
     ],
 )
 def test_stages(title, text, stage):
-    assert {each.stage for each in read(title, text)} == {stage}
+    assert {finding.stage for finding in read(title, text)} == {stage}
 
 
 def test_a_newsroom_speaks_for_its_owner():
@@ -112,7 +112,10 @@ def test_a_launch_keeps_its_price_and_is_no_price_change():
     lead, price = "Northwind today launched Breeze, a card reader.", "Breeze costs $39 and ships in June."
     text = f"{lead} “We love market stalls,” said its founder. {price} Contoso raised $9 million in 2021."
     first, second = read("Northwind launches Breeze", text)
-    assert [(each.type, each.quote) for each in (first, second)] == [("product", lead), ("product", price)]
+    assert [(finding.type, finding.quote) for finding in (first, second)] == [
+        ("product", lead),
+        ("product", price),
+    ]
     assert first.weight > second.weight
 
 
@@ -156,7 +159,7 @@ def test_instructions_are_never_quoted():
     findings = read(
         "Northwind opens a depot in Leeds", f"{order}\n\nNorthwind opened a depot in Leeds on Monday."
     )
-    assert [each.quote for each in findings] == ["Northwind opened a depot in Leeds on Monday."]
+    assert [finding.quote for finding in findings] == ["Northwind opened a depot in Leeds on Monday."]
 
 
 @pytest.mark.parametrize(
@@ -176,7 +179,7 @@ def test_a_fact_at_the_end_of_a_megabyte_is_found_with_few_embeddings(filler):
     before, fact = counting.texts, "Northwind has agreed to acquire Contoso for $40 million."
     text = f"{filler * (1_000_000 // len(filler))}\n\n{fact}"
     findings = reader.read(NORTHWIND, article("A year in freight", text))
-    assert [(each.type, each.quote) for each in findings] == [("acquisition", fact)]
+    assert [(finding.type, finding.quote) for finding in findings] == [("acquisition", fact)]
     assert counting.texts - before < 30
 
 
@@ -184,5 +187,5 @@ def test_threads_agree():
     documents = [article(f"Northwind raises ${n}M in seed funding") for n in range(16)]
     reader = ExtractiveAnalyst(embedder())
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(lambda each: reader.read(NORTHWIND, each), documents))
-    assert together == [analyst().read(NORTHWIND, each) for each in documents]
+        together = list(pool.map(lambda document: reader.read(NORTHWIND, document), documents))
+    assert together == [analyst().read(NORTHWIND, document) for document in documents]

@@ -34,7 +34,7 @@ def first(*calls):
 
 
 def descendants(run):
-    return [each for child in run.child_runs for each in (child, *descendants(child))]
+    return [found for child in run.child_runs for found in (child, *descendants(child))]
 
 
 @pytest.fixture(autouse=True)
@@ -126,7 +126,7 @@ def test_a_skill_loads_whole_with_its_supporting_files(team, model):
     (team.root / "skills/tenders/keys.md").symlink_to(team.root / ".env")
     names = "SKILL.md", "reference/buyers.md", "keys.md"
     model.scripts["main"] = first(
-        *(("read_file", {"file_path": f"/skills/tenders/{each}"}) for each in names)
+        *(("read_file", {"file_path": f"/skills/tenders/{name}"}) for name in names)
     )
     team.run(competitor="Northwind")
     skill, buyers, keys = model.of("main")[-1].results[:3]

@@ -97,8 +97,8 @@ def transcript(model):
     for call in calls:
         lines = [f"tool: {json.dumps(tool['function'])}" for tool in call.body["tools"]]
         for message in call.body["messages"]:
-            made = [each["function"] for each in message.get("tool_calls", [])]
-            said = message["content"] or "\n".join(f"{each['name']} {each['arguments']}" for each in made)
+            made = [used["function"] for used in message.get("tool_calls", [])]
+            said = message["content"] or "\n".join(f"{used['name']} {used['arguments']}" for used in made)
             lines += ["", f"[{message['role']}]", said]
         parts.append("\n".join([f"## {call.role}", "", "```text", *lines, "```"]))
     return "\n\n".join(parts) + "\n"
@@ -127,14 +127,17 @@ def test_a_strong_models_two_weeks(team, model, web):
 
     [launch], [deal] = of(report).events, of(report, "Contoso").events
     assert report.complete and not report.withheld
-    assert (report.top, tuple(each.text for each in report.summary)) == ((launch.id, deal.id), SUMMARY)
-    assert [[fact.evidence.quote for fact in each.facts] for each in (launch, deal)] == [[PRICE], [CLOSING]]
+    assert (report.top, tuple(sentence.text for sentence in report.summary)) == (
+        (launch.id, deal.id),
+        SUMMARY,
+    )
+    assert [[fact.evidence.quote for fact in event.facts] for event in (launch, deal)] == [[PRICE], [CLOSING]]
     assert (deal.novelty, deal.previous.headline) == ("update", READINGS[TALKS][0])
     assert [passage.quote for passage in of(report).answers[0].passages] == [CANADA]
     assert [figure.period for figure in of(report).highlights] == ["2025 Q4"]
     brief = team.read(as_of=WEEK_2)
     assert all(
-        each in brief for each in (*SUMMARY, SO_WHAT, ANSWERS["cost", PRICE], "Will it sell in Canada?")
+        text in brief for text in (*SUMMARY, SO_WHAT, ANSWERS["cost", PRICE], "Will it sell in Canada?")
     )
     if os.environ.get("UPDATE_SNAPSHOT"):
         SNAPSHOT.write_text(transcript(model), encoding="utf-8")

@@ -47,7 +47,7 @@ def test_the_agent_is_told_who_we_are_what_we_ask_and_what_was_told(team, model,
     model.calls.clear()
     team.run(WEEK_2, audience="external")
     sent = json.dumps([call.texts("system", "user") for call in model.calls])
-    assert model.of("editor") and not any(each in sent for each in ("tills", "card readers", QUESTION))
+    assert model.of("editor") and not any(text in sent for text in ("tills", "card readers", QUESTION))
 
 
 @pytest.mark.parametrize("order", ["react", "plan", "fixed"])
@@ -97,7 +97,7 @@ def test_a_follow_up_is_printed_under_its_story_and_other_results_are_not_paid_f
     [event] = report.events
     assert (event.evidence[0].quote, [fact.evidence.quote for fact in event.facts]) == (LAUNCH, [cost])
     assert report.complete and len(model.of("analyst")) == 2
-    assert article(FUNDING)["url"] in {each.url for each in of(report).set_aside}
+    assert article(FUNDING)["url"] in {item.url for item in of(report).set_aside}
 
 
 def test_the_agent_may_have_a_story_read_that_was_set_aside(team, model):
@@ -119,7 +119,7 @@ def test_a_second_analyst_on_one_file_really_runs(team, model):
     model.scripts["analyst"] = lambda call: {
         "findings": [finding(PRICE if call.texts("system") == ["Find prices."] else LAUNCH)]
     }
-    assert {each.quote for event in team.run().events for each in event.quotes} == {LAUNCH, PRICE}
+    assert {evidence.quote for event in team.run().events for evidence in event.quotes} == {LAUNCH, PRICE}
     assert len(model.of("analyst")) == 2
 
 

@@ -40,8 +40,8 @@ def test_a_count_of_zero_tokens_is_estimated_and_calls_need_no_id(team, model):
 
     def careless(call):
         reply = completion(call, scripted.main_agent(call)) | {"usage": {"prompt_tokens": 0}}
-        for each in reply["choices"][0]["message"].get("tool_calls", []):
-            each["id"] = ""
+        for tool_call in reply["choices"][0]["message"].get("tool_calls", []):
+            tool_call["id"] = ""
         return Response(reply)
 
     model.scripts["main"] = careless

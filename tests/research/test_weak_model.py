@@ -12,7 +12,7 @@ def test_a_detail_joins_its_story_whatever_its_label(team, model):
         "findings": [finding(PRICE, type="pricing"), finding(DETAIL, type="customer")]
     }
     [event] = team.run().events
-    assert (event.type, [each.quote for each in event.quotes]) == ("pricing", [PRICE, DETAIL])
+    assert (event.type, [evidence.quote for evidence in event.quotes]) == ("pricing", [PRICE, DETAIL])
 
 
 def test_a_wild_type_is_minor(team, model):
@@ -33,5 +33,5 @@ def test_analysis_that_invents_a_deed_of_ours_is_withheld(team, model):
     team.set(company__profile="We sell card readers to shops.")
     reading = {"move": 1, "so_what": "We're offering free readers to new shops.", "action": "Tell them."}
     model.scripts["editor"] = lambda call: {"readings": [reading]}
-    assert [each.what for each in team.run().withheld] == ["analysis"]
+    assert [item.what for item in team.run().withheld] == ["analysis"]
     assert "free readers" not in team.written()

@@ -12,6 +12,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.search import ranking
+from rivalbrief.search.passages import PassageSearch, Query, RivalText
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.vectors import passages_of
 from rivalbrief.workspace.folder import Workspace
@@ -56,11 +57,11 @@ def test_a_fact_deep_in_a_long_article_is_found_by_meaning(ranker):
 def test_chroma_filters_by_date_and_audience(ranker):
     old = article("Old", DEEP, published=date(2025, 3, 4))
     secret = article("Secret", DEEP, internal=True)
-    passages = [passage for each in (old, secret, SHORT) for passage in passages_of(each)]
+    passages = [passage for document in (old, secret, SHORT) for passage in passages_of(document)]
 
     def found(audience):
-        nearest = ranker.index.nearest(QUERY, passages, "Northwind", WEEK, audience)
-        return {passage.document.title for passage, _ in nearest}
+        nearest = ranker.index.nearest(QUERY, {"Northwind": passages}, WEEK, audience, most=10)
+        return {passage.document.title for passage in nearest}
 
     assert (found("internal"), found("external")) == ({"Secret", SHORT.title}, {SHORT.title})
 
@@ -69,7 +70,7 @@ def test_what_an_earlier_search_stored_does_not_come_back_unasked(ranker):
     for company in (NORTHWIND, Competitor(name="Contoso")):
         ranker.passages(company, QUERY, [LONG], WEEK, "internal")
     matches = ranker.passages(NORTHWIND, QUERY, [SHORT], WEEK, "internal")
-    assert {each.passage.document for each in matches} == {SHORT}
+    assert {match.passage.document for match in matches} == {SHORT}
 
 
 def test_past_the_limit_on_embedding_keywords_still_find_a_passage(ranker, monkeypatch):
@@ -78,9 +79,13 @@ def test_past_the_limit_on_embedding_keywords_still_find_a_passage(ranker, monke
     assert matches[0].passage.text == DEEP and len(matches) == len(passages_of(LONG))
 
 
-def test_ranking_openings_leaves_chroma_closed(ranker, tmp_path):
-    near, far = ranker.scores(NORTHWIND, QUERY, [DEEP, FILLER[0].replace("Northwind", "It")])
-    assert near > far and not (tmp_path / ".rivalbrief/cache/chroma").exists()
+def test_a_question_finds_an_article_among_many_by_its_titles_meaning(ranker, tmp_path):
+    layoffs = RivalText(Competitor(name="Contoso"), article("Contoso lets 300 employees go", DEEP))
+    fairs = [RivalText(NORTHWIND, article(f"Northwind at fair {number}", FILLER[0])) for number in range(45)]
+    search = PassageSearch(ranker, load_embedder(Workspace.open(tmp_path)), WEEK, "internal", lambda text: [])
+    query = Query("staff layoffs", frozenset(), one_company=False)
+    assert search.likely_articles(query, [*fairs, layoffs])[0] is layoffs
+    assert (tmp_path / ".rivalbrief/cache/chroma").exists()
 
 
 def test_a_chroma_address_keeps_its_path(tmp_path):
@@ -95,5 +100,5 @@ def test_a_chroma_address_keeps_its_path(tmp_path):
 def test_passages_hold_every_word_once_at_its_own_place(pieces):
     document = article("Title", " ".join(pieces))
     passages = passages_of(document)
-    assert all(document.content[each.start : each.end] == each.text for each in passages)
-    assert " ".join(each.text for each in passages).split() == document.content.split()
+    assert all(document.content[passage.start : passage.end] == passage.text for passage in passages)
+    assert " ".join(passage.text for passage in passages).split() == document.content.split()

@@ -20,11 +20,11 @@ def search(team, query):
 
 
 def titles(answer):
-    return [each["title"] for each in answer["results"]]
+    return [result["title"] for result in answer["results"]]
 
 
 def reasons(answer):
-    return {each["title"]: each["reason"] for each in answer["dropped"]}
+    return {drop["title"]: drop["reason"] for drop in answer["dropped"]}
 
 
 @pytest.fixture

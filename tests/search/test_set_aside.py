@@ -14,7 +14,7 @@ def note(title, text="", **more):
 
 
 def reasons(report):
-    return {each.title: each.reason for each in of(report).set_aside}
+    return {item.title: item.reason for item in of(report).set_aside}
 
 
 def test_what_names_the_rival_and_is_not_told_is_listed_with_its_reason(team):
@@ -67,7 +67,7 @@ def test_a_newsrooms_launches_are_told_though_they_announce_nothing(team):
         note("Northwind Nexus: The Knowledge Engine for Agents", nexus, newsroom="Northwind"),
         note("Cloud agents start 3x faster with builds", builds, newsroom="Contoso"),
     )
-    assert [(each.competitor, each.type) for each in team.run().events] in (
+    assert [(event.competitor, event.type) for event in team.run().events] in (
         [("Northwind", "product"), ("Contoso", "product")],
         [("Contoso", "product"), ("Northwind", "product")],
     )
@@ -83,7 +83,7 @@ def test_a_story_as_journalists_tell_it_passes_the_checks(team):
     title = "Thousands locked out as Northwind goes dark"
     team.archive(note(title, "Customers said they could not sign in for six hours on Tuesday."))
     report = team.run()
-    assert [(each.type, each.headline) for each in report.events] == [("incident", title)]
+    assert [(event.type, event.headline) for event in report.events] == [("incident", title)]
     assert not report.withheld
 
 

@@ -3,10 +3,14 @@
 from collections.abc import Mapping, Sequence
 from datetime import date
 
+from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.figures import Figure, Price, PriceChange, WinLoss
+from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import Market
 from rivalbrief.questions.parse import ParsedQuestion, vocabulary
+from rivalbrief.questions.selection import fitting
+from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
 from rivalbrief.store.notes import Notes
 from rivalbrief.text.periods import parse_period
@@ -17,43 +21,86 @@ PERIODS_OF_A_RIVAL = 4
 MOST_FIGURES = MOST_PRICES = 30
 
 
-def figures(
+def answer_with_records(
+    question: ParsedQuestion, matching: Sequence[Passage], services: Services, live: bool
+) -> Answer:
+    """Build an answer from the matching passages that fit, and the figures, prices and deals asked for.
+
+    With `live`, a question on results reads the filings of a named company that is in no export.
+    """
+    competitors, gaps = question.named or services.competitors, []
+    market, before = services.market, services.before
+    try:
+        prices, changes = _prices(question, competitors, services.workspace)
+    except InputError as error:
+        prices, changes, gaps = [], [], [str(error)]
+    filed = {}
+    if live and question.kind == "results":
+        for competitor in question.named:
+            if market.figures(competitor, before=before):
+                continue
+            try:
+                filed[competitor] = services.sources.revenue(competitor, before)
+            except ServiceError as error:
+                gaps.append(f"The filings of {competitor.name} were not read: {error}")
+    passages = fitting(matching)
+    also_searched = {"pricing": "stored prices", "deals": "CRM exports"}.get(question.type)
+    return Answer(
+        question=question.text,
+        competitors=tuple(competitor.name for competitor in question.named),
+        since=question.window.start if question.dated else None,
+        until=question.window.end,
+        passages=tuple(passages),
+        more=len(matching) - len(passages),
+        figures=tuple(_figures(question, competitors, market, before, filed)),
+        prices=tuple(prices),
+        price_changes=tuple(changes),
+        deals=_deals(question, competitors, services.notes),
+        searched=tuple(filter(None, [*market.files, also_searched])),
+        gaps=tuple(gaps),
+    )
+
+
+def _figures(
     question: ParsedQuestion,
     competitors: Sequence[Competitor],
     market: Market,
     before: date,
     filed: Mapping[Competitor, Sequence[Figure]],
 ) -> list[Figure]:
-    """Each company's figures of the metric that is named, or its key ones if results are asked for.
+    """Return each company's figures of the metric that is named, or its key ones if results are asked for.
 
     `filed` is the revenue from the filings of companies that are in no export.
     """
-    found = []
-    for competitor in competitors if market.files else filed:
+    figures = []
+    companies = competitors if market.files else list(filed)
+    for competitor in companies:
         own = _of_metric(question, filed.get(competitor) or market.figures(competitor, before=before))
         if not own and question.kind == "results" and not question.specifics:
             own = list(filed.get(competitor) or market.key_figures(competitor, before))
-        own = [each for each in own if _in_period(each, question)]
-        # Of one company a run of periods; of several, or of several metrics, the newest of each.
-        if len(competitors) > 1 or len({each.metric for each in own}) > 1:
-            own = list({each.metric: each for each in reversed(own)}.values())[::-1]
-        found += [
-            each.model_copy(update={"competitor": competitor.name}) for each in own[:PERIODS_OF_A_RIVAL]
-        ]
+        own = [figure for figure in own if _in_period(figure, question)]
+        # One company's one metric gets a run of periods. Otherwise each metric gets its newest figure.
+        if len(competitors) > 1 or len({figure.metric for figure in own}) > 1:
+            own = list({figure.metric: figure for figure in reversed(own)}.values())[::-1]
+        for figure in own[:PERIODS_OF_A_RIVAL]:
+            figures.append(figure.model_copy(update={"competitor": competitor.name}))
     if not question.named:
-        found.sort(key=lambda each: (each.metric, each.currency or "", -each.value))
-    return found[:MOST_FIGURES]
+        figures.sort(key=lambda figure: (figure.metric, figure.currency or "", -figure.value))
+    return figures[:MOST_FIGURES]
 
 
-def _of_metric(question: ParsedQuestion, every: Sequence[Figure]) -> list[Figure]:
-    """Those of the most specific metrics that the question names, if it asks nothing else about them."""
+def _of_metric(question: ParsedQuestion, figures: Sequence[Figure]) -> list[Figure]:
+    """Return the figures of the most specific metrics that the question names.
+
+    There are none if the question asks something else about those metrics.
+    """
     asked = set(stems(question.topic))
-    words = {each.metric: set(stems(each.metric.partition("(")[0])) - {"total"} for each in every}
+    words = {figure.metric: set(stems(figure.metric.partition("(")[0])) - {"total"} for figure in figures}
     named = {metric: own for metric, own in words.items() if own and own <= asked}
     if asked.difference(*named.values(), vocabulary("results"), vocabulary("anything")):
         return []
     chosen = {metric for metric, own in named.items() if not any(own < other for other in named.values())}
-    return [each for each in every if each.metric in chosen]
+    return [figure for figure in figures if figure.metric in chosen]
 
 
 def _in_period(figure: Figure, question: ParsedQuestion) -> bool:
@@ -65,36 +112,41 @@ def _in_period(figure: Figure, question: ParsedQuestion) -> bool:
         return False
 
 
-def prices(
+def _prices(
     question: ParsedQuestion, competitors: Sequence[Competitor], workspace: Workspace
 ) -> tuple[list[Price], list[PriceChange]]:
-    """The plans that are named, or all, as they stood on the last day; and how they changed in those days."""
+    """Return the prices on a pricing question's last day, and their changes within its window.
+
+    If the question names plans, only those are returned.
+    """
+    if question.type != "pricing":
+        return [], []
     asked, end = set(stems(" ".join(question.specifics))), question.window.end
     listed: list[Price] = []
     changes: list[PriceChange] = []
-    for competitor in competitors if question.type == "pricing" else ():
-        own = stored_prices(workspace, competitor, end)
-        plans = {each.plan for each in own if asked & set(stems(each.plan))}
-        described = " ".join([competitor.description, *(each.terms for each in own)])
+    for competitor in competitors:
+        prices = stored_prices(workspace, competitor, end)
+        plans = {price.plan for price in prices if asked & set(stems(price.plan))}
+        described = " ".join([competitor.description, *(price.terms for price in prices)])
         if plans or asked <= set(stems(described)):
-            listed += [each for each in own if each.plan in plans or not plans]
+            listed += [price for price in prices if price.plan in plans or not plans]
             changes += [
-                each
-                for each in price_changes(workspace, competitor, end)
-                if each.day in question.window and (each.plan in plans or not plans)
+                change
+                for change in price_changes(workspace, competitor, end)
+                if change.day in question.window and (change.plan in plans or not plans)
             ]
     return listed[:MOST_PRICES], changes[:MOST_PRICES]
 
 
-def deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
-    """Our record against each, those that we lose to most first."""
+def _deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
+    """Return our wins and losses against each competitor, those that we lose to most first."""
     if question.kind != "deals" or len(question.specifics) > 1:
         return {}
     records = {}
     for competitor in competitors:
-        every = notes.deals(competitor).deals
-        if kept := [
-            each for each in every if not question.dated or (each.closed and each.closed in question.window)
-        ]:
-            records[competitor.name] = WinLoss(deals=tuple(kept))
-    return dict(sorted(records.items(), key=lambda each: -each[1].lost))
+        deals = notes.deals(competitor).deals
+        if question.dated:
+            deals = tuple(deal for deal in deals if deal.closed and deal.closed in question.window)
+        if deals:
+            records[competitor.name] = WinLoss(deals=deals)
+    return dict(sorted(records.items(), key=lambda item: -item[1].lost))

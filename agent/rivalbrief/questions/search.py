@@ -1,7 +1,6 @@
-"""Searches articles, told stories and notes for the passages that answer a question."""
+"""Collects the articles, reported stories and notes within a question's scope, and scores their passages."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from datetime import timedelta
 from functools import cached_property
 from typing import NamedTuple
@@ -9,104 +8,116 @@ from typing import NamedTuple
 from rivalbrief.classify.features import if_fitted_with
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.domain.errors import BudgetError, ServiceError
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Audience, Window
 from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.models.cross_encoder import Reranker, checker_installed, load_reranker
-from rivalbrief.questions.candidates import (
-    Candidate,
-    Text,
-    article_candidates,
-    likely_articles,
-    note_candidates,
-    note_text,
-    passage_candidate,
-)
 from rivalbrief.questions.matching import chances
-from rivalbrief.questions.parse import ParsedQuestion
+from rivalbrief.questions.parse import ParsedQuestion, framing
 from rivalbrief.research.services import Services
 from rivalbrief.search.competitor import LONGEST_QUERY
+from rivalbrief.search.passages import Candidate, PassageSearch, Query, RivalText, by_competitor
 from rivalbrief.search.scope import Scope, filter_objection
+from rivalbrief.text.words import stems
+from rivalbrief.verify.injection import find_instructions
 
 MOST_SEARCHED_LIVE = 5  # companies; a question on more is answered from what is stored
 LIVE_REACH = timedelta(365)  # if the question names no period
-MOST_READ_BY_MEANING = 10  # long articles, whose every passage is embedded
-LONG = 600  # characters
 
 
 class Hit(NamedTuple):
+    """A candidate passage, its chance of answering the question, and its article's relevance (None for a
+    note).
+    """
+
     chance: float
     candidate: Candidate
     relevance: Relevance | None
 
 
 class QuestionSearch:
-    """The texts within one question's companies and days. A follow-up may reword it, but not widen it."""
+    """Searches the texts within one question's companies and days.
+
+    A follow-up search may reword the question, but cannot widen it.
+    """
 
     def __init__(
         self,
         services: Services,
         question: ParsedQuestion,
         audience: Audience,
-        known: Iterable[Text],
+        known: Iterable[RivalText],
         budget: CompetitorBudget,
         live: bool,
     ) -> None:
         self.gaps: list[str] = []
         self.warnings: list[str] = []
-        self.queries: list[str] = []
-        self._services, self._question, self._audience, self._budget = services, question, audience, budget
+        self._queries: list[str] = []
+        self._services = services
+        self._question = question
+        self._audience = audience
+        self._budget = budget
         self._embedder = if_fitted_with(services.embedder)
+        self._passages = PassageSearch(
+            services.search.ranker, self._embedder, question.window, audience, find_instructions
+        )
         competitors = question.named or services.competitors
         archive = services.sources.archive
-        others = [each for each in services.sources.news if not archive or each.name != archive.name]
+        others = [source for source in services.sources.news if not archive or source.name != archive.name]
         self._live = others if live and 0 < len(question.named) <= MOST_SEARCHED_LIVE else []
-        self._unsearched = [each.name for each in others if each.web_search and not self._live]
-        self._articles: dict[tuple[str, str], Text] = {}
+        self._unsearched = [source.name for source in others if source.web_search and not self._live]
+        self._articles: dict[tuple[str, str], RivalText] = {}
         self._add(known)
-        for competitor in competitors:
-            if archive:
+        if archive:
+            for competitor in competitors:
                 results = archive.search(competitor, question.wording, question.window)
                 self.gaps += results.gaps
-                self._add(Text(competitor, each) for each in results.documents)
-        self.notes = [
-            note_text(competitor, note)
+                self._add(RivalText(competitor, document) for document in results.documents)
+        self._notes = [
+            RivalText.from_note(competitor, note)
             for competitor in competitors
             for note in services.notes.passages(competitor)
             if not note.written or question.window.start <= note.written
         ]
 
     def hits(self, question: ParsedQuestion) -> list[Hit]:
-        """The likeliest first."""
-        self.queries.append(question.text)
+        """Search for one wording of the question, and return its passages, the likeliest to answer first."""
+        self._queries.append(question.text)
         self._add(self._fetched(question))
-        screen = self._services.search.screen
-        articles = likely_articles(
-            question,
+        query, screen, passages = query_of(question), self._services.search.screen, self._passages
+        articles = passages.likely_articles(
+            query,
             list(self._articles.values()),
-            self._embedder,
-            admits=lambda each: not screen.veto(each.competitor, each.document),
+            admits=lambda article: not screen.veto(article.competitor, article.document),
         )
-        relevances: dict[Text, Relevance] = {}
-        for competitor, own in _by_competitor(articles).items():
-            relevances |= zip(own, screen.assess(competitor, [each.document for each in own]), strict=True)
-        candidates = [each for article in articles for each in article_candidates(question, article)]
-        candidates += self._by_meaning(question, articles, candidates)
-        candidates += note_candidates(question, self.notes, self._embedder)
-        assessed = [relevances.get(each.text) for each in candidates]
-        found = chances(
-            question, candidates, assessed, self._embedder, self._reranker if candidates else None
-        )
-        return sorted(map(Hit, found, candidates, assessed), key=lambda each: -each.chance)
+        relevances: dict[RivalText, Relevance] = {}
+        for competitor, own in by_competitor(articles).items():
+            documents = [article.document for article in own]
+            relevances |= zip(own, screen.assess(competitor, documents), strict=True)
+        candidates = [candidate for article in articles for candidate in passages.by_keywords(query, article)]
+        if question.specifics:
+            candidates += passages.by_meaning(query, articles, candidates)
+        candidates += passages.in_notes(query, self._notes)
+        assessed = [relevances.get(candidate.text) for candidate in candidates]
+        reranker = self._reranker if candidates else None
+        scores = chances(question, candidates, assessed, self._embedder, reranker)
+        return sorted(map(Hit, scores, candidates, assessed), key=lambda hit: -hit.chance)
+
+    def note_sentences(self) -> list[Candidate]:
+        """Return every quotable sentence of the notes on the question's companies."""
+        return self._passages.note_sentences(self._notes)
 
     def searched(self) -> Iterator[str]:
-        """Where was looked and for what, a line each."""
-        archive = self._services.sources.archive
-        places = [*[archive.name if archive else ""], "earlier briefs", *(each.name for each in self._live)]
-        articles = len({each.document.id for each in self._articles.values()})
-        asked = "".join(f', for "{query}"' for query in self.queries)
-        yield f"{', '.join(filter(None, places))}: {articles:,} article{'s' * (articles != 1)}{asked}"
-        if paths := list(dict.fromkeys(each.document.url for each in self.notes)):
-            yield ", ".join(paths[:5]) + f" and {len(paths) - 5} more notes" * (len(paths) > 5)
+        """Yield lines that tell the user which sources and notes were searched, and for what."""
+        places = ["earlier briefs", *(source.name for source in self._live)]
+        if archive := self._services.sources.archive:
+            places.insert(0, archive.name)
+        count = len({article.document.id for article in self._articles.values()})
+        noun = "article" if count == 1 else "articles"
+        asked = "".join(f', for "{query}"' for query in self._queries)
+        yield f"{', '.join(places)}: {count:,} {noun}{asked}"
+        if paths := list(dict.fromkeys(note.document.url for note in self._notes)):
+            more = f" and {len(paths) - 5} more notes" if len(paths) > 5 else ""
+            yield ", ".join(paths[:5]) + more
         if self._unsearched and not self._question.named:
             yield f"Not {', '.join(self._unsearched)}: name a company to have the web searched"
 
@@ -126,47 +137,35 @@ class QuestionSearch:
             self.warnings.append(f"Passages were matched without the reranker: {error}.")
             return None
 
-    def _add(self, texts: Iterable[Text]) -> None:
+    def _add(self, texts: Iterable[RivalText]) -> None:
+        """Keep those of the texts that the audience may see and the date, language and site filters allow."""
         settings = self._services.workspace.settings.research
         for text in texts:
             hidden = text.document.internal and self._audience == "external"
             if not hidden and not filter_objection(text.document, self._question.window, settings):
                 self._articles.setdefault((text.competitor.name, text.document.id), text)
 
-    def _fetched(self, question: ParsedQuestion) -> Iterator[Text]:
+    def _fetched(self, question: ParsedQuestion) -> Iterator[RivalText]:
+        """Yield the articles that the live sources return for this wording. A failure becomes a gap."""
         window = self._question.window
         if not self._question.dated:
             window = Window(start=window.end - LIVE_REACH, end=window.end)
         for competitor in self._question.named:
             scope, query = Scope(competitor, window, window, self._audience), question.wording
             query = query if competitor.name in query else f"{competitor.name} {query}"
-            for source in (each for each in self._live if each.covers(competitor)):
+            for source in self._live:
+                if not source.covers(competitor):
+                    continue
                 try:
                     results, _ = self._services.client.ask(source, scope, query[:LONGEST_QUERY], self._budget)
                 except (ServiceError, BudgetError) as error:
                     self.gaps.append(f"{source.name} was not searched: {error}")
                 else:
                     self.gaps += results.gaps
-                    yield from (Text(competitor, each) for each in results.documents)
-
-    def _by_meaning(
-        self, question: ParsedQuestion, articles: Sequence[Text], taken: Sequence[Candidate]
-    ) -> list[Candidate]:
-        """The best passage of the likeliest long articles, which may answer in other words."""
-        long = [each for each in articles if len(each.document.text) > LONG and question.specifics]
-        found = []
-        for competitor, own in _by_competitor(long[:MOST_READ_BY_MEANING]).items():
-            best = self._services.search.ranker.best_passages(
-                competitor, question.wording, [each.document for each in own], question.window, self._audience
-            )
-            for text in own:
-                if match := best.get(text.document.id):
-                    found += passage_candidate(text, (match.passage.start, match.passage.end), taken)
-        return found
+                    yield from (RivalText(competitor, document) for document in results.documents)
 
 
-def _by_competitor(texts: Iterable[Text]) -> Mapping[Competitor, list[Text]]:
-    grouped = defaultdict(list)
-    for text in texts:
-        grouped[text.competitor].append(text)
-    return grouped
+def query_of(question: ParsedQuestion) -> Query:
+    """Return the query for a question: its wording, and the stems of its topic and their synonyms."""
+    keywords = question.synonyms | (set(stems(question.topic)) - framing())
+    return Query(question.wording, keywords, one_company=len(question.named) == 1)

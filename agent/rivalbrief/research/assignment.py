@@ -12,23 +12,30 @@ from rivalbrief.search.scope import Scope
 
 
 class Assignment(Frozen):
+    """One competitor to research, with its window, its audience and what earlier briefs reported."""
+
     competitor: Competitor
     window: Window
     memory: Memory = Memory()
     audience: Audience = "internal"
     on_demand: bool = False
-    """Reports all that the window holds, told before or not."""
+    """Whether to report all that the window holds, even what an earlier brief reported."""
     question: str = ""
     since: date | None = None
     """`--since`, which limits the question too."""
 
     def for_its_audience(self, now_internal: Callable[[Evidence], bool]) -> Self:
-        """An external one remembers only what is public."""
+        """Return the assignment with its memory cut to what is public, if its audience is external."""
         if self.audience == "internal":
             return self
         return self.model_copy(update={"memory": self.memory.public(now_internal)})
 
     def scope(self, late_days: int) -> Scope:
+        """Return the scope of this assignment's searches.
+
+        A weekly, internal one also reaches back up to `late_days`, and skips the documents already dealt
+        with.
+        """
         if self.on_demand or self.audience == "external":
             return Scope(self.competitor, self.window, self.window, self.audience)
         start = self.window.start
@@ -38,6 +45,8 @@ class Assignment(Frozen):
 
 
 class Outcome(Frozen):
+    """The result of one competitor's research: its report, and what the run must store with it."""
+
     report: CompetitorReport
     withheld: tuple[Withheld, ...] = ()
     documents: tuple[Document, ...] = ()
@@ -48,4 +57,4 @@ class Outcome(Frozen):
     """How many articles were past `research.max_articles`."""
     answer: Answer | None = None
     warnings: tuple[str, ...] = ()
-    """Those of the worker that researched it."""
+    """The warnings of the worker process that did the research."""

@@ -1,4 +1,7 @@
-"""One competitor, from the shortlist to checked stories."""
+"""Researches one competitor, from the shortlist to checked stories.
+
+It also accounts for what was searched, and for every article that names the competitor and is not cited.
+"""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
@@ -21,9 +24,6 @@ from rivalbrief.stories.merging import Stories, merge_events
 from rivalbrief.stories.novelty import mark_news
 from rivalbrief.verify.injection import prompt_line
 
-# What became of every article that names a competitor and is not cited, and what was searched.
-
-
 MOST_SET_ASIDE = 200  # listed for one competitor; the rest are counted
 
 NO_ROOM = "not read, since research.max_articles went to weightier stories"
@@ -32,84 +32,15 @@ PASSED_OVER = "came up in a follow-up search, and the agent chose not to have it
 ANOTHER = "another report of"
 NOT_READ = "was not read"
 
-
-def reading_reasons(
-    documents: Mapping[str, Document],
-    read: Sequence[str],
-    failures: Mapping[str, str],
-    withheld: Sequence[Withheld],
-) -> dict[str, str]:
-    """By id, why an article that went to an analyst would be uncited."""
-    refused = {each.url: each.reason for each in withheld if each.what == "finding"}
-    reasons = {name: f"could not be read: {error}" for name, error in failures.items()}
-    for name in read:
-        reason = refused.get(documents[name].url)
-        reasons[name] = f"its finding failed a check. {reason.rstrip('.')}" if reason else NO_FINDING
-    return reasons
-
-
-def repeat_reasons(repeats: Mapping[str, Event]) -> dict[str, str]:
-    """The words of what the team's editor dropped stay out of later briefs."""
-    return {
-        name: f"repeats a move that the editor dropped from the brief of {told.brief}"
-        if is_dropped(told)
-        else f"repeats what the brief of {told.brief or told.date} told: {told.headline}"
-        for name, told in repeats.items()
-    }
-
-
-def skipped_reasons(
-    shortlist: Shortlist, events: Sequence[Event], reasons: Mapping[str, str]
-) -> dict[str, str]:
-    """An article that was not read shares the fate of those of its story that were."""
-    citing = {each.document: event for event in reversed(events) for each in event.quotes}
-    skipped: dict[str, str] = {}
-    for story in shortlist.stories:
-        if not story.reading:
-            reason = NO_ROOM
-        elif event := next((citing[each.id] for each in story.reading if each.id in citing), None):
-            reason = f"{ANOTHER}: {event.headline}"
-        else:
-            first = story.reading[0]
-            reason = f"tells the same story as {first.url} ({reasons.get(first.id, NOT_READ)})"
-        skipped |= {each.id: reason for each in story.skipped}
-    return skipped
-
-
-def uncited(
-    documents: Mapping[str, Document],
-    events: Sequence[Event],
-    reasons: Mapping[str, str],
-    doubted: Sequence[SetAside],
-) -> list[SetAside]:
-    """What the search kept, and what it `doubted`. Other reports of cited stories come last."""
-    cited = {each.url for event in events for each in event.quotes}
-    kept = [
-        SetAside(url=each.url, title=each.title, reason=reasons.get(name, NOT_READ))
-        for name, each in documents.items()
-    ]
-    found: dict[tuple[str, str], SetAside] = {}
-    for each in (*kept, *doubted):
-        if each.url not in cited:
-            found.setdefault((each.url, each.title), each)
-    return sorted(found.values(), key=lambda each: each.reason.startswith(ANOTHER))
-
-
-def searched(steps: Sequence[Step]) -> list[str]:
-    """A line for each query, with the sources that answered it."""
-    sources: dict[str, dict[str, None]] = {}
-    for step in steps:
-        if isinstance(step, Retrieval) and step.status != "failed" and step.source != "cache":
-            sources.setdefault(step.query, {})[step.source] = None
-    return [f"{', '.join(names)}: “{query}”" for query, names in sources.items()]
-
-
 Answerer = Callable[[ResearchState, Sequence[Event]], tuple[Answer, list[Document]]]
 """Answers an assignment's question from its events. `questions` is a higher layer, so callers pass it in."""
 
 
 def research(services: Services, assignment: Assignment, answer_question: Answerer) -> Outcome:
-    """Never raises: whatever goes wrong is this competitor's gap and nobody else's."""
+    """Research one competitor, and return its outcome.
+
+    Never raises: whatever goes wrong becomes this competitor's gap, and affects no other.
+    """
     assignment = assignment.for_its_audience(services.sources.keeps_internal)
     try:
         if not services.sources.cover(assignment.competitor):
@@ -124,7 +55,7 @@ def research(services: Services, assignment: Assignment, answer_question: Answer
 
 
 def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
-    """Check what was gathered, merge it into stories, and account for the rest."""
+    """Check the gathered findings, merge them into stories, and build the competitor's outcome."""
     services, assignment, documents = state.services, state.assignment, state.search.documents
     findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
     checked = services.verifier.check(
@@ -132,59 +63,67 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     )
     stories = _stories(state, checked.events)
     events = [
-        each.model_copy(update={"late": each.date < assignment.window.start}) for each in stories.events
+        event.model_copy(update={"late": event.date < assignment.window.start}) for event in stories.events
     ]
     figures, gaps = _figures(services, assignment)
-    answer, quoted = answer_question(state, events) if assignment.question else (None, [])
+    answer, quoted_by_answer = answer_question(state, events) if assignment.question else (None, [])
     problems = [*state.search.gaps, *gaps, *state.problems, *_unread(state, checked.events, checked.withheld)]
     if surplus := state.stories.surplus - state.findings.keys() - state.failures.keys():
         unread = f"{len(surplus)} less relevant articles were not read; research.max_articles sets the limit."
         (state.remarks if events else problems).append(unread)
-    unreached = [] if events else [f"Not checked: {each}" for each in _unreached(state)]
+    unreached = [] if events else [f"Not checked: {reason}" for reason in _unreached(state)]
     status: Status = "news" if events or any(figure.novelty for figure in figures) else "quiet"
     if problems or unreached:
-        status = "partial" if _checked_anything(state) and (status == "news" or not unreached) else "failed"
-    told = {evidence.document for event in events for evidence in event.quotes}
+        saw_the_window = status == "news" or not unreached
+        status = "partial" if saw_the_window and _checked_anything(state) else "failed"
+    quoted_by_events = {evidence.document for event in events for evidence in event.quotes}
     set_aside = _set_aside(state, stories, checked.withheld)
     report = _report(
         assignment,
         status,
-        [services.workspace.redact(each) for each in (*unreached, *problems)],
+        [state.redact(problem) for problem in (*unreached, *problems)],
         events=events,
-        history=[event for event in assignment.memory.events if event.evidence[0].document not in told],
+        history=[
+            event for event in assignment.memory.events if event.evidence[0].document not in quoted_by_events
+        ],
         figures=figures,
         remarks=state.remarks,
         queries=state.queries,
         notes=excerpts(services.notes.about(state.competitor)),
-        searched=searched(state.budget.steps),
+        searched=_searched(state.budget.steps),
         set_aside=set_aside[:MOST_SET_ASIDE],
         set_aside_more=len(set_aside[MOST_SET_ASIDE:]),
         answers=state.answers,
         highlights=state.highlights,
         open_roles=services.sources.open_roles(state.competitor, services.before),
     )
-    cited = told | {passage.document for each in state.answers for passage in each.passages}
+    cited = quoted_by_events | {passage.document for reply in state.answers for passage in reply.passages}
     dealt_with = state.understood | state.stories.covered_by(state.understood) | state.search.ruled_out
+    if not problems:
+        dealt_with |= surplus
     return Outcome(
         report=report,
         withheld=(*checked.withheld, *state.withheld),
-        documents=(*(documents[each] for each in sorted(cited)), *quoted),
-        dealt_with=tuple(sorted(dealt_with | (set() if problems else surplus))),
+        documents=(*(documents[document_id] for document_id in sorted(cited)), *quoted_by_answer),
+        dealt_with=tuple(sorted(dealt_with)),
         surplus=len(surplus),
         answer=answer,
     )
 
 
 def _stories(state: ResearchState, checked: Sequence[Event]) -> Stories:
+    """Merge the checked events into stories, using the agent's groups and what was reported before."""
     assignment, documents, assessments = state.assignment, state.search.documents, state.search.assessments
-    if state.model:  # its analyst has settled the doubts
+    if state.model:  # a chat analyst has read them, so their relevance is settled
         assessments = {
-            name: each.model_copy(update={"probability": 1.0}) for name, each in assessments.items()
+            document_id: assessment.model_copy(update={"probability": 1.0})
+            for document_id, assessment in assessments.items()
         }
     candidates = candidates_of(state.competitor, checked, documents, assessments, state.stories.other_reports)
 
-    def ids(findings: Sequence[Finding]) -> list[str]:
-        return [event.id for each in findings if (event := event_of(each, checked, documents[each.document]))]
+    def event_ids(findings: Sequence[Finding]) -> list[str]:
+        events = (event_of(finding, checked, documents[finding.document]) for finding in findings)
+        return [event.id for event in events if event]
 
     start = assignment.window.start
     return merge_events(
@@ -192,13 +131,13 @@ def _stories(state: ResearchState, checked: Sequence[Event]) -> Stories:
         candidates,
         [event for event in assignment.memory.events if not assignment.on_demand or event.date < start],
         SameStory(state.services.embedder),
-        [ids(group) for group in state.groups],
-        {name: told for lead, told in state.follows.items() for name in ids([lead])},
+        [event_ids(group) for group in state.groups],
+        {event_id: earlier for lead, earlier in state.follows.items() for event_id in event_ids([lead])},
     )
 
 
 def _figures(services: Services, assignment: Assignment) -> tuple[tuple[Figure, ...], list[str]]:
-    """The export's key figures or, where it has none, revenue from filings. And the gaps in them."""
+    """Return the export's key figures or, where it has none, revenue from filings; and any gaps in them."""
     competitor = assignment.competitor
     exported = services.market.key_figures(competitor, services.before)
 
@@ -215,24 +154,12 @@ def _figures(services: Services, assignment: Assignment) -> tuple[tuple[Figure, 
         return (), [f"Its revenue was not read from filings: {error}"]
 
 
-def _set_aside(state: ResearchState, stories: Stories, withheld: Sequence[Withheld]) -> list[SetAside]:
-    documents, redact = state.search.documents, state.services.workspace.redact
-    reasons = dict.fromkeys(state.passed_over, PASSED_OVER)
-    reasons |= reading_reasons(documents, list(state.findings), state.failures, withheld)
-    reasons |= repeat_reasons(stories.repeats)
-    reasons = skipped_reasons(state.stories, stories.events, reasons) | reasons
-    return [
-        SetAside(url=redact(each.url), title=prompt_line(each.title), reason=redact(each.reason))
-        for each in uncited(documents, stories.events, reasons, state.search.set_aside)
-    ]
-
-
 def _unread(state: ResearchState, events: Sequence[Event], withheld: Sequence[Withheld]) -> Iterator[str]:
-    """Articles that may hold news which the brief does not."""
+    """Yield a problem for each article that may hold news which the brief lacks, or for no search at all."""
     if not state.search.queries:
         yield "No search was made."
     cited = {evidence.url for event in events for evidence in event.evidence}
-    refused = {each.url for each in withheld if each.what == "finding"} - cited
+    refused = {item.url for item in withheld if item.what == "finding"} - cited
     for document in state.search.documents.values():
         if document.id in state.failures:
             yield f"An article was not read ({state.failures[document.id]}): {document.url}"
@@ -241,7 +168,10 @@ def _unread(state: ResearchState, events: Sequence[Event], withheld: Sequence[Wi
 
 
 def _unreached(state: ResearchState) -> list[str]:
-    """Why no source can have seen the window. The archive cannot say: it is asked for earlier days too."""
+    """Return the reasons why no source can have covered the window. Empty if one can.
+
+    The archive is asked for earlier days too, so its newest article is checked here.
+    """
     archive, window = state.services.sources.archive, state.assignment.window
     if not archive or state.search.sources != [archive.name]:
         return state.search.unreached
@@ -264,3 +194,88 @@ def _report(
     return CompetitorReport.model_validate(
         {**who, "window": assignment.window, "status": status, "problems": problems, **found}
     )
+
+
+def _set_aside(state: ResearchState, stories: Stories, withheld: Sequence[Withheld]) -> list[SetAside]:
+    """List every article that names the competitor and is not cited, with the reason."""
+    documents, redact = state.search.documents, state.redact
+    reasons = dict.fromkeys(state.passed_over, PASSED_OVER)
+    reasons |= _reading_reasons(documents, list(state.findings), state.failures, withheld)
+    reasons |= _repeat_reasons(stories.repeats)
+    reasons = _skipped_reasons(state.stories, stories.events, reasons) | reasons
+    return [
+        SetAside(url=redact(article.url), title=prompt_line(article.title), reason=redact(article.reason))
+        for article in _uncited(documents, stories.events, reasons, state.search.set_aside)
+    ]
+
+
+def _reading_reasons(
+    documents: Mapping[str, Document],
+    read: Sequence[str],
+    failures: Mapping[str, str],
+    withheld: Sequence[Withheld],
+) -> dict[str, str]:
+    """Return why each article that went to an analyst would be uncited, by its id."""
+    refused = {item.url: item.reason for item in withheld if item.what == "finding"}
+    reasons = {document_id: f"could not be read: {error}" for document_id, error in failures.items()}
+    for document_id in read:
+        reason = refused.get(documents[document_id].url)
+        reasons[document_id] = f"its finding failed a check. {reason.rstrip('.')}" if reason else NO_FINDING
+    return reasons
+
+
+def _repeat_reasons(repeats: Mapping[str, Event]) -> dict[str, str]:
+    """Return which reported event each article repeats, by its id. A dropped event is not named."""
+    return {
+        document_id: f"repeats a move that the editor dropped from the brief of {earlier.brief}"
+        if is_dropped(earlier)
+        else f"repeats what the brief of {earlier.brief or earlier.date} told: {earlier.headline}"
+        for document_id, earlier in repeats.items()
+    }
+
+
+def _skipped_reasons(
+    shortlist: Shortlist, events: Sequence[Event], reasons: Mapping[str, str]
+) -> dict[str, str]:
+    """Return why each skipped article is uncited, by its id, from what became of the rest of its story."""
+    citing = {evidence.document: event for event in reversed(events) for evidence in event.quotes}
+    skipped: dict[str, str] = {}
+    for story in shortlist.stories:
+        cited_by = [citing[article.id] for article in story.reading if article.id in citing]
+        if not story.reading:
+            reason = NO_ROOM
+        elif cited_by:
+            reason = f"{ANOTHER}: {cited_by[0].headline}"
+        else:
+            first = story.reading[0]
+            reason = f"tells the same story as {first.url} ({reasons.get(first.id, NOT_READ)})"
+        skipped |= {article.id: reason for article in story.skipped}
+    return skipped
+
+
+def _uncited(
+    documents: Mapping[str, Document],
+    events: Sequence[Event],
+    reasons: Mapping[str, str],
+    screened_out: Sequence[SetAside],
+) -> list[SetAside]:
+    """List the articles that no event cites, with their reasons. Other reports of cited stories come last."""
+    cited = {evidence.url for event in events for evidence in event.quotes}
+    kept = [
+        SetAside(url=article.url, title=article.title, reason=reasons.get(document_id, NOT_READ))
+        for document_id, article in documents.items()
+    ]
+    listed: dict[tuple[str, str], SetAside] = {}
+    for article in (*kept, *screened_out):
+        if article.url not in cited:
+            listed.setdefault((article.url, article.title), article)
+    return sorted(listed.values(), key=lambda article: article.reason.startswith(ANOTHER))
+
+
+def _searched(steps: Sequence[Step]) -> list[str]:
+    """Return a line for each query, with the sources that answered it."""
+    sources: dict[str, dict[str, None]] = {}
+    for step in steps:
+        if isinstance(step, Retrieval) and step.status != "failed" and step.source != "cache":
+            sources.setdefault(step.query, {})[step.source] = None
+    return [f"{', '.join(names)}: “{query}”" for query, names in sources.items()]

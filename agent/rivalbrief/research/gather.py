@@ -1,4 +1,8 @@
-"""Runs one competitor's searches and analysts, in the order that its dials choose."""
+"""Runs one competitor's searches and analysts, in the order that its dials choose.
+
+`fixed` reads the shortlist. In `plan`, the model writes a plan once and code carries it out. `react` hands
+over to the agent.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Literal
@@ -15,14 +19,14 @@ from rivalbrief.research.state import ResearchState
 from rivalbrief.text.markup import one_line
 from rivalbrief.verify.injection import prompt_line, without_instructions
 
-# The `plan` order: the model writes a typed plan once, and code carries it out.
-
-
 MOST_STEPS = 5
 MOST_FOLLOW_UPS = 3  # searches from one step
 NOTES_ROOM = 1_500  # characters
 
+MOST_PASSAGES = 3  # in the answer to one open question
 
+
+# The schema of the planner's reply. A docstring here would be sent to the model.
 class Step(BaseModel):
     tool: Literal["search_news", "market_sql"]
     query: str
@@ -39,63 +43,8 @@ class Plan(BaseModel):
     steps: list[Step]
 
 
-def follow_plan(state: ResearchState, shortlist: Sequence[Document]) -> bool:
-    """False if the user did not approve of the plan."""
-    assert state.model
-    steps = state.model.ask("planner", _question(state, shortlist), Plan).steps[:MOST_STEPS]
-    shown = [f"{number}. {step}" for number, step in enumerate([f"read {len(shortlist)} articles", *steps])]
-    if state.services.approver and not state.services.approver(
-        "\n".join([f"Plan for {state.competitor.name}:", *shown])
-    ):
-        return False
-    state.read_all(shortlist)
-    results = [list(shortlist)]
-    for step in steps:
-        try:
-            results.append(_carry_out(state, step, results))
-        except InputError as error:
-            state.remarks.append(f"Step {len(results)} of the plan was refused: {error}")
-            results.append([])
-    return True
-
-
-def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) -> list[Document]:
-    if step.tool == "market_sql":
-        if not (result := state.run_sql(step.query)).rows:
-            raise InputError("its query found no rows.")
-        if result not in state.queries:
-            state.queries.append(result)
-        return []
-    if step.for_each is None:
-        queries = [step.query.replace("{headline}", "")]
-    elif 0 <= step.for_each < len(results):
-        found = (each for document in results[step.for_each] for each in state.findings.get(document.id, []))
-        leads = [each for each in found if state.is_lead(each) and step.of_type in (None, each.type)]
-        headlines = dict.fromkeys(prompt_line(lead.headline) for lead in leads)
-        queries = [step.query.replace("{headline}", headline) for headline in headlines][:MOST_FOLLOW_UPS]
-    else:
-        raise InputError("it follows up on a step that has not run.")
-    documents = [document for query in queries for document in state.search.search(query, "plan").documents]
-    state.read_all(documents)
-    return documents
-
-
-def _question(state: ResearchState, shortlist: Sequence[Document]) -> str:
-    lines = [briefing(state)]
-    if notes := state.services.notes.about(state.competitor):
-        lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
-    if state.figures:
-        metrics = metric_list([figure.metric for figure in state.figures])
-        lines.append(f"Tables: {state.services.market.schema}. Its metrics: {metrics}")
-    handed = (*(document.id for document in shortlist), *(note.path for note in notes))
-    state.budget.steps.append(Context(competitor=state.competitor.name, files=handed))
-    return "\n".join(lines)
-
-
-MOST_PASSAGES = 3  # in the answer to one open question
-
-
 def gather(state: ResearchState) -> None:
+    """Search for one competitor's news and have it read, recording all findings and problems in `state`."""
     shortlist = search_first(state)
     if state.needs_lead(shortlist):
         try:
@@ -103,7 +52,7 @@ def gather(state: ResearchState) -> None:
                 from rivalbrief.research.agent.graph import run_agent
 
                 run_agent(state)
-            elif not follow_plan(state, shortlist):
+            elif not _follow_plan(state, shortlist):
                 state.problems.append("The plan was not approved, so nothing was read.")
                 return
         except Exception as error:  # what was found so far is kept
@@ -125,19 +74,78 @@ def read_the_rest(state: ResearchState) -> None:
     state.answers = list(_answers(state))
 
 
+def _follow_plan(state: ResearchState, shortlist: Sequence[Document]) -> bool:
+    """Ask the model for a plan and carry it out. Return False, with nothing read, if the user rejects it."""
+    assert state.model
+    steps = state.model.ask("planner", _planner_prompt(state, shortlist), Plan).steps[:MOST_STEPS]
+    shown = [f"{number}. {step}" for number, step in enumerate([f"read {len(shortlist)} articles", *steps])]
+    approver = state.services.approver
+    if approver and not approver("\n".join([f"Plan for {state.competitor.name}:", *shown])):
+        return False
+    state.read_all(shortlist)
+    results = [list(shortlist)]
+    for step in steps:
+        try:
+            results.append(_carry_out(state, step, results))
+        except InputError as error:
+            state.remarks.append(f"Step {len(results)} of the plan was refused: {error}")
+            results.append([])
+    return True
+
+
+def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) -> list[Document]:
+    """Run one step of a plan, and return the articles that it found. `results` are the earlier steps'."""
+    if step.tool == "market_sql":
+        if not (result := state.run_sql(step.query)).rows:
+            raise InputError("its query found no rows.")
+        if result not in state.queries:
+            state.queries.append(result)
+        return []
+    if step.for_each is None:
+        queries = [step.query.replace("{headline}", "")]
+    elif 0 <= step.for_each < len(results):
+        leads = [
+            finding
+            for document in results[step.for_each]
+            for finding in state.findings.get(document.id, [])
+            if state.is_lead(finding) and step.of_type in (None, finding.type)
+        ]
+        headlines = dict.fromkeys(prompt_line(lead.headline) for lead in leads)
+        queries = [step.query.replace("{headline}", headline) for headline in headlines][:MOST_FOLLOW_UPS]
+    else:
+        raise InputError("it follows up on a step that has not run.")
+    documents = [document for query in queries for document in state.search.search(query, "plan").documents]
+    state.read_all(documents)
+    return documents
+
+
+def _planner_prompt(state: ResearchState, shortlist: Sequence[Document]) -> str:
+    """Write the planner's prompt from the briefing, notes and tables, and trace what it was given."""
+    lines = [briefing(state)]
+    if notes := state.services.notes.about(state.competitor):
+        lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
+    if state.figures:
+        metrics = metric_list([figure.metric for figure in state.figures])
+        lines.append(f"Tables: {state.services.market.schema}. Its metrics: {metrics}")
+    handed = (*(document.id for document in shortlist), *(note.path for note in notes))
+    state.budget.steps.append(Context(competitor=state.competitor.name, files=handed))
+    return "\n".join(lines)
+
+
 def _answers(state: ResearchState) -> Iterator[Answer]:
+    """Yield an answer to each open question, from the analysts' newest replies that pass the checks."""
     search, verifier = state.search, state.services.verifier
     searched = tuple(f'{state.assignment.window}: "{query}"' for query in dict.fromkeys(search.queries))
     for question in state.open_questions:
         replies = sorted(
             (answer for asked, answer in state.replies if asked == question),
-            key=lambda each: (str(search.documents[each.document].published), each.document, each.quote),
+            key=lambda reply: (str(search.documents[reply.document].published), reply.document, reply.quote),
             reverse=True,
         )
-        documents = {each.document: search.documents[each.document] for each in replies}
+        documents = {reply.document: search.documents[reply.document] for reply in replies}
         checked = verifier.check(state.competitor, replies, documents, search.scope.reach, state.model)
-        state.withheld += [each for each in checked.withheld if each.what != "instructions"]
-        passages = {each.evidence[0].quote: _passage(each) for each in checked.events}
+        state.withheld += [item for item in checked.withheld if item.what != "instructions"]
+        passages = {event.evidence[0].quote: _passage(event) for event in checked.events}
         yield Answer(question=question, passages=tuple(passages.values())[:MOST_PASSAGES], searched=searched)
 
 

@@ -1,4 +1,4 @@
-"""What weekly briefs told, with the sources that they stored."""
+"""Loads the events that weekly briefs reported, and the sources that they stored."""
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
@@ -17,33 +17,38 @@ EXCERPT = "excerpt"
 def reported_events(
     services: Services, competitors: Iterable[Competitor], window: Window, audience: Audience
 ) -> list[Event]:
-    """Each competitor's events, newest first, under the name that the watchlist now gives it."""
+    """Return each competitor's reported events in the window, newest first, under its present name."""
     state, slugs = State(services.workspace), slugs_of(services.competitors)
-    told: list[Event] = []
+    reported: list[Event] = []
     for competitor in competitors:
         # From the very first, since an event that follows an internal one is internal too.
         events = tuple(state.events(slugs[competitor], before=window.end + timedelta(1)))
         if audience == "external":
             events = Memory(events=events).public(services.sources.keeps_internal).events
-        told += [
-            each.model_copy(update={"competitor": competitor.name}) for each in events if each.date in window
-        ]
-    return told
+        for event in events:
+            if event.date in window:
+                reported.append(event.model_copy(update={"competitor": competitor.name}))
+    return reported
 
 
 def with_sources(
     output: Path, events: Iterable[Event], known: Mapping[str, Document]
 ) -> tuple[list[Event], dict[str, Document]]:
-    """The events and the documents that they quote. Where a brief's folder has been deleted, a source is
-    rebuilt from the title and the quote that the state remembers."""
+    """Return the events, and the documents that they quote by id.
+
+    Where a brief's folder has been deleted, a source is rebuilt from the title and the quote that the state
+    remembers, and the event's evidence is pointed at it.
+    """
     documents: dict[str, Document] = {}
 
     def source(evidence: Evidence, event: Event) -> Evidence:
-        name = evidence.document
-        path = output / str(event.brief) / EVIDENCE / f"{name}.json"
-        document = documents.get(name) or known.get(name)
-        if document := document or (load_document(path) if path.is_file() else None):
-            documents[name] = document
+        document_id = evidence.document
+        path = output / str(event.brief) / EVIDENCE / f"{document_id}.json"
+        document = documents.get(document_id) or known.get(document_id)
+        if not document and path.is_file():
+            document = load_document(path)
+        if document:
+            documents[document_id] = document
             return evidence
         kept = evidence.model_dump(include={"url", "title", "published", "internal"})
         document = Document(text=evidence.quote, source=EXCERPT, **kept)
@@ -54,10 +59,10 @@ def with_sources(
 
     def sourced(event: Event) -> Event:
         facts = tuple(
-            each.model_copy(update={"evidence": source(each.evidence, event)}) for each in event.facts
+            fact.model_copy(update={"evidence": source(fact.evidence, event)}) for fact in event.facts
         )
         return event.model_copy(
-            update={"evidence": tuple(source(each, event) for each in event.evidence), "facts": facts}
+            update={"evidence": tuple(source(cited, event) for cited in event.evidence), "facts": facts}
         )
 
     return [sourced(event) for event in events], documents

@@ -1,4 +1,4 @@
-"""Everything that a run opens once and all its competitors share."""
+"""Opens everything that a run's competitors share: sources, exports, notes, models and the trace."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -31,34 +31,6 @@ if TYPE_CHECKING:
     from rivalbrief.models.chat import ChatModels, MeteredModel
 
 
-# Gathers a run's LangChain calls into one trace, for LangSmith or any other callback handler.
-
-
-@contextmanager
-def span(name: str, uses_model: bool, callbacks: Sequence[Any] = ()) -> Iterator[None]:
-    """Make the calls inside the children of one named run. A thread needs a copy of the context.
-
-    With no model there is nothing to trace, and LangChain is not imported.
-    """
-    if not uses_model:
-        yield
-        return
-    from langchain_core.runnables import config as configs
-
-    config = configs.merge_configs(configs.ensure_config(), {"callbacks": list(callbacks) or None})
-    run = configs.get_callback_manager_for_config(config).on_chain_start(None, {}, name=name)
-    token = configs.var_child_runnable_config.set(configs.patch_config(config, callbacks=run.get_child()))
-    try:
-        yield
-    except BaseException as error:
-        run.on_chain_error(error)
-        raise
-    else:
-        run.on_chain_end({})
-    finally:
-        configs.var_child_runnable_config.reset(token)
-
-
 KEYWORDS_ALONE = "Articles were searched and sorted by keywords alone"
 
 Approver = Callable[[str], bool]
@@ -67,11 +39,11 @@ Approver = Callable[[str], bool]
 
 @dataclass
 class Inputs:
-    """What a run reads from its workspace and spends. With workers, these stay with the coordinator."""
+    """A run's sources, exports, notes, prompts and budget. With workers, these stay with the coordinator."""
 
     competitors: Sequence[Competitor]
     before: date
-    """The first day that is invisible."""
+    """The first day whose news and figures the run must not see."""
     budget: RunBudget
     responses: ResponseCache
     sources: Sources
@@ -84,7 +56,7 @@ class Inputs:
 
 @dataclass
 class Services(Inputs):
-    """The inputs, and the models that work on them."""
+    """A run's inputs, together with the models that work on them."""
 
     workspace: Workspace
     search: SearchServices
@@ -99,26 +71,30 @@ class Services(Inputs):
 
     @property
     def inputs(self) -> Inputs:
-        return Inputs(**{each.name: getattr(self, each.name) for each in fields(Inputs)})
+        """The inputs alone, without the models."""
+        return Inputs(**{item.name: getattr(self, item.name) for item in fields(Inputs)})
 
     @cached_property
     def extractive_analyst(self) -> ExtractiveAnalyst:
+        """The analyst that reads articles when there is no chat model."""
         return ExtractiveAnalyst(self.embedder)
 
     def metered(self, budget: CompetitorBudget) -> "MeteredModel | None":
+        """Return the chat model with its calls charged to this budget, or None if there is no model."""
         return self.chat.metered(budget) if self.chat else None
 
     def with_sources(self, sources: Sequence[Source]) -> Self:
-        """The same services, searching only these sources and bypassing the cache."""
+        """Return a copy of the services that searches only these sources, and bypasses the cache."""
         client = SourceClient(sources, self.workspace.settings, responses=None)
         return replace(self, search=replace(self.search, client=client))
 
     def warnings(self) -> list[str]:
-        """What limits the whole run. Complete only once the research is done."""
+        """Return the warnings on the whole run. They are complete only once the research is done."""
         found = [*self.market.warnings(self.before), *self.sources.warnings, *self.notes.warnings]
         return [*found, *self.model_warnings()]
 
     def model_warnings(self) -> list[str]:
+        """Return the ranker's and the verifier's warnings."""
         return [*self.search.ranker.warnings, *self.verifier.warnings]
 
 
@@ -132,7 +108,10 @@ def open_services(
     audience: Audience = "internal",
     progress: Progress = no_progress,
 ) -> Iterator[Services]:
-    """Bad prompts, skills and model settings are refused here, before anything is spent."""
+    """Open a run's inputs and models, and close them afterwards.
+
+    Bad prompts, skills and model settings are refused here, before anything is spent.
+    """
     settings = workspace.settings
     prompts, skills = load_subagents(workspace), load_skills(workspace)
     with ExitStack() as stack:
@@ -157,6 +136,7 @@ def open_services(
 
 @contextmanager
 def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
+    """Load the chat model, embedder, ranker and verifier, and yield them with the inputs as `Services`."""
     chat = None
     if workspace.settings.model.name:
         from rivalbrief.models.chat import ChatModels
@@ -179,7 +159,7 @@ def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
 
 
 def require_news(services: Services) -> None:
-    """With nowhere to look, every competitor would seem quiet."""
+    """Raise `InputError` if there is no news source, since every competitor would then seem quiet."""
     if not services.sources.news:
         raise InputError(
             f"There is no news source. Put articles in {services.workspace.news}, "
@@ -187,7 +167,34 @@ def require_news(services: Services) -> None:
         )
 
 
+@contextmanager
+def span(name: str, uses_model: bool, callbacks: Sequence[Any] = ()) -> Iterator[None]:
+    """Group the LangChain calls made inside into one named trace, for LangSmith or any callback handler.
+
+    A thread needs a copy of the context. With no model there is nothing to trace, and LangChain is not
+    imported.
+    """
+    if not uses_model:
+        yield
+        return
+    from langchain_core.runnables import config as configs
+
+    config = configs.merge_configs(configs.ensure_config(), {"callbacks": list(callbacks) or None})
+    run = configs.get_callback_manager_for_config(config).on_chain_start(None, {}, name=name)
+    token = configs.var_child_runnable_config.set(configs.patch_config(config, callbacks=run.get_child()))
+    try:
+        yield
+    except BaseException as error:
+        run.on_chain_error(error)
+        raise
+    else:
+        run.on_chain_end({})
+    finally:
+        configs.var_child_runnable_config.reset(token)
+
+
 def _embedder(workspace: Workspace) -> tuple[Embedder | None, list[str]]:
+    """Load the embedding model, or return None with a warning that says why there is none."""
     try:
         embedder = load_embedder(workspace)
     except ServiceError as error:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from statistics import fmean
 
 from rivalbrief.classify.features import is_own
@@ -27,23 +26,27 @@ class Story:
     articles: tuple[Document, ...]
     """The best first."""
     reading: tuple[Document, ...]
-    """Those to read. None, if `research.max_articles` leaves no room for the story."""
+    """Those to read. Empty if `research.max_articles` leaves no room for the story."""
     type: EventType
     weight: float
     outlets: int
 
     @property
     def skipped(self) -> list[Document]:
+        """The story's articles that are not read."""
         return list(self.articles[len(self.reading) :])
 
 
 @dataclass(frozen=True)
 class Shortlist:
+    """A competitor's articles, grouped into stories."""
+
     stories: tuple[Story, ...] = ()
-    """The weightiest first."""
+    """The most important first."""
 
     @property
     def reading(self) -> list[Document]:
+        """The articles to read, in the order of their stories."""
         return [article for story in self.stories for article in story.reading]
 
     @property
@@ -58,13 +61,16 @@ class Shortlist:
 
     @property
     def other_reports(self) -> dict[str, list[Document]]:
-        """By the id of each article to read, those of its story that are skipped."""
+        """The skipped articles of each story, by the id of every article of it that is read."""
         return {article.id: story.skipped for story in self.stories for article in story.reading}
 
     def covered_by(self, read: set[str]) -> set[str]:
-        """The ids of the skipped articles of those stories that were read in full."""
-        done = (story for story in self.stories if story.reading and {x.id for x in story.reading} <= read)
-        return {article.id for story in done for article in story.skipped}
+        """Return the ids of the skipped articles of the stories whose chosen articles were all read."""
+        covered = set()
+        for story in self.stories:
+            if story.reading and all(article.id in read for article in story.reading):
+                covered |= {article.id for article in story.skipped}
+        return covered
 
 
 def shortlist_stories(
@@ -74,22 +80,29 @@ def shortlist_stories(
     embedder: Embedder | None,
     limit: int | None,
 ) -> Shortlist:
-    """`limit` is how many articles may be read. Without one all are, so none need be clustered yet."""
+    """Cluster articles into stories, most important first, and choose at most `limit` articles to read.
+
+    With no limit every article is read, so each is left as a story of its own.
+    """
     if limit is None:
-        return Shortlist(tuple(_story(competitor, [each], assessments) for each in documents))
-    changes = [_story(competitor, [each], assessments) for each in documents if each.change]  # need no model
-    articles = sorted((each for each in documents if not each.change), key=lambda each: each.id)
-    statements = [article_statement(competitor, each, assessments[each.id].type) for each in articles]
+        return Shortlist(tuple(_story(competitor, [article], assessments) for article in documents))
+    # A change on a watched page is read without a model, so it does not count towards the limit.
+    changes = [_story(competitor, [article], assessments) for article in documents if article.change]
+    articles = sorted(
+        (article for article in documents if not article.change), key=lambda article: article.id
+    )
+    statements = [
+        article_statement(competitor, article, assessments[article.id].type) for article in articles
+    ]
     model, stories = SameStory(embedder), []
     for places in cluster(statements, model):
         members = {statements[place]: articles[place] for place in places}
         stories.append(_story(competitor, _best_first(members, assessments, model), assessments))
 
     def worth(story: Story) -> float:
-        sure = max(assessments[each.id].probability for each in story.articles)
-        return sure * importance(
-            story.weight, story.outlets, any(map(partial(is_own, competitor), story.articles))
-        )
+        relevance = max(assessments[article.id].probability for article in story.articles)
+        own = any(is_own(competitor, article) for article in story.articles)
+        return relevance * importance(story.weight, story.outlets, own)
 
     stories.sort(key=worth, reverse=True)
     return Shortlist((*changes, *_within(stories, list(map(worth, stories)), limit)))
@@ -98,9 +111,9 @@ def shortlist_stories(
 def _story(
     competitor: Competitor, articles: Sequence[Document], assessments: Mapping[str, Assessment]
 ) -> Story:
-    best = [assessments[each.id] for each in articles[:MOST_READ]]
-    kind = Counter(assessments[each.id].type for each in articles).most_common(1)[0][0]
-    weight = fmean(each.weight for each in best)
+    best = [assessments[article.id] for article in articles[:MOST_READ]]
+    kind = Counter(assessments[article.id].type for article in articles).most_common(1)[0][0]
+    weight = fmean(assessment.weight for assessment in best)
     return Story(
         tuple(articles), tuple(articles[:MOST_READ]), kind, weight, count_outlets(competitor, articles)
     )
@@ -109,7 +122,7 @@ def _story(
 def _best_first(
     members: Mapping[NewsStatement, Document], assessments: Mapping[str, Assessment], model: SameStory
 ) -> list[Document]:
-    """The likeliest, most central and fullest report, and after it those that have most to add."""
+    """Order a story's articles: the likeliest, most central and fullest, then those that add most to it."""
     central = dict(zip(members, centrality(list(members), model), strict=True))
 
     def merit(statement: NewsStatement) -> float:
@@ -120,21 +133,26 @@ def _best_first(
     left = sorted(members, key=merit, reverse=True)
     chosen = [left.pop(0)]
     while left and len(chosen) < MOST_READ:
-        chosen.append(max(left, key=lambda each: merit(each) * _freshness(each, chosen, model)))
+        chosen.append(
+            max(left, key=lambda statement: merit(statement) * _freshness(statement, chosen, model))
+        )
         left.remove(chosen[-1])
-    return [members[each] for each in (*chosen, *left)]
+    return [members[statement] for statement in (*chosen, *left)]
 
 
 def _freshness(statement: NewsStatement, chosen: Sequence[NewsStatement], model: SameStory) -> float:
-    """Higher for a report with a new amount or a new turn, and lowest for a copy."""
-    if any(statement.summary == each.summary for each in chosen):
+    """Score what a report adds to those chosen: more for a new amount or a new turn, and 0 for a copy."""
+    if any(statement.summary == earlier.summary for earlier in chosen):
         return 0.0
-    amounts = unmatched(statement.amounts, frozenset().union(*(each.amounts for each in chosen)))
-    return 1 + 0.5 * bool(amounts) + 2 * min(new_turn(each, statement) for each in chosen)
+    amounts = unmatched(statement.amounts, frozenset().union(*(earlier.amounts for earlier in chosen)))
+    return 1 + 0.5 * bool(amounts) + 2 * min(new_turn(earlier, statement) for earlier in chosen)
 
 
 def _within(stories: Sequence[Story], worths: Sequence[float], limit: int) -> list[Story]:
-    """A further article of a big story goes before a story that is many times smaller."""
+    """Cut the stories' articles to read down to `limit` in all.
+
+    A further article of a big story goes before the first of a story that is many times smaller.
+    """
     claims = sorted(
         (-worth / (FURTHER * nth or 1), place)
         for place, (story, worth) in enumerate(zip(stories, worths, strict=True))

@@ -1,4 +1,4 @@
-"""The record of one competitor's research. Every order works through it, and the brief is built from it."""
+"""The working state of one competitor's research. Every order fills it, and the brief is built from it."""
 
 import re
 import threading
@@ -22,9 +22,6 @@ from rivalbrief.text.sentences import sentence_spans
 from rivalbrief.verify.injection import prompt_line, without_instructions
 from rivalbrief.verify.premise import locate, locates_any
 
-# Finds the questions in the team's notes, or in what the agent writes to an analyst.
-
-
 MOST_QUESTIONS = 8
 LONGEST_QUESTION = 300
 BULLET = re.compile(r"^[\s>#*_+•-]*(?:\d+[.)] )?(?:\[ \] )?")
@@ -32,34 +29,18 @@ LABEL = re.compile(r"^open questions?\b[^:]{0,30}(?::[*_ ]*|$)", re.IGNORECASE)
 TICKED = re.compile(r"^\W*\[x\].*", re.IGNORECASE | re.MULTILINE)
 
 
-def questions_in(text: str) -> list[str]:
-    """Sentences that end in a question mark or follow the label "Open question", unless ticked off."""
-    text = without_instructions(TICKED.sub("", text))
-    questions, listed = [], False
-    for start, end in sentence_spans(text):
-        line = text[text.rfind("\n", 0, start) + 1 : end]
-        bare = one_line(BULLET.sub("", text[start:end]))
-        sentence = LABEL.sub("", bare).rstrip("*_")
-        item = line.lstrip().startswith(("- ", "* ", "+ ", "• ")) or line.lstrip()[:1].isdigit()
-        if not sentence and bare:  # a heading, so the items below it are questions
-            listed = True
-        elif not item:
-            listed = False
-        first_of_item = listed and one_line(BULLET.sub("", line)) == bare
-        if " " in sentence and (sentence.endswith(("?", "？")) or first_of_item or LABEL.match(bare)):
-            questions.append(sentence[:LONGEST_QUESTION])
-    return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
-
-
 NO_RESULT = "The agent gave no valid result, so code grouped its analysts' findings."
 
 
 class ResearchState:
+    """Holds one competitor's searches, findings and problems, and has analysts read its articles."""
+
     def __init__(self, services: Services, assignment: Assignment) -> None:
         self.services = services
         self.assignment = assignment
         self.competitor = assignment.competitor
         self.settings = services.workspace.settings
+        self.redact = services.workspace.redact
         self.dials = self.settings.dials(self.competitor.tier)
         self.budget = services.budget.for_competitor(self.competitor.name)
         self.model = services.metered(self.budget)
@@ -78,16 +59,16 @@ class ResearchState:
         self.groups: list[list[Finding]] = []
         """The findings that the agent says are one story, each with its lead first."""
         self.follows: dict[Finding, str] = {}
-        """For a group's lead, the id of the remembered event that the agent says it moves on."""
+        """For a group's lead, the id of the remembered event that the agent says it follows."""
         self.passed_over: set[str] = set()
         """The ids of follow-up results that the agent chose not to have read."""
         self.answers: list[Answer] = []
-        """To the notes' open questions, checked."""
+        """The checked answers to the notes' open questions."""
         self.withheld: list[Withheld] = []
         """What failed the checks on those answers."""
         self.highlights: list[Figure] = []
         self.queries: list[QueryResult] = []
-        """Results that a plan asked to have shown. The agent's own SQL is never printed."""
+        """The results of a plan's SQL, which the brief shows. The agent's own SQL is never printed."""
         self.problems: list[str] = []
         self.remarks: list[str] = []
         self._readings: dict[tuple[str, str, tuple[str, ...]], Reading] = {}
@@ -104,19 +85,23 @@ class ResearchState:
         """The ids of documents that were read, except those that the analyst only misquoted."""
         documents = self.search.documents
         return {
-            name
-            for name, findings in self.findings.items()
-            if not findings or locates_any((each.quote for each in findings), documents[name].content)
+            document_id
+            for document_id, findings in self.findings.items()
+            if not findings
+            or locates_any((finding.quote for finding in findings), documents[document_id].content)
         }
 
     @cached_property
     def figures(self) -> list[Figure]:
-        """All that the exports hold on the competitor, newest first."""
+        """The competitor's figures from the exports, newest first."""
         return self.services.market.figures(self.competitor, before=self.services.before)
 
     @cached_property
     def open_questions(self) -> list[str]:
-        """What the team's notes ask about the competitor. They show our interests, so they stay internal."""
+        """The questions in the team's notes on the competitor.
+
+        There are none without a model, or for an external audience, since they show what interests us.
+        """
         if not self.model or self.assignment.audience == "external":
             return []
         return questions_in("\n\n".join(note.text for note in self.services.notes.about(self.competitor)))
@@ -131,15 +116,21 @@ class ResearchState:
         return self.stories.reading
 
     def needs_lead(self, shortlist: Sequence[Document]) -> bool:
-        """Whether an agent or a planner is worth its calls. With nothing new below tier 1, none is."""
+        """Return whether an agent or a planner is worth its calls.
+
+        With an empty shortlist, it is only if it does all the searching, or may search further for a tier-1
+        competitor or a report on demand.
+        """
         order, fetch = self.dials
-        dig = fetch == "lazy" or (
-            fetch == "both" and (self.competitor.tier == 1 or self.assignment.on_demand)
-        )
-        return order != "fixed" and (bool(shortlist) or dig)
+        important = self.competitor.tier == 1 or self.assignment.on_demand
+        searches_anyway = fetch == "lazy" or (fetch == "both" and important)
+        return order != "fixed" and (bool(shortlist) or searches_anyway)
 
     def read(self, document: Document, role: str = "chunk-analyst", asked: Sequence[str] = ()) -> Reading:
-        """Have an analyst read a document, unless it has read it for the same questions. May raise."""
+        """Have an analyst read a document, record its findings, and return the reading.
+
+        A reading for the same role and questions is reused. A failure is recorded and raised.
+        """
         questions = tuple(dict.fromkeys([*self.open_questions, *asked]))
         key = document.id, role, questions
         with self._locks[document.id]:
@@ -147,7 +138,7 @@ class ResearchState:
                 try:
                     reading = self._readings[key] = self._analyse(document, role, questions)
                 except Exception as error:
-                    cause = self.services.workspace.redact(explain(error))
+                    cause = self.redact(explain(error))
                     if document.id in self.findings:
                         self.remarks.append(f"A second reading failed ({cause}): {document.url}")
                     else:
@@ -160,16 +151,17 @@ class ResearchState:
             return self._readings[key]
 
     def read_all(self, documents: Sequence[Document]) -> None:
-        """A failure costs one document alone, and is kept in `failures`."""
+        """Have analysts read these documents in parallel. A failure is kept in `failures`, and not raised."""
         with ThreadPoolExecutor(self.settings.limits.concurrency if self.model else 1) as pool:
             wait([pool.submit(copy_context().run, self.read, document) for document in documents])
 
     def is_lead(self, finding: Finding) -> bool:
-        """Whether it may steer more research: it quotes its article, and says more than an order."""
+        """Return whether a finding may steer more research: it quotes its article, and is no instruction."""
         content = self.search.documents[finding.document].content
         return bool(locate(finding.quote, content) and prompt_line(finding.headline))
 
     def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
+        """Run a query on the exports, and return one page of its rows."""
         size = self.settings.research.page_size
         return self.services.market.query(sql, before=self.services.before, offset=offset, size=size)
 
@@ -181,5 +173,29 @@ class ResearchState:
         return Reading(self.services.extractive_analyst.read(self.competitor, document))
 
 
+def questions_in(text: str) -> list[str]:
+    """Return the questions in the team's notes, or in what the agent writes to an analyst.
+
+    A question ends in a question mark or follows the label "Open question". One that is ticked off is left
+    out.
+    """
+    text = without_instructions(TICKED.sub("", text))
+    questions, under_heading = [], False
+    for start, end in sentence_spans(text):
+        line = text[text.rfind("\n", 0, start) + 1 : end]
+        bare = one_line(BULLET.sub("", text[start:end]))
+        sentence = LABEL.sub("", bare).rstrip("*_")
+        is_item = line.lstrip().startswith(("- ", "* ", "+ ", "• ")) or line.lstrip()[:1].isdigit()
+        if not sentence and bare:  # a heading, so the items below it are questions
+            under_heading = True
+        elif not is_item:
+            under_heading = False
+        first_of_item = under_heading and one_line(BULLET.sub("", line)) == bare
+        if " " in sentence and (sentence.endswith(("?", "？")) or first_of_item or LABEL.match(bare)):
+            questions.append(sentence[:LONGEST_QUESTION])
+    return list(dict.fromkeys(questions))[:MOST_QUESTIONS]
+
+
 def retrieved_path(document: Document) -> str:
+    """Return the path under which the agent sees an article."""
     return f"/retrieved/{document.id}.md"

@@ -1,4 +1,4 @@
-"""One competitor's dated news search: every source, then the cheapest filters first, then ranking."""
+"""One competitor's dated news search: ask every source, apply the cheapest filters first, then rank."""
 
 import threading
 import time
@@ -24,14 +24,15 @@ from rivalbrief.store.cache import KEPT, ResponseCache
 from rivalbrief.workspace.settings.research import PLACEHOLDERS, ResearchSettings
 from rivalbrief.workspace.settings.schema import Settings
 
-# Puts one query to one source. A web search is cached, budgeted and retried here.
-
-
 OPEN_WINDOW_LIFETIME = 6 * 3_600  # seconds; a search that includes today soon goes out of date
 DOCUMENTS = TypeAdapter(list[Document])
 
+LONGEST_QUERY = 380  # Tavily refuses 400 characters
+
 
 class SourceClient:
+    """Sends queries to sources. A web search is cached, budgeted and retried here."""
+
     def __init__(
         self, sources: Sequence[Source], settings: Settings, responses: ResponseCache | None
     ) -> None:
@@ -41,10 +42,10 @@ class SourceClient:
         self._filters = settings.research.include_domains, settings.research.exclude_domains
 
     def ask(self, source: Source, scope: Scope, query: str, budget: CompetitorBudget) -> tuple[Results, bool]:
-        """The source's answer, and whether it was paid for earlier."""
+        """Return one source's results for a query, and whether they came from the cache."""
         if not source.web_search:
             return source.search(scope.competitor, query, scope.reach), False
-        parts = [self._search(source, scope.competitor, query, each, budget) for each in scope.web_parts]
+        parts = [self._search(source, scope.competitor, query, window, budget) for window in scope.web_parts]
         documents = [document for results, _ in parts for document in results.documents]
         gaps = [gap for results, _ in parts for gap in results.gaps]
         unreached = parts[-1][0].unreached
@@ -53,6 +54,7 @@ class SourceClient:
     def _search(
         self, source: Source, competitor: Competitor, query: str, window: Window, budget: CompetitorBudget
     ) -> tuple[Results, bool]:
+        """Search the web for one window, through the cache. Only complete results are cached."""
         key = digest(
             source.name, source.address, source.credits, competitor.name, query, window, self._filters
         )
@@ -74,12 +76,9 @@ class SourceClient:
         return results, False
 
 
-LONGEST_QUERY = 380  # Tavily refuses 400 characters
-
-
 @dataclass(frozen=True)
 class SearchServices:
-    """What all of a run's searches share."""
+    """The client, screen, ranker and settings that all of a run's searches share."""
 
     client: SourceClient
     screen: Screen
@@ -89,7 +88,7 @@ class SearchServices:
 
 @dataclass
 class Found:
-    """The answer to one query, best first."""
+    """The results of one query, best first, with what was dropped and which sources failed."""
 
     documents: list[Document] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
@@ -100,8 +99,8 @@ class Found:
     repeated: bool = False
 
 
-class SourceAnswer(NamedTuple):
-    """One source's, before it is screened."""
+class _SourceAnswer(NamedTuple):
+    """One source's results before screening, with the days searched and the step for the trace."""
 
     results: Results
     window: Window
@@ -115,7 +114,7 @@ class CompetitorSearch:
         self.scope = scope
         self.documents: dict[str, Document] = {}
         self.queries: list[str] = []
-        self._sources = [each for each in search.client.sources if each.covers(scope.competitor)]
+        self._sources = [source for source in search.client.sources if source.covers(scope.competitor)]
         self._triage = Triage(search.screen, scope.competitor)
         self.assessments = self._triage.assessments
         self._services = search
@@ -127,17 +126,17 @@ class CompetitorSearch:
     @property
     def sources(self) -> list[str]:
         """The names of the sources that are searched for this company."""
-        return [each.name for each in self._sources]
+        return [source.name for source in self._sources]
 
     @property
     def unreached(self) -> list[str]:
-        """Why no source can have seen these days, so that silence proves nothing. Empty if any has."""
+        """The reasons why no source covers these days, so that silence proves nothing. Empty if one does."""
         reasons = [self._unreached.get(name, "") for name in self.sources]
         return list(dict.fromkeys(reasons)) if all(reasons) else []
 
     @property
     def gaps(self) -> list[str]:
-        """Sources that gave no full answer to some query, unless a repeat of it succeeded."""
+        """Messages on the sources that gave no full answer to a query, unless a repeat of it succeeded."""
         return list(dict.fromkeys(gap for found in self._answers.values() for gap in found.gaps))
 
     @property
@@ -146,33 +145,35 @@ class CompetitorSearch:
         return self._triage.set_aside(list(self.documents.values()))
 
     @property
-    def doubted(self) -> list[Document]:
-        """Those that only their fitted probability kept out, likeliest first."""
-        return [each for each, _ in self._triage.likeliest_first() if each.id in self.assessments]
+    def borderline(self) -> list[Document]:
+        """The refused articles that passed every veto and fell short only in relevance, likeliest first."""
+        return [document for document, _ in self._triage.likeliest_first() if document.id in self.assessments]
 
     @property
     def ruled_out(self) -> set[str]:
-        """The marks of the documents that were judged and refused, so that next week need not."""
-        return {self.scope.ruled_out(each) for each in self._triage.judged_out}
+        """The marks of the documents that were refused for their content, so that next week skips them."""
+        return {self.scope.ruled_out(document) for document in self._triage.judged_out}
 
     def restore(self, document_id: str) -> Document | None:
-        """Keep one of `doubted` after all."""
+        """Keep a borderline article after all, and return it. Return None if none has this id."""
         with self._lock:
-            for document in self.doubted:
+            for document in self.borderline:
                 if document.id == document_id:
                     self._triage.keep(document)
                     return self._keep([document])[0]
         return None
 
     def shortlist(self) -> list[Document]:
-        """The standing search: all that is new about the company."""
+        """Run the standing queries, and return the company's new articles that pass the screen."""
         fields = {name: getattr(self.scope.competitor, name) for name in PLACEHOLDERS}
         queries = [template.format(**fields) for template in self._services.settings.standing_queries]
-        found = {each.id: each for query in queries for each in self._run(query, "standing").documents}
+        found: dict[str, Document] = {}
+        for query in queries:
+            found |= {document.id: document for document in self._run(query, "standing").documents}
         return self._keep(list(found.values()))
 
     def search(self, query: str, author: Author) -> Found:
-        """The best results for a query in someone else's words."""
+        """Run a query from a user, a plan or the agent, and keep its `research.top_k` best results."""
         settings = self._services.settings
 
         def best(found: Found) -> Found:
@@ -192,6 +193,10 @@ class CompetitorSearch:
     def _run(
         self, query: str, author: Author, select: Callable[[Found], Found] = lambda found: found
     ) -> Found:
+        """Ask every source, screen and `select` the results, and record the steps in the trace.
+
+        A query on the same topic as an earlier, complete one gets that one's results.
+        """
         competitor = self.scope.competitor
         if competitor.name.casefold() not in query.casefold():
             query = f"{competitor.name} {query}"
@@ -201,20 +206,19 @@ class CompetitorSearch:
             self.queries.append(query)
             if (earlier := self._answers.get(key)) and not earlier.gaps:
                 found = select(replace(earlier, repeated=True))
-                results = tuple(each.id for each in found.documents)
+                results = tuple(document.id for document in found.documents)
                 self._budget.steps.append(self._step(author, "cache", query, results=results, cached=True))
                 return found
             answers = [self._ask(source, query, author) for source in self._sources]
             self._answers[key], steps = self._screened(answers, follow_up=author != "standing")
             found = select(self._answers[key])
-            kept = {each.id for each in found.documents}
+            kept = {document.id for document in found.documents}
             for step in steps:
-                self._budget.steps.append(
-                    step.model_copy(update={"results": tuple(each for each in step.results if each in kept)})
-                )
+                results = tuple(document_id for document_id in step.results if document_id in kept)
+                self._budget.steps.append(step.model_copy(update={"results": results}))
             return found
 
-    def _ask(self, source: Source, query: str, author: Author) -> SourceAnswer:
+    def _ask(self, source: Source, query: str, author: Author) -> _SourceAnswer:
         started = time.monotonic()
         window = self.scope.web_reach if source.web_search else self.scope.reach
         try:
@@ -222,7 +226,7 @@ class CompetitorSearch:
         except Exception as error:  # even a bug in an outside source is that source's gap alone
             cause, fault = explain(error), getattr(error, "fault", None)
             step = self._step(author, source.name, query, status="failed", error=cause, fault=fault)
-            return SourceAnswer(Results(gaps=[f"{source.name} was not searched: {cause}"]), window, step)
+            return _SourceAnswer(Results(gaps=[f"{source.name} was not searched: {cause}"]), window, step)
         self._unreached[source.name] = results.unreached
         step = self._step(
             author,
@@ -234,11 +238,11 @@ class CompetitorSearch:
             cached=cached,
             seconds=round(time.monotonic() - started, 3),
         )
-        return SourceAnswer(results, window, step)
+        return _SourceAnswer(results, window, step)
 
-    def _screened(self, answers: Sequence[SourceAnswer], follow_up: bool) -> tuple[Found, list[Retrieval]]:
-        """Every source's articles are judged together, and each source's step says what became of its own."""
-        origins: dict[str, tuple[Document, SourceAnswer]] = {}
+    def _screened(self, answers: Sequence[_SourceAnswer], follow_up: bool) -> tuple[Found, list[Retrieval]]:
+        """Screen all the sources' articles together. Return those kept, and a trace step for each source."""
+        origins: dict[str, tuple[Document, _SourceAnswer]] = {}
         for answer in answers:
             for document in answer.results.documents:
                 if not self.scope.hides(document):
@@ -254,13 +258,17 @@ class CompetitorSearch:
         found, steps = Found(), []
         for answer in answers:
             own = [document for document, origin in origins.values() if origin is answer]
-            kept = [each for each in own if each.id not in reasons]
-            drops = [_drop(each, reasons[each.id]) for each in own if each.id in reasons]
+            kept = [document for document in own if document.id not in reasons]
+            drops = [_drop(document, reasons[document.id]) for document in own if document.id in reasons]
             found.documents += kept
             found.drops += drops
             found.gaps += answer.results.gaps
             status = "ok" if kept and answer.step.status == "empty" else answer.step.status
-            outcome = {"status": status, "results": tuple(each.id for each in kept), "drops": tuple(drops)}
+            outcome = {
+                "status": status,
+                "results": tuple(document.id for document in kept),
+                "drops": tuple(drops),
+            }
             steps.append(answer.step.model_copy(update=outcome))
         return found, steps
 
@@ -269,13 +277,16 @@ class CompetitorSearch:
         best = self._services.ranker.best_passages(
             scope.competitor, query, found.documents, scope.reach, scope.audience
         )
-        scores = {each.id: best[each.id].score if each.id in best else 0.0 for each in found.documents}
-        ranked = sorted(found.documents, key=lambda each: (-round(scores[each.id], 4), each.id))
-        passages = {name: match.passage.text for name, match in best.items()}
+        scores = {
+            document.id: best[document.id].score if document.id in best else 0.0
+            for document in found.documents
+        }
+        ranked = sorted(found.documents, key=lambda document: (-round(scores[document.id], 4), document.id))
+        passages = {document_id: match.passage.text for document_id, match in best.items()}
         return replace(found, documents=ranked, scores=scores, passages=passages)
 
     def _keep(self, documents: Sequence[Document]) -> list[Document]:
-        self.documents |= {each.id: each for each in documents}
+        self.documents |= {document.id: document for document in documents}
         return list(documents)
 
     def _step(self, author: Author, source: str, query: str, **details: object) -> Retrieval:

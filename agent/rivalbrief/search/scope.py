@@ -9,12 +9,14 @@ from rivalbrief.domain.scope import Audience, Competitor, Window, digest
 from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.workspace.settings.research import ResearchSettings
 
-INDEXING = timedelta(2)
+INDEXING = timedelta(2)  # how long a search engine may take to list an article
 UNDATED = "undated, so it cannot be placed in the window"
 
 
 @dataclass(frozen=True)
 class Scope:
+    """The company, days and audience that bound one competitor's searches."""
+
     competitor: Competitor
     window: Window
     reach: Window
@@ -25,23 +27,32 @@ class Scope:
     weekly: bool = False
 
     def hides(self, document: Document) -> bool:
-        """Whether the document must not even be listed as dropped."""
+        """Return whether a document is internal to an external brief, or an earlier brief dealt with it.
+
+        Such a document is not even listed as dropped.
+        """
         if document.internal and self.audience == "external":
             return True
         return document.id in self.known or self.ruled_out(document) in self.known
 
     def ruled_out(self, document: Document) -> str:
-        """The mark of a document that is not about the company. It lapses when the row is fixed."""
+        """Return the mark that remembers a document as not about the company.
+
+        The mark includes the company's watchlist row, so it lapses when that row is corrected.
+        """
         return digest(document.id, self._row)
 
     @property
     def web_reach(self) -> Window:
-        """A search engine lists an article a little after its date."""
+        """The days that a web search covers: the window, and up to `INDEXING` before it."""
         return Window(start=max(self.reach.start, self.window.start - INDEXING), end=self.window.end)
 
     @property
     def web_parts(self) -> list[Window]:
-        """When weeks are caught up, the last is searched apart, so that older results cannot crowd it out."""
+        """The periods to search the web for, one request each.
+
+        When weeks are caught up, the last is searched apart, so that older results cannot crowd it out.
+        """
         whole, last_week = self.web_reach, self.window.end - timedelta(6)
         if not self.weekly or last_week - self.window.start < timedelta(7):
             return [whole]
@@ -56,25 +67,19 @@ class Scope:
 
 
 def filter_objection(document: Document, window: Window, settings: ResearchSettings) -> str | None:
-    """Why the document's date, language or site rules it out."""
+    """Return why the document's date, language or site rules it out, or None if it passes."""
     if document.published is None:
         return UNDATED
     if document.published not in window:
         return f"published {document.published}, outside {window}"
     language = document.language[:2].casefold()
-    if (
-        language
-        and settings.languages
-        and language not in [each[:2].casefold() for each in settings.languages]
-    ):
+    languages = [allowed[:2].casefold() for allowed in settings.languages]
+    if language and languages and language not in languages:
         return f"its language, {language}, is not in research.languages"
     host = host_of(document.url)
     if any(is_within(host, domain) for domain in settings.exclude_domains):
         return f"its site, {host}, is in research.exclude_domains"
-    if (
-        host
-        and settings.include_domains
-        and not any(is_within(host, each) for each in settings.include_domains)
-    ):
+    included = any(is_within(host, domain) for domain in settings.include_domains)
+    if host and settings.include_domains and not included:
         return f"its site, {host}, is not in research.include_domains"
     return None

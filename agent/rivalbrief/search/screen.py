@@ -1,4 +1,7 @@
-"""Which of the articles found for a company are read: exact vetoes first, then the fitted relevance."""
+"""Decides which of the articles found for a company are read: exact vetoes first, then fitted relevance.
+
+`Screen` holds the rules. `Triage` applies them for one competitor, and records why an article was refused.
+"""
 
 import math
 from collections import defaultdict
@@ -22,7 +25,10 @@ DOUBTFUL = 0.15  # from here to the bar, a chat model decides
 
 
 class Screen:
-    """Safe to call from many threads. `keeps_doubtful` says that a chat model will read what is kept."""
+    """Judges whether an article is about a company and worth reading. Safe to call from many threads.
+
+    `keeps_doubtful` lowers the bar, for when a chat model will read what is kept.
+    """
 
     def __init__(
         self, embedder: Embedder | None, watchlist: Sequence[Competitor], keeps_doubtful: bool = False
@@ -31,39 +37,43 @@ class Screen:
         self._keeps_doubtful = keeps_doubtful
         self._names: dict[str, list[tuple[str, Competitor]]] = defaultdict(list)  # by each of their words
         for competitor in watchlist:
-            for name in (each.text for each in spellings(competitor) if each.listed):
+            for name in (spelling.text for spelling in spellings(competitor) if spelling.listed):
                 for word in set(name_key(name).split()):
                     self._names[word].append((name, competitor))
 
     def keeps(self, relevance: Relevance, among: int, follow_up: bool = False) -> bool:
-        """A search for one thing, such as a price, may find it in an article that tells no development."""
+        """Return whether an article is relevant enough to read, `among` so many plausible ones.
+
+        A follow-up search for one thing, such as a price, may find it in an article that reports no
+        development.
+        """
         if self._keeps_doubtful:
             return (relevance.about if follow_up else relevance.probability) >= DOUBTFUL
         return relevance.probability >= bar(among)
 
     def veto(self, competitor: Competitor, document: Document) -> str | None:
-        """Why its names, its dateline or the row's `exclude` rule the document out."""
-        if not names(competitor, document):
+        """Return why a document's names, its dateline or the watchlist's `exclude` rule it out, or None."""
+        if not _names_company(competitor, document):
             return f"Does not name {competitor.name}. If it goes by another name here, add that to aliases."
         if written := _stale_dateline(document):
             return f"A copy of an old story: its text is dated {written}."
         if is_own(competitor, document):
             return None
         content, mentions = document.content, mentions_in(competitor, document)
-        vouched = bool(competitor.domain) and competitor.domain.casefold() in content.casefold()
-        for phrase in () if vouched else competitor.exclude:
-            if name_pattern(phrase).search(content[:OPENING]):
+        names_its_domain = bool(competitor.domain) and competitor.domain.casefold() in content.casefold()
+        for phrase in competitor.exclude:
+            if not names_its_domain and name_pattern(phrase).search(content[:OPENING]):
                 return f'Holds "{phrase}", which the watchlist lists under exclude for {competitor.name}.'
         for other in (*competitor.exclude, *self._longer_names(competitor)):
-            mentions = tuple(each for each in mentions if not _inside(each, other, content))
-            if not any(each.spelling.standalone for each in mentions):
+            mentions = tuple(mention for mention in mentions if not _inside(mention, other, content))
+            if not any(mention.spelling.standalone for mention in mentions):
                 return f'About "{other}", which the watchlist keeps apart from {competitor.name}.'
         return None
 
     def _longer_names(self, competitor: Competitor) -> list[str]:
-        """The names of other watched companies that hold one of this company's."""
+        """Return the names of other watched companies that contain one of this company's."""
         own = spellings(competitor)
-        listed = {name_key(each.text) for each in own if each.listed}
+        listed = {name_key(spelling.text) for spelling in own if spelling.listed}
         return [
             name
             for spelling in own
@@ -74,37 +84,11 @@ class Screen:
         ]
 
 
-def names(competitor: Competitor, document: Document) -> bool:
-    """What a company publishes itself need not name it."""
-    return is_own(competitor, document) or bool(mentions_in(competitor, document))
-
-
-def bar(articles: int) -> float:
-    """The probability that an article needs. A miss costs most where it would leave a company quiet."""
-    busy = min(1.0, math.log(max(1, articles), BUSY))
-    return LOWEST_BAR + busy * (HIGHEST_BAR - LOWEST_BAR)
-
-
-def _stale_dateline(document: Document) -> date | None:
-    """The day on which a republished story was written. A dateline one year off is a slip of the pen."""
-    written = datelined(document.text)
-    age = (document.published - written).days if written and document.published else 0
-    return written if age > STALE_DAYS and not 364 <= age <= 368 else None
-
-
-def _inside(mention: Mention, name: str, content: str) -> bool:
-    """Whether a mention is part of another name."""
-    around = name_pattern(name).finditer(content, max(0, mention.start - 80), mention.end + 80)
-    return len(name) >= len(mention.spelling.text) and any(
-        at.start() <= mention.start < at.end() for at in around
-    )
-
-
-# The record of what became of each article that one competitor's searches returned.
-
-
 class Triage:
-    """Each article is judged once, when a search first returns it."""
+    """Records which of one competitor's articles were kept, and why the others were refused.
+
+    An article is assessed once, when a search first returns it.
+    """
 
     def __init__(self, screen: Screen, competitor: Competitor) -> None:
         self.assessments: dict[str, Relevance] = {}
@@ -119,20 +103,24 @@ class Triage:
 
     @property
     def judged_out(self) -> list[Document]:
-        """Those refused for what they say. A filter's refusal lapses with its setting."""
+        """The documents refused for their content. Those that a filter refused are left out, as settings
+        change.
+        """
         return [document for document, _ in self.refused.values() if document.id in self._vetoes]
 
     def objections(self, documents: Sequence[Document], follow_up: bool) -> dict[str, str]:
-        """Why not to read each of these, by the id of those that are not to be read."""
-        new = [each for each in documents if each.id not in self._vetoes]
-        self._vetoes |= {each.id: self._veto(each) for each in new}
-        passed = [each for each in new if not self._vetoes[each.id]]
+        """Keep or refuse each document, and return the reasons for the refusals by document id."""
+        new = [document for document in documents if document.id not in self._vetoes]
+        self._vetoes |= {document.id: self._veto(document) for document in new}
+        passed = [document for document in new if not self._vetoes[document.id]]
         assessed = self._screen.assess(self._competitor, passed)
-        self.assessments |= {each.id: found for each, found in zip(passed, assessed, strict=True)}
-        plausible = sum(each.probability >= DOUBTFUL for each in self.assessments.values())
+        self.assessments |= {
+            document.id: relevance for document, relevance in zip(passed, assessed, strict=True)
+        }
+        plausible = sum(relevance.probability >= DOUBTFUL for relevance in self.assessments.values())
         objections = {}
         for document in documents:
-            if reason := self._vetoes[document.id] or self._doubt(document, plausible, follow_up):
+            if reason := self._vetoes[document.id] or self._below_bar(document, plausible, follow_up):
                 objections[document.id] = reason
                 self.refuse(document, reason)
             else:
@@ -140,30 +128,36 @@ class Triage:
         return objections
 
     def keep(self, document: Document) -> None:
+        """Record a document as kept, even if it was refused before."""
         self._kept.add(document.id)
         self.refused.pop(document.id, None)
 
     def refuse(self, document: Document, reason: str) -> None:
+        """Record why a document is refused, unless an earlier search kept it."""
         if document.id not in self._kept:
             self.refused[document.id] = document, reason
 
     def likeliest_first(self) -> list[tuple[Document, str]]:
+        """Return the refused documents with their reasons, the most relevant first."""
+
         def probability(refusal: tuple[Document, str]) -> float:
-            found = self.assessments.get(refusal[0].id)
-            return found.probability if found else -1
+            relevance = self.assessments.get(refusal[0].id)
+            return relevance.probability if relevance else -1
 
         return sorted(self.refused.values(), key=probability, reverse=True)
 
     def set_aside(self, kept: Sequence[Document]) -> list[SetAside]:
-        """Each address once, and none of which another copy was kept."""
+        """List the refused articles that name the company, each once, unless a copy is among `kept`."""
         listed: dict[tuple[str, str], SetAside] = {}
-        read = {(each.url, each.title) for each in kept}
+        read = {(document.url, document.title) for document in kept}
         for document, reason in self.likeliest_first():
-            if (key := (document.url, document.title)) not in read and names(self._competitor, document):
+            key = document.url, document.title
+            if key not in read and _names_company(self._competitor, document):
                 listed.setdefault(key, SetAside(url=document.url, title=document.title, reason=reason))
         return list(listed.values())
 
     def _veto(self, document: Document) -> str | None:
+        """Return the screen's veto, or an objection to a copy of an article that another source gave."""
         if veto := self._screen.veto(self._competitor, document):
             return veto
         first = self._first_by_url.setdefault(document.url, document)
@@ -171,8 +165,41 @@ class Triage:
             return f"The same article came from {first.source}."
         return None
 
-    def _doubt(self, document: Document, plausible: int, follow_up: bool) -> str | None:
-        found = self.assessments[document.id]
-        among = 1 if is_own(self._competitor, document) else plausible  # its own word needs no outlet
-        kept = document.id in self._kept or self._screen.keeps(found, among, follow_up)
-        return None if kept else found.reason
+    def _below_bar(self, document: Document, plausible: int, follow_up: bool) -> str | None:
+        """Return why a document is not relevant enough to read, or None."""
+        relevance = self.assessments[document.id]
+        among = 1 if is_own(self._competitor, document) else plausible  # its own post gets the lowest bar
+        kept = document.id in self._kept or self._screen.keeps(relevance, among, follow_up)
+        return None if kept else relevance.reason
+
+
+def _names_company(competitor: Competitor, document: Document) -> bool:
+    """Return whether a document names the company. What the company publishes itself always counts."""
+    return is_own(competitor, document) or bool(mentions_in(competitor, document))
+
+
+def bar(articles: int) -> float:
+    """Return the probability that an article needs to be read, given how many plausible ones there are.
+
+    The bar is lowest for few articles, since a miss costs most where it would leave a company quiet.
+    """
+    busy = min(1.0, math.log(max(1, articles), BUSY))
+    return LOWEST_BAR + busy * (HIGHEST_BAR - LOWEST_BAR)
+
+
+def _stale_dateline(document: Document) -> date | None:
+    """Return the dateline of a story that was republished long after it was written, or None.
+
+    A dateline exactly one year off is taken to be a typing error.
+    """
+    written = datelined(document.text)
+    age = (document.published - written).days if written and document.published else 0
+    return written if age > STALE_DAYS and not 364 <= age <= 368 else None
+
+
+def _inside(mention: Mention, name: str, content: str) -> bool:
+    """Return whether a mention is part of another name."""
+    around = name_pattern(name).finditer(content, max(0, mention.start - 80), mention.end + 80)
+    return len(name) >= len(mention.spelling.text) and any(
+        match.start() <= mention.start < match.end() for match in around
+    )

@@ -1,4 +1,7 @@
-"""Retrieval by meaning, through Chroma. Only the passages that a search has to rank are ever embedded."""
+"""Cuts articles into passages, and finds those nearest in meaning to a query through Chroma.
+
+Only the passages that a search has to rank are ever embedded.
+"""
 
 import logging
 import shutil
@@ -19,11 +22,12 @@ from rivalbrief.net.failures import service_error
 from rivalbrief.text.sentences import Span, sentence_spans
 from rivalbrief.workspace.folder import Workspace
 
-# Cuts an article into passages short enough for an embedding to keep what each one says.
-
-
 SHORTEST = 120  # characters; a shorter paragraph, such as a heading, joins the next
-LONGEST = 400
+LONGEST = 400  # so that a passage's embedding keeps what it says
+BATCH = 1_000  # passages embedded and stored at once
+
+T = TypeVar("T")
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +41,7 @@ class Excerpt:
 
 
 def passages_of(document: Document) -> list[Excerpt]:
-    """The title, and then runs of whole sentences that end with their paragraph."""
+    """Cut a document into passages: its title, then runs of whole sentences that end with their paragraph."""
     content = document.content
     offset = len(content) - len(document.text)
     spans = [(0, len(document.title))] if document.title.strip() else []
@@ -56,19 +60,18 @@ def _runs(text: str) -> Iterator[Span]:
         yield run
 
 
-T = TypeVar("T")
-
-BATCH = 1_000
-MOST_RETRIEVED = 500
-
-log = logging.getLogger(__name__)
+def cosines(embedder: Embedder, query: str, texts: Sequence[str]) -> list[float]:
+    """Return the cosine between a query and each text, without storing a vector."""
+    vectors = embedder.embed([query, *texts])
+    return list(map(float, vectors[1:] @ vectors[0]))
 
 
 class VectorIndex:
-    """Passages by company, date and audience, without their text. One collection for each embedding model.
+    """Stores passages' vectors in Chroma by company, date and audience, without their text.
 
-    The embedded store is unsafe across processes, so a process that finds it in use keeps its vectors in
-    memory. The store is a cache: that costs some embedding and loses nothing.
+    Each embedding model has its own collection. The embedded store is unsafe across processes, so a process
+    that finds it in use keeps its vectors in memory. The store is a cache: that costs some embedding and
+    loses nothing.
     """
 
     def __init__(self, workspace: Workspace, embedder: Embedder) -> None:
@@ -81,53 +84,69 @@ class VectorIndex:
         self._collection: Any = None
 
     def nearest(
-        self, query: str, passages: Sequence[Excerpt], company: str, window: Window, audience: Audience
-    ) -> list[tuple[Excerpt, float]]:
-        """Those of one company's passages that are most like the query, each with its cosine, best first."""
+        self,
+        query: str,
+        passages: Mapping[str, Sequence[Excerpt]],
+        window: Window,
+        audience: Audience,
+        most: int,
+    ) -> dict[Excerpt, float]:
+        """Return the `most` passages nearest to the query, each with its cosine, best first.
+
+        `passages` is keyed by company name. Those that are undated, outside the window or hidden from the
+        audience are never returned.
+        """
         by_id = {
-            digest(company, each.document.id, each.document.internal, each.start, each.end): each
-            for each in passages
-            if each.document.published
+            _passage_id(company, passage): (company, passage)
+            for company, own in passages.items()
+            for passage in own
+            if passage.document.published
         }
         if not by_id:
-            return []
+            return {}
         conditions: list[dict[str, Any]] = [
-            {"company": company},
+            {"company": {"$in": list(passages)}},
             {"day": {"$gte": window.start.toordinal()}},
             {"day": {"$lte": window.end.toordinal()}},
-            *([{"internal": False}] if audience == "external" else []),
         ]
+        if audience == "external":
+            conditions.append({"internal": False})
         vector = self._embedder.embed([query])
-        found = self._guarded(partial(self._query, vector, by_id, company, {"$and": conditions}))
-        return [
-            (by_id[name], 1 - far) for name, far in zip(found["ids"][0], found["distances"][0], strict=True)
-        ]
+        found = self._guarded(partial(self._query, vector, by_id, {"$and": conditions}, most))
+        distances = zip(found["ids"][0], found["distances"][0], strict=True)
+        return {by_id[passage_id][1]: 1 - distance for passage_id, distance in distances}
 
     def check(self) -> None:
-        """Raises `ServiceError` unless the store answers a query."""
+        """Raise `ServiceError` unless the store answers a query."""
         vector = self._embedder.embed(["a price cut"])
         self._guarded(lambda: self._open().query(vector, n_results=1))
 
     def close(self) -> None:
+        """Disconnect from Chroma, and let other processes use the embedded store."""
         self._disconnect()
         self._owner.release(force=True)
 
     def _query(
-        self, vector: Vectors, passages: Mapping[str, Excerpt], company: str, where: dict[str, Any]
+        self, vector: Vectors, passages: Mapping[str, tuple[str, Excerpt]], where: dict[str, Any], most: int
     ) -> Any:
-        """Only among these ids, since the store also holds articles that were changed or removed."""
+        """Store the passages that Chroma lacks, then query among these passages alone.
+
+        The store also holds articles that have since been changed or removed.
+        """
         collection, ids = self._open(), list(passages)
         missing = iter(sorted(passages.keys() - set(collection.get(ids, include=[])["ids"])))
         while batch := list(islice(missing, BATCH)):
+            entries = [passages[passage_id] for passage_id in batch]
             collection.upsert(
                 batch,
-                embeddings=self._embedder.embed([passages[name].text for name in batch]),
-                metadatas=[_metadata(passages[name], company) for name in batch],
+                embeddings=self._embedder.embed([passage.text for _, passage in entries]),
+                metadatas=[_metadata(passage, company) for company, passage in entries],
             )
-        most = min(len(ids), MOST_RETRIEVED)
+        most = min(len(ids), most)
         return collection.query(vector, ids=ids, where=where, n_results=most, include=["distances"])
 
     def _guarded(self, request: Callable[[], T]) -> T:
+        """Make a request to Chroma under the lock. A damaged embedded store is rebuilt, and asked again."""
         with self._lock:
             try:
                 return request()
@@ -180,3 +199,7 @@ def _metadata(passage: Excerpt, company: str) -> dict[str, str | int | bool]:
     document = passage.document
     assert document.published
     return {"company": company, "day": document.published.toordinal(), "internal": document.internal}
+
+
+def _passage_id(company: str, passage: Excerpt) -> str:
+    return digest(company, passage.document.id, passage.document.internal, passage.start, passage.end)

@@ -1,4 +1,4 @@
-"""What a main agent or a planner is told: pointers and headlines, never an article's body."""
+"""What the main agent or the planner is told about a competitor: paths and headlines, never article text."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,12 +12,17 @@ from rivalbrief.text.markup import one_line
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.settings.schema import CompanySettings
 
-# What one invocation of the agent's graph is about.
+MOST_REMEMBERED = 8
+MOST_SET_ASIDE = 6  # of stories past `research.max_articles`, and again of borderline articles
+LONGEST_PROFILE = 1_500  # characters
 
 
 @dataclass
 class ResearchContext:
-    """The fields are plain JSON, and mean what the arguments of `rivalbrief.run` do."""
+    """Says which competitor one invocation of the agent's graph researches, and over which days.
+
+    The fields are plain JSON, and mean what the arguments of `rivalbrief.run` do.
+    """
 
     competitor: str
     as_of: str | None = None
@@ -30,19 +35,18 @@ class ResearchContext:
         """Releases whatever was opened for this invocation alone."""
 
     def begin(self, research: ResearchState) -> None:
-        """Give the tools and middleware their record. It is no field, so no trace or checkpoint holds it."""
+        """Attach the research state that tools and middleware work on, and reset the counters.
+
+        The state is not a field, so no trace or checkpoint holds it.
+        """
         self.research = research
         self.turns = 0
         self.called_tools = False
         self.invalid_results = 0
 
 
-MOST_REMEMBERED = 8
-MOST_SET_ASIDE = 6  # of stories past `research.max_articles`, and again of doubted articles
-LONGEST_PROFILE = 1_500  # characters
-
-
 def briefing(state: ResearchState) -> str:
+    """Write the agent's opening message: the competitor, us, open questions, past stories and unread ones."""
     assignment = state.assignment
     lines = [f"Competitor: {describe(state.competitor)}", f"Window: {assignment.window}"]
     if assignment.audience == "internal":
@@ -50,11 +54,11 @@ def briefing(state: ResearchState) -> str:
     if assignment.question:
         lines.append(f"The user asks: {assignment.question}")
     lines += _section("Open questions in our notes:", _numbered(state.open_questions))
-    told = (
+    reported = (
         f"[{name}] {event.date} {event.stage}: {prompt_line(event.headline)}"
         for name, event in remembered(assignment.memory.events).items()
     )
-    lines += _section("Told in earlier briefs:", told)
+    lines += _section("Told in earlier briefs:", reported)
     if state.dials.fetch == "lazy" and not state.search.queries:
         lines.append("Nothing has been searched yet, so begin with a search.")
     else:
@@ -64,30 +68,34 @@ def briefing(state: ResearchState) -> str:
 
 
 def about_us(company: CompanySettings) -> list[str]:
-    profile = one_line(company.profile)[:LONGEST_PROFILE]
-    lines = [f"We are {company.name or 'a company'}. {profile}"] if profile else []
-    return lines + [f"Our priorities: {'; '.join(company.priorities)}"] * bool(company.priorities)
+    """Return prompt lines with our company's profile and priorities, where it has them."""
+    lines = []
+    if profile := one_line(company.profile)[:LONGEST_PROFILE]:
+        lines.append(f"We are {company.name or 'a company'}. {profile}")
+    if company.priorities:
+        lines.append(f"Our priorities: {'; '.join(company.priorities)}")
+    return lines
 
 
 def remembered(events: Sequence[Event]) -> dict[str, Event]:
-    """The latest stories that were told, by the name under which the agent may cite them."""
-    told = [event for event in events if event.type != "other" and not is_dropped(event)]
-    return {f"m{number}": event for number, event in enumerate(told[:MOST_REMEMBERED], 1)}
+    """Return the latest reported stories, by the id under which the agent may cite them."""
+    reported = [event for event in events if event.type != "other" and not is_dropped(event)]
+    return {f"m{number}": event for number, event in enumerate(reported[:MOST_REMEMBERED], 1)}
 
 
 def finding_id(finding: Finding) -> str:
-    """Made from the content, so that a request does not depend on which analyst finished first."""
+    """Return a finding's short id. It is made from the content, so the order of reading cannot alter it."""
     return digest(finding.document, finding.quote, finding.headline)[:6]
 
 
 def finding_lines(
     state: ResearchState, findings: Iterable[Finding], answers: Iterable[tuple[str, Finding]]
 ) -> list[str]:
-    """An analyst's work as the agent sees it."""
-    labelled = [
-        (each, f"{each.type}, {each.stage}{f', weight {each.weight:g}' if each.weight else ''}")
-        for each in findings
-    ]
+    """Describe analysts' findings and answers for the agent, a line each, except those it may not act on."""
+    labelled = []
+    for finding in findings:
+        weight = f", weight {finding.weight:g}" if finding.weight else ""
+        labelled.append((finding, f"{finding.type}, {finding.stage}{weight}"))
     for question, answer in answers:
         is_open = question in state.open_questions
         which = f"open question {state.open_questions.index(question) + 1}" if is_open else "your question"
@@ -100,24 +108,29 @@ def finding_lines(
 
 
 def pointer(document: Document) -> str:
+    """Return the line that lists an article for the agent: its path, date and title."""
     return f"{retrieved_path(document)} {document.published} {prompt_line(document.title)}"
 
 
 def _stories(state: ResearchState) -> Iterator[str]:
-    """A story's further articles are indented under its first."""
+    """Yield a line for every unread article, with a story's further articles indented under its first."""
     untried = {document.id: document for document in state.untried}
     for story in state.stories.stories:
-        outlets = f" ({story.outlets} outlets)" * (story.outlets > 1)
-        for place, document in enumerate(each for each in story.reading if untried.pop(each.id, None)):
+        outlets = f" ({story.outlets} outlets)" if story.outlets > 1 else ""
+        unread = [document for document in story.reading if untried.pop(document.id, None)]
+        for place, document in enumerate(unread):
             yield f"  {pointer(document)}" if place else pointer(document) + outlets
     yield from map(pointer, untried.values())
 
 
 def _set_aside(state: ResearchState) -> list[str]:
+    """List the stories that there was no room to read, and the window's borderline articles."""
     unread = [story.articles[0] for story in state.stories.stories if not story.reading]
     start = state.assignment.window.start  # older ones were offered last week
-    doubted = [each for each in state.search.doubted if each.published and each.published >= start]
-    documents = [*unread[:MOST_SET_ASIDE], *doubted[:MOST_SET_ASIDE]]
+    borderline = [
+        article for article in state.search.borderline if article.published and article.published >= start
+    ]
+    documents = [*unread[:MOST_SET_ASIDE], *borderline[:MOST_SET_ASIDE]]
     return [pointer(document).replace("/retrieved/", "/set-aside/", 1) for document in documents]
 
 

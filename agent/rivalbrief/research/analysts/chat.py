@@ -1,4 +1,4 @@
-"""The chunk-analyst: one model call with one article inlined. It has no tools, so it can do nothing else."""
+"""The chat analyst: a model call with one article inlined. It has no tools, so it can do nothing else."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,6 +18,7 @@ MOST_FINDINGS = 8  # from one request
 ALWAYS_READ = 4  # parts; of a longer document, only the first, the last and those that name the company
 
 
+# The schema of the model's reply. A docstring here would be sent to the model.
 class Development(BaseModel):
     quote: str
     headline: str
@@ -27,12 +28,12 @@ class Development(BaseModel):
 
     @field_validator("type", "stage", mode="before")
     @classmethod
-    def _as_we_spell_it(cls, label: object) -> object:
+    def _normalise_spelling(cls, label: object) -> object:
         return label.strip().lower().replace("rumored", "rumoured") if isinstance(label, str) else label
 
     @field_validator("weight")
     @classmethod
-    def _on_our_scale(cls, weight: float | None) -> float | None:
+    def _clamp_weight(cls, weight: float | None) -> float | None:
         return None if weight is None else min(3.0, max(1.0, weight))
 
 
@@ -49,7 +50,7 @@ class Findings(BaseModel):
 
 @dataclass
 class Reading:
-    """What one analyst made of one article."""
+    """The findings and answers that one analyst took from one article."""
 
     findings: list[Finding] = field(default_factory=list)
     answers: list[tuple[str, Finding]] = field(default_factory=list)
@@ -57,18 +58,23 @@ class Reading:
 
 
 class ChatAnalyst:
+    """Has a chat model read articles, under the prompt of one analyst's role."""
+
     def __init__(self, asker: Asker, role: str = "chunk-analyst") -> None:
         self._asker = asker
         self._role = role
 
     def read(self, competitor: Competitor, document: Document, questions: Sequence[str] = ()) -> Reading:
-        """The company's developments in this one document, and its answers. Raises if it was not read."""
+        """Return the company's developments in one document, and the document's answers to the questions.
+
+        A long document is read in parts. Raises if the model gives no valid reply for one of them.
+        """
         heading = _heading(competitor, document, questions)
         parts = list(_parts(readable_text(document), self._asker.room - len(heading.encode())))
         names = [name.casefold() for name in (competitor.name.split()[0], *competitor.aliases)]
 
         def quotes_it(reply: Findings) -> bool:
-            quotes = [each.quote for each in reply.findings]
+            quotes = [finding.quote for finding in reply.findings]
             return not quotes or locates_any(quotes, document.content)
 
         findings, answers = [], []
@@ -77,26 +83,23 @@ class ChatAnalyst:
             if skippable and not any(name in part.casefold() for name in names):
                 continue
             reply = self._asker.ask(self._role, heading + part, Findings, quotes_it)
-            findings += [
-                Finding(document=document.id, **each.model_dump()) for each in reply.findings[:MOST_FINDINGS]
-            ]
-            answers += [
-                (questions[each.question - 1], _as_finding(each, document))
-                for each in reply.answers[:MOST_FINDINGS]
-                if 1 <= each.question <= len(questions)
-            ]
-        findings = [_soundly_typed(each, competitor, document) for each in findings]
+            for development in reply.findings[:MOST_FINDINGS]:
+                findings.append(Finding(document=document.id, **development.model_dump()))
+            for answer in reply.answers[:MOST_FINDINGS]:
+                if 1 <= answer.question <= len(questions):
+                    answers.append((questions[answer.question - 1], _as_finding(answer, document)))
+        findings = [_with_checked_type(finding, competitor, document) for finding in findings]
         return Reading(_with_details_attached(findings, competitor), answers)
 
 
-def _soundly_typed(finding: Finding, competitor: Competitor, document: Document) -> Finding:
-    """A weak model's wild label must not make a headline. Such a finding stays, as `other`."""
-    statements = (masked(each, competitor) for each in (finding.quote, document.title))
+def _with_checked_type(finding: Finding, competitor: Competitor, document: Document) -> Finding:
+    """Retype a finding as `other` if the fitted model finds its type implausible, so it makes no headline."""
+    statements = (masked(text, competitor) for text in (finding.quote, document.title))
     return finding.model_copy(update={"type": checked_type(finding.type, *statements)})
 
 
 def _with_details_attached(findings: list[Finding], competitor: Competitor) -> list[Finding]:
-    """A finding that does not name the company is a detail of the last that does, whatever its label."""
+    """Make each finding that does not name the company a detail of the last one that does."""
     attached, lead = [], None
     for finding in findings:
         if find_mentions(competitor, f"{finding.headline}\n{finding.quote}"):
@@ -114,14 +117,18 @@ def _as_finding(answer: QuotedAnswer, document: Document) -> Finding:
 
 
 def readable_text(document: Document) -> str:
-    """The story alone: boilerplate is often most of a press release, and instructions have no place here."""
+    """Return a document's text without closing boilerplate, or instructions aimed at a model.
+
+    Boilerplate is often most of a press release.
+    """
     return without_instructions(document.text[: story_end(document.text)])
 
 
 def describe(competitor: Competitor) -> str:
-    """The company in one line, for a prompt."""
+    """Describe a company in one line for a prompt: its name, aliases and description."""
     aliases = f" (also {', '.join(competitor.aliases)})" if competitor.aliases else ""
-    return f"{competitor.name}{aliases}{': ' * bool(competitor.description)}{competitor.description}"[:300]
+    description = f": {competitor.description}" if competitor.description else ""
+    return f"{competitor.name}{aliases}{description}"[:300]
 
 
 def _heading(competitor: Competitor, document: Document, questions: Sequence[str]) -> str:
@@ -132,7 +139,7 @@ def _heading(competitor: Competitor, document: Document, questions: Sequence[str
 
 
 def _parts(text: str, room: int) -> Iterator[str]:
-    """The text in pieces of at most `room` bytes, cut between sentences wherever there are any."""
+    """Yield the text in pieces of at most `room` bytes, cut between sentences wherever there are any."""
     room = max(room, 400)
     start = end = size = 0
     if len(text.encode()) > room:

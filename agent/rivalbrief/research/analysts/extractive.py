@@ -23,9 +23,6 @@ from rivalbrief.text.words import content_words, is_title_case
 from rivalbrief.verify.evidence import Subject, is_verbatim
 from rivalbrief.verify.injection import find_instructions
 
-# Picks the sentences that say what happened, and a headline. All are the source's own words.
-
-
 CUT_SHORT = ("…", "...", "[…]", "[...]")
 FULL_STOP = re.compile(r"[.!。][\"”’)]?$")
 CANDIDATES = 14  # sentences from the top of the article
@@ -35,20 +32,57 @@ WEAKEST_QUOTE = 0.9  # below this merit, the headline itself says more than any 
 MOST_BACKGROUND = 0.35  # the probability of being background that a detail may have
 MOST_DETAILS = 3
 
+DETAIL_WEIGHT = 1.0
 
-class CandidateSentence(NamedTuple):
+
+class _Sentence(NamedTuple):
+    """A sentence that may be quoted, with how likely it is to be news or background."""
+
     text: str
     statement: str
     """With the company's name masked."""
     role: Role
 
 
-def is_quotable(text: str) -> bool:
+class ExtractiveAnalyst:
+    """Turns an article's own sentences into findings, with fitted models. Safe to call from many threads.
+
+    It does not judge whether the article is relevant: the search has done that.
+    """
+
+    def __init__(self, embedder: Embedder | None) -> None:
+        self._embedder = embedder
+
+    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
+        """Return findings for the article's lead development, its details, and a round-up's later news."""
+        later = _later_news(competitor, document)
+        lead = self._lead(competitor, document)
+        if lead is None or (later and not is_headed_by(competitor, document) and lead.quote not in later):
+            return list(later.values())
+        facts = [
+            lead.model_copy(update={"headline": quote, "quote": quote, "weight": DETAIL_WEIGHT})
+            for quote in _details(competitor, document, lead.quote)
+        ]
+        return [lead, *facts, *(finding for finding in later.values() if finding.type != lead.type)]
+
+    def _lead(self, competitor: Competitor, document: Document) -> Finding | None:
+        title = headline_of(document.title)
+        title = title if _is_quotable(title) else ""
+        quote = _lead_quote(competitor, document, title)
+        if not quote:
+            return None
+        article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
+        typed = type_and_weight(article, embedder.embed([article.summary])[0] if embedder else None)
+        headline = _headline_for(title, quote, is_headed_by(competitor, document))
+        return _finding(document, typed.type, typed.weight, headline, quote)
+
+
+def _is_quotable(text: str) -> bool:
     return 0 < len(text) <= LONGEST_QUOTE and not find_instructions(text)
 
 
-def lead_quote(competitor: Competitor, document: Document, title: str) -> str:
-    """The opening sentence that best tells the title's news about the company, or else the title."""
+def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
+    """Return the opening sentence that best states the title's news about the company, or else the title."""
     headed, own = is_headed_by(competitor, document), is_own(competitor, document)
     topic = content_words(masked(title, competitor)) - {COMPANY.casefold()}
     says_enough = headed and not _is_label(title)
@@ -58,89 +92,61 @@ def lead_quote(competitor: Competitor, document: Document, title: str) -> str:
         unfinished = text.endswith(CUT_SHORT) or (is_title_case(text) and not FULL_STOP.search(text))
         if not (named or headed) or (says_enough and unfinished) or len(text.split()) < FEWEST_WORDS:
             continue
-        retold = len(topic & content_words(statement)) / max(len(topic), 3)
-        merit = role.news + retold + 0.3 * (named or own) - 0.5 * (not FULL_STOP.search(text)) - 0.04 * place
+        overlap = len(topic & content_words(statement)) / max(len(topic), 3)
+        merit = role.news + overlap + 0.3 * (named or own) - 0.5 * (not FULL_STOP.search(text)) - 0.04 * place
         if merit > highest:
             best, highest = text, merit
     return best
 
 
-def details(competitor: Competitor, document: Document, lead: str) -> list[str]:
-    """Sentences that add a figure or a date to the lead, such as a price, terms or guidance."""
-    told, found = {each[:3] for each in find_quantities(f"{document.title}\n{lead}")}, []
-    sentences = [each for each in _sentences(competitor, document) if each.role.background < MOST_BACKGROUND]
-    for text, _, _ in sorted(sentences, key=lambda each: each.role.background):
-        figures = {each[:3] for each in find_quantities(text)}
-        if figures - told and FULL_STOP.search(text) and not text.endswith(CUT_SHORT):
-            told |= figures
-            found.append(text)
-    return sorted(found[:MOST_DETAILS], key=document.text.index)
+def _details(competitor: Competitor, document: Document, lead: str) -> list[str]:
+    """Return the sentences that add a figure or a date to the lead, such as a price, terms or guidance."""
+    stated = {quantity[:3] for quantity in find_quantities(f"{document.title}\n{lead}")}
+    details = []
+    for text, _, role in sorted(
+        _sentences(competitor, document), key=lambda sentence: sentence.role.background
+    ):
+        if role.background >= MOST_BACKGROUND:
+            break
+        figures = {quantity[:3] for quantity in find_quantities(text)}
+        if figures - stated and FULL_STOP.search(text) and not text.endswith(CUT_SHORT):
+            stated |= figures
+            details.append(text)
+    return sorted(details[:MOST_DETAILS], key=document.text.index)
 
 
-def headline_for(title: str, quote: str, about_company: bool) -> str:
-    """The title if it tells the quote's news, or else the quote."""
+def _headline_for(title: str, quote: str, about_company: bool) -> str:
+    """Return the title if it states the quote's news, or else the quote."""
     shared = len(content_words(title) & content_words(quote))
-    retells = shared >= 2 or (about_company and (shared or not _is_label(title)))
-    return title if retells else quote.removesuffix(".")
+    same_news = shared >= 2 or (about_company and (shared or not _is_label(title)))
+    return title if same_news else quote.removesuffix(".")
 
 
 def _is_label(title: str) -> bool:
-    """As "v2.0.0" and "8-K - Current report" are."""
+    """Return whether a title is a mere label, such as "v2.0.0" or "8-K - Current report"."""
     return title.isascii() and len(re.findall(r"[A-Za-z]{2,}|[$]\d", title)) < FEWEST_WORDS
 
 
-def _sentences(competitor: Competitor, document: Document) -> Iterator[CandidateSentence]:
-    """Those of the opening that may be quoted for this company."""
+def _sentences(competitor: Competitor, document: Document) -> Iterator[_Sentence]:
+    """Yield the article's opening sentences that may be quoted about this company."""
     subject, body, last = Subject(competitor), len(document.title) + 2, story_end(document.text)
     for start, end in opening_sentences(document.text)[:CANDIDATES]:
         text = document.text[start:end]
-        if start < last and is_quotable(text) and subject.is_about(document, (body + start, body + end)):
+        if start < last and _is_quotable(text) and subject.is_about(document, (body + start, body + end)):
             statement = masked(text, competitor)
-            yield CandidateSentence(text, statement, role_of(statement))
-
-
-DETAIL_WEIGHT = 1.0
-
-
-class ExtractiveAnalyst:
-    """Safe to call from many threads. Whether an article is worth reading is for the search to say."""
-
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedder = embedder
-
-    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
-        """The development that the article leads with, its details, and any that a round-up tells later."""
-        later = _later_news(competitor, document)
-        lead = self._lead(competitor, document)
-        if lead is None or (later and not is_headed_by(competitor, document) and lead.quote not in later):
-            return list(later.values())
-        facts = [
-            lead.model_copy(update={"headline": quote, "quote": quote, "weight": DETAIL_WEIGHT})
-            for quote in details(competitor, document, lead.quote)
-        ]
-        return [lead, *facts, *(each for each in later.values() if each.type != lead.type)]
-
-    def _lead(self, competitor: Competitor, document: Document) -> Finding | None:
-        title = headline_of(document.title)
-        title = title if is_quotable(title) else ""
-        quote = lead_quote(competitor, document, title)
-        if not quote:
-            return None
-        article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
-        typed = type_and_weight(article, embedder.embed([article.summary])[0] if embedder else None)
-        headline = headline_for(title, quote, is_headed_by(competitor, document))
-        return _finding(document, typed.type, typed.weight, headline, quote)
+            yield _Sentence(text, statement, role_of(statement))
 
 
 def _later_news(competitor: Competitor, document: Document) -> dict[str, Finding]:
-    """By quote, the likeliest sentence of each type."""
-    sentences = filter(is_quotable, later_sentences(competitor, document))
-    assessed = sorted(
-        ((assess_sentence(competitor, x), x) for x in sentences), key=lambda x: x[0].probability
-    )
-    best = {found.type: (found.weight, quote) for found, quote in assessed if found.probability >= LATER_NEWS}
+    """Return a finding for the likeliest later sentence of each event type, by its quote."""
+    sentences = filter(_is_quotable, later_sentences(competitor, document))
+    assessed = [(assess_sentence(competitor, sentence), sentence) for sentence in sentences]
+    best = {}
+    for assessment, quote in sorted(assessed, key=lambda pair: pair[0].probability):
+        if assessment.probability >= LATER_NEWS:
+            best[assessment.type] = assessment.weight, quote
     return {
-        quote: _finding(document, kind, weight, headline_for("", quote, False), quote)
+        quote: _finding(document, kind, weight, _headline_for("", quote, False), quote)
         for kind, (weight, quote) in best.items()
     }
 

@@ -1,7 +1,8 @@
 """What a battlecard needs beyond the stories: the rival in its own words, and a model's advice."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
+from functools import partial
 from typing import NamedTuple
 
 from pydantic import BaseModel
@@ -10,6 +11,7 @@ from rivalbrief.domain.news import Document, Event, Evidence, Withheld
 from rivalbrief.domain.report import Battlecard, CompetitorReport, Tactic
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Asker
+from rivalbrief.research.writing import WrittenClaim, write_from_facts
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.names import find_mentions
@@ -20,9 +22,10 @@ from rivalbrief.workspace.settings.schema import CompanySettings
 
 DESCRIPTION_WORDS = range(7, 80)
 MOST_MOVES, MOST_NOTES, MOST_PRICES, MOST_TACTICS = 10, 6, 8, 3
-LONGEST_FACT = 600
+LONGEST_FACT = 600  # characters
 
 
+# The schema of the model's reply. A docstring here would be sent to the model.
 class Tip(BaseModel):
     text: str
     facts: list[int]
@@ -40,7 +43,7 @@ class Tactics(BaseModel):
     questions: list[Tip]
 
 
-class Ground(NamedTuple):
+class _Fact(NamedTuple):
     """A fact that advice may rest on."""
 
     text: str
@@ -51,9 +54,14 @@ class Ground(NamedTuple):
 def self_description(
     competitor: Competitor, documents: Iterable[Document]
 ) -> tuple[Evidence, Document] | None:
-    """From the "About us" of its newest release, or else from the top of a watched page."""
+    """Return a sentence in which the company describes itself, with its document, or None.
+
+    It comes from the "About us" of its newest release, or else from the top of a watched page.
+    """
     dated = sorted(
-        documents, key=lambda each: (each.source != "pages", each.published or date.min), reverse=True
+        documents,
+        key=lambda document: (document.source != "pages", document.published or date.min),
+        reverse=True,
     )
     for document in dated:
         flagged = find_instructions(document.content)
@@ -67,7 +75,7 @@ def self_description(
 
 
 def _descriptions(competitor: Competitor, document: Document) -> Iterator[Span]:
-    """Sentences that the company's name opens, in the part where a company speaks of itself."""
+    """Yield the sentences that begin with the company's name, in a release's boilerplate or a page's top."""
     first = len(document.title) + 2 + (0 if document.source == "pages" else story_end(document.text))
     part = document.content[first : first + 3_000]
     for start, end in sentence_spans(part):
@@ -87,65 +95,60 @@ def tactics(
     verifier: Verifier,
     reviewer: Asker | None,
 ) -> tuple[list[Tactic], list[Withheld]]:
-    """From one call, which is cached until a fact changes. Raises `ServiceError` and `BudgetError`."""
-    question = (
-        f"We are {company.name or 'a company'}. {company.profile.strip()}\nThe rival is {rival.name}.\n"
-    )
-    grounds: list[Ground] = []
-    for ground in _grounds(rival, card):
-        line = f"\n{len(grounds) + 1}. {one_line(without_instructions(ground.text))[:LONGEST_FACT]}"
-        if len(question) + len(line) <= model.room:
-            question += line
-            grounds.append(ground)
-    if not grounds:
+    """Ask the model for sales advice against a rival, and return what passed its checks and what did not.
+
+    It takes one call, which is cached until a fact changes. Raises `ServiceError` and `BudgetError`.
+    """
+    facts = [(fact, one_line(without_instructions(fact.text))[:LONGEST_FACT]) for fact in _facts(rival, card)]
+    if not facts:
         return [], []
-    proposed = _proposed(model.ask("battlecard", question, Tactics), grounds)
-    claims = [
-        (
-            f"{tactic.text} {tactic.response}".strip(),
-            [each.event for each in cited if each.event],
-            [rival.name, *(each.text for each in cited)],
-        )
-        for tactic, cited in proposed
-    ]
-    reasons = verifier.check_analyses(claims, company, reviewer)
-    return (
-        [tactic for (tactic, _), reason in zip(proposed, reasons, strict=True) if not reason],
-        [Withheld(competitor=rival.name, what="analysis", reason=reason) for reason in reasons if reason],
+    us = f"We are {company.name or 'a company'}. {company.profile.strip()}"
+    writing = write_from_facts(
+        model,
+        "battlecard",
+        Tactics,
+        facts,
+        partial(_claims, rival.name),
+        verifier=verifier,
+        reviewer=reviewer,
+        company=company,
+        heading=f"{us}\nThe rival is {rival.name}.\n",
     )
+    return writing.passed, writing.withheld
 
 
-def _proposed(reply: Tactics, grounds: Sequence[Ground]) -> list[tuple[Tactic, list[Ground]]]:
-    """Each with the facts that it cites. One that cites none rests on our profile."""
-    given = [
-        *(("win", each.text, "", each.facts) for each in reply.how_to_win[:MOST_TACTICS]),
-        *(
-            ("objection", each.objection, each.response, each.facts)
-            for each in reply.objections[:MOST_TACTICS]
-        ),
-        *(("question", each.text, "", each.facts) for each in reply.questions[:MOST_TACTICS]),
-    ]
-    proposed = []
-    for kind, text, response, numbers in given:
-        cited = [grounds[number - 1] for number in numbers if 1 <= number <= len(grounds)]
-        sources = tuple(dict.fromkeys(each.source for each in cited)) or ("our profile",)
-        fields = {"kind": kind, "text": one_line(text), "response": one_line(response), "grounds": sources}
-        proposed += [(Tactic.model_validate(fields), cited)] if text.strip() else []
-    return proposed
+def _claims(rival: str, reply: Tactics, facts: Mapping[int, _Fact]) -> Iterator[WrittenClaim[Tactic]]:
+    """Yield a claim for each tactic in the reply. One that cites no fact rests on our profile."""
+    proposed = [("win", tip.text, "", tip.facts) for tip in reply.how_to_win[:MOST_TACTICS]]
+    for rebuttal in reply.objections[:MOST_TACTICS]:
+        proposed.append(("objection", rebuttal.objection, rebuttal.response, rebuttal.facts))
+    proposed += [("question", tip.text, "", tip.facts) for tip in reply.questions[:MOST_TACTICS]]
+    for kind, text, response, numbers in proposed:
+        if not text.strip():
+            continue
+        cited = [facts[number] for number in numbers if number in facts]
+        sources = tuple(dict.fromkeys(fact.source for fact in cited)) or ("our profile",)
+        tactic = Tactic.model_validate(
+            {"kind": kind, "text": one_line(text), "response": one_line(response), "grounds": sources}
+        )
+        events = [fact.event for fact in cited if fact.event]
+        background = [rival, *(fact.text for fact in cited)]
+        yield WrittenClaim(tactic, f"{tactic.text} {tactic.response}".strip(), rival, events, background)
 
 
-def _grounds(rival: CompetitorReport, card: Battlecard) -> Iterator[Ground]:
+def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[_Fact]:
+    """Yield what is known of the rival: its own description, our deals, its prices, our notes, its moves."""
     if said := card.self_description:
-        yield Ground(f"It says of itself: {said.quote}", _source(said.url, said.published))
+        yield _Fact(f"It says of itself: {said.quote}", _source(said.url, said.published))
     if card.deals.deals:
-        yield Ground(card.deals.summary(rival.name), ", ".join(card.deals.paths))
+        yield _Fact(card.deals.summary(rival.name), ", ".join(card.deals.paths))
     for price in rival.prices[:MOST_PRICES]:
-        yield Ground(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
+        yield _Fact(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
     for note in rival.notes[:MOST_NOTES]:
-        yield Ground(f"Our notes: {note.text}", ", ".join(filter(None, [note.path, note.place])))
-    for event in sorted(rival.events, key=lambda each: (-each.score, each.id))[:MOST_MOVES]:
+        yield _Fact(f"Our notes: {note.text}", ", ".join(filter(None, [note.path, note.place])))
+    for event in sorted(rival.events, key=lambda event: (-event.score, event.id))[:MOST_MOVES]:
         evidence = event.evidence[0]
-        yield Ground(
+        yield _Fact(
             f"{event.date}, {event.stage}: {evidence.quote}", _source(evidence.url, event.date), event
         )
 

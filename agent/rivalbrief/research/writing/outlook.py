@@ -1,13 +1,14 @@
-"""A period's events as arcs, and a model's reading of where each main rival is heading."""
+"""A recap's outlook: a period's events grouped into arcs, and a model's view of where rivals are heading."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import BaseModel
 
 from rivalbrief.domain.news import Event, Withheld
 from rivalbrief.domain.report import Arc, Direction, Report
 from rivalbrief.models import Asker
+from rivalbrief.research.writing import WrittenClaim, write_from_facts
 from rivalbrief.verify.findings import Verifier
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.settings.schema import CompanySettings
@@ -16,6 +17,7 @@ MOVES_OF_A_RIVAL = 8
 RIVALS_IN_A_CALL = 10
 
 
+# The schema of the model's reply. A docstring here would be sent to the model.
 class Heading(BaseModel):
     moves: list[int]
     direction: str
@@ -26,80 +28,85 @@ class Headings(BaseModel):
 
 
 def arcs(events: Sequence[Event]) -> tuple[Arc, ...]:
-    """Events that share a story, or follow one another, as one arc each. The weightiest come first."""
+    """Group events that share a story or follow one another into arcs, the most important first."""
     parents: dict[str, str] = {}
 
-    def root(name: str) -> str:
-        while name in parents:
-            name = parents[name]
-        return name
+    def root(key: str) -> str:
+        while key in parents:
+            key = parents[key]
+        return key
 
     for event in events:
         for link in filter(None, [event.story, event.previous.id if event.previous else ""]):
             if root(link) != root(event.id):
                 parents[root(link)] = root(event.id)
     stories = defaultdict(list)
-    for event in sorted(events, key=lambda each: (each.date, each.stage == "completed", each.id)):
+    for event in sorted(events, key=lambda event: (event.date, event.stage == "completed", event.id)):
         stories[root(event.id)].append(event)
     ranked = sorted(stories.values(), key=_weight, reverse=True)
-    return tuple(Arc(lead=_lead(turns).id, events=tuple(each.id for each in turns)) for turns in ranked)
+    return tuple(Arc(lead=_lead(turns).id, events=tuple(event.id for event in turns)) for turns in ranked)
 
 
 def _weight(turns: Sequence[Event]) -> tuple[bool, float]:
-    """What the team pinned comes first. A story that was denied counts only as much as its denial,
-    and a change on a pricing page for a third, since the recap lists those apart."""
+    """Return an arc's sort key: whether the team pinned it, then its best score.
+
+    A story that was denied counts only as much as its denial. A change on a watched page counts for a third,
+    since the recap lists those apart.
+    """
+    pinned = any("pinned" in event.edits for event in turns)
     counted = turns[-1:] if turns[-1].stage == "denied" else turns
-    return any("pinned" in each.edits for each in turns), max(
-        each.score / (3 if "page-change" in each.checks else 1) for each in counted
-    )
+    return pinned, max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
 
 
 def _lead(turns: Sequence[Event]) -> Event:
-    """The weightiest turn that still holds."""
+    """Return the arc's best event from its last denial or correction on, preferring a fact to a rumour."""
     overturns = [
-        at for at, each in enumerate(turns) if each.stage == "denied" or each.novelty == "correction"
+        index for index, event in enumerate(turns) if event.stage == "denied" or event.novelty == "correction"
     ]
-    return max(turns[max(overturns, default=0) :], key=lambda each: (each.stage != "rumoured", each.score))
+    return max(turns[max(overturns, default=0) :], key=lambda event: (event.stage != "rumoured", event.score))
 
 
 def directions(report: Report, model: Asker, verifier: Verifier) -> tuple[list[Direction], list[Withheld]]:
-    """One for each tier-1 rival that moved. Raises `ServiceError` and `BudgetError`."""
-    rivals = [
-        moves
-        for each in report.competitors
-        if each.tier == 1
-        and (moves := sorted(each.events, key=lambda event: -event.score)[:MOVES_OF_A_RIVAL])
+    """Ask the model where each tier-1 rival with news is heading, and return what passed and what did not.
+
+    Raises `ServiceError` and `BudgetError`.
+    """
+    moves_by_rival = [
+        sorted(rival.events, key=lambda event: -event.score)[:MOVES_OF_A_RIVAL]
+        for rival in report.competitors
+        if rival.tier == 1 and rival.events
     ]
     size = max(1, min(RIVALS_IN_A_CALL, model.room // (MOVES_OF_A_RIVAL * 300)))
-    readings: list[tuple[str, list[Event]]] = []
-    for first in range(0, len(rivals), size):
-        readings += _ask([each for moves in rivals[first : first + size] for each in moves], model)
-    reasons = verifier.check_analyses(
-        [(text, events, ()) for text, events in readings], CompanySettings(), model
-    )
     kept: dict[str, Direction] = {}
     withheld = []
-    for (text, events), reason in zip(readings, reasons, strict=True):
-        name = events[0].competitor
-        if reason:
-            withheld.append(Withheld(competitor=name, what="analysis", reason=reason))
-        else:
-            kept.setdefault(
-                name, Direction(competitor=name, text=text, events=tuple(each.id for each in events))
-            )
+    for first in range(0, len(moves_by_rival), size):
+        facts = [
+            (move, f"{move.competitor}, {move.date}, {move.stage}: {prompt_line(move.headline)}")
+            for moves in moves_by_rival[first : first + size]
+            for move in moves
+        ]
+        writing = write_from_facts(
+            model,
+            "recap",
+            Headings,
+            facts,
+            _claims,
+            verifier=verifier,
+            reviewer=model,
+            company=CompanySettings(),
+        )
+        for direction in writing.passed:
+            kept.setdefault(direction.competitor, direction)
+        withheld += writing.withheld
     return list(kept.values()), withheld
 
 
-def _ask(moves: Sequence[Event], model: Asker) -> list[tuple[str, list[Event]]]:
-    """Each reading with the moves that it cites, where those are all of one rival."""
-    lines = [
-        f"{number}. {each.competitor}, {each.date}, {each.stage}: {prompt_line(each.headline)}"
-        for number, each in enumerate(moves, 1)
-    ]
-    cited = [
-        (" ".join(each.direction.split()), [moves[at - 1] for at in each.moves if 1 <= at <= len(moves)])
-        for each in model.ask("recap", "\n".join(lines), Headings).headings
-    ]
-    return [
-        (text, events) for text, events in cited if text and len({each.competitor for each in events}) == 1
-    ]
+def _claims(reply: Headings, moves: Mapping[int, Event]) -> Iterator[WrittenClaim[Direction]]:
+    """Yield a claim for each direction in the reply that cites the moves of exactly one rival."""
+    for heading in reply.headings:
+        text = " ".join(heading.direction.split())
+        events = [moves[number] for number in heading.moves if number in moves]
+        if text and len({event.competitor for event in events}) == 1:
+            rival = events[0].competitor
+            direction = Direction(competitor=rival, text=text, events=tuple(event.id for event in events))
+            yield WrittenClaim(direction, text, rival, events)
