@@ -212,7 +212,7 @@ def test_the_spreadsheet_has_every_event_by_rank(tmp_path):
     folder = published(tmp_path, report(rival("Acme", *events)))
     with (folder / "events.csv").open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file))
-    assert [row["headline"] for row in rows] == [each.headline for each in reversed(events)]
+    assert [row["headline"] for row in rows] == [move.headline for move in reversed(events)]
     assert (rows[0]["rank"], rows[0]["quote"]) == ("1", events[-1].evidence[0].quote)
 
 

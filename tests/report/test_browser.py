@@ -125,15 +125,15 @@ def test_the_first_screen_holds_the_summary_and_three_headlines(open_page, tmp_p
         event(name, f"{name} {words}", analysis=reading) for name in ("Acme", "Brill", "Corvo", "Dunlin")
     ]
     facts = (Fact(headline=words, evidence=moves[0].evidence[0]),) * 3
-    moves = [each.model_copy(update={"facts": facts, "stage": "rumoured"}) for each in moves]
+    moves = [move.model_copy(update={"facts": facts, "stage": "rumoured"}) for move in moves]
     summary = [
-        Sentence(text=f"It is said that {each.headline}." if with_model else each.headline, events=(each.id,))
-        for each in moves[:3]
+        Sentence(text=f"It is said that {move.headline}." if with_model else move.headline, events=(move.id,))
+        for move in moves[:3]
     ]
     brief = report(
-        *(rival(each.competitor, each) for each in moves),
+        *(rival(move.competitor, move) for move in moves),
         rival("Egret", status="failed", problems=("HTTP 500",)),
-        top=tuple(each.id for each in moves),
+        top=tuple(move.id for move in moves),
         summary=tuple(summary),
         warnings=("The export is old.",),
         company="Waypost",
@@ -154,7 +154,7 @@ def test_the_first_screen_holds_the_summary_and_three_headlines(open_page, tmp_p
 
 def on_paper(page):
     pages = pypdfium2.PdfDocument(page.pdf())
-    return " ".join(" ".join(each.get_textpage().get_text_range() for each in pages).split())
+    return " ".join(" ".join(sheet.get_textpage().get_text_range() for sheet in pages).split())
 
 
 def test_filters_apply_to_the_whole_page_say_when_nothing_matches_and_show_on_paper(open_page, folder):

@@ -176,14 +176,14 @@ def test_a_brief_that_was_not_delivered_is_an_alert(open_workspace, hook):
 
 
 @pytest.mark.parametrize(
-    ("content", "told"), [('{"format": 2}', "newer"), ("[]", "damaged"), ("", "damaged")]
+    ("content", "message"), [('{"format": 2}', "newer"), ("[]", "damaged"), ("", "damaged")]
 )
-def test_an_unreadable_record_stops_delivery_but_not_alerts(open_workspace, hook, content, told):
+def test_an_unreadable_record_stops_delivery_but_not_alerts(open_workspace, hook, content, message):
     workspace = open_workspace(hook.address)
     workspace.state.mkdir()
     (record := workspace.state / "deliveries.json").write_text(content)
     [problem] = send(workspace)
-    assert told in problem and record.read_text() == content
+    assert message in problem and record.read_text() == content
     assert alert(workspace, "the disk is full") == []
     assert [request.json["type"] for request in hook.requests] == ["failure"]
     assert "the disk is full" in hook.requests[-1].json["message"]

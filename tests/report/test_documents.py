@@ -28,7 +28,7 @@ HEADINGS = ("1. Executive summary", "Pricing & Packaging", "Funding", "Team lunc
 def word_text(folder):
     body = docx.Document(folder / "brief.docx").element.body
     return "\n".join(
-        "".join(text.text or "" for text in each.iter(qn("w:t"))) for each in body.iter(qn("w:p"))
+        "".join(text.text or "" for text in line.iter(qn("w:t"))) for line in body.iter(qn("w:p"))
     )
 
 
@@ -64,7 +64,7 @@ def test_word_and_pdf_stand_alone_with_source_links_and_charts(tmp_path, kind):
     for text in (word_text(folder), pdf_text(folder)):
         in_order(text, "9–15 March 2026", LAUNCH.headline, "Acme: Revenue", "2025 Q2", "not that it is true")
     word = docx.Document(folder / "brief.docx")
-    links = {each.target_ref for each in word.part.rels.values() if each.is_external}
+    links = {relation.target_ref for relation in word.part.rels.values() if relation.is_external}
     assert LAUNCH.evidence[0].url in links and all(link.startswith("https://") for link in links)
     assert len(word.inline_shapes) >= 3
     assert LAUNCH.evidence[0].url.encode() in (folder / "brief.pdf").read_bytes()
@@ -75,7 +75,9 @@ def test_other_peoples_text_stays_text(tmp_path):
     folder = published(tmp_path, everywhere(TITLE + "\uffff"), formats=())
     assert one_line(TITLE) in word_text(folder)
     assert "<script>a()</script> {{ 7*7 }}" in pdf_text(folder)
-    assert not any(each.is_external for each in docx.Document(folder / "brief.docx").part.rels.values())
+    assert not any(
+        relation.is_external for relation in docx.Document(folder / "brief.docx").part.rels.values()
+    )
 
 
 def test_a_letter_that_no_font_has_is_reported(tmp_path, caplog):
@@ -116,7 +118,7 @@ def test_a_word_template_keeps_its_logo_and_text_and_is_filled_under_its_heading
     template.save(own / "brief.docx")
     (own / "~$brief.docx").write_text("Word's lock")
 
-    assert ["“Team lunch”. Name a section" in each for each in warnings(tmp_path)] == [True] * styled
+    assert ["“Team lunch”. Name a section" in warning for warning in warnings(tmp_path)] == [True] * styled
     folder = published(tmp_path, BRIEF, formats=("docx",))
     in_order(
         word_text(folder),
@@ -149,7 +151,7 @@ def test_a_markdown_template_lays_out_markdown_word_and_pdf(tmp_path, own):
 
 
 @pytest.mark.parametrize(
-    ("name", "content", "told"),
+    ("name", "content", "message"),
     [
         ("brief.docx", "not a zip", "cannot be read as a Word document"),
         ("brief.md", "Just our letterhead.", "no heading that names a section"),
@@ -159,10 +161,10 @@ def test_a_markdown_template_lays_out_markdown_word_and_pdf(tmp_path, own):
         ("Weekly template.docx", "", "is never used"),
     ],
 )
-def test_a_file_that_cannot_be_used_is_named_and_the_brief_still_comes(tmp_path, own, name, content, told):
+def test_a_file_that_cannot_be_used_is_named_and_the_brief_still_comes(tmp_path, own, name, content, message):
     (own / name).write_text(content)
     [warning] = warnings(tmp_path)
-    assert warning.startswith(str(Path("templates", name))) and told in warning
+    assert warning.startswith(str(Path("templates", name))) and message in warning
     assert LAUNCH.headline in word_text(published(tmp_path, BRIEF, formats=("docx",)))
 
 

@@ -75,4 +75,4 @@ def test_overlapping_quotes_and_a_quote_from_the_title_are_all_highlighted(tmp_p
     assert source.xpath("//h1/mark/text()") == ["Co <ship>"]
     assert "".join(source.xpath("//article/mark/text()")) == "One two three four. A closing"
     assert source.xpath("string(//article)") == document.text
-    assert set(source.xpath("//mark/@id")) == {f"q{each.evidence[0].start}" for each in events}
+    assert set(source.xpath("//mark/@id")) == {f"q{move.evidence[0].start}" for move in events}

@@ -91,10 +91,10 @@ def test_the_limit_holds(tmp_path, templates, shape, longest):
 def test_the_limit_holds_with_a_summary_and_further_facts(tmp_path, templates, longest):
     brief = busy_week(longest, longest=longest, rivals=40)
     top = brief.events[:5]
-    facts = tuple(Fact(headline=each.headline, evidence=each.evidence[0]) for each in top)
-    sentences = tuple(Sentence(text=each.evidence[0].quote, events=(each.id,)) for each in top[:3])
-    brief = brief.with_events(lambda each: each.model_copy(update={"facts": facts}))
-    brief = brief.model_copy(update={"top": tuple(each.id for each in top), "summary": sentences})
+    facts = tuple(Fact(headline=move.headline, evidence=move.evidence[0]) for move in top)
+    sentences = tuple(Sentence(text=move.evidence[0].quote, events=(move.id,)) for move in top[:3])
+    brief = brief.with_events(lambda move: move.model_copy(update={"facts": facts}))
+    brief = brief.model_copy(update={"top": tuple(move.id for move in top), "summary": sentences})
     shown = weekly.context(Presenter(Links(brief, tmp_path, ())))
     (tmp_path / "brief.html").write_text(templates.render("brief.html", shown), "utf-8")
     assert len(visible(tmp_path / "brief.html").split()) <= 2000

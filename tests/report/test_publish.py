@@ -13,7 +13,7 @@ import pytest
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.state import Context, Retrieval, Week
-from rivalbrief.report import publish as atomic_folder
+from rivalbrief.report import publish as publishing
 from rivalbrief.report.publish import check_output
 from rivalbrief.store.reports import load_report
 from rivalbrief.store.state import State
@@ -152,7 +152,7 @@ def test_a_kill_loses_nothing(tmp_path, method, calls, can_swap, survivor):
 
         setattr(Path, method, then_die)
         if not can_swap:
-            atomic_folder.exchange = lambda one, other: False
+            publishing._exchange = lambda one, other: False
         published(tmp_path, brief("New"))
 
     process = start(publish_until_killed)

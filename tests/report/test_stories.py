@@ -3,10 +3,13 @@
 import csv
 from datetime import date
 
+import pytest
+
 from rivalbrief.domain.figures import EarlierPrice, OpenRoles, Price
 from rivalbrief.domain.news import Fact
 from rivalbrief.domain.report import Answer, Passage, Sentence, SetAside
 from rivalbrief.domain.state import ModelCall
+from rivalbrief.report.patterns import open_stories
 from rivalbrief.report.plain import summary
 from tests.report.reports import MONDAY, both, event, files, page, published, report, revenue, rival, visible
 
@@ -147,3 +150,28 @@ def test_answers_highlights_roles_and_prices_are_shown(tmp_path):
     assert visible(folder / "prices.html").count("Pro $40 Changed $50 until 2 Mar 2026") == 2
     chart = page(folder / "dossiers/acme.html").xpath("//*[@id='roles']//svg/@aria-label")
     assert chart == ["Open roles: 9 Mar 2026 4; 16 Mar 2026 9"]
+
+
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_an_unknown_type_is_labelled_by_its_name_and_can_form_a_pattern(tmp_path):
+    lead = event("Brill", "A launch")
+    recalls = [event("Acme", f"Recall {number}").model_copy(update={"type": "recall"}) for number in range(3)]
+    brief = report(rival("Acme", *recalls), rival("Brill", lead), top=(lead.id,))
+    folder = published(tmp_path, brief)
+    assert visible(folder / "brief.html", "others").startswith("Other moves Recall Acme")
+    assert "3 recall moves at Acme" in visible(folder / "brief.html", "patterns")
+
+
+@pytest.mark.parametrize(
+    ("headline", "is_open"),
+    [
+        ("Acme agrees to buy Brill", True),
+        ("Acme to acquire Brill for $2 billion", True),
+        ("Acme will merge with Brill", True),
+        ("Acme acquires Brill", False),
+        ("Acme has acquired Brill", False),
+    ],
+)
+def test_an_announced_deal_is_open_only_if_it_is_yet_to_be_done(headline, is_open):
+    deal = event("Acme", headline, quote=headline, type="acquisition")
+    assert bool(open_stories(rival("Acme", deal), MONDAY)) == is_open

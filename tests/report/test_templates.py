@@ -1,23 +1,27 @@
 """A team's own templates, and rendering a report again with them."""
 
 import dataclasses
+import json
 import shutil
 import tarfile
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from click.testing import CliRunner
 
 from rivalbrief.cli import main
 from rivalbrief.domain.errors import InputError
-from rivalbrief.report import charts, gaps, index, selection, views
-from rivalbrief.report.sample_reports import sample_pages
-from rivalbrief.report.templates import Templates
+from rivalbrief.domain.news import EventType
+from rivalbrief.report import views
+from rivalbrief.report.kinds import KINDS
+from rivalbrief.report.templates import SAMPLES, Templates, sample_documents, sample_pages, sample_reports
 from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, files, published, report, rival, visible
 
 MANUAL = Path(__file__).parents[2] / "docs/templates.md"
+REFERENCE = MANUAL.with_name("formats.md")
 
 
 def override(root, name, text, encoding="utf-8"):
@@ -142,22 +146,29 @@ def test_the_manuals_example_works(tmp_path):
     assert "Every price change Acme: Pro costs less" in visible(published(tmp_path, cut) / "brief.html")
 
 
-def test_the_manual_lists_the_whole_context():
-    manual = MANUAL.read_text("utf-8")
-    kinds = [
-        each for module in (views, charts) for each in vars(module).values() if dataclasses.is_dataclass(each)
-    ]
-    for kind in (
-        *kinds,
-        selection.Edition,
-        selection.TierOneRow,
-        selection.Group,
-        selection.Some,
-        gaps.Gap,
-        index.IndexEntry,
-        index.CompanyEntry,
-    ):
-        [row] = [line for line in manual.splitlines() if line.startswith(f"| {kind.__name__} |")]
-        assert [field.name for field in dataclasses.fields(kind) if f"`{field.name}`" not in row] == []
+def test_the_reference_lists_the_whole_context():
+    reference = REFERENCE.read_text("utf-8")
+    for view in filter(dataclasses.is_dataclass, vars(views).values()):
+        section = reference.split(f"\n#### {view.__name__}\n")[1].split("\n#")[0]
+        assert [field.name for field in dataclasses.fields(view) if f"`{field.name}`" not in section] == []
     for template, context in sample_pages():
-        assert [name for name in (f"{template}.j2", *context) if f"`{name}`" not in manual] == []
+        [section] = [part for part in reference.split("\n#### ") if f"`{template}.j2`" in part.split("\n")[0]]
+        assert [name for name in context if f"`{name}`" not in section] == []
+
+
+def test_every_kind_has_a_busy_and_an_empty_sample():
+    samples = sample_reports()
+    for kind in KINDS:
+        busy, empty = samples[f"{kind.name}-busy"], samples[f"{kind.name}-empty"]
+        assert busy.kind == empty.kind == kind.name
+        assert {move.type for move in busy.events} == set(get_args(EventType)) and not empty.events
+
+
+@pytest.mark.parametrize("name", sample_reports())
+def test_a_sample_has_no_unknown_field_and_quotes_its_sources(name):
+    sample, documents = sample_reports()[name], sample_documents()
+    stored = json.loads((SAMPLES / f"{name}.json").read_bytes())
+    assert sample.model_dump(mode="json", exclude_unset=True) == stored
+    for move in sample.events:
+        for cited in move.quotes:
+            assert documents[cited.document].content[cited.start : cited.end] == cited.quote

@@ -1,1 +1,1 @@
-"""The brief: editing, rendering, publishing and delivery."""
+"""Renders reports, publishes them in the output folder, and delivers them."""

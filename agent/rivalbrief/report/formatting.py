@@ -1,20 +1,54 @@
-"""How dates, numbers and labels are written, the same on every page and in every locale."""
+"""Writes dates, numbers, labels and other people's text the same way on every page and in every locale."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from rivalbrief.domain.figures import PriceChange
-from rivalbrief.domain.news import Event, EventType, Stage
+from rivalbrief.domain.news import Event, Stage
 from rivalbrief.domain.report import Answer, CompetitorReport, Report, Status
 from rivalbrief.domain.scope import Window
 from rivalbrief.text.dates import MONTH_NAMES
 from rivalbrief.text.markup import one_line, printable
 
-# Keeps other people's text as text, wherever it is printed.
 
+class TypeRow(NamedTuple):
+    """What a brief calls one type of event, and when several events of that type are a pattern."""
+
+    label: str
+    plural: str
+    threshold: int | None = 3
+    """How many moves by one rival, or rivals with such a move, make a pattern. None if no number does."""
+    pattern_rank: int = 99
+    """Its place among the patterns of rivals of one tier."""
+
+
+# In the order of the brief's "Other moves".
+EVENT_TYPES = {
+    "acquisition": TypeRow("Acquisition", "acquisition moves", threshold=2, pattern_rank=2),
+    "funding": TypeRow("Funding", "funding moves", threshold=2, pattern_rank=5),
+    "pricing": TypeRow("Pricing", "pricing moves", threshold=2, pattern_rank=1),
+    "product": TypeRow("Product", "product moves", threshold=4, pattern_rank=11),
+    "partnership": TypeRow("Partnership", "partnerships", threshold=3, pattern_rank=10),
+    "customer": TypeRow("Customer", "customer wins", threshold=3, pattern_rank=9),
+    "leadership": TypeRow("Leadership", "leadership changes", threshold=3, pattern_rank=7),
+    "workforce": TypeRow("Workforce", "workforce moves", threshold=2, pattern_rank=3),
+    "results": TypeRow("Results", "results", threshold=None),
+    "expansion": TypeRow("Expansion", "expansion moves", threshold=3, pattern_rank=8),
+    "legal": TypeRow("Legal", "legal developments", threshold=2, pattern_rank=6),
+    "incident": TypeRow("Incident", "incidents", threshold=2, pattern_rank=4),
+    "other": TypeRow("Minor", "minor moves", threshold=None),
+}
+STATUSES: dict[Status, str] = {
+    "news": "with news", "quiet": "quiet", "partial": "partly checked", "failed": "not checked",
+}  # fmt: skip
+SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
+SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
+LETTERS_PER_WORD = 10  # generous for English; it also bounds scripts that are written without spaces
+NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
 
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]|~{}]|(?<=\])\(|^[-+](?=\s|-|$)|^#|#$")
 MARKDOWN_LIST = re.compile(r"^(\d+)([.)])(?=\s|$)")
@@ -22,20 +56,25 @@ ENTITY = re.compile(r"&(?=#?\w+;)")
 FORMULA_START = tuple("=+-@＝＋－＠")
 
 
+def type_row(name: str) -> TypeRow:
+    """Return an event type's row of `EVENT_TYPES`, or a row made from its name if it has none."""
+    return EVENT_TYPES.get(name) or TypeRow(name.capitalize(), f"{name} moves")
+
+
 def markdown_text(text: str) -> str:
-    """One line that renders as these very characters, in a paragraph, a heading or a table."""
+    """Escape text, on one line, so that Markdown shows it unchanged in a paragraph, heading or table."""
     text = ENTITY.sub("&amp;", one_line(text)).replace("<", "&lt;").replace(">", "&gt;")
     return MARKDOWN_LIST.sub(r"\1\\\2", MARKDOWN_MARK.sub(r"\\\g<0>", text))
 
 
 def spreadsheet_text(text: str) -> str:
-    """A cell that no spreadsheet takes for a formula."""
+    """Escape the text of a cell so that no spreadsheet takes it for a formula."""
     text = one_line(text)
     return f"'{text}" if text.startswith(FORMULA_START) else text
 
 
 def web_address(url: str) -> str:
-    """The address, safe inside HTML and Markdown, if it is http(s); otherwise empty."""
+    """Return an http(s) address quoted for use in HTML and Markdown, or "" for any other address."""
     try:
         parts = urlsplit(url.strip())
     except ValueError:
@@ -45,28 +84,13 @@ def web_address(url: str) -> str:
     return quote(printable(url.strip()), safe="%/:?#&=+,;@!$~")
 
 
-TYPES: dict[EventType, str] = {
-    "acquisition": "Acquisition", "funding": "Funding", "pricing": "Pricing", "product": "Product",
-    "partnership": "Partnership", "customer": "Customer", "leadership": "Leadership",
-    "workforce": "Workforce", "results": "Results", "expansion": "Expansion", "legal": "Legal",
-    "incident": "Incident", "other": "Minor",
-}  # fmt: skip
-STATUSES: dict[Status, str] = {
-    "news": "with news", "quiet": "quiet", "partial": "partly checked", "failed": "not checked",
-}  # fmt: skip
-SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
-SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
-LETTERS_PER_WORD = 10  # generous for English; it also bounds scripts that are written without spaces
-NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
-
-
 def day(when: date, year: bool = False) -> str:
-    """16 Sep, or 16 Sep 2025."""
+    """Format a date as "16 Sep", or as "16 Sep 2025"."""
     return f"{when.day} {MONTH_NAMES[when.month - 1][:3]}" + (f" {when.year}" if year else "")
 
 
 def span(window: Window) -> str:
-    """15–21 September 2025, with whatever the two ends do not share said twice."""
+    """Format a range of days as "15–21 September 2025", repeating the month or year only if it differs."""
     start, end = window.start, window.end
     last = f"{end.day} {MONTH_NAMES[end.month - 1]} {end.year}"
     if start >= end:
@@ -78,75 +102,98 @@ def span(window: Window) -> str:
 
 
 def count(number: int, noun: str) -> str:
+    """Format a number with its noun, as "1 move" or "3 moves"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def exact(value: float) -> str:
+    """Format a number with all its digits, as "1,234,567"."""
     return f"{value:,}".removesuffix(".0").replace("-", "−")
 
 
 def amount(value: float, currency: str | None = None) -> str:
-    """$90.8B: three significant digits, with the currency."""
+    """Format a figure with its currency, as "$90.8B". From 10,000 up it has three significant digits."""
     size = abs(value)
-    if size < 10_000:
-        digits = f"{size:,.0f}" if size == int(size) else f"{size:,.2f}" if size >= 0.1 else f"{size:.2g}"
-    else:
+    if size >= 10_000:
         size = float(f"{size:.3g}")
-        scale, letter = next(each for each in SCALES if size >= each[0])
+        scale, letter = next((scale, letter) for scale, letter in SCALES if size >= scale)
         digits = f"{size / scale:,g}{letter}"
+    elif size == int(size):
+        digits = f"{size:,.0f}"
+    else:
+        digits = f"{size:,.2f}" if size >= 0.1 else f"{size:.2g}"
     unit = SYMBOLS.get(currency, f"{currency}\u00a0") if currency else ""
     return f"{'−' if value < 0 else ''}{unit}{digits}"
 
 
 def percent(change: float) -> str:
+    """Format a percentage change with its sign, as "+4.2%"."""
     return (f"{change:+.1f}%" if abs(change) < 100 else f"{change:+,.0f}%").replace("-", "−")
 
 
 def words(*texts: str) -> int:
+    """Count the words in all the texts."""
     return sum(len(text.split()) for text in texts)
 
 
 def clip(text: str, most: int) -> str:
-    """At most so many words, on one line. A cut always shows."""
+    """Cut text to at most `most` words on one line, ending with "…" if anything was cut."""
     text = one_line(text)
     kept = " ".join(text.split()[:most])[: most * LETTERS_PER_WORD]
     return text if kept == text else kept.rstrip(" ,;:.") + "…"
 
 
 def listing(items: Sequence[str]) -> str:
-    """A, B and C."""
+    """Join items as "A, B and C"."""
     return f"{', '.join(items[:-1])} and {items[-1]}" if len(items) > 1 else "".join(items)
 
 
-def doubt(stage: Stage) -> list[str]:
+def stage_flags(stage: Stage) -> list[str]:
+    """Return ["Rumoured"] or ["Denied"] for those two stages, and no flag for any other."""
     return [stage.capitalize()] if stage in ("rumoured", "denied") else []
 
 
 def flags(event: Event) -> list[str]:
-    """What a reader must know before taking an event for a plain, fresh announcement."""
-    found = [event.novelty.capitalize()] if event.novelty != "new" else []
-    found += ["Completed"] if event.stage == "completed" and event.previous else doubt(event.stage)
+    """Return the labels, such as "Update" or "Found late", of an event that is no plain new announcement."""
+    labels = []
+    if event.novelty != "new":
+        labels.append(event.novelty.capitalize())
+    if event.stage == "completed" and event.previous:
+        labels.append("Completed")
+    labels += stage_flags(event.stage)
     if event.late:
-        found.append("Found late")
+        labels.append("Found late")
     if event.edited or event.edits:
-        found.append(f"{listing(event.edits) or 'changed'} by the editor".capitalize())
-    return found
+        labels.append(f"{listing(event.edits) or 'changed'} by the editor".capitalize())
+    return labels
+
+
+def flagged_headline(event: Event) -> str:
+    """Return an event's headline, cut to length, after "Rumoured: " or "Denied: " if it is either."""
+    return ": ".join([*stage_flags(event.stage), clip(event.headline, HEADLINE_WORDS)])
+
+
+def lead(report: Report) -> str:
+    """Return the headline of a report's first top move, or else of its first move that is not minor."""
+    first_important = next((event for event in report.events if event.type != "other"), None)
+    first = next((event for event in report.events if event.id in report.top[:1]), first_important)
+    return flagged_headline(first) if first else ""
 
 
 def status_counts(report: Report) -> dict[Status, int]:
-    """A partly checked competitor that has moves is counted as with news too."""
-    counts = Counter(each.status for each in report.competitors)
-    counts["news"] += sum(bool(each.events) and not each.complete for each in report.competitors)
+    """Count a report's competitors by status. One that has both moves and a gap is also counted as news."""
+    counts = Counter(rival.status for rival in report.competitors)
+    counts["news"] += sum(bool(rival.events) and not rival.complete for rival in report.competitors)
     return {status: counts[status] for status in STATUSES if counts[status]}
 
 
 def coverage(report: Report) -> str:
-    """41 with news, 252 quiet, 7 not checked."""
+    """Describe how a report's competitors fared, as "41 with news, 252 quiet, 7 not checked"."""
     return ", ".join(f"{number:,} {STATUSES[status]}" for status, number in status_counts(report).items())
 
 
 def verdict(competitor: CompetitorReport) -> str:
-    """3 moves, Quiet, Partly checked or Not checked."""
+    """Describe one competitor's result, as "3 moves", "Quiet", "Partly checked" and so on."""
     if competitor.status != "news":
         return STATUSES[competitor.status].capitalize()
     if competitor.events:
@@ -154,21 +201,17 @@ def verdict(competitor: CompetitorReport) -> str:
     return "New figures" if any(figure.novelty for figure in competitor.figures) else "News set aside"
 
 
-def lead(report: Report) -> str:
-    """The first headline, for the index."""
-    weighty = (event for event in report.events if event.type != "other")
-    first = next((event for event in report.events if event.id in report.top[:1]), next(weighty, None))
-    return flagged_headline(first) if first else ""
-
-
 def researcher(report: Report) -> str:
+    """Name the models, or the local analyst, that researched a report."""
     if report.analyst == "local":
         return "the local analyst, with no chat model"
-    return report.analyst + f", with {report.reader} reading the articles" * bool(report.reader)
+    if report.reader:
+        return f"{report.analyst}, with {report.reader} reading the articles"
+    return report.analyst
 
 
 def cost(report: Report) -> str:
-    """What the run used, in one line."""
+    """Describe the searches, model calls, money and time that a run used, in one line."""
     usage = report.usage
     parts = [f"{usage.searches:,} search{'' if usage.searches == 1 else 'es'}"]
     if usage.search_credits:
@@ -185,11 +228,6 @@ def cost(report: Report) -> str:
     seconds = max(1, round(usage.seconds))
     parts.append(count(seconds, "second") if seconds < 120 else count(round(seconds / 60), "minute"))
     return ", ".join(parts)
-
-
-def flagged_headline(event: Event) -> str:
-    """Return an event's headline, cut to length, after "Rumoured: " or "Denied: " if it is either."""
-    return ": ".join([*doubt(event.stage), clip(event.headline, HEADLINE_WORDS)])
 
 
 def read_as(answer: Answer) -> str:

@@ -1,94 +1,57 @@
-"""Says each cause once, however many competitors or lines it struck."""
+"""Words a report's gaps, warnings and withheld claims: each cause once, and no details for outsiders."""
 
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import Audience
 from rivalbrief.domain.state import Context, Step
 from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip, listing
+from rivalbrief.report.views import Gap
 from rivalbrief.text.markup import one_line
 
 NAMES_SHOWN = 5
 UNEXPLAINED = ("Some sources could not be checked.",)
 NUMBER = re.compile(r"\d+")
-ARTICLE = re.compile(r": \w+://\S+$")
-
-
-@dataclass(frozen=True)
-class Gap:
-    """One cause, and whom it kept from being checked in full."""
-
-    who: str
-    cause: str
+FINAL_ADDRESS = re.compile(r": \w+://\S+$")
+WITHHELD_NOUNS = {
+    "finding": ("claim", "claims"),
+    "headline": ("headline, replaced by its quote", "headlines, replaced by their quotes"),
+    "analysis": ("interpretation", "interpretations"),
+    "instructions": ("passage aimed at a model", "passages aimed at a model"),
+}
 
 
 def gaps(report: Report) -> list[Gap]:
-    """The widest first. Within one, the most important competitors are the ones named."""
-    struck: dict[str, list[tuple[str, str]]] = defaultdict(list)
-    for competitor in sorted(report.competitors, key=lambda each: each.tier):
-        if not competitor.complete:
-            for problem in competitor.problems or ("No cause was recorded.",):
-                struck[in_general(problem, competitor.name)].append((competitor.name, problem))
-    found = []
-    for general, cases in sorted(struck.items(), key=lambda each: -len(dict(each[1]))):
-        wordings = {problem for _, problem in cases}
-        cause = wordings.pop() if len(wordings) == 1 else general
-        found.append(Gap(some_names(list(dict(cases))), clip(cause, PROBLEM_WORDS)))
-    return found
+    """Group the problems of the competitors that were not fully checked by cause, the commonest first.
 
-
-def for_readers(report: Report) -> Report:
-    """Outsiders learn who was not fully checked, but nothing of the machinery or of what was left out."""
-    if report.audience == "internal":
-        return report
-    competitors = tuple(
-        each.model_copy(
-            update={
-                "problems": () if each.complete else UNEXPLAINED,
-                "remarks": (),
-                "searched": (),
-                "set_aside": (),
-                "set_aside_more": 0,
-            }
-        )
-        for each in report.competitors
-    )
-    answer = report.answer and report.answer.model_copy(
-        update={"gaps": UNEXPLAINED if report.answer.gaps else (), "warnings": ()}
-    )
-    return report.model_copy(
-        update={"competitors": competitors, "answer": answer, "warnings": (), "withheld": ()}
-    )
-
-
-def trace_for_readers(trace: Sequence[Step], audience: Audience) -> Sequence[Step]:
-    """Outsiders see that a step failed, but not the error, which may name our files and servers."""
-    if audience == "internal":
-        return trace
-    return [
-        step if isinstance(step, Context) or not step.error else step.model_copy(update={"error": "failed"})
-        for step in trace
-    ]
-
-
-def in_general(problem: str, name: str) -> str:
-    """A problem without the competitor's name, and without the article's address at its end."""
-    problem = ARTICLE.sub(".", problem)
-    return re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", problem) if name in problem else problem
+    A gap names the competitors of the highest tiers, and counts the rest.
+    """
+    by_cause: dict[str, list[tuple[str, str]]] = defaultdict(list)
+    for rival in sorted(report.competitors, key=lambda rival: rival.tier):
+        if not rival.complete:
+            for problem in rival.problems or ("No cause was recorded.",):
+                by_cause[_generalised(problem, rival.name)].append((rival.name, problem))
+    names = {cause: list(dict.fromkeys(name for name, _ in cases)) for cause, cases in by_cause.items()}
+    grouped = []
+    for cause in sorted(by_cause, key=lambda cause: -len(names[cause])):
+        wordings = {problem for _, problem in by_cause[cause]}
+        wording = wordings.pop() if len(wordings) == 1 else cause
+        grouped.append(Gap(some_names(names[cause]), clip(wording, PROBLEM_WORDS)))
+    return grouped
 
 
 def some_names(names: list[str]) -> str:
+    """Join the first few names and count the rest, as "A, B, C, D, E and 12 more"."""
     shown = [clip(name, NAME_WORDS) for name in names[:NAMES_SHOWN]]
     if len(names) > NAMES_SHOWN:
         shown.append(f"{len(names) - NAMES_SHOWN:,} more")
     return listing(shown)
 
 
-def once_each(messages: Iterable[str]) -> list[str]:
-    """Messages that differ only in their numbers, as one. The rarest first, so that a flood hides none."""
+def merge_similar(messages: Iterable[str]) -> list[str]:
+    """Merge messages that differ only in their numbers. The rarest come first, so that a flood hides none."""
     alike: dict[str, list[str]] = defaultdict(list)
     for message in messages:
         alike[NUMBER.sub("0", message)].append(message)
@@ -99,15 +62,46 @@ def once_each(messages: Iterable[str]) -> list[str]:
 
 
 def withheld(report: Report) -> list[str]:
-    """How many claims were kept out, for each reason."""
-    reasons = Counter((each.what, one_line(each.reason)) for each in report.withheld)
-    nouns = {
-        "finding": ("claim", "claims"),
-        "headline": ("headline, replaced by its quote", "headlines, replaced by their quotes"),
-        "analysis": ("interpretation", "interpretations"),
-        "instructions": ("passage aimed at a model", "passages aimed at a model"),
-    }
+    """Return a line for each reason that claims were withheld, with their number."""
+    reasons = Counter((claim.what, one_line(claim.reason)) for claim in report.withheld)
+    lines = []
+    for (what, reason), number in reasons.most_common():
+        singular, plural = WITHHELD_NOUNS[what]
+        lines.append(f"{number:,} {plural if number > 1 else singular}: {clip(reason, PROBLEM_WORDS)}")
+    return lines
+
+
+def for_readers(report: Report) -> Report:
+    """Remove from an external report the causes of its gaps, its warnings, searches and what it left out.
+
+    Outsiders still learn who was not fully checked. An internal report is returned as it is.
+    """
+    if report.audience == "internal":
+        return report
+    hidden = {"remarks": (), "searched": (), "set_aside": (), "set_aside_more": 0}
+    competitors = tuple(
+        rival.model_copy(update={"problems": () if rival.complete else UNEXPLAINED, **hidden})
+        for rival in report.competitors
+    )
+    answer = report.answer and report.answer.model_copy(
+        update={"gaps": UNEXPLAINED if report.answer.gaps else (), "warnings": ()}
+    )
+    return report.model_copy(
+        update={"competitors": competitors, "answer": answer, "warnings": (), "withheld": ()}
+    )
+
+
+def trace_for_readers(trace: Sequence[Step], audience: Audience) -> Sequence[Step]:
+    """Replace each error in an external report's trace by "failed", as it may name our files and servers."""
+    if audience == "internal":
+        return trace
     return [
-        f"{number:,} {nouns[what][number > 1]}: {clip(reason, PROBLEM_WORDS)}"
-        for (what, reason), number in reasons.most_common()
+        step if isinstance(step, Context) or not step.error else step.model_copy(update={"error": "failed"})
+        for step in trace
     ]
+
+
+def _generalised(problem: str, name: str) -> str:
+    """Return a problem without the competitor's name, and without the article's address at its end."""
+    problem = FINAL_ADDRESS.sub(".", problem)
+    return re.sub(rf"(?<!\w){re.escape(name)}(?!\w)", "…", problem) if name in problem else problem

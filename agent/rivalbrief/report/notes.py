@@ -1,4 +1,4 @@
-"""Next week's notes: what was told, the new figures and what is still open, a line each."""
+"""Writes the notes that next week's agent reads: each competitor's moves, figures and open questions."""
 
 from pathlib import Path
 
@@ -14,30 +14,33 @@ MARKER = "<!-- rivalbrief notes, format 1 -->"
 
 
 def write_notes(workspace: Workspace, report: Report) -> list[str]:
-    """Writes, rewrites or removes each competitor's note of that date. Returns what went wrong."""
+    """Write, rewrite or remove each competitor's note for a weekly brief, and return any problems.
+
+    A file that does not start with `MARKER` is the team's own, and is never touched.
+    """
     if not report.is_weekly:
         return []
     templates, show = Templates(workspace), Presenter(Links(report, workspace.output, ()))
     problems = []
     for competitor in report.competitors:
         path = workspace.notes / competitor.slug / f"{report.as_of}.md"
-        content = weekly.notes(show, competitor)
+        context = weekly.notes_context(show, competitor)
         try:
-            if not is_ours(path):
-                problems += (
-                    [f"{path} is not a note that this version wrote, so it was kept."] if content else []
-                )
-            elif content:
-                write_atomically(path, f"{MARKER}\n{templates.render('notes.md', content)}")
+            if not _may_overwrite(path):
+                if context:
+                    problems.append(f"{path} is not a note that this version wrote, so it was kept.")
+            elif context:
+                write_atomically(path, f"{MARKER}\n{templates.render('notes.md', context)}")
             else:
                 path.unlink(missing_ok=True)
         except OSError as error:
-            problems += [f"{path} could not be written: {error.strerror or error}."] if content else []
+            if context:
+                problems.append(f"{path} could not be written: {error.strerror or error}.")
     return problems
 
 
-def is_ours(path: Path) -> bool:
-    """Whether the place is free, or holds a note of this format."""
+def _may_overwrite(path: Path) -> bool:
+    """Return whether a path is free, or holds a note that starts with `MARKER`."""
     if path.is_symlink():
         return False
     try:

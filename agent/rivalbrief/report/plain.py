@@ -9,10 +9,9 @@ from rivalbrief.domain.report import Answer, Battlecard, Passage, Report
 from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import QUOTE_WORDS, clip, count, day
 from rivalbrief.report.kinds import recap
-from rivalbrief.report.kinds.weekly import material
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
-from rivalbrief.report.selection import fit_to_length
+from rivalbrief.report.selection import FullLists, fit_to_length
 from rivalbrief.text.markup import one_line, printable
 
 SHORT_LIST, LONG_LIST = 5, 12  # items
@@ -28,7 +27,7 @@ def summary(report: Report) -> str:
     lines = ["Draft: nothing was sent."] if report.draft else []
     lines += _weekly_lines(show) if report.kind == "weekly" else _dossier_lines(show)
     lines += _section("Gaps", [f"{gap.who}: {gap.cause}" for gap in gaps.gaps(report)], SHORT_LIST)
-    lines += _section("Limits of this brief", gaps.once_each(report.warnings), SHORT_LIST)
+    lines += _section("Limits of this brief", gaps.merge_similar(report.warnings), SHORT_LIST)
     return _text(lines)
 
 
@@ -70,7 +69,7 @@ def more_moves_line(left_out: int, has_top_moves: bool) -> str:
 
 
 def _weekly_lines(show: Presenter) -> Iterator[str]:
-    about, edition = show.about, fit_to_length(material(show))
+    about, edition = show.about, fit_to_length(FullLists(show))
     yield f"{about.span}: {about.coverage}."
     yield f"Researched by {about.researcher}."
     if edition.summary:
@@ -126,7 +125,7 @@ def _recap_lines(report: Report) -> Iterator[str]:
         lead = events[arc.lead]
         yield f"{rank}. {lead.competitor}, {day(lead.date)}: {formatting.flagged_headline(lead)}"
     yield from (f"Gap: {gap.who}: {gap.cause}" for gap in gaps.gaps(report))
-    yield from (f"Limit: {warning}" for warning in gaps.once_each(report.warnings))
+    yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))
 
 
 def _battlecard_lines(report: Report) -> Iterator[str]:
@@ -140,7 +139,7 @@ def _battlecard_lines(report: Report) -> Iterator[str]:
     if card.deals.deals:
         yield card.deals.summary(rival.name)
     yield from (f"Gap: {problem}" for problem in rival.problems)
-    yield from (f"Limit: {warning}" for warning in gaps.once_each(report.warnings))
+    yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))
 
 
 def _source_lines(passage: Passage, *further: Passage) -> Iterator[str]:

@@ -7,12 +7,12 @@ from datetime import date
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.figures import Figure, Price, QueryResult
+from rivalbrief.domain.figures import Figure, Price, PriceChange, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
 from rivalbrief.domain.scope import digest
 from rivalbrief.report import charts, formatting, views
-from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, web_address
+from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, type_row, web_address
 from rivalbrief.report.output_folder import Links
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
@@ -22,14 +22,14 @@ BEFORE_WORDS, READING_WORDS = 30, 45
 
 
 class Presenter:
-    """Views of one report, with links as seen from one folder."""
+    """Builds the views of one report, with links that are relative to one folder."""
 
     def __init__(self, links: Links) -> None:
         self.links, self.report = links, links.report
-        self._competitors = {each.name: each for each in self.report.competitors}
-        self._current = {event.id: event for each in self.report.competitors for event in each.events}
-        self._known = {event.id: event for each in self.report.competitors for event in each.history}
-        self._known |= self._current
+        rivals = self.report.competitors
+        self._competitors = {rival.name: rival for rival in rivals}
+        self._current = {event.id: event for rival in rivals for event in rival.events}
+        self._known = {event.id: event for rival in rivals for event in rival.history} | self._current
         self._corrections = {
             event.previous.id: event
             for event in self._known.values()
@@ -37,16 +37,17 @@ class Presenter:
         }
         self._parties: dict[str, dict[str, None]] = defaultdict(dict)
         for event in self._current.values():
-            self._parties[story(event)][event.competitor] = None
+            self._parties[story_id(event)][event.competitor] = None
 
     def seen_from(self, base: str) -> "Presenter":
-        """The same views for a page from which `base` leads to the report's folder."""
+        """Return a presenter for a page elsewhere, from which the address `base` is the report's folder."""
         return Presenter(replace(self.links, base=base))
 
     @cached_property
     def about(self) -> views.About:
-        report = self.report
-        has_prices = report.kind == "weekly" and any(each.prices for each in report.competitors)
+        """The view of the report as a whole: its dates, coverage, cost and files."""
+        report, rivals = self.report, self.report.competitors
+        has_prices = report.kind == "weekly" and any(rival.prices for rival in rivals)
         return views.About(
             kind=report.kind,
             audience=report.audience,
@@ -57,11 +58,9 @@ class Presenter:
             span=formatting.span(report.window),
             researcher=formatting.researcher(report),
             sources=list(report.sources),
-            competitors=len(report.competitors),
-            moves=sum(len(each.events) for each in report.competitors),
-            caught_up=sum(
-                each.complete and each.window.start < report.window.start for each in report.competitors
-            ),
+            competitors=len(rivals),
+            moves=sum(len(rival.events) for rival in rivals),
+            caught_up=sum(rival.complete and rival.window.start < report.window.start for rival in rivals),
             coverage=formatting.coverage(report),
             shares=[
                 views.Share(status, formatting.STATUSES[status], number)
@@ -69,7 +68,7 @@ class Presenter:
             ],
             cost=formatting.cost(report),
             base=self.links.base,
-            index=self.links.on_shelf("index.html"),
+            index=self.links.from_root("index.html"),
             prices=self.links.file("prices.html") if has_prices else "",
             draft=report.draft,
             files=[
@@ -80,6 +79,7 @@ class Presenter:
         )
 
     def citation(self, source: Evidence | Passage, brief: date | None = None) -> views.Citation:
+        """Build the view of a quote. `brief` is the date of the earlier brief that stores it, if one does."""
         return views.Citation(
             site=site(source.url),
             title=one_line(source.title),
@@ -92,18 +92,19 @@ class Presenter:
         )
 
     def move(self, event: Event) -> views.Move:
+        """Build the view of an event of this brief or an earlier one, citing each of its sources once."""
         competitor = self._competitors[event.competitor]
-        told_earlier = event.brief if event.id not in self._current else None
-        first_quotes = {evidence.document: evidence for evidence in reversed(event.evidence)}
-        sources = [
-            self.citation(each, told_earlier)
-            for each in event.evidence
-            if first_quotes[each.document] is each
-        ]
-        headline = clip(event.headline, HEADLINE_WORDS)
+        is_current = event.id in self._current
+        earlier_brief = None if is_current else event.brief
+        first_quotes: dict[str, Evidence] = {}
+        for evidence in event.evidence:
+            first_quotes.setdefault(evidence.document, evidence)
+        sources = [self.citation(evidence, earlier_brief) for evidence in first_quotes.values()]
         repeats_headline = sources[0].quote.rstrip(".") == one_line(event.headline).rstrip(".")
-        correction = self._corrections.get(event.id)
-        parties = self._parties.get(story(event), ()) if event.id in self._current else ()
+        flags = formatting.flags(event)
+        if correction := self._corrections.get(event.id):
+            flags.append("Corrected later")
+        parties = self._parties.get(story_id(event), ()) if is_current else ()
         return views.Move(
             id=event.id,
             competitor=event.competitor,
@@ -112,12 +113,12 @@ class Presenter:
             dossier=self.links.dossier(competitor),
             tier=competitor.tier,
             type=event.type,
-            label=formatting.TYPES[event.type],
+            label=type_row(event.type).label,
             stage=event.stage,
             novelty=event.novelty,
-            flags=formatting.flags(event) + ["Corrected later"] * bool(correction),
+            flags=flags,
             date=event.date,
-            headline=headline,
+            headline=clip(event.headline, HEADLINE_WORDS),
             quote="" if repeats_headline else clip(sources[0].quote, QUOTE_WORDS),
             source=sources[0],
             sources=sources,
@@ -125,57 +126,27 @@ class Presenter:
             so_what=clip(event.analysis.so_what, READING_WORDS) if event.analysis else "",
             action=clip(event.analysis.action, READING_WORDS) if event.analysis else "",
             checks=list(event.checks),
-            story=story(event),
+            story=story_id(event),
             address=self.links.event(competitor, event.id),
-            facts=[self._detail(fact, told_earlier) for fact in event.facts],
+            facts=[self._detail(fact, earlier_brief) for fact in event.facts],
             others=[self._party(name) for name in parties if name != event.competitor],
             priorities=list(event.priorities),
             outlets=event.outlets,
             corrected=self._pointer("Corrected", correction, competitor) if correction else None,
         )
 
-    def _detail(self, fact: Fact, brief: date | None) -> views.Detail:
-        source = self.citation(fact.evidence, brief)
-        headline = clip(fact.headline, HEADLINE_WORDS)
-        return views.Detail(headline, formatting.doubt(fact.stage), fact.evidence.published, source)
-
-    def _party(self, name: str) -> views.Party:
-        return views.Party(name, clip(name, NAME_WORDS), self.links.dossier(self._competitors[name]))
-
     def statement(self, sentence: Sentence) -> views.Statement:
-        moves = [self.move(self._known[each]) for each in sentence.events if each in self._known]
+        """Build the view of a sentence of the summary, with the moves that it cites."""
+        moves = [self.move(self._known[event_id]) for event_id in sentence.events if event_id in self._known]
         text = clip(sentence.text, HEADLINE_WORDS)
-        stop = "." * text[-1:].isalnum()  # a headline may stand in for a sentence
-        return views.Statement(text + stop, sentence.interpretation, moves)
-
-    def _before(self, event: Event, competitor: CompetitorReport) -> views.Before | None:
-        """The event that this one follows, or else the rival's last move of the same type."""
-        if event.previous:
-            return self._pointer("Before", self._known.get(event.previous.id, event.previous), competitor)
-        if event.id not in self._current:
-            return None
-        alike = (each for each in competitor.history if each.type == event.type and each.date < event.date)
-        last = max(
-            (each for each in alike if each.id not in self._corrections),
-            key=lambda each: each.date,
-            default=None,
-        )
-        label = f"Earlier {formatting.TYPES[event.type].lower()} move"
-        return self._pointer(label, last, competitor) if last else None
-
-    def _pointer(self, label: str, event: Event | EarlierEvent, competitor: CompetitorReport) -> views.Before:
-        source, address = None, self.links.history(competitor) if isinstance(event, EarlierEvent) else ""
-        if isinstance(event, Event):
-            source = self.citation(event.evidence[0], None if event.id in self._current else event.brief)
-            address = self.links.event(self._competitors[event.competitor], event.id)
-        elif address:
-            address += f"#move-{event.id}"
-        return views.Before(label, event.date, clip(event.headline, BEFORE_WORDS), source, event.id, address)
+        if text[-1:].isalnum():  # a headline may stand in for a sentence
+            text += "."
+        return views.Statement(text, sentence.interpretation, moves)
 
     def number(
-        self, competitor: CompetitorReport, figure: Figure, run: Sequence[Figure] = ()
+        self, competitor: CompetitorReport, figure: Figure, series: Sequence[Figure] = ()
     ) -> views.Number:
-        """One figure; with a trend if `run`, its series, is given."""
+        """Build the view of a figure, with a trend chart if its series is given."""
         return views.Number(
             name=clip(competitor.name, NAME_WORDS),
             dossier=self.links.dossier(competitor),
@@ -186,18 +157,18 @@ class Presenter:
             amount=formatting.amount(figure.value, figure.currency),
             change=charts.describe_change(figure),
             source=figure.source,
-            stale=figure.stale or charts.is_stale(run),
+            stale=figure.stale or charts.is_stale(series),
             conflicts=list(figure.conflicts),
-            trend=charts.trend(run),
+            trend=charts.trend(series),
             slug=competitor.slug,
             derived=figure.derived,
         )
 
     def rival(self, competitor: CompetitorReport) -> views.Rival:
-        runs = (run for run in charts.series(competitor) if charts.is_revenue(run[0]))
-        run = next((run for run in runs if not charts.is_stale(run)), None)
-        earlier = newest_first(competitor.history)
-        last = next((event for event in earlier if event.type != "other"), None)
+        """Build the view of a competitor, with its last earlier move and its current revenue."""
+        revenues = (figures for figures in charts.series(competitor) if charts.is_revenue(figures[0]))
+        revenue = next((figures for figures in revenues if not charts.is_stale(figures)), None)
+        last = next((event for event in newest_first(competitor.history) if event.type != "other"), None)
         return views.Rival(
             name=competitor.name,
             slug=competitor.slug,
@@ -209,27 +180,32 @@ class Presenter:
             span=formatting.span(competitor.window),
             moves=len(competitor.events),
             last=self.move(last) if last else None,
-            revenue=self.number(competitor, run[0], run) if run else None,
+            revenue=self.number(competitor, revenue[0], revenue) if revenue else None,
             problems=list(competitor.problems),
             remarks=list(competitor.remarks),
         )
 
     def plan(self, competitor: CompetitorReport, price: Price) -> views.PlanPrice:
-        was = price.earlier[0] if price.earlier else None
-        before = was and (was.written if was.terms == price.terms else was.label)
+        """Build the view of a plan's price, with what it cost before."""
+        change = ""
+        if price.earlier:
+            earlier = price.earlier[0]
+            before = earlier.written if earlier.terms == price.terms else earlier.label
+            change = f"{before} until {formatting.day(earlier.until, year=True)}"
         return views.PlanPrice(
             name=clip(competitor.name, NAME_WORDS),
             dossier=self.links.dossier(competitor),
             plan=price.plan,
             price=price.written,
             terms=price.terms,
-            change=f"{before} until {formatting.day(was.until, year=True)}" if was else "",
+            change=change,
             seen=price.seen,
             site=site(price.url),
             url=web_address(price.url),
         )
 
     def reply(self, answer: Answer, competitor: CompetitorReport | None = None) -> views.Reply:
+        """Build the view of an answer about `competitor`, which by default is the report's first."""
         competitor = competitor or self.report.competitors[0]
         return views.Reply(
             question=answer.question,
@@ -244,24 +220,72 @@ class Presenter:
             dossier=self.links.dossier(competitor),
         )
 
+    def _detail(self, fact: Fact, brief: date | None) -> views.Detail:
+        source = self.citation(fact.evidence, brief)
+        headline = clip(fact.headline, HEADLINE_WORDS)
+        return views.Detail(headline, formatting.stage_flags(fact.stage), fact.evidence.published, source)
 
-def story(event: Event) -> str:
-    """In a report that names no stories, two rivals share one if they share its article and headline."""
+    def _party(self, name: str) -> views.Party:
+        return views.Party(name, clip(name, NAME_WORDS), self.links.dossier(self._competitors[name]))
+
+    def _before(self, event: Event, competitor: CompetitorReport) -> views.Before | None:
+        """Point to the event that this one follows, or else to the rival's last move of the same type."""
+        if event.previous:
+            return self._pointer("Before", self._known.get(event.previous.id, event.previous), competitor)
+        if event.id not in self._current:
+            return None
+        alike = [
+            earlier
+            for earlier in competitor.history
+            if earlier.type == event.type
+            and earlier.date < event.date
+            and earlier.id not in self._corrections
+        ]
+        if not alike:
+            return None
+        label = f"Earlier {type_row(event.type).label.lower()} move"
+        return self._pointer(label, max(alike, key=lambda earlier: earlier.date), competitor)
+
+    def _pointer(self, label: str, event: Event | EarlierEvent, competitor: CompetitorReport) -> views.Before:
+        """Link to an event: in its dossier if the report holds it whole, or else on the history page."""
+        if isinstance(event, Event):
+            source = self.citation(event.evidence[0], None if event.id in self._current else event.brief)
+            address = self.links.event(self._competitors[event.competitor], event.id)
+        else:
+            history = self.links.history(competitor)
+            source, address = None, f"{history}#move-{event.id}" if history else ""
+        return views.Before(label, event.date, clip(event.headline, BEFORE_WORDS), source, event.id, address)
+
+
+def story_id(event: Event) -> str:
+    """Return the id of an event's story. If it has none, make one from its article and headline."""
     return event.story or digest(event.evidence[0].url, event.headline)
 
 
 def newest_first(events: Iterable[Event]) -> list[Event]:
+    """Sort events by date, the newest first."""
     return sorted(events, key=lambda event: event.date, reverse=True)
 
 
 def omission(withheld: Withheld) -> views.Omission:
+    """Build the view of a withheld claim."""
     url = withheld.url
     return views.Omission(
         withheld.competitor, withheld.what, withheld.reason, url and site(url), web_address(url)
     )
 
 
+def repricing(change: PriceChange) -> views.Repricing:
+    """Build the view of a change of price."""
+    description, url = formatting.price_change(change), change.url
+    return views.Repricing(
+        change.competitor, change.plan, description, change.day, site(url), web_address(url)
+    )
+
+
 def query(competitor: CompetitorReport, result: QueryResult) -> views.Query:
+    """Build the view of an SQL query's result, with every cell as text."""
+
     def cell(value: str | float | None) -> str:
         if isinstance(value, int | float) and abs(value) >= 10_000:  # a year gets no comma
             return formatting.exact(value)
@@ -275,7 +299,7 @@ def query(competitor: CompetitorReport, result: QueryResult) -> views.Query:
 
 
 def site(url: str) -> str:
-    """What to call a source in a line: its host, or its file's name."""
+    """Return a short name for a source: its host, or its file's name."""
     if web_address(url):
         return host_of(url)
     return clip(PurePosixPath(url).name, 4) or "source"

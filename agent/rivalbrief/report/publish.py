@@ -1,4 +1,4 @@
-"""Publishes a report: written in full out of sight, then put in place in one step."""
+"""Publishes a report: writes it whole in a hidden staging folder, then moves that into place in one step."""
 
 import csv
 import ctypes
@@ -27,10 +27,10 @@ from rivalbrief.files.reading import write_atomically
 from rivalbrief.report.documents.layout import DRAFT_MARK
 from rivalbrief.report.formatting import spreadsheet_text, web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
-from rivalbrief.report.index import COMPANIES, COVER, context, index_files, outdated, read_index
+from rivalbrief.report.index import COMPANIES, COVER, index_files, read_index
 from rivalbrief.report.kinds import kind_of
-from rivalbrief.report.output_folder import Links, history_page, shelf
-from rivalbrief.report.pages import pages
+from rivalbrief.report.output_folder import Links, audience_folder, history_page
+from rivalbrief.report.pages import history_context, outdated_histories, pages
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.reports import (
     CHECKSUMS,
@@ -44,51 +44,19 @@ from rivalbrief.store.reports import (
 )
 from rivalbrief.workspace.folder import Workspace
 
-# Puts a finished folder in the place of another, so that readers see the old one or the new.
+log = logging.getLogger(__name__)
 
-
-AT_FDCWD = -100
-EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
-SET_ASIDE = ".replaced"
-
-
-def replace_folder(draft: Path, folder: Path) -> None:
-    """Moves `draft` to `folder`. The caller holds the lock on both."""
-    if not folder.exists():
-        draft.rename(folder)
-    elif exchange(draft, folder):
-        shutil.rmtree(draft, ignore_errors=True)  # if a reader holds a file open, the next run clears it
-    else:
-        old = folder.with_name(f".{folder.name}{SET_ASIDE}")
-        folder.rename(old)
-        try:
-            draft.rename(folder)
-        finally:
-            recover(folder.parent)
-
-
-def recover(parent: Path) -> None:
-    """Ends a replacement that was cut short: a folder set aside goes back, unless its successor stands."""
-    for old in parent.glob(f".*{SET_ASIDE}"):
-        folder = old.with_name(old.name[1:].removesuffix(SET_ASIDE))
-        if folder.exists():
-            shutil.rmtree(old, ignore_errors=True)
-        else:
-            old.rename(folder)
-
-
-def exchange(one: Path, other: Path) -> bool:
-    """Swaps two folders in one step. False where that cannot be done, as on Windows and network drives."""
-    if sys.platform == "win32":
-        return False
-    libc, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
-    if hasattr(libc, "renameat2"):
-        return bool(libc.renameat2(AT_FDCWD, first, AT_FDCWD, second, EXCHANGE) == 0)
-    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, EXCHANGE) == 0
-
-
-# The files for other programs: events.csv and trace.jsonl.
-
+STAGING, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
+RECORD = (REPORT, EVIDENCE, CHECKSUMS, TRACE)
+RENDERED = (
+    "brief.html", "brief.md", "brief.docx", "brief.pdf", "events.html", "events.csv", "coverage.html",
+    "prices.html", "dossiers", "sources", COVER, COMPANIES,
+)  # fmt: skip
+BODY = re.compile(r"<body\b[^>]*>|\Z", re.IGNORECASE)
+DRAFT_BANNER = (
+    '<p role="note" style="margin: 0 0 0.6rem; padding: 0.2rem 0.7rem; background: #9d2f1d; '
+    f'color: #fff; font: bold 0.8125rem/1.5 sans-serif">{DRAFT_MARK}</p>'
+)
 
 TRACE_FORMAT = 1
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
@@ -98,15 +66,127 @@ COLUMNS = (
     "top", "story", "facts", "priorities", "edits", "draft",
 )  # fmt: skip
 
+AT_FDCWD = -100
+EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
+SET_ASIDE = ".replaced"
 
-def events_csv(report: Report) -> str:
+
+def publish(
+    workspace: Workspace, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]
+) -> Path:
+    """Write a report's folder, the history pages and the index, and return the report's folder."""
+    folder, root = report_folder(workspace, report), workspace.output / audience_folder(report.audience)
+    templates = Templates(workspace)
+    with _write_errors_explained(workspace.output), _locked_staging(root, folder) as staging:
+        _refuse_newer(folder)
+        links = _links(workspace, report, root, documents)
+        _write_histories(workspace, templates, links, rerun=folder.exists())
+        _write_pages(staging, workspace, templates, links, documents)
+        _write(staging / TRACE, _encoded(_trace_jsonl(trace_for_readers(trace, report.audience))))
+        write_record(staging, for_readers(report), documents)
+        _put_in_place(staging, folder, workspace.output)
+        _write_index(root, templates, report.company)
+    return folder
+
+
+def render_again(workspace: Workspace, folder: Path) -> Path:
+    """Render a published report's pages again from its record, which stays as it is. Returns its folder."""
+    folder = folder.resolve()
+    report = load_report(folder)
+    parts = _relative_folder(report).parts
+    has_its_usual_path = folder.parts[-len(parts) :] == parts
+    in_output_folder = has_its_usual_path and (folder.parents[len(parts) - 1] / "index.html").is_file()
+    root = folder.parents[len(parts) - 1] if in_output_folder else folder.parent
+    templates = Templates(workspace)
+    for warning in templates.check():
+        log.warning("%s", warning)
+    with _write_errors_explained(root), _locked_staging(root, folder) as staging:
+        report, documents = load_report(folder), load_documents(folder)  # again, now that no one else writes
+        if missing := sorted(cited(report) - documents.keys()):
+            path = folder / EVIDENCE / f"{missing[0]}.json"
+            raise InputError(
+                f"{path} is missing, and the brief cites it. Restore it, or run that date again."
+            )
+        _write_pages(staging, workspace, templates, _links(workspace, report, root, documents), documents)
+        _copy([folder / name for name in RECORD if (folder / name).exists()], staging)
+        if (staging / CHECKSUMS).exists():
+            seal_pages(staging)
+        _put_in_place(staging, folder, root)
+        if in_output_folder:
+            _write_index(root, templates, report.company)
+    return folder
+
+
+def report_folder(workspace: Workspace, report: Report) -> Path:
+    """Return the folder in which a report is published."""
+    return workspace.output / audience_folder(report.audience) / _relative_folder(report)
+
+
+def folder_address(workspace: Workspace, report: Report) -> str:
+    """Return the web address of a report's folder, or "" if `output.url` is not set."""
+    base = web_address(workspace.settings.output.url).rstrip("/")
+    return (
+        base and f"{base}/{quote((audience_folder(report.audience) / _relative_folder(report)).as_posix())}/"
+    )
+
+
+def check_output(workspace: Workspace) -> None:
+    """Raise `RivalbriefError` unless the output folder can be written to."""
+    with _write_errors_explained(workspace.output):
+        workspace.output.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=workspace.output, prefix=".") as probe:
+            probe.write(b"rivalbrief")
+
+
+def _relative_folder(report: Report) -> PurePosixPath:
+    """Return a report's path within its audience's part of the output folder."""
+    return kind_of(report).folder(report)
+
+
+def _links(workspace: Workspace, report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
+    stored, formats = cited(report) & documents.keys(), workspace.settings.output.written
+    return Links(for_readers(report), root, stored, len(_relative_folder(report).parts), formats)
+
+
+def _write_pages(
+    staging: Path, workspace: Workspace, templates: Templates, links: Links, documents: Mapping[str, Document]
+) -> None:
+    report = links.report
+    files = index_files(report) | {"events.csv": _encoded(_events_csv(report))}
+    for page in pages(links, documents, folder_address(workspace, report)):
+        if page.path == "brief.md":
+            manuscript = templates.manuscript(report, page.context)
+            files.update(templates.layout(kind_of(report)).files(manuscript, links.formats))
+        else:
+            html = templates.render(page.template, page.context)
+            if report.draft:  # marked here, so that no team's template can lose the mark
+                html = BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1)
+            _write(staging / page.path, _encoded(html))
+    for name, content in files.items():
+        _write(staging / name, content)
+
+
+def _write_histories(workspace: Workspace, templates: Templates, links: Links, rerun: bool) -> None:
+    for competitor, events in outdated_histories(workspace, links, rerun):
+        path = links.root / history_page(competitor)
+        write_atomically(path, templates.render("history.html", history_context(links, competitor, events)))
+        _share([path.parent, path], links.root)
+
+
+def _write_index(root: Path, templates: Templates, company: str) -> None:
+    write_atomically(root / "index.html", templates.render("index.html", read_index(root, company)))
+    _share([root / "index.html"], root)
+
+
+def _events_csv(report: Report) -> str:
+    """Return `events.csv`: one row for each event, the most important first."""
     tiers = {competitor.name: competitor.tier for competitor in report.competitors}
     file = io.StringIO()
     writer = csv.writer(file)
     writer.writerow(COLUMNS)
     for rank, event in enumerate(report.events, 1):
         first = event.evidence[0]
-        others = dict.fromkeys(each.url for each in event.quotes if each.url != first.url)
+        others = dict.fromkeys(evidence.url for evidence in event.quotes if evidence.url != first.url)
         previous, analysis = event.previous, event.analysis
         row = (
             *(rank, event.competitor, tiers[event.competitor], event.date),
@@ -124,163 +204,77 @@ def events_csv(report: Report) -> str:
     return BYTE_ORDER_MARK + file.getvalue()
 
 
-def trace_jsonl(trace: Sequence[Step]) -> str:
-    """One step a line. Each carries the format, so that any line can be read alone."""
+def _trace_jsonl(trace: Sequence[Step]) -> str:
+    """Return `trace.jsonl`: one step a line, each with the format, so that any line can be read alone."""
     return "".join(json.dumps({"format": TRACE_FORMAT, **step.model_dump()}) + "\n" for step in trace)
 
 
-log = logging.getLogger(__name__)
-
-DRAFT, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
-RECORD = (REPORT, EVIDENCE, CHECKSUMS, TRACE)
-RENDERED = (
-    "brief.html", "brief.md", "brief.docx", "brief.pdf", "events.html", "events.csv", "coverage.html",
-    "prices.html", "dossiers", "sources", COVER, COMPANIES,
-)  # fmt: skip
-BODY = re.compile(r"<body\b[^>]*>|\Z", re.IGNORECASE)
-DRAFT_BANNER = (
-    '<p role="note" style="margin: 0 0 0.6rem; padding: 0.2rem 0.7rem; background: #9d2f1d; '
-    f'color: #fff; font: bold 0.8125rem/1.5 sans-serif">{DRAFT_MARK}</p>'
-)
-
-
-def place(report: Report) -> PurePosixPath:
-    """A report's folder on its shelf."""
-    return kind_of(report).folder(report)
-
-
-def report_folder(workspace: Workspace, report: Report) -> Path:
-    return workspace.output / shelf(report.audience) / place(report)
-
-
-def check_output(workspace: Workspace) -> None:
-    """Raises RivalbriefError unless a brief could be published now."""
-    with explained(workspace.output):
-        workspace.output.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryFile(dir=workspace.output, prefix=".") as probe:
-            probe.write(b"rivalbrief")
-
-
-def publish(
-    workspace: Workspace, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]
-) -> Path:
-    """Writes the report's folder and the index, and returns the folder."""
-    folder, root = report_folder(workspace, report), workspace.output / shelf(report.audience)
-    templates = Templates(workspace)
-    with explained(workspace.output), turn(root, folder) as draft:
-        refuse_newer(folder)
-        write_histories(
-            workspace, templates, links(workspace, report, root, documents), rerun=folder.exists()
-        )
-        write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
-        write(draft / TRACE, encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
-        write_record(draft, for_readers(report), documents)
-        put_in_place(draft, folder, workspace.output)
-        write_index(root, templates, report.company)
-    return folder
-
-
-def render_again(workspace: Workspace, folder: Path) -> Path:
-    """Renders a published report's pages afresh from its record, which stays as it is."""
-    folder = folder.resolve()
-    report = load_report(folder)
-    parts = place(report).parts
-    shelved = (
-        folder.parts[-len(parts) :] == parts and (folder.parents[len(parts) - 1] / "index.html").is_file()
-    )
-    root = folder.parents[len(parts) - 1] if shelved else folder.parent
-    templates = Templates(workspace)
-    for warning in templates.check():
-        log.warning("%s", warning)
-    with explained(root), turn(root, folder) as draft:
-        report, documents = load_report(folder), load_documents(folder)  # as they are by now
-        if missing := sorted(cited(report) - documents.keys()):
-            path = folder / EVIDENCE / f"{missing[0]}.json"
-            raise InputError(
-                f"{path} is missing, and the brief cites it. Restore it, or run that date again."
-            )
-        write_pages(draft, workspace, templates, links(workspace, report, root, documents), documents)
-        copy([folder / name for name in RECORD if (folder / name).exists()], draft)
-        if (draft / CHECKSUMS).exists():
-            seal_pages(draft)
-        put_in_place(draft, folder, root)
-        if shelved:
-            write_index(root, templates, report.company)
-    return folder
-
-
-def links(workspace: Workspace, report: Report, root: Path, documents: Mapping[str, Document]) -> Links:
-    stored, formats = cited(report) & documents.keys(), workspace.settings.output.written
-    return Links(for_readers(report), root, stored, len(place(report).parts), formats)
-
-
-def folder_address(workspace: Workspace, report: Report) -> str:
-    """Where readers open the report's folder, if the settings say."""
-    base = web_address(workspace.settings.output.url).rstrip("/")
-    return base and f"{base}/{quote((shelf(report.audience) / place(report)).as_posix())}/"
-
-
-def write_pages(
-    draft: Path, workspace: Workspace, templates: Templates, links: Links, documents: Mapping[str, Document]
-) -> None:
-    report = links.report
-    files = index_files(report) | {"events.csv": encoded(events_csv(report))}
-    for page in pages(links, documents, folder_address(workspace, report)):
-        if page.path == "brief.md":
-            manuscript = templates.manuscript(report, page.context)
-            files.update(templates.layout(kind_of(report)).files(manuscript, links.formats))
-        else:
-            html = templates.render(page.template, page.context)
-            # Marked here, so that no team's template can lose the mark.
-            write(
-                draft / page.path,
-                encoded(BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1) if report.draft else html),
-            )
-    for name, content in files.items():
-        write(draft / name, content)
-
-
-def write_histories(workspace: Workspace, templates: Templates, links: Links, rerun: bool) -> None:
-    for competitor, events in outdated(workspace, links, rerun):
-        path = links.shelf / history_page(competitor)
-        write_atomically(path, templates.render("history.html", context(links, competitor, events)))
-        share([path.parent, path], links.shelf)
-
-
-def write_index(root: Path, templates: Templates, company: str) -> None:
-    write_atomically(root / "index.html", templates.render("index.html", read_index(root, company)))
-    share([root / "index.html"], root)
-
-
-def put_in_place(draft: Path, folder: Path, shared: Path) -> None:
-    if folder.is_dir():  # what readers left beside the brief stays
-        ours = {*RECORD, *RENDERED, *(path.name for path in draft.iterdir())}
-        copy([path for path in folder.iterdir() if path.name not in ours], draft)
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    between = [parent for parent in folder.parents if shared in parent.parents]
-    share([*between, draft, *draft.rglob("*")], shared)
-    replace_folder(draft, folder)
-
-
 @contextmanager
-def turn(root: Path, folder: Path) -> Iterator[Path]:
-    """An empty draft folder, for one writer at a time, with the remains of a killed run put right."""
+def _locked_staging(root: Path, folder: Path) -> Iterator[Path]:
+    """Lock the output folder, clean up after any killed run, and yield an empty staging folder."""
     root.mkdir(parents=True, exist_ok=True)
     with FileLock(root / LOCK, mode=0o666):  # the next writer may be another user
         for parent in {root, folder.parent}:
-            recover(parent)
-        for leftover in root.glob(f"{DRAFT}-*"):
+            _recover(parent)
+        for leftover in root.glob(f"{STAGING}-*"):
             shutil.rmtree(leftover, ignore_errors=True)
-        draft = root / f"{DRAFT}-{uuid.uuid4().hex[:8]}"
-        draft.mkdir()
+        staging = root / f"{STAGING}-{uuid.uuid4().hex[:8]}"
+        staging.mkdir()
         try:
-            yield draft
+            yield staging
         finally:
-            shutil.rmtree(draft, ignore_errors=True)
+            shutil.rmtree(staging, ignore_errors=True)
+
+
+def _put_in_place(staging: Path, folder: Path, shared: Path) -> None:
+    """Replace a report's folder by the staging folder, keeping the files that readers added to it."""
+    if folder.is_dir():
+        ours = {*RECORD, *RENDERED, *(path.name for path in staging.iterdir())}
+        _copy([path for path in folder.iterdir() if path.name not in ours], staging)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    between = [parent for parent in folder.parents if shared in parent.parents]
+    _share([*between, staging, *staging.rglob("*")], shared)
+    _replace_folder(staging, folder)
+
+
+def _replace_folder(staging: Path, folder: Path) -> None:
+    """Move `staging` to `folder`, so that readers see the old one or the new. The caller holds the lock."""
+    if not folder.exists():
+        staging.rename(folder)
+    elif _exchange(staging, folder):
+        shutil.rmtree(staging, ignore_errors=True)  # if a reader holds a file open, the next run clears it
+    else:
+        old = folder.with_name(f".{folder.name}{SET_ASIDE}")
+        folder.rename(old)
+        try:
+            staging.rename(folder)
+        finally:
+            _recover(folder.parent)
+
+
+def _recover(parent: Path) -> None:
+    """Finish an interrupted replacement: restore a folder that was set aside, unless its successor exists."""
+    for old in parent.glob(f".*{SET_ASIDE}"):
+        folder = old.with_name(old.name[1:].removesuffix(SET_ASIDE))
+        if folder.exists():
+            shutil.rmtree(old, ignore_errors=True)
+        else:
+            old.rename(folder)
+
+
+def _exchange(one: Path, other: Path) -> bool:
+    """Swap two folders in one step. Returns False where it cannot, as on Windows and network drives."""
+    if sys.platform == "win32":
+        return False
+    libc, first, second = ctypes.CDLL(None), os.fsencode(one), os.fsencode(other)
+    if hasattr(libc, "renameat2"):
+        return bool(libc.renameat2(AT_FDCWD, first, AT_FDCWD, second, EXCHANGE) == 0)
+    return hasattr(libc, "renamex_np") and libc.renamex_np(first, second, EXCHANGE) == 0
 
 
 @contextmanager
-def explained(output: Path) -> Iterator[None]:
+def _write_errors_explained(output: Path) -> Iterator[None]:
+    """Turn a failure to write into an error that names the output folder and the remedy."""
     try:
         yield
     except OSError as error:
@@ -290,15 +284,18 @@ def explained(output: Path) -> Iterator[None]:
         ) from error
 
 
-def refuse_newer(folder: Path) -> None:
-    """A damaged report is replaced, since running its date again is the remedy. A newer version's is not."""
+def _refuse_newer(folder: Path) -> None:
+    """Raise `InputError` if a newer version wrote the report in this folder.
+
+    A damaged report may be replaced, since running its date again is the remedy.
+    """
     with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
         if json.loads((folder / REPORT).read_bytes())["format"] > REPORT_FORMAT:
             raise InputError(f"{folder} was written by a newer rivalbrief and is left as it is. Upgrade.")
 
 
-def share(paths: list[Path], shared: Path) -> None:
-    """Whoever may read the shared folder may read these, whatever the scheduler's umask."""
+def _share(paths: list[Path], shared: Path) -> None:
+    """Let whoever may read the `shared` folder read these paths too, whatever the scheduler's umask."""
     granted = shared.stat().st_mode
     for path in paths:
         mode = path.lstat().st_mode
@@ -308,7 +305,7 @@ def share(paths: list[Path], shared: Path) -> None:
                 path.chmod(stat.S_IMODE(mode) | wanted)
 
 
-def copy(paths: list[Path], folder: Path) -> None:
+def _copy(paths: list[Path], folder: Path) -> None:
     for path in paths:
         if path.is_dir() and not path.is_symlink():
             shutil.copytree(path, folder / path.name, symlinks=True)
@@ -316,10 +313,10 @@ def copy(paths: list[Path], folder: Path) -> None:
             shutil.copy2(path, folder / path.name, follow_symlinks=False)
 
 
-def write(path: Path, content: bytes) -> None:
+def _write(path: Path, content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
 
 
-def encoded(text: str) -> bytes:
+def _encoded(text: str) -> bytes:
     return text.encode("utf-8", "replace")

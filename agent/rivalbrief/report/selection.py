@@ -1,50 +1,42 @@
-"""What goes into a weekly brief, so that it stays short however busy the week.
+"""Chooses what goes into each section of the weekly brief, so that it stays short however busy the week.
 
-Sections draw on one budget of words, in order of importance. Whatever does not fit is counted,
-and is on the full lists.
+Sections draw on one budget of words, in order of importance. Whatever does not fit is counted, and is on the
+full lists. A new section is a field of `Edition`, filled in `fit_to_length`.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Generic, TypeVar
+from typing import TypeVar
 
-from rivalbrief.report import views
-from rivalbrief.report.formatting import TYPES, words
-from rivalbrief.report.gaps import Gap
+from rivalbrief.domain.report import CompetitorReport
+from rivalbrief.report import charts, gaps, patterns, views
+from rivalbrief.report.formatting import EVENT_TYPES, type_row, words
+from rivalbrief.report.presenter import Presenter, query, story_id
+from rivalbrief.report.views import Some
+from rivalbrief.stories.top import choose_top
 
 T = TypeVar("T")
 
 WORDS = 1650  # of 2,000: the rest is for the masthead, headings, the activity chart and the footer
-TOP_WORDS = 345  # for top moves that are chosen here
-FACTS_SHOWN = 3
+TOP_WORDS, FEWEST_TOP = 345, 3  # for a report that was stored without `top`
 CROWDED_TOP_WORDS = 1200  # past this, the top moves' further facts are left to the dossiers
-FEWEST_TOP, MOST_TOP, TOP_PER_RIVAL = 3, 5, 2
+FACTS_SHOWN, CITED_PER_PATTERN = 3, 3
 FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
 
 
 @dataclass(frozen=True)
-class Some(Generic[T]):
-    """The start of a list, and how many were left out."""
-
-    shown: list[T]
-    more: int = 0
-
-    def __bool__(self) -> bool:
-        return bool(self.shown or self.more)
-
-
-@dataclass(frozen=True)
 class TierOneRow:
-    """A tier-1 rival's line."""
+    """A tier-1 rival's row in the brief."""
 
     rival: views.Rival
     move: views.Move | None
-    """Its weightiest move that is not printed higher up, if there is room for it."""
+    """Its most important move that is not printed higher up, if there is room for it."""
     above: list[str]
     """The types of its moves that are printed higher up."""
     more: int
+    """How many further moves it has."""
     minor: bool
     """Whether those further moves are all minor."""
 
@@ -60,22 +52,25 @@ class Group:
 
 @dataclass(frozen=True)
 class Edition:
-    """A weekly brief, section by section."""
+    """What fits in a weekly brief, section by section."""
 
-    alerts: Some[str]
+    summary: list[views.Statement]
+    """Empty if it only repeats the top headlines."""
     top: list[views.Move]
     updates: Some[views.Move]
     tier_one: Some[TierOneRow]
     others: list[Group]
+    answers: Some[views.Reply]
     numbers: Some[views.Number]
     queries: Some[views.Query]
     patterns: list[views.Pattern]
     watch: Some[views.Question]
-    gaps: Some[Gap]
+    gaps: Some[views.Gap]
+    alerts: Some[str]
+    """The first warnings."""
     warnings: Some[str]
+    """The rest of the warnings."""
     withheld: Some[str]
-    summary: list[views.Statement]
-    answers: Some[views.Reply]
 
     @property
     def cited(self) -> list[views.Move]:
@@ -92,198 +87,246 @@ class Edition:
         return list({move.id: move for move in moves}.values())
 
 
-@dataclass(frozen=True)
-class BriefMaterial:
-    """Everything that could go in, each list with the most important first."""
+class FullLists:
+    """The lists, most important first, that the brief prints in part and its other pages print whole."""
 
-    rivals: list[views.Rival]
-    moves: list[views.Move]
-    numbers: list[views.Number]
-    queries: list[views.Query]
-    patterns: list[views.Pattern]
-    questions: list[views.Question]
-    gaps: list[Gap]
-    warnings: list[str]
-    withheld: list[str]
-    top: list[views.Move] | None
-    """None for a report that was written before the run chose them."""
-    summary: list[views.Statement]
-    answers: list[views.Reply]
+    def __init__(self, show: Presenter) -> None:
+        report = show.report
+        rivals = sorted(report.competitors, key=_prominence)
+        self.show = show
+        self.rivals = [show.rival(rival) for rival in rivals]
+        self.moves = [show.move(event) for event in report.events]
+        self.numbers = [show.number(*moved) for moved in charts.numbers_that_moved(report)]
+        self.queries = [query(rival, result) for rival in rivals for result in rival.queries]
+        self.questions = _open_questions(show)
+        self.answers = [
+            show.reply(answer, rival)
+            for rival in rivals
+            for answer in rival.answers
+            if answer.passages or answer.figures
+        ]
 
 
-class WordBudget:
+class _WordBudget:
+    """The words that a brief has left."""
+
     def __init__(self) -> None:
         self.left = WORDS
 
-    def buy(self, items: Sequence[T], price: Callable[[T], int], allowance: int, least: int = 0) -> Some[T]:
-        """The first items that the allowance and the budget can pay for, and never fewer than `least`."""
+    def take(self, items: Sequence[T], length: Callable[[T], int], allowance: int, least: int = 0) -> Some[T]:
+        """Take the first items that fit both `allowance` words and the budget, but no fewer than `least`."""
         allowance = min(allowance, self.left)
         shown: list[T] = []
         for item in items:
-            cost = price(item)
-            if cost > allowance and len(shown) >= least:
+            needed = length(item)
+            if needed > allowance and len(shown) >= least:
                 break
             shown.append(item)
-            allowance, self.left = allowance - cost, self.left - cost
+            allowance, self.left = allowance - needed, self.left - needed
         return Some(shown, len(items) - len(shown))
 
 
-def fit_to_length(material: BriefMaterial) -> Edition:
-    budget = WordBudget()
-    chosen = leaders(material.moves) if material.top is None else material.top
-    if sum(map(top_words, chosen)) > CROWDED_TOP_WORDS:
-        chosen = [replace(move, facts=[]) for move in chosen]
-    top = budget.buy(chosen, top_words, TOP_WORDS, FEWEST_TOP if material.top is None else len(chosen)).shown
-    headlines = {move.headline.rstrip(".") for move in top}
-    says_more = any(statement.text.rstrip(".") not in headlines for statement in material.summary)
-    summary = budget.buy(
-        material.summary if says_more else [], statement_words, 0, len(material.summary)
-    ).shown
-    alerts = budget.buy(material.warnings, line_words, 60, least=1)
-    gaps = budget.buy(material.gaps, lambda gap: words(gap.who, gap.cause) + 2, 170, least=1)
-    warnings = budget.buy(material.warnings[len(alerts.shown) :], line_words, 130)
-    withheld = budget.buy(material.withheld, line_words, 60)
+def fit_to_length(lists: FullLists) -> Edition:
+    """Fill the sections of a weekly brief, the most important first, until its words are used up."""
+    show, report, budget = lists.show, lists.show.report, _WordBudget()
+    top = _top_moves(budget, lists)
+    summary = _summary(budget, show, top)
+    all_warnings = gaps.merge_similar(report.warnings)
+    alerts = budget.take(all_warnings, _line_words, 60, least=1)
+    gaps_shown = budget.take(gaps.gaps(report), _gap_words, 170, least=1)
+    warnings = budget.take(all_warnings[len(alerts.shown) :], _line_words, 130)
+    withheld = budget.take(gaps.withheld(report), _line_words, 60)
 
-    rest = without(one_per_story([*top, *material.moves]), top)
-    follow_ups = sorted((move for move in rest if move.novelty != "new"), key=lambda move: move.novelty)
-    updates = budget.buy(follow_ups, lambda move: move_words(move) + before_words(move), 260)
-    rest = without(rest, updates.shown)
-    answers = budget.buy(material.answers, reply_words, 160)
-    numbers = budget.buy(material.numbers, number_words, 130)
-    tier_one = tier_one_rows(budget, material.rivals, [*top, *updates.shown], rest)
-    rest = without(rest, (row.move for row in tier_one.shown if row.move))
-    updates = Some(updates.shown, sum(move.novelty != "new" for move in rest))
-    patterns = budget.buy(material.patterns, pattern_words, 140).shown
-    watch = budget.buy(material.questions, lambda each: move_words(each.move) + words(each.question), 130)
-    queries = budget.buy(material.queries, query_words, 110)
-    others = other_moves(budget, [move for move in rest if move.novelty == "new"])
+    unprinted = _without(one_per_story([*top, *lists.moves]), top)
+    follow_ups = sorted((move for move in unprinted if move.novelty != "new"), key=lambda move: move.novelty)
+    updates = budget.take(follow_ups, _update_words, 260).shown
+    unprinted = _without(unprinted, updates)
+    answers = budget.take(lists.answers, _reply_words, 160)
+    numbers = budget.take(lists.numbers, _number_words, 130)
+    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], unprinted)
+    unprinted = _without(unprinted, (row.move for row in tier_one.shown if row.move))
+    patterns_shown = budget.take(_patterns(show), _pattern_words, 140).shown
+    watch = budget.take(lists.questions, _question_words, 130)
+    queries = budget.take(lists.queries, _query_words, 110)
+    others = _other_moves(budget, [move for move in unprinted if move.novelty == "new"])
     return Edition(
-        alerts, top, updates, tier_one, others, numbers, queries, patterns, watch, gaps, warnings, withheld,
-        summary, answers,
-    )  # fmt: skip
+        summary=summary,
+        top=top,
+        updates=Some(updates, sum(move.novelty != "new" for move in unprinted)),
+        tier_one=tier_one,
+        others=others,
+        answers=answers,
+        numbers=numbers,
+        queries=queries,
+        patterns=patterns_shown,
+        watch=watch,
+        gaps=gaps_shown,
+        alerts=alerts,
+        warnings=warnings,
+        withheld=withheld,
+    )
 
 
-def leaders(moves: Iterable[views.Move]) -> list[views.Move]:
-    """The top moves of a report that was stored without `top`, as they were chosen when it was written."""
-    chosen: list[views.Move] = []
-    for move in moves:
-        crowding = sum(each.competitor == move.competitor for each in chosen) >= TOP_PER_RIVAL
-        if move.type != "other" and not crowding and all(move.story != each.story for each in chosen):
-            chosen.append(move)
-        if len(chosen) == MOST_TOP:
-            break
-    return chosen
+def one_per_story(moves: Iterable[views.Move]) -> list[views.Move]:
+    """Drop the moves of a shared story, such as a deal, under every rival but the first."""
+    first_rival: dict[str, str] = {}
+    return [move for move in moves if first_rival.setdefault(move.story, move.competitor) == move.competitor]
 
 
-def tier_one_rows(
-    budget: WordBudget, rivals: list[views.Rival], printed: list[views.Move], unprinted: list[views.Move]
+def _top_moves(budget: _WordBudget, lists: FullLists) -> list[views.Move]:
+    """Take all the top moves that the run chose or, for a report stored without them, as many as fit."""
+    report = lists.show.report
+    is_ranked = bool(report.top) or any(event.story for event in report.events)
+    ids = list(report.top)
+    if not is_ranked:
+        events = [event.model_copy(update={"story": story_id(event)}) for event in report.events]
+        ids = [event.id for event in choose_top(events)]
+    by_id = {move.id: move for move in lists.moves}
+    chosen = [by_id[event_id] for event_id in ids if event_id in by_id]
+    if sum(map(_top_words, chosen)) > CROWDED_TOP_WORDS:
+        chosen = [replace(move, facts=[]) for move in chosen]
+    return budget.take(chosen, _top_words, TOP_WORDS, least=len(chosen) if is_ranked else FEWEST_TOP).shown
+
+
+def _summary(budget: _WordBudget, show: Presenter, top: list[views.Move]) -> list[views.Statement]:
+    """Take the whole summary, unless it only repeats the top headlines."""
+    statements = [show.statement(sentence) for sentence in show.report.summary]
+    headlines = {move.headline.rstrip(".") for move in top}
+    if all(statement.text.rstrip(".") in headlines for statement in statements):
+        return []
+    return budget.take(statements, _statement_words, 0, least=len(statements)).shown
+
+
+def _tier_one_rows(
+    budget: _WordBudget, rivals: list[views.Rival], printed: list[views.Move], unprinted: list[views.Move]
 ) -> Some[TierOneRow]:
-    """A row for each, with headlines as room allows. Of too many, only the first few."""
-    everyone = [rival for rival in rivals if rival.tier == 1]
-    waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in everyone}
-    for move in sorted(unprinted, key=lambda each: each.type == "other"):
-        if ours := parties(move) & waiting.keys():
-            waiting[min(ours, key=list(waiting).index)].append(move)
+    """Build a row for each tier-1 rival, with a headline as room allows. If not all fit, list only a few."""
+    tier_one = [rival for rival in rivals if rival.tier == 1]
+    waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in tier_one}
+    for move in sorted(unprinted, key=lambda move: move.type == "other"):
+        if names := _parties(move) & waiting.keys():
+            waiting[min(names, key=list(waiting).index)].append(move)
     allowance = min(TIER_ONE_WORDS, budget.left)
-    fitting = everyone if sum(map(row_words, everyone)) <= allowance else everyone[:CROWDED_ROWS]
-    listed = budget.buy(fitting, row_words, allowance).shown
-    firsts = {
-        rival.name: move for rival in listed for move in waiting[rival.name][:1] if move.type != "other"
-    }
-    told = budget.buy(list(firsts.values()), move_words, allowance - sum(map(row_words, listed))).shown
-    headlines = dict(zip(firsts, told, strict=False))
+    fitting = tier_one if sum(map(_row_words, tier_one)) <= allowance else tier_one[:CROWDED_ROWS]
+    listed = budget.take(fitting, _row_words, allowance).shown
+    best_moves = {}
+    for rival in listed:
+        if (moves := waiting[rival.name]) and moves[0].type != "other":
+            best_moves[rival.name] = moves[0]
+    room = allowance - sum(map(_row_words, listed))
+    in_rows = budget.take(list(best_moves.values()), _move_words, room).shown
+    row_moves = dict(zip(best_moves, in_rows, strict=False))
     rows = []
     for rival in listed:
-        headline = headlines.get(rival.name)
-        above = dict.fromkeys(
-            each.label for each in (*printed, *told) if rival.name in parties(each) and each is not headline
-        )
-        left = waiting[rival.name][bool(headline) :]
-        rows.append(
-            TierOneRow(rival, headline, list(above), len(left), all(each.type == "other" for each in left))
-        )
-    return Some(rows, len(everyone) - len(rows))
+        row_move = row_moves.get(rival.name)
+        elsewhere = [move for move in (*printed, *in_rows) if move is not row_move]
+        above = dict.fromkeys(move.label for move in elsewhere if rival.name in _parties(move))
+        further = waiting[rival.name][1:] if row_move else waiting[rival.name]
+        all_minor = all(move.type == "other" for move in further)
+        rows.append(TierOneRow(rival, row_move, list(above), len(further), all_minor))
+    return Some(rows, len(tier_one) - len(rows))
 
 
-def other_moves(budget: WordBudget, moves: list[views.Move]) -> list[Group]:
+def _other_moves(budget: _WordBudget, moves: list[views.Move]) -> list[Group]:
+    """Group moves by type. Every type gets its fair share before any gets more, and minor moves come last."""
     totals: Counter[str] = Counter()
     queue: list[tuple[bool, bool, int, views.Move]] = []
     for move in moves:
         totals[move.type] += 1
         queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
-    shown = budget.buy([entry[-1] for entry in sorted(queue)], move_words, 640).shown
+    shown = budget.take([move for *_, move in sorted(queue)], _move_words, 640).shown
     groups = []
-    for kind, label in TYPES.items():
-        if totals[kind]:
-            own = [move for move in shown if move.type == kind]
-            groups.append(Group(kind, label, Some(own, totals[kind] - len(own))))
+    for name in sorted(dict.fromkeys([*EVENT_TYPES, *totals]), key=lambda name: name == "other"):
+        if totals[name]:
+            of_type = [move for move in shown if move.type == name]
+            groups.append(Group(name, type_row(name).label, Some(of_type, totals[name] - len(of_type))))
     return groups
 
 
-def one_per_story(moves: Iterable[views.Move]) -> list[views.Move]:
-    """A deal between two watched rivals is a move of each, and is printed under the first."""
-    tellers: dict[str, str] = {}
-    return [move for move in moves if tellers.setdefault(move.story, move.competitor) == move.competitor]
+def _patterns(show: Presenter) -> list[views.Pattern]:
+    found = []
+    for cluster in patterns.clusters(show.report):
+        moves = [show.move(event) for event in cluster.events[:CITED_PER_PATTERN]]
+        found.append(views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves)))
+    return found
 
 
-def parties(move: views.Move) -> set[str]:
-    return {move.competitor, *(each.competitor for each in move.others)}
+def _open_questions(show: Presenter) -> list[views.Question]:
+    """List every open story once, by tier and then by score."""
+    tiers = {rival.name: rival.tier for rival in show.report.competitors}
+    today = show.report.window.end
+    stories = [story for rival in show.report.competitors for story in patterns.open_stories(rival, today)]
+    stories.sort(key=lambda story: (tiers[story.event.competitor], -story.event.score))
+    by_id = {story.event.id: views.Question(story.question, show.move(story.event)) for story in stories}
+    return [by_id[move.id] for move in one_per_story(question.move for question in by_id.values())]
 
 
-def without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[views.Move]:
-    gone = {move.id for move in printed}
-    return [move for move in moves if move.id not in gone]
+def _prominence(rival: CompetitorReport) -> tuple[int, float, bool]:
+    return rival.tier, -max((event.score for event in rival.events), default=-1), rival.complete
 
 
-# What each item takes in the bundled templates, dates, labels and Markdown's own marks included.
+def _parties(move: views.Move) -> set[str]:
+    return {move.competitor, *(party.competitor for party in move.others)}
 
 
-def line_words(line: str) -> int:
+def _without(moves: Iterable[views.Move], printed: Iterable[views.Move]) -> list[views.Move]:
+    printed_ids = {move.id for move in printed}
+    return [move for move in moves if move.id not in printed_ids]
+
+
+# How many words each item takes in the bundled templates, with its dates, labels and Markdown's own marks.
+
+
+def _line_words(line: str) -> int:
     return words(line) + 2
 
 
-def move_words(move: views.Move) -> int:
-    return (
-        words(move.name, move.headline, move.source.site, *move.flags, *(each.name for each in move.others))
-        + 6
-    )
+def _gap_words(gap: views.Gap) -> int:
+    return words(gap.who, gap.cause) + 2
 
 
-def before_words(move: views.Move) -> int:
-    return words(move.before.label, move.before.headline) + 6 if move.before else 0
+def _move_words(move: views.Move) -> int:
+    other_names = [party.name for party in move.others]
+    return words(move.name, move.headline, move.source.site, *move.flags, *other_names) + 6
 
 
-def top_words(move: views.Move) -> int:
+def _update_words(move: views.Move) -> int:
+    before = words(move.before.label, move.before.headline) + 6 if move.before else 0
+    return _move_words(move) + before
+
+
+def _top_words(move: views.Move) -> int:
     reading = words(move.so_what, move.action) + 10 if move.so_what else 0
     facts = sum(words(fact.headline) + 6 for fact in move.facts[:FACTS_SHOWN])
-    return move_words(move) + before_words(move) + words(move.quote, *move.priorities) + facts + reading + 14
+    return _update_words(move) + words(move.quote, *move.priorities) + facts + reading + 14
 
 
-def statement_words(statement: views.Statement) -> int:
+def _question_words(question: views.Question) -> int:
+    return _move_words(question.move) + words(question.question)
+
+
+def _statement_words(statement: views.Statement) -> int:
     return words(statement.text) + 2 * len(statement.moves) + 4
 
 
-def reply_words(reply: views.Reply) -> int:
+def _reply_words(reply: views.Reply) -> int:
     passages = sum(words(statement or source.quote) + 6 for statement, source in reply.passages)
-    return words(reply.name, reply.question) + passages + sum(map(number_words, reply.figures))
+    return words(reply.name, reply.question) + passages + sum(map(_number_words, reply.figures))
 
 
-def row_words(rival: views.Rival) -> int:
+def _row_words(rival: views.Rival) -> int:
     bare = rival.status == "quiet" and not rival.last
     return words(rival.name) + (3 if bare else 9) + (4 if rival.revenue else 0)
 
 
-def number_words(number: views.Number) -> int:
+def _number_words(number: views.Number) -> int:
     return words(number.name, number.metric, number.period, number.amount, number.change, number.source) + 8
 
 
-def pattern_words(pattern: views.Pattern) -> int:
-    return words(pattern.claim) + 4 + sum(map(move_words, pattern.moves))
+def _pattern_words(pattern: views.Pattern) -> int:
+    return words(pattern.claim) + 4 + sum(map(_move_words, pattern.moves))
 
 
-def query_words(query: views.Query) -> int:
-    return (
-        words(query.name, query.sql)
-        + sum(words(*row) + len(row) + 1 for row in (query.columns, *query.rows))
-        + 12
-    )
+def _query_words(query: views.Query) -> int:
+    table = sum(words(*row) + len(row) + 1 for row in (query.columns, *query.rows))
+    return words(query.name, query.sql) + table + 12

@@ -1,4 +1,4 @@
-"""The team's templates over the bundled ones: sandboxed, strict, and escaped for their format."""
+"""Renders the team's templates, or else the bundled ones: sandboxed, strict, and escaped by format."""
 
 import difflib
 import traceback
@@ -14,23 +14,29 @@ from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup
+from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Report
 from rivalbrief.files.reading import read_text
 from rivalbrief.report import formatting, views
-from rivalbrief.report.charts import Activity
-from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment, split
+from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
 from rivalbrief.report.documents.layout import DocumentLayout, Manuscript
+from rivalbrief.report.documents.sections import split
 from rivalbrief.report.formatting import markdown_text
-from rivalbrief.report.kinds import KINDS, kind_of
+from rivalbrief.report.index import IndexEntry, companies, index_context
+from rivalbrief.report.kinds import KINDS, kind_of, weekly
 from rivalbrief.report.kinds.kind import Context, Kind
-from rivalbrief.report.sample_reports import sample_pages
+from rivalbrief.report.output_folder import Links
+from rivalbrief.report.pages import history_context, pages
+from rivalbrief.report.presenter import Presenter
 from rivalbrief.text.markup import one_line, printable
 from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 
 BUNDLED = "bundled/"
+SAMPLES = Path(__file__).with_name("samples")
 FILTERS = {
     "day": formatting.day,
     "plural": formatting.count,
@@ -40,32 +46,38 @@ FILTERS = {
 
 
 class Templates:
+    """The templates of one workspace: the team's own where it has them, and the bundled ones otherwise."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._own = workspace.root / "templates"
-        self._loader = Layers(workspace.layers("templates"))
-        self._html = environment(self._loader, html_value)
-        self._markdown = environment(self._loader, markdown_value)
-        self._markdown.filters.update(link=markdown_link, chart=markdown_chart)
-        self._plain = environment(self._loader, plain_value)
+        self._loader = _LayeredLoader(workspace.layers("templates"))
+        self._html = _environment(self._loader, _html_value)
+        self._markdown = _environment(self._loader, _markdown_value)
+        self._markdown.filters.update(link=_markdown_link, chart=_markdown_chart)
+        self._plain = _environment(self._loader, _plain_value)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:
-        """The page for a template such as `brief.html`. A fault is an InputError that names the line."""
-        jinja = self._plain if name == "notes.md" else self._markdown if name.endswith(".md") else self._html
+        """Render a template such as `brief.html`. A fault is an `InputError` that names the file and line."""
+        jinja = self._markdown if name.endswith(".md") else self._html
+        if name == "notes.md":
+            jinja = self._plain
         with self._faults_located(name):
             return jinja.get_template(f"{name}.j2").render(context)
 
     def layout(self, kind: Kind) -> DocumentLayout:
+        """Return the layout of one kind of report's Markdown, Word and PDF files."""
         return DocumentLayout(self._own, kind.template)
 
     def manuscript(self, report: Report, context: Context) -> Manuscript:
+        """Render a report's Markdown, from which its Word file, PDF and email are made."""
         kind = kind_of(report)
         extra = self.render(f"{kind.extra_sections}.md", context) if kind.extra_sections else ""
         return Manuscript(self.render(f"{kind.template}.md", context), extra, report.as_of, report.draft)
 
     def check(self) -> list[str]:
-        """Tries the team's templates on specimen reports, so that a fault shows before any research.
+        """Try the team's templates on the sample reports, so that a fault shows before any research.
 
-        A fault is an InputError. Returns a warning for each heading or file that will not be used.
+        A fault is an `InputError`. Returns a warning for each heading or file that will not be used.
         """
         own = {path.name for path in self._own.glob("[!.~]*") if path.is_file()}
         if not own:
@@ -73,7 +85,8 @@ class Templates:
         titles: dict[str, list[str]] = defaultdict(list)
         for name, context in sample_pages():
             text = self.render(name, context)
-            titles[name] += split(text).bodies if name.endswith(".md") else ()
+            if name.endswith(".md"):
+                titles[name] += split(text).bodies
         self.render("email.html", {"blocks": [], "news": [], "attached": [], "address": ""})
         warnings: list[str] = []
         usable = self._loader.used | {path.name for path in bundled("templates").iterdir()}
@@ -96,6 +109,7 @@ class Templates:
 
     @contextmanager
     def _faults_located(self, name: str) -> Iterator[None]:
+        """Turn any error in a template into an `InputError` that names its file and line."""
         remedy = "See docs/templates.md, or remove the file to use the bundled one."
         try:
             yield
@@ -112,8 +126,43 @@ class Templates:
             raise InputError(f"{place}: {cause}. {remedy}") from error
 
 
-class Layers(BaseLoader):
-    """The first folder that has the file. `bundled/NAME` is always ours, so that a team can extend it."""
+def sample_reports() -> dict[str, Report]:
+    """Load the made-up reports, busy and empty, of every kind, by names such as "weekly-busy"."""
+    paths = sorted(SAMPLES.glob("*-*.json"))
+    return {path.stem: Report.model_validate_json(path.read_bytes()) for path in paths}
+
+
+def sample_documents() -> dict[str, Document]:
+    """Load the made-up sources that the sample reports cite, by id."""
+    documents = TypeAdapter(list[Document]).validate_json((SAMPLES / "documents.json").read_bytes())
+    return {document.id: document for document in documents}
+
+
+def sample_pages() -> Iterator[tuple[str, Context]]:
+    """Yield the name of every page's template with contexts from the sample reports, busy and empty."""
+    reports, documents = sample_reports(), sample_documents()
+    for report in reports.values():
+        extra_sections = kind_of(report).extra_sections
+        for page in pages(Links(report, Path(), documents), documents):
+            yield page.template, page.context
+            if page.path == "brief.md" and extra_sections:
+                yield f"{extra_sections}.md", page.context
+    busy = reports["weekly-busy"]
+    links = Links(busy, Path(), documents)
+    yield "history.html", history_context(links, busy.competitors[0], busy.events)
+    for competitor in busy.competitors:
+        if context := weekly.notes_context(Presenter(links), competitor):
+            yield "notes.md", context
+    entries = [
+        IndexEntry("brief.html", busy.as_of, "A week", "1 quiet", complete, "A move", draft=not complete)
+        for complete in (True, False)
+    ]
+    yield "index.html", index_context("Us", {kind.name: entries for kind in KINDS}, companies(busy))
+    yield "index.html", index_context("", {kind.name: [] for kind in KINDS}, [])
+
+
+class _LayeredLoader(BaseLoader):
+    """Loads a template from the first folder that has it. `bundled/NAME` is always the bundled one."""
 
     def __init__(self, folders: list[Path]) -> None:
         self._folders = folders
@@ -131,8 +180,8 @@ class Layers(BaseLoader):
         raise TemplateNotFound(template)
 
 
-class Compiled(BytecodeCache):
-    """Compiling takes longer than rendering a small brief, so a process does it once for each source."""
+class _MemoryCache(BytecodeCache):
+    """Keeps compiled templates in memory, since compiling takes longer than rendering a small brief."""
 
     def __init__(self) -> None:
         self._code: dict[tuple[str, str], CodeType | None] = {}
@@ -144,11 +193,12 @@ class Compiled(BytecodeCache):
         self._code[bucket.key, bucket.checksum] = bucket.code
 
 
-COMPILED: dict[object, Compiled] = defaultdict(Compiled)  # by the way of escaping, which is compiled in
+# One cache for each way of escaping, since that is compiled into the code.
+_CACHES: dict[object, _MemoryCache] = defaultdict(_MemoryCache)
 
 
-class Sandbox(ImmutableSandboxedEnvironment):
-    """Whether an attribute is safe depends only on its owner's type. Asking took a third of the rendering."""
+class _Sandbox(ImmutableSandboxedEnvironment):
+    """Jinja's sandbox with its attribute checks cached by type. Uncached, they take a third of a render."""
 
     _safe: ClassVar[dict[tuple[type, str], bool]] = {}
 
@@ -159,13 +209,13 @@ class Sandbox(ImmutableSandboxedEnvironment):
         return self._safe[key]
 
 
-def environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Environment:
-    jinja = Sandbox(
+def _environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Environment:
+    jinja = _Sandbox(
         loader=loader,
         undefined=StrictUndefined,
         autoescape=True,  # which also marks a macro's output as finished, so that nothing is escaped twice
         finalize=finalize,
-        bytecode_cache=COMPILED[finalize],
+        bytecode_cache=_CACHES[finalize],
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
@@ -174,31 +224,31 @@ def environment(loader: BaseLoader, finalize: Callable[[object], object]) -> Env
     return jinja
 
 
-def html_value(value: object) -> object:
+def _html_value(value: object) -> object:
     if type(value) is str:
         return printable(value)
     return "" if value is None else value
 
 
-def markdown_value(value: object) -> Markup:
+def _markdown_value(value: object) -> Markup:
     return value if isinstance(value, Markup) else Markup(markdown_text("" if value is None else str(value)))
 
 
-def plain_value(value: object) -> Markup:
-    """Notes are searched with grep, so their text is not escaped; but no value can start a line or a tag."""
+def _plain_value(value: object) -> Markup:
+    """Keep a value from starting a line, a tag or a link in a note. It is not escaped, so grep finds it."""
     if isinstance(value, Markup):
         return value
     return Markup(one_line("" if value is None else str(value)).replace("<", "‹").replace("](", "] ("))
 
 
-def markdown_link(text: object, address: str) -> Markup:
-    """`[text](address)`, or the text alone if there is no address. Views give addresses already quoted."""
-    return Markup(f"[{markdown_value(text)}]({address})") if address else markdown_value(text)
+def _markdown_link(text: object, address: str) -> Markup:
+    """Write `[text](address)`, or the text alone if there is no address. Views quote their addresses."""
+    return Markup(f"[{_markdown_value(text)}]({address})") if address else _markdown_value(text)
 
 
-def markdown_chart(subject: views.Number | Activity | None) -> Markup:
-    """A chart for Word, PDF and email, on a line of its own. The Markdown file leaves it out."""
-    if isinstance(subject, Activity):
+def _markdown_chart(subject: views.Number | views.Activity | None) -> Markup:
+    """Write a chart as a line of Markdown for Word, PDF and email. The Markdown file leaves it out."""
+    if isinstance(subject, views.Activity):
         totals = {name: sum(counts) for name, counts, _ in subject.rows}
         bars = [ChartBar(name, str(total), total / max(totals.values())) for name, total in totals.items()]
         title = f"Moves reported since {formatting.day(subject.weeks[0])}, minor ones aside"

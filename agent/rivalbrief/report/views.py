@@ -1,26 +1,48 @@
-"""What templates are given: plain, frozen data. `docs/templates.md` lists every field."""
+"""The plain, frozen data that templates are given. `docs/formats.md` is generated from these docstrings."""
 
 import datetime as dt
 from dataclasses import dataclass
+from typing import Generic, TypeVar
 
-from rivalbrief.report.charts import Trend
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Some(Generic[T]):
+    """The start of a list, and a count of the rest. It is false if both are empty."""
+
+    shown: list[T]
+    more: int = 0
+    """How many were left out."""
+
+    def __bool__(self) -> bool:
+        return bool(self.shown or self.more)
 
 
 @dataclass(frozen=True)
 class Citation:
+    """A quote and its source."""
+
     site: str
+    """The source's host, or its file's name."""
     title: str
     published: dt.date | None
     quote: str
     url: str
+    """Empty unless it is http or https."""
     address: str
+    """As stored: a URL or a path."""
     stored: str
+    """The address of the stored copy, open at the quote."""
     internal: bool
 
 
 @dataclass(frozen=True)
 class Before:
+    """A pointer to another move: one that came before, or a later correction."""
+
     label: str
+    """Such as "Before" or "Corrected"."""
     date: dt.date
     headline: str
     source: Citation | None
@@ -30,6 +52,8 @@ class Before:
 
 @dataclass(frozen=True)
 class Detail:
+    """A further checked fact of a move."""
+
     headline: str
     flags: list[str]
     date: dt.date
@@ -38,6 +62,8 @@ class Detail:
 
 @dataclass(frozen=True)
 class Party:
+    """Another watched rival in the same story."""
+
     competitor: str
     name: str
     dossier: str
@@ -45,28 +71,38 @@ class Party:
 
 @dataclass(frozen=True)
 class Move:
+    """One event of one competitor."""
+
     id: str
     competitor: str
     name: str
+    """The competitor's name, cut if very long."""
     slug: str
     dossier: str
+    """The address of the competitor's page."""
     tier: int
     type: str
     label: str
+    """The type for readers, such as "Pricing"."""
     stage: str
     novelty: str
     flags: list[str]
+    """Such as "Rumoured"."""
     date: dt.date
     headline: str
     quote: str
+    """Empty if it is the headline."""
     source: Citation
+    """The first of `sources`."""
     sources: list[Citation]
     before: Before | None
     so_what: str
+    """A model's reading of what it means for us."""
     action: str
     checks: list[str]
     story: str
     address: str
+    """Its place in the competitor's timeline."""
     facts: list[Detail]
     others: list[Party]
     priorities: list[str]
@@ -76,13 +112,51 @@ class Move:
 
 @dataclass(frozen=True)
 class Statement:
+    """A sentence of the summary, and the moves that it cites."""
+
     text: str
     interpretation: bool
+    """Whether it is a model's reading, not a checked fact."""
     moves: list[Move]
 
 
 @dataclass(frozen=True)
+class Bar:
+    """One period of a trend. Positions are percentages from the top."""
+
+    period: str
+    """Empty for a missing one."""
+    amount: str
+    top: float
+    height: float
+
+
+@dataclass(frozen=True)
+class Trend:
+    """A bar chart of one metric's periods."""
+
+    bars: list[Bar]
+    """Oldest first."""
+    zero: float
+    """Where the bars start, as a percentage from the top."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """A chart of how many moves the busiest rivals made, week by week or month by month."""
+
+    weeks: list[dt.date]
+    """The first day of each period."""
+    rows: list[tuple[str, list[int], bool]]
+    """A name, its counts, and whether the last week was checked in full."""
+    peak: int
+    """The highest count."""
+
+
+@dataclass(frozen=True)
 class Number:
+    """One figure of one competitor."""
+
     name: str
     dossier: str
     metric: str
@@ -90,6 +164,7 @@ class Number:
     value: float
     currency: str
     amount: str
+    """Such as "$58.6M"."""
     change: str
     source: str
     stale: bool
@@ -101,19 +176,37 @@ class Number:
 
 @dataclass(frozen=True)
 class PlanPrice:
+    """The price of one of a competitor's plans."""
+
     name: str
     dossier: str
     plan: str
     price: str
     terms: str
     change: str
+    """The price before, such as "$35 until 2 Mar 2026"."""
     seen: dt.date
     site: str
     url: str
 
 
 @dataclass(frozen=True)
+class Repricing:
+    """A price that changed, appeared or was withdrawn."""
+
+    name: str
+    plan: str
+    change: str
+    """Such as "from $40 to $45"."""
+    day: dt.date
+    site: str
+    url: str
+
+
+@dataclass(frozen=True)
 class Aside:
+    """An article that was set aside, and why."""
+
     title: str
     site: str
     url: str
@@ -122,6 +215,8 @@ class Aside:
 
 @dataclass(frozen=True)
 class Rival:
+    """One competitor and its result in this report."""
+
     name: str
     slug: str
     dossier: str
@@ -129,29 +224,47 @@ class Rival:
     tier: int
     status: str
     verdict: str
+    """Such as "2 moves" or "Quiet"."""
     span: str
     moves: int
     last: Move | None
+    """Its latest move in earlier briefs, minor ones aside."""
     revenue: Number | None
+    """Its latest revenue, if that is current."""
     problems: list[str]
     remarks: list[str]
 
 
 @dataclass(frozen=True)
 class Pattern:
+    """Repeated moves of one type."""
+
     claim: str
     moves: list[Move]
     more: int
+    """How many further moves it counts."""
 
 
 @dataclass(frozen=True)
 class Question:
+    """A story that is still open, such as a rumour."""
+
     question: str
     move: Move
 
 
 @dataclass(frozen=True)
+class Gap:
+    """One cause that kept competitors from being checked in full."""
+
+    who: str
+    cause: str
+
+
+@dataclass(frozen=True)
 class Share:
+    """How many competitors have one status."""
+
     status: str
     label: str
     count: int
@@ -159,6 +272,8 @@ class Share:
 
 @dataclass(frozen=True)
 class About:
+    """The report as a whole."""
+
     kind: str
     audience: str
     company: str
@@ -166,39 +281,55 @@ class About:
     start: dt.date
     end: dt.date
     span: str
+    """Such as "9–15 March 2026"."""
     researcher: str
     sources: list[str]
     competitors: int
     moves: int
     caught_up: int
+    """How many competitors had missed days caught up."""
     coverage: str
+    """Such as "9 with news, 3 quiet"."""
     shares: list[Share]
     cost: str
     base: str
+    """The address of the report's folder."""
     index: str
+    """The address of the list of reports."""
     prices: str
+    """The address of the page of prices."""
     draft: bool
     files: list[tuple[str, str]]
+    """Other formats, each with its address."""
 
 
 @dataclass(frozen=True)
 class Query:
+    """An SQL query of the market export, and its result."""
+
     name: str
     sql: str
     columns: list[str]
     rows: list[list[str]]
     first: int
+    """The first row's number."""
     cut: bool
+    """Whether there are more rows."""
     slug: str
 
 
 @dataclass(frozen=True)
 class Reply:
+    """The answer to a question."""
+
     question: str
     read_as: str
+    """The companies and period that it was taken to be about."""
     conclusion: str
     records: list[str]
+    """Prices and deals, a line each."""
     passages: list[tuple[str, Citation]]
+    """Pairs of a statement and its source."""
     figures: list[Number]
     searched: list[str]
     name: str
@@ -208,6 +339,8 @@ class Reply:
 
 @dataclass(frozen=True)
 class Omission:
+    """Something that was withheld because it failed a check."""
+
     name: str
     what: str
     reason: str
@@ -217,13 +350,18 @@ class Omission:
 
 @dataclass(frozen=True)
 class Piece:
+    """A stretch of a stored source that is either all quoted or not quoted at all."""
+
     text: str
     quoted: bool
     anchor: str
+    """The id that citations link to, if a quote begins here."""
 
 
 @dataclass(frozen=True)
 class Source:
+    """A stored source, and the moves that cite it."""
+
     name: str
     site: str
     url: str

@@ -1,1 +1,1 @@
-"""Word, PDF and email are made from a report's Markdown, so that each kind is worded once."""
+"""Makes Word, PDF and email from a report's Markdown, so that each kind of report is worded once."""

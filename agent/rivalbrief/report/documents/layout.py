@@ -1,4 +1,4 @@
-"""One kind of report in each format, laid out by the team's ordinary Word or Markdown file if it has one."""
+"""Writes a report as Markdown, Word and PDF, laid out by the team's Word or Markdown file if it has one."""
 
 import json
 import logging
@@ -14,32 +14,152 @@ from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.files.reading import read_text
-from rivalbrief.report.documents.blocks import (
+from rivalbrief.report.documents.blocks import Block, HeadingBlock, Picture, parse, without_charts
+from rivalbrief.report.documents.sections import (
     OWN_TEXT,
-    Block,
-    HeadingBlock,
     OutlineEntry,
-    Picture,
     SectionNames,
     Sections,
     fill_markdown,
     headings,
-    parse,
     split,
-    without_charts,
 )
 from rivalbrief.report.documents.word_template import WordTemplate
 from rivalbrief.workspace import bundled
 
-# Sets blocks as a PDF with Typst. They are passed as JSON, so no text is ever read as markup.
-
-
 log = logging.getLogger(__name__)
 
+DRAFT_MARK = "Draft: not yet reviewed. Please do not forward."
+HOUSE_STYLE, SYNONYMS, PDF_LAYOUT = "brief.docx", "headings.toml", "document.typ"
 
-def pdf(
+
+@dataclass(frozen=True)
+class Manuscript:
+    """A report's Markdown as its Jinja templates render it, before any team's layout is applied."""
+
+    markdown: str
+    extra: str
+    """Sections that are printed only where a team's template names them."""
+    day: date
+    draft: bool
+
+
+class DocumentLayout:
+    """Lays out one kind of report in each format.
+
+    `own` is the team's folder of templates, and `name` is the kind's template, such as "brief".
+    """
+
+    def __init__(self, own: Path, name: str) -> None:
+        self._own, self._name = own, name
+
+    def markdown(self, manuscript: Manuscript) -> str:
+        """Return the report's Markdown in the team's layout, with its charts and without the draft mark."""
+        if not (path := self._teams_file(f"{self._name}.md")):
+            return manuscript.markdown
+        template, sections = self._text(path), split(manuscript.markdown, manuscript.extra)
+        filled = fill_markdown(template, sections, self._names(sections))
+        return filled or f"{template.rstrip()}\n\n{manuscript.markdown}"
+
+    def files(self, manuscript: Manuscript, formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
+        """Yield the name and content of each file that the given formats need."""
+        markdown = self.markdown(manuscript)
+        blocks, warning = parse(markdown), DRAFT_MARK if manuscript.draft else ""
+        first = next((block.spans for block in blocks if isinstance(block, HeadingBlock)), [])
+        title = "".join(span.text for span in first)
+        if "md" in formats:
+            banner = f"> **{warning}**\n\n" if warning else ""
+            yield "brief.md", (banner + without_charts(markdown)).encode("utf-8", "replace")
+            yield from self.pictures.items()
+        if "docx" in formats:
+            yield "brief.docx", self._word(manuscript, markdown).saved(title, manuscript.day, warning)
+        if "pdf" in formats:
+            layout = self._teams_file(PDF_LAYOUT) or bundled("templates") / PDF_LAYOUT
+            yield "brief.pdf", _pdf(layout, blocks, self.pictures, title, manuscript.day, warning)
+
+    def _word(self, manuscript: Manuscript, markdown: str) -> WordTemplate:
+        """Build the Word file. A kind with no template of its own takes brief.docx's styles and header."""
+        own = self._teams_file(f"{self._name}.docx")
+        try:
+            document = WordTemplate(
+                own or self._teams_file(HOUSE_STYLE) or bundled("templates") / HOUSE_STYLE, self.pictures
+            )
+        except InputError:  # `warnings` names it
+            own, document = None, WordTemplate(bundled("templates") / HOUSE_STYLE, self.pictures)
+        sections = split(manuscript.markdown, manuscript.extra)
+        if not own:
+            document.clear()
+        if not (own and document.fill(sections, self._names(sections))):
+            document.append(parse(markdown))
+        return document
+
+    def warnings(self, titles: Iterable[str]) -> Iterator[str]:
+        """Yield a warning for each unusable part of the team's files, given the titles of all sections."""
+        names = SectionNames(titles, self._synonyms)
+        if path := self._teams_file(f"{self._name}.md"):
+            template = self._text(path)
+            yield from self._unused(path, [heading.entry for heading in headings(template)], names)
+            if "{{" in template or "{%" in template:
+                yield f"{path} is copied as it stands, Jinja tags too. To use them, name it {path.name}.j2."
+            for name in self._named_pictures() - self.pictures.keys():
+                yield f"{path}: the picture {name} is left out of Word and PDF. Use a PNG or JPEG beside it."
+        if path := self._teams_file(f"{self._name}.docx"):
+            try:
+                yield from self._unused(path, list(WordTemplate(path, {}).headings(names).values()), names)
+            except InputError as error:
+                yield f"{error} Until then the bundled layout is used."
+
+    def _unused(self, path: Path, outline: list[OutlineEntry], names: SectionNames) -> Iterator[str]:
+        assigned, unused = names.assign(outline)
+        if unused:
+            yield (
+                f"{path}: nothing is put under “{'”, “'.join(unused)}”. Name a section once "
+                f"(see docs/templates.md), or list it in {SYNONYMS}, as a synonym or as “{OWN_TEXT}”."
+            )
+        if not assigned:
+            yield f"{path} has no heading that names a section, so the whole report follows its text."
+
+    @cached_property
+    def pictures(self) -> dict[str, bytes]:
+        """The pictures, such as a logo, that the team's Markdown template shows from its own folder."""
+        return {
+            name: (self._own / name).read_bytes()
+            for name in sorted(self._named_pictures())
+            if not {"..", "/"} & set(PurePosixPath(name).parts) and _is_picture(self._own / name)
+        }
+
+    def _named_pictures(self) -> set[str]:
+        path = self._teams_file(f"{self._name}.md")
+        return {block.path for block in parse(self._text(path) if path else "") if isinstance(block, Picture)}
+
+    def _names(self, sections: Sections) -> SectionNames:
+        """Build the matcher of headings. It knows a section with synonyms even in a week that lacks it."""
+        return SectionNames([*self._synonyms, *sections.bodies], self._synonyms)
+
+    @cached_property
+    def _synonyms(self) -> dict[str, list[str]]:
+        synonyms = _read_synonyms(bundled("templates") / SYNONYMS, self._name)
+        if path := self._teams_file(SYNONYMS):
+            for title, names in _read_synonyms(path, self._name).items():
+                synonyms[title] = [*synonyms.get(title, ()), *names]
+        return synonyms
+
+    def _teams_file(self, name: str) -> Path | None:
+        """Return the team's file of that name, unless it is missing or still the example from `init`."""
+        path, example = self._own / name, bundled("templates") / name
+        if not path.is_file() or (example.is_file() and example.read_bytes() == path.read_bytes()):
+            return None
+        return path
+
+    @staticmethod
+    def _text(path: Path) -> str:
+        return "\n".join(read_text(path).splitlines())
+
+
+def _pdf(
     layout: Path, blocks: Sequence[Block], pictures: Mapping[str, bytes], title: str, day: date, warning: str
 ) -> bytes:
+    """Typeset blocks as a PDF with Typst. They are passed as JSON, so no text is ever read as markup."""
     import typst
 
     content = {
@@ -63,129 +183,7 @@ def pdf(
         raise InputError(f"{layout}: {error}. Fix it, or remove the file to use the bundled one.") from None
 
 
-DRAFT_MARK = "Draft: not yet reviewed. Please do not forward."
-HOUSE_STYLE, SYNONYMS, PDF_LAYOUT = "brief.docx", "headings.toml", "document.typ"
-
-
-@dataclass(frozen=True)
-class Manuscript:
-    """A report as its Jinja templates word it."""
-
-    markdown: str
-    extra: str
-    """Sections that are printed only where a team's template names them."""
-    day: date
-    draft: bool
-
-
-class DocumentLayout:
-    def __init__(self, own: Path, name: str) -> None:
-        """`own` is the team's folder of templates, and `name` the kind's template, such as "brief"."""
-        self._own, self._name = own, name
-
-    def markdown(self, manuscript: Manuscript) -> str:
-        """With its charts, and without the draft mark."""
-        if not (path := self._changed(f"{self._name}.md")):
-            return manuscript.markdown
-        template, sections = self._text(path), split(manuscript.markdown, manuscript.extra)
-        filled = fill_markdown(template, sections, self._names(sections))
-        return filled or f"{template.rstrip()}\n\n{manuscript.markdown}"
-
-    def files(self, manuscript: Manuscript, formats: Collection[str]) -> Iterator[tuple[str, bytes]]:
-        markdown = self.markdown(manuscript)
-        blocks, warning = parse(markdown), DRAFT_MARK if manuscript.draft else ""
-        first = next((block.spans for block in blocks if isinstance(block, HeadingBlock)), [])
-        title = "".join(span.text for span in first)
-        if "md" in formats:
-            marked = f"> **{warning}**\n\n" * bool(warning) + without_charts(markdown)
-            yield "brief.md", marked.encode("utf-8", "replace")
-            yield from self.pictures.items()
-        if "docx" in formats:
-            yield "brief.docx", self._word(manuscript, markdown).saved(title, manuscript.day, warning)
-        if "pdf" in formats:
-            layout = self._changed(PDF_LAYOUT) or bundled("templates") / PDF_LAYOUT
-            yield "brief.pdf", pdf(layout, blocks, self.pictures, title, manuscript.day, warning)
-
-    def _word(self, manuscript: Manuscript, markdown: str) -> WordTemplate:
-        """A kind with no Word template of its own still takes the styles and the header of brief.docx."""
-        own = self._changed(f"{self._name}.docx")
-        try:
-            document = WordTemplate(
-                own or self._changed(HOUSE_STYLE) or bundled("templates") / HOUSE_STYLE, self.pictures
-            )
-        except InputError:  # `warnings` names it
-            own, document = None, WordTemplate(bundled("templates") / HOUSE_STYLE, self.pictures)
-        sections = split(manuscript.markdown, manuscript.extra)
-        if not own:
-            document.clear()
-        if not (own and document.fill(sections, self._names(sections))):
-            document.append(parse(markdown))
-        return document
-
-    def warnings(self, titles: Iterable[str]) -> Iterator[str]:
-        """What cannot be used of the team's files, given every section that this kind can have."""
-        names = SectionNames(titles, self._synonyms)
-        if path := self._changed(f"{self._name}.md"):
-            template = self._text(path)
-            yield from self._unused(path, [each.entry for each in headings(template)], names)
-            if "{{" in template or "{%" in template:
-                yield f"{path} is copied as it stands, Jinja tags too. To use them, name it {path.name}.j2."
-            for name in self._named_pictures() - self.pictures.keys():
-                yield f"{path}: the picture {name} is left out of Word and PDF. Use a PNG or JPEG beside it."
-        if path := self._changed(f"{self._name}.docx"):
-            try:
-                yield from self._unused(path, list(WordTemplate(path, {}).headings(names).values()), names)
-            except InputError as error:
-                yield f"{error} Until then the bundled layout is used."
-
-    def _unused(self, path: Path, outline: list[OutlineEntry], names: SectionNames) -> Iterator[str]:
-        assigned, unused = names.assign(outline)
-        if unused:
-            yield (
-                f"{path}: nothing is put under “{'”, “'.join(unused)}”. Name a section once "
-                f"(see docs/templates.md), or list it in {SYNONYMS}, as a synonym or as “{OWN_TEXT}”."
-            )
-        if not assigned:
-            yield f"{path} has no heading that names a section, so the whole report follows its text."
-
-    @cached_property
-    def pictures(self) -> dict[str, bytes]:
-        """Those that the team's Markdown template shows from its own folder, such as a logo."""
-        return {
-            name: (self._own / name).read_bytes()
-            for name in sorted(self._named_pictures())
-            if not {"..", "/"} & set(PurePosixPath(name).parts) and is_picture(self._own / name)
-        }
-
-    def _named_pictures(self) -> set[str]:
-        path = self._changed(f"{self._name}.md")
-        return {block.path for block in parse(self._text(path) if path else "") if isinstance(block, Picture)}
-
-    def _names(self, sections: Sections) -> SectionNames:
-        """A section that has synonyms is known even in a week that lacks it."""
-        return SectionNames([*self._synonyms, *sections.bodies], self._synonyms)
-
-    @cached_property
-    def _synonyms(self) -> dict[str, list[str]]:
-        synonyms = read_synonyms(bundled("templates") / SYNONYMS, self._name)
-        if path := self._changed(SYNONYMS):
-            for title, names in read_synonyms(path, self._name).items():
-                synonyms[title] = [*synonyms.get(title, ()), *names]
-        return synonyms
-
-    def _changed(self, name: str) -> Path | None:
-        """The team's file of that name, unless it is still the example that `init` wrote."""
-        path, example = self._own / name, bundled("templates") / name
-        if not path.is_file() or (example.is_file() and example.read_bytes() == path.read_bytes()):
-            return None
-        return path
-
-    @staticmethod
-    def _text(path: Path) -> str:
-        return "\n".join(read_text(path).splitlines())
-
-
-def is_picture(path: Path) -> bool:
+def _is_picture(path: Path) -> bool:
     try:
         with Image.open(path, formats=("PNG", "JPEG")) as picture:
             picture.load()
@@ -194,13 +192,10 @@ def is_picture(path: Path) -> bool:
     return True
 
 
-def read_synonyms(path: Path, kind: str) -> dict[str, list[str]]:
+def _read_synonyms(path: Path, kind: str) -> dict[str, list[str]]:
     try:
-        return (
-            TypeAdapter(dict[str, dict[str, list[str]]])
-            .validate_python(tomllib.loads(read_text(path)))
-            .get(kind, {})
-        )
+        by_kind = TypeAdapter(dict[str, dict[str, list[str]]]).validate_python(tomllib.loads(read_text(path)))
+        return by_kind.get(kind, {})
     except ValueError as error:
         cause = error if isinstance(error, tomllib.TOMLDecodeError) else "it has the wrong shape"
         raise InputError(

@@ -35,13 +35,15 @@ CHART_HEIGHT, CHART_WIDTH, COLUMN_WIDTH, WIDEST_PICTURE = Cm(2.4), Cm(8), Cm(1.9
 
 
 class WordWriter:
+    """Appends blocks to one Word document."""
+
     def __init__(self, document: Document, pictures: Mapping[str, bytes]) -> None:
         self._document, self._pictures = document, pictures
         # python-docx searches every style each time that one is named, and raises if it is missing.
         self._styles = {(style.name or "").casefold(): style.style_id for style in document.styles}
 
     def write(self, blocks: Iterable[Block]) -> list[BaseOxmlElement]:
-        """Appends the blocks, and returns the elements that they became, so that these can be moved."""
+        """Append blocks to the document, and return the elements that they became, so these can be moved."""
         body = self._document.element.body
         before = set(body)
         for block in blocks:
@@ -59,13 +61,14 @@ class WordWriter:
         return [element for element in body if element not in before]
 
     def warning(self, text: str) -> BaseOxmlElement:
+        """Append a paragraph in bold red, and return its element."""
         paragraph = self._document.add_paragraph()
         run = paragraph.add_run(text)
         run.bold, run.font.color.rgb = True, RGBColor.from_string(ALARM)
         return paragraph._p
 
     def _styled(self, name: str) -> tuple[WordParagraph, bool]:
-        """A new paragraph, and whether the document has that style."""
+        """Append a paragraph in the named style, and return it with whether the document has that style."""
         paragraph = self._document.add_paragraph()
         paragraph._p.style = self._styles.get(name)
         return paragraph, name in self._styles
@@ -80,7 +83,7 @@ class WordWriter:
                 run.bold = True
 
     def _paragraph(self, block: Paragraph) -> None:
-        bullet = "list bullet" + " 2" * (block.depth > 1)
+        bullet = "list bullet 2" if block.depth > 1 else "list bullet"
         paragraph, styled = self._styled({"bullet": bullet, "quote": "quote"}.get(block.style, "normal"))
         layout = paragraph.paragraph_format
         if block.style == "bullet" and not styled:
@@ -91,7 +94,7 @@ class WordWriter:
         for run in self._runs(paragraph, block.spans):
             if block.style == "note":
                 layout.space_before = Pt(18)
-                small(run)
+                _small(run)
             elif block.style == "code":
                 run.font.name = "Consolas"
 
@@ -101,9 +104,11 @@ class WordWriter:
             holder = paragraph._p
             if address:
                 target = paragraph.part.relate_to(address, RELATIONSHIP_TYPE.HYPERLINK, is_external=True)
-                paragraph._p.append(holder := OxmlElement("w:hyperlink", {qn("r:id"): target}))
+                holder = OxmlElement("w:hyperlink", {qn("r:id"): target})
+                paragraph._p.append(holder)
             for span in linked:
-                runs.append(run := paragraph.add_run(span.text))
+                run = paragraph.add_run(span.text)
+                runs.append(run)
                 run.bold, run.italic = span.bold or None, span.italic or None
                 holder.append(run._r)
                 if address and "hyperlink" in self._styles:
@@ -122,16 +127,16 @@ class WordWriter:
         table.rows[0]._tr.get_or_add_trPr().append(OxmlElement("w:tblHeader"))
         for number, (row, cells) in enumerate(zip(table.rows, block.rows, strict=True)):
             for cell, spans in zip(row.cells, cells, strict=True):
-                underline(cell)
-                for run in self._runs(tight(cell, Pt(2)), spans):
+                _underline(cell)
+                for run in self._runs(_tight(cell, Pt(2)), spans):
                     run.bold = run.bold or number == 0
         self._document.add_paragraph()
 
     def _chart(self, chart: Chart) -> None:
-        """A table of bars, so that its labels are real text in the document's own typeface."""
+        """Draw a chart as a table of bars, so that its labels are real text in the document's typeface."""
         caption = self._document.add_paragraph()
         caption.paragraph_format.keep_with_next, caption.paragraph_format.space_before = True, Pt(8)
-        small(caption.add_run(chart.title)).bold = True
+        _small(caption.add_run(chart.title)).bold = True
         table = self._columns(chart.bars) if chart.upright else self._rows(chart.bars)
         for row in list(table.rows)[:-1]:
             for cell in row.cells:
@@ -148,56 +153,64 @@ class WordWriter:
         return table
 
     def _columns(self, bars: list[ChartBar]) -> WordTable:
-        table = self._grid(2 + any(bar.size < 0 for bar in bars), [COLUMN_WIDTH] * len(bars))
+        has_negative = any(bar.size < 0 for bar in bars)
+        table = self._grid(3 if has_negative else 2, [COLUMN_WIDTH] * len(bars))
         for column, bar in zip(table.columns, bars, strict=True):
             cells = column.cells
-            above, *_, label = paragraphs = [tight(cell) for cell in cells]
+            above, *_, label = paragraphs = [_tight(cell) for cell in cells]
             for paragraph in paragraphs:
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER
-            underline(cells[0])
+            _underline(cells[0])
             cells[0].vertical_alignment = WD_CELL_VERTICAL_ALIGNMENT.BOTTOM
-            small(above.add_run(bar.text + "\n" * (bar.size > 0)))
-            colour, holder = ACCENT if bar is bars[-1] else FAINT, paragraphs[bar.size < 0]
-            draw(holder, bar, colour, Cm(1.2), CHART_HEIGHT * abs(bar.size))
+            _small(above.add_run(f"{bar.text}\n" if bar.size > 0 else bar.text))
+            colour = ACCENT if bar is bars[-1] else FAINT
+            holder = paragraphs[1] if bar.size < 0 else above
+            _draw_bar(holder, bar, colour, Cm(1.2), CHART_HEIGHT * abs(bar.size))
             label.paragraph_format.space_before = Pt(2)
-            small(label.add_run(bar.label))
+            _small(label.add_run(bar.label))
         return table
 
     def _rows(self, bars: list[ChartBar]) -> WordTable:
         table = self._grid(len(bars), [Cm(4.5), Cm(10)])
         for row, bar in zip(table.rows, bars, strict=True):
-            label, line = (tight(cell, Pt(1)) for cell in row.cells)
+            label, line = (_tight(cell, Pt(1)) for cell in row.cells)
             label.add_run(bar.label)
-            draw(line, bar, ACCENT, CHART_WIDTH * bar.size, Pt(8))
-            small(line.add_run(f" {bar.text}"))
+            _draw_bar(line, bar, ACCENT, CHART_WIDTH * bar.size, Pt(8))
+            _small(line.add_run(f" {bar.text}"))
         return table
 
 
-def draw(paragraph: WordParagraph, bar: ChartBar, colour: str, width: float, height: float) -> None:
+def _draw_bar(paragraph: WordParagraph, bar: ChartBar, colour: str, width: float, height: float) -> None:
     if bar.size:
-        shape = paragraph.add_run().add_picture(io.BytesIO(swatch(colour)), Emu(int(width)), Emu(int(height)))
+        shape = paragraph.add_run().add_picture(
+            io.BytesIO(_swatch(colour)), Emu(int(width)), Emu(int(height))
+        )
         shape._inline.docPr.set("descr", f"{bar.label}: {bar.text}")
 
 
 @cache
-def swatch(colour: str) -> bytes:
-    Image.new("RGB", (16, 16), f"#{colour}").save(file := io.BytesIO(), "PNG")
+def _swatch(colour: str) -> bytes:
+    """Return a PNG of one colour, which is stretched to make a bar."""
+    file = io.BytesIO()
+    Image.new("RGB", (16, 16), f"#{colour}").save(file, "PNG")
     return file.getvalue()
 
 
-def small(run: Run) -> Run:
+def _small(run: Run) -> Run:
+    """Make a run small and grey, and return it."""
     run.font.size, run.font.color.rgb = Pt(8), RGBColor.from_string(SOFT)
     return run
 
 
-def tight(cell: _Cell, space: Pt = Pt(0)) -> WordParagraph:  # noqa: B008
+def _tight(cell: _Cell, space: Pt = Pt(0)) -> WordParagraph:  # noqa: B008
+    """Return a cell's paragraph, set to single spacing with `space` above and below."""
     paragraph: WordParagraph = cell.paragraphs[0]
     layout = paragraph.paragraph_format
     layout.space_before, layout.space_after, layout.line_spacing = space, space, 1
     return paragraph
 
 
-def underline(cell: _Cell) -> None:
+def _underline(cell: _Cell) -> None:
     borders = OxmlElement("w:tcBorders")
     borders.append(OxmlElement("w:bottom", {qn("w:val"): "single", qn("w:sz"): "4", qn("w:color"): RULE}))
     cell._tc.get_or_add_tcPr().append(borders)

@@ -1,4 +1,4 @@
-"""Every kind of report. A new one is a module here, two templates, and an entry in `KINDS`."""
+"""Every kind of report. A new one needs a module here, an entry in `KINDS`, two templates and two samples."""
 
 from rivalbrief.domain.report import Report
 from rivalbrief.report.kinds.battlecard import BATTLECARD
@@ -11,4 +11,5 @@ KINDS = (WEEKLY, RECAP, BATTLECARD, DOSSIER)
 
 
 def kind_of(report: Report) -> Kind:
+    """Return the `Kind` that `report.kind` names."""
     return next(kind for kind in KINDS if kind.name == report.kind)

@@ -1,19 +1,18 @@
-"""One page on a rival, for a sales call."""
+"""The battlecard: one page on a rival, for a sales call."""
 
 import datetime as dt
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.figures import Deal, WinLoss
+from rivalbrief.domain.figures import WinLoss
 from rivalbrief.domain.news import Event
-from rivalbrief.domain.report import Battlecard, Report, Tactic
+from rivalbrief.domain.report import Battlecard, Report
 from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import clip
 from rivalbrief.report.kinds.dossier import origin, paragraphs
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
-from rivalbrief.report.kinds.recap import repricing
-from rivalbrief.report.presenter import Presenter, newest_first, omission
+from rivalbrief.report.presenter import Presenter, newest_first, omission, repricing
 
 FOLDER = "battlecards"
 TROUBLE = ("incident", "legal", "workforce")
@@ -23,24 +22,32 @@ MOST_PRICES, NOTE_WORDS = 8, 70
 
 @dataclass(frozen=True)
 class Scoreboard:
-    """Our deals against the rival."""
+    """Our record of deals against a rival."""
 
     won: int
     lost: int
     open: int
     rate: str
+    """The share of closed deals that we won, such as "40%"."""
     reasons: list[tuple[str, int]]
+    """Why we lost, each with its number of deals."""
     last_closed: dt.date | None
     source: str
 
 
 def context(show: Presenter) -> Context:
+    """Build the context of a battlecard.
+
+    `pitch` is the rival's description of itself. `price_changes` holds the Repricings of withdrawn plans.
+    `troubles` are its incidents, legal and workforce moves, and `other_moves` are in neither these nor
+    `moves`. `notes` pairs the origin of each note with its text. `withheld` is advice that failed a check.
+    """
     report = show.report
     rival, card = report.competitors[0], report.battlecard or Battlecard()
     followed = {event.previous.id for event in rival.events if event.previous}
     current = [event for event in rival.events if event.id not in followed and event.type != "other"]
-    moves = _weightiest([each for each in current if each.type not in TROUBLE], MOST_MOVES)
-    troubles = _weightiest([each for each in current if each.type in TROUBLE], MOST_TROUBLES)
+    moves = _most_important([event for event in current if event.type not in TROUBLE], MOST_MOVES)
+    troubles = _most_important([event for event in current if event.type in TROUBLE], MOST_TROUBLES)
 
     def shown(events: Sequence[Event]) -> list[views.Move]:
         return [show.move(event) for event in newest_first(events)]
@@ -51,29 +58,33 @@ def context(show: Presenter) -> Context:
         "pitch": show.citation(card.self_description) if card.self_description else None,
         "prices": [show.plan(rival, price) for price in rival.prices[:MOST_PRICES]],
         "more_prices": len(rival.prices[MOST_PRICES:]),
-        "price_changes": [repricing(each) for each in card.price_changes[:MOST_CHANGES] if not each.after],
+        "price_changes": [
+            repricing(change) for change in card.price_changes[:MOST_CHANGES] if not change.after
+        ],
         "moves": shown(moves),
         "troubles": shown(troubles),
-        "other_moves": shown([each for each in rival.events if each not in (*moves, *troubles)]),
-        "numbers": [show.number(rival, run[0], run) for run in charts.series(rival)[:MOST_NUMBERS]],
+        "other_moves": shown([event for event in rival.events if event not in (*moves, *troubles)]),
+        "numbers": [
+            show.number(rival, figures[0], figures) for figures in charts.series(rival)[:MOST_NUMBERS]
+        ],
         "deals": _scoreboard(card.deals),
         "notes": [
             (
-                origin(note) + ", undated" * (not note.written),
+                origin(note) if note.written else f"{origin(note)}, undated",
                 clip(" ".join(paragraphs(note.text, rival.name)), NOTE_WORDS),
             )
             for note in rival.notes
         ],
-        "how_to_win": [each for each in card.tactics if each.kind == "win"],
-        "objections": [each for each in card.tactics if each.kind == "objection"],
-        "questions": [each for each in card.tactics if each.kind == "question"],
-        "warnings": gaps.once_each(report.warnings),
-        "withheld": [omission(each) for each in report.withheld if each.what == "analysis"],
+        "how_to_win": [tactic for tactic in card.tactics if tactic.kind == "win"],
+        "objections": [tactic for tactic in card.tactics if tactic.kind == "objection"],
+        "questions": [tactic for tactic in card.tactics if tactic.kind == "question"],
+        "warnings": gaps.merge_similar(report.warnings),
+        "withheld": [omission(claim) for claim in report.withheld if claim.what == "analysis"],
     }
 
 
-def _weightiest(events: Sequence[Event], most: int) -> list[Event]:
-    return sorted(events, key=lambda each: (each.score, each.date), reverse=True)[:most]
+def _most_important(events: Sequence[Event], most: int) -> list[Event]:
+    return sorted(events, key=lambda event: (event.score, event.date), reverse=True)[:most]
 
 
 def _scoreboard(record: WinLoss) -> Scoreboard | None:
@@ -90,7 +101,7 @@ def _scoreboard(record: WinLoss) -> Scoreboard | None:
     )
 
 
-def cover(report: Report) -> Cover:
+def _cover(report: Report) -> Cover:
     rival = report.competitors[0]
     return Cover(
         title=rival.name,
@@ -100,19 +111,6 @@ def cover(report: Report) -> Cover:
     )
 
 
-def samples(weekly: Report) -> Iterator[Report]:
-    busy, *_, failed = weekly.competitors
-    deal = Deal(name="Initech", outcome="lost", rivals=(), reason="Price", path="deals.csv", place="row 2")
-    tactic = Tactic(kind="win", text="Show the set-up.", response="It takes a day.", grounds=("our profile",))
-    card = Battlecard(
-        self_description=busy.events[0].evidence[0],
-        deals=WinLoss(deals=(deal,)),
-        tactics=tuple(tactic.model_copy(update={"kind": kind}) for kind in ("win", "objection", "question")),
-    )
-    for rival, content in ((busy, card), (failed, Battlecard())):
-        yield weekly.model_copy(update={"kind": "battlecard", "competitors": (rival,), "battlecard": content})
-
-
 BATTLECARD = Kind(
     name="battlecard",
     title="Battlecards",
@@ -120,6 +118,5 @@ BATTLECARD = Kind(
     folders=f"{FOLDER}/*",
     template="battlecard",
     context=context,
-    cover=cover,
-    samples=samples,
+    cover=_cover,
 )

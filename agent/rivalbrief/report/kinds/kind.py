@@ -1,4 +1,4 @@
-"""What a kind of report must say about itself in order to be published."""
+"""The types with which each kind of report describes its folder, templates and pages."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -16,13 +16,15 @@ DATED = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]"
 
 
 class ReportPage(NamedTuple):
+    """A page to render: its path in the report's folder, its template, and that template's context."""
+
     path: str
     template: str
     context: Context
 
 
 class Cover(Frozen):
-    """A report's line in the index."""
+    """What the index shows of a report. It is stored as `cover.json`."""
 
     format: Literal[1] = 1
     title: str
@@ -36,21 +38,22 @@ class Cover(Frozen):
 
 @dataclass(frozen=True)
 class Kind:
+    """How one kind of report is rendered, where it is published, and how the index lists it."""
+
     name: str
     """The value of `Report.kind`."""
     title: str
     """Its heading in the index."""
     folder: Callable[[Report], PurePosixPath]
-    """A report's place in the output folder."""
+    """Gives a report's path within the output folder."""
     folders: str
-    """A glob that finds every such place."""
+    """A glob that finds the folders of all reports of this kind."""
     template: str
     """NAME.html.j2 becomes brief.html. NAME.md.j2 becomes brief.md, and the Word and PDF files."""
     context: Callable[[Presenter], Context]
+    """Builds the context of those two templates."""
     cover: Callable[[Report], Cover]
     extra_sections: str = ""
     """NAME.md.j2 holds sections that are printed only where a team's own template names them."""
     pages: Callable[[Presenter, Context], Iterable[ReportPage]] = lambda show, context: ()
-    """Further HTML pages, given the context of the main one."""
-    samples: Callable[[Report], Iterable[Report]] = lambda weekly: ()
-    """Reports to try a team's templates on, made from a busy weekly one."""
+    """Yields further HTML pages, given the context of the main one."""

@@ -1,20 +1,17 @@
-"""A period's review, for the board."""
+"""The recap: a review of a month or a quarter, for the board."""
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from rivalbrief.domain.figures import Offer, PriceChange
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Arc, CompetitorReport, Direction, Recap, Report
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import formatting, gaps, views
-from rivalbrief.report.charts import Activity, numbers_that_moved
-from rivalbrief.report.formatting import TYPES, clip, count, web_address
+from rivalbrief.report import charts, formatting, gaps, views
+from rivalbrief.report.formatting import count, type_row
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
-from rivalbrief.report.presenter import Presenter, site
+from rivalbrief.report.presenter import Presenter, repricing
 
 MOST_STORIES, STORIES_OF_A_RIVAL, MOST_TURNS = 10, 3, 6
 MOVES_OF_A_RIVAL, MOST_NUMBERS = 2, 15
@@ -23,7 +20,10 @@ CHART_RIVALS, CHART_WEEKS = 10, 14
 
 @dataclass(frozen=True)
 class StoryArc:
+    """One of a recap's top stories, from its first event to its last."""
+
     names: str
+    """The rivals that it concerns."""
     lead: views.Move
     turns: list[views.Move]
     """Oldest first, and empty if the lead is the whole story."""
@@ -35,170 +35,129 @@ class Course:
 
     rival: views.Rival
     tally: str
+    """Such as "3 moves: pricing (2), product"."""
     reading: str
+    """A model's interpretation, if there is one."""
     moves: list[views.Move]
 
 
-@dataclass(frozen=True)
-class Repricing:
-    name: str
-    plan: str
-    change: str
-    day: dt.date
-    site: str
-    url: str
-
-
 def context(show: Presenter) -> Context:
+    """Build the context of a recap.
+
+    `period` is its title, such as "Q2 2026". `more_numbers` holds the Numbers that follow the first 15.
+    `monthly` says whether `activity` counts by month. `everything` pairs each rival's name with its moves.
+    """
     report, recap = show.report, _recap(show.report)
     events = {event.id: event for event in report.events}
     top = top_arcs(report)
-    told = {each for arc in top for each in arc.events}
-    readings = {each.competitor: each for each in recap.directions}
-    moved = numbers_that_moved(report)
+    in_top_stories = {event_id for arc in top for event_id in arc.events}
+    readings = {direction.competitor: direction for direction in recap.directions}
+    numbers = [show.number(*moved) for moved in charts.numbers_that_moved(report)]
     return {
         "about": show.about,
         "period": title(report),
-        "summary": [show.statement(each) for each in report.summary if each.interpretation],
+        "summary": [show.statement(sentence) for sentence in report.summary if sentence.interpretation],
         "stories": [_story(show, arc, events) for arc in top],
         "directions": [
-            _course(show, each, readings.get(each.name), told)
-            for each in report.competitors
-            if each.tier == 1
+            _course(show, rival, readings.get(rival.name), in_top_stories)
+            for rival in report.competitors
+            if rival.tier == 1
         ],
-        "price_changes": [repricing(each) for each in recap.price_changes],
-        "numbers": [show.number(*each) for each in moved[:MOST_NUMBERS]],
-        "more_numbers": [show.number(*each) for each in moved[MOST_NUMBERS:]],
-        "activity": activity(report.competitors, report.window),
+        "price_changes": [repricing(change) for change in recap.price_changes],
+        "numbers": numbers[:MOST_NUMBERS],
+        "more_numbers": numbers[MOST_NUMBERS:],
+        "activity": charts.activity(
+            [(rival, rival.events) for rival in report.competitors], _chart_periods(report), CHART_RIVALS
+        ),
         "monthly": _is_long(report.window),
         "everything": [
-            (each.name, [show.move(event) for event in sorted(each.events, key=lambda event: event.date)])
-            for each in sorted(report.competitors, key=lambda each: (each.tier, each.name.casefold()))
-            if each.events
+            (rival.name, [show.move(event) for event in sorted(rival.events, key=lambda event: event.date)])
+            for rival in sorted(report.competitors, key=lambda rival: (rival.tier, rival.name.casefold()))
+            if rival.events
         ],
         "gaps": gaps.gaps(report),
-        "warnings": gaps.once_each(report.warnings),
+        "warnings": gaps.merge_similar(report.warnings),
     }
 
 
-def top_arcs(report: Report) -> list[Arc]:
-    """Nothing minor, and no more than a few of one rival while others have stories to tell."""
-    events = {event.id: event for event in report.events}
-    arcs = [arc for arc in _recap(report).arcs if events[arc.lead].type != "other"]
-    seen: Counter[str] = Counter()
-    crowded = set()
-    for arc in arcs:
-        seen[events[arc.lead].competitor] += 1
-        if seen[events[arc.lead].competitor] > STORIES_OF_A_RIVAL:
-            crowded.add(arc.lead)
-    chosen = sorted(arcs, key=lambda arc: arc.lead in crowded)[:MOST_STORIES]
-    return [arc for arc in arcs if arc in chosen]
-
-
-def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
-    lead, every = events[arc.lead], [events[each] for each in arc.events]
-    names = dict.fromkeys([lead.competitor, *(each.competitor for each in every)])
-    # Two rivals' accounts of one turn are one turn.
-    turns = {(each.date, each.stage): each for each in (*every, lead) if each.competitor != lead.competitor}
-    own = [each for each in every if each.competitor == lead.competitor]
-    stages = {each.stage for each in own}
-    shown = sorted(
-        [*own, *(each for each in turns.values() if each.stage not in stages)], key=lambda each: each.date
-    )
-    moves = [show.move(each) for each in shown[-MOST_TURNS:]] if len(shown) > 1 else []
-    return StoryArc(formatting.listing(list(names)), show.move(lead), moves)
-
-
-def _course(show: Presenter, rival: CompetitorReport, reading: Direction | None, told: set[str]) -> Course:
-    events = sorted((each for each in rival.events if each.type != "other"), key=lambda each: -each.score)
-    kinds = Counter(TYPES[each.type].lower() for each in events).most_common()
-    tally = f"{count(len(events), 'move')}: " + ", ".join(
-        f"{kind} ({number})" if number > 1 else kind for kind, number in kinds
-    )
-    if not events:
-        tally = "No move of note" if rival.complete else formatting.verdict(rival)
-    # The moves that a reading rests on; or else those that the top stories have not told.
-    cited = [each for each in rival.events if reading and each.id in reading.events]
-    shown = cited or sorted(events, key=lambda each: each.id in told)[:MOVES_OF_A_RIVAL]
-    moves = [show.move(each) for each in sorted(shown, key=lambda each: each.date)]
-    return Course(show.rival(rival), tally, reading.text if reading else "", moves)
-
-
-def repricing(change: PriceChange) -> Repricing:
-    return Repricing(
-        change.competitor,
-        change.plan,
-        formatting.price_change(change),
-        change.day,
-        site(change.url),
-        web_address(change.url),
-    )
-
-
-def activity(competitors: Sequence[CompetitorReport], window: Window) -> Activity | None:
-    """The busiest rivals' moves in each week of the window, or in each month of a long one."""
-
-    def first_day(day: dt.date) -> dt.date:
-        return max(
-            window.start, day.replace(day=1) if _is_long(window) else day - dt.timedelta(day.weekday())
-        )
-
-    tallies = [
-        (each, tally)
-        for each in competitors
-        if (tally := Counter(first_day(event.date) for event in each.events if event.type != "other"))
-    ]
-    if not tallies:
-        return None
-    tallies.sort(key=lambda each: (-each[1].total(), each[0].tier))
-    first = min(min(tally) for _, tally in tallies) if _is_long(window) else window.start
-    days = sorted({first_day(first + dt.timedelta(n)) for n in range((window.end - first).days + 1)})
-    rows = [
-        (clip(each.name, 3), [tally[day] for day in days], each.complete)
-        for each, tally in tallies[:CHART_RIVALS]
-    ]
-    return Activity(weeks=days, rows=rows, peak=max(max(counts) for _, counts, _ in rows))
-
-
-def _is_long(window: Window) -> bool:
-    return (window.end - window.start).days > 7 * CHART_WEEKS
-
-
 def title(report: Report) -> str:
-    """Q2 2026, May 2026, or the days."""
+    """Name a recap's period, as "Q2 2026", "May 2026" or a range of days."""
     year, _, part = _recap(report).period.partition("-")
     if "_" in part:
         return formatting.span(report.window)
     return f"{report.window.start:%B} {year}" if part.isdecimal() else f"{part} {year}".strip()
 
 
+def top_arcs(report: Report) -> list[Arc]:
+    """Choose a recap's top stories: none that is minor, and only a few of one rival while others have any."""
+    events = {event.id: event for event in report.events}
+    arcs = [arc for arc in _recap(report).arcs if events[arc.lead].type != "other"]
+    per_rival: Counter[str] = Counter()
+    surplus = set()
+    for arc in arcs:
+        per_rival[events[arc.lead].competitor] += 1
+        if per_rival[events[arc.lead].competitor] > STORIES_OF_A_RIVAL:
+            surplus.add(arc.lead)
+    chosen = sorted(arcs, key=lambda arc: arc.lead in surplus)[:MOST_STORIES]
+    return [arc for arc in arcs if arc in chosen]
+
+
+def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
+    """Build a story from its lead rival's events, and from other rivals' events at stages that it lacks."""
+    lead, whole = events[arc.lead], [events[event_id] for event_id in arc.events]
+    names = dict.fromkeys([lead.competitor, *(event.competitor for event in whole)])
+    own = [event for event in whole if event.competitor == lead.competitor]
+    own_stages = {event.stage for event in own}
+    # Two rivals' events of one day and stage are one turn.
+    others = {(event.date, event.stage): event for event in whole if event.stage not in own_stages}
+    turns = sorted([*own, *others.values()], key=lambda event: event.date)
+    moves = [show.move(event) for event in turns[-MOST_TURNS:]] if len(turns) > 1 else []
+    return StoryArc(formatting.listing(list(names)), show.move(lead), moves)
+
+
+def _course(
+    show: Presenter, rival: CompetitorReport, reading: Direction | None, in_top_stories: set[str]
+) -> Course:
+    """Build a rival's course from the moves that the model cites, or else from its best unprinted ones."""
+    events = [event for event in rival.events if event.type != "other"]
+    events.sort(key=lambda event: -event.score)
+    if events:
+        types = Counter(type_row(event.type).label.lower() for event in events).most_common()
+        counted = ", ".join(f"{label} ({number})" if number > 1 else label for label, number in types)
+        tally = f"{count(len(events), 'move')}: {counted}"
+    else:
+        tally = "No move of note" if rival.complete else formatting.verdict(rival)
+    cited = [event for event in rival.events if reading and event.id in reading.events]
+    shown = cited or sorted(events, key=lambda event: event.id in in_top_stories)[:MOVES_OF_A_RIVAL]
+    moves = [show.move(event) for event in sorted(shown, key=lambda event: event.date)]
+    return Course(show.rival(rival), tally, reading.text if reading else "", moves)
+
+
+def _chart_periods(report: Report) -> list[dt.date]:
+    """Return the first day of each week of a recap or, in a long one, of each month since its first move."""
+    window = report.window
+    days = [window.start + dt.timedelta(offset) for offset in range((window.end - window.start).days + 1)]
+    if not _is_long(window):
+        return [day for day in days if day == window.start or day.weekday() == 0]
+    first_move = min((event.date for event in report.events if event.type != "other"), default=window.start)
+    first_month = min(first_move, window.end).replace(day=1)
+    return [day for day in days if day >= first_month and (day == window.start or day.day == 1)]
+
+
+def _is_long(window: Window) -> bool:
+    return (window.end - window.start).days > 7 * CHART_WEEKS
+
+
 def _recap(report: Report) -> Recap:
     return report.recap or Recap(period=f"{report.window.start}_{report.window.end}")
 
 
-def cover(report: Report) -> Cover:
-    leads = (event for arc in top_arcs(report) for event in report.events if event.id == arc.lead)
-    lead = next(map(formatting.flagged_headline, leads), "")
+def _cover(report: Report) -> Cover:
+    events, top = {event.id: event for event in report.events}, top_arcs(report)
+    lead = formatting.flagged_headline(events[top[0].lead]) if top else ""
     return Cover(
         title=title(report), coverage=formatting.coverage(report), complete=report.complete, lead=lead
     )
-
-
-def samples(weekly: Report) -> Iterator[Report]:
-    busy = weekly.competitors[0]
-    ids = tuple(event.id for event in busy.events)
-    offer = Offer(plan="Pro", amount=40, written="$40")
-    change = PriceChange(
-        competitor=busy.name, plan="Pro", day=weekly.as_of, before=offer, after=offer, url=""
-    )
-    recap = Recap(
-        period="2026-Q1",
-        arcs=(Arc(lead=ids[0], events=ids),),
-        directions=(Direction(competitor=busy.name, text="It is moving up.", events=ids[:1]),),
-        price_changes=(change,),
-    )
-    yield weekly.model_copy(update={"kind": "recap", "recap": recap})
-    yield weekly.model_copy(update={"kind": "recap", "competitors": weekly.competitors[-1:], "top": ()})
 
 
 RECAP = Kind(
@@ -208,6 +167,5 @@ RECAP = Kind(
     folders="recaps/*",
     template="recap",
     context=context,
-    cover=cover,
-    samples=samples,
+    cover=_cover,
 )
