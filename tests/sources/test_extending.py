@@ -1,4 +1,4 @@
-"""Runs the examples of docs/extending.md."""
+"""Runs the examples of docs/agent.md."""
 
 import json
 import re
@@ -12,7 +12,7 @@ from rivalbrief.domain.errors import InputError
 from tests.support.sites import Site
 from tests.support.team import DEAL, FUNDING, article, of
 
-PAGE = (Path(__file__).parents[2] / "docs/extending.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/agent.md").read_text("utf-8")
 SOURCE, TOOL, TRACING = re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)
 RECENT = article(FUNDING, str(date.today() - timedelta(2)))
 
