@@ -64,7 +64,11 @@ def four_articles_each(folder: Path, competitors: int, with_news: int | None = N
     return _lay_out(
         folder,
         names,
-        (article(name, *each, chance) for name in names[:with_news] for each in enumerate(days)),
+        (
+            article(name, *numbered_day, chance)
+            for name in names[:with_news]
+            for numbered_day in enumerate(days)
+        ),
     )
 
 
@@ -86,5 +90,5 @@ def _lay_out(folder: Path, names: list[str], articles: Iterator[dict[str, str]])
         "".join(f"- {name} came up in two deals last month.\n" for name in names)
     )
     with (folder / "data/news/news.jsonl").open("w") as file:
-        file.writelines(json.dumps(each) + "\n" for each in articles)
+        file.writelines(json.dumps(row) + "\n" for row in articles)
     return folder

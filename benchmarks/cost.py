@@ -48,7 +48,9 @@ def paraphrasing(call: Call) -> Any:
     """An analyst whose headlines are not verbatim, so that the judge's call is paid for too."""
     findings = scripted.analyst(call)["findings"]
     return {
-        "findings": [each | {"headline": " ".join(each["quote"].split()[:6]) + " now"} for each in findings]
+        "findings": [
+            finding | {"headline": " ".join(finding["quote"].split()[:6]) + " now"} for finding in findings
+        ]
     }
 
 
@@ -61,7 +63,7 @@ def ours(folder: Path, latency: float = 0.0) -> tuple[list[Call], float]:
 
 def theirs(design: textbook.Textbook, folder: Path) -> list[Call]:
     with ModelServer(main=textbook.script) as server:
-        design.research([each.name for each in load_watchlist(folder).competitors], server.url)
+        design.research([rival.name for rival in load_watchlist(folder).competitors], server.url)
     return server.calls
 
 
@@ -92,7 +94,7 @@ def week_characters(scratch: Path, source: Path) -> Iterator[Row]:
     calls, _ = ours(folder)
     trace = (folder / "reports" / str(MONDAYS[0]) / "trace.jsonl").read_text().splitlines()
     busy = {step["competitor"] for step in map(json.loads, trace) if step.get("results")}
-    quiet = {each.name for each in load_watchlist(folder).competitors if each.tier > 1} - busy
+    quiet = {rival.name for rival in load_watchlist(folder).competitors if rival.tier > 1} - busy
     each, own = (sum(call.competitor in quiet for call in some) / len(quiet) for some in (baseline, calls))
     each += sum(not call.competitor for call in baseline) / len(load_watchlist(folder).competitors)
     yield Row("Model calls, quiet competitor below tier 1", f"{each:.0f}", f"{own:g}", "0", own == 0)
@@ -123,10 +125,13 @@ def old_archive(scratch: Path, source: Path) -> Iterator[Row]:
         folder = fresh_copy(source, scratch / f"archive-{times}")
         for copy in range(1, times):
             with (folder / f"data/news/old-{copy}.jsonl").open("w") as file:
-                for each in archived(source):
-                    day = date.fromisoformat(each["published"][:10]) - timedelta(corpus.ARCHIVE_DAYS * copy)
+                for article in archived(source):
+                    day = date.fromisoformat(article["published"][:10]) - timedelta(
+                        corpus.ARCHIVE_DAYS * copy
+                    )
                     file.write(
-                        json.dumps(each | {"url": f"{each['url']}?{copy}", "published": str(day)}) + "\n"
+                        json.dumps(article | {"url": f"{article['url']}?{copy}", "published": str(day)})
+                        + "\n"
                     )
         measure(*weekly(folder, MONDAYS[0]))
         seconds.append(measure(*weekly(folder, MONDAYS[1])).seconds)
@@ -167,8 +172,8 @@ def large_watchlist(scratch: Path, _: Path) -> Iterator[Row]:
 def start_up(scratch: Path, _: Path) -> Iterator[Row]:
     stack = "import deepagents, langchain_openai, chromadb, tavily, duckdb, jinja2"
     baseline, own = (
-        min(measure(*each).seconds for _ in range(5))
-        for each in (("-c", stack), ("-m", "rivalbrief", "--help"))
+        min(measure(*command).seconds for _ in range(5))
+        for command in (("-c", stack), ("-m", "rivalbrief", "--help"))
     )
     yield at_most("rivalbrief --help, against importing the agent stack", baseline, own, 0.125, " s")
 

@@ -51,7 +51,7 @@ class Stage:
         self._source, self._scratch = source, scratch
         self._sites = Sites(source / "competitors.csv")
         self.site = Server(self._sites.respond)
-        week = [each for each in archived(source) if each["published"] >= "2025-09-08"]
+        week = [article for article in archived(source) if article["published"] >= "2025-09-08"]
         self._archive, self._web = week[::2], week[1::2]
 
     def workspace(self, name: str) -> Path:
@@ -60,14 +60,17 @@ class Stage:
         for path in (folder / "data/news").iterdir():
             path.unlink()
         (folder / "data/news/half.jsonl").write_text(
-            "".join(json.dumps(each) + "\n" for each in self._archive)
+            "".join(json.dumps(article) + "\n" for article in self._archive)
         )
         return folder
 
     def search(self, query: str) -> list[dict[str, Any]]:
         name = query.removesuffix(" news").casefold()
-        found = [each for each in self._web if name in each["title"].casefold()]
-        return [result(each["url"], each["title"], each["text"], each["published"][:10]) for each in found]
+        found = [article for article in self._web if name in article["title"].casefold()]
+        return [
+            result(article["url"], article["title"], article["text"], article["published"][:10])
+            for article in found
+        ]
 
     def run(self, name: str, model: ModelServer, web: TavilyServer) -> Report:
         folder = self.workspace(name)
@@ -214,7 +217,7 @@ def main() -> None:
         stack.enter_context(stage.site)
         model, web = ModelServer(), TavilyServer(stage.search)
         clean = stage.run("clean", model, web)
-        print(f"Unbroken: {len(clean.events)} events; {Counter(each.status for each in clean.competitors)}")
+        print(f"Unbroken: {len(clean.events)} events; {Counter(rival.status for rival in clean.competitors)}")
         print("Failing servers:", failing_servers(stage, clean), flush=True)
         print("Lying analyst:", lying_analyst(stage, scratch), flush=True)
         print("Unwritable output:", unwritable(stage, clean), flush=True)

@@ -34,7 +34,7 @@ def story(number: int, as_of: date) -> dict[str, Any]:
     chance = random.Random(number)
     name, other = ("".join(chance.choices(SYLLABLES, k=4)).title() for _ in range(2))
     fields = {"name": name, "other": other, "sum": chance.randrange(2, 900)}
-    title, text = (each.format(**fields) for each in STORIES[number % len(STORIES)])
+    title, text = (pattern.format(**fields) for pattern in STORIES[number % len(STORIES)])
     day = as_of - timedelta(1 + number % 6)
     url = f"https://outlet{number % 40}.example/{day}/{number}"
     return {"url": url, "title": title, "text": text, "published": str(day)}

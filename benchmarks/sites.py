@@ -33,7 +33,7 @@ class Sites:
             writer = csv.DictWriter(file, columns)
             writer.writeheader()
             for number, row in enumerate(self._rows):
-                own = {each: f"{url}/{number}/{each}" for each in ("feeds", "pages", "jobs")}
+                own = {column: f"{url}/{number}/{column}" for column in ("feeds", "pages", "jobs")}
                 writer.writerow(row | own if number < WITH_A_SITE else row)
 
     def respond(self, request: Request) -> Response:

@@ -35,7 +35,7 @@ class Textbook:
         self._folder, self._embedder = folder, embedder
         client = chromadb.PersistentClient(folder / "textbook-chroma", Settings(anonymized_telemetry=False))
         self._news = client.create_collection("news", embedding_function=None)
-        texts = [f"{each['title']}\n\n{each['text']}" for each in archived(folder)]
+        texts = [f"{article['title']}\n\n{article['text']}" for article in archived(folder)]
         texts = texts[:: max(1, len(texts) // most)] if most else texts
         for first in range(0, len(texts), BATCH):
             batch = texts[first : first + BATCH]

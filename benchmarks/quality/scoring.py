@@ -39,7 +39,9 @@ class Tally:
     def __init__(self, labels: Sequence[Label], articles: Iterable[Mapping[str, Any]]) -> None:
         self.errors: list[str] = []
         self._labels = labels
-        self._texts = {each["url"].rstrip("/"): f"{each['title']} {each['text']}" for each in articles}
+        self._texts = {
+            article["url"].rstrip("/"): f"{article['title']} {article['text']}" for article in articles
+        }
         self._count: Counter[str] = Counter()
         self._told: set[Story] = set()
         self._stories = {(x.competitor, x.url.rstrip("/")): x.key for x in labels if x.story}
@@ -77,7 +79,7 @@ class Tally:
 
     def figures(self) -> dict[str, float]:
         def share(part: str, *whole: str) -> float:
-            return round(self._count[part] / max(1, sum(self._count[each] for each in whole)), 3)
+            return round(self._count[part] / max(1, sum(self._count[name] for name in whole)), 3)
 
         return {
             "events": self._count["events"],

@@ -4,7 +4,7 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from rivalbrief.sources.pages.page import read_watched_page
-from rivalbrief.sources.pages.snapshots import with_look
+from rivalbrief.sources.pages.snapshots import with_snapshot
 
 CASES = Path(__file__).with_name("page_cases")
 PRICING = "https://nw.example/pricing"
@@ -14,5 +14,5 @@ def watched_history(*pages, url=PRICING, history=None):
     """Return the history after one snapshot a week, from 8 March 2026."""
     for week, html in enumerate(pages):
         day = date(2026, 3, 8) + timedelta(weeks=week)
-        history = with_look(history, read_watched_page(html, url), "Northwind", day, day)
+        history = with_snapshot(history, read_watched_page(html, url), "Northwind", day, day)
     return history

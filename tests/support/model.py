@@ -48,9 +48,12 @@ class Call:
         return ROLES.get(self.schema, "judge") if self.schema else "main"
 
     def texts(self, *roles: str) -> list[str]:
-        contents = [each.get("content") or "" for each in self.body["messages"] if each["role"] in roles]
+        contents = [
+            message.get("content") or "" for message in self.body["messages"] if message["role"] in roles
+        ]
         return [
-            each if isinstance(each, str) else "".join(part["text"] for part in each) for each in contents
+            content if isinstance(content, str) else "".join(part["text"] for part in content)
+            for content in contents
         ]
 
     @property
@@ -69,7 +72,9 @@ class Call:
     @property
     def made(self) -> list[tuple[str, dict[str, Any]]]:
         """The tool calls of earlier turns."""
-        calls = [call["function"] for each in self.body["messages"] for call in each.get("tool_calls") or []]
+        calls = [
+            call["function"] for message in self.body["messages"] for call in message.get("tool_calls") or []
+        ]
         return [(call["name"], json.loads(call["arguments"])) for call in calls]
 
     @property
@@ -196,7 +201,9 @@ def analyst(call: Call) -> Any:
     _, title, text = call.question.split("\n\n", 2)
     sentences = [text[start:end] for start, end in sentence_spans(text)] + [title]
     name = call.competitor.split()[0].casefold()
-    quote = next((each for each in sentences if name in each.casefold() and len(each) > 30), None)
+    quote = next(
+        (sentence for sentence in sentences if name in sentence.casefold() and len(sentence) > 30), None
+    )
     return {"findings": [finding(quote)] if quote else []}
 
 

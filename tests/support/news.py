@@ -23,7 +23,7 @@ def workspace(root: Path, settings: str = "") -> Workspace:
 def search(space: Workspace, source: str, competitor=NORTHWIND, window=WEEK, audience="internal"):
     """One run's answer from one source, and the run's warnings."""
     with open_sources(space, [competitor], audience=audience) as sources:
-        (chosen,) = [each for each in sources.news if each.name == source]
+        (chosen,) = [offered for offered in sources.news if offered.name == source]
         return chosen.search(competitor, f"{competitor.name} news", window), sources.warnings
 
 

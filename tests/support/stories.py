@@ -39,11 +39,11 @@ def found(kind, headline, quote="", day=0, stage="announced", *, source=None, we
 
 
 def told(findings, history=(), semantic=True, competitor=NORTHWIND, **agent):
-    documents = {each.document.id: each.document for each in findings}
-    candidates = candidates_of(competitor, [each.event for each in findings], documents, {}, {})
+    documents = {finding.document.id: finding.document for finding in findings}
+    candidates = candidates_of(competitor, [finding.event for finding in findings], documents, {}, {})
     stories = merge_events(competitor, candidates, history, SameStory(embedder(semantic)), **agent)
-    return [each.model_copy(update={"brief": BRIEF}) for each in stories.events]
+    return [event.model_copy(update={"brief": BRIEF}) for event in stories.events]
 
 
 def printed(events):
-    return " | ".join(each.headline for event in events for each in (event, *event.facts))
+    return " | ".join(item.headline for event in events for item in (event, *event.facts))

@@ -75,7 +75,7 @@ class Team:
         self.set(sources__tavily__requests_per_minute=100_000)
 
     def archive(self, *articles: dict[str, Any], name: str = "news.jsonl") -> None:
-        self.write(f"data/news/{name}", "".join(json.dumps(each) + "\n" for each in articles))
+        self.write(f"data/news/{name}", "".join(json.dumps(row) + "\n" for row in articles))
 
     def export(self, name: str = "export.csv", base: int = 1_000_000) -> None:
         """Twelve quarters of Northwind's revenue, to the end of 2025."""
@@ -104,7 +104,7 @@ class Team:
 
 
 def of(report: Report, name: str = "Northwind") -> CompetitorReport:
-    return next(each for each in report.competitors if each.name == name)
+    return next(rival for rival in report.competitors if rival.name == name)
 
 
 def quotes(report: Report) -> set[str]:
@@ -112,4 +112,4 @@ def quotes(report: Report) -> set[str]:
 
 
 def statuses(report: Report) -> list[str]:
-    return [each.status for each in report.competitors]
+    return [rival.status for rival in report.competitors]

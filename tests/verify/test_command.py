@@ -19,7 +19,7 @@ from rivalbrief.domain.report import (
     Report,
     Sentence,
 )
-from rivalbrief.store.reports import load_documents, load_report, seal_pages, write_record
+from rivalbrief.store.reports import load_documents, load_report, update_page_checksums, write_record
 from tests.support.model import ModelServer
 from tests.verify.kit import WEEK, Judge, article, check
 
@@ -192,10 +192,10 @@ def test_a_removed_part_is_named(folder, part):
 
 def test_rendering_again_accepts_the_pages_but_not_a_changed_record(folder):
     edit(folder / "brief.md", "# Brief", "# New template")
-    seal_pages(folder)
+    update_page_checksums(folder)
     assert verify(folder).exit_code == 0
     edit(folder / "report.json", "7100000", "9100000")
-    seal_pages(folder)
+    update_page_checksums(folder)
     assert verify(folder).exit_code == 1
 
 

@@ -9,11 +9,10 @@ from itertools import groupby
 from queue import SimpleQueue
 
 from rivalbrief.domain.errors import InputError, explain
-from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.domain.state import Progress
+from rivalbrief.domain.state import Memory, Progress
 from rivalbrief.questions import answer_question
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.research.competitor import research
+from rivalbrief.research.competitor import failed_outcome, research
 from rivalbrief.research.services import Services, span
 
 Submit = Callable[[Assignment], Future[Outcome]]
@@ -93,11 +92,6 @@ def _outcome(future: Future[Outcome], assignment: Assignment, redact: Callable[[
         cause = "no worker was left"
     except Exception as error:
         cause = f"its worker failed ({redact(explain(error))})"
-    identity = assignment.competitor.model_dump(include={"name", "tier", "description"})
-    history = assignment.memory.events if assignment.audience == "internal" else ()
-    problems = (f"Not checked: {cause}.",)
-    return Outcome(
-        report=CompetitorReport(
-            **identity, window=assignment.window, status="failed", problems=problems, history=history
-        )
-    )
+    if assignment.audience != "internal":
+        assignment = assignment.model_copy(update={"memory": Memory()})
+    return failed_outcome(assignment, f"Not checked: {cause}.")

@@ -39,7 +39,7 @@ from rivalbrief.store.reports import (
     cited,
     load_documents,
     load_report,
-    seal_pages,
+    update_page_checksums,
     write_record,
 )
 from rivalbrief.workspace.folder import Workspace
@@ -110,7 +110,7 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
         _write_pages(staging, workspace, templates, _links(workspace, report, root, documents), documents)
         _copy([folder / name for name in RECORD if (folder / name).exists()], staging)
         if (staging / CHECKSUMS).exists():
-            seal_pages(staging)
+            update_page_checksums(staging)
         _put_in_place(staging, folder, root)
         if in_output_folder:
             _write_index(root, templates, report.company)

@@ -50,8 +50,12 @@ def research(services: Services, assignment: Assignment, answer_question: Answer
         gather(state)
         return conclude(state, answer_question)
     except Exception as error:
-        problem = services.workspace.redact(f"Not checked: {explain(error)}")
-        return Outcome(report=_report(assignment, "failed", [problem], history=assignment.memory.events))
+        return failed_outcome(assignment, services.workspace.redact(f"Not checked: {explain(error)}"))
+
+
+def failed_outcome(assignment: Assignment, problem: str) -> Outcome:
+    """Build the outcome of a competitor that could not be researched."""
+    return Outcome(report=_report(assignment, "failed", [problem], history=assignment.memory.events))
 
 
 def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:

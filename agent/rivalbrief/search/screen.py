@@ -15,7 +15,7 @@ from rivalbrief.domain.report import SetAside
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.text.names import Mention, name_key, name_pattern, spellings
-from rivalbrief.text.sentences import datelined
+from rivalbrief.text.sentences import dateline_date
 
 OPENING = 1_000  # characters in which an `exclude` phrase rules out the whole article
 STALE_DAYS = 30
@@ -192,7 +192,7 @@ def _stale_dateline(document: Document) -> date | None:
 
     A dateline exactly one year off is taken to be a typing error.
     """
-    written = datelined(document.text)
+    written = dateline_date(document.text)
     age = (document.published - written).days if written and document.published else 0
     return written if age > STALE_DAYS and not 364 <= age <= 368 else None
 

@@ -33,7 +33,7 @@ def write_record(folder: Path, report: Report, documents: Mapping[str, Document]
     _write(folder / CHECKSUMS, {"format": REPORT_FORMAT, "report": checksums(stored), "pages": pages(folder)})
 
 
-def seal_pages(folder: Path) -> None:
+def update_page_checksums(folder: Path) -> None:
     """Update the checksums of a folder's pages after they were rendered again. The report's own stay."""
     _write(folder / CHECKSUMS, read_json(folder / CHECKSUMS) | {"pages": pages(folder)})
 

@@ -120,7 +120,7 @@ def story_end(text: str) -> int:
     return found.start() if found else len(text)
 
 
-def datelined(text: str) -> date | None:
+def dateline_date(text: str) -> date | None:
     """Return the day in a dateline such as "OMAHA, Neb., Oct. 14, 2025 --", or None if it gives no year."""
     head = text[:200].lstrip()
     mark = DATELINE_MARK.search(head)

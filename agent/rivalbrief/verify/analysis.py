@@ -64,7 +64,7 @@ def settled_by_code(text: str, events: Sequence[Event]) -> Verdict | None:
     return Verdict(objection=STATED_AS_FACT) if unsure and not is_guarded(text) else None
 
 
-def told_by(events: Sequence[Event]) -> str:
+def source_text_of(events: Sequence[Event]) -> str:
     """Build the source text for a sentence about events: their quotes and checked headlines.
 
     A line that does not name its competitor gets the name in front.

@@ -10,7 +10,7 @@ from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Passage, Report
 from rivalbrief.store import reports
 from rivalbrief.text.sentences import without_tickers
-from rivalbrief.verify.analysis import told_by
+from rivalbrief.verify.analysis import source_text_of
 from rivalbrief.verify.premise import Premise, locate
 from rivalbrief.verify.rules import unknown_number
 
@@ -131,7 +131,7 @@ def _summary_problems(report: Report) -> Iterator[str]:
         events = [event for event in report.events if event.id in sentence.events]
         if sentence.interpretation:
             continue
-        source = Premise(told_by(events), [event.competitor for event in events])
+        source = Premise(source_text_of(events), [event.competitor for event in events])
         if not sentence.events:
             yield f"the summary: sentence {number}: it cites no event"
         elif events and unknown_number(sentence.text, source):

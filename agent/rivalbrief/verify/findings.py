@@ -11,7 +11,7 @@ from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window, digest
 from rivalbrief.models import Asker
 from rivalbrief.verify import analysis
-from rivalbrief.verify.analysis import full_stop, settled_by_code, told_by
+from rivalbrief.verify.analysis import full_stop, settled_by_code, source_text_of
 from rivalbrief.verify.claims import HOLDS_INSTRUCTIONS, Claim, ClaimChecker, Verdict, judge
 from rivalbrief.verify.evidence import Refusal, ScannedDocument, Subject, is_verbatim
 from rivalbrief.verify.injection import find_instructions
@@ -124,7 +124,7 @@ class Verifier:
         """Return, for every factual sentence, why its events do not support it, or None if they do."""
         settled = [settled_by_code(text, events) for text, events in items]
         claims = [
-            Claim(text, told_by(events), [event.competitor for event in events])
+            Claim(text, source_text_of(events), [event.competitor for event in events])
             for (text, events), verdict in zip(items, settled, strict=True)
             if verdict is None
         ]
@@ -148,7 +148,7 @@ class Verifier:
         us = f"We are {company.name or 'a company'}. {company.profile}"
         sources = [
             Premise(
-                "\n\n".join([told_by(events), us, *background]),
+                "\n\n".join([source_text_of(events), us, *background]),
                 [event.competitor for event in events],
             )
             for _, events, background in items

@@ -8,8 +8,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from rivalbrief.text.quantities import NO_CENTS, digit_readings
-from rivalbrief.text.quantities import DecimalMark as DecimalMark
+from rivalbrief.text.quantities import NO_CENTS, DecimalMark, digit_readings
 from rivalbrief.text.words import BLANKS, WORDS, fold, scale_words
 
 CURRENCIES = {code.lower(): code for code in WORDS["currency_codes"].split()} | WORDS["currency_signs"]

@@ -10,7 +10,6 @@ from rivalbrief.files.tables import NumberText, Row, Table
 from rivalbrief.market.catalog import NoFigures, Unclear
 from rivalbrief.market.ingest.amounts import (
     SCALES,
-    DecimalMark,
     Unit,
     amount_readings,
     split_unit,
@@ -33,6 +32,7 @@ from rivalbrief.market.ingest.row_dates import DATE_SETTING, Timing, find_timing
 from rivalbrief.market.ingest.vocabulary import ROLES, has_word, is_known_metric, key, nature, without_asides
 from rivalbrief.text.dates import AmbiguousDate, is_date
 from rivalbrief.text.periods import Period, parse_period, split_period
+from rivalbrief.text.quantities import DecimalMark
 from rivalbrief.workspace.settings.sources import ExportSettings
 
 SPAN = re.compile(r"\w+ (?:months|weeks) end(?:ed|ing)", re.IGNORECASE)

@@ -14,7 +14,7 @@ from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.retry import Once
 from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.page import Unwatchable, check_page, read_watched_page
-from rivalbrief.sources.pages.snapshots import with_look
+from rivalbrief.sources.pages.snapshots import with_snapshot
 from rivalbrief.sources.pages.stored import (
     price_changes,
     prices_in,
@@ -87,7 +87,7 @@ class Pages(Source):
             except Unwatchable as error:
                 remedy = f"Save it from a browser into data/pages/{competitor.slug}/ instead"
                 raise ValueError(f"{error}. {remedy}") from None
-            updated = with_look(stored, page, competitor.name, today, min(today, until))
+            updated = with_snapshot(stored, page, competitor.name, today, min(today, until))
             # A run as of an earlier day must leave the change for the next current run.
             is_current = stored is None or updated.as_of >= stored.as_of
             return updated, keep and is_current

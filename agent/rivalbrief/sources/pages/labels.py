@@ -15,8 +15,8 @@ from rivalbrief.sources.pages.money import (
     listed,
     opens_terms,
     read_price_line,
-    read_stand_in,
     says,
+    split_unpriced_line,
     words_in_name,
 )
 from rivalbrief.text.markup import BLOCKS
@@ -237,7 +237,7 @@ class Outline:
         }
         for at, block in enumerate(self._blocks):
             if block.element.tag in ("tr", "li") and block.holders[1] in lists:
-                name, value = read_stand_in(block.text)
+                name, value = split_unpriced_line(block.text)
                 if name and ", " not in name and stand_in(value) in FREE | UNPRICED:
                     yield at, name
 

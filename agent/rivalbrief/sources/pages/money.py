@@ -12,9 +12,7 @@ from typing import NamedTuple, cast
 
 from rivalbrief.domain.figures import Billing
 from rivalbrief.text.quantities import NO_CENTS, SCALES, digit_readings
-from rivalbrief.text.words import WORDS
-from rivalbrief.text.words import any_of as any_of
-from rivalbrief.text.words import words_in as words_in
+from rivalbrief.text.words import WORDS, any_of, words_in
 
 VOCABULARY = tomllib.loads(files(__package__).joinpath("vocabulary.toml").read_text("utf-8"))
 
@@ -162,7 +160,7 @@ def read_price_line(text: str) -> PriceLine | None:
     return PriceLine(name, first[0], starting, terms)
 
 
-def read_stand_in(text: str) -> tuple[str, str]:
+def split_unpriced_line(text: str) -> tuple[str, str]:
     """Split a line without an amount, such as "Scale: Contact us", into the plan's name and the value.
 
     The name is empty if the line has none.

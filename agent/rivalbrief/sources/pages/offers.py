@@ -22,9 +22,9 @@ from rivalbrief.sources.pages.money import (
     opens_terms,
     read_money,
     read_price_line,
-    read_stand_in,
     read_terms,
     says,
+    split_unpriced_line,
     sums_in,
 )
 from rivalbrief.text.markup import one_line
@@ -83,7 +83,7 @@ def stated_prices(tree: Any) -> list[Line]:
 def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
     """Yield the offers that one price line makes, given the lines below it and the page's currency."""
     if not MONEY.search(line.text):
-        written = read_stand_in(line.text)[1]
+        written = split_unpriced_line(line.text)[1]
         free = stand_in(written) in FREE
         yield TableRow(Offer(plan=line.plan, amount=0 if free else None, written=written), line.text)
         return

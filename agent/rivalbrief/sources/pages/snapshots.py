@@ -24,7 +24,7 @@ from rivalbrief.sources.pages.upgrade import is_format_1, upgraded, was_not_the_
 MOST_ENTRIES = 50  # new changelog entries taken from one snapshot
 
 
-def with_look(history: History | None, page: Page, name: str, taken: date, as_of: date) -> History:
+def with_snapshot(history: History | None, page: Page, name: str, taken: date, as_of: date) -> History:
     """Return a page's history with a new snapshot added, and with articles about what changed.
 
     `name` is the competitor's, `taken` is the day of the snapshot, and changes are dated `as_of`.

@@ -20,7 +20,7 @@ from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
 from rivalbrief.sources.pages.changes import billed_otherwise, paired, price_moves, same_price
 from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.page import Page, check_page, read_watched_page
-from rivalbrief.sources.pages.snapshots import with_look
+from rivalbrief.sources.pages.snapshots import with_snapshot
 from rivalbrief.sources.webpage import own_address, parse_html
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.workspace.folder import Workspace
@@ -114,7 +114,7 @@ def saved_histories(
             try:
                 page = _read_saved_page(read_bytes(path, name, _LARGEST_PAGE), name, workspace.encoding(name))
                 check_page(page, page.url, histories.get(series), "the earlier copies")
-                histories[series] = with_look(histories.get(series), page, competitor.name, day, day)
+                histories[series] = with_snapshot(histories.get(series), page, competitor.name, day, day)
             except InputError as error:
                 problems.append(str(error))
             except ValueError as error:

@@ -16,7 +16,7 @@ from rivalbrief.domain.figures import Offer
 from rivalbrief.domain.news import Document
 from rivalbrief.sources.pages.labels import FREE, UNPRICED, stand_in
 from rivalbrief.sources.pages.lines import Line, read_blocks
-from rivalbrief.sources.pages.money import MONEY, read_price_line, read_stand_in, sums_in
+from rivalbrief.sources.pages.money import MONEY, read_price_line, split_unpriced_line, sums_in
 from rivalbrief.sources.pages.offers import TableRow, read_table
 from rivalbrief.sources.pages.page import Page, is_another_page, wall_in
 from rivalbrief.sources.webpage import parse_html
@@ -92,7 +92,7 @@ def upgraded(old: Sequence[Line], page: Page) -> Upgraded:
 
 
 def _is_priced(line: Line) -> bool:
-    stands_in = stand_in(read_stand_in(line.text)[1]) in FREE | UNPRICED
+    stands_in = stand_in(split_unpriced_line(line.text)[1]) in FREE | UNPRICED
     return bool(line.plan or stands_in or MONEY.search(line.text))
 
 
