@@ -21,6 +21,7 @@ from sklearn.linear_model import LogisticRegression
 
 from rivalbrief.classify.relevance import RelevanceModel
 from rivalbrief.domain.news import Document
+from rivalbrief.domain.scope import Window
 from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.models.embeddings import load_embedder
@@ -55,6 +56,9 @@ def examples(folder: Path, embedder: Embedder | None, ranker: Ranker) -> Iterato
         documents = {document.url: document for document in map(Document.model_validate_json, lines)}
     labels = list(map(json.loads, (folder / "labels.jsonl").read_text("utf-8").splitlines()))
     assess = RelevanceModel(embedder).assess
+    # The labels' dates choose the articles. One that was updated later carries a later date of its own.
+    any_day = Window(start=date.min, end=date.max)
+    search = PassageSearch(ranker, embedder, any_day, "internal", find_instructions)
     rows = map(json.loads, Path(__file__).with_name("training.jsonl").read_text("utf-8").splitlines())
     for number, row in enumerate(rows):
         since = date.fromisoformat(row["fortnight"])
@@ -68,7 +72,6 @@ def examples(folder: Path, embedder: Embedder | None, ranker: Ranker) -> Iterato
             if str(since) <= label["published"] <= str(end)
             and watchlist[label["competitor"]] in (question.named or watchlist.values())
         }
-        search = PassageSearch(ranker, embedder, question.window, "internal", find_instructions)
         query = query_of(question)
         for text in search.likely_articles(query, list(labelled)):
             label = labelled[text]

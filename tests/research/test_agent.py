@@ -175,7 +175,9 @@ def test_an_agent_that_calls_no_tool_is_visible_and_nothing_is_lost(team, model)
     assert [step["tools"] for step in team.trace("model") if step["role"] == "main"] == [[]]
 
 
-def test_the_last_paragraph_of_a_huge_article_is_found_within_a_small_window(team, model):
+def test_the_last_paragraph_of_a_huge_article_is_found_within_a_small_window(team, model, monkeypatch):
+    # The analyst's reading is under test. A follow-up search would embed 3,000 of these paragraphs.
+    monkeypatch.setattr("rivalbrief.search.ranking.MOST_PASSAGES", 20)
     filler = "\n\n".join(f"Paragraph {n} is about the harbour, and 港口的天气." for n in range(18_000))
     team.archive(article(FUNDING, text=f"Northwind is a payments firm.\n\n{filler}\n\n{FUNDING}"))
     team.set(model__context_tokens=8_192)
