@@ -121,8 +121,8 @@ def test_an_external_run_reaches_nothing_internal(team, model):
         article(secret, "2026-03-12", title="Northwind closes Zanzibar deal"), name="Internal/b.jsonl"
     )
     team.write("notes/internal/zanzibar.md", "Northwind is courting Zanzibar.")
-    team.write("notes/public.md", "Northwind sells card readers.")
-    (team.root / "notes/alias.md").symlink_to(team.root / "notes/internal/zanzibar.md")
+    team.write("notes/public/cards.md", "Northwind sells card readers.")
+    (team.root / "notes/public/alias.md").symlink_to(team.root / "notes/internal/zanzibar.md")
     team.export()
     team.export("internal/zanzibar.csv", base=777_000_000)
     team.set(company__name="Adatum", company__profile="Our secret plan is to beat Zanzibar.")
@@ -131,7 +131,7 @@ def test_an_external_run_reaches_nothing_internal(team, model):
         ("search_news", {"query": "secretly acquire"}),
         ("grep", {"pattern": "Northwind"}),
         ("glob", {"pattern": "**/*"}),
-        ("read_file", {"file_path": "/notes/alias.md"}),
+        ("read_file", {"file_path": "/notes/public/alias.md"}),
         ("read_file", {"file_path": f"/notes/northwind/{WEEK_1}.md"}),
         ("market_rows", {}),
         ("market_sql", {"sql": "SELECT * FROM figures ORDER BY value DESC"}),

@@ -43,7 +43,7 @@ audience_option = click.option(
     "--audience",
     type=click.Choice(["internal", "external"]),
     default="internal",
-    help="With external, everything under a folder named internal/ is hidden.",
+    help="With external, only public material is used: no notes, deals, mail or chat.",
 )
 model_option = click.option("--model", metavar="NAME", help="The chat model, in place of RIVALBRIEF_MODEL.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

@@ -4,7 +4,7 @@ import datetime as dt
 from functools import cached_property
 from typing import Literal
 
-from rivalbrief.domain.scope import Frozen, digest
+from rivalbrief.domain.scope import Frozen, digest, is_public_address
 
 EventType = Literal[
     "product", "pricing", "funding", "acquisition", "partnership", "customer", "leadership",
@@ -48,6 +48,11 @@ class Document(Frozen):
     def content(self) -> str:
         """The title, a blank line and the text. A quote's offsets point into this."""
         return f"{self.title}\n\n{self.text}"
+
+    @property
+    def is_public(self) -> bool:
+        """Whether outsiders may see it: it has a public address, and is not filed as internal."""
+        return not self.internal and is_public_address(self.url)
 
 
 class Assessment(Frozen):
@@ -94,6 +99,11 @@ class Evidence(Frozen):
     """Where the quote ends, counted like `start`."""
     internal: bool = False
     """Whether the source lies in a folder named `internal`."""
+
+    @property
+    def is_public(self) -> bool:
+        """Whether outsiders may see it: it has a public address, and is not filed as internal."""
+        return not self.internal and is_public_address(self.url)
 
 
 class Fact(Frozen):

@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 Audience = Literal["internal", "external"]
-"""Who may read a report. Nothing under a folder named `internal` reaches the external audience."""
+"""Who may read a report. The external audience gets only public material."""
 
 
 class Frozen(BaseModel):
@@ -72,5 +72,21 @@ def slugify(name: str) -> str:
 
 
 def is_internal(path: PurePath) -> bool:
-    """Return whether a path, relative to the workspace, lies under a folder named `internal`."""
-    return any(folder.casefold() == "internal" for folder in path.parts[:-1])
+    """Return whether a path in the workspace has the word "internal" in the name of a folder or file.
+
+    So `internal/`, `_internal/`, `Internal only/` and `internal.zip` count, and `international/` does not.
+    """
+    return "internal" in re.split(r"[\W\d_]+", str(path).casefold())
+
+
+def is_public_note(path: PurePath) -> bool:
+    """Return whether a path in the workspace lies under `notes/public/`, and is not marked internal."""
+    return [part.casefold() for part in path.parts[:-1][:2]] == ["notes", "public"] and not is_internal(path)
+
+
+def is_public_address(address: str) -> bool:
+    """Return whether a source's address is on the web, or is the saved copy of a watched page.
+
+    Mail, chat and documents are cited by their path in the workspace, so they are the team's own.
+    """
+    return bool(re.match(r"https?://|[\w-]+(\.[\w-]+)+/|data/pages/", address, re.IGNORECASE))

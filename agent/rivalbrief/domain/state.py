@@ -8,7 +8,7 @@ from pydantic import ConfigDict, model_validator
 
 from rivalbrief.domain.errors import Fault
 from rivalbrief.domain.figures import Figure
-from rivalbrief.domain.news import Event, EventType, Evidence
+from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Frozen
 
 Action = Literal["drop", "restore", "pin", "retype", "reword", "merge", "add"]
@@ -48,30 +48,6 @@ class Memory(Frozen):
     """The `Week.documents` of the recent weeks."""
     figures: tuple[Figure, ...] = ()
     """Reported figures, oldest first, so that a later value replaces an earlier one."""
-
-    def public(self, now_internal: Callable[[Evidence], bool]) -> Self:
-        """Return a copy for the external audience, without what internal files or our profile contributed.
-
-        An event is left out if it quotes an internal source, or follows an event that does. `now_internal`
-        says whether a source has been moved to an internal folder since it was quoted.
-        """
-        hidden = {
-            event.id
-            for event in self.events
-            if any(evidence.internal or now_internal(evidence) for evidence in event.quotes)
-        }
-        while followers := self._followers(hidden) - hidden:
-            hidden |= followers
-        events = tuple(
-            event.model_copy(update={"analysis": None, "priorities": ()})
-            for event in self.events
-            if event.id not in hidden
-        )
-        return self.model_copy(update={"events": events, "older": 0, "figures": ()})
-
-    def _followers(self, ids: set[str]) -> set[str]:
-        """Return the ids of the events that update or correct one of the given events."""
-        return {event.id for event in self.events if event.previous and event.previous.id in ids}
 
 
 class Correction(Frozen):

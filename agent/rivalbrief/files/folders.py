@@ -49,7 +49,7 @@ class TeamFile(NamedTuple):
     name: str
     """Its path in the workspace."""
     internal: bool
-    """Whether it, or the target of its link, lies under a folder named `internal`."""
+    """Whether it, or the target of its link, is marked as internal by its name or its folder's."""
 
 
 class Member(NamedTuple):
@@ -59,7 +59,7 @@ class Member(NamedTuple):
     """Its path in the workspace, which continues inside a zip archive."""
     data: bytes
     internal: bool = False
-    """Whether it lies under a folder named `internal` within its zip archive."""
+    """Whether it is marked as internal within its zip archive."""
 
 
 def team_files(

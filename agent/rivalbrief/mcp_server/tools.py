@@ -88,7 +88,7 @@ class WorkspaceTools:
         """List the moves that weekly briefs reported, newest first, with quotes. For other days, use ask."""
         window = Window(start=since or date.min, end=min(until or date.max, self._request.last_day))
         with self._services() as services:
-            events = reported_events(services, self._competitors(competitor), window, self._audience)
+            events = reported_events(services, self._competitors(competitor), window)
         events.sort(key=lambda event: event.date, reverse=True)
         return _page([event for event in events if type in (None, event.type)], offset, limit)
 
@@ -96,9 +96,7 @@ class WorkspaceTools:
         """Get one competitor's newest moves, prices and key figures, with our deals and notes."""
         rival = self._competitor(competitor)
         with self._services() as services:
-            events = reported_events(
-                services, [rival], Window(start=date.min, end=self._request.last_day), self._audience
-            )
+            events = reported_events(services, [rival], Window(start=date.min, end=self._request.last_day))
             newest = {
                 figure.metric: figure
                 for figure in reversed(services.market.key_figures(rival, services.before))

@@ -69,7 +69,6 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
         services = run.services
         require_news(services)
         [assignment] = run.plan.assignments
-        assignment = assignment.for_its_audience(services.sources.keeps_internal)
         context.begin(ResearchState(services, assignment))
         search_first(context.research)
 

@@ -49,7 +49,7 @@ def assemble(
         withheld=tuple(claim for outcome in outcomes for claim in outcome.withheld),
         warnings=(*worker_warnings, *_unread_article_warnings(services, outcomes)),
     )
-    priorities = settings.company.priorities if report.audience == "internal" else ()
+    priorities = settings.company.priorities
     report = rank_run(report, plan.competitors, priorities=priorities, embedder=services.embedder)
     report = rank_lookalikes_lower(report, corrections, services.embedder)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}

@@ -9,7 +9,7 @@ from itertools import groupby
 from queue import SimpleQueue
 
 from rivalbrief.domain.errors import InputError, explain
-from rivalbrief.domain.state import Memory, Progress
+from rivalbrief.domain.state import Progress
 from rivalbrief.questions import answer_question
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.competitor import failed_outcome, research
@@ -92,6 +92,4 @@ def _outcome(future: Future[Outcome], assignment: Assignment, redact: Callable[[
         cause = "no worker was left"
     except Exception as error:
         cause = f"its worker failed ({redact(explain(error))})"
-    if assignment.audience != "internal":
-        assignment = assignment.model_copy(update={"memory": Memory()})
     return failed_outcome(assignment, f"Not checked: {cause}.")

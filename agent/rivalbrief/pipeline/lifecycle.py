@@ -1,23 +1,25 @@
 """The one way to open a run, and the one way to finish it.
 
 Every command that researches or reads a workspace's sources gets its plan and its services from `open_run`.
-Nothing else calls `open_services`, so a rule about what a run may see belongs here.
+Nothing else calls `open_services`, so a run holds only what its audience may see: see `research/gate.py`.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Literal
 
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.state import Progress, Retrieval, Step, no_progress
-from rivalbrief.pipeline.corrections.applying import Corrected
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import Brief, publish_corrected
 from rivalbrief.pipeline.request import DAY, Request, RunPlan, add_assignments, plan_run
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output, publish
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.services import Services, open_services
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
 
@@ -80,7 +82,11 @@ def open_run(
                 progress=progress,
             )
         )
-        yield Run(plan, services, stack.close)
+        assignments = [
+            assignment.model_copy(update={"memory": services.gate.memory(assignment.memory)})
+            for assignment in plan.assignments
+        ]
+        yield Run(replace(plan, assignments=assignments), services, stack.close)
 
 
 def finish_run(run: Run, brief: Brief) -> Corrected:
@@ -92,11 +98,15 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     report = brief.report.model_copy(update={"warnings": warnings, "usage": run.services.budget.usage()})
     trace = _redacted_trace(run)
     run.close()
-    if report.kind in ("weekly", "on-demand"):
+    if report.is_weekly:
         return publish_corrected(run.workspace, Brief(report=report, documents=brief.documents), trace)
+    dropped: list[Event] = []
     # Recaps and battlecards take reported events from the state, which holds them already corrected.
+    if report.kind in ("weekly", "on-demand"):
+        corrections = run.services.gate.corrections(load_corrections(run.workspace.root))
+        report, dropped = apply_corrections(report, corrections)
     folder = publish(run.workspace, report, brief.documents, trace)
-    return Corrected(report.model_copy(update={"folder": folder}), dropped=[])
+    return Corrected(report.model_copy(update={"folder": folder}), dropped)
 
 
 def _redacted_trace(run: Run) -> list[Step]:

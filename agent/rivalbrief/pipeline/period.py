@@ -6,7 +6,7 @@ from datetime import date
 
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.state import Memory, Progress
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import DAY
@@ -23,7 +23,6 @@ def research_period(
     services: Services,
     competitors: Sequence[Competitor],
     window: Window,
-    audience: Audience,
     progress: Progress,
 ) -> list[Outcome]:
     """Return an outcome for every competitor that holds all of its events in the window.
@@ -34,14 +33,15 @@ def research_period(
     memories = State(services.workspace).recall(
         services.competitors, window.end + NEXT_BRIEF, window.start, competitors
     )
+    memories = {slug: services.gate.memory(memory) for slug, memory in memories.items()}
     assignments = [
-        Assignment(competitor=rival, window=window, memory=memories[rival.slug], audience=audience)
+        Assignment(competitor=rival, window=window, memory=memories[rival.slug], audience=services.audience)
         for rival in competitors
         if not _is_covered(window, memories[rival.slug]) and services.sources.cover(rival)
     ]
     researched = {outcome.report.name: outcome for outcome in research_all(services, assignments, progress)}
     reported = defaultdict(list)
-    for event in reported_events(services, competitors, window, audience):
+    for event in reported_events(services, competitors, window):
         reported[event.competitor].append(event)
     outcomes = []
     for rival in competitors:

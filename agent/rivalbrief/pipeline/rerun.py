@@ -8,7 +8,7 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.domain.state import Correction, Memory, ModelCall, Retrieval, Step
+from rivalbrief.domain.state import Correction, ModelCall, Retrieval, Step
 from rivalbrief.models import Embedder
 from rivalbrief.pipeline.corrections.applying import apply_corrections, joined
 from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_uncorrected
@@ -78,7 +78,7 @@ def keep_reported(
             if event.id in added or not _is_excluded(event, competitor, outcome.report, earlier.documents):
                 reported.append(event.model_copy(update={"competitor": competitor.name}))
         if not request.is_weekly:
-            public = Memory(events=tuple(reported)).public(services.sources.keeps_internal).events
+            public = services.gate.events(reported)
             reported = [event for event in public if event.id in added]
         events = _rerun_events(competitor, reported, dropped, outcome, services.embedder)
         return _with_events(outcome, events, before.window, earlier.documents)

@@ -43,12 +43,12 @@ def battlecard(
     with open_run(workspace, request, "publish", progress) as run:
         plan, services = run.plan, run.services
         window = Window(start=since or plan.as_of - RECENT, end=plan.last_day)
-        [outcome] = research_period(services, [competitor], window, audience, progress)
+        [outcome] = research_period(services, [competitor], window, progress)
         articles: Sequence[Document] = ()
         if archive := services.sources.archive:
             reach = Window(start=window.end - DESCRIBED_WITHIN, end=window.end)
             articles = archive.search(competitor, competitor.name, reach).documents
-        card = _card(services, competitor, outcome, articles, plan.as_of, audience)
+        card = _card(services, competitor, outcome, articles, plan.as_of)
         card.report = _with_tactics(card.report, services, review=True)
         return finish_run(run, card).report
 
@@ -134,14 +134,12 @@ def _refreshed_card(
         stored = tuple(load_documents(folder).values())
         kept = Outcome(report=week.model_copy(update={"events": unreported}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
-    reported = [
-        event for event in reported_events(services, [competitor], window, "internal") if event.brief != as_of
-    ]
+    reported = [event for event in reported_events(services, [competitor], window) if event.brief != as_of]
     reported += [event.model_copy(update={"brief": as_of}) for event in week.events]
     searched_from = min([searched_from, *(event.date for event in reported)])
     window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_reported(services, competitor, kept, reported, window, documents)
-    card = _card(services, competitor, outcome, (), as_of, "internal")
+    card = _card(services, competitor, outcome, (), as_of)
     card.report = _with_tactics(card.report, services, review=False)
     return card
 
@@ -152,7 +150,6 @@ def _card(
     outcome: Outcome,
     articles: Sequence[Document],
     as_of: date,
-    audience: Audience,
 ) -> Brief:
     """Build a battlecard without tactics from an outcome and the stored prices, deals and notes.
 
@@ -182,7 +179,7 @@ def _card(
     )
     report = Report(
         kind="battlecard",
-        audience=audience,
+        audience=services.audience,
         as_of=as_of,
         window=window,
         analyst=workspace.settings.model.name or "local",
@@ -202,7 +199,7 @@ def _with_tactics(report: Report, services: Services, review: bool) -> Report:
     """
     rival, card, company = report.competitors[0], report.battlecard, services.workspace.settings.company
     model = services.metered(services.budget.for_competitor(rival.name))
-    if not (model and card and company.profile and report.audience == "internal"):
+    if not (model and card and company.profile):
         return report
     try:
         advice, withheld = tactics(rival, card, company, model, services.verifier, model if review else None)

@@ -45,18 +45,18 @@ def ask(
             text, plan.competitors, services.embedder, today=plan.as_of, last_day=plan.last_day, since=since
         )
         rivals = question.named or plan.competitors
-        stories = reported_events(services, rivals, question.window, audience)
+        stories = reported_events(services, rivals, question.window)
         outcomes: list[Outcome] = []
         if question.kind == "anything":
             question = _with_recent_window(question, services)
             researcher = _without_model(services, live and 0 < len(question.named) <= MOST_SEARCHED_LIVE)
             if researcher.sources.news:
-                outcomes = research_period(researcher, rivals, question.window, audience, progress)
+                outcomes = research_period(researcher, rivals, question.window, progress)
                 stories = [event for outcome in outcomes for event in outcome.report.events]
         documents = {document.id: document for outcome in outcomes for document in outcome.documents}
         gaps = dict.fromkeys(problem for outcome in outcomes for problem in outcome.report.problems)
         budget = services.budget.for_competitor("")
-        found, _ = answer(services, question, audience, stories, documents, budget, live)
+        found, _ = answer(services, question, stories, documents, budget, live)
         warnings = [
             *_misspelt_name_warnings(question, plan.watchlist),
             *found.warnings,

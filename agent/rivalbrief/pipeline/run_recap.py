@@ -36,7 +36,7 @@ def recap(
     request = _request_for_period(period, Request(as_of=as_of, since=since, audience=audience))
     with open_run(workspace, request, "publish", progress) as run:
         competitors, window = run.plan.competitors, run.plan.window
-        brief = assemble(run, research_period(run.services, competitors, window, audience, progress))
+        brief = assemble(run, research_period(run.services, competitors, window, progress))
         changes: list[PriceChange] = []
         for competitor in competitors:
             with suppress(InputError):  # a damaged snapshot is the weekly brief's gap

@@ -13,7 +13,6 @@ from pydantic import BaseModel
 from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Answer, Passage
-from rivalbrief.domain.scope import Audience
 from rivalbrief.models import Asker
 from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.questions import selection
@@ -64,15 +63,13 @@ def answer_question(state: ResearchState, events: Sequence[Event] = ()) -> tuple
         since=assignment.since,
         about=[competitor],
     )
-    reported = reported_events(services, [competitor], question.window, assignment.audience)
+    reported = reported_events(services, [competitor], question.window)
     cited = {evidence.document for event in events for evidence in event.quotes}
     stories = [*events, *(event for event in reported if event.evidence[0].document not in cited)]
     # The dossier's own research has searched its days already.
     reaches_further_back = question.dated and question.window.start < assignment.window.start
     live = question.kind == "results" or reaches_further_back
-    result, quoted = answer(
-        services, question, assignment.audience, stories, state.search.documents, state.budget, live
-    )
+    result, quoted = answer(services, question, stories, state.search.documents, state.budget, live)
     state.problems += result.gaps
     state.remarks += result.warnings
     return result, quoted
@@ -81,7 +78,6 @@ def answer_question(state: ResearchState, events: Sequence[Event] = ()) -> tuple
 def answer(
     services: Services,
     question: ParsedQuestion,
-    audience: Audience,
     stories: Sequence[Event],
     documents: Mapping[str, Document],
     budget: CompetitorBudget,
@@ -100,7 +96,7 @@ def answer(
     ]
     if len(question.named) == 1:
         known += [RivalText(question.named[0], document) for document in documents.values()]
-    search = QuestionSearch(services, question, audience, known, budget, live)
+    search = QuestionSearch(services, question, known, budget, live)
     if question.kind == "anything":
         candidates, passages = selection.top_stories(question, stories, rivals, sources)
     elif question.kind == "notes" and not question.specifics:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from rivalbrief.classify.features import if_fitted_with
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.domain.errors import BudgetError, ServiceError
-from rivalbrief.domain.scope import Audience, Window
+from rivalbrief.domain.scope import Window
 from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.models.cross_encoder import Reranker, checker_installed, load_reranker
 from rivalbrief.questions.matching import chances
@@ -44,7 +44,6 @@ class QuestionSearch:
         self,
         services: Services,
         question: ParsedQuestion,
-        audience: Audience,
         known: Iterable[RivalText],
         budget: CompetitorBudget,
         live: bool,
@@ -54,11 +53,10 @@ class QuestionSearch:
         self._queries: list[str] = []
         self._services = services
         self._question = question
-        self._audience = audience
         self._budget = budget
         self._embedder = if_fitted_with(services.embedder)
         self._passages = PassageSearch(
-            services.search.ranker, self._embedder, question.window, audience, find_instructions
+            services.search.ranker, self._embedder, question.window, services.audience, find_instructions
         )
         competitors = question.named or services.competitors
         archive = services.sources.archive
@@ -138,11 +136,10 @@ class QuestionSearch:
             return None
 
     def _add(self, texts: Iterable[RivalText]) -> None:
-        """Keep those of the texts that the audience may see and the date, language and site filters allow."""
+        """Keep those of the texts that the date, language and site filters allow."""
         settings = self._services.workspace.settings.research
         for text in texts:
-            hidden = text.document.internal and self._audience == "external"
-            if not hidden and not filter_objection(text.document, self._question.window, settings):
+            if not filter_objection(text.document, self._question.window, settings):
                 self._articles.setdefault((text.competitor.name, text.document.id), text)
 
     def _fetched(self, question: ParsedQuestion) -> Iterator[RivalText]:
@@ -151,7 +148,7 @@ class QuestionSearch:
         if not self._question.dated:
             window = Window(start=window.end - LIVE_REACH, end=window.end)
         for competitor in self._question.named:
-            scope, query = Scope(competitor, window, window, self._audience), question.wording
+            scope, query = Scope(competitor, window, window, self._services.audience), question.wording
             query = query if competitor.name in query else f"{competitor.name} {query}"
             for source in self._live:
                 if not source.covers(competitor):

@@ -1,10 +1,9 @@
 """What goes into one competitor's research and what comes out. Both are plain, serialisable values."""
 
-from collections.abc import Callable
+from dataclasses import replace
 from datetime import date, timedelta
-from typing import Self
 
-from rivalbrief.domain.news import Document, Evidence, Withheld
+from rivalbrief.domain.news import Document, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport
 from rivalbrief.domain.scope import Audience, Competitor, Frozen, Window
 from rivalbrief.domain.state import Memory
@@ -24,24 +23,21 @@ class Assignment(Frozen):
     since: date | None = None
     """`--since`, which limits the question too."""
 
-    def for_its_audience(self, now_internal: Callable[[Evidence], bool]) -> Self:
-        """Return the assignment with its memory cut to what is public, if its audience is external."""
-        if self.audience == "internal":
-            return self
-        return self.model_copy(update={"memory": self.memory.public(now_internal)})
-
     def scope(self, late_days: int) -> Scope:
         """Return the scope of this assignment's searches.
 
         A weekly, internal one also reaches back up to `late_days`, and skips the documents already dealt
         with.
         """
+        quotes = (evidence for event in self.memory.events for evidence in event.quotes)
+        cited = tuple(f"{evidence.title}\n{evidence.quote}" for evidence in quotes if evidence.is_public)
+        scope = Scope(self.competitor, self.window, self.window, self.audience, cited=cited)
         if self.on_demand or self.audience == "external":
-            return Scope(self.competitor, self.window, self.window, self.audience)
+            return scope
         start = self.window.start
         earliest: date = max(start - timedelta(late_days), min(self.memory.first_day or start, start))
         reach = Window(start=earliest, end=self.window.end)
-        return Scope(self.competitor, self.window, reach, self.audience, self.memory.documents, weekly=True)
+        return replace(scope, reach=reach, known=self.memory.documents, weekly=True)
 
 
 class Outcome(Frozen):

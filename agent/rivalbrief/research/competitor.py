@@ -41,7 +41,6 @@ def research(services: Services, assignment: Assignment, answer_question: Answer
 
     Never raises: whatever goes wrong becomes this competitor's gap, and affects no other.
     """
-    assignment = assignment.for_its_audience(services.sources.keeps_internal)
     try:
         if not services.sources.cover(assignment.competitor):
             raise InputError("no source covers it. Give it a feed, or add a source for all competitors.")

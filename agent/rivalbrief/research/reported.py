@@ -5,8 +5,7 @@ from datetime import timedelta
 from pathlib import Path
 
 from rivalbrief.domain.news import Document, Event, Evidence
-from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.domain.state import Memory
+from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.research.services import Services
 from rivalbrief.store.reports import EVIDENCE, load_document
 from rivalbrief.store.state import State, slugs_of
@@ -14,18 +13,14 @@ from rivalbrief.store.state import State, slugs_of
 EXCERPT = "excerpt"
 
 
-def reported_events(
-    services: Services, competitors: Iterable[Competitor], window: Window, audience: Audience
-) -> list[Event]:
+def reported_events(services: Services, competitors: Iterable[Competitor], window: Window) -> list[Event]:
     """Return each competitor's reported events in the window, newest first, under its present name."""
     state, slugs = State(services.workspace), slugs_of(services.competitors)
     reported: list[Event] = []
     for competitor in competitors:
         # From the very first, since an event that follows an internal one is internal too.
-        events = tuple(state.events(slugs[competitor], before=window.end + timedelta(1)))
-        if audience == "external":
-            events = Memory(events=events).public(services.sources.keeps_internal).events
-        for event in events:
+        events = state.events(slugs[competitor], before=window.end + timedelta(1))
+        for event in services.gate.events(events):
             if event.date in window:
                 reported.append(event.model_copy(update={"competitor": competitor.name}))
     return reported

@@ -16,6 +16,7 @@ from rivalbrief.models.budget import CompetitorBudget, RunBudget
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.net.retry import Once
 from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
+from rivalbrief.research.gate import Gate, PublicGate, workspace_for
 from rivalbrief.search.competitor import SearchServices, SourceClient
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.screen import Screen
@@ -44,6 +45,9 @@ class Inputs:
     competitors: Sequence[Competitor]
     before: date
     """The first day whose news and figures the run must not see."""
+    audience: Audience
+    gate: Gate
+    """Filters what earlier runs stored. Sources, exports and notes hold only what the audience may see."""
     budget: RunBudget
     responses: ResponseCache
     sources: Sources
@@ -108,10 +112,11 @@ def open_services(
     audience: Audience = "internal",
     progress: Progress = no_progress,
 ) -> Iterator[Services]:
-    """Open a run's inputs and models, and close them afterwards.
+    """Open what the audience may see of a run's inputs, with its models, and close them afterwards.
 
     Bad prompts, skills and model settings are refused here, before anything is spent.
     """
+    whole_workspace, workspace = workspace, workspace_for(audience, workspace)
     settings = workspace.settings
     prompts, skills = load_subagents(workspace), load_skills(workspace)
     with ExitStack() as stack:
@@ -122,6 +127,8 @@ def open_services(
         inputs = Inputs(
             competitors=competitors,
             before=before,
+            audience=audience,
+            gate=Gate() if audience == "internal" else PublicGate.open(whole_workspace, sources),
             budget=RunBudget(settings.limits),
             responses=responses,
             sources=sources,

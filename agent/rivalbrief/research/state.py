@@ -98,11 +98,8 @@ class ResearchState:
 
     @cached_property
     def open_questions(self) -> list[str]:
-        """The questions in the team's notes on the competitor.
-
-        There are none without a model, or for an external audience, since they show what interests us.
-        """
-        if not self.model or self.assignment.audience == "external":
+        """The questions in the team's notes on the competitor. There are none without a model."""
+        if not self.model:
             return []
         return questions_in("\n\n".join(note.text for note in self.services.notes.about(self.competitor)))
 

@@ -42,7 +42,16 @@ class SourceClient:
         self._filters = settings.research.include_domains, settings.research.exclude_domains
 
     def ask(self, source: Source, scope: Scope, query: str, budget: CompetitorBudget) -> tuple[Results, bool]:
-        """Return one source's results for a query, and whether they came from the cache."""
+        """Return one source's results that the audience may see, and whether they came from the cache."""
+        results, cached = self._results(source, scope, query, budget)
+        documents = [
+            document for document in results.documents if document.is_public or scope.audience == "internal"
+        ]
+        return replace(results, documents=documents), cached
+
+    def _results(
+        self, source: Source, scope: Scope, query: str, budget: CompetitorBudget
+    ) -> tuple[Results, bool]:
         if not source.web_search:
             return source.search(scope.competitor, query, scope.reach), False
         parts = [self._search(source, scope.competitor, query, window, budget) for window in scope.web_parts]

@@ -25,14 +25,11 @@ class Scope:
     known: frozenset[str] = frozenset()
     """The ids or marks of documents that an earlier brief dealt with."""
     weekly: bool = False
+    cited: tuple[str, ...] = ()
+    """What earlier briefs quoted from public sources. A web search may use its names and numbers."""
 
     def hides(self, document: Document) -> bool:
-        """Return whether a document is internal to an external brief, or an earlier brief dealt with it.
-
-        Such a document is not even listed as dropped.
-        """
-        if document.internal and self.audience == "external":
-            return True
+        """Return whether an earlier brief dealt with a document. It is then not even listed as dropped."""
         return document.id in self.known or self.ruled_out(document) in self.known
 
     def ruled_out(self, document: Document) -> str:

@@ -29,6 +29,8 @@ class Sources:
     archive: Archive | None = None
     keeps_internal: Callable[[Evidence], bool] = lambda evidence: False
     """Tells whether an article that was once cited has since become internal."""
+    team_texts: Callable[[], list[str]] = list
+    """Returns the text of the archive's articles that are not public, to keep their words off the web."""
     notices: list[str] = field(default_factory=list)
     """Warnings that were raised while the sources were opened."""
 
@@ -79,7 +81,7 @@ def open_sources(
         for entry in plugins:
             sources.news += _open_plugin(entry, context, taken={source.name for source in sources.news})
         if archive := next((source for source in sources.news if isinstance(source, Archive)), None):
-            sources.keeps_internal = archive.keeps_internal
+            sources.keeps_internal, sources.team_texts = archive.keeps_internal, archive.team_texts
             if audience == "internal" or not all(file.internal for file in news_files(workspace)):
                 sources.archive = archive
             else:  # an outside reader is not even told that there is one

@@ -12,7 +12,7 @@ from pathlib import Path
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.report import Note
-from rivalbrief.domain.scope import Audience, Competitor, slugify
+from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugify
 from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
@@ -31,24 +31,22 @@ _MOST_EXCERPTS = 6
 class Notes:
     """The notes and deals that one audience may see, as they stood on a given day.
 
-    Later messages and deals are left out. Generated weekly notes count only from earlier days, and only for
-    the internal audience, since they may draw on internal files.
+    Later messages and deals are left out, and generated weekly notes count only from earlier days. The
+    external audience sees only the notes under `notes/public/`, and no deal.
     """
 
     def __init__(self, workspace: Workspace, audience: Audience, before: date) -> None:
-        self._workspace, self._audience, self._day = workspace, audience, before
+        self._workspace, self._day = workspace, before
         self._material = Material(workspace, audience)
         self.warnings = self._material.warnings
         self._weekly: dict[str, list[Path]] = defaultdict(list)
-        for file in team_files(workspace.root, workspace.notes, follow_links=False, keep_clutter=True):
-            if not self._may_read(file):
-                continue
-            if not _is_generated(file.path):
+        files = team_files(workspace.root, workspace.notes, follow_links=False, keep_clutter=True)
+        if audience == "external":
+            for file in filter(self._is_public, files):
                 self._material.add_note(file)
-            elif audience == "internal" and file.path.stem < before.isoformat():
-                self._weekly[file.path.parent.name].append(file.path)
-        for folder in (workspace.market, workspace.news):
-            self._material.add_deals_under(folder)
+            self._material.deals.clear()
+        else:
+            self._add_team_files(files)
         self._deals: dict[str, list[Deal]] = defaultdict(list)
         for deal in self._material.deals:
             for rival in set(map(name_key, deal.rivals)):
@@ -113,6 +111,39 @@ class Notes:
                 kept.append(deal)
         return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
 
+    def team_texts(self) -> list[str]:
+        """Return the text of every deal, and of every note that is not public, whichever rival it is on."""
+        texts = [f"Deal: {deal.name}\n{deal.amount}\n{deal.reason}" for deal in self._material.deals]
+        for file in self._material.notes:
+            if not is_public_note(Path(file.name)):
+                texts += [f"{section.above}\n{section.title}\n{section.text}" for section in file.sections]
+        return texts
+
+    def _add_team_files(self, files: list[TeamFile]) -> None:
+        """Read all the files of `notes/`, and the CRM exports that were put in other folders."""
+        for file in files:
+            if not file.path.is_file():
+                continue
+            if not file.path.resolve().is_relative_to(self._workspace.notes.resolve()):  # as to `.env`
+                self.warnings.append(f"{file.name} links outside notes/ and was not read.")
+            elif not _is_generated(file.path):
+                self._material.add_note(file)
+            elif file.path.stem < self._day.isoformat():
+                self._weekly[file.path.parent.name].append(file.path)
+        for folder in (self._workspace.market, self._workspace.news):
+            self._material.add_deals_under(folder)
+
+    def _is_public(self, file: TeamFile) -> bool:
+        """Return whether a file, and the target of its link, is a note of the team's in `notes/public/`.
+
+        The weekly notes on a competitor named Public are written there too, and are not public.
+        """
+        notes, target = self._workspace.notes.resolve(), file.path.resolve()
+        if not (file.path.is_file() and target.is_relative_to(notes)):
+            return False
+        paths = Path(file.name), "notes" / target.relative_to(notes)
+        return all(map(is_public_note, paths)) and not _is_generated(file.path)
+
     def _sections(self, file: NoteFile, competitor: Competitor) -> list[DocumentSection]:
         """Return a file's sections up to the day, without messages that do not name the competitor."""
         may_be_named = _may_be_named(competitor, file)
@@ -143,17 +174,6 @@ class Notes:
             if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
                 written = section.sent or file.written
                 yield section, Note(path=file.name, text=text, place=section.place, written=written)
-
-    def _may_read(self, file: TeamFile) -> bool:
-        """Return whether the audience may see a file. A link out of `notes/` could lead to `.env`."""
-        if not file.path.is_file():
-            return False
-        inside = file.path.resolve().is_relative_to(self._workspace.notes.resolve())
-        if self._audience == "external":
-            return inside and not file.internal
-        if not inside:
-            self.warnings.append(f"{file.name} links outside notes/ and was not read.")
-        return inside
 
 
 def excerpts(notes: list[Note]) -> tuple[Note, ...]:

@@ -49,8 +49,7 @@ def briefing(state: ResearchState) -> str:
     """Write the agent's opening message: the competitor, us, open questions, past stories and unread ones."""
     assignment = state.assignment
     lines = [f"Competitor: {describe(state.competitor)}", f"Window: {assignment.window}"]
-    if assignment.audience == "internal":
-        lines += about_us(state.settings.company)
+    lines += about_us(state.settings.company)
     if assignment.question:
         lines.append(f"The user asks: {assignment.question}")
     lines += _section("Open questions in our notes:", _numbered(state.open_questions))

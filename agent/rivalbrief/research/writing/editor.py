@@ -71,7 +71,7 @@ def run_editor(report: Report, services: Services) -> Report:
     report = _warned(report, *_agent_warnings(report))
     report = report.model_copy(update={"summary": headline_summary(report)})
     model = services.metered(services.budget.for_competitor(""))
-    company = services.workspace.settings.company if report.audience == "internal" else CompanySettings()
+    company = services.workspace.settings.company
     if not model or not (moves := _moves(report)):
         return report
     heading = about_us(company)
@@ -115,7 +115,7 @@ def _moves(report: Report) -> list[_Move]:
     moves = []
     for event in list(stories.values())[:MOST_MOVES]:
         rival = rivals[event.competitor]
-        moves.append(_Move(event, rival.tier, tuple(_background(rival, report.audience == "internal"))))
+        moves.append(_Move(event, rival.tier, tuple(_background(rival))))
     return moves
 
 
@@ -143,16 +143,15 @@ def _move_lines(move: _Move) -> Iterator[str]:
         yield f"Follows, {event.previous.date}: {prompt_line(event.previous.headline)}"
 
 
-def _background(rival: CompetitorReport, internal: bool) -> Iterator[str]:
+def _background(rival: CompetitorReport) -> Iterator[str]:
     """Yield prompt lines on a rival's earlier stories and figures, our notes and our answered questions."""
     for event in [event for event in rival.history if event.type != "other"][:MOST_OF_A_KIND]:
         yield f"Earlier, {event.date}: {prompt_line(event.headline)}"
     newest = {figure.metric: figure for figure in reversed(rival.figures) if not figure.stale}
     for figure in (rival.highlights or tuple(newest.values()))[:MOST_OF_A_KIND]:
         yield f"Figure: {rival.name} {_figure(figure)}"
-    if internal:
-        for note in rival.notes[:MOST_OF_A_KIND]:
-            yield f"Our note: {one_line(without_instructions(note.text))[:LONGEST_TEXT]}"
+    for note in rival.notes[:MOST_OF_A_KIND]:
+        yield f"Our note: {one_line(without_instructions(note.text))[:LONGEST_TEXT]}"
     for answer in rival.answers:
         if answer.passages:
             said = answer.passages[0].statement or one_line(answer.passages[0].quote)

@@ -75,6 +75,10 @@ class Archive(Source):
         """Return whether an article that was once cited now lies under a folder named `internal`."""
         return self._read(lambda: self._index.is_internal(evidence.published, evidence.url, evidence.title))
 
+    def team_texts(self) -> list[str]:
+        """Return the text of the team's own articles, such as mail and chat, whatever the audience."""
+        return self._read(self._index.team_texts)
+
     def mentions(self, competitor: Competitor) -> bool:
         """Return whether any article, of any date, may be about the competitor."""
         everything = Window(start=date.min, end=date.max)

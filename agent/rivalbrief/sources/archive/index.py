@@ -16,7 +16,7 @@ from filelock import FileLock
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.scope import Audience, Window, digest
+from rivalbrief.domain.scope import Audience, Window, digest, is_public_address
 from rivalbrief.domain.state import Progress
 from rivalbrief.files.folders import TeamFile
 from rivalbrief.files.reading import named_encoding
@@ -34,7 +34,8 @@ CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
 _ARTICLE_COLUMNS = "checksum, internal, published, plain, url, title, text, language, owner"
-_READER_VERSION = version("rivalbrief"), 2  # another release may read files differently
+_READER_VERSION = version("rivalbrief"), 3  # another release may read files differently
+_PUBLIC, _FILED_AS_INTERNAL, _NO_PUBLIC_ADDRESS = 0, 1, 2  # the values of the column `internal`
 _MAX_PROBLEMS = 1000  # kept for one file
 
 
@@ -57,7 +58,7 @@ class Index:
         self._encoding = partial(named_encoding, encodings)
         self._stamp = int(digest(_SCHEMA, _READER_VERSION, list(encodings.items()))[:7], 16)
         self._progress = progress
-        self._visible = "internal = 0" if audience == "external" else "internal IN (0, 1)"
+        self._visible = f"internal = {_PUBLIC}" if audience == "external" else "internal IN (0, 1, 2)"
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
         with self._write_lock():
             try:
@@ -88,7 +89,7 @@ class Index:
         row = self._db.execute(
             f"SELECT {_ARTICLE_COLUMNS} FROM articles WHERE number = ?", [number]
         ).fetchone()
-        return _article(row).document("archive", internal=bool(row[1]))
+        return _article(row).document("archive", internal=row[1] == _FILED_AS_INTERNAL)
 
     def count(self) -> int:
         """Return the number of articles."""
@@ -96,8 +97,12 @@ class Index:
 
     def is_internal(self, day: date, url: str, title: str) -> bool:
         """Return whether an internal file holds an article of that day with that address or title."""
-        query = "SELECT 1 FROM articles WHERE published = ? AND internal AND (url = ? OR title = ?)"
-        return self._db.execute(query, [str(day), url, title]).fetchone() is not None
+        query = "SELECT 1 FROM articles WHERE published = ? AND internal = ? AND (url = ? OR title = ?)"
+        return self._db.execute(query, [str(day), _FILED_AS_INTERNAL, url, title]).fetchone() is not None
+
+    def team_texts(self) -> list[str]:
+        """Return the title and text of every article that is not public, whatever the audience."""
+        return self._column(f"SELECT title || char(10) || text FROM articles WHERE internal != {_PUBLIC}")
 
     def failures(self) -> list[str]:
         """Return a message for each file that could not be read as a whole."""
@@ -203,8 +208,9 @@ class Index:
 
     def _insert(self, file: TeamFile, article: Article) -> None:
         url, title, text, published, language, owner, plain = article
+        by_address = _PUBLIC if is_public_address(url.strip()) else _NO_PUBLIC_ADDRESS
         row = (
-            int(file.internal),
+            _FILED_AS_INTERNAL if file.internal else by_address,
             published and str(published),
             int(plain),
             url,
