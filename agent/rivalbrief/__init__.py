@@ -71,7 +71,8 @@ def run(
 
     `tools` are LangChain tools for the main agent. `callbacks` are LangChain handlers that see every call.
     Raises `InputError` for what the user can fix, and `RivalbriefError` if no brief could be written.
-    A brief with gaps is returned: see `Report.complete`.
+    A brief with gaps is returned: see `Report.complete`. So is one that was not delivered: see
+    `Report.undelivered`.
     """
     from rivalbrief.pipeline import run_brief
     from rivalbrief.pipeline.request import Request, parse_day

@@ -176,7 +176,7 @@ def test_a_brief_that_was_not_delivered_is_an_alert(open_workspace, hook):
 
 
 @pytest.mark.parametrize(
-    ("content", "message"), [('{"format": 2}', "newer"), ("[]", "damaged"), ("", "damaged")]
+    ("content", "message"), [('{"format": 3}', "newer"), ("[]", "damaged"), ("", "damaged")]
 )
 def test_an_unreadable_record_stops_delivery_but_not_alerts(open_workspace, hook, content, message):
     workspace = open_workspace(hook.address)

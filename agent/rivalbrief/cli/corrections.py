@@ -91,6 +91,7 @@ def send_command(day: date | None, folder: Path) -> None:
     Each address gets it once. After a failure, the same command tries those that did not.
     """
     from rivalbrief.pipeline.run_corrections import send
+    from rivalbrief.report.deliver import delivery_summary
     from rivalbrief.workspace.folder import Workspace
 
     workspace = Workspace.open(folder)
@@ -98,10 +99,5 @@ def send_command(day: date | None, folder: Path) -> None:
     print_warnings(warnings)
     if undelivered:
         raise RivalbriefError(" ".join(undelivered))
-    outcome = (
-        "Every delivery address has had it, once."
-        if workspace.settings.delivery.urls
-        else "Nothing was sent, since [delivery] has no urls."
-    )
-    click.echo(f"The brief of {report.as_of} is final. {outcome}")
+    click.echo(f"The brief of {report.as_of} is final. {delivery_summary(workspace, report.as_of)}")
     click.echo(f"\n{workspace.output / str(report.as_of) / 'brief.html'}")

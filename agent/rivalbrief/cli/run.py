@@ -20,7 +20,7 @@ from rivalbrief.cli.console import (
     progress_bars,
     workspace_option,
 )
-from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.errors import InputError, RivalbriefError
 
 if TYPE_CHECKING:
     from rivalbrief.pipeline.run_estimate import Estimate
@@ -98,6 +98,8 @@ def run_command(
             f"A draft: correct it with `rivalbrief edit {day}`, then `rivalbrief send {day}`.", err=True
         )
     click.echo(f"{summary(report).rstrip()}\n\n{report_folder(workspace, report) / 'brief.html'}")
+    if report.undelivered:
+        raise RivalbriefError(f"The brief is written, but a delivery failed. {report.undelivered[0]}")
     sys.exit(0 if report.complete else EXIT_WITH_GAPS)
 
 

@@ -294,6 +294,8 @@ class Report(Frozen):
     """What the run used and paid for."""
     folder: Path | None = Field(None, exclude=True)
     """Where `rivalbrief.run` published it. Not part of `report.json`."""
+    undelivered: tuple[str, ...] = Field((), exclude=True)
+    """The deliveries that failed in `rivalbrief.run`, each with its cause. Not part of `report.json`."""
 
     @property
     def events(self) -> list[Event]:

@@ -14,7 +14,7 @@ from rivalbrief.pipeline.memory import remember, with_history
 from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
-from rivalbrief.report.deliver import alert, deliver
+from rivalbrief.report.deliver import alert, deliver, owe_brief
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
 from rivalbrief.research.services import Approver, require_news, span
@@ -39,9 +39,9 @@ def run(
     except Exception as error:
         _warn(alert(workspace, explain(error)))
         raise
-    if not report.draft:
-        _warn(deliver(workspace, report, report_folder(workspace, report)))
-    return report
+    undelivered = deliver(workspace, report, report_folder(workspace, report))
+    _warn(undelivered)
+    return report.model_copy(update={"undelivered": tuple(undelivered)})
 
 
 def _write_brief(
@@ -78,6 +78,7 @@ def _write_brief(
         # Publish, and only then remember. `run` delivers.
         published = finish_run(opened, brief)
     if request.is_weekly:
+        owe_brief(workspace, published.report)
         remember(workspace, plan.assignments, outcomes, published)
         _warn([*write_notes(workspace, published.report), *cards.publish(workspace)])
     return published.report

@@ -1,121 +1,94 @@
-"""Sends the brief to its readers, and gaps and failures to operators, each message once to each address."""
+"""Decides what each recipient is owed of the weekly briefs, and tells operators of gaps and failures."""
 
-import logging
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from datetime import date
 from functools import cache
 from pathlib import Path
-from typing import Literal
-
-from filelock import FileLock
-from pydantic import Field
+from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
-from rivalbrief.net.failures import MEANINGS, status_error
-from rivalbrief.net.retry import with_retries, within
-from rivalbrief.report.messages import (
-    ChatLine,
-    Message,
-    brief_link,
-    brief_message,
-    chat_body,
-    operators_message,
-)
-from rivalbrief.store.records import Record, load_record
+from rivalbrief.report.messages import ChatLine, Message, brief_link, brief_message, operators_message
+from rivalbrief.report.outbox import Ledger, Outbox, Receipt, open_outbox, read_ledger
+from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send
+from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 
-DELIVERIES, SENT_NEWS = "deliveries.json", "sent-news.json"
-BRIEFS_KEPT = 8
-MAIL = {
-    "mailto", "mailtos", "mailgun", "sendgrid", "ses", "o365", "azure", "smtp2go", "sparkpost", "resend",
-    "brevo", "postmark",
-}  # fmt: skip
+BRIEFS_KEPT = 8  # briefs for which the ledger knows which events each recipient was sent
 
 
-@dataclass(frozen=True)
-class Recipient:
-    """An Apprise address to send messages to."""
+class _Due(NamedTuple):
+    """A message about a brief that one recipient is to be sent."""
 
-    label: str
-    """How errors name it. The address itself is a secret."""
-    url: str = field(repr=False)
-
-
-class UnconfirmedError(Exception):
-    """A message went out and no answer came back, so another try might send a second copy."""
+    name: str
+    recipient: Recipient
+    fresh: frozenset[str]
+    """The ids of the events that are new, for a recipient that was sent the brief before."""
 
 
-class Deliveries(Record):
-    """Which messages went to which addresses, each as a digest. `begun` means that the outcome is unknown."""
+def owe_brief(workspace: Workspace, report: Report) -> None:
+    """Record that a brief is owed to its readers, unless it is a draft.
 
-    messages: dict[str, dict[str, Literal["begun", "sent"]]] = Field(default_factory=dict)
-
-
-class SentNews(Record):
-    """Which events of the latest briefs went to which addresses, so that a second run sends only new ones."""
-
-    briefs: dict[str, dict[str, list[str]]] = Field(default_factory=dict)
-
-
-class _Outbox:
-    """Sends each named message to each address once. The caller holds the lock."""
-
-    def __init__(self, workspace: Workspace) -> None:
-        self._workspace, self._path = workspace, workspace.state / DELIVERIES
-        self._record = load_record(
-            self._path, Deliveries, "a brief that is run again will then be sent again"
-        )
-
-    def has_sent(self, name: str, recipient: Recipient) -> bool:
-        """Return whether the message of that name went, or may have gone, to a recipient."""
-        return digest(recipient.url) in self._record.messages.get(name, ())
-
-    def has_sent_any(self, prefix: str, recipient: Recipient) -> bool:
-        """Return whether any message whose name starts with `prefix` went to a recipient."""
-        return any(
-            self.has_sent(name, recipient) for name in self._record.messages if name.startswith(prefix)
-        )
-
-    def send_once(self, name: str, message: Message, recipient: Recipient) -> Iterator[str]:
-        """Send a message unless this recipient has had one of that name, and yield any problems."""
-        key, states = digest(recipient.url), self._record.messages.setdefault(name, {})
-        if key not in states:
-            states[key] = "begun"
-            self._record.save(self._path)  # first, so that a kill cannot lead to a second copy
-            try:
-                _send(self._workspace, message, recipient)
-                states[key] = "sent"
-            except (InputError, ServiceError) as error:
-                del states[key]
-                yield f'"{message.title}" was not delivered. {error}.'
-            except UnconfirmedError:
-                pass  # stays "begun", which is reported below
-            self._record.save(self._path)
-        if states.get(key) == "begun":
-            yield (
-                f'"{message.title}" may not have arrived. {recipient.label} never confirmed it. '
-                f'To send it again, delete "{key}" under "{name}" in {self._path} and run again.'
-            )
+    A run does so before its news counts as told, so that no kill or full disk makes it forget a delivery.
+    """
+    if not report.draft and (readers := recipients(workspace)):
+        with open_outbox(workspace) as outbox:
+            _plan(outbox, report, readers)
 
 
 def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
-    """Send readers the brief, and operators its gaps and warnings, once each. Returns any problems."""
+    """Send what is owed from earlier runs, and then this brief unless it is a draft. Returns the failures.
+
+    Operators are sent the brief's gaps and warnings, and the failures.
+    """
+    readers, operators = recipients(workspace), recipients(workspace, "alert_urls")
+    if not operators:
+        return []
     link = brief_link(workspace, report, folder)
     has_alert_urls = bool(workspace.settings.delivery.alert_urls)
-    problems = []
-    if workspace.settings.delivery.urls:
-        problems += _with_outbox(workspace, lambda outbox: _send_brief(workspace, outbox, report, folder))
-    if problems and has_alert_urls:
+    failures: list[str] = []
+    try:
+        with open_outbox(workspace) as outbox:
+            failures = outbox.failures
+            _send_earlier_briefs(workspace, outbox, readers, report.as_of)
+            if not report.draft:
+                _send_brief(workspace, outbox, report, folder, readers)
+                if not report.complete or (report.warnings and has_alert_urls):
+                    outbox.post(_operators_name(report), operators_message(report, link), operators)
+            outbox.send_waiting([*readers, *operators])
+            outbox.finish()
+    except (InputError, OSError) as error:
+        failures.append(f"Delivery stopped, and the next run tries again. {error}")
+    if failures and has_alert_urls:
         title = "The competitor brief did not reach everyone"
-        problems += _send_alert(workspace, Message(title, list(map(ChatLine, problems)), "failure", link))
-    needs_attention = not report.complete or (report.warnings and has_alert_urls)
-    if needs_attention and _recipients(workspace, "alert_urls"):
-        problems += _with_outbox(workspace, lambda outbox: _send_gaps(workspace, outbox, report, link))
-    return problems
+        failures += _send_alert(workspace, Message(title, list(map(ChatLine, failures)), "failure", link))
+    return failures
+
+
+def brief_receipts(workspace: Workspace, as_of: date) -> list[Receipt]:
+    """Return who has had the brief of a date and who is yet to get it, with one receipt for each recipient.
+
+    A recipient in the settings to whom nothing was sent, as of a draft, is `owed`.
+    """
+    receipts = {reader.key: Receipt(recipient=reader.label, state="owed") for reader in recipients(workspace)}
+    ledger = read_ledger(workspace)
+    for name in _names(ledger, as_of):
+        for key, receipt in ledger.messages[name].items():
+            if key in receipts or receipt.went_out:
+                receipts[key] = receipt
+    return list(receipts.values())
+
+
+def delivery_summary(workspace: Workspace, as_of: date) -> str:
+    """Return a sentence that says who has had the brief of a date."""
+    receipts = brief_receipts(workspace, as_of)
+    if not receipts:
+        return "Nothing was sent, since [delivery] has no urls."
+    if missed := [receipt.recipient for receipt in receipts if receipt.state != "sent"]:
+        return f"Every delivery address has had it, except {', '.join(missed)}."
+    return "Every delivery address has had it, once."
 
 
 def alert(workspace: Workspace, message: str) -> list[str]:
@@ -126,46 +99,104 @@ def alert(workspace: Workspace, message: str) -> list[str]:
     )
 
 
-def _send_brief(workspace: Workspace, outbox: _Outbox, report: Report, folder: Path) -> Iterator[str]:
-    """Send the brief to every reader's address, and yield any problems.
+def _send_earlier_briefs(
+    workspace: Workspace, outbox: Outbox, readers: Sequence[Recipient], today: date
+) -> None:
+    """Send readers the briefs of other dates that they are owed, oldest first, as they are published now.
 
-    An address that has had this brief gets it again only for new events, or once its gaps are fixed.
+    What was owed to an address that has left the settings passes to those that were added since.
     """
-    path = workspace.state / SENT_NEWS
-    sent = load_record(path, SentNews, "news that a second run on one day finds may then go unsent")
-    sent_marks = sent.briefs.setdefault(str(report.as_of), {})
+    ledger, current = outbox.ledger, {reader.key for reader in readers}
+    days = {date.fromisoformat(name.split()[1]) for name in ledger.messages if name.startswith("brief ")}
+    for day in sorted(days):
+        names = _names(ledger, day)
+        owed = {key for name in names for key in outbox.owed(name)}
+        if owed - current:
+            owed |= current - {key for name in names for key in ledger.messages[name]}
+        if day != today and (audience := [reader for reader in readers if reader.key in owed]):
+            folder = workspace.output / str(day)
+            try:
+                report = load_report(folder)
+            except InputError:
+                outbox.failures.append(
+                    f"The brief of {day} is still owed to {', '.join(reader.label for reader in audience)}, "
+                    f"but cannot be read from {folder}. Restore it, or: rivalbrief run --as-of {day}"
+                )
+                continue
+            if not report.draft:
+                _send_brief(workspace, outbox, report, folder, audience)
+        if readers:
+            _forget_owed(outbox, day, owed - current)
+
+
+def _send_brief(
+    workspace: Workspace, outbox: Outbox, report: Report, folder: Path, readers: Sequence[Recipient]
+) -> None:
+    """Send a brief to the readers that are due a message about it, and record which events they have."""
+    ledger, day = outbox.ledger, str(report.as_of)
     compose = cache(lambda fresh: brief_message(workspace, report, folder, fresh))
-    whole = f"brief {report.as_of}"
-    for recipient in _recipients(workspace, "urls"):
-        key = digest(recipient.url)
-        known = set(sent_marks.get(key, ()))
+    for name, reader, fresh in _plan(outbox, report, readers):
+        outbox.send(name, compose(fresh), reader)
+        if outbox.went_out(name, reader):
+            marks = ledger.news.setdefault(day, {})
+            marks[reader.key] = sorted(set(marks.get(reader.key, ())).union(*map(_marks, report.events)))
+            ledger.news = dict(list(ledger.news.items())[-BRIEFS_KEPT:])
+            outbox.save()
+
+
+def _plan(outbox: Outbox, report: Report, readers: Sequence[Recipient]) -> list[_Due]:
+    """Record the messages that readers are due as owed, in place of those of the date's earlier runs."""
+    planned = list(_due(outbox, report, readers))
+    due_names = {due.recipient.key: due.name for due in planned}
+    for name in _names(outbox.ledger, report.as_of):
+        for reader in readers:
+            if due_names.get(reader.key) != name and reader.key in outbox.owed(name):
+                del outbox.ledger.messages[name][reader.key]
+    for due in planned:
+        outbox.owe(due.name, due.recipient)
+    outbox.save()
+    return planned
+
+
+def _due(outbox: Outbox, report: Report, readers: Sequence[Recipient]) -> Iterator[_Due]:
+    """Yield the message that each reader is due.
+
+    A reader who has had this brief gets it again only for new events, or once its gaps are fixed.
+    """
+    whole, sent_marks = f"brief {report.as_of}", outbox.ledger.news.get(str(report.as_of), {})
+    earlier = _names(outbox.ledger, report.as_of)
+    for reader in readers:
         fresh: frozenset[str] = frozenset()
-        if key in sent_marks:
+        if reader.key in sent_marks:
+            known = set(sent_marks[reader.key])
             fresh = frozenset(event.id for event in report.events if known.isdisjoint(_marks(event)))
-        is_update = fresh and outbox.has_sent(whole, recipient)
+        is_update = fresh and outbox.went_out(whole, reader)
         if report.complete and not is_update:
-            name = whole
+            yield _Due(whole, reader, fresh)
         elif fresh:
-            name = f"{whole} update {digest(*sorted(fresh))}"
-        elif key not in sent_marks or not outbox.has_sent_any(whole, recipient):
-            name = f"{whole} with gaps {digest(*sorted(event.id for event in report.events))}"
-        else:
-            continue
-        yield from outbox.send_once(name, compose(fresh), recipient)
-        if outbox.has_sent(name, recipient):
-            sent_marks[key] = sorted(known.union(*map(_marks, report.events)))
-            sent.briefs = dict(list(sent.briefs.items())[-BRIEFS_KEPT:])
-            sent.save(path)
+            yield _Due(f"{whole} update {digest(*sorted(fresh))}", reader, fresh)
+        elif reader.key not in sent_marks or not any(outbox.went_out(name, reader) for name in earlier):
+            every_id = digest(*sorted(event.id for event in report.events))
+            yield _Due(f"{whole} with gaps {every_id}", reader, fresh)
 
 
-def _send_gaps(workspace: Workspace, outbox: _Outbox, report: Report, link: str) -> Iterator[str]:
-    """Send operators a brief's gaps and warnings, and yield any problems."""
-    subject = "gaps"
-    if report.complete:
-        subject = "warnings" if report.events else "empty"
-    message = operators_message(report, link)
-    for recipient in _recipients(workspace, "alert_urls"):
-        yield from outbox.send_once(f"{subject} {report.as_of}", message, recipient)
+def _forget_owed(outbox: Outbox, as_of: date, keys: set[str]) -> None:
+    """Delete what these recipients are owed of a date's brief from the ledger."""
+    for name in _names(outbox.ledger, as_of):
+        for key in keys & outbox.owed(name):
+            del outbox.ledger.messages[name][key]
+
+
+def _names(ledger: Ledger, as_of: date) -> list[str]:
+    """Return the names of the messages that gave readers a date's brief or its updates, oldest first."""
+    return [name for name in ledger.messages if name.startswith(f"brief {as_of}")]
+
+
+def _operators_name(report: Report) -> str:
+    """Return the name of the message that tells operators of a brief's gaps or warnings."""
+    if not report.complete:
+        return f"gaps {report.as_of}"
+    return f"{'warnings' if report.events else 'empty'} {report.as_of}"
 
 
 def _marks(event: Event) -> set[str]:
@@ -176,92 +207,12 @@ def _marks(event: Event) -> set[str]:
     return {event.id, *(digest(event.competitor, cited.url, cited.quote) for cited in event.evidence)}
 
 
-def _with_outbox(workspace: Workspace, sending: Callable[[_Outbox], Iterator[str]]) -> list[str]:
-    """Run `sending` with the outbox locked, and return any problems."""
-    try:
-        workspace.state.mkdir(parents=True, exist_ok=True)
-        with FileLock(workspace.state / "deliveries.lock"):
-            return list(sending(_Outbox(workspace)))
-    except (InputError, OSError) as error:
-        return [f"A message about the brief was not delivered. {error}"]
-
-
 def _send_alert(workspace: Workspace, failure: Message) -> list[str]:
     """Send operators a failure without recording it, since the state may be the very thing that is broken."""
     problems = []
-    for recipient in _recipients(workspace, "alert_urls"):
+    for recipient in recipients(workspace, "alert_urls"):
         try:
-            _send(workspace, failure, recipient)
+            send(workspace, failure, recipient)
         except (InputError, ServiceError, UnconfirmedError) as error:
             problems.append(f"The alert was not delivered. {error}.")
     return problems
-
-
-def _recipients(workspace: Workspace, setting: Literal["urls", "alert_urls"]) -> list[Recipient]:
-    """Return the addresses under a setting. Without `alert_urls`, alerts go to `urls`."""
-    delivery = workspace.settings.delivery
-    key = setting if delivery.alert_urls else "urls"
-    origin = workspace.origin(f"delivery.{key}")
-    return [
-        Recipient(f"Address {number} of delivery.{key} (from {origin})", url.get_secret_value().strip())
-        for number, url in enumerate(getattr(delivery, key), 1)
-    ]
-
-
-def _send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
-    """Send one message to one address through Apprise, in the form that suits the service.
-
-    Raises `InputError` for an unusable address, `ServiceError` for a failure, or `UnconfirmedError`.
-    """
-    import apprise
-
-    logger = logging.getLogger("apprise")
-    logger.propagate = False  # its lines quote addresses
-    logger.setLevel(logging.DEBUG)  # and only at this level do they say why a request failed
-    # Apprise's own deadline leaves a thread behind that keeps the process alive, so ours is used.
-    service = apprise.Apprise.instantiate(recipient.url, asset=apprise.AppriseAsset(service_timeout=0))
-    if service is None:
-        raise InputError(f"{recipient.label} is not one that Apprise can use; see docs/operations.md")
-    is_mail = recipient.url.partition("://")[0].lower() in MAIL
-    preferred = service.resolve_format(None)
-    if is_mail and message.html and preferred == apprise.NotifyFormat.HTML:
-        body, body_format = message.html, "html"
-    else:
-        body_format = "markdown" if preferred == apprise.NotifyFormat.MARKDOWN else "text"
-        lines = [line._replace(text=workspace.redact(line.text)) for line in message.lines]
-        body = chat_body(lines, message.link, body_format == "markdown", service.body_maxlen)
-    attach = [str(path) for path in message.attachments] if is_mail else []
-
-    def notify() -> apprise.AppriseResult:
-        return apprise.Apprise(service).notify(
-            body, message.title, message.kind, body_format, attach=attach or None, log_level=logging.DEBUG
-        )
-
-    def request() -> None:
-        try:
-            result = within(workspace.settings.limits.timeout_seconds, notify)
-        except TimeoutError:
-            raise UnconfirmedError(f"{recipient.label}: {MEANINGS['timeout']}") from None
-        if not result:
-            raise _failure(recipient.label, "\n".join(entry.message for entry in result.logs()), body)
-
-    with_retries(request, workspace.settings.limits)
-
-
-def _failure(label: str, log: str, body: str) -> Exception:
-    """Build the error for a failed delivery from Apprise's log.
-
-    Only that log gives the cause, but it holds secrets, so the error quotes nothing from it.
-    """
-    log = "\n".join(line for line in log.splitlines() if "Payload" not in line and line not in body)
-    if status := re.search(r"\berror[=: ]+([45]\d\d)\b", log):
-        return status_error(label, int(status[1]), {})
-    if re.search(r"Read timed out|RemoteDisconnected|unexpectedly closed", log):
-        return UnconfirmedError(f"{label}: {MEANINGS['timeout']}")
-    if re.search(r"NameResolutionError|Name or service not known|nodename nor servname|getaddrinfo", log):
-        return ServiceError(f"{label}: {MEANINGS['dns']}", "dns")
-    if re.search(r"NewConnectionError|ConnectTimeout|Connection refused", log):
-        return ServiceError(f"{label}: {MEANINGS['refused']}", "refused")
-    return ServiceError(
-        f"{label}: the service did not take it. `apprise -vv -b test ADDRESS` shows why", "rejected"
-    )

@@ -1,0 +1,194 @@
+"""Lists the recipients behind Apprise addresses, and sends one message to one of them."""
+
+import logging
+import re
+import smtplib
+import sys
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from traceback import walk_tb
+from typing import Any, Literal
+
+from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.scope import digest
+from rivalbrief.net.failures import MEANINGS, status_error
+from rivalbrief.net.retry import with_retries, within
+from rivalbrief.report.messages import Message, chat_body
+from rivalbrief.workspace.folder import Workspace
+
+SMTP = {"mailto", "mailtos"}
+MAIL = SMTP | {
+    "mailgun", "sendgrid", "ses", "o365", "azure", "smtp2go", "sparkpost", "resend", "brevo", "postmark",
+}  # fmt: skip
+SIGN_IN_REQUIRED = 530
+
+_caught: ContextVar[list[BaseException]] = ContextVar("caught")
+
+
+@dataclass(frozen=True)
+class Recipient:
+    """One mailbox of an email address, or the whole of any other Apprise address."""
+
+    label: str
+    """How people are told of it. The address itself is a secret."""
+    url: str = field(repr=False)
+    mailbox: str = ""
+
+    @property
+    def key(self) -> str:
+        """The digest under which its deliveries are recorded. A mailbox keeps it if its address is edited."""
+        return digest(self.mailbox.casefold() or self.url)
+
+
+class UnconfirmedError(Exception):
+    """A message went out and no answer came back, so another try might send a second copy."""
+
+
+class MailboxError(ServiceError):
+    """The mail server refuses one mailbox for good."""
+
+
+def recipients(workspace: Workspace, setting: Literal["urls", "alert_urls"] = "urls") -> list[Recipient]:
+    """Return the recipients under a delivery setting, each once. Without `alert_urls`, those of `urls`."""
+    delivery = workspace.settings.delivery
+    name = setting if delivery.alert_urls else "urls"
+    origin = workspace.origin(f"delivery.{name}")
+    found: dict[str, Recipient] = {}
+    for number, url in enumerate(getattr(delivery, name), 1):
+        label = f"Address {number} of delivery.{name} (from {origin})"
+        for recipient in recipients_at(url.get_secret_value().strip(), label):
+            found.setdefault(recipient.key, recipient)
+    return list(found.values())
+
+
+def recipients_at(url: str, label: str) -> list[Recipient]:
+    """Return a recipient for each mailbox of an email address, or one for any other address."""
+    service = _service(url) if _scheme(url) in MAIL else None
+    mailboxes = list(_mailboxes(service)) if service is not None else []
+    return [Recipient(mailbox, url, mailbox) for mailbox in mailboxes] or [Recipient(label, url)]
+
+
+def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
+    """Send one message to one recipient through Apprise, in the form that suits the service.
+
+    Raises `InputError` for an unusable address, `ServiceError` for a failure, or `UnconfirmedError`.
+    """
+    import apprise
+
+    service = _service(recipient.url)
+    if service is None:
+        raise InputError(f"{recipient.label} is not one that Apprise can use; see docs/operations.md")
+    if recipient.mailbox:
+        service.targets, service.cc, service.bcc = [_mailboxes(service)[recipient.mailbox]], set(), set()
+    is_mail = _scheme(recipient.url) in MAIL
+    preferred = service.resolve_format(None)
+    if is_mail and message.html and preferred == apprise.NotifyFormat.HTML:
+        body, body_format = message.html, "html"
+    else:
+        body_format = "markdown" if preferred == apprise.NotifyFormat.MARKDOWN else "text"
+        lines = [line._replace(text=workspace.redact(line.text)) for line in message.lines]
+        body = chat_body(lines, message.link, body_format == "markdown", service.body_maxlen)
+    attach = [str(path) for path in message.attachments if is_mail and path.is_file()]
+
+    def notify() -> None:
+        caught: list[BaseException] = []
+        _caught.set(caught)
+        result = apprise.Apprise(service).notify(
+            body, message.title, message.kind, body_format, attach=attach or None, log_level=logging.DEBUG
+        )
+        if result:
+            return
+        if _scheme(recipient.url) in SMTP and caught and isinstance(caught[-1], OSError):
+            raise _smtp_failure(workspace, recipient.label, caught[-1])
+        raise _logged_failure(recipient.label, "\n".join(entry.message for entry in result.logs()), body)
+
+    def request() -> None:
+        try:
+            within(workspace.settings.limits.timeout_seconds, notify)
+        except TimeoutError:
+            raise UnconfirmedError(f"{recipient.label}: {MEANINGS['timeout']}") from None
+
+    with_retries(request, workspace.settings.limits)
+
+
+def _scheme(url: str) -> str:
+    return url.partition("://")[0].lower()
+
+
+def _service(url: str) -> Any:
+    """Return Apprise's plugin for an address, or None if it cannot use the address."""
+    import apprise
+
+    logger = logging.getLogger("apprise")
+    logger.propagate = False  # its lines quote addresses
+    logger.setLevel(logging.DEBUG)  # and only at this level do they say why a request failed
+    logger.addFilter(_keep_exception)
+    # Apprise's own deadline leaves a thread behind that keeps the process alive, so ours is used.
+    return apprise.Apprise.instantiate(url, asset=apprise.AppriseAsset(service_timeout=0))
+
+
+def _keep_exception(_: logging.LogRecord) -> bool:
+    """Keep the exception that Apprise is handling as it logs, since it passes on none."""
+    if error := sys.exc_info()[1]:
+        _caught.get([]).append(error)
+    return True
+
+
+def _mailboxes(service: Any) -> dict[str, Any]:
+    """Map each mailbox of a mail plugin, with those in `cc` and `bcc`, to the target that stands for it.
+
+    Some plugins' targets are mailboxes, and others' are pairs of a name and a mailbox.
+    """
+    are_pairs = any(not isinstance(target, str) for target in service.targets)
+    copied = sorted({*getattr(service, "cc", ()), *getattr(service, "bcc", ())})
+    targets: list[Any] = [
+        *service.targets,
+        *((False, mailbox) if are_pairs else mailbox for mailbox in copied),
+    ]
+    return {target[1] if are_pairs else target: target for target in targets}
+
+
+def _smtp_failure(workspace: Workspace, label: str, error: OSError) -> Exception:
+    """Build the error for a failed SMTP exchange, from the server's reply and how far the exchange got.
+
+    A failure before any mailbox was named is `fatal`: the address's other mailboxes would fare the same.
+    """
+    steps = {frame.f_code.co_name for frame, _ in walk_tb(error.__traceback__)}
+    is_fatal = "sendmail" not in steps
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        code, reply = next(iter(error.recipients.values()))
+    elif isinstance(error, smtplib.SMTPResponseException):
+        code, reply = error.smtp_code, error.smtp_error  # type: ignore[assignment]
+    elif "data" in steps:
+        return UnconfirmedError(f"{label}: {MEANINGS['timeout']}")
+    else:
+        cause = workspace.redact(error.strerror or str(error))
+        return ServiceError(
+            f"{label}: the mail server's connection failed ({cause})", "refused", fatal=is_fatal
+        )
+    text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
+    said = f"{label}: the mail server answered {code} {' '.join(workspace.redact(text).split())[:200]}"
+    if code < 500:
+        return ServiceError(said, "server", fatal=is_fatal)
+    if isinstance(error, smtplib.SMTPRecipientsRefused) and code != SIGN_IN_REQUIRED:
+        return MailboxError(said, "rejected")
+    return ServiceError(said, "rejected", fatal=is_fatal)
+
+
+def _logged_failure(label: str, log: str, body: str) -> Exception:
+    """Build the error for a failed delivery from Apprise's log.
+
+    Only that log gives the cause, but it holds secrets, so the error quotes nothing from it.
+    """
+    log = "\n".join(line for line in log.splitlines() if "Payload" not in line and line not in body)
+    if status := re.search(r"\berror[=: ]+([45]\d\d)\b", log):
+        return status_error(label, int(status[1]), {})
+    if re.search(r"Read timed out|RemoteDisconnected", log):
+        return UnconfirmedError(f"{label}: {MEANINGS['timeout']}")
+    if re.search(r"NameResolutionError|Name or service not known|nodename nor servname|getaddrinfo", log):
+        return ServiceError(f"{label}: {MEANINGS['dns']}", "dns")
+    if re.search(r"NewConnectionError|ConnectTimeout|Connection refused", log):
+        return ServiceError(f"{label}: {MEANINGS['refused']}", "refused")
+    return ServiceError(
+        f"{label}: the service did not take it. `apprise -vv -b test ADDRESS` shows why", "rejected"
+    )
