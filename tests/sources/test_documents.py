@@ -103,7 +103,9 @@ def test_tracked_changes_read_as_accepted(put):
     assert cited(Notes(put("notes/a.docx", zipped(parts)), "internal", DAY))[0][1] == "Northwind costs $9"
 
 
+CHANNELS = b'[{"id": "C1", "name": "northwind"}, {"id": "C2", "name": "sales"}]'
 EXPORT = {
+    "channels.json": CHANNELS,
     "northwind/2026-03-04.json": slack("<@U02> northwind offered &lt;40% off", PRIVATE),
     "sales/2026-03-20.json": slack("Northwind, later on", day=20),
     "users.json": b'[{"id": "U02", "real_name": "Kim", "title": "Formerly of Northwind"}]',
@@ -130,7 +132,7 @@ def test_a_mailbox_is_split_like_a_chat(put):
 @pytest.mark.parametrize(
     ("name", "make", "cause"),
     [
-        ("a.json", lambda: slack(FACT, PRIVATE)[:-9], "damaged Slack export"),
+        ("a.zip", lambda: zipped({"channels.json": CHANNELS, "sales/a.json": slack(FACT)[:-9]}), "damaged"),
         ("a.pdf", lambda: pdf(""), "OCR"),
         ("a.pdf", lambda: b"%PDF-1.4 cut", "damaged"),
         ("a.pdf", lambda: pdf(*[""] * 2001), "limit of 2,000 pages"),
@@ -187,7 +189,7 @@ def test_deals_that_lack_a_column_are_no_figures_either(put, export, missing):
 def test_internal_holds_for_all_of_it(put):
     put("notes/internal/a.docx", word(FACT))
     put("notes/internal/broken.pdf", b"x")
-    put("notes/all.zip", zipped({"internal/2026-03-04.json": slack(FACT), "internal/crm.csv": DEALS}))
+    put("notes/all.zip", zipped({"internal/2026-03-04.md": FACT, "internal/crm.csv": DEALS}))
     put("data/market/internal/crm.csv", DEALS)
     put("data/news/public.md", "# Other news\n2026-03-04")
     space = put("data/news/internal/a.eml", email("Deal", FACT))
@@ -225,7 +227,8 @@ def test_a_run_shows_no_private_line_anywhere(tmp_path):
     team.archive(article(FUNDING))
     team.write("data/market/crm.csv", DEALS)
     for folder in ("notes", "data/news"):
-        team.write(f"{folder}/slack/2026-03-04.json", slack(FACT, PRIVATE).decode())
+        team.write(f"{folder}/channels.json", CHANNELS.decode())
+        team.write(f"{folder}/sales/2026-03-04.json", slack(FACT, PRIVATE).decode())
     assert team.run().complete
     written = team.written("reports")
     assert "40% off" in written and "won 1, lost 2" in written and "salary" not in written

@@ -51,9 +51,10 @@ def stock(team):
         "Hooli,2026-07-22,Closed Won,80000,Quillon,\n"
         "Umbrella,2026-08-05,Closed Lost,45000,Quillon,Missing SSO\n",
     )
+    team.write("notes/slack/channels.json", json.dumps([{"id": "C1", "name": "compete"}]))
     messages = ("Quillon offered Initech 40% off.", "lunch? my salary review is at 2")
     team.write(
-        "notes/slack/2026-08-13.json",
+        "notes/slack/compete/2026-08-13.json",
         json.dumps(
             [{"type": "message", "user": "U01", "text": text, "ts": "1786615200.0001"} for text in messages]
         ),

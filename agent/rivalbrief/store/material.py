@@ -12,10 +12,15 @@ from rivalbrief.domain.figures import Deal
 from rivalbrief.domain.scope import Audience, slugify
 from rivalbrief.files.crm import may_hold_deals, read_deals
 from rivalbrief.files.documents import LARGEST_DOCUMENT, DocumentSection, read_document
-from rivalbrief.files.documents.messages import is_slack, is_slack_directory, read_slack
 from rivalbrief.files.documents.section import markdown_sections
-from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unpack, unread_warning
-from rivalbrief.files.reading import MEGABYTE, check_size, decode
+from rivalbrief.files.documents.slack import (
+    is_slack,
+    is_slack_directory,
+    read_slack,
+    unpack_without_private_chat,
+)
+from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unread_warning
+from rivalbrief.files.reading import MEGABYTE, Warn, check_size, decode
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.markup import plain_text
 from rivalbrief.text.names import words
@@ -67,7 +72,7 @@ class Material:
             self.warnings.append(unread_warning(file.name, _NOTE_FORMATS))
             return
         try:
-            for member in self._visible_members(file):
+            for member in self._visible_members(file, self._warn_once):
                 try:
                     self._add(member.data, member.name)
                 except InputError as error:
@@ -83,20 +88,26 @@ class Material:
                 continue
             try:
                 if file.path.is_file() and file.path.stat().st_size <= _LARGEST_TEXT:
-                    for member in self._visible_members(file):
+                    for member in self._visible_members(file, lambda _: None):
                         self._add_deals(member.data, member.name)
             except (InputError, OSError):
                 continue  # the folder's own reader meets the same fault, and reports it
 
-    def _visible_members(self, file: TeamFile) -> Iterator[Member]:
-        for member in unpack(file, LARGEST_DOCUMENT):
+    def _visible_members(self, file: TeamFile, warn: Warn) -> Iterator[Member]:
+        for member in unpack_without_private_chat(file, warn, LARGEST_DOCUMENT):
             if self.audience == "internal" or not member.internal:
                 yield member
+
+    def _warn_once(self, warning: str) -> None:
+        if warning not in self.warnings:
+            self.warnings.append(warning)
 
     def _add(self, data: bytes, where: str) -> None:
         if file_type(where) == "document":
             contents = read_document(data, where, self.warnings.append)
-            self.notes.append(NoteFile(where, contents.sections, date_in_name(where) or contents.saved))
+            is_public = where.casefold().startswith("notes/public/")
+            sections = [section for section in contents.sections if not (is_public and section.comment)]
+            self.notes.append(NoteFile(where, sections, date_in_name(where) or contents.saved))
             return
         check_size(len(data), where, _LARGEST_TEXT)
         if self._add_deals(data, where):

@@ -1,7 +1,7 @@
 """Reads Word, PDF, PowerPoint and email files into sections that can be cited."""
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.files.documents.messages import read_email, read_mailbox
+from rivalbrief.files.documents.mail import read_email, read_mailbox
 from rivalbrief.files.documents.office import read_pdf, read_slides, read_word
 from rivalbrief.files.documents.section import Contents, DocumentSection
 from rivalbrief.files.reading import MEGABYTE, Warn, check_size, suffix_of
@@ -35,7 +35,7 @@ def read_document(data: bytes, where: str, warn: Warn) -> Contents:
         case ".pdf":
             contents = read_pdf(data, where, warn)
         case ".mbox":
-            contents = read_mailbox(data, where, read_attachment)
+            contents = read_mailbox(data, where, read_attachment, warn)
         case _:
             contents = read_email(data, where, read_attachment)
     sections = [section for section in contents.sections if section.text.strip() or section.title]

@@ -3,6 +3,7 @@
 import io
 import re
 import threading
+import zipfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import date
@@ -20,6 +21,9 @@ _MAX_PAGES = 2_000
 _PDFIUM_LOCK = threading.Lock()  # the library is not thread-safe, even for different documents
 
 _LARGEST_XML = 100 * MEGABYTE  # of XML, which takes many times that in memory
+_MAX_MARKUP = 3_000_000  # tags and attributes, each of which takes some 150 bytes once parsed
+_MAX_PARAGRAPHS = 100_000
+_PARAGRAPH_TAG = re.compile(rb"<(?:\w+:)?(?:p|tr)[ />]")
 _VISIBLE = "not(ancestor::w:del or ancestor::w:moveFrom or ancestor::*[local-name()='Fallback'])"
 _WORD_NAMESPACES = {"w": "http://schemas.openxmlformats.org/wordprocessingml/2006/main"}
 
@@ -64,29 +68,24 @@ def read_word(data: bytes, where: str) -> Contents:
         document = docx.Document(io.BytesIO(data))
         styles = {style.style_id: (style.name or "").lower() for style in document.styles}
         saved = _day_saved(document)
-    title, parts = "", [(0, "", list[str]())]
-    for block in _xpath(document.element.body, f"(.//w:tr | .//w:p)[not(ancestor::w:tr) and {_VISIBLE}]"):
-        if not (text := _word_text(block)):
-            continue
-        style = styles.get("".join(_xpath(block, "w:pPr/w:pStyle/@w:val")), "")
-        if style == "title" and not title:
-            title = text
-        if level := re.fullmatch(r"heading (\d)", style):
-            parts.append((int(level[1]), text, []))
-        elif outline := _xpath(block, "w:pPr/w:outlineLvl[@w:val < 9]/@w:val"):
-            parts.append((int(outline[0]) + 1, text, []))
-        else:
-            parts[-1][2].append(text)
+        title, parts = _word_parts(document.element.body, styles)
     return Contents(list(under_headings(parts)), title, saved)
 
 
 def read_slides(data: bytes, where: str) -> Contents:
-    """Read a PowerPoint deck into a section for each slide, with groups, tables and the speaker's notes."""
+    """Read a PowerPoint deck into a section for each slide, with groups, tables and the speaker's notes.
+
+    Hidden slides and hidden shapes are left out.
+    """
     import pptx
 
     with _opening(data, where, "PowerPoint"):
         deck = pptx.Presentation(io.BytesIO(data))
-        sections = [_slide_section(slide, number) for number, slide in enumerate(deck.slides, 1)]
+        sections = [
+            _slide_section(slide, number)
+            for number, slide in enumerate(deck.slides, 1)
+            if slide.element.get("show") not in ("0", "false")
+        ]
         return Contents(sections, sections[0].title if sections else "", _day_saved(deck))
 
 
@@ -113,10 +112,28 @@ def _opening(data: bytes, where: str, program: str) -> Iterator[None]:
     with open_zip(data, where) as archive:
         size = sum(part.file_size for part in archive.infolist() if part.filename.endswith(".xml"))
         check_size(size, f"The text of {where}", _LARGEST_XML)
+        _check_markup(archive, where)
         try:
             yield
-        except (KeyError, ValueError, SyntaxError, AttributeError) as error:  # a part is missing or broken
+        except Exception as error:  # the libraries raise errors of many kinds for a missing or broken part
             raise InputError(f"{where} is damaged, or is no {program} file. Save it again.") from error
+
+
+def _check_markup(archive: zipfile.ZipFile, where: str) -> None:
+    """Refuse an Office file whose XML would take too much time or memory to parse, before parsing any."""
+    markup = paragraph_count = 0
+    for name in archive.namelist():
+        if "/media/" in name:
+            continue
+        with archive.open(name) as part:
+            while block := part.read(MEGABYTE):
+                markup += block.count(b"<") - block.count(b"</") + block.count(b'="')
+                paragraph_count += len(_PARAGRAPH_TAG.findall(block))
+                if markup > _MAX_MARKUP or paragraph_count > _MAX_PARAGRAPHS:
+                    raise InputError(
+                        f"{where} is past the limit of {_MAX_PARAGRAPHS:,} paragraphs or "
+                        f"{_MAX_MARKUP:,} pieces of formatting. Split it, or save it as PDF."
+                    )
 
 
 def _day_saved(file: Any) -> date | None:
@@ -130,6 +147,25 @@ def _xpath(element: Any, path: str) -> Any:
     return lxml.etree._Element.xpath(element, path, namespaces=_WORD_NAMESPACES)
 
 
+def _word_parts(body: Any, styles: dict[str, str]) -> tuple[str, list[tuple[int, str, list[str]]]]:
+    """Return a Word document's title, and each heading's level, text and paragraphs."""
+    with_text = f".//*[(self::w:tr or self::w:p) and .//w:r and not(ancestor::w:tr) and {_VISIBLE}]"
+    title, parts = "", [(0, "", list[str]())]
+    for block in _xpath(body, with_text):
+        if not (text := _word_text(block)):
+            continue
+        style = styles.get("".join(_xpath(block, "w:pPr/w:pStyle/@w:val")), "")
+        if style == "title" and not title:
+            title = text
+        if level := re.fullmatch(r"heading (\d)", style):
+            parts.append((int(level[1]), text, []))
+        elif outline := _xpath(block, "w:pPr/w:outlineLvl[@w:val < 9]/@w:val"):
+            parts.append((int(outline[0]) + 1, text, []))
+        else:
+            parts[-1][2].append(text)
+    return title, parts
+
+
 def _word_text(block: Any) -> str:
     """Return the text of a table row or a paragraph. Text boxes are left out: they come as paragraphs."""
     if block.tag.endswith("}tr"):
@@ -140,7 +176,8 @@ def _word_text(block: Any) -> str:
 
 
 def _slide_section(slide: Any, number: int) -> DocumentSection:
-    title = one_line(slide.shapes.title.text) if slide.shapes.title is not None else ""
+    heading = slide.shapes.title
+    title = one_line(heading.text) if heading is not None and _is_shown(heading) else ""
     lines = list(_shape_lines(slide.shapes))
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
         lines += [paragraph.text for paragraph in notes.paragraphs]
@@ -148,8 +185,12 @@ def _slide_section(slide: Any, number: int) -> DocumentSection:
     return DocumentSection(text, f"slide {number}", f"slide={number}", title)
 
 
+def _is_shown(shape: Any) -> bool:
+    return not shape.element.xpath("*/p:cNvPr[@hidden='1' or @hidden='true']")
+
+
 def _shape_lines(shapes: Any) -> Iterator[str]:
-    for shape in shapes:
+    for shape in filter(_is_shown, shapes):
         if shape.has_text_frame:
             yield from (paragraph.text for paragraph in shape.text_frame.paragraphs)
         elif getattr(shape, "has_table", False):

@@ -22,6 +22,8 @@ class DocumentSection(NamedTuple):
     """Whether it is one of many unrelated messages. It is then shown only for a company that it names."""
     above: str = ""
     """The higher headings that it stands under."""
+    comment: bool = False
+    """Whether it is what a colleague wrote around a forwarded message. That is never news, nor public."""
 
 
 class Contents(NamedTuple):

@@ -42,7 +42,7 @@ class Archive(Source):
         self._index = Index(workspace.cache, files, workspace.settings.encodings, audience, progress)
         self._reset_caches()
         self._gaps = self._read(self._index.failures)
-        self.warnings = _capped(self._read(self._index.problems))
+        self.warnings = _capped(list(dict.fromkeys(self._read(self._index.problems))))
         visible = (file for file in files if audience == "internal" or not file.internal)
         self._has_team_files = not all(map(is_feed_history, visible))
 

@@ -51,14 +51,19 @@ def read_prose(text: str, where: str) -> Article:
 def read_document_articles(data: bytes, where: str, warn: Warn) -> Iterator[Entry]:
     """Yield an article for each section of a Word, PDF, PowerPoint or email file.
 
-    A file that cannot be read is a warning. The day on which it was saved is never used as its news' date.
+    A file that cannot be read is a warning. The day on which it was saved is never used as its news' date,
+    and a colleague's comment on a forwarded email is left out.
     """
     try:
         sections = read_document(data, where, warn).sections
     except InputError as error:
         warn(str(error))
         return
-    day = _stated_day(sections[0]) or date_in_name(where)
+    sections = [section for section in sections if not section.comment]
+    if not sections:
+        warn(f"{where} holds only a colleague's comment, and not the message that it passes on.")
+        return
+    day = (None if sections[0].standalone else _stated_day(sections[0])) or date_in_name(where)
     articles = [_article(section, where, day) for section in sections]
     if not any(article.published for article in articles):
         warn(f"{where} states no date, so it is in no brief. Put one in its name, as in 2026-03-16-report.")

@@ -9,8 +9,13 @@ from pydantic import Field
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Frozen
-from rivalbrief.files.documents.messages import is_slack, is_slack_directory, read_slack
-from rivalbrief.files.folders import TeamFile, file_type, team_files, unpack, unread_warning
+from rivalbrief.files.documents.slack import (
+    is_slack,
+    is_slack_directory,
+    read_slack,
+    unpack_without_private_chat,
+)
+from rivalbrief.files.folders import TeamFile, file_type, team_files, unread_warning
 from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, as_utf8, check_size, decode
 from rivalbrief.sources.archive.documents import message_articles, read_document_articles, read_prose
 from rivalbrief.sources.archive.records import LARGEST_ARTICLE, Entry, read_json, read_table
@@ -25,7 +30,18 @@ _FOLDERS_FILE = "news-folders.json"
 NamedEncoding = Callable[[str], str | None]
 """Gives the encoding that the settings name for a path in the workspace."""
 
-_NEWS_TYPES = ("json", "json lines", "csv", "xlsx", "markdown", "text", "page", "feed", "document")
+_NEWS_TYPES = (
+    "json",
+    "json lines",
+    "csv",
+    "xlsx",
+    "other workbook",
+    "markdown",
+    "text",
+    "page",
+    "feed",
+    "document",
+)
 _NEWS_FORMATS = "JSON lines, CSV, Markdown, text, HTML, RSS, Word or PDF"
 _LARGEST_FEED = 64 * MEGABYTE
 
@@ -76,7 +92,7 @@ def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> I
         raise InputError(f"{file.name} {_why_no_file(file)}")
     warnings: list[str] = []
     if file_type(file.name) in (*_NEWS_TYPES, "zip"):
-        for name, data, internal in unpack(file):
+        for name, data, internal in unpack_without_private_chat(file, warnings.append):
             if internal and not file.internal:
                 raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
             yield from _read(data, name, encoding(name) or encoding(file.name), warnings.append, after_line)
@@ -148,7 +164,7 @@ def _read(data: bytes, where: str, encoding: str | None, warn: Warn, after_line:
     kind = file_type(where)
     if kind not in _NEWS_TYPES:
         warn(unread_warning(where, _NEWS_FORMATS))
-    elif kind in ("csv", "xlsx"):
+    elif kind in ("csv", "xlsx", "other workbook"):
         yield from read_table(data, where, encoding, warn)
     elif kind in ("json", "json lines"):
         yield from _read_json(as_utf8(data, where, encoding, warn), where, warn, after_line)

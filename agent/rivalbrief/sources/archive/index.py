@@ -18,6 +18,7 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Audience, Window, digest, is_public_address
 from rivalbrief.domain.state import Progress
+from rivalbrief.files.documents.slack import is_conversation_list
 from rivalbrief.files.folders import TeamFile
 from rivalbrief.files.reading import named_encoding
 from rivalbrief.sources.archive.formats import can_resume, read_news
@@ -56,7 +57,9 @@ class Index:
         self._path = cache / "news.sqlite"
         self._files = files
         self._encoding = partial(named_encoding, encodings)
-        self._stamp = int(digest(_SCHEMA, _READER_VERSION, list(encodings.items()))[:7], 16)
+        # Slack's lists decide whether other files are read, so all are read again when one changes.
+        lists = [(file.name, _fingerprint(file)) for file in files if is_conversation_list(file.name)]
+        self._stamp = int(digest(_SCHEMA, _READER_VERSION, list(encodings.items()), lists)[:7], 16)
         self._progress = progress
         self._visible = f"internal = {_PUBLIC}" if audience == "external" else "internal IN (0, 1, 2)"
         self._db = sqlite3.connect(":memory:", check_same_thread=False)
