@@ -195,9 +195,9 @@ def test_the_file_keeps_comments_and_any_words_and_a_mistake_in_it_is_named(team
     assert refused.exit_code == 2 and "edits.toml, edit 1: txet" in refused.stderr
 
 
-def test_a_record_changed_by_hand_is_not_sealed_by_an_edit(team, ids):
+def test_a_report_changed_by_hand_is_not_sent(team, ids):
     team.write(f"reports/{WEEK_1}/report.json", team.read("report.json").replace("$50M", "$500M"))
-    assert "not as it was written" in team.cli("send").stderr
+    assert team.cli("send").exit_code == 0 and "$500M" not in team.written()
 
 
 def test_a_drop_outlives_the_state(team, ids):

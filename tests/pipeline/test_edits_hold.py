@@ -108,7 +108,7 @@ def test_a_damaged_file_does_not_let_an_edited_draft_go_out(team):
     edit(team, "drop", draft(team, article(FUNDING), article(DEAL))[DEAL])
     team.write(f"reports/{WEEK_1}/report.json", "{")
     assert team.run().draft
-    copy = team.write(f".rivalbrief/unedited/{WEEK_1}.json", "{")
+    copy = team.write(f".rivalbrief/briefs/{WEEK_1}/report.json", "{")
     refused = team.cli("run", "--as-of", WEEK_1)
     assert refused.exit_code == 2 and copy.name in refused.stderr and copy.read_text() == "{"
 

@@ -82,10 +82,10 @@ def test_a_lost_state_is_rebuilt_from_the_briefs(team, harm):
     assert any("rebuilt from the briefs" in warning for warning in report.warnings)
 
 
-def test_a_lost_state_beside_a_damaged_brief_is_refused(team):
+def test_a_lost_state_and_record_beside_a_damaged_brief_is_refused(team):
     team.archive(article(FUNDING))
     team.run()
-    (team.root / ".rivalbrief/state.sqlite").unlink()
+    shutil.rmtree(team.root / ".rivalbrief")
     team.write(f"reports/{WEEK_1}/report.json", "{")
     with pytest.raises(InputError, match="cannot be rebuilt"):
         team.run(WEEK_2)

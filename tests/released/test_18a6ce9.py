@@ -1,6 +1,7 @@
 """What the release at commit 18a6ce9 stored opens, whole, in this one."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -78,3 +79,13 @@ def test_next_week_repeats_nothing_and_uses_the_copied_templates(workspace):
     assert not cited & {reprint["url"], *(item["url"] for event in earlier for item in event["evidence"])}
     assert (report.folder / "brief.md").read_text("utf-8").startswith("Our own heading")
     succeed("verify", report.folder)
+
+
+def test_its_briefs_are_recorded_and_then_outlive_their_folders(workspace):
+    folder = workspace / "reports" / BRIEFS[1]
+    earlier = {event["id"]: event["headline"] for event in reported(folder)}
+    succeed("edit", BRIEFS[1], "-w", workspace)
+    shutil.rmtree(folder)
+    succeed("send", "-w", workspace)
+    assert {event["id"]: event["headline"] for event in reported(folder)} == earlier
+    succeed("verify", folder)

@@ -1,6 +1,7 @@
 """What the release at commit c74ee10 stored opens, whole, in this one."""
 
 import json
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -161,3 +162,20 @@ def test_next_week_builds_on_the_corrections_and_the_snapshots(workspace, sites)
     assert OUR_SECTION in (report.folder / "brief.html").read_text("utf-8")
     assert len(sites.messages) == 1
     succeed("verify", report.folder)
+
+
+def test_its_briefs_are_recorded_and_then_outlive_their_folders(workspace, sites):
+    earlier = {day: reported(workspace / "reports" / day) for day in REPORTS[:2]}
+    note = workspace / "notes/haulwise/2026-03-16.md"
+    note.write_text(note.read_text("utf-8") + "Ask Dana about this.\n", "utf-8")
+    succeed("edit", "2026-03-16", "drop", REWORDED, "-w", workspace)
+    assert OUR_HEADLINE not in note.read_text("utf-8") and "Ask Dana" in note.read_text("utf-8")
+    assert not list(workspace.rglob("*reader's copy*"))
+
+    shutil.rmtree(workspace / "reports")
+    succeed("render", "reports/2026-03-09", "-w", workspace)
+    succeed("edit", "2026-03-16", "restore", REWORDED, "-w", workspace)
+    for day, events in earlier.items():
+        assert {event["id"] for event in reported(workspace / "reports" / day)} == {e["id"] for e in events}
+        succeed("verify", workspace / "reports" / day)
+    assert not sites.messages

@@ -128,23 +128,27 @@ def _askers(workspace: "Workspace") -> "Callable[[], Asker]":
 def render_command(report_dir: Path, folder: Path | None) -> None:
     """Render a brief again from its report.json, with no research.
 
-    Use it after changing a template. The record and the stored sources stay as they are.
+    Use it after changing a template. The record and the stored sources stay as they are. A weekly brief
+    whose folder was deleted or damaged is restored from the workspace.
 
     \b
     Examples:
       rivalbrief render reports/2026-03-16
       rivalbrief render /mnt/shared/briefs/2026-03-16 -w rivals
     """
+    from rivalbrief.pipeline.run_corrections import restore_folder
     from rivalbrief.report.publish import render_again
     from rivalbrief.verify.audit import audit
     from rivalbrief.workspace.folder import Workspace
 
     if report_dir.is_file():
         report_dir = report_dir.parent
-    elif folder and not report_dir.exists() and (folder / report_dir).is_dir():
+    elif folder and not report_dir.exists():
         report_dir = folder / report_dir
     holders = (parent for parent in report_dir.resolve().parents if (parent / ".rivalbrief").is_dir())
     workspace = Workspace.open(folder or next(holders, Path()))
+    for warning in restore_folder(workspace, report_dir):
+        click.echo(f"Warning: {warning}", err=True)
     rendered = render_again(workspace, report_dir)
     for problem in audit(rendered).problems:
         click.echo(f"Warning: the record is not as it was checked: {problem}.", err=True)

@@ -9,12 +9,11 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.domain.state import Week, is_dropped
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
-from rivalbrief.pipeline.corrections.briefs import load_brief
-from rivalbrief.report.output_folder import weekly_folders
+from rivalbrief.pipeline.corrections.briefs import brief_dates, load_brief
 from rivalbrief.report.patterns import DEAL_DAYS
 from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.store.briefs import BriefRecords, dated_folders
 from rivalbrief.store.corrections import load_corrections
-from rivalbrief.store.reports import REPORT, read_json
 from rivalbrief.store.state import State
 from rivalbrief.stories.novelty import unrecorded
 from rivalbrief.workspace.folder import Workspace
@@ -68,22 +67,22 @@ def with_history(outcome: Outcome, assignment: Assignment) -> Outcome:
 
 
 def restore_state(workspace: Workspace) -> list[str]:
-    """Rebuild a missing or empty state from the published briefs. Returns a warning if it did."""
+    """Rebuild a missing or empty state from the briefs' records. Returns a warning if it did."""
     state = State(workspace)
-    if state.briefs() or not (folders := weekly_folders(workspace.output)):
+    if state.briefs():
         return []
     briefs, corrections = {}, load_corrections(workspace.root)
-    for as_of, folder in folders.items():
-        try:
-            if brief := load_brief(workspace, as_of):
-                briefs[as_of] = _weeks_of_brief(
-                    apply_corrections(brief.report, corrections), workspace.settings.research.late_days
-                )
-        except InputError as error:
+    for as_of in sorted({*brief_dates(workspace), *dated_folders(workspace.output)}):
+        if not (brief := load_brief(workspace, as_of)):
             raise InputError(
-                f"{state.path} is missing or empty, and cannot be rebuilt from the briefs: {error} "
-                f"Or restore {state.path.name} from a backup, or move {folder} away."
-            ) from None
+                f"{state.path} is missing or empty, and cannot be rebuilt, since the brief of {as_of} is "
+                f"damaged. Restore either from a backup, or move {workspace.output / str(as_of)} away."
+            )
+        briefs[as_of] = _weeks_of_brief(
+            apply_corrections(brief.report, corrections), workspace.settings.research.late_days
+        )
+    if not briefs:
+        return []
     state.remember_all(briefs)
     return [f"{state.path.name} was missing or empty, and was rebuilt from the briefs up to {max(briefs)}."]
 
@@ -93,13 +92,11 @@ def unsent_draft_warnings(workspace: Workspace, as_of: date) -> list[str]:
 
     A draft's news counts as reported, so nobody would get it if the draft were forgotten.
     """
-    earlier = {day: folder for day, folder in weekly_folders(workspace.output).items() if day < as_of}
-    try:
-        if not earlier or not read_json(earlier[max(earlier)] / REPORT).get("draft"):
-            return []
-    except InputError as error:
-        return [str(error)]
-    return [f"The brief of {max(earlier)} is still a draft. To deliver it: rivalbrief send {max(earlier)}"]
+    records = BriefRecords(workspace)
+    last = max((day for day in records.dates() if day < as_of), default=None)
+    if last not in records.drafts():
+        return []
+    return [f"The brief of {last} is still a draft. To deliver it: rivalbrief send {last}"]
 
 
 def _weeks_of_brief(corrected: Corrected, late_days: int) -> dict[str, Week]:

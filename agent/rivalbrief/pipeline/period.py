@@ -60,10 +60,10 @@ def with_reported(
 ) -> Outcome:
     """Add the events that weekly briefs reported to an outcome, and extend it to the whole window.
 
-    The events' sources come from `known_documents`, or else from the briefs' folders.
+    The events' sources come from `known_documents`, or else from the briefs' records.
     """
     report = outcome.report
-    reported, documents = with_sources(services.workspace.output, reported, known_documents)
+    reported, documents = with_sources(services.workspace, reported, known_documents)
     quoted = {quote.document for event in reported for quote in event.quotes}
     fresh = [
         event for event in report.events if event.date in window and event.evidence[0].document not in quoted
@@ -80,7 +80,7 @@ def with_reported(
         status = "partial"
     remarks = report.remarks
     if any(document.source == EXCERPT for document in documents.values()):
-        remarks += ("A weekly brief's folder is gone, so only the quotes of its sources are stored here.",)
+        remarks += ("A weekly brief's record is gone, so only the quotes of its sources are stored here.",)
     changes = {
         "events": tuple(sorted(events, key=lambda event: event.date, reverse=True)),
         "figures": figures or report.figures,

@@ -12,6 +12,7 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.pipeline.corrections.briefs import brief_dates
 from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft_warnings
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.research.assignment import Assignment
@@ -107,6 +108,7 @@ def plan_run(workspace: Workspace, request: Request, last_day: date | None = Non
             f"--since {request.since} is after {last_day}, the last day searched. Give an earlier date."
         )
     watchlist = workspace.watchlist()
+    brief_dates(workspace)  # records any brief of an earlier release, before its draft mark is needed
     as_of = request.as_of or date.today()
     return RunPlan(request, as_of, last_day, watchlist, watchlist.competitors, warnings=[])
 

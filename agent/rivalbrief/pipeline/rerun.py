@@ -1,50 +1,48 @@
 """Merges a rerun with the earlier brief of its date, so that no reported event is lost."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 
-from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.state import Correction, ModelCall, Retrieval, Step
 from rivalbrief.models import Embedder
 from rivalbrief.pipeline.corrections.applying import apply_corrections, joined
-from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_uncorrected
+from rivalbrief.pipeline.corrections.briefs import Brief, load_brief
 from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services
-from rivalbrief.store.state import slugs_of
+from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.store.state import State, slugs_of
 from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
-
-log = logging.getLogger(__name__)
 
 KEPT = "Kept from the earlier run of this date, though this run did not find it again"
 REPEATS = "repeats a move from the earlier run of this date"
 
 
 def earlier_brief(workspace: Workspace, plan: RunPlan) -> Brief | None:
-    """Return the team's weekly brief of the plan's date, if one is published.
+    """Return the team's weekly brief of the plan's date, if there is one.
 
     Returns None for a run on one competitor, which takes nothing from it.
     """
-    if plan.request.competitor is not None:
-        return None
-    try:
-        return load_brief(workspace, plan.as_of)
-    except InputError as error:  # running the date again is the remedy, so it must not stop the run
-        if not (copy := load_uncorrected(workspace, plan.as_of)):
-            log.warning("Nothing is kept from the earlier brief of this date: %s", error)
-        return copy
+    return load_brief(workspace, plan.as_of) if plan.request.competitor is None else None
 
 
-def is_draft(workspace: Workspace, request: Request, earlier: Brief | None) -> bool:
-    """Return whether this run's brief is a draft. One stays a draft through reruns until it is sent."""
-    is_held = workspace.settings.delivery.hold or bool(earlier and earlier.report.draft)
-    return request.draft or (request.is_weekly and is_held)
+def is_draft(workspace: Workspace, plan: RunPlan) -> bool:
+    """Return whether this run's brief is a draft. One stays a draft through reruns until it is sent.
+
+    A date that was run before and has no record may have been a draft, so it is held too.
+    """
+    if not plan.request.is_weekly:
+        return False
+    records, as_of = BriefRecords(workspace), plan.as_of
+    if plan.request.draft or workspace.settings.delivery.hold or as_of in records.drafts():
+        return True
+    return not records.has(as_of) and as_of in State(workspace).briefs()
 
 
 def keep_reported(
@@ -98,8 +96,7 @@ def _refuse_a_worse_brief(earlier: Report, outcomes: Sequence[Outcome], trace: S
         if result.name in had_news & had_errors and not result.complete and not result.events:
             raise RivalbriefError(
                 f"The brief of {earlier.as_of} has news on {result.name} that this run could not "
-                f"check, so it was kept. {result.problems[0].rstrip('.')}. Fix that, or delete the brief's "
-                "folder to have it replaced."
+                f"check, so it was kept. {result.problems[0].rstrip('.')}. Fix that, and run it again."
             )
 
 

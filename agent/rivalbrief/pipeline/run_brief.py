@@ -69,7 +69,7 @@ def _write_brief(
             outcomes = list(map(with_history, outcomes, plan.assignments))
 
             # Rank and edit. The battlecards are written here so that their cost counts in the brief's usage.
-            brief = assemble(opened, outcomes, corrections, is_draft(workspace, request, earlier))
+            brief = assemble(opened, outcomes, corrections, is_draft(workspace, plan))
             cards = Refresh()
             if request.is_weekly:
                 weekly = apply_corrections(brief.report, corrections).report

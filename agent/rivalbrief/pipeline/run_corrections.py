@@ -1,42 +1,35 @@
 """`rivalbrief edit` and `rivalbrief send`: correcting a published weekly brief, and delivering it."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from datetime import date
+from pathlib import Path
 from typing import get_args
 
-from rivalbrief.domain.errors import InputError, RivalbriefError
-from rivalbrief.domain.news import Document, Event, EventType, Finding
-from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document, Event, EventType
+from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Action, Correction
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.pipeline.corrections.adding import add_article
 from rivalbrief.pipeline.corrections.applying import (
     Corrected,
     apply_corrections,
     same_story_elsewhere,
-    top_by_score,
 )
-from rivalbrief.pipeline.corrections.briefs import Brief, load_brief, load_trace, publish_corrected
-from rivalbrief.pipeline.lifecycle import open_run
+from rivalbrief.pipeline.corrections.briefs import Brief, brief_dates, load_brief, publish_corrected
 from rivalbrief.pipeline.memory import restore_state
-from rivalbrief.pipeline.request import DAY, Request, weekly_lock
+from rivalbrief.pipeline.request import weekly_lock
 from rivalbrief.pipeline.run_battlecards import refresh_battlecards
 from rivalbrief.report.deliver import deliver
 from rivalbrief.report.notes import write_notes
-from rivalbrief.report.output_folder import check_owner, weekly_folders
+from rivalbrief.report.output_folder import claim_output
+from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
-from rivalbrief.research.assignment import Assignment
-from rivalbrief.research.services import Services
-from rivalbrief.research.state import ResearchState
-from rivalbrief.research.writing.editor import headline_summary
-from rivalbrief.sources.webpage import read_page
-from rivalbrief.store.corrections import append_correction, load_corrections, set_label
+from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
+from rivalbrief.store.corrections import append_correction, load_corrections, logged_corrections, set_label
+from rivalbrief.store.reports import load_unchanged
 from rivalbrief.store.state import State
-from rivalbrief.stories.merging import unreported_stories
-from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
-from rivalbrief.verify.audit import audit
 from rivalbrief.workspace.folder import Workspace
 
 SHORTEST_ID = 4
@@ -45,30 +38,33 @@ LONGEST_HEADLINE = 300
 
 def corrected_brief(workspace: Workspace, as_of: date) -> Corrected:
     """Return the weekly brief of a date with its corrections applied, and the events that they dropped."""
-    return apply_corrections(_published_brief(workspace, as_of).report, load_corrections(workspace.root))
+    return apply_corrections(_recorded_brief(workspace, as_of).report, load_corrections(workspace.root))
 
 
 def correct(
     workspace: Workspace, as_of: date, action: Action, words: Sequence[str]
 ) -> tuple[Report, list[str]]:
-    """Record one correction and publish the brief again. Returns the report and any warnings."""
+    """Record one correction and publish the brief again. Returns the report and any warnings.
+
+    Repeating a correction only publishes again. So one that was interrupted can be finished, and two people
+    may make the same one.
+    """
     with weekly_lock(workspace):
-        brief = _verified_brief(workspace, as_of)
+        brief, warnings = _open_brief(workspace, as_of)
         if action == "add":
-            brief, event = _add_article(workspace, brief, *words)
+            brief, event = add_article(workspace, brief, *words)
             correction = _new_correction(as_of, action, event)
         else:
-            correction, event = _parse_correction(
-                load_corrections(workspace.root), brief.report, action, words
-            )
-        append_correction(workspace.root, correction)
+            correction, event = _parse_correction(workspace, brief.report, action, words)
+        if _is_in_force(correction, load_corrections(workspace.root)):
+            warnings.append("That change was made already.")
+        else:
+            append_correction(workspace.root, correction)
         if action in ("drop", "retype", "restore"):
-            set_label(
-                workspace.root,
-                event.id,
-                _training_label(correction, brief.documents[event.evidence[0].document]),
-            )
-        return _publish_again(workspace, brief)
+            article = brief.documents[event.evidence[0].document]
+            set_label(workspace.root, event.id, _training_label(correction, article))
+        report, problems = _publish_again(workspace, brief)
+        return report, [*warnings, *problems, *refresh_battlecards(workspace, report, brief.documents)]
 
 
 def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], list[str]]:
@@ -77,75 +73,121 @@ def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], l
     By default it is the newest brief. Returns the report, any warnings, and what could not be delivered.
     """
     with weekly_lock(workspace):
-        as_of = as_of or max(weekly_folders(workspace.output), default=None)
+        as_of = as_of or max([*brief_dates(workspace), *dated_folders(workspace.output)], default=None)
         if as_of is None:
             raise InputError(f"There is no brief in {workspace.output}. Write one: rivalbrief run --draft")
-        brief = _verified_brief(workspace, as_of)
+        brief, warnings = _open_brief(workspace, as_of)
         brief.report = brief.report.model_copy(update={"draft": False})
-        report, warnings = _publish_again(workspace, brief)
+        report, problems = _publish_again(workspace, brief)
+        BriefRecords(workspace).release(as_of)
+        warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
         return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
 
 
-def _published_brief(workspace: Workspace, as_of: date) -> Brief:
+def restore_folder(workspace: Workspace, folder: Path) -> list[str]:
+    """Publish a weekly brief again from its record, if `folder` is its folder and is missing or damaged.
+
+    Nothing is sent. Returns any warnings.
+    """
+    dates = {(workspace.output / str(day)).resolve(): day for day in BriefRecords(workspace).dates()}
+    if not (as_of := dates.get(folder.resolve())):
+        return []
+    with suppress(InputError):
+        load_unchanged(folder)
+        return []
+    with weekly_lock(workspace):
+        brief, warnings = _open_brief(workspace, as_of)
+        _, problems = _publish_again(workspace, brief)
+    return [f"{folder} was missing or damaged, and was restored from the workspace.", *warnings, *problems]
+
+
+def _recorded_brief(workspace: Workspace, as_of: date) -> Brief:
     """Return the weekly brief of a date before corrections. Raises `InputError` if there is none."""
     if brief := load_brief(workspace, as_of):
         return brief
-    dates = ", ".join(map(str, list(weekly_folders(workspace.output))[-3:]))
-    remedy = f"The newest are of {dates}." if dates else "Write one: rivalbrief run --draft"
-    raise InputError(f"There is no weekly brief of {as_of} in {workspace.output}. {remedy}")
+    dates = ", ".join(map(str, brief_dates(workspace)[-3:]))
+    remedy = f"The newest are of {dates}. " if dates else ""
+    raise InputError(
+        f"There is no weekly brief of {as_of}. {remedy}To write it: rivalbrief run --draft --as-of {as_of}"
+    )
 
 
-def _verified_brief(workspace: Workspace, as_of: date) -> Brief:
-    """Return the weekly brief of a date, after checking that it can be published again.
-
-    Publishing writes new checksums, so a folder that was changed by hand is refused.
-    """
-    check_owner(workspace)
-    brief, folder = _published_brief(workspace, as_of), workspace.output / str(as_of)
-    if problems := audit(folder).problems:
-        raise InputError(
-            f"{folder} is not as it was written: {problems[0].rstrip('.')}. Restore it, or delete the folder "
-            "and run that date again; then make the change with rivalbrief edit."
-        )
+def _open_brief(workspace: Workspace, as_of: date) -> tuple[Brief, list[str]]:
+    """Return the weekly brief of a date and any warnings, after checking that it can be published again."""
+    brief = _recorded_brief(workspace, as_of)
     Templates(workspace).check()
-    return brief
+    check_output(workspace)
+    claim_output(workspace)
+    return brief, restore_state(workspace)
 
 
 def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
-    """Publish a weekly brief again, and update the state, notes and battlecards to match.
+    """Bring the state, the published folder and the notes in line with a weekly brief and its corrections.
 
-    Returns the report and any warnings.
+    Returns the report and any warnings. The state comes first, so that answers follow a correction even if
+    the output folder is out of reach.
     """
-    as_of, warnings = brief.report.as_of, restore_state(workspace)
-    report, dropped = publish_corrected(workspace, brief, load_trace(workspace.output / str(as_of)))
+    as_of = brief.report.as_of
+    trace = load_trace(BriefRecords(workspace).folder(as_of))
+    report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
     events = [event.model_copy(update={"brief": as_of}) for event in (*report.events, *dropped)]
     State(workspace).replace_events(as_of, events)
-    warnings += write_notes(workspace, report)
-    return report, [*warnings, *refresh_battlecards(workspace, report, brief.documents)]
+    report = publish_corrected(workspace, brief, trace).report
+    return report, write_notes(workspace, report)
+
+
+def _is_in_force(correction: Correction, corrections: Sequence[Correction]) -> bool:
+    """Return whether a correction would change nothing, given those in force."""
+    if correction.action == "restore":
+        return not any(earlier.is_undone_with(correction.id) for earlier in corrections)
+    alike = [earlier for earlier in corrections if earlier.action == correction.action]
+    if correction.action != "pin":  # the last pin of any move leads, so pinning again may change the order
+        alike = [earlier for earlier in alike if earlier.id == correction.id]
+    effect = {"id", "type", "text", "into"}
+    return bool(alike) and alike[-1].model_dump(include=effect) == correction.model_dump(include=effect)
 
 
 def _parse_correction(
-    corrections: Sequence[Correction], report: Report, action: Action, words: Sequence[str]
+    workspace: Workspace, report: Report, action: Action, words: Sequence[str]
 ) -> tuple[Correction, Event]:
     """Build the correction that a command's words ask for, and return it with its event."""
-    event = _find_event(report, words[0])
+    corrections, event = load_corrections(workspace.root), _find_event(report, words[0])
     remaining = {kept.id: kept for kept in apply_corrections(report, corrections).report.events}
-    other = _find_event(report, words[1]) if action == "merge" else event
     if action == "restore":
-        if not any(correction.is_undone_with(event.id) for correction in corrections):
+        # An edit that was undone already counts, so that an interrupted restore can be repeated.
+        edits = logged_corrections(workspace.root) if event.id in remaining else corrections
+        if not any(edit.is_undone_with(event.id) for edit in edits):
             hint = "" if event.id in remaining else " It went with its deal: restore the id that was dropped."
             raise InputError(f"The move {event.id} has no edit of its own to undo.{hint}")
-    elif gone := {event.id, other.id} - remaining.keys():
+        return _new_correction(report.as_of, action, event), event
+    other = _find_event(report, words[1]) if action == "merge" else event
+    if gone := {event.id, other.id} - remaining.keys():
+        for made in corrections:
+            is_repeat = (made.action, made.id, made.into or made.id) == (action, other.id, event.id)
+            if is_repeat and action in ("drop", "merge"):
+                return made, other
         raise InputError(
             f"The move {min(gone)} was dropped or merged into another. "
             f"To bring it back: rivalbrief edit {report.as_of} restore {min(gone)}"
         )
+    if action == "merge":
+        if other is event:
+            raise InputError("A move cannot be merged with itself. Give two ids.")
+        return _new_correction(report.as_of, action, other, into=event.id), other
+    details = _details(action, words, remaining[event.id], remaining.values())
+    return _new_correction(report.as_of, action, event, **details), event
+
+
+def _details(
+    action: Action, words: Sequence[str], event: Event, events: Iterable[Event]
+) -> dict[str, object]:
+    """Return the fields of a correction that belong to its action. `events` are all of the brief's."""
     details: dict[str, object] = {}
     match action:
         case "drop":
-            deal = same_story_elsewhere(remaining[event.id], remaining.values())
+            deal = same_story_elsewhere(event, events)
             details["rivals"] = tuple(side.competitor for side in deal)
-            details["urls"] = _urls(remaining[event.id], *deal)
+            details["urls"] = _urls(event, *deal)
         case "retype":
             if words[1].lower() not in get_args(EventType):
                 raise InputError(f"{words[1]!r} is not a type. Use one of {', '.join(get_args(EventType))}.")
@@ -154,11 +196,7 @@ def _parse_correction(
             if not 0 < len(text := one_line(words[1])) <= LONGEST_HEADLINE:
                 raise InputError(f"Give the new headline, in at most {LONGEST_HEADLINE} characters.")
             details["text"] = text
-        case "merge":
-            if other is event:
-                raise InputError("A move cannot be merged with itself. Give two ids.")
-            event, details["into"] = other, event.id
-    return _new_correction(report.as_of, action, event, **details), event
+    return details
 
 
 def _find_event(report: Report, prefix: str) -> Event:
@@ -200,102 +238,3 @@ def _training_label(correction: Correction, article: Document) -> dict[str, obje
         "relation": "minor" if correction.action == "drop" else "event",
         "type": correction.type,
     }
-
-
-def _add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tuple[Brief, Event]:
-    """Read and check an article that the team names. Returns the brief with its event, and that event."""
-    report, watchlist = brief.report, workspace.watchlist()
-    competitor = watchlist.find(name)
-    results = {result.slug: result for result in report.competitors}
-    result = results.get(competitor.slug) if competitor else None
-    if not competitor or not result:
-        close = " or ".join(watchlist.close_names(name)) if not competitor else ""
-        remedy = f"Did you mean {close}?" if close else "Put it on the watchlist, and run that date again."
-        raise InputError(f"{name} is not in the brief of {report.as_of}. {remedy}")
-    with open_run(workspace, Request(as_of=report.as_of), "read", last_day=result.window.end) as run:
-        services = run.services
-        document = _in_archive(services, competitor, result.window, url) or _fetch_article(workspace, url)
-        _check_is_new(document, result, report)
-        event = _read_event(services, competitor, result.window, document)
-    documents = brief.documents | {document.id: document}
-    return Brief(report=_with_event(report, result, event), documents=documents), event
-
-
-def _in_archive(services: Services, competitor: Competitor, window: Window, url: str) -> Document | None:
-    """Return the archive's article with this URL, if it is in the window or late for it."""
-    if not (archive := services.sources.archive):
-        return None
-    reach = Window(start=window.start - DAY * services.workspace.settings.research.late_days, end=window.end)
-    documents = archive.search(competitor, competitor.name, reach).documents
-    return next(
-        (document for document in documents if document.url.rstrip("/") == url.strip().rstrip("/")), None
-    )
-
-
-def _fetch_article(workspace: Workspace, url: str) -> Document:
-    """Download the article at a URL. Raises `InputError` if it is no web page that can be read."""
-    if not host_of(url):
-        raise InputError(f"{url} is neither a web address nor an article of these days in {workspace.news}.")
-    with closing(Fetcher(workspace, [url])) as fetcher:
-        try:
-            return read_page(fetcher.get(url, conditional=False).text(), url).document("editor")
-        except ValueError as error:
-            raise InputError(
-                f"{url} cannot be added: {error}. Save the article in {workspace.news}."
-            ) from None
-
-
-def _check_is_new(document: Document, result: CompetitorReport, report: Report) -> None:
-    """Raise `InputError` if the article is undated, later than the brief, or already cited."""
-    if document.published is None:
-        raise InputError(
-            f"{document.url} gives no date, and none is guessed. Save the article in data/news/ with its "
-            "address and date, and add it again."
-        )
-    if document.published > result.window.end:
-        raise InputError(
-            f"{document.url} is of {document.published}, after this brief's last day, {result.window.end}. "
-            "Add it to a later brief."
-        )
-    for event in result.events:
-        if any(quote.url == document.url for quote in event.quotes):
-            raise InputError(
-                f"The move {event.id} cites that article already. If it was dropped, bring it back: "
-                f"rivalbrief edit {report.as_of} restore {event.id}"
-            )
-
-
-def _read_event(services: Services, competitor: Competitor, window: Window, document: Document) -> Event:
-    """Read an article into one checked event.
-
-    A person has judged that it is news, so if the analyst finds none, its title is the finding.
-    """
-    assert document.published
-    state = ResearchState(services, Assignment(competitor=competitor, window=window))
-    documents = state.search.documents = {document.id: document}
-    title = Finding(document=document.id, type="other", headline=document.title, quote=document.title)
-    findings = state.read(document).findings or [title]
-    reach = Window(start=min(document.published, window.start), end=window.end)
-    checked = services.verifier.check(competitor, findings, documents, reach, state.model)
-    if not (events := unreported_stories(competitor, checked.events, documents, [], services.embedder)):
-        reason = next((claim.reason for claim in checked.withheld), "")
-        raise RivalbriefError(f"Nothing in {document.url} passed the checks, so it was not added. {reason}")
-    return events[0].model_copy(update={"late": document.published < window.start})
-
-
-def _with_event(report: Report, result: CompetitorReport, event: Event) -> Report:
-    """Add an event to a competitor's part of the report.
-
-    The top events and the summary are updated too, unless the editor wrote them.
-    """
-    changed = result.model_copy(
-        update={"events": (*result.events, event), "status": "news" if result.complete else "partial"}
-    )
-    added = report.model_copy(
-        update={"competitors": tuple(changed if other is result else other for other in report.competitors)}
-    )
-    if report.top != top_by_score(report):
-        return added  # a model chose the order, and `pin` overrules it
-    added = added.model_copy(update={"top": top_by_score(added)})
-    is_plain = report.summary == headline_summary(report)
-    return added.model_copy(update={"summary": headline_summary(added)}) if is_plain else added

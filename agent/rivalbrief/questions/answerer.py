@@ -88,7 +88,7 @@ def answer(
     `stories` and `documents` are what is already known. `live` lets it search more than what is stored.
     """
     rivals = {rival.name: rival for rival in question.named or services.competitors}
-    stories, sources = with_sources(services.workspace.output, stories, documents)
+    stories, sources = with_sources(services.workspace, stories, documents)
     known = [
         RivalText(rivals[event.competitor], sources[evidence.document])
         for event in stories

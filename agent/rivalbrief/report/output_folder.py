@@ -3,6 +3,7 @@
 One output folder has one owner, so that no team's brief replaces another's.
 """
 
+import json
 import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -16,8 +17,9 @@ from pydantic import Field
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Audience
+from rivalbrief.store.briefs import BriefRecords, dated_folders
 from rivalbrief.store.records import Record, read_record
-from rivalbrief.store.reports import REPORT, load_report
+from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 
 MARK, IDENTITY = ".owner.json", "identity.json"
@@ -85,17 +87,6 @@ def history_page(competitor: CompetitorReport) -> str:
     return f"companies/{competitor.slug}.html"
 
 
-def weekly_folders(output: Path) -> dict[date, Path]:
-    """Return the folders of the team's weekly briefs by date, oldest first."""
-    folders = {}
-    for path in sorted(output.glob(f"????-??-??/{REPORT}")):
-        try:
-            folders[date.fromisoformat(path.parent.name)] = path.parent
-        except ValueError:
-            continue  # somebody else's folder
-    return folders
-
-
 def claim_output(workspace: Workspace) -> None:
     """Mark the output folder as this workspace's. Raises `InputError` if it is another's."""
     with FileLock(workspace.output / ".lock", mode=0o666):
@@ -121,6 +112,11 @@ def check_owner(workspace: Workspace) -> None:
 
 
 def _read_mark(output: Path) -> Owner | None:
+    """Return the output folder's mark. One that a reader has damaged counts as none, and is written again."""
+    try:
+        json.loads((output / MARK).read_bytes())["format"]
+    except (OSError, ValueError, TypeError, KeyError):
+        return None
     return read_record(output / MARK, Owner, "the next workspace to run then owns the folder")
 
 
@@ -144,8 +140,13 @@ def _owns(workspace: Workspace, mark: Owner) -> bool:
 
 def _wrote_its_briefs(workspace: Workspace) -> bool:
     """Return whether an unmarked output folder is ours: its last brief is mostly about our competitors."""
-    folders = weekly_folders(workspace.output)
+    folders = dated_folders(workspace.output)
     if not folders or workspace.output.resolve().is_relative_to(workspace.root):
         return True
-    last, watchlist = load_report(folders[max(folders)]), workspace.watchlist()
+    try:
+        last, watchlist = load_report(folders[max(folders)]), workspace.watchlist()
+    except InputError:
+        if BriefRecords(workspace).has(max(folders)):
+            return True
+        raise
     return sum(bool(watchlist.find(rival.name)) for rival in last.competitors) > len(last.competitors) / 2

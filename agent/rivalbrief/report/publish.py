@@ -27,18 +27,22 @@ from rivalbrief.files.reading import write_atomically
 from rivalbrief.report.documents.layout import DRAFT_MARK
 from rivalbrief.report.formatting import spreadsheet_text, web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
-from rivalbrief.report.index import COMPANIES, COVER, index_files, read_index
+from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
 from rivalbrief.report.output_folder import Links, audience_folder, history_page
 from rivalbrief.report.pages import history_context, outdated_histories, pages
+from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.templates import Templates
+from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.reports import (
     CHECKSUMS,
     EVIDENCE,
     REPORT,
+    TRACE,
     cited,
     load_documents,
     load_report,
+    trace_jsonl,
     update_page_checksums,
     write_record,
 )
@@ -46,19 +50,14 @@ from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
-STAGING, LOCK, TRACE = ".draft", ".lock", "trace.jsonl"
+STAGING, LOCK = ".draft", ".lock"
 RECORD = (REPORT, EVIDENCE, CHECKSUMS, TRACE)
-RENDERED = (
-    "brief.html", "brief.md", "brief.docx", "brief.pdf", "events.html", "events.csv", "coverage.html",
-    "prices.html", "dossiers", "sources", COVER, COMPANIES,
-)  # fmt: skip
 BODY = re.compile(r"<body\b[^>]*>|\Z", re.IGNORECASE)
 DRAFT_BANNER = (
     '<p role="note" style="margin: 0 0 0.6rem; padding: 0.2rem 0.7rem; background: #9d2f1d; '
     f'color: #fff; font: bold 0.8125rem/1.5 sans-serif">{DRAFT_MARK}</p>'
 )
 
-TRACE_FORMAT = 1
 BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
 COLUMNS = (
     "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
@@ -82,9 +81,9 @@ def publish(
         links = _links(workspace, report, root, documents)
         _write_histories(workspace, templates, links, rerun=folder.exists())
         _write_pages(staging, workspace, templates, links, documents)
-        _write(staging / TRACE, _encoded(_trace_jsonl(trace_for_readers(trace, report.audience))))
+        _write(staging / TRACE, _encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
         write_record(staging, for_readers(report), documents)
-        _put_in_place(staging, folder, workspace.output)
+        _put_in_place(staging, folder, workspace.output, _own_checksums(workspace, report))
         _write_index(root, templates, report.company)
     return folder
 
@@ -97,6 +96,7 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
     has_its_usual_path = folder.parts[-len(parts) :] == parts
     in_output_folder = has_its_usual_path and (folder.parents[len(parts) - 1] / "index.html").is_file()
     root = folder.parents[len(parts) - 1] if in_output_folder else folder.parent
+    is_ours = folder == report_folder(workspace, report).resolve()
     templates = Templates(workspace)
     for warning in templates.check():
         log.warning("%s", warning)
@@ -108,10 +108,12 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
                 f"{path} is missing, and the brief cites it. Restore it, or run that date again."
             )
         _write_pages(staging, workspace, templates, _links(workspace, report, root, documents), documents)
-        _copy([folder / name for name in RECORD if (folder / name).exists()], staging)
+        for name in RECORD:
+            if (folder / name).exists():
+                copy_into(folder / name, staging / name)
         if (staging / CHECKSUMS).exists():
             update_page_checksums(staging)
-        _put_in_place(staging, folder, root)
+        _put_in_place(staging, folder, root, _own_checksums(workspace, report) if is_ours else None)
         if in_output_folder:
             _write_index(root, templates, report.company)
     return folder
@@ -204,11 +206,6 @@ def _events_csv(report: Report) -> str:
     return BYTE_ORDER_MARK + file.getvalue()
 
 
-def _trace_jsonl(trace: Sequence[Step]) -> str:
-    """Return `trace.jsonl`: one step a line, each with the format, so that any line can be read alone."""
-    return "".join(json.dumps({"format": TRACE_FORMAT, **step.model_dump()}) + "\n" for step in trace)
-
-
 @contextmanager
 def _locked_staging(root: Path, folder: Path) -> Iterator[Path]:
     """Lock the output folder, clean up after any killed run, and yield an empty staging folder."""
@@ -226,15 +223,23 @@ def _locked_staging(root: Path, folder: Path) -> Iterator[Path]:
             shutil.rmtree(staging, ignore_errors=True)
 
 
-def _put_in_place(staging: Path, folder: Path, shared: Path) -> None:
-    """Replace a report's folder by the staging folder, keeping the files that readers added to it."""
+def _put_in_place(staging: Path, folder: Path, shared: Path, own_checksums: Path | None) -> None:
+    """Replace a report's folder by the staging folder, keeping what readers added to it or changed."""
     if folder.is_dir():
-        ours = {*RECORD, *RENDERED, *(path.name for path in staging.iterdir())}
-        _copy([path for path in folder.iterdir() if path.name not in ours], staging)
+        keep_readers_files(folder, staging, filter(None, [folder / CHECKSUMS, own_checksums]))
+    elif folder.exists():
+        folder.rename(folder.with_name(free_name(folder)))
     folder.parent.mkdir(parents=True, exist_ok=True)
     between = [parent for parent in folder.parents if shared in parent.parents]
     _share([*between, staging, *staging.rglob("*")], shared)
     _replace_folder(staging, folder)
+    if own_checksums and (folder / CHECKSUMS).is_file():
+        copy_into(folder / CHECKSUMS, own_checksums)
+
+
+def _own_checksums(workspace: Workspace, report: Report) -> Path | None:
+    """Return where the workspace keeps a copy of a weekly brief's checksums, out of readers' reach."""
+    return BriefRecords(workspace).folder(report.as_of) / CHECKSUMS if report.is_weekly else None
 
 
 def _replace_folder(staging: Path, folder: Path) -> None:
@@ -289,7 +294,7 @@ def _refuse_newer(folder: Path) -> None:
 
     A damaged report may be replaced, since running its date again is the remedy.
     """
-    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+    with suppress(OSError, ValueError, KeyError, TypeError):
         if json.loads((folder / REPORT).read_bytes())["format"] > REPORT_FORMAT:
             raise InputError(f"{folder} was written by a newer rivalbrief and is left as it is. Upgrade.")
 
@@ -303,14 +308,6 @@ def _share(paths: list[Path], shared: Path) -> None:
         if wanted & ~mode:
             with suppress(PermissionError):  # some network drives set modes themselves
                 path.chmod(stat.S_IMODE(mode) | wanted)
-
-
-def _copy(paths: list[Path], folder: Path) -> None:
-    for path in paths:
-        if path.is_dir() and not path.is_symlink():
-            shutil.copytree(path, folder / path.name, symlinks=True)
-        else:
-            shutil.copy2(path, folder / path.name, follow_symlinks=False)
 
 
 def _write(path: Path, content: bytes) -> None:

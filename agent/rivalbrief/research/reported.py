@@ -2,13 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import timedelta
-from pathlib import Path
 
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.research.services import Services
+from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.reports import EVIDENCE, load_document
 from rivalbrief.store.state import State, slugs_of
+from rivalbrief.workspace.folder import Workspace
 
 EXCERPT = "excerpt"
 
@@ -27,18 +28,18 @@ def reported_events(services: Services, competitors: Iterable[Competitor], windo
 
 
 def with_sources(
-    output: Path, events: Iterable[Event], known: Mapping[str, Document]
+    workspace: Workspace, events: Iterable[Event], known: Mapping[str, Document]
 ) -> tuple[list[Event], dict[str, Document]]:
     """Return the events, and the documents that they quote by id.
 
-    Where a brief's folder has been deleted, a source is rebuilt from the title and the quote that the state
+    Where a brief has no record, a source is rebuilt from the title and the quote that the state
     remembers, and the event's evidence is pointed at it.
     """
     documents: dict[str, Document] = {}
 
     def source(evidence: Evidence, event: Event) -> Evidence:
         document_id = evidence.document
-        path = output / str(event.brief) / EVIDENCE / f"{document_id}.json"
+        path = BriefRecords(workspace).root / str(event.brief) / EVIDENCE / f"{document_id}.json"
         document = documents.get(document_id) or known.get(document_id)
         if not document and path.is_file():
             document = load_document(path)

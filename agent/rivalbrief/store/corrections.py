@@ -22,28 +22,39 @@ format = {EDITS_FORMAT}
 
 def load_corrections(root: Path) -> list[Correction]:
     """Return the corrections in force, oldest first, without those that a `restore` undid."""
+    edits: list[Correction] = []
+    for edit in logged_corrections(root):
+        if edit.action == "restore":
+            edits = [earlier for earlier in edits if not earlier.is_undone_with(edit.id)]
+        else:
+            edits.append(edit)
+    return edits
+
+
+def logged_corrections(root: Path) -> list[Correction]:
+    """Return every entry of `edits.toml`, oldest first."""
     path = root / EDITS
     try:
         saved = tomllib.loads(_text_or_empty(path))
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path} cannot be read: {error}. Correct that line.") from None
-    if (version := saved.pop("format", EDITS_FORMAT)) != EDITS_FORMAT:
-        raise InputError(f"{path} has format {version}, newer than this release reads. Upgrade rivalbrief.")
+    if (version := str(saved.pop("format", EDITS_FORMAT))) != str(EDITS_FORMAT):
+        if version.isdecimal() and int(version) > EDITS_FORMAT:
+            raise InputError(
+                f"{path} has format {version}, newer than this release reads. Upgrade rivalbrief."
+            )
+        raise InputError(f"{path} has the unknown format {version!r}. Write: format = {EDITS_FORMAT}")
     tables = saved.pop("edit", [])
     if saved or not isinstance(tables, list):
         raise InputError(f"{path} holds something other than edits. Begin each one with the line [[edit]].")
     edits: list[Correction] = []
     for number, table in enumerate(tables, 1):
         try:
-            edit = Correction.model_validate(table)
+            edits.append(Correction.model_validate(table))
         except ValidationError as error:
             first = error.errors()[0]
             cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ").lower()])
             raise InputError(f"{path}, edit {number}: {cause}. Correct or delete that [[edit]].") from None
-        if edit.action == "restore":
-            edits = [earlier for earlier in edits if not earlier.is_undone_with(edit.id)]
-        else:
-            edits.append(edit)
     return edits
 
 

@@ -1,7 +1,7 @@
 """Writes and reads the record of a brief: report.json, the sources that it quotes, and their checksums."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,12 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.report import REPORT_FORMAT, Passage, Report
 from rivalbrief.domain.scope import digest
+from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_atomically
 
-REPORT, EVIDENCE, CHECKSUMS = "report.json", "evidence", "checksums.json"
-PAGES = (".html", ".md", ".csv", ".docx", ".pdf")
+REPORT, EVIDENCE, CHECKSUMS, TRACE = "report.json", "evidence", "checksums.json", "trace.jsonl"
+TRACE_FORMAT = 1
+PAGES = (".html", ".md", ".csv", ".docx", ".pdf", ".pptx")
 _OPTIONAL_PARTS = {
     "top": "the order of the top moves",
     "summary": "the summary",
@@ -25,12 +27,24 @@ _OPTIONAL_PARTS = {
 
 def write_record(folder: Path, report: Report, documents: Mapping[str, Document]) -> None:
     """Store a report with the documents that it quotes, and checksums of it and of the folder's pages."""
+    stored = write_report(folder, report, documents)
+    _write(folder / CHECKSUMS, {"format": REPORT_FORMAT, "report": checksums(stored), "pages": pages(folder)})
+
+
+def write_report(folder: Path, report: Report, documents: Mapping[str, Document]) -> dict[str, Any]:
+    """Store the documents that a report quotes, and then the report. Returns the report as stored."""
     for name in sorted(cited(report) & documents.keys()):
-        source = {"format": REPORT_FORMAT, **documents[name].model_dump(mode="json")}
-        _write(folder / EVIDENCE / f"{name}.json", source)
+        path = folder / EVIDENCE / f"{name}.json"
+        if not path.exists():  # its name is a digest of its content
+            _write(path, {"format": REPORT_FORMAT, **documents[name].model_dump(mode="json")})
     stored = report.model_dump(mode="json")
     _write(folder / REPORT, stored)
-    _write(folder / CHECKSUMS, {"format": REPORT_FORMAT, "report": checksums(stored), "pages": pages(folder)})
+    return stored
+
+
+def trace_jsonl(trace: Sequence[Step]) -> str:
+    """Return `trace.jsonl`: one step a line, each with the format, so that any line can be read alone."""
+    return "".join(json.dumps({"format": TRACE_FORMAT, **step.model_dump()}) + "\n" for step in trace)
 
 
 def update_page_checksums(folder: Path) -> None:
@@ -47,6 +61,19 @@ def load_report(folder: Path) -> Report:
         return Report.model_validate(read_json(path))
     except ValidationError as error:
         raise _damaged(path, error) from error
+
+
+def load_unchanged(folder: Path) -> tuple[Report, dict[str, Document]]:
+    """Read a brief's report and the sources that it cites. Raises InputError if either has been changed."""
+    report = load_report(folder)
+    paths = {name: folder / EVIDENCE / f"{name}.json" for name in cited(report) if name.isalnum()}
+    documents = {name: load_document(path) for name, path in paths.items() if path.is_file()}
+    is_whole = {document.id for document in documents.values()} == cited(report)
+    if is_whole and (folder / CHECKSUMS).is_file():
+        is_whole = read_json(folder / CHECKSUMS).get("report") == checksums(read_json(folder / REPORT))
+    if not is_whole:
+        raise InputError(f"{folder} is not as it was written. Restore it, or run that date again.")
+    return report, documents
 
 
 def load_documents(folder: Path) -> dict[str, Document]:
@@ -95,12 +122,14 @@ def checksums(stored: Mapping[str, Any]) -> dict[str, str]:
 
 
 def pages(folder: Path) -> dict[str, str]:
-    """Return a checksum for each rendered page. Line endings are ignored, since git and mail change them."""
+    """Return a checksum for each rendered page, by its path in the folder."""
     files = sorted(path for path in folder.rglob("[!.]*") if path.suffix in PAGES and path.is_file())
-    return {
-        path.relative_to(folder).as_posix(): digest(path.read_text("utf-8", "surrogateescape"))
-        for path in files
-    }
+    return {path.relative_to(folder).as_posix(): page_checksum(path) for path in files}
+
+
+def page_checksum(path: Path) -> str:
+    """Return a page's checksum. Line endings are ignored, since git and mail change them."""
+    return digest(path.read_text("utf-8", "surrogateescape"))
 
 
 def read_json(path: Path) -> dict[str, Any]:
