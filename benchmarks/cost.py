@@ -82,7 +82,11 @@ def one_competitor(scratch: Path, _: Path) -> Iterator[Row]:
     folder = fresh_copy(source, scratch / "four", SETTINGS)
     baseline, own = sent(theirs(textbook.Textbook(source), source)), sent(ours(folder)[0])
     yield Row(
-        "Characters sent, four 700-word articles", f"{baseline:,}", f"{own:,}", "≤ 50,000", own <= 50_000
+        "Characters sent, four 700-word articles",
+        f"{baseline:,}",
+        f"{own:,}",
+        "≤ the baseline",
+        own <= baseline,
     )
 
 
@@ -95,9 +99,9 @@ def week_characters(scratch: Path, source: Path) -> Iterator[Row]:
     trace = (folder / "reports" / str(MONDAYS[0]) / "trace.jsonl").read_text().splitlines()
     busy = {step["competitor"] for step in map(json.loads, trace) if step.get("results")}
     quiet = {rival.name for rival in load_watchlist(folder).competitors if rival.tier > 1} - busy
-    each, own = (sum(call.competitor in quiet for call in some) / len(quiet) for some in (baseline, calls))
-    each += sum(not call.competitor for call in baseline) / len(load_watchlist(folder).competitors)
-    yield Row("Model calls, quiet competitor below tier 1", f"{each:.0f}", f"{own:g}", "0", own == 0)
+    stock, own = (sum(call.competitor in quiet for call in some) / len(quiet) for some in (baseline, calls))
+    stock += sum(not call.competitor for call in baseline) / len(load_watchlist(folder).competitors)
+    yield Row("Model calls, quiet competitor below tier 1", f"{stock:.0f}", f"{own:g}", "0", own == 0)
     yield at_most("Characters sent, the whole week", sent(baseline), sent(calls), 0.06)
 
 

@@ -28,7 +28,7 @@ def test_the_runs_order_leads_and_its_summary_is_cited_and_labelled(tmp_path):
     )
     for text in (*both(folder), summary(brief)):
         assert text.index("two things") < text.index("A model’s reading") < text.index("in a hurry")
-        assert "pinned by the editor" in text.lower()
+        assert "pinned by the team" in text.lower()
 
 
 def test_a_summary_that_is_the_top_headlines_is_not_printed_twice(tmp_path):

@@ -40,7 +40,7 @@ SO_WHAT = "At $29 with no contract, Northwind undercuts our $39 with stalls such
 def main_agent(call):
     if call.turn == 0:
         return tasks(call.unsent) or finish()
-    if call.competitor == "Contoso" and "Told in earlier briefs" in call.question:
+    if call.competitor == "Contoso" and "Reported in earlier briefs" in call.question:
         cited = [call.cite("$200 million"), call.cite("June")]
         return finish(stories=[{"findings": cited, "follows": call.cite("rumoured")}])
     if call.competitor == "Contoso":

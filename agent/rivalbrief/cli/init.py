@@ -169,7 +169,9 @@ def _ask(choices: "Choices", about_settings: bool) -> None:
             choices.sites.append(name)
             continue
         feed = _prompt("  Its news feed's address (Enter for none)", _address)
-        choices.competitors.setdefault(name, []).extend([feed] if feed else [])
+        feeds = choices.competitors.setdefault(name, [])
+        if feed:
+            feeds.append(feed)
     if about_settings and not choices.company:
         choices.company = _prompt("Your own company (Enter to skip)", _name)
     if about_settings and (choices.competitors or choices.sites) and not choices.search_news:

@@ -88,7 +88,7 @@ class Directory:
         return Match(sorted(set(found)), list(dict.fromkeys(remarks)))
 
     def _closest(self, entries: list[Listing], competitor: Competitor, remarks: list[str]) -> list[Listing]:
-        """Where one export gives a ticker to several names, keep only the competitor's, with a remark."""
+        """Keep only the competitor's listing, with a remark, where one export gives its ticker to several."""
         own = map(name_key, (competitor.name, *competitor.aliases))
         exact = {entry for name in own for entry in self._by_name.get(name, ()) if not _is_bare(entry)}
         settled = {entry.export for entry in entries if entry in exact}

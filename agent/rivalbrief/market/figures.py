@@ -11,13 +11,12 @@ from rivalbrief.domain.figures import UNDATED, Change, Figure
 from rivalbrief.market.catalog import Observation
 from rivalbrief.market.ingest.staging import SAME
 from rivalbrief.market.ingest.vocabulary import HEADLINES, family, is_ratio, key
-from rivalbrief.text.periods import LENGTHS, Period, calendar_period
+from rivalbrief.text.periods import DAYS_A_MONTH, LENGTHS, Period, calendar_period
 
 MOST_ROWS = 200
 MOST_METRICS = 12
 K = TypeVar("K")
 
-DAYS_A_MONTH = 30.44
 TRAILING = re.compile(r"\b(?:ttm|ltm)\b", re.IGNORECASE)
 MOST_CONFLICTS = 5
 

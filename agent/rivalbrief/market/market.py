@@ -161,7 +161,7 @@ class Market:
         )
         if len(remarks) <= MOST_REMARKS:
             return remarks
-        more = f"{len(remarks) - MOST_REMARKS} more doubts about matches: see `rivalbrief market NAME`."
+        more = f"{len(remarks) - MOST_REMARKS} more warnings about matches: see `rivalbrief market NAME`."
         return [*remarks[:MOST_REMARKS], more]
 
     def _hidden_fiscal_periods(self, before: date) -> Iterator[str]:

@@ -143,7 +143,10 @@ def open_sealed(path: Path) -> duckdb.DuckDBPyConnection:
 
 
 def check_query(sql: str, parser: duckdb.DuckDBPyConnection) -> None:
-    """Raise `InputError` unless the query is one SELECT that reads the figures with allowed functions."""
+    """Raise `InputError` unless the query is one SELECT that reads the figures with allowed functions.
+
+    It must also be short, and hold no comment and no literal that could pass for a figure.
+    """
     if len(sql) > LONGEST_QUERY or "\x00" in sql:
         raise _refused(f"it must be plain text of at most {LONGEST_QUERY:,} characters")
     try:

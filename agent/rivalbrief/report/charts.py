@@ -15,12 +15,11 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.formatting import amount, clip, day, exact, percent
 from rivalbrief.report.views import Activity, Bar, Trend
-from rivalbrief.text.periods import LENGTHS, parse_period
+from rivalbrief.text.periods import DAYS_A_MONTH, LENGTHS, parse_period
 
 REVENUE = re.compile(r"(total |net |operating )*(revenues?|sales|turnover)|arr", re.IGNORECASE)
 DIGITS = re.compile(r"\d+")
 MOST_PERIODS, MOST_WEEKS, MOST_RIVALS = 8, 8, 8
-DAYS_A_MONTH = 30.44
 HAIRLINE = 1.5  # the least height of a bar, so that a value near zero still leaves a mark
 
 

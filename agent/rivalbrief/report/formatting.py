@@ -164,7 +164,7 @@ def flags(event: Event) -> list[str]:
     if event.late:
         labels.append("Found late")
     if event.edited or event.edits:
-        labels.append(f"{listing(event.edits) or 'changed'} by the editor".capitalize())
+        labels.append(f"{listing(event.edits) or 'changed'} by the team".capitalize())
     return labels
 
 

@@ -145,7 +145,8 @@ def _freshness(statement: NewsStatement, chosen: Sequence[NewsStatement], model:
     if any(statement.summary == earlier.summary for earlier in chosen):
         return 0.0
     amounts = unmatched(statement.amounts, frozenset().union(*(earlier.amounts for earlier in chosen)))
-    return 1 + 0.5 * bool(amounts) + 2 * min(new_turn(earlier, statement) for earlier in chosen)
+    amount_bonus = 0.5 if amounts else 0.0
+    return 1 + amount_bonus + 2 * min(new_turn(earlier, statement) for earlier in chosen)
 
 
 def _within(stories: Sequence[Story], worths: Sequence[float], limit: int) -> list[Story]:

@@ -31,8 +31,8 @@ class AmbiguousDate(ValueError):
     """Raised for a text that is a date in more than one order of day, month and year."""
 
     def __init__(self, text: str, one: date, other: date) -> None:
-        self.doubt = f'"{text.strip()}" could be {one} or {other}'
-        super().__init__(f"{self.doubt}: write dates like {one}")
+        self.ambiguity = f'"{text.strip()}" could be {one} or {other}'
+        super().__init__(f"{self.ambiguity}: write dates like {one}")
 
 
 def parse_date(text: str, order: DateOrder | None = None) -> date | None:

@@ -13,6 +13,7 @@ Kind = Literal["year", "half", "quarter", "month", "day"]
 LENGTHS: dict[Kind, int] = {"year": 12, "half": 6, "quarter": 3, "month": 1, "day": 0}
 """In months. A "day" is a figure at a date, or one whose span nothing states."""
 
+DAYS_A_MONTH = 30.44
 ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "一": 1, "二": 2, "三": 3, "四": 4}
 SPELLINGS = [
     (r"\b(?:fiscal|financial)(?: year)?|\bgj(?=\b|\d)", "fy"),

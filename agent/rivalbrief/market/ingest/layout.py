@@ -212,7 +212,7 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
             try:
                 rest, period = split_period(column.heading, timing.order)
             except AmbiguousDate as error:
-                raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
+                raise Unclear(f"{error.ambiguity}. Set {DATE_SETTING}") from error
             without_period = replace(column, heading=SPAN.sub("", rest) or "value") if period else column
             if without_period.holds_figures:
                 name, unit = split_unit(rest)
@@ -234,7 +234,7 @@ def _measures(roles: dict[str, Column], columns: Sequence[Column], timing: Timin
 def _in_two_currencies(
     measures: list[Measure], roles: dict[str, Column], columns: Sequence[Column]
 ) -> list[Measure]:
-    """Where a table has a listing currency and an accounts currency, give each sum the right one."""
+    """Give each sum the right currency, where a table has one for its listing and one for its accounts."""
     currencies = [
         column for column in columns if key(column.heading) in ROLES["currency"] and not column.is_numeric
     ]

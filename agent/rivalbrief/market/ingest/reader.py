@@ -100,7 +100,7 @@ class TableReader:
                 try:
                     self._read_row(row, values, has_figures)
                 except AmbiguousDate as error:
-                    self._lose("row", row, f"{error.doubt}: set {DATE_SETTING}")
+                    self._lose("row", row, f"{error.ambiguity}: set {DATE_SETTING}")
                 except ValueError as error:
                     self._lose("row", row, str(error))
 

@@ -139,7 +139,7 @@ def find_timing(
     try:
         days = [("", day) for text in written if (day := timing.day(text)) and text in in_headings]
     except AmbiguousDate as error:
-        raise Unclear(f"{error.doubt}. Set {DATE_SETTING}") from error
+        raise Unclear(f"{error.ambiguity}. Set {DATE_SETTING}") from error
     except ValueError as error:
         raise Unclear(f"{error}. Correct it, or change the setting dates") from error
     owner = roles.get("ticker") or roles.get("company")

@@ -57,7 +57,7 @@ def briefing(state: ResearchState) -> str:
         f"[{name}] {event.date} {event.stage}: {prompt_line(event.headline)}"
         for name, event in remembered(assignment.memory.events).items()
     )
-    lines += _section("Told in earlier briefs:", reported)
+    lines += _section("Reported in earlier briefs:", reported)
     if state.dials.fetch == "lazy" and not state.search.queries:
         lines.append("Nothing has been searched yet, so begin with a search.")
     else:

@@ -95,7 +95,8 @@ def _checked(
     unchecked = [claim for claim in claims if not claim.objection]
     statements = [(claim.text, claim.events) for claim in unchecked if claim.factual]
     views = [(claim.text, claim.events, claim.background) for claim in unchecked if not claim.factual]
-    to_statements = iter(verifier.check_sentences(statements, reviewer) if statements else ())
+    objections = verifier.check_sentences(statements, reviewer) if statements else []
+    to_statements = iter(objections)
     to_views = iter(verifier.check_analyses(views, company, reviewer))
     return [
         replace(claim, objection=claim.objection or next(to_statements if claim.factual else to_views))

@@ -138,7 +138,8 @@ def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
     """Return the lines below a price that say what it pays for, skipping its switch's other position."""
     twin = bool(below) and line.billing and below[0].plan == line.plan and below[0].billing != line.billing
     found = []
-    for following in below[1:] if twin else below[:2]:
+    candidates = below[1:] if twin else below[:2]
+    for following in candidates:
         if following.plan or not (opens_terms(following.text) or following.text.lower().startswith("or ")):
             break
         billing = read_terms(MONEY.split(following.text)[0]).billing
