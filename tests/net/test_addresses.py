@@ -1,10 +1,11 @@
 import pytest
 
 from rivalbrief.net.addresses import citable
-from tests.support.news import item, rss
+from rivalbrief.net.secrets import without_secrets
+from tests.support.news import article_page, item, rss
 from tests.support.servers import Response
 from tests.support.sites import Site
-from tests.support.team import FUNDING, TITLES, WEEK_1, WEEK_2, of
+from tests.support.team import BODY, FUNDING, TITLES, WEEK_1, WEEK_2, of
 
 
 @pytest.mark.parametrize(
@@ -36,3 +37,35 @@ def test_no_part_of_a_private_feeds_address_is_written_anywhere(team):
         assert "hush" not in team.cli("doctor").output
     stored = [path for path in team.root.glob("*/**/*") if path.is_file()]
     assert not [path for path in stored if b"hush" in path.read_bytes()]
+
+
+@pytest.mark.parametrize(
+    ("link", "cited"),
+    [
+        ("https://me:pw@a.example/story?id=7&token=hush#top", "https://a.example/story?id=7#top"),
+        ("https://a.example/story?apiKey=hush&author=ann", "https://a.example/story?author=ann"),
+        ("https://a.example/story?gift=a8Xk29fLq0Zr7#access_token=hush", "https://a.example/story"),
+        ("https://a.example/f/XkQpLmZrTvBnWsYd/items/1?u=hush-auth", "https://a.example/f/items/1"),
+        ("https://a.example/f/9f8e7d6c5b4a3928?id=9f8e7d6c5b4a3928&page=2", None),
+        ("https://a.example/pressemitteilungen/2026/neu", None),
+        ("data/news/a.eml#message-2", None),
+    ],
+)
+def test_a_link_loses_its_secrets_and_nothing_else(link, cited):
+    feeds = ("a.example/f/XkQpLmZrTvBnWsYd/rss?auth=hush-auth", "https://a.example/pressemitteilungen/rss")
+    assert without_secrets(link, feeds) == (cited or link)
+
+
+@pytest.mark.parametrize(
+    ("token", "link"), [("9f8e7d6c5b4a39281706f5e4", "{folder}/items/1"), ("XkQpLmZrTvBnWsYd", "items/1")]
+)
+def test_a_token_in_a_feeds_path_fetches_its_articles_and_is_never_cited(team, token, link):
+    with Site() as site:
+        folder = f"{site.url}/f/{token}"
+        teaser = item(TITLES[FUNDING], link.format(folder=folder), "Read on.", "2026-03-04")
+        site.pages[f"/f/{token}/rss.xml"] = rss("Wire", teaser)
+        site.pages[f"/f/{token}/items/1"] = article_page(TITLES[FUNDING], FUNDING, BODY)
+        team.set(sources__seconds_between_requests=0, sources__feeds=[f"{folder}/rss.xml"])
+        [event] = team.run(WEEK_1, audience="external").events
+    assert (event.evidence[0].url, event.evidence[0].quote) == (f"{site.url}/f/items/1", FUNDING)
+    assert token not in team.written("reports", "data")

@@ -16,9 +16,7 @@ from urllib.parse import urlsplit, urlunsplit
 import httpx
 
 from rivalbrief.domain.errors import ServiceError
-
-SHORTEST_KEY = 4  # characters
-RANDOM_PART = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
+from rivalbrief.net.secrets import looks_random
 
 
 def web_address(text: str, name: str = "") -> httpx.URL:
@@ -115,19 +113,5 @@ def summarise_addresses(addresses: Sequence[str]) -> str:
 def citable(address: str) -> str:
     """Return an address that is safe to cite or store: no login or query, and cut before a random part."""
     parts = urlsplit(address if "://" in address else f"https://{address}")
-    path = "/".join(takewhile(lambda part: not RANDOM_PART.search(part), parts.path.split("/")))
+    path = "/".join(takewhile(lambda part: not looks_random(part), parts.path.split("/")))
     return urlunsplit((parts.scheme, parts.netloc.rpartition("@")[2], path, "", ""))
-
-
-def without_parameters_of(configured: str, link: str) -> str:
-    """Remove from a link the parameters of a configured address that are long enough to be its key."""
-    keys = {pair for pair in _parameters(configured) if len(pair.partition("=")[2]) >= SHORTEST_KEY}
-    parameters = _parameters(link)
-    if keys.isdisjoint(parameters):
-        return link
-    query = "&".join(pair for pair in parameters if pair not in keys)
-    return f"{link.partition('?')[0]}?{query}".removesuffix("?")
-
-
-def _parameters(address: str) -> list[str]:
-    return address.partition("?")[2].partition("#")[0].split("&")

@@ -12,7 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import urljoin
 
-from rivalbrief.net.addresses import citable, origin_of
+from rivalbrief.net.addresses import origin_of
 from rivalbrief.sources.articles import Article
 from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.hosts import unwrap
@@ -62,6 +62,8 @@ class Feed(NamedTuple):
     """True for a sitemap's pages or a repository's releases: the company's own, with their full text."""
     crawl_dates: bool = False
     """Whether the dates say only when a crawler saw each article."""
+    address: str = ""
+    """Where it was read, after any redirect. A key in that address may be repeated in the items' links."""
 
 
 class Entry(NamedTuple):
@@ -112,7 +114,7 @@ def build_feed(about: Mapping[str, Any], entries: Sequence[Entry], address: str)
     site = _absolute(str(about.get("link") or ""), f"{origin_of(address)}/" if on_web else "")
     if on_web and site in ("", address):
         site = f"{origin_of(address)}/"
-    base = citable(address) if on_web else site
+    base = address if on_web else site
     titles_per_guid = Counter(guid for guid, _ in {(entry.guid, entry.title) for entry in entries})
     days = _read_dates([entry.date for entry in entries], language)
     items = []
@@ -124,7 +126,7 @@ def build_feed(about: Mapping[str, Any], entries: Sequence[Entry], address: str)
         guid = entry.guid if titles_per_guid[entry.guid] == 1 else ""  # a shared guid identifies nothing
         if entry.title or entry.text:
             items.append(Item(guid, article._replace(plain=True)))
-    return Feed(plain_title(str(about.get("title") or "")), site, items)
+    return Feed(plain_title(str(about.get("title") or "")), site, items, address=address)
 
 
 def advertised_feeds(tree: Any, address: str) -> list[str]:

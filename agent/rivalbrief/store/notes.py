@@ -16,6 +16,7 @@ from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugif
 from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
+from rivalbrief.net.secrets import without_secrets_in
 from rivalbrief.store.material import Material, NoteFile
 from rivalbrief.text.names import find_mentions, name_forms, name_key, name_pattern, spellings, words
 from rivalbrief.workspace.folder import Workspace
@@ -172,7 +173,7 @@ class Notes:
             else:
                 continue
             if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
-                written = section.sent or file.written
+                text, written = without_secrets_in(text), section.sent or file.written
                 yield section, Note(path=file.name, text=text, place=section.place, written=written)
 
 

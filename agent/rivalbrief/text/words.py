@@ -139,6 +139,12 @@ def scale_words(place: Literal["prose", "tables"]) -> dict[str, int]:
 
 
 @cache
+def dictionary_trigrams() -> frozenset[str]:
+    """Return every run of three letters that occurs in a word of the English dictionary."""
+    return frozenset(word[start : start + 3] for word in _dictionary() for start in range(len(word) - 2))
+
+
+@cache
 def _compiled_list(name: str) -> re.Pattern[str]:
     return re.compile(list_pattern(name))
 

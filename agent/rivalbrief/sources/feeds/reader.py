@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
 from itertools import groupby
 from typing import NamedTuple
@@ -11,8 +11,9 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.files.reading import read_text, write_atomically
-from rivalbrief.net.addresses import origin_of, site_of, without_parameters_of
+from rivalbrief.net.addresses import origin_of, site_of
 from rivalbrief.net.fetch import Fetched, Fetcher
+from rivalbrief.net.secrets import without_secrets, without_secrets_in
 from rivalbrief.sources import NEWSROOM
 from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import Article, Mentions, article_from
@@ -152,58 +153,64 @@ class FeedReader:
         address, shown, _, competitors, search = subscription
         owners = (competitor.name for competitor in competitors if is_newsroom(competitor, address, feed))
         owner = next(owners, "")
-        new = _unseen([_without_keys(item, address) for item in feed.items], stored)
+        addresses = address, feed.address
+        stored = [_without_keys(item, addresses) for item in stored]
+        links = {_without_keys(item, addresses): item.article.url for item in feed.items}
+        new = _unseen(list(links), stored)
         if not (search or feed.first_party):
             warnings += _coverage_warnings(shown, feed, new, stored, window)
         if len(competitors) == 1 and not owner:
             warnings += _owner_warnings(shown, feed, competitors[0], self._mentions)
         if self._follow_links and not feed.first_party:
-            teasers = self._teasers(new, feed, owner, window)
+            teasers = self._teasers(new, links, feed, owner, window)
             limit = MOST_SEARCH_LINKS if search else MOST_LINKS
-            full, cause = self._with_articles(teasers[:limit], feed)
+            full, cause = self._with_articles({item: links[item] for item in teasers[:limit]}, feed)
             if cause:
                 warnings.append(FeedWarning(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {cause})"))
-            new = _unseen([full.get(item, item) for item in new], stored)  # a full article may be a repeat
+            new = [_without_keys(full.get(item, item), addresses) for item in new]
+            new = _unseen(new, stored)  # a full article may be a repeat
         items = [*stored, *new]
         if competitors and feed.items:
             items = [Item(guid, article._replace(owner=owner)) for guid, article in items]
         return items
 
-    def _teasers(self, new: Sequence[Item], feed: Feed, owner: str, window: Window) -> list[Item]:
+    def _teasers(
+        self, new: Sequence[Item], links: Mapping[Item, str], feed: Feed, owner: str, window: Window
+    ) -> list[Item]:
         """Return the new short items whose articles are worth fetching, nearest the window's end first.
 
         They are about a watched company, and date from the window or later.
         """
-        links = Counter(item.article.url.partition("#")[0] for item in feed.items)
+        uses = Counter(item.article.url.partition("#")[0] for item in feed.items)
         teasers = [
             item
             for item in new
             if len(item.article.text) < TEASER
-            and links[item.article.url] == 1
-            and item.article.url != feed.link
+            and uses[links[item]] == 1
+            and links[item] != feed.link
             and (item.article.published or date.max) >= window.start
             and (owner or self._mentions.names_in(item.article))
         ]
         return sorted(teasers, key=lambda item: abs((item.article.published or date.min) - window.end))
 
-    def _with_articles(self, teasers: Sequence[Item], feed: Feed) -> tuple[dict[Item, Item], str]:
-        """Fetch the teasers' articles.
+    def _with_articles(self, teasers: Mapping[Item, str], feed: Feed) -> tuple[dict[Item, Item], str]:
+        """Fetch the teasers' articles, each from its link as the feed gave it, with any key.
 
         Return the full item for each teaser, and the first failure's cause.
         """
         full, cause = {}, ""
-        for item in teasers:
+        for item, link in teasers.items():
             try:
-                full[item] = Item(item.guid, self._article_behind(item.article, feed.crawl_dates))
+                full[item] = Item(item.guid, self._article_behind(item.article, link, feed.crawl_dates))
             except (ServiceError, ValueError) as error:
                 cause = cause or str(error)
                 if isinstance(error, ServiceError) and error.fault in ("timeout", "rate-limited"):
                     break
         return full, cause
 
-    def _article_behind(self, teaser: Article, crawl_dates: bool) -> Article:
+    def _article_behind(self, teaser: Article, link: str, crawl_dates: bool) -> Article:
         """Fetch the page that a teaser links to, and return the teaser with that page's text."""
-        page = read_page(self._fetcher.get_link(teaser.url).text(), teaser.url)
+        page = read_page(self._fetcher.get_link(link).text(), teaser.url)
         title = set(words(teaser.title))
         if len(title & set(words(f"{page.title} {page.text}"))) < 0.7 * len(title):
             raise ValueError(f"{site_of(teaser.url)} shows another page, such as a login")
@@ -295,10 +302,10 @@ def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
     return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
 
 
-def _without_keys(item: Item, address: str) -> Item:
-    """Remove the feed address's query parameters from an item's links, since they may hold a private key."""
-    guid, url = (without_parameters_of(address, link) for link in (item.guid, item.article.url))
-    return Item(guid, item.article._replace(url=url))
+def _without_keys(item: Item, addresses: tuple[str, ...]) -> Item:
+    """Remove from an item's links, and from those in its text, any key that the feed's addresses hold."""
+    guid, url = (without_secrets(link, addresses) for link in (item.guid, item.article.url))
+    return Item(guid, item.article._replace(url=url, text=without_secrets_in(item.article.text, addresses)))
 
 
 def _unseen(items: Sequence[Item], stored: Sequence[Item]) -> list[Item]:

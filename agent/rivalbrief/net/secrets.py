@@ -1,0 +1,103 @@
+"""Removes logins, tokens and keys from web addresses, so that a link can be cited, stored and forwarded."""
+
+import re
+from functools import lru_cache
+from urllib.parse import unquote
+
+from rivalbrief.text.words import dictionary_trigrams
+
+SHORTEST_KEY = 4  # characters, for a parameter that a link repeats from a configured address
+SHORTEST_RANDOM = 12  # characters
+SHORTEST_UNBROKEN = 10  # letters and digits in a row
+WORDLIKE = 0.6  # words and slugs have at least this share of their trigrams in the dictionary
+
+_ADDRESS = re.compile(
+    r"(?:(?P<scheme>https?://)(?:[^/?#]*@)?)?(?P<host>[^/?#]*)(?P<path>[^?#]*)"
+    r"(?:\?(?P<query>[^#]*))?(?:#(?P<fragment>.*))?",
+    re.IGNORECASE | re.DOTALL,
+)
+_ADDRESS_IN_TEXT = re.compile(r"""https?://[^\s<>"]*[^\s<>".,;:!?)\]']""", re.IGNORECASE)
+_RANDOM_RUN = re.compile(r"(?=[a-z]*\d)(?=\d*[a-z])[a-z\d]{12}|[\da-f]{8}-[\da-f]{4}-", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"token|secret|signature|passw|credential|session|(?<![a-z])(?:auth|pass|pwd|sig|sid|jwt|otp)(?![a-z])"
+    r"|(?:key|access_?code)$",
+    re.IGNORECASE,
+)
+_PAGE_NAME = re.compile(r"(?:.*[_-])?(?:id|guid|uuid|p|v|url|slug)|(?:article|story|doc|news|post|item)\w*")
+
+
+def without_secrets(link: str, configured: tuple[str, ...] = ()) -> str:
+    """Return a web address without its login, and without parameters that are named or look like a key.
+
+    A key in one of the `configured` addresses, such as that of the link's feed, is removed from the path too.
+    """
+    parts = _parts_of(link)
+    keys, repeated = _keys_of(configured)
+
+    def holds_key(text: str) -> bool:
+        return any(key in unquote(text) for key in keys)
+
+    def is_safe(parameter: str) -> bool:
+        return not (parameter in repeated or holds_key(parameter) or _is_secret(parameter))
+
+    address = (parts["scheme"] or "") + parts["host"]
+    address += "/".join(segment for segment in parts["path"].split("/") if not holds_key(segment))
+    for mark, parameters in (("?", parts["query"]), ("#", parts["fragment"])):
+        if parameters is not None and (kept := list(filter(is_safe, parameters.split("&")))):
+            address += mark + "&".join(kept)
+    return address
+
+
+def without_secrets_in(text: str, configured: tuple[str, ...] = ()) -> str:
+    """Return a text with `without_secrets` applied to every web address in it."""
+    if "://" not in text:
+        return text
+    return _ADDRESS_IN_TEXT.sub(lambda address: without_secrets(address[0], configured), text)
+
+
+def looks_random(text: str) -> bool:
+    """Return whether a part of an address looks like a generated key, and not like words or a date."""
+    if _RANDOM_RUN.search(text):
+        return True
+    runs = re.findall(r"[a-z\d]+", unquote(text).casefold(), re.ASCII)
+    if sum(map(len, runs)) < SHORTEST_RANDOM or max(map(len, runs)) < SHORTEST_UNBROKEN:
+        return False
+    trigrams = [run[start : start + 3] for run in runs for start in range(len(run) - 2)]
+    lettered = [trigram for trigram in trigrams if not trigram.isdecimal()]
+    if not lettered:
+        return max(map(len, runs)) > len("20260316120000")
+    changes_of_case = len(re.findall(r"[a-z][A-Z]", text))
+    wordlike = sum(trigram in dictionary_trigrams() for trigram in lettered) / len(lettered)
+    return wordlike < WORDLIKE or changes_of_case >= len(text) / 4
+
+
+def _parts_of(address: str) -> re.Match[str]:
+    """Split an address, whole or relative, so that its parts join again to the very same text."""
+    parts = _ADDRESS.fullmatch(address)
+    assert parts  # every part is optional
+    return parts
+
+
+def _is_secret(parameter: str) -> bool:
+    """Return whether a `name=value` pair is named like a key, or has a random value and names no page."""
+    name, _, value = parameter.partition("=")
+    if not value:
+        return False
+    return bool(_SECRET_NAME.search(name)) or (not _PAGE_NAME.fullmatch(name.lower()) and looks_random(value))
+
+
+@lru_cache(4096)
+def _keys_of(addresses: tuple[str, ...]) -> tuple[frozenset[str], frozenset[str]]:
+    """Return the keys in some addresses' paths and parameters, and the parameters long enough to be one."""
+    keys: set[str] = set()
+    parameters: set[str] = set()
+    for address in addresses:
+        parts = _parts_of(address)
+        keys.update(filter(looks_random, re.split(r"[/.]", unquote(parts["path"]))))
+        for parameter in (parts["query"] or "").split("&"):
+            value = unquote(parameter.partition("=")[2])
+            if len(value) >= SHORTEST_KEY:
+                parameters.add(parameter)
+            if len(value) >= SHORTEST_RANDOM / 2 and _is_secret(parameter):
+                keys.add(value)
+    return frozenset(keys), frozenset(parameters)
