@@ -41,6 +41,7 @@ def cluster(services: Services) -> Iterator[Callable[[Assignment], Future[Outcom
     """Connect to the Dask cluster, and yield a function that submits an assignment to its workers."""
     workspace, inputs, settings = services.workspace, services.inputs, services.workspace.settings.workers
     shared = [inputs.budget, inputs.responses, inputs.client, inputs.market, inputs.notes, inputs.sources]
+    shared.append(inputs.query_gate)
     pending: list[Future[Outcome]] = []
     stopped = threading.Event()
     with (

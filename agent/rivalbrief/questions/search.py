@@ -14,7 +14,7 @@ from rivalbrief.models.cross_encoder import Reranker, checker_installed, load_re
 from rivalbrief.questions.matching import chances
 from rivalbrief.questions.parse import ParsedQuestion, framing
 from rivalbrief.research.services import Services
-from rivalbrief.search.competitor import LONGEST_QUERY
+from rivalbrief.search.outgoing import web_query
 from rivalbrief.search.passages import Candidate, PassageSearch, Query, RivalText, by_competitor
 from rivalbrief.search.scope import Scope, filter_objection
 from rivalbrief.text.words import stems
@@ -80,7 +80,7 @@ class QuestionSearch:
     def hits(self, question: ParsedQuestion) -> list[Hit]:
         """Search for one wording of the question, and return its passages, the likeliest to answer first."""
         self._queries.append(question.text)
-        self._add(self._fetched(question))
+        self._add(list(self._fetched(question)))
         query, screen, passages = query_of(question), self._services.search.screen, self._passages
         articles = passages.likely_articles(
             query,
@@ -147,14 +147,21 @@ class QuestionSearch:
         window = self._question.window
         if not self._question.dated:
             window = Window(start=window.end - LIVE_REACH, end=window.end)
-        for competitor in self._question.named:
-            scope, query = Scope(competitor, window, window, self._services.audience), question.wording
-            query = query if competitor.name in query else f"{competitor.name} {query}"
+        typed = question.text == self._question.text
+        for competitor in self._question.named if self._live else ():
+            scope = Scope(competitor, window, window, self._services.audience)
+            known = [text.document for text in self._articles.values() if text.competitor == competitor]
+            query = self._services.query_gate.outgoing(scope, question.wording, known, typed)
+            if typed and query != web_query(competitor, question.wording):
+                self.warnings.append(
+                    f'The web was searched only for "{query}", since the question has a name or a number '
+                    "that only the team's own material holds."
+                )
             for source in self._live:
                 if not source.covers(competitor):
                     continue
                 try:
-                    results, _ = self._services.client.ask(source, scope, query[:LONGEST_QUERY], self._budget)
+                    results, _ = self._services.client.ask(source, scope, query, self._budget)
                 except (ServiceError, BudgetError) as error:
                     self.gaps.append(f"{source.name} was not searched: {error}")
                 else:

@@ -13,6 +13,7 @@ from rivalbrief.domain.scope import Audience
 from rivalbrief.domain.state import Correction, Memory
 from rivalbrief.sources.registry import Sources
 from rivalbrief.store.corrections import load_corrections
+from rivalbrief.store.notes import Notes
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import CompanySettings
 
@@ -23,6 +24,19 @@ def workspace_for(audience: Audience, workspace: Workspace) -> Workspace:
         return workspace
     company = CompanySettings(name=workspace.settings.company.name)
     return replace(workspace, settings=workspace.settings.model_copy(update={"company": company}))
+
+
+def team_texts(workspace: Workspace, notes: Notes, sources: Sources) -> list[str]:
+    """Return all that the team wrote: its profile, notes, deals, mail, chat and rewordings."""
+    company = workspace.settings.company
+    return [
+        f"We are {company.name}",
+        company.profile,
+        *company.priorities,
+        *notes.team_texts(),
+        *sources.team_texts(),
+        *(correction.text for correction in load_corrections(workspace.root)),
+    ]
 
 
 class Gate:

@@ -16,8 +16,9 @@ from rivalbrief.models.budget import CompetitorBudget, RunBudget
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.net.retry import Once
 from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
-from rivalbrief.research.gate import Gate, PublicGate, workspace_for
+from rivalbrief.research.gate import Gate, PublicGate, team_texts, workspace_for
 from rivalbrief.search.competitor import SearchServices, SourceClient
+from rivalbrief.search.outgoing import QueryGate
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.screen import Screen
 from rivalbrief.sources.protocol import Source
@@ -52,6 +53,7 @@ class Inputs:
     responses: ResponseCache
     sources: Sources
     client: SourceClient
+    query_gate: QueryGate
     market: Market
     notes: Notes
     prompts: dict[str, Prompt]
@@ -124,6 +126,13 @@ def open_services(
         sources = stack.enter_context(
             open_sources(workspace, competitors, audience=audience, progress=progress)
         )
+        notes = Notes(workspace, audience, as_of or before)
+
+        def all_team_texts() -> list[str]:
+            """Load the team's words for the query gate, which must know them even in an external run."""
+            all_notes = notes if audience == "internal" else Notes(whole_workspace, "internal", before)
+            return team_texts(whole_workspace, all_notes, sources)
+
         inputs = Inputs(
             competitors=competitors,
             before=before,
@@ -133,8 +142,9 @@ def open_services(
             responses=responses,
             sources=sources,
             client=SourceClient(sources.news, settings, responses),
+            query_gate=QueryGate(competitors, all_team_texts),
             market=stack.enter_context(open_market(workspace, audience, progress)),
-            notes=Notes(workspace, audience, as_of or before),
+            notes=notes,
             prompts=prompts,
             skills=skills,
         )
@@ -153,7 +163,7 @@ def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
     with closing(Ranker(workspace, embedder)) as ranker:
         ranker.warnings += problem
         screen = Screen(embedder, inputs.competitors, keeps_doubtful=chat is not None)
-        search = SearchServices(inputs.client, screen, ranker, workspace.settings.research)
+        search = SearchServices(inputs.client, inputs.query_gate, screen, ranker, workspace.settings.research)
         verifier = Verifier(workspace)
         yield Services(
             **vars(inputs),

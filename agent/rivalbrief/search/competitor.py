@@ -16,6 +16,8 @@ from rivalbrief.domain.scope import Competitor, Window, digest
 from rivalbrief.domain.state import Author, Drop, Retrieval
 from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.net.retry import Breaker
+from rivalbrief.net.secrets import without_secrets
+from rivalbrief.search.outgoing import QueryGate, WebQuery, web_query
 from rivalbrief.search.ranking import Ranker, topic
 from rivalbrief.search.scope import Scope, filter_objection
 from rivalbrief.search.screen import Screen, Triage
@@ -27,11 +29,12 @@ from rivalbrief.workspace.settings.schema import Settings
 OPEN_WINDOW_LIFETIME = 6 * 3_600  # seconds; a search that includes today soon goes out of date
 DOCUMENTS = TypeAdapter(list[Document])
 
-LONGEST_QUERY = 380  # Tavily refuses 400 characters
-
 
 class SourceClient:
-    """Sends queries to sources. A web search is cached, budgeted and retried here."""
+    """Sends queries to sources. A web search is cached, budgeted and retried here.
+
+    It sends only a `WebQuery`, and returns only what the scope's audience may see.
+    """
 
     def __init__(
         self, sources: Sequence[Source], settings: Settings, responses: ResponseCache | None
@@ -41,16 +44,20 @@ class SourceClient:
         self._breakers = {source.name: Breaker(settings.limits) for source in sources}
         self._filters = settings.research.include_domains, settings.research.exclude_domains
 
-    def ask(self, source: Source, scope: Scope, query: str, budget: CompetitorBudget) -> tuple[Results, bool]:
+    def ask(
+        self, source: Source, scope: Scope, query: WebQuery, budget: CompetitorBudget
+    ) -> tuple[Results, bool]:
         """Return one source's results that the audience may see, and whether they came from the cache."""
         results, cached = self._results(source, scope, query, budget)
         documents = [
-            document for document in results.documents if document.is_public or scope.audience == "internal"
+            _without_secrets(document)
+            for document in results.documents
+            if document.is_public or scope.audience == "internal"
         ]
         return replace(results, documents=documents), cached
 
     def _results(
-        self, source: Source, scope: Scope, query: str, budget: CompetitorBudget
+        self, source: Source, scope: Scope, query: WebQuery, budget: CompetitorBudget
     ) -> tuple[Results, bool]:
         if not source.web_search:
             return source.search(scope.competitor, query, scope.reach), False
@@ -87,9 +94,10 @@ class SourceClient:
 
 @dataclass(frozen=True)
 class SearchServices:
-    """The client, screen, ranker and settings that all of a run's searches share."""
+    """The client, query gate, screen, ranker and settings that all of a run's searches share."""
 
     client: SourceClient
+    query_gate: QueryGate
     screen: Screen
     ranker: Ranker
     settings: ResearchSettings
@@ -106,6 +114,8 @@ class Found:
     drops: list[Drop] = field(default_factory=list)
     gaps: list[str] = field(default_factory=list)
     repeated: bool = False
+    sent_instead: str = ""
+    """What the sources were asked, if the query could not be sent as it was written."""
 
 
 class _SourceAnswer(NamedTuple):
@@ -200,34 +210,37 @@ class CompetitorSearch:
         return self._run(query, author, best)
 
     def _run(
-        self, query: str, author: Author, select: Callable[[Found], Found] = lambda found: found
+        self, words: str, author: Author, select: Callable[[Found], Found] = lambda found: found
     ) -> Found:
         """Ask every source, screen and `select` the results, and record the steps in the trace.
 
-        A query on the same topic as an earlier, complete one gets that one's results.
+        A query on the same topic as an earlier, complete one gets that one's results. Sources and the trace
+        get only what may leave the machine. `select` may use all the words, since it works here.
         """
         competitor = self.scope.competitor
-        if competitor.name.casefold() not in query.casefold():
-            query = f"{competitor.name} {query}"
-        query = " ".join(query.split())[:LONGEST_QUERY]
-        key = topic(query, competitor)
         with self._lock:  # searches in one turn take turns, so that each sees what the others found
+            written = query = web_query(competitor, words)
+            if author != "standing":  # the team wrote those for the web
+                known = list(self.documents.values())
+                query = self._services.query_gate.outgoing(self.scope, words, known, typed=author == "user")
+            sent_instead = "" if query == written else query
+            key = topic(query, competitor)
             self.queries.append(query)
             if (earlier := self._answers.get(key)) and not earlier.gaps:
-                found = select(replace(earlier, repeated=True))
+                found = select(replace(earlier, repeated=not sent_instead, sent_instead=sent_instead))
                 results = tuple(document.id for document in found.documents)
                 self._budget.steps.append(self._step(author, "cache", query, results=results, cached=True))
                 return found
             answers = [self._ask(source, query, author) for source in self._sources]
             self._answers[key], steps = self._screened(answers, follow_up=author != "standing")
-            found = select(self._answers[key])
+            found = select(replace(self._answers[key], sent_instead=sent_instead))
             kept = {document.id for document in found.documents}
             for step in steps:
                 results = tuple(document_id for document_id in step.results if document_id in kept)
                 self._budget.steps.append(step.model_copy(update={"results": results}))
             return found
 
-    def _ask(self, source: Source, query: str, author: Author) -> _SourceAnswer:
+    def _ask(self, source: Source, query: WebQuery, author: Author) -> _SourceAnswer:
         started = time.monotonic()
         window = self.scope.web_reach if source.web_search else self.scope.reach
         try:
@@ -302,6 +315,12 @@ class CompetitorSearch:
         details.setdefault("status", "ok" if details.get("results") else "empty")
         asked = {"competitor": self.scope.competitor.name, "author": author, "source": source, "query": query}
         return Retrieval.model_validate(asked | details)
+
+
+def _without_secrets(document: Document) -> Document:
+    """Return a document without keys in its address. A plugin's documents have not been cleaned yet."""
+    url = without_secrets(document.url)
+    return document if url == document.url else Document(**{**document.model_dump(), "url": url})
 
 
 def _drop(document: Document, reason: str) -> Drop:

@@ -67,6 +67,8 @@ def search_news(query: str, runtime: ToolRuntime[ResearchContext]) -> str | Comm
     listed = {document.id for document in state.stories.reading}
     new = [document for document in found.documents if document.id not in listed]
     lines = []
+    if found.sent_instead:
+        lines.append(f"Only public names and numbers are sent. Searched: {found.sent_instead}")
     if found.repeated:
         lines.append("This repeats an earlier search, so it was answered from the cache.")
     lines += map(pointer, new)
