@@ -59,7 +59,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
         return
     report, warnings = correct(workspace, day, action, words)
     print_warnings(warnings)
-    if (workspace.output / "external" / str(day)).is_dir():
+    if action not in ("drop", "reword") and (workspace.output / "external" / str(day)).is_dir():
         click.echo(f"The external brief follows once it is run again with --as-of {day}.", err=True)
     after = f" When it is ready: rivalbrief send {day}" if report.draft else ""
     click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")

@@ -190,6 +190,8 @@ class Event(Frozen):
     """Whether the team has corrected it."""
     edits: tuple[str, ...] = ()
     """The team's corrections: "reworded", "retyped", "pinned", "merged" or "added"."""
+    draft: bool = False
+    """Whether the weekly brief in `brief` is a draft that has not been sent."""
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:

@@ -113,6 +113,8 @@ class Passage(Frozen):
     """Where in one of the team's files, such as "slide 2"."""
     also: tuple[str, ...] = ()
     """The addresses of other articles on the same story."""
+    draft: bool = False
+    """Whether it tells a move of a draft that has not been sent."""
 
 
 class Answer(Frozen):

@@ -93,6 +93,14 @@ def is_dropped(event: Event) -> bool:
     return "dropped" in event.edits
 
 
+def without_previous(event: Event) -> Event:
+    """Return the event as a new one, since the event that it follows was dropped.
+
+    Its analysis goes too, as that may speak of the dropped event.
+    """
+    return event.model_copy(update={"previous": None, "novelty": "new", "analysis": None})
+
+
 class Drop(Frozen):
     """A search result that no analyst will see, and why."""
 

@@ -13,13 +13,12 @@ from typing import Literal
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.state import Progress, Retrieval, Step, no_progress
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
-from rivalbrief.pipeline.corrections.briefs import Brief, publish_corrected
+from rivalbrief.pipeline.corrections.briefs import Brief, corrections_in_force, publish_corrected
 from rivalbrief.pipeline.request import DAY, Request, RunPlan, add_assignments, plan_run
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output, publish
 from rivalbrief.report.templates import Templates
 from rivalbrief.research.services import Services, open_services
-from rivalbrief.store.corrections import load_corrections
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
 
@@ -103,7 +102,7 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     dropped: list[Event] = []
     # Recaps and battlecards take reported events from the state, which holds them already corrected.
     if report.kind in ("weekly", "on-demand"):
-        corrections = run.services.gate.corrections(load_corrections(run.workspace.root))
+        corrections = run.services.gate.corrections(corrections_in_force(run.workspace))
         report, dropped = apply_corrections(report, corrections)
     folder = publish(run.workspace, report, brief.documents, trace)
     return Corrected(report.model_copy(update={"folder": folder}), dropped)

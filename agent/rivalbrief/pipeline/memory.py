@@ -7,7 +7,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.domain.state import Week, is_dropped
+from rivalbrief.domain.state import Week, is_dropped, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import brief_dates, load_brief
 from rivalbrief.report.patterns import DEAL_DAYS
@@ -53,9 +53,7 @@ def with_history(outcome: Outcome, assignment: Assignment) -> Outcome:
         return age <= (DEAL_DAYS if may_be_open else SHOWN_DAYS)
 
     def without_dropped_link(event: Event) -> Event:
-        if event.previous and event.previous.id in dropped:
-            return event.model_copy(update={"previous": None, "novelty": "new"})
-        return event
+        return without_previous(event) if event.previous and event.previous.id in dropped else event
 
     shown = [event for place, event in enumerate(history) if is_shown(place, event)]
     changes = {

@@ -15,7 +15,7 @@ from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services
 from rivalbrief.store.briefs import BriefRecords
-from rivalbrief.store.state import State, slugs_of
+from rivalbrief.store.state import State, present_competitors, slugs_of
 from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
@@ -63,14 +63,15 @@ def keep_reported(
     dropped = {event.id for event in apply_corrections(earlier.report, corrections).dropped}
     earlier_results = {result.slug: result for result in earlier.report.competitors}
     rivals = {rival.name: (rival, slugs) for rival, slugs in slugs_of(services.competitors).items()}
+    corrected = _corrected_events(earlier.report, corrections, services.competitors)
 
     def with_earlier_events(outcome: Outcome) -> Outcome:
         competitor, slugs = rivals[outcome.report.name]
         before = next((earlier_results[slug] for slug in slugs if slug in earlier_results), None)
-        if not before:
+        if not before and competitor.name not in corrected:
             return outcome
         reported = []
-        for event in before.events:
+        for event in before.events if before else corrected[competitor.name]:
             if not all(quote.document in earlier.documents for quote in event.quotes):
                 continue
             if event.id in added or not _is_excluded(event, competitor, outcome.report, earlier.documents):
@@ -79,9 +80,25 @@ def keep_reported(
             public = services.gate.events(reported)
             reported = [event for event in public if event.id in added]
         events = _rerun_events(competitor, reported, dropped, outcome, services.embedder)
-        return _with_events(outcome, events, before.window, earlier.documents)
+        return _with_events(outcome, events, (before or outcome.report).window, earlier.documents)
 
     return [with_earlier_events(outcome) for outcome in outcomes]
+
+
+def _corrected_events(
+    earlier: Report, corrections: Sequence[Correction], watchlist: Sequence[Competitor]
+) -> dict[str, list[Event]]:
+    """Return the earlier brief's events that the team has corrected, by their competitor's present name.
+
+    A competitor that was renamed without an alias keeps these, and so its corrections.
+    """
+    ids = {event_id for correction in corrections for event_id in (correction.id, correction.into)}
+    present, events = present_competitors(watchlist), dict[str, list[Event]]()
+    for event in earlier.events:
+        if event.id in ids:
+            for competitor in present(event.competitor, f"{event.headline}\n{event.evidence[0].quote}")[:1]:
+                events.setdefault(competitor.name, []).append(event)
+    return events
 
 
 def _refuse_a_worse_brief(earlier: Report, outcomes: Sequence[Outcome], trace: Sequence[Step]) -> None:

@@ -17,6 +17,7 @@ from rivalbrief.pipeline.corrections.applying import (
     same_story_elsewhere,
 )
 from rivalbrief.pipeline.corrections.briefs import Brief, brief_dates, load_brief, publish_corrected
+from rivalbrief.pipeline.corrections.spreading import spread
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_lock
 from rivalbrief.pipeline.run_battlecards import refresh_battlecards
@@ -44,10 +45,10 @@ def corrected_brief(workspace: Workspace, as_of: date) -> Corrected:
 def correct(
     workspace: Workspace, as_of: date, action: Action, words: Sequence[str]
 ) -> tuple[Report, list[str]]:
-    """Record one correction and publish the brief again. Returns the report and any warnings.
+    """Record one correction, and publish again the brief and whatever else shows the move.
 
-    Repeating a correction only publishes again. So one that was interrupted can be finished, and two people
-    may make the same one.
+    Returns the report and any warnings. Repeating a correction only publishes again, so one that was
+    interrupted can be finished, and two people may make the same one.
     """
     with weekly_lock(workspace):
         brief, warnings = _open_brief(workspace, as_of)
@@ -64,7 +65,10 @@ def correct(
             article = brief.documents[event.evidence[0].document]
             set_label(workspace.root, event.id, _training_label(correction, article))
         report, problems = _publish_again(workspace, brief)
-        return report, [*warnings, *problems, *refresh_battlecards(workspace, report, brief.documents)]
+        warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
+        deal = same_story_elsewhere(event, brief.report.events)
+        mentions = [event.id, *(side.id for side in deal), *correction.urls]
+        return report, [*warnings, *spread(workspace, as_of, mentions)]
 
 
 def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], list[str]]:
@@ -81,6 +85,7 @@ def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], l
         report, problems = _publish_again(workspace, brief)
         BriefRecords(workspace).release(as_of)
         warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
+        warnings += spread(workspace, as_of, [event.id for event in report.events])
         return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
 
 

@@ -16,6 +16,7 @@ from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.models import Asker
 from rivalbrief.models.budget import CompetitorBudget
 from rivalbrief.questions import selection
+from rivalbrief.questions.corrections import with_draft_marks, without_dropped
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.records import answer_with_records
 from rivalbrief.questions.search import QuestionSearch
@@ -103,7 +104,7 @@ def answer(
         candidates = search.note_sentences()
         passages = [candidate.passage() for candidate in candidates]
     else:
-        hits = search.hits(question)
+        hits = without_dropped(search.hits(question), services, stories)
         candidates = selection.spread_over_rivals(hits)
         likely = [hit for hit in hits if hit.chance > LIKELY]
         passages = list(selection.by_story(question, likely, services.embedder))
@@ -113,7 +114,8 @@ def answer(
     def search_again(query: str) -> list[Candidate]:
         end = question.window.end
         reworded = parse_question(query, (), services.embedder, today=end, last_day=end, about=question.named)
-        found = selection.spread_over_rivals(search.hits(replace(reworded, window=question.window)))
+        further = search.hits(replace(reworded, window=question.window))
+        found = selection.spread_over_rivals(without_dropped(further, services, stories))
         seen.extend(found)
         return found
 
@@ -130,7 +132,7 @@ def answer(
     }
     cited = {passage.document for passage in result.passages}
     quoted = {found.document.id: found.document for found in seen if found.document.id in cited}
-    return result.model_copy(update=changes), list(quoted.values())
+    return with_draft_marks(result, stories).model_copy(update=changes), list(quoted.values())
 
 
 def _with_model_points(

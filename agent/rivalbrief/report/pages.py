@@ -82,7 +82,8 @@ def outdated_histories(
     for rival in due:
         reported = State(workspace).events(all_slugs.get(rival.slug, [rival.slug]))
         of_other_briefs = [event for event in reported if event.brief != report.as_of]
-        yield rival, [*rival.events, *of_other_briefs, *rival.history]
+        own = [event.model_copy(update={"draft": report.draft}) for event in rival.events]
+        yield rival, [*own, *of_other_briefs, *rival.history]
 
 
 def history_context(links: Links, competitor: CompetitorReport, events: Sequence[Event]) -> Context:

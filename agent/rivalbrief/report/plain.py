@@ -147,11 +147,12 @@ def _source_lines(passage: Passage, *further: Passage) -> Iterator[str]:
     quote = _clipped(passage.quote)
     is_note = passage.title.startswith(passage.url)
     heading = passage.statement or ("" if is_note else one_line(passage.title))
+    name = f"{passage.competitor} (unsent draft)" if passage.draft else passage.competitor
     if heading and heading.rstrip(".") not in quote:
-        yield f"{passage.competitor}: {heading}"
+        yield f"{name}: {heading}"
         yield f"“{quote}”"
     else:
-        yield f"{passage.competitor}: “{quote}”"
+        yield f"{name}: “{quote}”"
     for other in further:
         if other.statement:
             yield other.statement

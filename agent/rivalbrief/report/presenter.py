@@ -102,6 +102,8 @@ class Presenter:
         sources = [self.citation(evidence, earlier_brief) for evidence in first_quotes.values()]
         repeats_headline = sources[0].quote.rstrip(".") == one_line(event.headline).rstrip(".")
         flags = formatting.flags(event)
+        if event.draft:
+            flags.insert(0, "Unsent draft")
         if correction := self._corrections.get(event.id):
             flags.append("Corrected later")
         parties = self._parties.get(story_id(event), ()) if is_current else ()
@@ -249,6 +251,8 @@ class Presenter:
     def _pointer(self, label: str, event: Event | EarlierEvent, competitor: CompetitorReport) -> views.Before:
         """Link to an event: in its dossier if the report holds it whole, or else on the history page."""
         if isinstance(event, Event):
+            if event.draft:
+                label += " (unsent draft)"
             source = self.citation(event.evidence[0], None if event.id in self._current else event.brief)
             address = self.links.event(self._competitors[event.competitor], event.id)
         else:

@@ -200,7 +200,11 @@ def _events_csv(report: Report) -> str:
             report.top.index(event.id) + 1 if event.id in report.top else "",
             event.story,
             " | ".join(fact.headline for fact in event.facts),
-            *("; ".join(event.priorities), "; ".join(event.edits), "yes" if report.draft else ""),
+            *(
+                "; ".join(event.priorities),
+                "; ".join(event.edits),
+                "yes" if report.draft or event.draft else "",
+            ),
         )
         writer.writerow(spreadsheet_text(str(cell)) for cell in row)
     return BYTE_ORDER_MARK + file.getvalue()

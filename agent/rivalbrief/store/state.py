@@ -2,15 +2,18 @@
 
 import json
 import sqlite3
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import date, timedelta
+from functools import cached_property
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.domain.state import Memory, Week, is_dropped
+from rivalbrief.domain.state import Memory, Week, is_dropped, without_previous
+from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.text.names import find_mentions
 from rivalbrief.workspace.folder import Workspace
 
 STATE_FORMAT = 2
@@ -42,6 +45,7 @@ class State:
 
     def __init__(self, workspace: Workspace) -> None:
         self.path = workspace.state / "state.sqlite"
+        self._records = BriefRecords(workspace)
         self._late = timedelta(workspace.settings.research.late_days)
 
     def briefs(self) -> list[date]:
@@ -61,25 +65,69 @@ class State:
         """
         wanted = set(only)
         with self._reading() as database:
-            return {
+            memories = {
                 competitor.slug: self._memory(database, competitor.name, slugs, before, start)
                 for competitor, slugs in slugs_of(watchlist).items()
                 if competitor in wanted
             }
+        # A competitor that was renamed without an alias has lost its history, but not what was dropped.
+        for slug, dropped in self.dropped(watchlist).items():
+            if memory := memories.get(slug):
+                recalled = {event.id for event in memory.events}
+                more = [
+                    event
+                    for event in dropped
+                    if event.id not in recalled and (event.brief or before) < before
+                ]
+                events = sorted([*memory.events, *more], key=lambda event: event.date, reverse=True)
+                memories[slug] = memory.model_copy(update={"events": tuple(events)})
+        return memories
 
     def events(
         self, slugs: Collection[str] | None = None, since: date = date.min, before: date = date.max
     ) -> list[Event]:
         """Return the events that weekly briefs reported for these competitors and days, newest first.
 
-        The team's corrections are applied, so dropped events are left out.
+        The team's corrections are applied, so dropped events are left out, and none follows one.
         """
         whose = "" if slugs is None else "competitor IN (SELECT value FROM json_each(:slugs)) AND"
         query = f"SELECT event FROM events WHERE {whose} day >= :since AND day < :before {_NEWEST_FIRST}"
         values = {"slugs": json.dumps(list(slugs or ())), "since": str(since), "before": str(before)}
         with self._reading() as database:
-            events = _distinct_events(event for [event] in database.execute(query, values))
-        return [event for event in events if not is_dropped(event)]
+            events = self._distinct_events(event for [event] in database.execute(query, values))
+        dropped = {event.id for event in events if is_dropped(event)}
+        return [
+            without_previous(event) if event.previous and event.previous.id in dropped else event
+            for event in events
+            if event.id not in dropped
+        ]
+
+    def by_id(self, ids: Collection[str]) -> dict[str, Event]:
+        """Return the reported events that have these ids, dropped ones too."""
+        query = "SELECT event FROM events WHERE id IN (SELECT value FROM json_each(?))"
+        with self._reading() as database:
+            rows = database.execute(query, [json.dumps(list(ids))])
+            return {event.id: event for event in self._distinct_events(event for [event] in rows)}
+
+    def dropped(self, watchlist: Sequence[Competitor]) -> dict[str, list[Event]]:
+        """Return the events that the team dropped, by the present slug of their competitor."""
+        with self._reading() as database:
+            rows = database.execute("SELECT event FROM events WHERE dropped")
+            events = self._distinct_events(event for [event] in rows)
+        present, dropped = present_competitors(watchlist), dict[str, list[Event]]()
+        for event in events:
+            for competitor in present(event.competitor, f"{event.headline}\n{event.evidence[0].quote}"):
+                renamed = event.model_copy(update={"competitor": competitor.name})
+                dropped.setdefault(competitor.slug, []).append(renamed)
+        return dropped
+
+    def dropped_under(self, slugs: Collection[str]) -> list[Event]:
+        """Return the dropped events that are stored under these slugs."""
+        query = "SELECT event FROM events WHERE competitor IN (SELECT value FROM json_each(?)) AND dropped"
+        with self._reading() as database:
+            return self._distinct_events(
+                event for [event] in database.execute(query, [json.dumps(list(slugs))])
+            )
 
     def remember(self, as_of: date, weeks: Mapping[str, Week]) -> None:
         """Record a published brief's weeks, by slug, in one transaction."""
@@ -122,7 +170,7 @@ class State:
         oldest = min([str(start - _RECALLED), *(day for day, _ in days[:_NEWEST_RECALLED])])
         values["oldest"] = oldest
         recalled = column(f"SELECT event FROM events WHERE {_OWN_ROWS} AND day >= :oldest {_NEWEST_FIRST}")
-        events = _distinct_events(recalled)
+        events = self._distinct_events(recalled)
         return Memory(
             first_day=date.fromisoformat(column(f"SELECT min(start) FROM coverage WHERE {_OWN_ROWS}")[0]),
             resume=resume,
@@ -134,6 +182,22 @@ class State:
             documents=frozenset(document for week in documents for document in json.loads(week)),
             figures=tuple(Figure.model_validate(figure) for week in figures for figure in json.loads(week)),
         )
+
+    @cached_property
+    def _drafts(self) -> set[date]:
+        return self._records.drafts()
+
+    def _distinct_events(self, rows: Iterable[str]) -> list[Event]:
+        """Parse stored events, mark those of drafts, and keep one for each id.
+
+        Two briefs report the same event if the earlier date was run after the later. A dropped copy wins.
+        """
+        events: dict[str, Event] = {}
+        for event in map(Event.model_validate_json, rows):
+            if event.id not in events or is_dropped(event):
+                is_draft = event.brief in self._drafts
+                events[event.id] = event.model_copy(update={"draft": True}) if is_draft else event
+        return list(events.values())
 
     @contextmanager
     def _reading(self) -> Iterator[sqlite3.Connection]:
@@ -196,6 +260,21 @@ def slugs_of(watchlist: Sequence[Competitor]) -> dict[Competitor, list[str]]:
     }
 
 
+def present_competitors(watchlist: Sequence[Competitor]) -> Callable[[str, str], list[Competitor]]:
+    """Return a function that finds whose a stored move is today, given its competitor's name and its text.
+
+    That is the competitor with this name or alias or, if there is none, those that the text names.
+    """
+    by_slug = {slug: competitor for competitor, slugs in slugs_of(watchlist).items() for slug in slugs}
+
+    def present(name: str, text: str) -> list[Competitor]:
+        if competitor := by_slug.get(slugify(name)):
+            return [competitor]
+        return [competitor for competitor in watchlist if find_mentions(competitor, text)]
+
+    return present
+
+
 def _upgrade(database: sqlite3.Connection) -> None:
     """Bring an empty database, or one of format 1, to the present format. The caller holds a transaction."""
     [version] = database.execute("PRAGMA user_version").fetchone()
@@ -235,15 +314,3 @@ def _insert_events(database: sqlite3.Connection, as_of: str, slug: str, events: 
         for event in events
     )
     database.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-
-
-def _distinct_events(rows: Iterable[str]) -> list[Event]:
-    """Parse stored events, keeping one for each id: a dropped copy if there is one, or else the first.
-
-    Two briefs report the same event if the earlier date was run after the later.
-    """
-    events: dict[str, Event] = {}
-    for event in map(Event.model_validate_json, rows):
-        if event.id not in events or is_dropped(event):
-            events[event.id] = event
-    return list(events.values())

@@ -13,6 +13,7 @@ from rivalbrief.domain.scope import slugify
 from rivalbrief.domain.state import Correction, is_dropped
 from rivalbrief.models import Embedder, Vectors
 from rivalbrief.research.writing.editor import headline_summary
+from rivalbrief.sources.pages.stored import without_dropped_history
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top
 from rivalbrief.text.words import stems
@@ -158,19 +159,26 @@ def _with_corrected_events(
     own = sorted((events[event.id] for event in result.events), key=lambda event: -event.score)
     kept = tuple(event for event in own if not is_dropped(event))
     cited = {quote.url for event in kept for quote in event.quotes}
-    dropped = {}
-    for event in own:
-        if is_dropped(event) and event.id not in merged:
-            for quote in event.quotes:
-                dropped[quote.url] = SetAside(url=quote.url, title=quote.title, reason=DROPPED)
+    unwanted = [event for event in own if is_dropped(event) and event.id not in merged]
+    dropped = {
+        quote.url: SetAside(url=quote.url, title=quote.title, reason=DROPPED)
+        for event in unwanted
+        for quote in event.quotes
+    }
     accounted_for = cited | dropped.keys()
     others = [article for article in result.set_aside if article.url not in accounted_for]
     gone = dropped.keys() - cited
     answers = tuple(
         answer for answer in result.answers if gone.isdisjoint(passage.url for passage in answer.passages)
     )
+    prices = without_dropped_history(result.prices, unwanted)
     return result.model_copy(
-        update={"events": kept, "set_aside": (*dropped.values(), *others), "answers": answers}
+        update={
+            "events": kept,
+            "set_aside": (*dropped.values(), *others),
+            "answers": answers,
+            "prices": prices,
+        }
     )
 
 

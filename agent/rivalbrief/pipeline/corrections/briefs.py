@@ -10,16 +10,18 @@ from datetime import date
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.news import Document
+from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Report
-from rivalbrief.domain.state import Step
+from rivalbrief.domain.state import Correction, Step, is_dropped, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
+from rivalbrief.sources.pages.stored import without_dropped_history
 from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.store.reports import REPORT, load_report, load_unchanged
+from rivalbrief.store.state import State, present_competitors
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -58,19 +60,73 @@ def brief_dates(workspace: Workspace) -> list[date]:
 
 
 def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
-    """Publish a brief with the corrections applied, and record a weekly one as it was without them.
+    """Publish a weekly brief with the corrections applied, and record it as it was without them.
 
     A draft is held before anyone can see it, but a brief is recorded only once it is published: news that
     reached nobody must not count as reported.
     """
     records, as_of = BriefRecords(workspace), brief.report.as_of
     report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
-    if report.is_weekly and report.draft:
+    report = with_current_history(workspace, report)
+    if report.draft:
         records.hold(as_of)
     folder = publish(workspace, report, brief.documents, trace)
-    if report.is_weekly:
-        records.save(brief.report, brief.documents, trace)
+    records.save(brief.report, brief.documents, trace)
     return Corrected(report.model_copy(update={"folder": folder}), dropped)
+
+
+def corrections_in_force(workspace: Workspace) -> list[Correction]:
+    """Return the corrections with their rivals' present names added, so that a rename undoes none."""
+    corrections = load_corrections(workspace.root)
+    if not corrections:
+        return []
+    present = present_competitors(workspace.watchlist().competitors)
+
+    def with_present_names(correction: Correction) -> Correction:
+        names = (correction.competitor, *correction.rivals)
+        today = [rival.name for name in names for rival in present(name, correction.headline)]
+        return correction.model_copy(update={"rivals": (*correction.rivals, *today)})
+
+    return list(map(with_present_names, corrections))
+
+
+def with_current_history(workspace: Workspace, report: Report) -> Report:
+    """Return the report with the moves that it takes from weekly briefs as they stand today.
+
+    Since it was written, some may have been dropped or reworded, and their draft may have been sent. An
+    external report takes no rewording.
+    """
+    shown = [event for rival in report.competitors for event in (*rival.events, *rival.history)]
+    ids = {event.id for event in shown if event.brief} | {
+        event.previous.id for event in shown if event.previous
+    }
+    current = State(workspace).by_id(ids) if ids else {}
+    dropped_events = list(filter(is_dropped, current.values()))
+    dropped = {event.id for event in dropped_events}
+    is_internal = report.audience == "internal"
+    followed = {"draft", "headline", "type", "edited", "edits"} if is_internal else {"draft"}
+
+    def updated(event: Event) -> Event:
+        if event.brief and event.id in current:
+            event = event.model_copy(update=current[event.id].model_dump(include=followed))
+        if not (event.previous and (earlier := current.get(event.previous.id))):
+            return event
+        if earlier.id in dropped:
+            return without_previous(event)
+        previous = event.previous.model_copy(update={"headline": earlier.headline})
+        return event.model_copy(update={"previous": previous}) if is_internal else event
+
+    competitors = tuple(
+        rival.model_copy(
+            update={
+                "events": tuple(map(updated, rival.events)),
+                "history": tuple(updated(event) for event in rival.history if event.id not in dropped),
+                "prices": without_dropped_history(rival.prices, dropped_events),
+            }
+        )
+        for rival in report.competitors
+    )
+    return report.model_copy(update={"competitors": competitors})
 
 
 def _record_earlier_brief(workspace: Workspace, as_of: date) -> str:

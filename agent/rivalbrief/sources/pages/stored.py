@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import UNREAD, EarlierPrice, Offer, Price, PriceChange
-from rivalbrief.domain.news import Document
+from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.scope import Competitor, slugify
 from rivalbrief.files.folders import TeamFile, file_type, team_files
 from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
@@ -22,6 +22,7 @@ from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.page import Page, check_page, read_watched_page
 from rivalbrief.sources.pages.snapshots import with_snapshot
 from rivalbrief.sources.webpage import own_address, parse_html
+from rivalbrief.store.state import State, slugs_of
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.workspace.folder import Workspace
 
@@ -34,14 +35,42 @@ def stored_prices(workspace: Workspace, competitor: Competitor, as_of: date) -> 
     Raises InputError for a damaged snapshot file.
     """
     histories = _histories(workspace, competitor, as_of)
-    return tuple(price for history in histories for price in prices_in(history, competitor.name, as_of))
+    prices = [price for history in histories for price in prices_in(history, competitor.name, as_of)]
+    has_changed = any(price.earlier for price in prices)
+    return without_dropped_history(prices, _dropped(workspace, competitor) if has_changed else [])
 
 
 def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> tuple[PriceChange, ...]:
-    """Return a competitor's prices that changed, appeared or disappeared up to a day, newest first."""
+    """Return a competitor's prices that changed, appeared or disappeared up to a day, newest first.
+
+    Changes whose move the team dropped are left out.
+    """
     histories = _histories(workspace, competitor, as_of)
     changes = [change for history in histories for change in _changes_in(history, competitor.name, as_of)]
-    return tuple(sorted(changes, key=lambda change: change.day, reverse=True))
+    changes.sort(key=lambda change: change.day, reverse=True)
+    return without_dropped_changes(changes, _dropped(workspace, competitor) if changes else [])
+
+
+def without_dropped_changes(
+    changes: Sequence[PriceChange], dropped: Sequence[Event]
+) -> tuple[PriceChange, ...]:
+    """Return the price changes that none of the dropped events reported."""
+    unwanted = _pages_and_days(dropped)
+    return tuple(change for change in changes if (change.url, change.day) not in unwanted)
+
+
+def without_dropped_history(prices: Sequence[Price], dropped: Sequence[Event]) -> tuple[Price, ...]:
+    """Return the prices, each with its earlier prices only as far back as a change that the team dropped.
+
+    The price itself stays, since it is what the page shows.
+    """
+    unwanted = _pages_and_days(dropped)
+
+    def trimmed(price: Price) -> Price:
+        earlier = takewhile(lambda old: (price.url, old.until) not in unwanted, price.earlier)
+        return price.model_copy(update={"earlier": tuple(earlier)})
+
+    return tuple(map(trimmed, prices) if unwanted else prices)
 
 
 def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> list[Document]:
@@ -146,6 +175,15 @@ def _histories(workspace: Workspace, competitor: Competitor, as_of: date) -> lis
     """Return the histories of a competitor's watched pages, then those of its saved pages."""
     paths = dict.fromkeys(history_path(workspace, competitor, page) for page in competitor.pages)
     return [*filter(None, map(read_history, paths)), *saved_histories(workspace, competitor, as_of)[0]]
+
+
+def _dropped(workspace: Workspace, competitor: Competitor) -> list[Event]:
+    return State(workspace).dropped_under(slugs_of([competitor])[competitor])
+
+
+def _pages_and_days(events: Sequence[Event]) -> set[tuple[str, date]]:
+    """Return the address and day of each source of the events, which identify a change of a watched page."""
+    return {(quote.url, quote.published) for event in events for quote in event.quotes}
 
 
 def _price_history(

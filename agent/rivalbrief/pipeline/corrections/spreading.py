@@ -1,0 +1,108 @@
+"""Carries a change to a weekly brief into the published reports that show its moves."""
+
+from collections.abc import Collection, Iterator, Sequence
+from datetime import date
+from pathlib import Path
+
+from rivalbrief.domain.errors import RivalbriefError
+from rivalbrief.domain.report import Report
+from rivalbrief.domain.state import Correction
+from rivalbrief.pipeline.corrections.applying import apply_corrections
+from rivalbrief.pipeline.corrections.briefs import (
+    Brief,
+    corrections_in_force,
+    publish_corrected,
+    with_current_history,
+)
+from rivalbrief.report.kinds import KINDS
+from rivalbrief.report.notes import write_notes
+from rivalbrief.report.output_folder import audience_folder
+from rivalbrief.report.publish import publish, report_folder
+from rivalbrief.research.writing.outlook import arcs
+from rivalbrief.sources.pages.stored import without_dropped_changes
+from rivalbrief.store.briefs import BriefRecords, load_trace
+from rivalbrief.store.reports import REPORT, load_unchanged
+from rivalbrief.workspace.folder import Workspace
+
+
+def spread(workspace: Workspace, as_of: date, mentions: Collection[str]) -> list[str]:
+    """Publish again the reports that correcting or sending a brief has outdated. Returns any problems.
+
+    Those are the later drafts, the newest brief and every report that is not a weekly brief, if they hold one
+    of the `mentions`: the ids and addresses of the moves concerned. Nothing is researched or sent.
+    """
+    records, problems = BriefRecords(workspace), []
+    dates = records.dates()
+    later = [day for day in dates if day > as_of and (day == dates[-1] or day in records.drafts())]
+    for folder in (*map(records.folder, later), *_other_report_folders(workspace)):
+        try:
+            stored = (folder / REPORT).read_text("utf-8", "replace")
+            if not any(mention in stored for mention in mentions):
+                continue
+            if folder.parent == records.root:
+                problems += _update_weekly_brief(workspace, date.fromisoformat(folder.name))
+            else:
+                _update_report(workspace, folder)
+        except (RivalbriefError, OSError) as error:
+            problems.append(f"{folder} does not show this change: {error}")
+    return problems
+
+
+def _other_report_folders(workspace: Workspace) -> Iterator[Path]:
+    """Yield the folder of every published report but the team's weekly briefs."""
+    for kind in KINDS:
+        roots = [workspace.output / audience_folder("external")]
+        if kind.name != "weekly":
+            roots.append(workspace.output)
+        for root in roots:
+            yield from sorted(path.parent for path in root.glob(f"{kind.folders}/{REPORT}"))
+
+
+def _update_weekly_brief(workspace: Workspace, as_of: date) -> list[str]:
+    """Publish a weekly brief and its notes again from its record. Returns any problems."""
+    records = BriefRecords(workspace)
+    report, documents = records.load(as_of)
+    brief = Brief(report=report, documents=documents)
+    published = publish_corrected(workspace, brief, load_trace(records.folder(as_of)))
+    return write_notes(workspace, published.report)
+
+
+def _update_report(workspace: Workspace, folder: Path) -> None:
+    """Apply the corrections to a published dossier, recap, battlecard or external brief."""
+    report, documents = load_unchanged(folder)
+    if report_folder(workspace, report) != folder:
+        return  # a reader's copy
+    corrections = corrections_in_force(workspace)
+    if report.audience == "external":  # the team's own words stay inside
+        corrections = [correction for correction in corrections if correction.action == "drop"]
+    updated = with_current_history(workspace, _corrected(report, corrections))
+    if updated != report:
+        publish(workspace, updated, documents, load_trace(folder))
+
+
+def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
+    """Apply the corrections to a report's events, and to the parts of a recap or card that rest on them."""
+    corrected, dropped = apply_corrections(report, corrections)
+    if corrected.events == report.events:
+        return report
+    headlines = {event.id: event.headline for event in corrected.events}
+    outdated = {event.id for event in report.events if headlines.get(event.id) != event.headline}
+    changes: dict[str, object] = {}
+    if recap := report.recap:
+        changes["recap"] = recap.model_copy(
+            update={
+                "arcs": arcs(corrected.events),
+                "directions": tuple(view for view in recap.directions if outdated.isdisjoint(view.events)),
+                "price_changes": without_dropped_changes(recap.price_changes, dropped),
+            }
+        )
+    if card := report.battlecard:
+        card = card.model_copy(
+            update={
+                "tactics": () if outdated else card.tactics,  # advice does not say which moves it rests on
+                "price_changes": without_dropped_changes(card.price_changes, dropped),
+            }
+        )
+        rivals = tuple(rival.model_copy(update={"set_aside": ()}) for rival in corrected.competitors)
+        changes |= {"battlecard": card, "competitors": rivals, "top": (), "summary": ()}
+    return corrected.model_copy(update=changes)
