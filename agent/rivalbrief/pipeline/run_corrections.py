@@ -10,7 +10,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, EventType
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Action, Correction
-from rivalbrief.pipeline.corrections.adding import add_article
+from rivalbrief.pipeline.added_article import add_article
 from rivalbrief.pipeline.corrections.applying import (
     Corrected,
     apply_corrections,
