@@ -58,7 +58,7 @@ def examples(folder: Path, embedder: Embedder | None, ranker: Ranker) -> Iterato
     assess = RelevanceModel(embedder).assess
     # The labels' dates choose the articles. One that was updated later carries a later date of its own.
     any_day = Window(start=date.min, end=date.max)
-    search = PassageSearch(ranker, embedder, any_day, "internal", find_instructions)
+    search = PassageSearch(ranker, embedder, any_day, find_instructions)
     rows = map(json.loads, Path(__file__).with_name("training.jsonl").read_text("utf-8").splitlines())
     for number, row in enumerate(rows):
         since = date.fromisoformat(row["fortnight"])

@@ -50,39 +50,34 @@ def ranker(tmp_path):
 
 
 def test_a_fact_deep_in_a_long_article_is_found_by_meaning(ranker):
-    best = ranker.best_passages(NORTHWIND, QUERY, [SHORT, LONG], WEEK, "internal")
+    best = ranker.best_passages(NORTHWIND, QUERY, [SHORT, LONG], WEEK)
     assert best[LONG.id].passage.text == DEEP and best[LONG.id].score > best[SHORT.id].score
 
 
-def test_chroma_filters_by_date_and_audience(ranker):
+def test_chroma_filters_by_date(ranker):
     old = article("Old", DEEP, published=date(2025, 3, 4))
-    secret = article("Secret", DEEP, internal=True)
-    passages = [passage for document in (old, secret, SHORT) for passage in passages_of(document)]
-
-    def found(audience):
-        nearest = ranker.index.nearest(QUERY, {"Northwind": passages}, WEEK, audience, most=10)
-        return {passage.document.title for passage in nearest}
-
-    assert (found("internal"), found("external")) == ({"Secret", SHORT.title}, {SHORT.title})
+    passages = [passage for document in (old, SHORT) for passage in passages_of(document)]
+    nearest = ranker.index.nearest(QUERY, {"Northwind": passages}, WEEK, most=10)
+    assert {passage.document.title for passage in nearest} == {SHORT.title}
 
 
 def test_what_an_earlier_search_stored_does_not_come_back_unasked(ranker):
     for company in (NORTHWIND, Competitor(name="Contoso")):
-        ranker.passages(company, QUERY, [LONG], WEEK, "internal")
-    matches = ranker.passages(NORTHWIND, QUERY, [SHORT], WEEK, "internal")
+        ranker.passages(company, QUERY, [LONG], WEEK)
+    matches = ranker.passages(NORTHWIND, QUERY, [SHORT], WEEK)
     assert {match.passage.document for match in matches} == {SHORT}
 
 
 def test_past_the_limit_on_embedding_keywords_still_find_a_passage(ranker, monkeypatch):
     monkeypatch.setattr(ranking, "MOST_PASSAGES", 3)
-    matches = ranker.passages(NORTHWIND, "Leeds depot", [LONG], WEEK, "internal")
+    matches = ranker.passages(NORTHWIND, "Leeds depot", [LONG], WEEK)
     assert matches[0].passage.text == DEEP and len(matches) == len(passages_of(LONG))
 
 
 def test_a_question_finds_an_article_among_many_by_its_titles_meaning(ranker, tmp_path):
     layoffs = RivalText(Competitor(name="Contoso"), article("Contoso lets 300 employees go", DEEP))
     fairs = [RivalText(NORTHWIND, article(f"Northwind at fair {number}", FILLER[0])) for number in range(45)]
-    search = PassageSearch(ranker, load_embedder(Workspace.open(tmp_path)), WEEK, "internal", lambda text: [])
+    search = PassageSearch(ranker, load_embedder(Workspace.open(tmp_path)), WEEK, lambda text: [])
     query = Query("staff layoffs", frozenset(), one_company=False)
     assert search.likely_articles(query, [*fairs, layoffs])[0] is layoffs
     assert (tmp_path / ".rivalbrief/cache/chroma").exists()

@@ -56,7 +56,7 @@ class QuestionSearch:
         self._budget = budget
         self._embedder = if_fitted_with(services.embedder)
         self._passages = PassageSearch(
-            services.search.ranker, self._embedder, question.window, services.audience, find_instructions
+            services.search.ranker, self._embedder, question.window, find_instructions
         )
         competitors = question.named or services.competitors
         archive = services.sources.archive

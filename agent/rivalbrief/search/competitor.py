@@ -296,9 +296,7 @@ class CompetitorSearch:
 
     def _rank(self, query: str, found: Found) -> Found:
         scope = self.scope
-        best = self._services.ranker.best_passages(
-            scope.competitor, query, found.documents, scope.reach, scope.audience
-        )
+        best = self._services.ranker.best_passages(scope.competitor, query, found.documents, scope.reach)
         scores = {
             document.id: best[document.id].score if document.id in best else 0.0
             for document in found.documents

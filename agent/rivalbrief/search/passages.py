@@ -15,7 +15,7 @@ from typing import Self
 
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Note, Passage
-from rivalbrief.domain.scope import Audience, Competitor, Window, is_internal
+from rivalbrief.domain.scope import Competitor, Window, is_internal
 from rivalbrief.models import Embedder
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.vectors import Excerpt, cosines
@@ -127,13 +127,12 @@ class Candidate:
 
 @dataclass(frozen=True)
 class PassageSearch:
-    """Finds candidate passages within one window, for one audience."""
+    """Finds candidate passages within one window."""
 
     ranker: Ranker
     embedder: Embedder | None
     """Without one, articles and notes are chosen by keywords alone."""
     window: Window
-    audience: Audience
     find_instructions: Callable[[str], Sequence[Span]]
     """Finds the spans of a text that are aimed at a model. No candidate overlaps one."""
 
@@ -181,7 +180,7 @@ class PassageSearch:
         candidates = []
         for competitor, own in by_competitor(long[:MOST_READ_BY_MEANING]).items():
             documents = [article.document for article in own]
-            best = self.ranker.best_passages(competitor, query.wording, documents, self.window, self.audience)
+            best = self.ranker.best_passages(competitor, query.wording, documents, self.window)
             for article in own:
                 if not (match := best.get(article.document.id)):
                     continue
@@ -234,7 +233,7 @@ class PassageSearch:
                 title = Excerpt(document, 0, len(document.title), document.title or ".")
                 index_of[title] = index
                 titles[articles[index].competitor.name].append(title)
-            meanings = self.ranker.meanings(query.wording, titles, self.window, self.audience, MOST_EMBEDDED)
+            meanings = self.ranker.meanings(query.wording, titles, self.window, MOST_EMBEDDED)
             nearest = sorted(((cosine, index_of[title]) for title, cosine in meanings.items()), reverse=True)
             for rank, (_, index) in enumerate(nearest):
                 fused[index] += 1 / (FUSION + rank)

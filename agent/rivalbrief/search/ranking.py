@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.scope import Audience, Competitor, Window
+from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.search.vectors import Excerpt, VectorIndex, passages_of
@@ -47,7 +47,6 @@ class Ranker:
         query: str,
         documents: Sequence[Document],
         window: Window,
-        audience: Audience,
     ) -> list[PassageMatch]:
         """Return every passage of these articles, best first. Only those in the window score by meaning."""
         wanted = topic(query, competitor)
@@ -56,7 +55,7 @@ class Ranker:
         # Of too many, those with a keyword are embedded, and then those nearest their article's start.
         likely = sorted(passages, key=lambda passage: (-scores[passage], passage.start))[:MOST_PASSAGES]
         about = _without_name(query, competitor) if wanted else query
-        meanings = self.meanings(about, {competitor.name: likely}, window, audience, MOST_RETRIEVED)
+        meanings = self.meanings(about, {competitor.name: likely}, window, MOST_RETRIEVED)
         if self.index and not self.warnings:
             scores = {passage: _fused(scores[passage], meanings.get(passage, 0)) for passage in passages}
         return sorted(map(PassageMatch._make, scores.items()), key=lambda match: -match.score)
@@ -67,11 +66,10 @@ class Ranker:
         query: str,
         documents: Sequence[Document],
         window: Window,
-        audience: Audience,
     ) -> dict[str, PassageMatch]:
         """Return the best passage of each article, by the article's id. Its score is the article's."""
         best: dict[str, PassageMatch] = {}
-        for match in self.passages(competitor, query, documents, window, audience):
+        for match in self.passages(competitor, query, documents, window):
             best.setdefault(match.passage.document.id, match)
         if not self._reranker:
             return best
@@ -87,14 +85,13 @@ class Ranker:
         query: str,
         passages: Mapping[str, Sequence[Excerpt]],
         window: Window,
-        audience: Audience,
         most: int,
     ) -> dict[Excerpt, float]:
         """Return the cosines that `VectorIndex.nearest` finds, or none if there is no working index."""
         if not self.index or self.warnings:
             return {}
         try:
-            return self.index.nearest(query, passages, window, audience, most)
+            return self.index.nearest(query, passages, window, most)
         except ServiceError as error:
             self.warnings = [f"Search results were ranked by keywords alone: {error}."]
             return {}

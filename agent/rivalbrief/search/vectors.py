@@ -16,7 +16,7 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.scope import Audience, Window, digest
+from rivalbrief.domain.scope import Window, digest
 from rivalbrief.models import Embedder, Vectors
 from rivalbrief.net.failures import service_error
 from rivalbrief.text.sentences import Span, sentence_spans
@@ -67,7 +67,7 @@ def cosines(embedder: Embedder, query: str, texts: Sequence[str]) -> list[float]
 
 
 class VectorIndex:
-    """Stores passages' vectors in Chroma by company, date and audience, without their text.
+    """Stores passages' vectors in Chroma by company and date, without their text.
 
     Each embedding model has its own collection. The embedded store is unsafe across processes, so a process
     that finds it in use keeps its vectors in memory. The store is a cache: that costs some embedding and
@@ -88,13 +88,11 @@ class VectorIndex:
         query: str,
         passages: Mapping[str, Sequence[Excerpt]],
         window: Window,
-        audience: Audience,
         most: int,
     ) -> dict[Excerpt, float]:
         """Return the `most` passages nearest to the query, each with its cosine, best first.
 
-        `passages` is keyed by company name. Those that are undated, outside the window or hidden from the
-        audience are never returned.
+        `passages` is keyed by company name. Those that are undated or outside the window are never returned.
         """
         by_id = {
             _passage_id(company, passage): (company, passage)
@@ -109,8 +107,6 @@ class VectorIndex:
             {"day": {"$gte": window.start.toordinal()}},
             {"day": {"$lte": window.end.toordinal()}},
         ]
-        if audience == "external":
-            conditions.append({"internal": False})
         vector = self._embedder.embed([query])
         found = self._guarded(partial(self._query, vector, by_id, {"$and": conditions}, most))
         distances = zip(found["ids"][0], found["distances"][0], strict=True)
@@ -198,7 +194,7 @@ class VectorIndex:
 def _metadata(passage: Excerpt, company: str) -> dict[str, str | int | bool]:
     document = passage.document
     assert document.published
-    return {"company": company, "day": document.published.toordinal(), "internal": document.internal}
+    return {"company": company, "day": document.published.toordinal()}
 
 
 def _passage_id(company: str, passage: Excerpt) -> str:
