@@ -77,7 +77,7 @@ def _verify_claims(path: Path, folder: Path, model: str | None, rules_only: bool
 
     workspace, lines = Workspace.open(folder, model), _read_lines(path)
     settings = CheckSettings(local_model="off", chat_model=False) if rules_only else workspace.settings.checks
-    checker = ClaimChecker(settings, rules_suffice=True)
+    checker = ClaimChecker(settings, rules_suffice=True, changed_words_fail=not rules_only)
     chat_model = workspace.settings.model.name if settings.chat_model else ""
     used = ["the rules", "the local entailment model" if checker.local else "", chat_model]
     click.echo(f"Checking with {' and '.join(filter(None, used))}.", err=True)

@@ -14,6 +14,7 @@ from rivalbrief.models import Asker
 from rivalbrief.models.cross_encoder import checker_installed, load_entailment, require_checker
 from rivalbrief.verify import rules
 from rivalbrief.verify.evidence import is_verbatim
+from rivalbrief.verify.opposites import unrelated_word
 from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.rules import unstated
 from rivalbrief.verify.tokens import sentences
@@ -28,6 +29,7 @@ NOT_ENTAILED = Objection("is not borne out by the source, in the local model's j
 NOT_JUDGED_TRUE = Objection("is not borne out by the source, in the chat model's judgement")
 UNCHECKED = Objection("could not be checked")
 NO_CHECKER = Objection("is reworded, and the settings leave no model to check it")
+UNJUDGED = "could not be judged, since no model is set to tell whether this word means what the source's does"
 
 LONGEST_CLAIM = 10_000
 LONGEST_SOURCE = 5_000_000
@@ -68,16 +70,19 @@ class Verdicts(BaseModel):
 class ClaimChecker:
     """Checks claims by the rules and by whichever models the settings allow.
 
-    With neither model, only the source's own words pass, unless `rules_suffice`. The local model is loaded
+    With neither model, only the source's own words pass, unless `rules_suffice`. Even then, a claim that
+    changes a word of a short source fails as not judged if `changed_words_fail`. The local model is loaded
     when a claim first needs it. Safe to call from many threads.
     """
 
-    def __init__(self, settings: CheckSettings, *, rules_suffice: bool = False) -> None:
+    def __init__(
+        self, settings: CheckSettings, *, rules_suffice: bool = False, changed_words_fail: bool = False
+    ) -> None:
         if settings.local_model == "on":
             require_checker('[checks] local_model = "on"')
         self.local = settings.local_model != "off" and checker_installed()
         self.chat = settings.chat_model
-        self._rules_suffice = rules_suffice
+        self._rules_suffice, self._changed_words_fail = rules_suffice, changed_words_fail
         self.failures: dict[str, Exception] = {}
         """For each model that could not give a verdict, the first cause."""
 
@@ -127,6 +132,10 @@ class ClaimChecker:
             return Verdict(objection=NO_CHECKER)
         if not judged and source.is_short and rules.new_share(claim.text, source) > MOST_NEW:
             return Verdict(objection=rules.ADDS)
+        if not judged and source.is_short and self._changed_words_fail:
+            for sentence in sentences(claim.text):
+                if word := unrelated_word(sentence, source.closest(sentence, 1)[0]):
+                    return Verdict(objection=Objection(UNJUDGED, word))
         return Verdict(("rules",))
 
     def _entailed(self, claim: str, source: Premise, judged: bool) -> Verdict:
@@ -253,4 +262,6 @@ def _result(verdict: Verdict) -> Result:
     if objection := verdict.objection:
         detail = f": {objection.detail}" if objection.detail else ""
         return Result(False, f"The claim {objection.reason}{detail}.")
+    if verdict.checks == ("rules",):
+        return Result(True, "Passed: rules. No model could judge its meaning.")
     return Result(True, f"Passed: {', '.join(verdict.checks)}.")

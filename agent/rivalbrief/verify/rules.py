@@ -1,4 +1,4 @@
-"""Checks by rule that a claim keeps to its source's numbers, names, actions, negations and hedges.
+"""Checks by rule that a claim keeps to its source's numbers, names, actions, negations, hedges and direction.
 
 These checks need no model, and no model may overrule them.
 """
@@ -9,6 +9,7 @@ from decimal import Decimal
 from itertools import combinations
 
 from rivalbrief.text.quantities import Quantity, find_quantities
+from rivalbrief.verify.opposites import opposite_word, reverses_a_change
 from rivalbrief.verify.premise import Objection, Premise
 from rivalbrief.verify.tokens import (
     ONE_WAY,
@@ -43,6 +44,7 @@ MOST_TERMS = 6  # among more numbers than this, some pair adds up to anything
 SERIOUS = phrases("serious")
 SERIOUS_ACTIONS = [frozenset(stems(line)) for line in WORDS["serious_actions"]]
 ADDS = Objection("says much that the source does not")
+OPPOSITE = "says the opposite of the source"
 CLOSEST_SENTENCES = 3
 
 
@@ -59,6 +61,7 @@ def objection(claim: str, source: Premise) -> Objection | None:
             _changed_negation(sentence, closest)
             or _dropped_hedge(sentence, closest[0])
             or _swapped_parties(sentence, closest[0])
+            or _changed_direction(sentence, closest)
         )
         if found:
             return found
@@ -173,6 +176,13 @@ def _dropped_hedge(claim: str, sentence: str) -> Objection | None:
     if rumour and not any(pattern.search(claim) for pattern in (RUMOUR, HEDGE, DENIAL)):
         return Objection("drops the source's hedge", rumour[0])
     return None
+
+
+def _changed_direction(claim: str, closest: Sequence[str]) -> Objection | None:
+    """Object to a claim that says the opposite of its source: "loss" for "profit", or a change reversed."""
+    if word := opposite_word(claim, closest):
+        return Objection(OPPOSITE, word)
+    return Objection(OPPOSITE) if reverses_a_change(claim, closest[0]) else None
 
 
 def _negated(text: str) -> set[str]:
