@@ -138,3 +138,17 @@ def test_the_market_command_shows_it_where_there_is_no_export(edgar):
     assert (figure["value"], figure["derived"]) == (36, True)
     assert "derived" in market().stdout
     assert "newest periods are: quarter to 2025-01-31" in market("--period", "2020 Q1").stderr
+
+
+def test_no_quarter_is_derived_across_a_recast(edgar):
+    edgar.revenue(
+        ("2025-07-01", "2025-09-30", 100, "2025-11-01"),
+        ("2025-01-01", "2025-09-30", 300, "2025-11-01"),
+        ("2024-10-01", "2024-12-31", 95, "2025-02-20"),
+        ("2025-01-01", "2025-12-31", 320, "2026-03-10"),
+        ("2024-01-01", "2024-12-31", 304, "2026-03-10"),
+        ("2024-01-01", "2024-12-31", 380, "2025-02-20"),
+    )
+    latest, earlier = revenue(edgar, "2026-03-16")
+    assert (latest.period_kind, latest.value, latest.derived, earlier.value) == ("year", 320, False, 304)
+    assert [(change.basis, change.percent) for change in latest.changes] == [("yoy", 5.26)]

@@ -18,6 +18,7 @@ TAGS = (
 )
 """The XBRL tags that hold revenue. Those for total revenue come before those for a part of it."""
 QUARTER, NINE_MONTHS, YEAR = range(77, 120), range(245, 290), range(350, 380)  # days; some count in weeks
+RECAST = 0.005  # a smaller share of change in a filed amount is rounding
 
 
 class FiledAmount(NamedTuple):
@@ -56,11 +57,13 @@ def revenue_figures(series: Sequence[Sequence[FiledAmount]], before: date, grace
     They are quarters, or years if the latest year ends after the latest quarter. They are marked stale once
     the next period has been over for more than `grace` days.
     """
-    known = [_latest(amount for amount in rows if amount.filed < before) for rows in series]
+    filed = [[amount for amount in rows if amount.filed < before] for rows in series]
     # Companies change tags, and foreign ones add a translation of their last year into dollars.
-    rows = max(filter(None, known), key=lambda rows: (rows[0].end, len(rows) > 2), default=[])
+    rows = max(filter(None, map(_latest, filed)), key=lambda rows: (rows[0].end, len(rows) > 2), default=[])
+    recasts = sorted({day for versions in filed for day in _recast_days(versions)})
     quarters = _latest(
-        [*_fourth_quarters(rows), *(amount for amount in rows if amount.days in QUARTER)], by_end=True
+        [*_fourth_quarters(rows, recasts), *(amount for amount in rows if amount.days in QUARTER)],
+        by_end=True,
     )
     years = [amount for amount in rows if amount.days in YEAR]
     kind: Literal["quarter", "year"] = "quarter"
@@ -79,7 +82,7 @@ def revenue_figures(series: Sequence[Sequence[FiledAmount]], before: date, grace
             period_kind=kind,
             stale=stale,
             derived=amount.derived,
-            changes=tuple(_changes(amount, periods)),
+            changes=tuple(_changes(amount, periods, recasts)),
         )
         for amount in periods
     )
@@ -118,8 +121,27 @@ def _latest(rows: Iterable[FiledAmount], by_end: bool = False) -> list[FiledAmou
     return sorted(periods.values(), key=lambda row: row.end, reverse=True)
 
 
-def _fourth_quarters(rows: Sequence[FiledAmount]) -> Iterator[FiledAmount]:
-    """Derive each fourth quarter as the year less its first nine months, since few companies state it."""
+def _recast_days(rows: Iterable[FiledAmount]) -> Iterator[date]:
+    """Yield the day of each filing that changed a period's amount, as after the sale of a business."""
+    last: dict[tuple[date, date], float] = {}
+    for row in sorted(rows, key=lambda row: row.filed):
+        earlier = last.get((row.start, row.end), row.value)
+        if abs(row.value - earlier) > RECAST * abs(earlier):
+            yield row.filed
+        last[row.start, row.end] = row.value
+
+
+def _same_basis(amounts: Sequence[FiledAmount], recasts: Sequence[date]) -> bool:
+    """Return whether amounts can be compared, since nothing was recast between their filings."""
+    first, last = min(amount.filed for amount in amounts), max(amount.filed for amount in amounts)
+    return not any(first < day <= last for day in recasts)
+
+
+def _fourth_quarters(rows: Sequence[FiledAmount], recasts: Sequence[date]) -> Iterator[FiledAmount]:
+    """Derive each fourth quarter as the year less its first nine months, since few companies state it.
+
+    None is derived from amounts on different bases.
+    """
     for year in (row for row in rows if row.days in YEAR):
         parts = [row for row in rows if row.start == year.start and row.days in NINE_MONTHS]
         if not parts:
@@ -127,16 +149,20 @@ def _fourth_quarters(rows: Sequence[FiledAmount]) -> Iterator[FiledAmount]:
                 row for row in rows if row.days in QUARTER and year.start <= row.start < row.end < year.end
             ]
         value = year.value - sum(row.value for row in parts)
-        if sum(row.days for row in parts) in NINE_MONTHS and value > 0:
+        if (
+            sum(row.days for row in parts) in NINE_MONTHS
+            and value > 0
+            and _same_basis([year, *parts], recasts)
+        ):
             source = f"{year.source}; derived: the year less its first nine months"
             yield year._replace(start=parts[0].end + timedelta(1), value=value, source=source, derived=True)
 
 
-def _changes(period: FiledAmount, series: Sequence[FiledAmount]) -> Iterator[Change]:
-    """Yield a period's changes from the quarter before and from the year before, where those are known."""
+def _changes(period: FiledAmount, series: Sequence[FiledAmount], recasts: Sequence[date]) -> Iterator[Change]:
+    """Yield a period's changes from the quarter before and from the year before, where comparable."""
     bases: dict[Literal["qoq", "yoy"], range] = {"qoq": QUARTER, "yoy": YEAR}
     for basis, days in bases.items():
         earlier = (other for other in series if (period.end - other.end).days in days and other.value)
-        if base := next(earlier, None):
+        if (base := next(earlier, None)) and _same_basis([period, base], recasts):
             percent = round((period.value - base.value) / abs(base.value) * 100, 2)
             yield Change(basis=basis, period=str(base.end), value=base.value, percent=percent)
