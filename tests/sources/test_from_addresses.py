@@ -73,3 +73,33 @@ def test_a_launch_a_price_change_a_hiring_shift_and_a_filing(team):
     assert all(text in brief for text in ("Orvane Review", "$29", "$35", "Japan", "400 employees"))
     assert [roles.count for roles in of(second, "Veltrix").open_roles] == [8, 11]
     assert of(second, "Braxtel").figures[0].value == 86_000_000
+
+
+def test_a_renamed_rival_keeps_its_prices_saved_pages_and_hiring(team):
+    team.set(sources__seconds_between_requests=0)
+    with Site({"/pricing": pricing("$27"), "/jobs.json": greenhouse(*roles(10))}) as site:
+        addresses = f"{site.url}/pricing,{site.url}/jobs.json"
+        team.write("competitors.csv", f"name,aliases,pages,jobs\nHaulwise,,{addresses}\nOrvane,,,")
+        team.write("data/pages/orvane/pricing-2026-03-02.html", pricing("$29"))
+        team.run(WEEK_1)
+        rows = [f"Haulwise Technologies,Haulwise,{addresses}", "Orvane Labs,Orvane,,"]
+        team.write("competitors.csv", "\n".join(["name,aliases,pages,jobs", *rows]))
+        team.write("data/pages/orvane-labs/pricing-2026-03-12.html", pricing("$35"))
+        site.pages = {"/pricing": pricing("$19"), "/jobs.json": greenhouse(*roles(30))}
+        headlines = " | ".join(event.headline for event in team.run(WEEK_2).events)
+    for change in ("from $27 to $19", "from 10 to 30", "from $29 to $35"):
+        assert change in headlines
+
+
+def test_a_name_is_taken_from_no_greeting_slogan_or_sign_in_page(team):
+    links = "<a href='/help'>Help</a><a href='/privacy'>Privacy</a><a href='/terms'>Terms</a>"
+    pages = [
+        web_page("Welcome to Vantor - fleet software", "<p>Routes for vans.</p>"),
+        web_page("Okta", f"<form><input name='user'><input type='password'></form>{links}"),
+        web_page("Sign In | Okta", f"<form><input name='user'></form>{links}"),
+    ]
+    team.set(sources__seconds_between_requests=0)
+    with ExitStack() as stack:
+        result = team.cli("add", *(stack.enter_context(Site({"/": page})).url for page in pages), "--yes")
+    assert result.exit_code == 1 and result.stderr.count("a sign-in page") == 2
+    assert "Added Vantor to" in result.stdout

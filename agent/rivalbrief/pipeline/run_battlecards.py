@@ -22,6 +22,7 @@ from rivalbrief.research.services import Services
 from rivalbrief.research.writing.advice import self_description, tactics
 from rivalbrief.sources.pages.stored import price_changes, stored_pages, stored_prices
 from rivalbrief.store.notes import excerpts
+from rivalbrief.store.records import stored_slugs
 from rivalbrief.store.reports import REPORT, load_documents, load_report
 from rivalbrief.workspace.folder import Workspace
 
@@ -118,18 +119,22 @@ def _refreshed_card(
 ) -> Brief | None:
     """Build a competitor's card from its week and its earlier reported events.
 
-    Events that `rivalbrief battlecard` researched stay on the card. Returns None if a later card is
-    published.
+    Events that `rivalbrief battlecard` researched stay on the card, through a rename too. Returns None if a
+    later card is published.
     """
-    folder = services.workspace.output / FOLDER / competitor.slug
+    cards = services.workspace.output / FOLDER
+    slugs = stored_slugs(services.workspace, competitor, lambda slug: (cards / slug / REPORT).is_file())
     kept, searched_from = Outcome(report=week.model_copy(update={"events": ()})), week.window.start
-    if (folder / REPORT).is_file():
+    if slugs:
+        folder = cards / slugs[0]
         earlier = load_report(folder)
         if earlier.as_of > as_of:
             return None
         searched_from = min(searched_from, earlier.window.start)
         unreported = tuple(
-            event for event in earlier.events if event.brief is None and event.date < week.window.start
+            event.model_copy(update={"competitor": competitor.name})
+            for event in earlier.events
+            if event.brief is None and event.date < week.window.start
         )
         stored = tuple(load_documents(folder).values())
         kept = Outcome(report=week.model_copy(update={"events": unreported}), documents=stored)

@@ -9,7 +9,9 @@ from filelock import FileLock
 from pydantic import BaseModel
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
+from rivalbrief.domain.scope import Competitor, slugify
 from rivalbrief.files.reading import write_atomically
+from rivalbrief.workspace.folder import Workspace
 
 
 class Record(BaseModel):
@@ -46,6 +48,34 @@ def read_record(path: Path, kind: type[R], if_deleted: str) -> R | None:
         return kind.model_validate({name: saved[name] for name in kind.model_fields})
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path} is damaged. Restore it, or delete it: {if_deleted}.") from None
+
+
+def stored_slugs(workspace: Workspace, competitor: Competitor, is_stored: Callable[[str], bool]) -> list[str]:
+    """Return the slugs under which something of a competitor is stored: its own, then those of old names.
+
+    An old name is an alias that is no other competitor's name, as in the state.
+    """
+    former = [
+        slug for slug in map(slugify, competitor.aliases) if slug != competitor.slug and is_stored(slug)
+    ]
+    if former:
+        watched = {rival.slug for rival in workspace.watchlist().competitors}
+        former = [slug for slug in former if slug not in watched]
+    return [competitor.slug, *former] if is_stored(competitor.slug) else former
+
+
+def snapshot_path(workspace: Workspace, folder: str, competitor: Competitor, address: str) -> Path:
+    """Return the file in a folder of the state that holds the history of a competitor's address.
+
+    A renamed competitor goes on with the file of its old name.
+    """
+    key = workspace.address_key(address)
+
+    def path(slug: str) -> Path:
+        return workspace.state / folder / f"{slug}-{key}.json"
+
+    slugs = stored_slugs(workspace, competitor, lambda slug: path(slug).exists())
+    return path(slugs[0] if slugs else competitor.slug)
 
 
 class Refreshed(NamedTuple, Generic[T]):

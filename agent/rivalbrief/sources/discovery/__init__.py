@@ -83,8 +83,7 @@ class _Survey:
         self._address, self._fetcher, self._github, self._edgar = address, fetcher, github, edgar
         self._home = SitePage(fetcher.get(address, conditional=False))
         self._home_as_watched = read_watched_page(self._home.html, self._home.url)
-        wall = wall_in(self._home_as_watched.lines, self._home_as_watched.title)
-        if wall and len(self._home.links) < FEWEST_LINKS:
+        if wall := self._wall():
             raise ServiceError(f"{site_of(address)}: it shows {wall} in place of the page", "rejected")
         hosts = (host_of(url) for url in (self._home.url, self._home.canonical))
         self._domain = next((host for host in hosts if re.search(r"\.[^\W\d][\w-]+$", host)), "")
@@ -129,6 +128,17 @@ class _Survey:
         return Proposal(
             self._address, competitor.model_copy(update=self._ticker_and_cik()), found, self._notes
         )
+
+    def _wall(self) -> str:
+        """Return what is shown in place of the home page, such as "a sign-in page", or "".
+
+        A sign-in page has links of its own, and may bear the name of whoever runs the sign-in.
+        """
+        if self._home.is_login:
+            return "a sign-in page"
+        if len(self._home.links) >= FEWEST_LINKS:
+            return ""
+        return wall_in(self._home_as_watched.lines, self._home_as_watched.title)
 
     def _news(self) -> list[str]:
         """Return the site's news feeds: those advertised, else one at a usual address, else a sitemap."""

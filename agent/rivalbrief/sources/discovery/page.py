@@ -21,8 +21,11 @@ FEED_LINK = re.compile(r"(?:\.(?:rss|atom)|/(?:feed|rss|atom)(?:\.xml|\.json|/)?
 LISTING = re.compile(r"\(((?:NASDAQ|NYSE)[\w ]{0,20}: ?[A-Z]{1,5}(?:\.[A-C])?)\)", re.IGNORECASE)
 FILER_LINK = re.compile(r"(?:[?&]cik=|/edgar/data/|/CIK)0*([1-9]\d{0,9})\b", re.IGNORECASE)
 NO_NAMES = {"home", "homepage", "welcome", "startseite", "accueil", "inicio", "react app", "vite app"}
+GREETING = re.compile(r"^(?:welcome to|willkommen bei|bienvenue (?:chez|sur)|bienvenidos? a) ", re.IGNORECASE)
+SIGN_IN = re.compile(r"\s*(?:sign|log)[ -]?(?:in|on)\b", re.IGNORECASE)
 COPYRIGHT = re.compile(r"©[ \d–-]*([^©]{1,60})")
 LONGEST_NAME = 60
+LONGEST_LOGIN = 600  # characters; a home page with a login box says more
 LONGEST_DESCRIPTION = 200
 
 
@@ -58,6 +61,15 @@ class SitePage:
         return list(dict.fromkeys([*advertised_feeds(self._tree, self.url), *linked]))
 
     @property
+    def is_login(self) -> bool:
+        """Return whether the page says little, and asks for a password or has the title of a sign-in."""
+        titles = (
+            part for title in self._tree.xpath("//head/title/text()") for part in TITLE_BREAK.split(title)
+        )
+        asks = self._tree.xpath("//input[@type='password']") or any(map(SIGN_IN.match, titles))
+        return bool(asks) and len(self.text) < LONGEST_LOGIN
+
+    @property
     def canonical(self) -> str:
         """Return the address that the page gives for itself, or ""."""
         return str(next(iter(self._tree.xpath("//link[@rel='canonical']/@href")), self._meta("og:url")))
@@ -78,7 +90,7 @@ class SitePage:
         """
         stated = [self._meta("og:site_name"), self._json_ld("name"), self._meta("application-name")]
         titles = [*stated, *self._tree.xpath("//head/title/text()"), self._meta("og:title")]
-        parts = [one_line(part) for title in titles for part in TITLE_BREAK.split(title)]
+        parts = [GREETING.sub("", one_line(part)) for title in titles for part in TITLE_BREAK.split(title)]
         parts = [part for part in parts if words(part) and part.casefold() not in NO_NAMES]
         label = "".join(words(max(domain.split(".")[:-1], key=len, default="")))
         if spelt := next((part for part in parts if label and _spells(part, label)), ""):
@@ -87,7 +99,9 @@ class SitePage:
         if matching_words and not any(stated):
             return matching_words[0].strip(",.:!")
         owners = [words(owner)[:1] for owner in COPYRIGHT.findall(self.text)]
-        by_likelihood = sorted(parts, key=lambda part: (words(part)[:1] not in owners, len(part.split())))
+        by_likelihood = sorted(
+            parts, key=lambda part: (words(part)[:1] not in owners, part.islower(), len(part.split()))
+        )
         candidates = parts[:1] if any(stated) else by_likelihood
         return next((name for name in candidates if len(name) <= LONGEST_NAME), label.capitalize())
 

@@ -14,7 +14,7 @@ from rivalbrief.net.retry import Once
 from rivalbrief.sources.jobs.boards import Posting, board_in, read_postings
 from rivalbrief.sources.jobs.history import BoardHistory, with_move
 from rivalbrief.sources.protocol import Results, Source
-from rivalbrief.store.records import Refreshed, read_record, refresh_snapshot
+from rivalbrief.store.records import Refreshed, read_record, refresh_snapshot, snapshot_path
 from rivalbrief.workspace.folder import Workspace
 
 IF_DELETED = "the board is then watched afresh"
@@ -74,7 +74,8 @@ class Jobs(Source):
         )
         history = refreshed.snapshot or BoardHistory()
         self._roles[competitor.name] = history.looks
-        return Results(history.moves, refreshed.gaps, refreshed.fault)
+        moves = [move.model_copy(update={"owner": competitor.name}) for move in history.moves]
+        return Results(moves, refreshed.gaps, refreshed.fault)
 
     def _fetch(
         self, competitor: Competitor, shown: str, day: date, stored: BoardHistory | None
@@ -97,8 +98,7 @@ class Jobs(Source):
 
     def _path(self, competitor: Competitor) -> Path:
         board = board_in(competitor.jobs)
-        key = self._workspace.address_key(board.api if board else competitor.jobs)
-        return self._workspace.state / "jobs" / f"{competitor.slug}-{key}.json"
+        return snapshot_path(self._workspace, "jobs", competitor, board.api if board else competitor.jobs)
 
 
 def fetch_postings(fetcher: Fetcher, address: str, shown: str = "") -> list[Posting]:

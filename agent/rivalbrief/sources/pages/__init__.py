@@ -52,7 +52,11 @@ class Pages(Source):
         saved, problems = saved_histories(self._workspace, competitor, window.end)
         histories = [*(page.snapshot for page in refreshed if page.snapshot), *saved]
         changes = [change for history in histories for change in history.changes]
-        current = [change for change in changes if change.published and change.published in window]
+        current = [
+            change.model_copy(update={"owner": competitor.name})
+            for change in changes
+            if change.published and change.published in window
+        ]
         gaps = [gap for page in refreshed for gap in page.gaps]
         fault = next((page.fault for page in refreshed if page.fault), None)
         return Results(current, [*gaps, *problems], fault)

@@ -9,7 +9,7 @@ from rivalbrief.domain.scope import Competitor, Frozen
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY
 from rivalbrief.sources.pages.upgrade import read_format_1
-from rivalbrief.store.records import Record, read_record
+from rivalbrief.store.records import Record, read_record, snapshot_path
 from rivalbrief.workspace.folder import Workspace
 
 IF_DELETED = "the page is then watched afresh"
@@ -53,7 +53,7 @@ class History(Record):
 
 def history_path(workspace: Workspace, competitor: Competitor, page: str) -> Path:
     """Return the file that holds the history of one of a competitor's pages."""
-    return workspace.state / "pages" / f"{competitor.slug}-{workspace.address_key(page)}.json"
+    return snapshot_path(workspace, "pages", competitor, page)
 
 
 def read_history(path: Path) -> History | None:

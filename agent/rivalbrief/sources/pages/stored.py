@@ -14,7 +14,7 @@ from pathlib import Path
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import UNREAD, EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.news import Document, Event
-from rivalbrief.domain.scope import Competitor, slugify
+from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.files.folders import TeamFile, file_type, team_files
 from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
 from rivalbrief.sources.pages.changes import billed_otherwise, paired, price_moves, same_price
@@ -22,6 +22,7 @@ from rivalbrief.sources.pages.history import History, history_path, read_history
 from rivalbrief.sources.pages.page import Page, check_page, read_watched_page
 from rivalbrief.sources.pages.snapshots import with_snapshot
 from rivalbrief.sources.webpage import own_address, parse_html
+from rivalbrief.store.records import stored_slugs
 from rivalbrief.store.state import State, slugs_of
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.workspace.folder import Workspace
@@ -73,6 +74,16 @@ def without_dropped_history(prices: Sequence[Price], dropped: Sequence[Event]) -
     return tuple(map(trimmed, prices) if unwanted else prices)
 
 
+def priced_days(workspace: Workspace, competitor: Competitor) -> Window | None:
+    """Return the days from the first look at a competitor's prices to the last, or None if there was none."""
+    tables = [
+        table for history in _histories(workspace, competitor, date.today()) for table in history.tables
+    ]
+    if not tables:
+        return None
+    return Window(start=min(table.since for table in tables), end=max(table.seen for table in tables))
+
+
 def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> list[Document]:
     """Return the last snapshot of each of a competitor's pages as a document, unless it is after `as_of`."""
     return [
@@ -112,8 +123,10 @@ def saved_folder(workspace: Workspace) -> Path:
 
 
 def saved_files(workspace: Workspace, competitor: Competitor) -> list[TeamFile]:
-    """List the pages that the team has saved in the folder named after a competitor."""
-    folders = [path for path in saved_folder(workspace).glob("*") if slugify(path.name) == competitor.slug]
+    """List the pages that the team has saved in the folders named after a competitor, or its old names."""
+    slugs = {path: slugify(path.name) for path in saved_folder(workspace).glob("*")}
+    own = stored_slugs(workspace, competitor, set(slugs.values()).__contains__)
+    folders = [path for path, slug in slugs.items() if slug in own]
     return [
         file
         for folder in sorted(folders)
