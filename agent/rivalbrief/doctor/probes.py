@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from functools import partial
-from typing import Literal
+from typing import Any, Literal, cast
 from urllib.parse import urlsplit
 from uuid import uuid4
 
+from langchain.tools import ToolRuntime
 from langchain_core.messages import HumanMessage
+from langchain_core.tools import StructuredTool
+from langgraph.types import Command
 
 from rivalbrief.domain.errors import Fault, InputError, ServiceError
 from rivalbrief.domain.news import Document
@@ -18,10 +21,12 @@ from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import provider_of
 from rivalbrief.models.replies import model_error
 from rivalbrief.net.retry import within
+from rivalbrief.research.agent.briefing import ResearchContext
+from rivalbrief.research.agent.tools import grep, search_news
 from rivalbrief.research.analysts.chat import ChatAnalyst
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
-from rivalbrief.research.state import ResearchState
+from rivalbrief.research.state import ResearchState, retrieved_path
 from rivalbrief.sources.protocol import Source
 from rivalbrief.verify.claims import Verdicts
 from rivalbrief.verify.premise import locates_any
@@ -60,6 +65,7 @@ LOOK_BACK = timedelta(30)
 FRESH = timedelta(8)
 MOST_WEB_SEARCHES = 3
 MOST_NAMED = 10
+READ_BACK = 80  # characters from an article's end
 
 ONE_TOKEN = " the"
 LONGEST_PROBE = 64_000  # tokens, since the probe is paid for
@@ -189,9 +195,10 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
         competitors = competitors[:MOST_WEB_SEARCHES]
     for competitor in competitors:
         state = ResearchState(alone, Assignment(competitor=competitor, window=window, on_demand=True))
-        found = state.search.search("news", "agent").documents
+        article = _read_back(state)
+        if article and not proof:
+            proof = f"Found an article of {article.published} on {competitor.name}."
         failures += [step for step in state.budget.steps if isinstance(step, Retrieval) and step.error]
-        proof = proof or _found_article(competitor, found)
         if (source.web_search or archive) and (proof or failures):
             break  # feeds and pages go on, since each competitor has its own
     if failures:
@@ -208,8 +215,19 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
     return Check.model_validate({"status": "warning", "stage": "authorised", "detail": detail, **where})
 
 
-def _found_article(competitor: Competitor, found: Sequence[Document]) -> str:
-    return f"Found an article of {found[0].published} on {competitor.name}." if found else ""
+def _read_back(state: ResearchState) -> Document | None:
+    """Search with the agent's own tool, and return an article whose text its `grep` then finds, if any."""
+    context = ResearchContext(state.competitor.name)
+    context.begin(state)
+    files: dict[str, Any] = {}
+    runtime: Any = ToolRuntime({"files": files}, context, {}, lambda _: None, "doctor", None)
+    reply = cast("StructuredTool", search_news).func("news", runtime)  # type: ignore[misc]
+    files |= reply.update["files"] if isinstance(reply, Command) and reply.update else {}
+    for article in state.search.documents.values():
+        path, ending = retrieved_path(article), article.content[-READ_BACK:]
+        if path in files and path in cast("StructuredTool", grep).func(ending, runtime, path):  # type: ignore[misc]
+            return article
+    return None
 
 
 def check_archive(services: Services, competitors: Sequence[Competitor]) -> Iterator[Check]:
