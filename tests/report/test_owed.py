@@ -11,6 +11,8 @@ from aiosmtpd.controller import Controller
 from click.testing import CliRunner
 
 from rivalbrief.cli import main
+from rivalbrief.domain.news import Document
+from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
 from rivalbrief.report.deliver import brief_receipts, deliver, owe_brief
 from rivalbrief.report.messages import ChatLine, Message
@@ -72,7 +74,9 @@ def mail(tmp_path):
 
 def publish(workspace, day=16, draft=False):
     report = make_report(day=day).model_copy(update={"draft": draft})
-    write_record(folder := workspace.output / str(report.as_of), report, {})
+    source = Document(url="https://news.example/a", title="t", text=report.events[0].headline)
+    report = Report.model_validate_json(report.model_dump_json().replace('"d"', f'"{source.id}"'))
+    write_record(folder := workspace.output / str(report.as_of), report, {source.id: source})
     return report, folder
 
 

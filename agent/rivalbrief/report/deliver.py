@@ -13,7 +13,8 @@ from rivalbrief.domain.scope import digest
 from rivalbrief.report.messages import ChatLine, Message, brief_link, brief_message, operators_message
 from rivalbrief.report.outbox import Ledger, Outbox, Receipt, open_outbox, read_ledger
 from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send
-from rivalbrief.store.reports import load_report
+from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.store.reports import load_unchanged
 from rivalbrief.workspace.folder import Workspace
 
 BRIEFS_KEPT = 8  # briefs for which the ledger knows which events each recipient was sent
@@ -116,14 +117,14 @@ def _send_earlier_briefs(
         if day != today and (audience := [reader for reader in readers if reader.key in owed]):
             folder = workspace.output / str(day)
             try:
-                report = load_report(folder)
+                report, _ = load_unchanged(folder)
             except InputError:
                 outbox.failures.append(
                     f"The brief of {day} is still owed to {', '.join(reader.label for reader in audience)}, "
-                    f"but cannot be read from {folder}. Restore it, or: rivalbrief run --as-of {day}"
+                    f"but cannot be read from {folder}. To publish and send it: rivalbrief send {day}"
                 )
                 continue
-            if not report.draft:
+            if day not in BriefRecords(workspace).drafts():
                 _send_brief(workspace, outbox, report, folder, audience)
         if readers:
             _forget_owed(outbox, day, owed - current)
