@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from math import log1p
 
+from rivalbrief.classify.statements import StatedAmount, amounts_in
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Passage
 from rivalbrief.domain.scope import Competitor
@@ -13,11 +14,51 @@ from rivalbrief.questions.parse import ParsedQuestion
 from rivalbrief.questions.search import Hit
 from rivalbrief.research.shortlist import shortlist_stories
 from rivalbrief.search.passages import Candidate, RivalText
+from rivalbrief.text.sentences import Span
 from rivalbrief.text.words import stems
 
 MOST_PASSAGES = 12
 MOST_OF_A_RIVAL = 6  # in an answer on one rival; half as many in an answer on several
 PASSAGES_OF_A_STORY = 2
+
+
+class CorrectedAmounts:
+    """Finds the passages that give an amount which a later story corrected, and the correction of each."""
+
+    def __init__(
+        self, stories: Sequence[Event], rivals: Mapping[str, Competitor], sources: Mapping[str, Document]
+    ) -> None:
+        self._corrections: list[tuple[frozenset[StatedAmount], Event, Candidate]] = []
+        for event in sorted(stories, key=lambda event: event.date):
+            if event.novelty == "correction" and event.previous:
+                old = frozenset(amount for amount in amounts_in(event.previous.headline) if amount.unit)
+                # "$54 million, not $45 million" names the wrong amount, and leaves the story's others be.
+                wrong = old & amounts_in(event.evidence[0].quote) or old
+                self._corrections.append((wrong, event, _lead(event, rivals, sources)))
+
+    def applied(self, hits: Sequence[Hit]) -> list[Hit]:
+        """Return the hits, best first, with the correction in the place of any that gives a wrong amount."""
+        kept: dict[tuple[str, str, Span], Hit] = {}
+        for hit in hits:
+            candidate = hit.candidate
+            for wrong, event, correction in self._corrections:
+                if (
+                    candidate.competitor.name == event.competitor
+                    and not candidate.is_note
+                    and (candidate.document.published or date.max) <= event.date
+                    and wrong & amounts_in(candidate.quote)
+                ):
+                    candidate = correction
+            key = (candidate.competitor.name, candidate.document.id, candidate.span)
+            kept.setdefault(key, hit._replace(candidate=candidate))
+        return list(kept.values())
+
+
+def _lead(event: Event, rivals: Mapping[str, Competitor], sources: Mapping[str, Document]) -> Candidate:
+    """Return the quote that leads an event, as a candidate."""
+    lead = event.evidence[0]
+    text = RivalText(rivals[event.competitor], sources[lead.document])
+    return Candidate(text, (lead.start, lead.end), lead.title)
 
 
 def top_stories(
@@ -28,9 +69,12 @@ def top_stories(
 ) -> tuple[list[Candidate], list[Passage]]:
     """Return the lead quote of every story in the window, as candidates and as passages, best first.
 
-    If the question names no period, a story's score halves with each quarter of age.
+    If the question names no period, a story's score halves with each quarter of age. A corrected event gives
+    way to its correction.
     """
     events = [event for event in stories if event.date in question.window and event.type != "other"]
+    corrected = {event.previous.id for event in events if event.novelty == "correction" and event.previous}
+    events = [event for event in events if event.id not in corrected]
     newest = max((event.date for event in events), default=question.window.end)
     half_life = timedelta.max if question.dated else timedelta(90)
     events.sort(key=lambda event: event.score / 2 ** ((newest - event.date) / half_life), reverse=True)
@@ -40,9 +84,7 @@ def top_stories(
         if best_of_story[event.story or event.id] is not event:
             continue
         lead, *others = event.evidence
-        candidate = Candidate(
-            RivalText(rivals[event.competitor], sources[lead.document]), (lead.start, lead.end), lead.title
-        )
+        candidate = _lead(event, rivals, sources)
         also = tuple(dict.fromkeys(other.url for other in others if other.url != lead.url))
         candidates.append(candidate)
         passages.append(candidate.passage().model_copy(update={"statement": event.headline, "also": also}))

@@ -160,7 +160,8 @@ def flags(event: Event) -> list[str]:
         labels.append(event.novelty.capitalize())
     if event.stage == "completed" and event.previous:
         labels.append("Completed")
-    labels += stage_flags(event.stage)
+    if (event.novelty, event.stage) != ("correction", "denied"):
+        labels += stage_flags(event.stage)
     if event.late:
         labels.append("Found late")
     if event.edited or event.edits:
@@ -169,8 +170,9 @@ def flags(event: Event) -> list[str]:
 
 
 def flagged_headline(event: Event) -> str:
-    """Return an event's headline, cut to length, after "Rumoured: " or "Denied: " if it is either."""
-    return ": ".join([*stage_flags(event.stage), clip(event.headline, HEADLINE_WORDS)])
+    """Return an event's headline, cut to length, after "Correction: ", "Rumoured: " or "Denied: "."""
+    labels = ["Correction"] if event.novelty == "correction" else stage_flags(event.stage)
+    return ": ".join([*labels, clip(event.headline, HEADLINE_WORDS)])
 
 
 def lead(report: Report) -> str:

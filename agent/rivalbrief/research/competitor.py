@@ -7,9 +7,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from datetime import date
 
 from rivalbrief.classify.same_story import SameStory
+from rivalbrief.classify.statements import amounts_in, unmatched
 from rivalbrief.domain.errors import InputError, ServiceError, explain
 from rivalbrief.domain.figures import Figure
-from rivalbrief.domain.news import Document, Event, Finding, Withheld
+from rivalbrief.domain.news import Document, Event, Finding, Stage, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, SetAside, Status
 from rivalbrief.domain.state import Retrieval, Step, is_dropped
 from rivalbrief.market.market import KEY_PERIODS
@@ -66,7 +67,8 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     )
     stories = _stories(state, checked.events)
     events = [
-        event.model_copy(update={"late": event.date < assignment.window.start}) for event in stories.events
+        event.model_copy(update={"late": event.date < assignment.window.start, "stage": _stage(event)})
+        for event in stories.events
     ]
     figures, gaps = _figures(services, assignment)
     answer, quoted_by_answer = answer_question(state, events) if assignment.question else (None, [])
@@ -137,6 +139,16 @@ def _stories(state: ResearchState, checked: Sequence[Event]) -> Stories:
         [event_ids(group) for group in state.groups],
         {event_id: earlier for lead, earlier in state.follows.items() for event_id in event_ids([lead])},
     )
+
+
+def _stage(event: Event) -> Stage:
+    """Return an event's stage. "$54 million, not $45 million" reads like a denial, but corrects an amount."""
+    if event.stage != "denied" or event.novelty != "correction" or not event.previous:
+        return event.stage
+    reported = amounts_in(event.previous.headline)
+    units = {amount.unit for amount in reported if amount.unit}
+    gives_another = any(amount.unit in units for amount in unmatched(amounts_in(event.headline), reported))
+    return "announced" if gives_another else event.stage
 
 
 def _figures(services: Services, assignment: Assignment) -> tuple[tuple[Figure, ...], list[str]]:

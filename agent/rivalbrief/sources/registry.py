@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from importlib.metadata import EntryPoint, entry_points
 
 from rivalbrief.domain.errors import InputError, ServiceError, explain
@@ -19,6 +19,7 @@ from rivalbrief.workspace.folder import Workspace
 ENTRY_POINT_GROUP = "rivalbrief.sources"
 
 Opener = Callable[[SourceContext], Source | Sequence[Source] | None]
+RECENT = timedelta(90)  # how far back an article shows that the archive covers a competitor
 
 
 @dataclass
@@ -37,6 +38,17 @@ class Sources:
     def cover(self, competitor: Competitor) -> bool:
         """Return whether any source can have news about this competitor."""
         return any(source.covers(competitor) for source in self.news)
+
+    def overlook(self, competitor: Competitor, window: Window) -> bool:
+        """Return whether finding nothing on a competitor tells nothing.
+
+        That is so if only the archive and industry feeds cover it, and no recent article there names it.
+        """
+        own = (source for source in self.news if source is not self.archive and source.name != "feeds")
+        if competitor.feeds or any(source.covers(competitor) for source in own):
+            return False
+        recent = Window(start=min(window.start, window.end - RECENT), end=window.end)
+        return not (self.archive and self.archive.mentions(competitor, recent))
 
     def open_roles(self, competitor: Competitor, before: date) -> tuple[OpenRoles, ...]:
         """Return the competitor's count of open jobs at each snapshot, oldest first.

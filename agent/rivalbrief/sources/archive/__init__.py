@@ -79,10 +79,10 @@ class Archive(Source):
         """Return the text of the team's own articles, such as mail and chat, whatever the audience."""
         return self._read(self._index.team_texts)
 
-    def mentions(self, competitor: Competitor) -> bool:
-        """Return whether any article, of any date, may be about the competitor."""
-        everything = Window(start=date.min, end=date.max)
-        return bool(self._read(lambda: self._article_numbers(competitor, everything)))
+    def mentions(self, competitor: Competitor, window: Window | None = None) -> bool:
+        """Return whether any article, of the window or else of any date, may be about the competitor."""
+        days = window or Window(start=date.min, end=date.max)
+        return bool(self._read(lambda: self._article_numbers(competitor, days)))
 
     def close(self) -> None:
         """Close the index."""
