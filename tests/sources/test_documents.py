@@ -29,6 +29,7 @@ Wayne,2026-06-01,Negotiation,45000,Northwind,
 @pytest.fixture
 def put(tmp_path):
     space = workspace(tmp_path)
+    (tmp_path / "competitors.csv").write_text("name\nNorthwind\nContoso\n")
 
     def put(name, content):
         (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -121,6 +122,15 @@ def test_of_a_slack_export_only_messages_about_the_rival_are_shown(put, packed):
     (seen_by_agent,) = notes.files(NORTHWIND).values()
     assert "salary" not in seen_by_agent
     assert not notes.files(Competitor(name="Contoso")) and not notes.warnings
+
+
+def test_a_linked_folder_is_named(put, tmp_path):
+    space = put("drive/call.md", FACT)
+    space.notes.mkdir(exist_ok=True)
+    (space.notes / "calls").symlink_to(tmp_path / "drive")
+    notes = Notes(space, "internal", DAY)
+    assert notes.warnings == ["notes/calls is a link to a folder, and was not read. Copy it into notes/."]
+    assert not notes.about(NORTHWIND)
 
 
 def test_a_mailbox_is_split_like_a_chat(put):

@@ -73,9 +73,18 @@ def test_links_are_resolved_and_unwrapped():
     ]
     for own in (
         "https://paper.example/a?ref=https://social.example/",
+        "https://paper.example/2026/northwind-buys-contoso?u=https://other.example",
+        "https://paper.example/?p=7&url=https://other.example",
+        "https://paper.example/track/new-record-set?u=https://other.example",
         "https://a.example/?to=https://a.example/b",
     ):
         assert unwrap(own) == own
+    for page in (
+        "l.social.example/l.php?u",
+        "bing.example/news/apiclick.aspx?url",
+        "eu.safelinks.example/?url",
+    ):
+        assert unwrap(f"https://{page}=https%3A%2F%2Fpaper.example%2Fa") == "https://paper.example/a"
 
 
 def test_a_json_feed_is_read(tmp_path, site):

@@ -10,6 +10,11 @@ from rivalbrief.text.sentences import headline_of, sentence_spans, story_end, wi
     [
         ["Dr. Ada P. Byrne joined Acme Inc. on Sept. 3. ", "She earns $1.5 million."],
         ["It bought Contoso Corp. ", "The price was not given."],
+        ["Acme said it has acquired Contoso Inc. ", "Fabrikam denied any interest."],
+        ["Acme bought Contoso Ltd. ", "Northwind Fleet has not commented."],
+        ["Analysts said Contoso Corp. Chief Executive Ann Lee resigned."],
+        ["Sources said Contoso Inc. Tuesday agreed to sell."],
+        ["Contoso Inc. Europe opened a depot."],
         ["Acme Corp. Chairman Lee left the U.S. Army. ", "“Why?” he asked."],
         [
             "Harwick Industries said it agreed to sell the\nOhio plant to Delmar.\n    ",

@@ -8,6 +8,7 @@ from typing import Literal
 from rivalbrief.domain.scope import Frozen
 
 Billing = Literal["", "monthly", "annually"]
+Outcome = Literal["won", "lost", "open", "unknown"]
 UNREAD = "not read: see the page"
 """The `written` of an offer whose price could not be read with confidence."""
 UNDATED = "undated"
@@ -104,14 +105,24 @@ class Deal(Frozen):
 
     name: str
     """The name of the deal, or else of its account."""
-    outcome: Literal["won", "lost", "open"]
-    """How it ended, if it has."""
+    id: str = ""
+    """The CRM's id for it, if the export has one."""
+    account: str = ""
+    """The customer."""
+    outcome: Outcome
+    """How it ended, if it has. One that is `unknown` is in no total."""
+    stage: str = ""
+    """Its stage, as the export writes it."""
     rivals: tuple[str, ...]
     """The competitors in the deal, as the export writes them."""
     closed: date | None = None
     """The close date."""
     amount: str = ""
     """The deal's value, as the export writes it."""
+    value: float | None = None
+    """The amount as a number, if it can be read."""
+    currency: str = ""
+    """An ISO code, or a sign such as "$" that stands for several. Empty if the export does not say."""
     reason: str = ""
     """Why it was won or lost."""
     path: str

@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.figures import Deal
-from rivalbrief.domain.scope import Audience, slugify
-from rivalbrief.files.crm import may_hold_deals, read_deals
+from rivalbrief.domain.scope import Audience, is_public_note, slugify
+from rivalbrief.files.crm import is_deal_export, read_deals, starts_with_deal_headings
 from rivalbrief.files.documents import LARGEST_DOCUMENT, DocumentSection, read_document
 from rivalbrief.files.documents.section import markdown_sections
 from rivalbrief.files.documents.slack import (
@@ -20,14 +20,15 @@ from rivalbrief.files.documents.slack import (
     unpack_without_private_chat,
 )
 from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unread_warning
-from rivalbrief.files.reading import MEGABYTE, Warn, check_size, decode
+from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, check_size, decode
+from rivalbrief.store.deals import Export
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.markup import plain_text
 from rivalbrief.text.names import words
 from rivalbrief.workspace.folder import Workspace
 
 _TABLE_TYPES = ("csv", "xlsx", "other workbook")
-_TEXT_TYPES = ("text", "other text", "markdown", "page", "csv", "json", "json lines")
+_TEXT_TYPES = ("text", "other text", "markdown", "page", "json", "json lines")
 _NOTE_FORMATS = "Markdown, plain text, Word, PDF or PowerPoint"
 _LARGEST_TEXT = 20 * MEGABYTE
 _STATED_DATE = re.compile(r"^\W*(?:date|updated)\W+(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
@@ -63,7 +64,7 @@ class Material:
     workspace: Workspace
     audience: Audience
     notes: list[NoteFile] = field(default_factory=list)
-    deals: list[Deal] = field(default_factory=list)
+    exports: list[Export] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
     def add_note(self, file: TeamFile) -> None:
@@ -72,9 +73,9 @@ class Material:
             self.warnings.append(unread_warning(file.name, _NOTE_FORMATS))
             return
         try:
-            for member in self._visible_members(file, self._warn_once):
+            for member in self._visible_members(file, self._warn_once, LARGEST_DOCUMENT):
                 try:
-                    self._add(member.data, member.name)
+                    self._add(member.data, member.name, file)
                 except InputError as error:
                     self.warnings.append(f"A note was not read: {error}")
         except InputError as error:
@@ -86,15 +87,24 @@ class Material:
             hidden = file.internal and self.audience == "external"
             if hidden or file_type(file.name) not in (*_TABLE_TYPES, "zip"):
                 continue
-            try:
-                if file.path.is_file() and file.path.stat().st_size <= _LARGEST_TEXT:
-                    for member in self._visible_members(file, lambda _: None):
-                        self._add_deals(member.data, member.name)
-            except (InputError, OSError):
-                continue  # the folder's own reader meets the same fault, and reports it
+            # The folder's own reader meets any fault in a file that is no CRM export, and reports it.
+            with suppress(InputError, OSError):
+                for member in self._members_elsewhere(file):
+                    if self._is_deal_export(member.data, member.name):
+                        self._add_deals(member.data, member.name, file)
 
-    def _visible_members(self, file: TeamFile, warn: Warn) -> Iterator[Member]:
-        for member in unpack_without_private_chat(file, warn, LARGEST_DOCUMENT):
+    def _members_elsewhere(self, file: TeamFile) -> Iterator[Member]:
+        """Yield the content of a file outside `notes/`. Of a large table, only enough to know it for one."""
+        if not file.path.is_file():
+            return
+        if file.path.suffix.lower() in (".csv", ".tsv") and file.path.stat().st_size > _LARGEST_TEXT:
+            with file.path.open("rb") as stream:
+                yield Member(file.name, stream.read(_LARGEST_TEXT + 1))
+        else:
+            yield from self._visible_members(file, lambda _: None, MAX_BYTES)
+
+    def _visible_members(self, file: TeamFile, warn: Warn, limit: int) -> Iterator[Member]:
+        for member in unpack_without_private_chat(file, warn, limit):
             if self.audience == "internal" or not member.internal:
                 yield member
 
@@ -102,28 +112,39 @@ class Material:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
-    def _add(self, data: bytes, where: str) -> None:
+    def _add(self, data: bytes, where: str, file: TeamFile) -> None:
         if file_type(where) == "document":
             contents = read_document(data, where, self.warnings.append)
-            is_public = where.casefold().startswith("notes/public/")
+            is_public = is_public_note(Path(where))
             sections = [section for section in contents.sections if not (is_public and section.comment)]
             self.notes.append(NoteFile(where, sections, date_in_name(where) or contents.saved))
             return
         check_size(len(data), where, _LARGEST_TEXT)
-        if self._add_deals(data, where):
-            return
-        if file_type(where) in _TEXT_TYPES:
+        if self._is_deal_export(data, where):
+            self._add_deals(data, where, file)
+        elif file_type(where) in _TABLE_TYPES:
+            self.warnings.append(_unread_table(where))
+        elif file_type(where) in _TEXT_TYPES:
             self._add_text(decode(data, where, self.workspace.encoding(where), self.warnings.append), where)
         else:
             self.warnings.append(unread_warning(where, _NOTE_FORMATS))
 
-    def _add_deals(self, data: bytes, where: str) -> bool:
-        """Add a file's deals, and return whether it is a CRM export."""
-        if file_type(where) not in _TABLE_TYPES or not may_hold_deals(data, where):
-            return False
-        deals = read_deals(data, where, self.workspace.encoding(where), self.warnings.append)
-        self.deals += deals or []
-        return deals is not None
+    def _is_deal_export(self, data: bytes, where: str) -> bool:
+        kind = file_type(where)
+        is_table = kind in _TABLE_TYPES or (
+            kind in ("text", "other text") and starts_with_deal_headings(data)
+        )
+        return is_table and is_deal_export(data, where, self.workspace.encoding(where))
+
+    def _add_deals(self, data: bytes, where: str, file: TeamFile) -> None:
+        """Add the deals of a CRM export, or a warning that they were not counted."""
+        try:
+            check_size(len(data), where, _LARGEST_TEXT)
+            deals = read_deals(data, where, self.workspace.encoding(where), self.warnings.append)
+        except InputError as error:
+            self.warnings.append(f"The deals of a CRM export were not counted: {error}")
+            return
+        self.exports.append(Export(where, datetime.fromtimestamp(file.path.stat().st_mtime), deals))
 
     def _add_text(self, text: str, where: str) -> None:
         if is_slack(text):
@@ -132,9 +153,21 @@ class Material:
         if is_slack_directory(text, where):
             return
         kind = file_type(where)
+        if kind in ("json", "json lines") or starts_with_deal_headings(text[:4_000].encode()):
+            self.warnings.append(_unread_table(where))
+            return
         if kind == "page":
             text = plain_text(text)
         sections = markdown_sections(text) if kind == "markdown" else [DocumentSection(text.strip())]
         stated = _STATED_DATE.search(text[:500])
         written = date_in_name(stated[1] if stated else where)
         self.notes.append(NoteFile(where, sections, written, text))
+
+
+def _unread_table(where: str) -> str:
+    """Return the warning for a table that is no CRM export. Its rows may be anything, so none is shown."""
+    return (
+        f"{where} was not read: it holds rows of data that were not recognised as deals. Deals need a CSV or "
+        "Excel file with the columns Competitor and Stage. Put figures in data/market/, "
+        "and other tables in a Word file."
+    )

@@ -10,15 +10,16 @@ from functools import lru_cache, partial
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.figures import Deal, WinLoss
+from rivalbrief.domain.figures import WinLoss
 from rivalbrief.domain.report import Note
 from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugify
 from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
 from rivalbrief.net.secrets import without_secrets_in
+from rivalbrief.store.deals import Deals
 from rivalbrief.store.material import Material, NoteFile
-from rivalbrief.text.names import find_mentions, name_forms, name_key, name_pattern, spellings, words
+from rivalbrief.text.names import find_mentions, name_forms, name_pattern, spellings, words
 from rivalbrief.workspace.folder import Workspace
 
 GENERATED = "<!-- rivalbrief notes"
@@ -45,13 +46,12 @@ class Notes:
         if audience == "external":
             for file in filter(self._is_public, files):
                 self._material.add_note(file)
-            self._material.deals.clear()
+            self._material.exports.clear()
         else:
             self._add_team_files(files)
-        self._deals: dict[str, list[Deal]] = defaultdict(list)
-        for deal in self._material.deals:
-            for rival in set(map(name_key, deal.rivals)):
-                self._deals[rival].append(deal)
+        exports = self._material.exports
+        self._deals = Deals(exports, _watched(workspace) if exports else (), before)
+        self.warnings += self._deals.warnings
 
     def files(self, competitor: Competitor) -> dict[str, str]:
         """Return the text, by path, of the notes that the agent may read while it researches a competitor.
@@ -92,29 +92,13 @@ class Notes:
         return [note for section, note in found if not section.standalone] + messages
 
     def deals(self, competitor: Competitor) -> WinLoss:
-        """Return our deals against a competitor, newest first.
-
-        A deal that several exports hold counts once, as it was when it closed.
-        """
-        names = {name_key(name) for name in (competitor.name, *competitor.aliases, competitor.domain) if name}
-        names |= {name_key(spelling.text) for spelling in spellings(competitor) if spelling.standalone}
-        against = dict.fromkeys(deal for name in sorted(names) for deal in self._deals.get(name, ()))
-        closed = {deal.name for deal in against if deal.outcome != "open"}
-        first_export: dict[object, str] = {}
-        kept = []
-        for deal in against:
-            if deal.outcome == "open":
-                counts = not (deal.name and deal.name in closed)
-            else:
-                counts = (deal.closed or date.min) <= self._day
-            identity = deal.name, deal.outcome, deal.closed if deal.outcome != "open" else None
-            if counts and first_export.setdefault(identity, deal.path) == deal.path:
-                kept.append(deal)
-        return WinLoss(deals=tuple(sorted(kept, key=lambda deal: deal.closed or date.min, reverse=True)))
+        """Return our deals against a competitor, newest first."""
+        return self._deals.against(competitor)
 
     def team_texts(self) -> list[str]:
         """Return the text of every deal, and of every note that is not public, whichever rival it is on."""
-        texts = [f"Deal: {deal.name}\n{deal.amount}\n{deal.reason}" for deal in self._material.deals]
+        deals = (deal for export in self._material.exports for deal in export.deals)
+        texts = [f"Deal: {deal.name}\n{deal.account}\n{deal.amount}\n{deal.reason}" for deal in deals]
         for file in self._material.notes:
             if not is_public_note(Path(file.name)):
                 texts += [f"{section.above}\n{section.title}\n{section.text}" for section in file.sections]
@@ -124,8 +108,8 @@ class Notes:
         """Read all the files of `notes/`, and the CRM exports that were put in other folders."""
         for file in files:
             if not file.path.is_file():
-                continue
-            if not file.path.resolve().is_relative_to(self._workspace.notes.resolve()):  # as to `.env`
+                self._warn_of_unread_path(file)
+            elif not file.path.resolve().is_relative_to(self._workspace.notes.resolve()):  # as to `.env`
                 self.warnings.append(f"{file.name} links outside notes/ and was not read.")
             elif not _is_generated(file.path):
                 self._material.add_note(file)
@@ -133,6 +117,15 @@ class Notes:
                 self._weekly[file.path.parent.name].append(file.path)
         for folder in (self._workspace.market, self._workspace.news):
             self._material.add_deals_under(folder)
+
+    def _warn_of_unread_path(self, file: TeamFile) -> None:
+        """Warn of a linked folder, a broken link, or a folder that cannot be listed."""
+        if file.path.is_symlink() and file.path.is_dir():
+            self.warnings.append(f"{file.name} is a link to a folder, and was not read. Copy it into notes/.")
+        else:
+            self.warnings.append(
+                f"{file.name} cannot be opened. Check its permissions, or where it links to."
+            )
 
     def _is_public(self, file: TeamFile) -> bool:
         """Return whether a file, and the target of its link, is a note of the team's in `notes/public/`.
@@ -180,6 +173,14 @@ class Notes:
 def excerpts(notes: list[Note]) -> tuple[Note, ...]:
     """Return the first few notes, each cut to the length that a dossier shows."""
     return tuple(map(_shortened, notes[:_MOST_EXCERPTS]))
+
+
+def _watched(workspace: Workspace) -> tuple[Competitor, ...]:
+    """Return the watchlist's competitors. A command that needs the watchlist reports its faults itself."""
+    try:
+        return workspace.watchlist().competitors
+    except InputError:
+        return ()
 
 
 def _shortened(note: Note) -> Note:

@@ -1,5 +1,6 @@
 """Finds the host and the registered domain of a web address, and unwraps click-tracking links."""
 
+import re
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
@@ -20,6 +21,10 @@ REDIRECT_PARAMETERS = {
     "redirect",
     "redirecturl",
 }
+# How a redirecting service names its page, as in /url and /l.php, or else a part of its host.
+REDIRECT_NAME = re.compile(
+    r"url|l|r|go|out|outbound|away|exit|link|(?:api|ad)?click|track(?:ing)?|redir(?:ect)?(?:or)?|safelinks|href"
+)
 MOST_REDIRECTS = 3
 
 
@@ -62,14 +67,24 @@ def unwrap(address: str) -> str:
 
 
 def _redirect_target(address: str) -> str:
-    """Return the address on another host that a link carries in a parameter, or an empty string."""
+    """Return the address on another host that a redirect carries in a parameter, or an empty string."""
     query = address.partition("?")[2].partition("#")[0].replace("+", "%2B")
     for name, value in parse_qsl(query):
         is_redirect = name.lower().replace("_", "") in REDIRECT_PARAMETERS
         is_link = value.lower().startswith(("http://", "https://"))
         if is_redirect and is_link and host_of(value) not in ("", host_of(address)):
-            return value
+            return value if _is_redirect_page(address) else ""
     return ""
+
+
+def _is_redirect_page(address: str) -> bool:
+    """Return whether an address is that of a redirecting service, rather than of an article."""
+    segments = [segment for segment in address.partition("?")[0].lower().split("/")[3:] if segment]
+    if not segments:
+        return any(map(REDIRECT_NAME.fullmatch, host_of(address).split(".")))
+    is_code_after_name = len(segments) > 1 and "-" not in segments[-1] and len(segments[-2]) > 2
+    names = segments[-2:] if is_code_after_name else segments[-1:]
+    return any(REDIRECT_NAME.fullmatch(name.partition(".")[0]) for name in names)
 
 
 @cache

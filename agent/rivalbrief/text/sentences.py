@@ -26,6 +26,15 @@ SELDOM_FINAL = frozenset(
 OPENERS = re.compile(
     r"[\"“]|(?:The|This|That|These|It|Its|A|An|In|On|At|As|He|She|They|We|Our|But|For|With|Under|Terms)\s"
 )
+LEGAL_ENDINGS = frozenset(("inc", "corp", "co", "cos", "ltd", "llc", "plc"))
+SUBJECT_AND_VERB = re.compile(
+    r"(?P<subject>(?:[A-Z][\w&'’-]*\.?\s){1,4})(?:(?:[a-z]+ly|also|later|then)\s)?(?P<verb>[a-z]+)\b"
+)
+# After a company's name, these go on with its sentence: an officer, a day, a security or more of the name.
+NO_NEW_SUBJECT = re.compile(
+    r"\b(?:C[A-Z]O|Chair\w*|Chief|President|Vice|Director|Founder|Executive|Manager|Treasurer|Secretary|Spokes\w+"
+    r"|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)\b|^(?:Class|Series|Inc|Ltd|LLC|Board)\b"
+)
 FULL_STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
 # In "its Series B.", the letter is a label and nobody's initial.
@@ -168,8 +177,24 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if word in NEVER_FINAL or (len(word) == 1 and word.isalpha()):
         return False
     if word in SELDOM_FINAL or INITIALS.fullmatch(word):
-        return bool(OPENERS.match(after))
+        return bool(OPENERS.match(after)) or (word in LEGAL_ENDINGS and _between_clauses(text, stop))
     return True
+
+
+def _between_clauses(text: str, stop: re.Match[str]) -> bool:
+    """Return whether the stop after a company's name has a verb before it, and a subject and verb after.
+
+    So "It bought Contoso Inc. Fabrikam denied it" is divided, and "He said Contoso Inc. CEO Lee left" is not.
+    """
+    clause = SUBJECT_AND_VERB.match(text, stop.end())
+    if not clause or not _may_be_verb(clause["verb"]) or NO_NEW_SUBJECT.search(clause["subject"]):
+        return False
+    before = re.split(r"[.!?]\s|\n\n", text[max(0, stop.start() - 200) : stop.start()])[-1]
+    return any(map(_may_be_verb, re.findall(r"\b[a-z]+\b", before)))
+
+
+def _may_be_verb(word: str) -> bool:
+    return word in word_list("auxiliaries") or (base_form(word) != word and not word.endswith("ing"))
 
 
 @lru_cache(512)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rivalbrief.market.ingest.amounts import amount_readings, read_unit, split_unit
 from rivalbrief.market.ingest.vocabulary import (
     KINDS,
     PHRASES,
@@ -18,6 +17,7 @@ from rivalbrief.market.ingest.vocabulary import (
     key,
     sounds_like_metric,
 )
+from rivalbrief.text.amounts import amount_readings, read_unit, split_unit
 from rivalbrief.text.dates import MONTHS, is_date, spreadsheet_date
 from rivalbrief.text.periods import parse_period
 from rivalbrief.text.words import BLANKS, fold

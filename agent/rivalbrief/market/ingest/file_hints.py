@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from rivalbrief.files.tables import Row, Table
-from rivalbrief.market.ingest.amounts import Unit, split_unit, stated_unit
 from rivalbrief.market.ingest.vocabulary import (
     HEADLINES,
     ROLES,
@@ -16,6 +15,7 @@ from rivalbrief.market.ingest.vocabulary import (
     key,
     sounds_like_metric,
 )
+from rivalbrief.text.amounts import Unit, split_unit, stated_unit
 from rivalbrief.text.periods import Period, split_period
 
 SUFFIXES = re.compile(r"(?:\.(?:csv|tsv|tab|txt|xls[xmb]?|ods|parquet|duckdb|db|gz|zip))+$", re.IGNORECASE)

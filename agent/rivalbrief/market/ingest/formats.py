@@ -12,8 +12,8 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, is_internal
 from rivalbrief.files.reading import MAX_COLUMNS, MAX_ROWS, ZIP, Warn, read_bytes, unzip
 from rivalbrief.files.tables import NumberText, Row, Table, is_workbook, parse_tables
-from rivalbrief.market.ingest.amounts import split_unit
 from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, is_known_metric, key, without_asides
+from rivalbrief.text.amounts import split_unit
 from rivalbrief.text.periods import split_period
 from rivalbrief.workspace.settings.sources import ExportSettings
 

@@ -8,13 +8,6 @@ from typing import NamedTuple
 
 from rivalbrief.files.tables import NumberText, Row, Table
 from rivalbrief.market.catalog import NoFigures, Unclear
-from rivalbrief.market.ingest.amounts import (
-    SCALES,
-    Unit,
-    amount_readings,
-    split_unit,
-    stated_unit,
-)
 from rivalbrief.market.ingest.columns import (
     TIME_ROLES,
     Column,
@@ -30,6 +23,13 @@ from rivalbrief.market.ingest.file_hints import Surroundings, is_note
 from rivalbrief.market.ingest.reshaping import is_subheader, whole_headings
 from rivalbrief.market.ingest.row_dates import DATE_SETTING, Timing, find_timing
 from rivalbrief.market.ingest.vocabulary import ROLES, has_word, is_known_metric, key, nature, without_asides
+from rivalbrief.text.amounts import (
+    SCALES,
+    Unit,
+    amount_readings,
+    split_unit,
+    stated_unit,
+)
 from rivalbrief.text.dates import AmbiguousDate, is_date
 from rivalbrief.text.periods import Period, parse_period, split_period
 from rivalbrief.text.quantities import DecimalMark

@@ -11,7 +11,6 @@ from rivalbrief.domain.scope import Audience
 from rivalbrief.files.crm import deal_columns
 from rivalbrief.files.tables import Table
 from rivalbrief.market.catalog import Catalog, NoFigures, TableSummary, Unclear
-from rivalbrief.market.ingest.amounts import scale_name
 from rivalbrief.market.ingest.formats import open_tables
 from rivalbrief.market.ingest.layout import Layout, find_layout
 from rivalbrief.market.ingest.reader import TableReader
@@ -19,6 +18,7 @@ from rivalbrief.market.ingest.reshaping import reshape
 from rivalbrief.market.ingest.row_dates import respace
 from rivalbrief.market.ingest.staging import Staging
 from rivalbrief.market.ingest.vocabulary import family, key
+from rivalbrief.text.amounts import scale_name
 from rivalbrief.workspace.settings.sources import ExportSettings
 
 SAMPLE_ROWS = 3_000

@@ -10,7 +10,14 @@ from typing import NamedTuple
 from rivalbrief.files.reading import plain_name
 from rivalbrief.files.tables import NumberText, Row
 from rivalbrief.market.catalog import Company, Unclear
-from rivalbrief.market.ingest.amounts import (
+from rivalbrief.market.ingest.columns import TIME_ROLES, is_period
+from rivalbrief.market.ingest.file_hints import is_note
+from rivalbrief.market.ingest.layout import Layout
+from rivalbrief.market.ingest.row_dates import DATE_SETTING
+from rivalbrief.market.ingest.staging import Meaning, Staging
+from rivalbrief.market.ingest.value_columns import QUALIFIERS, Slot, Slots
+from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, TOTALS, key
+from rivalbrief.text.amounts import (
     AmbiguousAmount,
     Amount,
     Unit,
@@ -20,13 +27,6 @@ from rivalbrief.market.ingest.amounts import (
     scale_name,
     stated_unit,
 )
-from rivalbrief.market.ingest.columns import TIME_ROLES, is_period
-from rivalbrief.market.ingest.file_hints import is_note
-from rivalbrief.market.ingest.layout import Layout
-from rivalbrief.market.ingest.row_dates import DATE_SETTING
-from rivalbrief.market.ingest.staging import Meaning, Staging
-from rivalbrief.market.ingest.value_columns import QUALIFIERS, Slot, Slots
-from rivalbrief.market.ingest.vocabulary import ROLE_HEADINGS, TOTALS, key
 from rivalbrief.text.dates import AmbiguousDate
 from rivalbrief.text.periods import Period
 from rivalbrief.text.words import BLANKS, fold, is_ticker_blank

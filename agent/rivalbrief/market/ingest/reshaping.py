@@ -7,7 +7,6 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from rivalbrief.files.tables import Row, Table
-from rivalbrief.market.ingest.amounts import Unit, amount_readings, read_unit, stated_unit
 from rivalbrief.market.ingest.columns import Column, is_period, names_metrics
 from rivalbrief.market.ingest.file_hints import is_note
 from rivalbrief.market.ingest.vocabulary import (
@@ -19,6 +18,7 @@ from rivalbrief.market.ingest.vocabulary import (
     key,
     sounds_like_metric,
 )
+from rivalbrief.text.amounts import Unit, amount_readings, read_unit, stated_unit
 from rivalbrief.text.dates import is_date, spreadsheet_date
 
 BARE_PART = re.compile(

@@ -4,14 +4,6 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from rivalbrief.market.catalog import Company
-from rivalbrief.market.ingest.amounts import (
-    Unit,
-    cell_unit,
-    read_unit,
-    scale_name,
-    settle_currency,
-    split_unit,
-)
 from rivalbrief.market.ingest.columns import basis_of, scenario_of
 from rivalbrief.market.ingest.layout import Layout, Measure
 from rivalbrief.market.ingest.staging import Meaning, Staging
@@ -22,6 +14,14 @@ from rivalbrief.market.ingest.vocabulary import (
     key,
     nature,
     without_asides,
+)
+from rivalbrief.text.amounts import (
+    Unit,
+    cell_unit,
+    read_unit,
+    scale_name,
+    settle_currency,
+    split_unit,
 )
 from rivalbrief.text.periods import split_period
 from rivalbrief.text.words import BLANKS, fold

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from statistics import mean
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.files.crm import may_hold_deals, read_deals
+from rivalbrief.files.crm import is_deal_export
 from rivalbrief.files.reading import MAX_ROWS, MEGABYTE, Warn
 from rivalbrief.files.tables import parse_tables
 from rivalbrief.sources import FIELDS, LISTS
@@ -50,7 +50,7 @@ def read_table(data: bytes, where: str, encoding: str | None, warn: Warn) -> Ite
 
     A CRM's export of deals yields none: it is read with the notes.
     """
-    if may_hold_deals(data, where) and read_deals(data, where, encoding, lambda _: None) is not None:
+    if is_deal_export(data, where, encoding):
         return iter(())
     return _articles(lambda: _table_records(data, where, encoding, warn), where, warn)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.market.ingest.amounts import AmbiguousAmount, Unit, parse_amount, split_unit, stated_unit
+from rivalbrief.text.amounts import AmbiguousAmount, Unit, parse_amount, split_unit, stated_unit
 
 NUMBERS = st.decimals(0, 10**12, places=2) | st.integers(0, 10**12).map(Decimal)
 STYLES = st.sampled_from(

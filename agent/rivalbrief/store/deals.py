@@ -1,0 +1,186 @@
+"""Joins the team's CRM exports into one list of deals, and finds those against each competitor."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime
+from typing import NamedTuple
+
+from rivalbrief.domain.figures import Deal, WinLoss
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.files.crm import name_commonest
+from rivalbrief.text.dates import date_in_name
+from rivalbrief.text.names import name_key, spellings
+from rivalbrief.text.words import BLANKS, fold
+
+_BETWEEN_RIVALS = re.compile(r"(,|/|\s(?:and|or|und|vs\.?|\+|&)\s)", re.IGNORECASE)
+_REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]")
+_MOST_PARTS = 4  # of one name, as in "Smith, Jones & Co"
+
+
+class Export(NamedTuple):
+    """The deals of one CRM export."""
+
+    name: str
+    modified: datetime
+    deals: list[Deal]
+
+    @property
+    def recency(self) -> tuple[date, date, datetime]:
+        """The key that orders exports: the day in the name or of saving, then the last deal closed."""
+        ended = (deal.closed for deal in self.deals if deal.closed and deal.outcome in ("won", "lost"))
+        return date_in_name(self.name) or self.modified.date(), max(ended, default=date.min), self.modified
+
+
+class Deals:
+    """Our deals as they stood on a day, each counted once, with warnings about those that are not counted."""
+
+    def __init__(self, exports: Iterable[Export], watchlist: Sequence[Competitor], day: date) -> None:
+        self._watchlist = watchlist
+        known = [
+            deal
+            for deal in _latest_versions(exports)
+            if deal.rivals and (deal.outcome == "open" or (deal.closed or date.min) <= day)
+        ]
+        known.sort(key=lambda deal: deal.closed or date.min, reverse=True)
+        self._counted = [deal for deal in known if deal.outcome != "unknown"]
+        self.by_rival = _by_rival(self._counted, watchlist)
+        """The deals against every rival that they name, watched or not, newest first."""
+        self.warnings = [*_stage_warnings(known), *self._rival_warnings()]
+
+    def against(self, competitor: Competitor) -> WinLoss:
+        """Return our deals against a competitor, which need not be on the watchlist."""
+        by_rival = self.by_rival
+        if self._counted and competitor not in self._watchlist:
+            by_rival = _by_rival(self._counted, [competitor, *self._watchlist])
+        return WinLoss(deals=tuple(by_rival.get(competitor.name, ())))
+
+    def _rival_warnings(self) -> Iterator[str]:
+        watched = {competitor.name for competitor in self._watchlist}
+        others = Counter({name: len(deals) for name, deals in self.by_rival.items() if name not in watched})
+        if others:
+            yield (
+                f"Some deals name rivals that are not on the watchlist: {name_commonest(others)}. "
+                "To count them, add each as a competitor, or as another's alias."
+            )
+
+
+class _RivalNames:
+    """Reads a CRM's cell of competitors as names: the watchlist's where they match, or else as written."""
+
+    def __init__(self, watchlist: Sequence[Competitor]) -> None:
+        self._whole: dict[str, str] = {}
+        self._distinctive: dict[str, str] = {}
+        self._unwatched: dict[str, str] = {}
+        for competitor in watchlist:
+            self._whole.setdefault(name_key(competitor.name), competitor.name)
+        for competitor in watchlist:
+            for name in filter(None, (*competitor.aliases, competitor.domain)):
+                self._whole.setdefault(name_key(name), competitor.name)
+        for competitor in watchlist:
+            for spelling in spellings(competitor):
+                if spelling.standalone:
+                    key = name_key(spelling.text)
+                    owner = self._whole.setdefault(key, competitor.name)
+                    if spelling.listed and (" " in key or not spelling.common):
+                        self._distinctive.setdefault(key, owner)
+
+    def in_cell(self, cell: str) -> list[str]:
+        """Return the rivals in a cell such as "Haulwise (incumbent) and Johnson & Johnson"."""
+        if watched := self._whole.get(name_key(cell)):
+            return [watched]
+        pieces = _BETWEEN_RIVALS.split(_REMARK.sub(" ", cell))  # names, with their separators between them
+        names, start = [], 0
+        while start < len(pieces):
+            name, end = self._first_name(pieces, start)
+            if name:
+                names.append(name)
+            start = end + 1
+        # In "Other (Haulwise)", the remark is the rival.
+        remarks = (self._whole.get(name_key(remark)) for remark in _REMARK.findall(cell))
+        return [*names, *filter(None, remarks)]
+
+    def _first_name(self, pieces: list[str], start: int) -> tuple[str, int]:
+        """Return the name that starts at a piece, if any, and the position after its last piece."""
+        for end in range(min(len(pieces), start + 2 * _MOST_PARTS - 1), start, -2):
+            if watched := self._whole.get(name_key("".join(pieces[start:end]))):
+                return watched, end
+        if watched := self._maker(pieces[start]):
+            return watched, start + 1
+        end = start + 1
+        while end < len(pieces) and self._continues(pieces[end], pieces[end + 1]):
+            end += 2
+        name = " ".join("".join(pieces[start:end]).split())
+        if fold(name) in BLANKS or not name_key(name):
+            return "", end
+        return self._unwatched.setdefault(name_key(name), name), end
+
+    def _maker(self, piece: str) -> str | None:
+        """Return the watched rival whose distinctive name starts a piece, as in "Haulwise Pro"."""
+        words = name_key(piece).split()
+        starts = (" ".join(words[:count]) for count in range(len(words), 0, -1))
+        return next(filter(None, map(self._distinctive.get, starts)), None)
+
+    def _continues(self, separator: str, piece: str) -> bool:
+        """Return whether a piece belongs to the unwatched name before it, as ", Inc." and "& Sons" do."""
+        if name_key(f"x {piece}") == "x":
+            return True
+        return separator.strip() == "&" and name_key(piece) not in self._whole and not self._maker(piece)
+
+
+def _by_rival(deals: Sequence[Deal], watchlist: Sequence[Competitor]) -> Mapping[str, list[Deal]]:
+    if not deals:
+        return {}
+    names = _RivalNames(watchlist)
+    cells = dict.fromkeys(cell for deal in deals for cell in deal.rivals)
+    rivals = {cell: names.in_cell(cell) for cell in cells}
+    by_rival: dict[str, list[Deal]] = {}
+    for deal in deals:
+        for rival in dict.fromkeys(name for cell in deal.rivals for name in rivals[cell]):
+            by_rival.setdefault(rival, []).append(deal)
+    return by_rival
+
+
+def _latest_versions(exports: Iterable[Export]) -> list[Deal]:
+    """Return each deal once, as the newest export that holds it has it."""
+    deals: list[Deal] = []
+    position_by_id: dict[str, int] = {}
+    newer_by_name: dict[str, list[Deal]] = defaultdict(list)
+    for export in sorted(exports, key=lambda export: export.recency, reverse=True):
+        first = len(deals)
+        for deal in export.deals:
+            if (position := position_by_id.get(deal.id)) is not None:
+                if position >= first:  # an export may give a deal one row for each rival
+                    rivals = tuple(dict.fromkeys((*deals[position].rivals, *deal.rivals)))
+                    deals[position] = deals[position].model_copy(update={"rivals": rivals})
+            elif not any(_is_version_of(deal, newer) for newer in newer_by_name[fold(deal.name)]):
+                if deal.id:
+                    position_by_id[deal.id] = len(deals)
+                deals.append(deal)
+        for deal in deals[first:]:
+            newer_by_name[fold(deal.name)].append(deal)
+    return deals
+
+
+def _is_version_of(older: Deal, newer: Deal) -> bool:
+    """Return whether two rows of one name, in different exports, are one deal although no id says so."""
+    if older.id and newer.id:
+        return False
+    if older.account and newer.account and name_key(older.account) != name_key(newer.account):
+        return False
+    if not older.name:
+        return (older.closed, older.amount, older.rivals) == (newer.closed, newer.amount, newer.rivals)
+    return older.closed == newer.closed or older.outcome not in ("won", "lost")
+
+
+def _stage_warnings(deals: Sequence[Deal]) -> Iterator[str]:
+    stages: dict[str, Counter[str]] = defaultdict(Counter)
+    for deal in deals:
+        if deal.outcome == "unknown":
+            stages[deal.path][deal.stage or "no stage"] += 1
+    for path, counts in stages.items():
+        yield (
+            f"{path}: deals were not counted where the stage is not clearly won, lost or open: "
+            f'{name_commonest(counts)}. Add the columns IsWon and IsClosed, or write "Closed Won", '
+            '"Closed Lost" or "Open".'
+        )
