@@ -19,7 +19,8 @@ CHINESE = "北风公司宣布完成五千万美元融资，将扩大欧洲市场
             for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
         ),
         ("name\nCafé Société\n", "latin-1"),
-        ("name\nSociété Télématique\n", "mac_roman"),
+        ("name\nMcDonald’s\nWendy’s\n", "cp1252"),
+        ("name\nMacy’s\nKohl’s\nDick’s\n", "cp1252"),
         (CHINESE, "gb18030"),
         (CHINESE, "utf-16"),
         ("name\n字节跳动\n", "gbk"),
@@ -42,6 +43,10 @@ def test_a_guess_is_told_and_a_named_encoding_needs_none():
     assert decode("Café \x1b[0m\x01".encode(), "b.md", warn=warnings.append).startswith("Café")
     [warning] = warnings
     assert "notes.md is not UTF-8, and was read as Windows-125" in warning
+
+
+def test_mac_roman_is_read_where_it_is_named():
+    assert decode("Société Télématique".encode("mac_roman"), "a.csv", "mac-roman") == "Société Télématique"
 
 
 def test_line_endings_become_newlines():

@@ -38,9 +38,10 @@ log = logging.getLogger(__name__)
 Warn = Callable[[str], None]
 """Called with each warning for the user."""
 
+# Mac Roman is read only where the settings name it: as a candidate, it wins over Windows' curly apostrophe.
 _ENCODINGS = (
     "ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1250", "cp1251",
-    "cp1252", "cp1254", "mac-roman", "gb18030", "big5hkscs", "cp932", "cp949",
+    "cp1252", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949",
 )  # fmt: skip
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Office document",
