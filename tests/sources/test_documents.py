@@ -227,6 +227,13 @@ def test_news_in_a_document_is_cited_by_its_place(put, name, make, anchor):
     assert found.url.startswith(f"data/news/{name}{anchor}")
 
 
+def test_a_damaged_file_in_a_zip_costs_only_itself(put):
+    files = {"a.xml": b"<rss><chan", "b.eml": email(TITLE, FUNDING)}
+    results, _ = search(put("data/news/all.zip", zipped(files)), "archive", window=WEEK)
+    assert [document.text for document in results.documents] == [FUNDING]
+    assert "all.zip/a.xml" in results.gaps[0]
+
+
 def test_the_day_on_which_a_document_was_saved_does_not_date_its_news(put):
     results, (warning,) = search(put("data/news/a.docx", word(TITLE, FUNDING)), "archive", window=WEEK)
     assert results.documents[0].published is None and "states no date" in warning

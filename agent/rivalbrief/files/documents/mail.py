@@ -48,8 +48,7 @@ def read_email(data: bytes, where: str, read_attachment: ReadAttachment) -> Cont
     except InputError:
         raise
     except Exception as error:  # the email package raises errors of many kinds for malformed headers
-        cause = one_line(str(error))[:80]
-        raise InputError(f"{where} is a damaged email ({cause}). Save it again as .eml.") from error
+        raise InputError(f"{where} is a damaged email, or in an unknown encoding. Save it again.") from error
     return Contents(sections, sections[0].title, sections[0].sent)
 
 

@@ -91,14 +91,21 @@ def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> I
     if not file.path.is_file():
         raise InputError(f"{file.name} {_why_no_file(file)}")
     warnings: list[str] = []
+    faults: list[InputError] = []
     if file_type(file.name) in (*_NEWS_TYPES, "zip"):
         for name, data, internal in unpack_without_private_chat(file, warnings.append):
             if internal and not file.internal:
                 raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
-            yield from _read(data, name, encoding(name) or encoding(file.name), warnings.append, after_line)
+            member_encoding = encoding(name) or encoding(file.name)
+            try:
+                yield from _read(data, name, member_encoding, warnings.append, after_line)
+            except InputError as error:  # the rest of a zip archive is still read
+                faults.append(error)
     else:
         warnings.append(unread_warning(file.name, _NEWS_FORMATS))
-    yield from ((0, warning) for warning in dict.fromkeys(warnings))
+    yield from ((0, warning) for warning in dict.fromkeys([*warnings, *map(str, faults[1:])]))
+    if faults:
+        raise faults[0]
 
 
 def can_resume(file: TeamFile, size: int) -> bool:
