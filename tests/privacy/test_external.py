@@ -1,5 +1,6 @@
 """What an external report keeps when the team's own material has touched a story."""
 
+import json
 from pathlib import PurePosixPath
 
 import pytest
@@ -41,3 +42,29 @@ def test_a_story_that_also_came_by_mail_is_told_to_outsiders_from_the_article(te
     team.cli("battlecard", "Northwind", "--as-of", WEEK_2, "--since", "2026-03-02", "--audience", "external")
     published = team.written("reports/external")
     assert FUNDING in published and "Zanzibar" not in published and "tip.eml" not in published
+
+
+def test_a_card_stores_the_totals_of_deals_for_the_team_and_none_for_outsiders(team):
+    team.archive(article(FUNDING))
+    team.write(
+        "notes/deals.csv",
+        "Opportunity,Close Date,Stage,Amount,Competitor,Loss Reason\n"
+        "Alder Plumbing,2026-01-09,Closed Won,21000,Northwind,\n"
+        "Juniper Heating,2026-03-03,Closed Lost,38000,Northwind,Annual contract\n",
+    )
+    for audience in ("internal", "external"):
+        team.cli("battlecard", "Northwind", "--as-of", WEEK_1, "--audience", audience)
+    folder = team.root / "reports/battlecards/northwind"
+    assert json.loads((folder / "report.json").read_text())["battlecard"]["deals"] == {
+        "won": 1,
+        "lost": 1,
+        "open": 0,
+        "loss_reasons": [["Annual contract", 1]],
+        "last_closed": "2026-03-03",
+        "paths": ["notes/deals.csv"],
+    }
+    page = (folder / "brief.md").read_text()
+    assert team.cli("render", str(folder)).exit_code == 0
+    assert "Annual contract" in page and (folder / "brief.md").read_text() == page
+    external = team.written("reports/external")
+    assert "Annual contract" not in external

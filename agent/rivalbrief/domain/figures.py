@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from datetime import date
-from typing import Literal
+from typing import Any, Literal
+
+from pydantic import Field, model_validator
 
 from rivalbrief.domain.scope import Frozen
 
@@ -132,50 +134,59 @@ class Deal(Frozen):
 
 
 class WinLoss(Frozen):
-    """Our deals against one rival, with their totals."""
+    """The totals of our deals against one rival."""
 
-    deals: tuple[Deal, ...] = ()
-    """The deals, newest first."""
+    deals: tuple[Deal, ...] = Field((), exclude=True)
+    """The deals, newest first. They name customers, so they are never stored, published or sent."""
+    won: int = 0
+    """The number of deals won."""
+    lost: int = 0
+    """The number of deals lost."""
+    open: int = 0
+    """The number of deals still open."""
+    loss_reasons: list[tuple[str, int]] = Field(default_factory=list)
+    """The reasons for lost deals, each with its number of deals, the commonest first."""
+    last_closed: date | None = None
+    """The day on which the latest deal was won or lost."""
+    paths: list[str] = Field(default_factory=list)
+    """The paths of the exports that the deals came from."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_totals(cls, fields: Any) -> Any:
+        """Work out the totals where deals are given, as they are in a report of an earlier release."""
+        if not (isinstance(fields, dict) and isinstance(fields.get("deals"), list | tuple)):
+            return fields
+        deals = [Deal.model_validate(deal) for deal in fields["deals"]]
+        outcomes = Counter(deal.outcome for deal in deals)
+        reasons = [deal.reason for deal in deals if deal.outcome == "lost" and deal.reason]
+        spelling = {reason.casefold(): reason for reason in reversed(reasons)}
+        closed = (deal.closed for deal in deals if deal.closed and deal.outcome != "open")
+        return {
+            "deals": deals,
+            "won": outcomes["won"],
+            "lost": outcomes["lost"],
+            "open": outcomes["open"],
+            "loss_reasons": Counter(spelling[reason.casefold()] for reason in reasons).most_common(),
+            "last_closed": max(closed, default=None),
+            "paths": sorted({deal.path for deal in deals}),
+        }
 
     @property
-    def won(self) -> int:
-        """The number of deals won."""
-        return sum(deal.outcome == "won" for deal in self.deals)
-
-    @property
-    def lost(self) -> int:
-        """The number of deals lost."""
-        return sum(deal.outcome == "lost" for deal in self.deals)
+    def total(self) -> int:
+        """The number of deals: won, lost or open."""
+        return self.won + self.lost + self.open
 
     @property
     def win_rate(self) -> float | None:
         """The share of closed deals that were won, from 0 to 1. None if no deal has closed."""
         return self.won / (self.won + self.lost) if self.won or self.lost else None
 
-    @property
-    def loss_reasons(self) -> list[tuple[str, int]]:
-        """The reasons for lost deals, each with its number of deals, the commonest first."""
-        reasons = [deal.reason for deal in self.deals if deal.outcome == "lost" and deal.reason]
-        spelling = {reason.casefold(): reason for reason in reversed(reasons)}
-        return Counter(spelling[reason.casefold()] for reason in reasons).most_common()
-
-    @property
-    def last_closed(self) -> date | None:
-        """The day on which the latest deal was won or lost."""
-        closed = (deal.closed for deal in self.deals if deal.closed and deal.outcome != "open")
-        return max(closed, default=None)
-
-    @property
-    def paths(self) -> list[str]:
-        """The paths of the exports that the deals came from."""
-        return sorted({deal.path for deal in self.deals})
-
     def summary(self, rival: str) -> str:
         """Return the totals, the win rate and the commonest loss reasons as one or two sentences."""
-        still_open = len(self.deals) - self.won - self.lost
         text = f"Deals against {rival}: won {self.won}, lost {self.lost}"
-        if still_open:
-            text += f", {still_open} open"
+        if self.open:
+            text += f", {self.open} open"
         text += "." if self.win_rate is None else f" (win rate {self.win_rate:.0%})."
         reasons = ", ".join(f"{reason} ({count})" for reason, count in self.loss_reasons[:8])
         return f"{text} Loss reasons: {reasons}." if reasons else text

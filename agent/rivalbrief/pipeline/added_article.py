@@ -7,6 +7,7 @@ from rivalbrief.domain.news import Document, Event, Finding
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.secrets import without_secrets, without_secrets_in
 from rivalbrief.pipeline.corrections.applying import (
     apply_corrections,
     top_by_score,
@@ -63,9 +64,8 @@ def _in_archive(services: Services, competitor: Competitor, window: Window, url:
         return None
     reach = Window(start=window.start - DAY * services.workspace.settings.research.late_days, end=window.end)
     documents = archive.search(competitor, competitor.name, reach).documents
-    return next(
-        (document for document in documents if document.url.rstrip("/") == url.strip().rstrip("/")), None
-    )
+    cited = without_secrets(url.strip()).rstrip("/")
+    return next((document for document in documents if document.url.rstrip("/") == cited), None)
 
 
 def _fetch_article(workspace: Workspace, url: str) -> Document:
@@ -74,7 +74,9 @@ def _fetch_article(workspace: Workspace, url: str) -> Document:
         raise InputError(f"{url} is neither a web address nor an article of these days in {workspace.news}.")
     with closing(Fetcher(workspace, [url])) as fetcher:
         try:
-            return read_page(fetcher.get(url, conditional=False).text(), url).document("editor")
+            article = read_page(fetcher.get(url, conditional=False).text(), url)
+            cited = article._replace(url=without_secrets(article.url), text=without_secrets_in(article.text))
+            return cited.document("editor")
         except ValueError as error:
             raise InputError(
                 f"{url} cannot be added: {error}. Save the article in {workspace.news}."

@@ -136,7 +136,7 @@ def _battlecard_lines(report: Report) -> Iterator[str]:
         count(len(rival.notes), "note"),
     ]
     yield f"Battlecard on {rival.name}, {formatting.span(report.window)}: {', '.join(contents)}."
-    if card.deals.deals:
+    if card.deals.total:
         yield card.deals.summary(rival.name)
     yield from (f"Gap: {problem}" for problem in rival.problems)
     yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))

@@ -88,12 +88,12 @@ def _most_important(events: Sequence[Event], most: int) -> list[Event]:
 
 
 def _scoreboard(record: WinLoss) -> Scoreboard | None:
-    if not record.deals:
+    if not record.total:
         return None
     return Scoreboard(
         won=record.won,
         lost=record.lost,
-        open=len(record.deals) - record.won - record.lost,
+        open=record.open,
         rate="" if record.win_rate is None else f"{record.win_rate:.0%}",
         reasons=[(clip(reason, 12), number) for reason, number in record.loss_reasons[:MOST_REASONS]],
         last_closed=record.last_closed,

@@ -140,7 +140,7 @@ def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[_Fact]:
     """Yield what is known of the rival: its own description, our deals, its prices, our notes, its moves."""
     if said := card.self_description:
         yield _Fact(f"It says of itself: {said.quote}", _source(said.url, said.published))
-    if card.deals.deals:
+    if card.deals.total:
         yield _Fact(card.deals.summary(rival.name), ", ".join(card.deals.paths))
     for price in rival.prices[:MOST_PRICES]:
         yield _Fact(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))

@@ -21,6 +21,7 @@ from rivalbrief.domain.state import Progress
 from rivalbrief.files.documents.slack import is_conversation_list
 from rivalbrief.files.folders import TeamFile
 from rivalbrief.files.reading import named_encoding
+from rivalbrief.net.secrets import without_secrets, without_secrets_in
 from rivalbrief.sources.archive.formats import can_resume, read_news
 from rivalbrief.sources.articles import Article
 
@@ -35,7 +36,7 @@ CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
 _ARTICLE_COLUMNS = "checksum, internal, published, plain, url, title, text, language, owner"
-_READER_VERSION = version("rivalbrief"), 3  # another release may read files differently
+_READER_VERSION = version("rivalbrief"), 4  # another release may read files differently
 _PUBLIC, _FILED_AS_INTERNAL, _NO_PUBLIC_ADDRESS = 0, 1, 2  # the values of the column `internal`
 _MAX_PROBLEMS = 1000  # kept for one file
 
@@ -211,6 +212,7 @@ class Index:
 
     def _insert(self, file: TeamFile, article: Article) -> None:
         url, title, text, published, language, owner, plain = article
+        url, text = without_secrets(url), without_secrets_in(text)
         by_address = _PUBLIC if is_public_address(url.strip()) else _NO_PUBLIC_ADDRESS
         row = (
             _FILED_AS_INTERNAL if file.internal else by_address,

@@ -1,0 +1,148 @@
+"""A workspace with a different marker in every kind of team material, and every command to run on it.
+
+To cover a new kind of material, add a line to `KINDS`. To cover a new command, add one to `COMMANDS`.
+"""
+
+import io
+import json
+from typing import NamedTuple
+
+from tests.files.documents import deck, email, saved, slack, word, zipped
+from tests.support.team import WEEK_1, WEEK_2, article
+
+# The ways out. Each holds the files, output, messages, MCP replies and model requests of one audience.
+SHARED, TEAM_MODEL, EXTERNAL, WEB, TRACED_QUERY = "shared", "team's model", "external", "web", "traced query"
+NOWHERE, TEAM = frozenset(), frozenset({SHARED, TEAM_MODEL})
+ANYWHERE = TEAM | {EXTERNAL, WEB, TRACED_QUERY}
+
+
+class Kind(NamedTuple):
+    marker: str
+    allowed: frozenset
+    path: str = ""
+    content: object = None
+    """Makes the file's text or bytes from the marker. Without it, the scenario plants the marker itself."""
+
+
+def remark(marker):
+    return f"Northwind lost the {marker} account to us on price."
+
+
+def news(marker):
+    return f"Northwind has agreed to acquire {marker} for an undisclosed sum."
+
+
+def dated_news(marker):
+    return json.dumps(article(news(marker), title=f"Northwind to acquire {marker}"))
+
+
+def deals(name="Alder", amount="21000", reason="Price"):
+    heading = "Opportunity,Close Date,Stage,Amount,Competitor,Loss Reason"
+    return f"{heading}\n{name},2026-01-09,Closed Lost,{amount},Northwind,{reason}\n"
+
+
+def revenue(marker):
+    return f"Company,Period,Revenue\nNorthwind,2025 Q4,{marker}"
+
+
+def mail(marker):
+    return email(news(marker), news(marker))
+
+
+def hidden_slide(marker):
+    import pptx
+
+    presentation = pptx.Presentation(
+        io.BytesIO(deck(("Agenda", "Q2", ""), ("Northwind", remark(marker), "")))
+    )
+    presentation.slides[1].element.set("show", "0")
+    return saved(presentation)
+
+
+def slack_export(folder, message):
+    lists = {"channels.json": '[{"id": "C1", "name": "compete"}]', "dms.json": '[{"id": "D024BE91L"}]'}
+    return zipped(lists | {f"{folder}/2026-03-04.json": slack(message)})
+
+
+def chat(marker):
+    return slack_export("compete", news(marker))
+
+
+def direct_message(marker):
+    return slack_export("D024BE91L", remark(marker))
+
+
+def linked(marker):
+    story = article(news("Tern"), title="Northwind to acquire Tern")
+    return json.dumps(story | {"url": f"https://wire.example/tern?id=7&token={marker}"})
+
+
+KINDS = {
+    "public note": Kind("Zorpublic", ANYWHERE, "notes/public/a.md", remark),
+    "note": Kind("Zornote", TEAM, "notes/a.md", remark),
+    "open question": Kind("Zorquestion", TEAM, "notes/internal/a.md", "Will Northwind buy {}?".format),
+    "Word note": Kind("Zorword", TEAM, "notes/b.docx", lambda marker: word(remark(marker))),
+    "slide": Kind("Zorslide", TEAM, "notes/c.pptx", lambda marker: deck(("Northwind", remark(marker), ""))),
+    "hidden slide": Kind("Zorhidden", NOWHERE, "notes/public/d.pptx", hidden_slide),
+    "zip": Kind("Zorzip", TEAM, "notes/public/internal.zip", lambda marker: zipped({"a.md": remark(marker)})),
+    "_internal": Kind("Zorfolder", TEAM, "notes/public/_internal/a.md", remark),
+    "deal's name": Kind("Zordeal", NOWHERE, "notes/public/deals.csv", deals),
+    "deal's amount": Kind("8675309", NOWHERE, "data/market/crm.csv", lambda marker: deals("Birch", marker)),
+    "loss reason": Kind("Zorreason", TEAM, "notes/deals.csv", lambda marker: deals("Cedar", reason=marker)),
+    "mail in notes": Kind("Zormemo", TEAM, "notes/e.eml", lambda marker: email("Call", remark(marker))),
+    "mail as news": Kind("Zormail", TEAM, "data/news/a.eml", mail),
+    "chat": Kind("Zorchat", TEAM, "data/news/slack.zip", chat),
+    "direct message": Kind("Zordirect", NOWHERE, "notes/slack.zip", direct_message),
+    "internal article": Kind("Zorarticle", TEAM, "data/news/Internal only/a.jsonl", dated_news),
+    "internal export": Kind("7770001", TEAM, "data/market/_internal/a.csv", revenue),
+    "token in an article's link": Kind("Zorlink", NOWHERE, "data/news/linked.jsonl", linked),
+    "token in a note's link": Kind("Zorlogin", NOWHERE, "notes/0.md", "Northwind http://a.b/?key={}".format),
+    "rewording": Kind("Zorreword", TEAM),
+    "profile": Kind("Zorprofile", TEAM),
+    "priority": Kind("Zorpriority", TEAM),
+    "feed token": Kind("XkQpLmZrTvBnWsYd", NOWHERE),
+    "token of an added article": Kind("Zoradded", NOWHERE),
+}  # fmt: skip
+
+# Each runs after the first week's brief has been corrected and sent.
+FOR_EITHER_AUDIENCE = [
+    ("run", "--as-of", WEEK_1),
+    ("run", "--as-of", WEEK_2),
+    ("run", "Northwind", "--as-of", WEEK_2, "--question", "Why do we lose deals to Northwind?"),
+    ("recap", "--since", "2026-03-02", "--as-of", WEEK_2),
+    ("battlecard", "Northwind", "--as-of", WEEK_2),
+    ("ask", "Which account has Northwind lost, and what did it acquire?", "--as-of", WEEK_2, "--json"),
+    ("ask", "Why do we lose to Northwind?", "--as-of", WEEK_2, "--json"),
+    ("search", "Northwind", "acquire", "--as-of", WEEK_2),
+]
+FOR_THE_TEAM = [
+    ("edit", WEEK_1),
+    ("market", "Northwind"),
+    ("prices",),
+    ("render", f"{{root}}/reports/{WEEK_1}"),
+    ("verify", f"{{root}}/reports/{WEEK_1}"),
+    ("doctor",),
+]
+COMMANDS = [
+    *((SHARED, command) for command in FOR_EITHER_AUDIENCE + FOR_THE_TEAM),
+    *((EXTERNAL, (*command, "--audience", "external")) for command in FOR_EITHER_AUDIENCE),
+]
+SET_UP_COMMANDS = {"demo", "init", "add", "schedule"}
+"""These read no team material of their own accord."""
+
+MCP_CALLS = {
+    "competitors": {},
+    "events": {},
+    "dossier": {"competitor": "Northwind"},
+    "prices": {},
+    "figures": {"competitor": "Northwind"},
+    "ask": {"question": "Why do we lose to Northwind?"},
+}
+
+
+def plant_files(root):
+    for kind in KINDS.values():
+        if kind.content:
+            content, path = kind.content(kind.marker), root / kind.path
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(content if isinstance(content, bytes) else content.encode())
