@@ -47,6 +47,8 @@ class Recap(Frozen):
     """Where each rival is heading, if a model wrote that."""
     price_changes: tuple[PriceChange, ...] = ()
     """The period's price changes."""
+    priced_days: dict[str, Window] | None = None
+    """For each rival whose prices are stored, the days from the first look at them to the last."""
 
 
 class Tactic(Frozen):
@@ -220,6 +222,8 @@ class CompetitorReport(Frozen):
     """Its plans and prices, as last seen."""
     open_roles: tuple[OpenRoles, ...] = ()
     """The size of its job board over time, oldest first."""
+    uncovered: bool = False
+    """Whether `quiet` tells nothing: it has no source of its own, and no recent article names it."""
 
     @property
     def slug(self) -> str:

@@ -11,6 +11,7 @@ from rivalbrief.domain.state import Memory, Progress
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.request import DAY
 from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.research.competitor import is_uncovered
 from rivalbrief.research.reported import EXCERPT, reported_events, with_sources
 from rivalbrief.research.services import Services
 from rivalbrief.store.state import State
@@ -45,7 +46,7 @@ def research_period(
         reported[event.competitor].append(event)
     outcomes = []
     for rival in competitors:
-        outcome = researched.get(rival.name) or _unresearched(rival, window, memories[rival.slug])
+        outcome = researched.get(rival.name) or _unresearched(services, rival, window, memories[rival.slug])
         outcomes.append(with_reported(services, rival, outcome, reported[rival.name], window, {}))
     return outcomes
 
@@ -88,6 +89,7 @@ def with_reported(
         "history_more": 0,
         "window": window,
         "status": status,
+        "uncovered": report.uncovered and status == "quiet",
         "remarks": remarks,
     }
     return outcome.model_copy(
@@ -103,10 +105,13 @@ def _is_covered(window: Window, memory: Memory) -> bool:
     return (memory.first_day or date.max) <= window.start and window.end < (memory.resume or date.min)
 
 
-def _unresearched(competitor: Competitor, window: Window, memory: Memory) -> Outcome:
+def _unresearched(services: Services, competitor: Competitor, window: Window, memory: Memory) -> Outcome:
     """Build the outcome of a competitor that was not researched: quiet if covered, or else failed."""
     identity = competitor.model_dump(include={"name", "tier", "description"})
     if _is_covered(window, memory):
-        return Outcome(report=CompetitorReport(status="quiet", window=window, **identity))
+        uncovered = is_uncovered(services, Assignment(competitor=competitor, window=window, memory=memory))
+        return Outcome(
+            report=CompetitorReport(status="quiet", window=window, uncovered=uncovered, **identity)
+        )
     problem = "No source covers it. Put articles in data/news/, give it a feed, or set TAVILY_API_KEY."
     return Outcome(report=CompetitorReport(status="failed", window=window, problems=(problem,), **identity))

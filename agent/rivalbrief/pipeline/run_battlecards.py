@@ -177,6 +177,7 @@ def _card(
     rival = CompetitorReport(
         **outcome.report.model_dump(include={"name", "status", "tier", "description", "problems", "remarks"}),
         window=window,
+        uncovered=outcome.report.uncovered,
         events=outcome.report.events,
         figures=outcome.report.figures,
         notes=excerpts(services.notes.passages(competitor)),

@@ -17,7 +17,7 @@ from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.questions.parse import find_days
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.outlook import arcs, directions
-from rivalbrief.sources.pages.stored import price_changes
+from rivalbrief.sources.pages.stored import price_changes, priced_days
 from rivalbrief.workspace.folder import Workspace
 
 
@@ -38,13 +38,17 @@ def recap(
         competitors, window = run.plan.competitors, run.plan.window
         brief = assemble(run, research_period(run.services, competitors, window, progress))
         changes: list[PriceChange] = []
+        watched: dict[str, Window] = {}
         for competitor in competitors:
             with suppress(InputError):  # a damaged snapshot is the weekly brief's gap
                 changes += price_changes(workspace, competitor, window.end)
+                if days := priced_days(workspace, competitor):
+                    watched[competitor.name] = days
         review = Recap(
             period=period_name(window),
             arcs=arcs(brief.report.events),
             price_changes=tuple(change for change in changes if change.day in window),
+            priced_days=watched,
         )
         brief.report = _as_recap(brief.report, review, run.services)
         return finish_run(run, brief).report

@@ -98,13 +98,14 @@ def answer(
     if len(question.named) == 1:
         known += [RivalText(question.named[0], document) for document in documents.values()]
     search = QuestionSearch(services, question, known, budget, live)
+    corrected = selection.CorrectedAmounts(stories, rivals, sources)
     if question.kind == "anything":
         candidates, passages = selection.top_stories(question, stories, rivals, sources)
     elif question.kind == "notes" and not question.specifics:
         candidates = search.note_sentences()
         passages = [candidate.passage() for candidate in candidates]
     else:
-        hits = without_dropped(search.hits(question), services, stories)
+        hits = corrected.applied(without_dropped(search.hits(question), services, stories))
         candidates = selection.spread_over_rivals(hits)
         likely = [hit for hit in hits if hit.chance > LIKELY]
         passages = list(selection.by_story(question, likely, services.embedder))
@@ -115,7 +116,7 @@ def answer(
         end = question.window.end
         reworded = parse_question(query, (), services.embedder, today=end, last_day=end, about=question.named)
         further = search.hits(replace(reworded, window=question.window))
-        found = selection.spread_over_rivals(without_dropped(further, services, stories))
+        found = selection.spread_over_rivals(corrected.applied(without_dropped(further, services, stories)))
         seen.extend(found)
         return found
 

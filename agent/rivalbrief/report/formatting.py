@@ -158,7 +158,7 @@ def flags(event: Event) -> list[str]:
     labels = []
     if event.novelty != "new":
         labels.append(event.novelty.capitalize())
-    if event.stage == "completed" and event.previous:
+    if event.stage == "completed" and event.previous and event.novelty != "correction":
         labels.append("Completed")
     if (event.novelty, event.stage) != ("correction", "denied"):
         labels += stage_flags(event.stage)
@@ -189,13 +189,28 @@ def status_counts(report: Report) -> dict[Status, int]:
     return {status: counts[status] for status in STATUSES if counts[status]}
 
 
+def shares(report: Report) -> list[tuple[Status, str, int]]:
+    """Return each status with its label and count. Competitors that nothing covers are counted apart."""
+    counts = {(status, STATUSES[status]): number for status, number in status_counts(report).items()}
+    if uncovered := sum(map(_is_uncovered, report.competitors)):
+        counts["quiet", STATUSES["quiet"]] -= uncovered
+        counts["quiet", "with no coverage"] = uncovered
+    return [(status, label, number) for (status, label), number in counts.items() if number]
+
+
 def coverage(report: Report) -> str:
     """Describe how a report's competitors fared, as "41 with news, 252 quiet, 7 not checked"."""
-    return ", ".join(f"{number:,} {STATUSES[status]}" for status, number in status_counts(report).items())
+    return ", ".join(f"{number:,} {label}" for _, label, number in shares(report))
+
+
+def _is_uncovered(competitor: CompetitorReport) -> bool:
+    return competitor.uncovered and competitor.status == "quiet"
 
 
 def verdict(competitor: CompetitorReport) -> str:
     """Describe one competitor's result, as "3 moves", "Quiet", "Partly checked" and so on."""
+    if _is_uncovered(competitor):
+        return "No coverage: it has no source of its own, and no recent article names it"
     if competitor.status != "news":
         return STATUSES[competitor.status].capitalize()
     if competitor.events:

@@ -62,10 +62,7 @@ class Presenter:
             moves=sum(len(rival.events) for rival in rivals),
             caught_up=sum(rival.complete and rival.window.start < report.window.start for rival in rivals),
             coverage=formatting.coverage(report),
-            shares=[
-                views.Share(status, formatting.STATUSES[status], number)
-                for status, number in formatting.status_counts(report).items()
-            ],
+            shares=[views.Share(*share) for share in formatting.shares(report)],
             cost=formatting.cost(report),
             base=self.links.base,
             index=self.links.from_root("index.html"),

@@ -316,7 +316,7 @@ def _reply_words(reply: views.Reply) -> int:
 
 def _row_words(rival: views.Rival) -> int:
     bare = rival.status == "quiet" and not rival.last
-    return words(rival.name) + (3 if bare else 9) + (4 if rival.revenue else 0)
+    return words(rival.name) + (2 + words(rival.verdict) if bare else 9) + (4 if rival.revenue else 0)
 
 
 def _number_words(number: views.Number) -> int:

@@ -100,6 +100,7 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
         set_aside_more=len(set_aside[MOST_SET_ASIDE:]),
         answers=state.answers,
         highlights=state.highlights,
+        uncovered=status == "quiet" and is_uncovered(services, assignment),
         open_roles=services.sources.open_roles(state.competitor, services.before),
     )
     cited = quoted_by_events | {passage.document for reply in state.answers for passage in reply.passages}
@@ -113,6 +114,13 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
         dealt_with=tuple(sorted(dealt_with)),
         surplus=len(surplus),
         answer=answer,
+    )
+
+
+def is_uncovered(services: Services, assignment: Assignment) -> bool:
+    """Return whether the sources overlook a competitor, of which no earlier brief reported anything."""
+    return not assignment.memory.events and services.sources.overlook(
+        assignment.competitor, assignment.window
     )
 
 

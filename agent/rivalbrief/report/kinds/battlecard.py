@@ -41,6 +41,7 @@ def context(show: Presenter) -> Context:
     `pitch` is the rival's description of itself. `price_changes` holds the Repricings of withdrawn plans.
     `troubles` are its incidents, legal and workforce moves, and `other_moves` are in neither these nor
     `moves`. `notes` pairs the origin of each note with its text. `withheld` is advice that failed a check.
+    `uncovered` says that no source covers the rival, so that empty lists tell nothing.
     """
     report = show.report
     rival, card = report.competitors[0], report.battlecard or Battlecard()
@@ -61,6 +62,7 @@ def context(show: Presenter) -> Context:
         "price_changes": [
             repricing(change) for change in card.price_changes[:MOST_CHANGES] if not change.after
         ],
+        "uncovered": rival.uncovered,
         "moves": shown(moves),
         "troubles": shown(troubles),
         "other_moves": shown([event for event in rival.events if event not in (*moves, *troubles)]),

@@ -16,6 +16,7 @@ from rivalbrief.report.presenter import Presenter, repricing
 MOST_STORIES, STORIES_OF_A_RIVAL, MOST_TURNS = 10, 3, 6
 MOVES_OF_A_RIVAL, MOST_NUMBERS = 2, 15
 CHART_RIVALS, CHART_WEEKS = 10, 14
+BETWEEN_LOOKS = dt.timedelta(7)  # a page that weekly runs fetch counts as watched throughout
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,7 @@ def context(show: Presenter) -> Context:
     """Build the context of a recap.
 
     `period` is its title, such as "Q2 2026". `more_numbers` holds the Numbers that follow the first 15.
+    `price_note` says that no price changed, or on which days that is not known.
     `monthly` says whether `activity` counts by month. `everything` pairs each rival's name with its moves.
     """
     report, recap = show.report, _recap(show.report)
@@ -64,6 +66,7 @@ def context(show: Presenter) -> Context:
             if rival.tier == 1
         ],
         "price_changes": [repricing(change) for change in recap.price_changes],
+        "price_note": _price_note(recap, report.window),
         "numbers": numbers[:MOST_NUMBERS],
         "more_numbers": numbers[MOST_NUMBERS:],
         "activity": charts.activity(
@@ -102,6 +105,30 @@ def top_arcs(report: Report) -> list[Arc]:
     return [arc for arc in arcs if arc in chosen]
 
 
+def _price_note(recap: Recap, window: Window) -> str:
+    """Say that the watched prices did not change, if so, and whose were not watched for the whole period."""
+    sentences = [] if recap.price_changes else ["None on the watched pricing pages."]
+    if recap.priced_days is None:
+        return "".join(sentences)
+    spans = recap.priced_days
+    if sentences and not any(
+        max(span.start, window.start) < min(span.end, window.end) for span in spans.values()
+    ):
+        note = "Not known: no pricing page was watched during this period."
+        first = min((span.start for span in spans.values()), default=window.start)
+        if first > window.start:
+            note += f" The first was seen on {formatting.day(first, year=True)}."
+        return note
+    partly = [
+        name
+        for name, span in spans.items()
+        if span.start > window.start + BETWEEN_LOOKS or span.end < window.end - BETWEEN_LOOKS
+    ]
+    if partly:
+        sentences.append(f"The prices of {gaps.some_names(partly)} were not watched for the whole period.")
+    return " ".join(sentences)
+
+
 def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
     """Build a story from its lead rival's events, and from other rivals' events at stages that it lacks."""
     lead, whole = events[arc.lead], [events[event_id] for event_id in arc.events]
@@ -126,7 +153,7 @@ def _course(
         counted = ", ".join(f"{label} ({number})" if number > 1 else label for label, number in types)
         tally = f"{count(len(events), 'move')}: {counted}"
     else:
-        tally = "No move of note" if rival.complete else formatting.verdict(rival)
+        tally = "No move of note" if rival.complete and not rival.uncovered else formatting.verdict(rival)
     cited = [event for event in rival.events if reading and event.id in reading.events]
     shown = cited or sorted(events, key=lambda event: event.id in in_top_stories)[:MOVES_OF_A_RIVAL]
     moves = [show.move(event) for event in sorted(shown, key=lambda event: event.date)]
