@@ -170,8 +170,10 @@ def flags(event: Event) -> list[str]:
 
 
 def flagged_headline(event: Event) -> str:
-    """Return an event's headline, cut to length, after "Correction: ", "Rumoured: " or "Denied: "."""
+    """Return an event's headline, cut to length, after any labels such as "Correction: " or "Rumoured: "."""
     labels = ["Correction"] if event.novelty == "correction" else stage_flags(event.stage)
+    if event.draft:
+        labels.insert(0, "Unsent draft")
     return ": ".join([*labels, clip(event.headline, HEADLINE_WORDS)])
 
 
