@@ -2,7 +2,7 @@ import pytest
 
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.text.hosts import registered_domain
-from rivalbrief.text.names import name_forms, name_key
+from rivalbrief.text.names import NameIndex, name_forms, name_key
 
 
 @pytest.mark.parametrize(
@@ -49,3 +49,23 @@ def test_forms(name, forms):
 )
 def test_the_name_of_a_site_is_its_registered_domain(address, domain):
     assert registered_domain(address) == domain
+
+
+@pytest.mark.parametrize(
+    ("text", "names"),
+    [
+        ("Ředitel Lumivy odchází, oznámila společnost v pondělí.", {"Lumiva"}),
+        ("Investoři věří Lumivě a kupují její akcie.", {"Lumiva"}),
+        ("Fundusz przejmuje Lumivę za 40 mln złotych.", {"Lumiva"}),
+        ("Prezes Lumivy odchodzi", {"Lumiva"}),
+        ("Lumivy raises $4 million for its lamps", set()),
+        ("Společnost Lumivex otevřela nový sklad.", set()),
+        ("Společnost Lumivo otevřela nový sklad.", set()),
+        ("Společnost Lumivy Ltd otevřela nový sklad.", set()),
+        ("Die Firma Lumivi eröffnet ein neues Werk.", set()),
+        ("Ředitel Nordana odchází.", {"Nordana"}),
+    ],
+)
+def test_a_case_ending_may_replace_a_names_last_letter(text, names):
+    index = NameIndex(Competitor(name=name) for name in ("Lumiva", "Nordano", "Nordana"))
+    assert index.names_in(text) == names

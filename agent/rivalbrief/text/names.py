@@ -26,6 +26,15 @@ LEGAL_TAIL = re.compile(rf"(?:(?: and)? (?:{LEGAL}))+$")
 COMPANY = "Acme"  # stands in for any company's name
 STEM_LENGTH = 5  # letters; a shorter name with an ending is too often another word
 ENDING = "[a-zà-ÿ]{0,4}"
+# In Slavic and Baltic languages, a case ending takes the place of a name's last vowel.
+CASE_ENDINGS = {
+    "a": ("y", "ě", "e", "i", "u", "ou", "ie", "ą", "ę", "om", "os", "ai"),
+    "o": ("a", "u", "em"),
+    "e": ("u",),
+    "\u0430": ("ы", "и", "\u0435", "\u0443", "ой"),  # Cyrillic
+}
+DECLINING_LETTER = re.compile("[ěščřžůťňľąęłńśźżćđāēīėųа-я]")  # a sign of such a language
+LONGEST_HEADLINE = 150  # characters; so short a text may have none of those letters
 TRANSCRIBED = {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "æ": "ae", "ß": "ss"}
 
 SUFFIX = re.compile(rf"(?i:{LEGAL_SUFFIX})*[®™]?")
@@ -60,6 +69,8 @@ class Mention(NamedTuple):
     spelling: Spelling
     ending: str = ""
     """Letters joined to the name, such as a case ending."""
+    declined: bool = False
+    """Whether the ending has replaced the name's last letter, as in "Lumivy" for Lumiva."""
 
 
 class NameIndex:
@@ -67,9 +78,16 @@ class NameIndex:
 
     def __init__(self, competitors: Iterable[Competitor]) -> None:
         self._by_stem: dict[str, list[tuple[str, Competitor]]] = defaultdict(list)
+        self._names: set[str] = set()
         for competitor in competitors:
             names = (competitor.name, *competitor.aliases)
-            for form in (*name_forms(competitor), *map(_transcribed, names)):
+            self._names.update(spelling.text.casefold() for spelling in spellings(competitor))
+            declined = [
+                spelling.text[:-1] + ending
+                for spelling in spellings(competitor)
+                for ending in _case_endings(spelling)
+            ]
+            for form in (*name_forms(competitor), *map(_transcribed, names), *declined):
                 if parts := words(form):
                     self._by_stem[max(parts, key=len)[:STEM_LENGTH]].append(
                         (f" {' '.join(parts)}", competitor)
@@ -85,8 +103,13 @@ class NameIndex:
         return {
             competitor.name
             for competitor in candidates
-            if any(mention.spelling.standalone for mention in find_mentions(competitor, text))
+            for mention in find_mentions(competitor, text)
+            if mention.spelling.standalone and not self._is_another_name(text, mention)
         }
+
+    def _is_another_name(self, text: str, mention: Mention) -> bool:
+        """Return whether what looks like a case of one name is, letter for letter, another watched name."""
+        return mention.declined and text[mention.start : mention.end].casefold() in self._names
 
 
 def find_mentions(competitor: Competitor, text: str) -> list[Mention]:
@@ -160,17 +183,16 @@ def name_key(name: str) -> str:
 
 
 @lru_cache(4096)
-def name_pattern(name: str, inflected: bool = False) -> re.Pattern[str]:
+def name_pattern(name: str, ending: str = "") -> re.Pattern[str]:
     """Build a pattern for a name in any case, with or without accents, hyphens and dots.
 
-    Its one group is the grammatical ending, which is empty unless `inflected`.
+    Its one group is the grammatical ending, for which `ending` is the pattern.
     """
     parts = (
         "(?:&|and|And|AND)" if word.lower() in ("&", "and") else "".join(map(_letter_pattern, word))
         for word in re.findall(r"[^\W_]+(?:['’][^\W_]+)*\+*|&", name)
     )
     body = r"[\s.,\-‑–]{0,3}".join(parts) or re.escape(name)
-    ending = ENDING if inflected else ""
     return re.compile(rf"(?<![A-Za-z0-9@]){body}({ending})(?![A-Za-z0-9à-ÿ])")
 
 
@@ -191,8 +213,11 @@ def without_accents(text: str) -> str:
 def _matches(competitor: Competitor, text: str) -> Iterator[Mention]:
     """Yield every match of every spelling of a company, whether or not it is used as a name."""
     for spelling in spellings(competitor):
-        for match in name_pattern(spelling.text, _inflects(spelling)).finditer(text):
+        for match in name_pattern(spelling.text, ENDING if _inflects(spelling) else "").finditer(text):
             yield Mention(*match.span(), spelling, match[1])
+        if (endings := _case_endings(spelling)) and _may_decline(text):
+            for match in name_pattern(spelling.text[:-1], rf"(?:{'|'.join(endings)})\b").finditer(text):
+                yield Mention(*match.span(), spelling, match[1], declined=True)
 
 
 def _without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
@@ -206,7 +231,9 @@ def _without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
 
 def _is_name(text: str, mention: Mention) -> bool:
     """Return whether a match is the name, and not an ordinary word, a part of a web address or a ticker."""
-    start, end, spelling, ending = mention
+    start, end, spelling, ending, declined = mention
+    if declined and re.match(LEGAL_SUFFIX, text[end : end + 20], re.IGNORECASE):
+        return False  # a name with its legal suffix is not declined, so "Lumivy Ltd" is another company
     written, name = text[start:end], spelling.text
     if ending and not is_foreign(text[max(0, start - 200) : end + 200]):
         return False  # in English, "Intellum" is no form of "Intel"
@@ -224,7 +251,7 @@ def _is_name(text: str, mention: Mention) -> bool:
 
 def _is_typed_name(text: str, mention: Mention) -> bool:
     """Return whether a match in a typed text is the company's name, rather than ordinary words."""
-    start, end, spelling, ending = mention
+    start, end, spelling, ending, _ = mention
     if ending:
         return False
     if not spelling.common:
@@ -299,6 +326,16 @@ def _transcribed(name: str) -> str:
 def _inflects(spelling: Spelling) -> bool:
     """Return whether a spelling is distinctive enough to be recognised with a case ending."""
     return spelling.listed and len(spelling.text) >= STEM_LENGTH and not spelling.common
+
+
+def _case_endings(spelling: Spelling) -> tuple[str, ...]:
+    """Return the endings that may take the place of a spelling's last letter."""
+    return CASE_ENDINGS.get(spelling.text[-1], ()) if _inflects(spelling) else ()
+
+
+def _may_decline(text: str) -> bool:
+    """Return whether a text may be in a language that changes the last letter of names."""
+    return len(text) <= LONGEST_HEADLINE if text.isascii() else bool(DECLINING_LETTER.search(text))
 
 
 @cache
