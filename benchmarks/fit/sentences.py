@@ -16,7 +16,8 @@ from sklearn.metrics import classification_report
 
 from benchmarks.fit.data import Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
-from rivalbrief.classify.features import Features, Linear, path_of, sentence_features, wording_features
+from rivalbrief.classify.features import Features, Linear, path_of, sentence_features
+from rivalbrief.classify.stage import stage_features
 from rivalbrief.text.names import masked
 
 
@@ -37,9 +38,9 @@ def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     return table.model(estimator.classes_, [estimator])
 
 
-def stage_features(pair: Pair) -> Features:
+def wording_of(pair: Pair) -> Features:
     """Compute the stage model's features for a labelled sentence."""
-    return wording_features(_sentence(pair))
+    return stage_features(_sentence(pair))
 
 
 def role_features(pair: Pair) -> Features:
@@ -58,7 +59,7 @@ def main() -> None:
     parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")
     options = parser.parse_args()
     for name, cases, features, fit in (
-        ("stage", "stages", stage_features, fit_stage),
+        ("stage", "stages", wording_of, fit_stage),
         ("sentence_role", "sentences", role_features, fit_role),
     ):
         pairs = labelled(options.articles, cases)

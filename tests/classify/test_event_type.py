@@ -1,30 +1,6 @@
-"""The fitted checks on a chat model's type and stage."""
+"""The fitted checks on a chat model's type."""
 
-import pytest
-
-from rivalbrief.classify.event_type import checked_stage, checked_type
-
-
-@pytest.mark.parametrize(
-    ("quote", "claimed", "stage"),
-    [
-        (
-            "Brisco said it filed suit against Corvane seeking to void its takeover defence.",
-            "completed",
-            "completed",
-        ),
-        (
-            "The merger of Corvane and Tellmark, which became final Tuesday, will create a stronger airline.",
-            "completed",
-            "completed",
-        ),
-        ("Brisco agreed to purchase Corvane, and expects to close in May.", "completed", "announced"),
-        ("Brisco is said to be weighing a bid for Corvane.", "announced", "rumoured"),
-        ("Brisco denied that it wants to buy Corvane.", "rumoured", "denied"),
-    ],
-)
-def test_the_analysts_stage_stands_unless_the_wording_says_otherwise(quote, claimed, stage):
-    assert checked_stage(claimed, quote) == stage
+from rivalbrief.classify.event_type import checked_type
 
 
 def test_a_type_needs_some_sign_in_the_text():

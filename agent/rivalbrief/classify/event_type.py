@@ -1,13 +1,12 @@
-"""Predicts an event's type, its weight (how much it matters) and its stage (how far it has come)."""
+"""Predicts an event's type and its weight, which is how much it matters."""
 
 from typing import NamedTuple, cast
 
-from rivalbrief.classify.features import ArticleFeatures, load, softmax, statement_features, wording_features
-from rivalbrief.domain.news import EventType, Stage
+from rivalbrief.classify.features import ArticleFeatures, load, softmax, statement_features
+from rivalbrief.domain.news import EventType
 from rivalbrief.models import Vectors
 
 LEAST_SUPPORT = 0.01  # a type less probable than this has no support in the text
-SURE = 0.5  # the probability that the wording needs to overrule an analyst's stage
 
 
 class TypeAndWeight(NamedTuple):
@@ -50,28 +49,3 @@ def checked_type(claimed: EventType, *statements: str) -> EventType:
         if claimed not in probabilities or probabilities[claimed] > LEAST_SUPPORT:
             return claimed
     return "other"
-
-
-def stage_of(*statements: str) -> Stage:
-    """Predict an event's stage from its headline and quote. A denial or a hedge in either wins."""
-    stages = {_predicted_stage(statement) for statement in statements}
-    for stage in ("denied", "rumoured"):
-        if stage in stages:
-            return stage
-    return "completed" if "completed" in stages and "pending" not in stages else "announced"
-
-
-def checked_stage(claimed: Stage, wording: str) -> Stage:
-    """Return an analyst's stage, corrected where a paragraph of the source's wording says otherwise."""
-    stages = {_predicted_stage(paragraph) for paragraph in wording.split("\n\n")}
-    for stage in ("denied", "rumoured"):
-        if stage in stages:
-            return stage
-    overstated = claimed in ("completed", "denied") and "pending" in stages and "completed" not in stages
-    return "announced" if overstated else claimed
-
-
-def _predicted_stage(statement: str) -> str:
-    """Return a statement's stage, or `pending` for what is agreed or planned and plainly not yet done."""
-    probabilities = softmax(load("stage").scores(wording_features(statement)))
-    return next((label for label, probability in probabilities.items() if probability > SURE), "announced")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rivalbrief.classify.event_type import stage_of
 from rivalbrief.classify.same_story import SameStory
+from rivalbrief.classify.stage import stage_of
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Answer
 from rivalbrief.domain.state import is_dropped

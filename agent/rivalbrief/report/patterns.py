@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from rivalbrief.classify.features import load, softmax, wording_features
+from rivalbrief.classify.stage import is_pending
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.charts import all_events
@@ -14,9 +14,6 @@ from rivalbrief.report.formatting import NAME_WORDS, TypeRow, clip, day, type_ro
 PATTERN_DAYS = 56
 RUMOUR_DAYS, DEAL_DAYS = 60, 270  # how long a story stays open without further news
 SHARE_OF_RIVALS = 0.15  # that a pattern across rivals needs: in a long watchlist, a few do anything each week
-# The stage model gives a purchase that is already made almost no probability of `pending`, and it
-# splits "Acme to acquire Brill" between `pending` and `announced`. So a little is enough.
-LEAST_PENDING = 0.05
 
 
 @dataclass(frozen=True)
@@ -99,9 +96,5 @@ def _latest_events(competitor: CompetitorReport) -> list[Event]:
 
 def _is_pending_deal(event: Event) -> bool:
     """Return whether an event is an acquisition that, by its wording, is agreed but not yet done."""
-    if (event.type, event.stage) != ("acquisition", "announced"):
-        return False
-    return any(
-        softmax(load("stage").scores(wording_features(text)))["pending"] >= LEAST_PENDING
-        for text in (event.headline, event.evidence[0].quote)
-    )
+    is_announced_deal = (event.type, event.stage) == ("acquisition", "announced")
+    return is_announced_deal and is_pending(event.headline, event.evidence[0].quote)

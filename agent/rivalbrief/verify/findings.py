@@ -6,7 +6,7 @@ What fails a check is withheld, with its reason.
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from rivalbrief.classify.event_type import checked_stage
+from rivalbrief.classify.stage import checked_stage
 from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
 from rivalbrief.domain.scope import Competitor, Window, digest
 from rivalbrief.models import Asker
