@@ -6,6 +6,7 @@ import pytest
 
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
+from rivalbrief.sources.articles import Article
 from tests.support.reading import analyst, article, embedder, with_and_without_embeddings
 
 NORTHWIND = Competitor(name="Northwind")
@@ -189,3 +190,27 @@ def test_threads_agree():
     with ThreadPoolExecutor(8) as pool:
         together = list(pool.map(lambda document: reader.read(NORTHWIND, document), documents))
     assert together == [analyst().read(NORTHWIND, document) for document in documents]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The post Northwind launches Convoy for vans appeared first on Northwind.",
+        "Routes are hard. Northwind launches Convoy for vans, which cuts the ti Read more",
+        ", when Northwind launched Convoy for vans.",
+        "has said that Northwind launched Convoy for vans.",
+        "Posted: 9:10 AM Image Credits:Ada Byrne Northwind launched Convoy for vans on Monday.",
+    ],
+)
+def test_the_title_is_quoted_before_a_footer_or_a_broken_sentence(text):
+    title = "Northwind launches Convoy for vans"
+    document = Article("https://news.example/convoy", title, text, None).document("news")
+    assert [finding.quote for finding in analyst().read(NORTHWIND, document)] == [title]
+
+
+def test_a_quote_has_neither_a_heading_nor_the_next_lines_fragment():
+    fact = "Northwind, which makes software for fleets of vans and trucks, said on Monday that it has raised "
+    fact += "$50 million from St. Clair Capital to expand in Spain."
+    text = f"Key takeaways {fact}\nhas published\ndraft terms"
+    document = Article("https://news.example/round", "Northwind raises $50M", text, None).document("news")
+    assert [finding.quote for finding in analyst().read(NORTHWIND, document)] == [fact]

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rivalbrief.text.markup import plain_text, plain_title
+from rivalbrief.text.markup import plain_text, plain_title, without_footers
 
 
 @pytest.mark.parametrize(
@@ -57,3 +57,32 @@ def test_every_letter_and_digit_is_kept_in_order(text):
 @pytest.mark.parametrize("piece", ["[", "[a](", "<a ", '<a b="', "<!--", "<script ", "*a", "&amp;", "<b>"])
 def test_unclosed_markup_does_not_stall(piece):
     assert plain_text("<p>Start</p>](" + piece * 50_000).startswith("Start")
+
+
+@pytest.mark.parametrize(
+    "footer",
+    [
+        " The post Orvane 2.0 is here. Really! appeared first on Orvane Blog .",
+        '</p><p>The post <a href="/2">Orvane 2</a> first appeared on <a href="/">orvane.example</a>.</p>',
+        " This article was originally published on Freight Weekly.",
+        " Read more",
+        " [Read more...]",
+        " Continue reading “Orvane 2 is here” →",
+        " Read the full story at Freight Weekly",
+        " Read More » The post Orvane 2 appeared first on Orvane.",
+    ],
+)
+def test_a_feeds_footer_is_removed(footer):
+    assert without_footers(plain_text(f"<p>Orvane 2 is out.{footer}")) == "Orvane 2 is out."
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Scanners can now read more",
+        "Read more formats with the new parser.",
+        "The post office appeared first on the list. It has since signed with Orvane.",
+    ],
+)
+def test_prose_that_resembles_a_footer_stays(text):
+    assert without_footers(text) == text

@@ -11,7 +11,14 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources import FIELDS
 from rivalbrief.text.dates import DateOrder, parse_date
 from rivalbrief.text.hosts import host_of, is_within
-from rivalbrief.text.markup import one_line, paragraphs, plain_text, plain_title, without_markup
+from rivalbrief.text.markup import (
+    one_line,
+    paragraphs,
+    plain_text,
+    plain_title,
+    without_footers,
+    without_markup,
+)
 from rivalbrief.text.names import NameIndex
 
 _read_date = lru_cache(maxsize=4096)(parse_date)
@@ -30,11 +37,11 @@ class Article(NamedTuple):
     """Whether title and text are known to hold no markup, so that a `<p>` in them is what the reader saw."""
 
     def document(self, source: str, internal: bool = False) -> Document:
-        """Convert the article to a `Document` with plain title and text."""
+        """Convert the article to a `Document` with plain title and text, and no feed footer."""
         return Document(
             url=one_line(self.url),
             title=one_line(self.title) if self.plain else plain_title(self.title),
-            text=paragraphs(self.text) if self.plain else plain_text(self.text),
+            text=without_footers(paragraphs(self.text) if self.plain else plain_text(self.text)),
             published=self.published,
             source=source,
             internal=internal,

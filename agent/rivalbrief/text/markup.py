@@ -42,6 +42,22 @@ UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff"
 """The characters of scripts that put no spaces between words."""
 WRAP_IN_UNSPACED = re.compile(f"(?<=[{UNSPACED}，。、])\n(?=[{UNSPACED}])")
 
+# What blog software adds to a feed's item: the post's title with its site, and a link to the rest.
+ORIGIN_NOTE = (
+    r"(?:The|This) (?:post|article|entry) (?:(?!The post )[^\n]){0,300}?"
+    r"(?:appeared first|first appeared|originally appeared|was (?:first|originally) published) (?:on|at|in) "
+    r"(?:(?![.!?] )[^\n]){1,120}[.!?]?"
+)
+READ_ON = (
+    r"(?:Read|READ|Continue|Keep) (?i:more|on|reading|(?:the )?(?:full|rest|whole|entire)"
+    r"(?: of)?(?: the| this)?(?: (?:story|article|post|entry|blog))?)\b"
+    r"(?: (?:here|now)| (?:at|on|about|from|in|of) (?:(?![.!?] )[^\n]){1,100}"
+    r"|:? [“\"][^\n]{1,200}[”\"]|: \S+)?"
+)
+FOOTER = re.compile(rf"(?<!\S)(?:{ORIGIN_NOTE}|[\[(]?{READ_ON})[ .…»›→>\])]*$", re.MULTILINE)
+LONGEST_FOOTER = 800  # characters from the end of a text in which footers are looked for
+SENTENCE_END = (".", "!", "?", ".”", '."')
+
 FULL_LINE = 58  # a line that had room for the next word within this many characters was not wrapped
 WRAP_WIDTH = 130  # no editor wraps wider: a longer line is a paragraph
 FLATTENED_LINE = 600  # a longer line with double spaces is an article whose line breaks became spaces
@@ -110,9 +126,21 @@ def paragraphs(text: str) -> str:
     return "\n\n".join(" ".join(WRAP_IN_UNSPACED.sub("", "\n".join(lines)).split()) for lines in found)
 
 
+def without_footers(text: str) -> str:
+    """Remove "The post … appeared first on …", "Read more" and their kin from the end of plain paragraphs."""
+    body, tail = text[:-LONGEST_FOOTER], text[-LONGEST_FOOTER:]
+    while FOOTER.search(tail):
+        tail = re.sub(r" *\n\s*", "\n\n", FOOTER.sub("", tail)).rstrip()
+    return (body + tail).strip()
+
+
 def _is_wrapped(line: str, following: str) -> bool:
     """Return whether a line break falls inside a paragraph, rather than after a heading or a paragraph."""
-    if following[:1].islower() or line.endswith((",", "，", "、")):
+    if len(line) > WRAP_WIDTH and line.endswith(SENTENCE_END):
+        return False
+    if following[:1].islower() or following.startswith((", ", ". ", "; ")):
+        return True
+    if line.endswith((",", "，", "、")):
         return True
     if WRAP_IN_UNSPACED.match(f"{line[-1]}\n{following[:1]}", 1):
         return len(line) >= 30 and not line.endswith("。")

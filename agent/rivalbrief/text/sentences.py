@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from rivalbrief.text.dates import MONTH_NAMES, is_date, parse_date
-from rivalbrief.text.words import base_form, list_pattern, word_list
+from rivalbrief.text.words import base_form, holds, is_ordinary, list_pattern, word_list
 
 Span = tuple[int, int]
 
@@ -70,7 +70,8 @@ ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go.
     r"(?: (?:[A-Z0-9(&]\S*|of|and|for|the|de|plc)){0,8}?))(?:[.:]?[ \t]*\n|:\s|\s\s)"
 )
 AFTERWORD = re.compile(rf"(?:\n|\s\s)[\s*#]*(?:{ABOUT}|(?=[A-Z]){list_pattern('boilerplate')})")
-BULLET = re.compile(r"[\s*•·>#–—-]*")
+RUN_IN_HEADING = rf"{list_pattern('summary_headings')}(?::\s*|\s+(?=[A-Z]))"
+BULLET = re.compile(rf"[\s*•·>#–—-]*(?:{RUN_IN_HEADING})?")
 PROSE = re.compile(r"(?<![\w/.-])(?!and\b|de\b)[a-z]{2,}\s+[a-z]{2,}")
 
 
@@ -100,6 +101,13 @@ def sentence_at(text: str, position: int) -> Span:
     spans = sentence_spans(text[offset : position + REACH])
     start, end = next((span for span in spans if span[1] > position - offset), spans[-1])
     return _without_dateline(text, (start + offset, end + offset))
+
+
+def is_broken(sentence: str) -> bool:
+    """Return whether a sentence has lost its beginning, or has run together with a page's credits."""
+    first = sentence.split(maxsplit=1)[0]
+    starts_midway = first[0] in ",;:)]" or first == "." or (first.islower() and is_ordinary(first))
+    return starts_midway or holds(sentence, "credits")
 
 
 def headline_of(title: str) -> str:
@@ -215,7 +223,7 @@ def _is_publisher(tail: str, rest: str) -> bool:
 
 
 def _without_dateline(text: str, span: Span) -> Span:
-    """Move the start of a sentence's span past any dateline and bullet."""
+    """Move the start of a sentence's span past any dateline, bullet and heading such as "Key takeaways"."""
     start, end = span
     head = text[start : min(end, start + 200)]
     marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]

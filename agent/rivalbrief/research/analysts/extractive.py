@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from rivalbrief.classify.event_type import stage_of, type_and_weight
+from rivalbrief.classify.event_type import type_and_weight
 from rivalbrief.classify.features import (
     article_features,
     if_fitted_with,
@@ -13,12 +13,13 @@ from rivalbrief.classify.features import (
     later_sentences,
 )
 from rivalbrief.classify.relevance import LATER_NEWS, Role, assess_sentence, role_of
+from rivalbrief.classify.stage import stage_of
 from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.text.names import COMPANY, masked
 from rivalbrief.text.quantities import find_quantities
-from rivalbrief.text.sentences import headline_of, opening_sentences, story_end
+from rivalbrief.text.sentences import headline_of, is_broken, opening_sentences, story_end
 from rivalbrief.text.words import content_words, is_title_case
 from rivalbrief.verify.evidence import Subject, is_verbatim
 from rivalbrief.verify.injection import find_instructions
@@ -89,7 +90,7 @@ def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
     best, highest = title if headed else "", WEAKEST_QUOTE if says_enough else -1.0
     for place, (text, statement, role) in enumerate(_sentences(competitor, document)):
         named = COMPANY in statement
-        unfinished = text.endswith(CUT_SHORT) or (is_title_case(text) and not FULL_STOP.search(text))
+        unfinished = _is_unfinished(text, document)
         if not (named or headed) or (says_enough and unfinished) or len(text.split()) < FEWEST_WORDS:
             continue
         overlap = len(topic & content_words(statement)) / max(len(topic), 3)
@@ -97,6 +98,13 @@ def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
         if merit > highest:
             best, highest = text, merit
     return best
+
+
+def _is_unfinished(sentence: str, document: Document) -> bool:
+    """Return whether a sentence is cut short or is a heading. Only a whole paragraph needs no full stop."""
+    if sentence.endswith(CUT_SHORT):
+        return True
+    return not FULL_STOP.search(sentence) and (is_title_case(sentence) or f". {sentence}" in document.text)
 
 
 def _details(competitor: Competitor, document: Document, lead: str) -> list[str]:
@@ -134,12 +142,14 @@ def _sentences(competitor: Competitor, document: Document) -> Iterator[_Sentence
         text = document.text[start:end]
         if start < last and _is_quotable(text) and subject.is_about(document, (body + start, body + end)):
             statement = masked(text, competitor)
-            yield _Sentence(text, statement, role_of(statement))
+            if not is_broken(statement):
+                yield _Sentence(text, statement, role_of(statement))
 
 
 def _later_news(competitor: Competitor, document: Document) -> dict[str, Finding]:
     """Return a finding for the likeliest later sentence of each event type, by its quote."""
-    sentences = filter(_is_quotable, later_sentences(competitor, document))
+    quotable = filter(_is_quotable, later_sentences(competitor, document))
+    sentences = [sentence for sentence in quotable if not is_broken(masked(sentence, competitor))]
     assessed = [(assess_sentence(competitor, sentence), sentence) for sentence in sentences]
     best = {}
     for assessment, quote in sorted(assessed, key=lambda pair: pair[0].probability):
