@@ -2,9 +2,9 @@
 
     python -m benchmarks.fit.same_story FOLDER
 
-FOLDER holds the training articles that `benchmarks/cases/journalism.jsonl` labels. The invented reports of
-`benchmarks/cases/same_story.jsonl` add what a fortnight of journalism lacks: press releases, status feeds,
-other languages, later turns and second events. Both are model-labelled.
+FOLDER holds the training articles that `journalism.jsonl` and `same_story_b2b.jsonl` in `benchmarks/cases/`
+label. The invented reports of `same_story.jsonl` add what those lack: press releases, status feeds, other
+languages, later turns and second events. All are model-labelled.
 """
 
 import json
@@ -38,7 +38,7 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import Settings
 
 ACME = Competitor(name="Acme", domain="own.example")
-MISTYPED = 0.15  # at run time a type is a guess, so some are swapped here
+MISTYPED = 0.25  # at run time a type is a guess, so some are swapped here
 INVENTED = {"same": 1.5, "turn": 1.0}  # an invented pair's weight in each fit
 JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not distinguish a turn from a repeat
 DISPUTES = ("two strangers", "other edition", "other product")
@@ -78,9 +78,9 @@ def report_of(
 
 
 def journalism(folder: Path) -> dict[str, list[Labelled]]:
-    """Load the labelled articles that report a development, by company."""
+    """Load the labelled articles and company posts that report a development, by company."""
     reports = defaultdict(list)
-    for competitor, document, label in labelled(folder):
+    for competitor, document, label in (*labelled(folder), *labelled(folder, "same_story_b2b")):
         if label.get("story"):
             reports[competitor.name].append(report_of(competitor, document, label["type"], label["story"]))
     return reports

@@ -281,3 +281,46 @@ def test_the_agent_can_link_a_turn_but_not_suppress_it():
     rewrite = found("acquisition", *REWRITE, 8)
     [event] = told([rewrite, turn], [first], groups=[[rewrite.event.id, turn.event.id]])
     assert event.headline == turn.event.headline
+
+
+@with_and_without_embeddings
+@pytest.mark.parametrize("address", ["https://orvane.example/news/c", "https://orvane.example/2026/series-c"])
+def test_a_post_under_a_new_address_and_date_is_not_new(semantic, address):
+    title, text = "Northwind raises $62M Series C", "Northwind has raised $62 million in a Series C round."
+
+    def post(url, day):
+        document = found("funding", title, text, day, owner="Northwind").document
+        return found("funding", title, text, source=document.model_copy(update={"url": url}))
+
+    assert after(post("http://orvane.example/news/c", 0), post(address, 7), semantic) == []
+
+
+@with_and_without_embeddings
+@pytest.mark.parametrize(
+    ("kind", "title"),
+    [
+        ("workforce", "Northwind to cut 400 jobs at Dresden battery plant"),
+        ("funding", "Northwind cuts jobs at Dresden battery plant after €90 million subsidy"),
+        ("legal", "Northwind sued over Dresden battery plant"),
+    ],
+)
+def test_a_setback_is_no_repeat_of_a_subsidy(semantic, kind, title):
+    subsidy = found("funding", "Northwind gets €90 million state subsidy for Dresden battery plant")
+    [event] = after(subsidy, found(kind, title, day=6), semantic)
+    assert (event.novelty, event.previous) == ("new", None)
+
+
+@with_and_without_embeddings
+def test_the_first_days_trading_is_no_repeat_of_a_profile(semantic):
+    profile = found("funding", "Northwind, the memory maker heading for an $8 billion Shanghai IPO")
+    debut = found("funding", "Northwind shares soar in Shanghai debut after $8 billion IPO", day=6)
+    assert len(after(profile, debut, semantic)) == 1
+
+
+@with_and_without_embeddings
+def test_closing_one_purchase_is_no_update_of_another(semantic):
+    about = "Northwind, a marketing company and agency network,"
+    agreed = found("acquisition", "Northwind to Acquire Zesty", f"{about} has agreed to acquire Zesty.")
+    title, text = "Northwind Closes Acquisition of Irisan", f"{about} has closed the acquisition of Irisan."
+    [event] = after(agreed, found("acquisition", title, text, 6, "completed"), semantic)
+    assert (event.novelty, event.previous) == ("new", None)

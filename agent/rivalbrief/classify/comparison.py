@@ -12,7 +12,8 @@ from rivalbrief.classify.statements import TOKEN, NewsStatement, unmatched
 from rivalbrief.text.words import base_form
 
 WEIGHTS = Path(__file__).with_name("weights") / "same_story.json"
-NO_PROGRESS = ("ahead", "news", "again", "up", "down")  # the actions that do not move a story on
+# The actions that do not move a story on.
+NO_PROGRESS = ("ahead", "news", "again", "up", "down", "shed", "sued")
 
 
 def compare(earlier: NewsStatement, later: NewsStatement) -> Features:
@@ -59,11 +60,14 @@ def _wording_features(one: NewsStatement, other: NewsStatement) -> Features:
     ]
     rarest = min(max(map(rarity, words), default=0.0) for words in missing)
     differ_in_one_word = len(one.tokens ^ other.tokens) == 2
+    headline_phrases = (one.key_phrases & other.phrases) | (other.key_phrases & one.phrases)
     share_a_name = bool(one.key_names & other.key_names)
     return {
         "headline words": headlines,
         "summary words": summaries,
         "some words": min(summaries, 0.2) * 5,
+        "shared phrases": math.log1p(len(one.phrases & other.phrases)),
+        "headline phrases": math.log1p(len(headline_phrases)),
         "copy": max(0.0, summaries - 0.8) * 5,
         "less covered": min(covered),
         "more covered": max(covered),

@@ -4,6 +4,7 @@ import datetime as dt
 import re
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from rivalbrief.classify.features import SUMMARY_WORDS, is_own, summary_of
@@ -11,7 +12,7 @@ from rivalbrief.domain.news import Document, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import UNSPACED
-from rivalbrief.text.names import COMPANY, masked
+from rivalbrief.text.names import COMPANY, LEGAL, masked
 from rivalbrief.text.quantities import Quantity, find_quantities
 from rivalbrief.text.sentences import headline_of
 from rivalbrief.text.words import base_form, content_words, is_ordinary, is_title_case, word_list
@@ -65,10 +66,13 @@ class NewsStatement:
     form: frozenset[str]
     """The tokens that are not names: what two headlines written to one pattern have in common."""
     key_words: frozenset[str]
-    """The headline's content words. `key_names` and `key_amounts` are the headline's too."""
+    """The headline's content words. The other `key_` fields are the headline's too."""
     words: frozenset[str]
     context: frozenset[str]
     """Every content word, also past the summary."""
+    key_phrases: frozenset[tuple[str, str]]
+    phrases: frozenset[tuple[str, str]]
+    """The pairs of neighbouring words in the summary, such as ("phase", "two")."""
     key_names: frozenset[str]
     names: frozenset[str]
     key_amounts: frozenset[StatedAmount]
@@ -143,6 +147,8 @@ def _statement(
         key_words=key_words,
         words=words,
         context=words | _words(text),
+        key_phrases=_phrases(headline),
+        phrases=_phrases(summary),
         key_names=key_words & names,
         names=words & names,
         key_amounts=_amounts(in_headline),
@@ -164,6 +170,16 @@ def _words(text: str) -> frozenset[str]:
     return frozenset((content_words(UNSPACED_RUN.sub(" ", text)) | pairs) - {COMPANY.casefold()})
 
 
+def _phrases(text: str) -> frozenset[tuple[str, str]]:
+    """Return the pairs of neighbouring words that are both content words or both capitalised."""
+    return frozenset(
+        (base_form(first), base_form(second))
+        for first, second in pairwise(re.findall(r"\w+|[.,:;]", text))
+        if COMPANY not in (first, second)
+        and ((content_words(first) and content_words(second)) or (first.istitle() and second.istitle()))
+    )
+
+
 def _proper(text: str) -> set[str]:
     """Return a text's names: capitalised words that are in no dictionary or, in prose, open no sentence."""
     text, names = UNSPACED_RUN.sub(" ", text), set()
@@ -172,7 +188,7 @@ def _proper(text: str) -> set[str]:
         within = capitals_count and WITHIN_SENTENCE.search(text, max(0, word.start() - 3), word.start())
         if within or not is_ordinary(word[0]):
             names.add(base_form(word[0]))
-    return names - word_list("calendar")
+    return names - word_list("calendar") - set(LEGAL.split("|"))
 
 
 def _amounts(quantities: list[Quantity]) -> frozenset[StatedAmount]:

@@ -7,7 +7,7 @@ from statistics import fmean
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.statements import NewsStatement
 
-SAME = 0.5  # the probability from which two reports are one story
+SAME = 0.55  # the probability from which two reports are one story
 NEIGHBOURS = 12  # reports that each is compared with
 SAMPLE = 6  # members that stand for a larger story
 

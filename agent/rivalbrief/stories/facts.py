@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from heapq import nlargest
-from math import prod
+from math import prod, sqrt
 from statistics import fmean
 
 from rivalbrief.classify.comparison import NO_PROGRESS, action_probabilities
@@ -62,6 +62,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
     if len(story) == 1:
         return list(story)
     central = dict(zip(story, centrality([candidate.statement for candidate in story], model), strict=True))
+    crowded = len({candidate.article.id for candidate in story}) > FEW
     first = min(candidate.event.date for candidate in story)
 
     def merit(candidate: StoryCandidate) -> float:
@@ -74,6 +75,8 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
             (0.75, len(statement.headline) > LONG_HEADLINE),
         )
         value = candidate.probability * candidate.weight * (0.3 + central[candidate])
+        if crowded:  # many outlets agree on what happened, and a side angle may sound weightier
+            value *= (0.3 + central[candidate]) ** 2 / sqrt(candidate.weight)
         value *= DAILY_DECAY ** (event.date - first).days
         return round(value * prod(factor for factor, applies in factors if applies), 6)
 

@@ -12,7 +12,7 @@ from rivalbrief.classify.comparison import action_probabilities
 from rivalbrief.classify.same_story import SameStory, nearest_rows, new_turn, word_vectors
 from rivalbrief.classify.statements import NewsStatement, StatedAmount, amounts_in, statement_of, unmatched
 from rivalbrief.domain.figures import Figure
-from rivalbrief.domain.news import Event, Novelty, Stage
+from rivalbrief.domain.news import Event, Evidence, Novelty, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.stories.candidates import StoryCandidate, event_statement
 from rivalbrief.stories.clustering import sample
@@ -20,7 +20,8 @@ from rivalbrief.text.hosts import host_of
 from rivalbrief.text.words import content_words, holds
 
 RECENT = timedelta(days=14)  # these are searched by meaning, and older events by their words alone
-LINKED = 0.45  # the probability from which a story continues a reported one; being a repeat takes more
+LINKED = 0.7  # the probability from which a story continues or repeats a reported one
+LINKED_BY_SUM = 0.45  # the same, where it has the sum of money in the reported headline
 NEAREST = 5  # reported events that each finding is compared with
 OTHER_OUTLETS = 2  # quotes from other outlets that stand for a reported event, beside its lead and facts
 SHORTEST_QUOTE = 40  # letters; a shorter one may recur by chance
@@ -29,6 +30,7 @@ PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "compl
 TURN = 0.5  # the probability from which a report brings a new action
 REPEAT = 0.33  # the probability of the same story and no new turn, from which a finding is a repeat
 SMALL = 1.6  # the weight below which an event is minor
+SETBACKS = {"shed": "workforce", "sued": "legal"}  # actions, and the types of their events
 COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
 
 FigureKey = tuple[str, str, str | None, str | None]
@@ -77,21 +79,38 @@ class EventHistory:
         """Find the reported events that a story is like on average, with the rest of their stories."""
         members = [story[place] for place in sample(range(len(story)))]
         near = {place for member in members for place in self._near[member]}
+        if not near:
+            return None
+        # An article's opening and its quote may differ, and a reported event is known by its quotes.
+        wordings = [
+            (member.statement, event_statement(self._competitor, member.event, member.statement.own))
+            for member in members
+        ]
         most = max(1, len(members) - 1)  # the last may be what is new in it
         fits = {
-            place: fmean(nlargest(most, (self._fit(member.statement, place) for member in members)))
+            place: fmean(nlargest(most, (self._fit(wording, place) for wording in wordings)))
             for place in near
         }
-        linked = [self._history[place] for place, fit in fits.items() if fit >= LINKED]
+        linked = [self._history[place] for place, fit in fits.items() if fit >= self._needed(members, place)]
         places = sorted({place for event in linked for place in self._by_story[event.story or event.id]})
         if not places:
             return None
         statements = [statement for place in places for statement in self._statements_of(place)]
         return Thread([self._history[place] for place in places], statements, max(fits.values()))
 
-    def _fit(self, statement: NewsStatement, place: int) -> float:
-        likenesses = [self._model.same(earlier, statement) for earlier in self._statements_of(place)]
-        return (max(likenesses) + fmean(likenesses)) / 2
+    def _needed(self, members: Sequence[StoryCandidate], place: int) -> float:
+        """Return the probability from which a story is linked to a reported event."""
+        sums = frozenset(amount for amount in self._statements_of(place)[0].key_amounts if amount.is_money)
+        shares_a_sum = any(len(unmatched(sums, member.amounts)) < len(sums) for member in members)
+        return LINKED_BY_SUM if shares_a_sum else LINKED
+
+    def _fit(self, wordings: Sequence[NewsStatement], place: int) -> float:
+        """Return how like a reported event a finding is, in whichever of its wordings is nearest."""
+        likenesses = [
+            max(self._model.same(earlier, wording) for wording in wordings)
+            for earlier in self._statements_of(place)
+        ]
+        return max(likenesses[0], (max(likenesses) + fmean(likenesses)) / 2)  # details do not dilute the lead
 
     def _nearest(self, statements: Sequence[NewsStatement]) -> list[list[int]]:
         """Return, for each statement, the indexes of the reported events nearest in words or in meaning."""
@@ -161,12 +180,46 @@ def novelty(candidate: StoryCandidate, thread: Thread, model: SameStory) -> Nove
 def is_further_post(candidate: StoryCandidate, reported: Event) -> bool:
     """Return whether a finding is a new post on the rival's own site, which also reported the earlier event.
 
-    A company does not reprint itself, so such a post is not a repeat.
+    A company does not reword its own news, so such a post is not a repeat.
     """
     new = candidate.evidence
     posts = [post for post in reported.evidence if host_of(post.url) == host_of(new.url)]
-    others = all(post.url != new.url and post.published != new.published for post in posts)
+    others = all(
+        post.url != new.url and post.published != new.published and not _is_moved(post, candidate)
+        for post in posts
+    )
     return candidate.statement.own and bool(posts) and others
+
+
+def _is_moved(post: Evidence, candidate: StoryCandidate) -> bool:
+    """Return whether a finding is an earlier post again, word for word, under another address or date.
+
+    Outages, and notices with no name or amount, recur in the same words, so they must have kept their path.
+    """
+    new = candidate.evidence
+    if (post.title, post.quote.split()) != (new.title, new.quote.split()):
+        return False
+    old_path, new_path = (source.url.partition("//")[2].partition("/")[2] for source in (post, new))
+    is_specific = candidate.event.type != "incident" and (candidate.statement.names or candidate.amounts)
+    return bool(is_specific) or old_path.rstrip("/") == new_path.rstrip("/")
+
+
+def is_new_setback(candidate: StoryCandidate, thread: Thread) -> bool:
+    """Return whether a finding tells of job cuts, a lawsuit or an incident, and the earlier events do not.
+
+    Job cuts at a subsidised plant share its names and sums, but are another story. A type is a guess, so the
+    headline must also have words that the earlier reports lack.
+    """
+    statement, earlier = candidate.statement, thread.statements
+    setbacks = _setbacks(statement).difference(*map(_setbacks, earlier), (old.type for old in earlier))
+    return bool(setbacks and statement.key_words.difference(*(old.context for old in earlier)))
+
+
+def _setbacks(statement: NewsStatement) -> set[str]:
+    """Return the types of setback in a statement. The type `legal` is no sign: approvals have it too."""
+    actions = action_probabilities(statement.headline)
+    by_action = {kind for action, kind in SETBACKS.items() if actions[action] > TURN}
+    return by_action | ({statement.type} & {"workforce", "incident"})
 
 
 def _is_lesser(reported: Event, candidate: StoryCandidate) -> bool:
