@@ -4,7 +4,7 @@ import json
 
 from tests.questions.test_recap import recap
 from tests.sources.test_from_addresses import pricing
-from tests.support.team import FUNDING, LAUNCH, WEEK_1, WEEK_2, article, of
+from tests.support.team import FUNDING, LAUNCH, TITLES, WEEK_1, WEEK_2, article, of
 
 
 def test_a_rival_that_no_source_has_named_is_not_called_quiet(team):
@@ -38,7 +38,8 @@ def test_a_corrected_amount_reads_as_a_correction_and_replaces_the_old_one(team)
         "not $50 million as we reported on March 4."
     )
     title = "Correction: Northwind raised $54 million, not $50 million"
-    team.archive(article(FUNDING), article(right, "2026-03-10", title=title))
+    wrong = article(FUNDING, text=f"{FUNDING} Northwind will use the money that it raised to hire.")
+    team.archive(wrong, article(right, "2026-03-10", title=title))
     team.run(WEEK_1)
     [event] = team.run(WEEK_2).events
     assert event.novelty == "correction" and event.stage != "denied"
@@ -50,3 +51,4 @@ def test_a_corrected_amount_reads_as_a_correction_and_replaces_the_old_one(team)
         answer = json.loads(team.cli("ask", question, "--as-of", WEEK_2, "--json").stdout)
         quotes = [passage["quote"] for passage in answer["passages"]]
         assert "$54 million" in quotes[0] and FUNDING not in quotes
+        assert TITLES[FUNDING] not in [passage["title"] for passage in answer["passages"]]

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from math import log1p
 
@@ -29,7 +30,7 @@ class CorrectedAmounts:
         self, stories: Sequence[Event], rivals: Mapping[str, Competitor], sources: Mapping[str, Document]
     ) -> None:
         self._corrections: list[tuple[frozenset[StatedAmount], Event, Candidate]] = []
-        for event in sorted(stories, key=lambda event: event.date):
+        for event in sorted(stories, key=lambda event: event.date, reverse=True):
             if event.novelty == "correction" and event.previous:
                 old = frozenset(amount for amount in amounts_in(event.previous.headline) if amount.unit)
                 # "$54 million, not $45 million" names the wrong amount, and leaves the story's others be.
@@ -40,18 +41,27 @@ class CorrectedAmounts:
         """Return the hits, best first, with the correction in the place of any that gives a wrong amount."""
         kept: dict[tuple[str, str, Span], Hit] = {}
         for hit in hits:
-            candidate = hit.candidate
-            for wrong, event, correction in self._corrections:
-                if (
-                    candidate.competitor.name == event.competitor
-                    and not candidate.is_note
-                    and (candidate.document.published or date.max) <= event.date
-                    and wrong & amounts_in(candidate.quote)
-                ):
-                    candidate = correction
-            key = (candidate.competitor.name, candidate.document.id, candidate.span)
-            kept.setdefault(key, hit._replace(candidate=candidate))
+            for candidate in self._in_place_of(hit.candidate):
+                key = (candidate.competitor.name, candidate.document.id, candidate.span)
+                kept.setdefault(key, hit._replace(candidate=candidate))
         return list(kept.values())
+
+    def _in_place_of(self, candidate: Candidate) -> list[Candidate]:
+        """Return what to show for a candidate.
+
+        If only its title gives the wrong amount, it follows the correction, without that title.
+        """
+        published = candidate.document.published or date.max
+        for wrong, event, correction in self._corrections:
+            if candidate.competitor.name != event.competitor or candidate.is_note or published > event.date:
+                continue
+            if wrong & amounts_in(candidate.quote):
+                return [correction]
+            if wrong & amounts_in(candidate.title):
+                if candidate.document.id == correction.document.id:
+                    return [replace(candidate, span=correction.span), candidate]
+                return [correction, replace(candidate, title="")]
+        return [candidate]
 
 
 def _lead(event: Event, rivals: Mapping[str, Competitor], sources: Mapping[str, Document]) -> Candidate:
