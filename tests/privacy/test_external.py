@@ -67,4 +67,4 @@ def test_a_card_stores_the_totals_of_deals_for_the_team_and_none_for_outsiders(t
     assert team.cli("render", str(folder)).exit_code == 0
     assert "Annual contract" in page and (folder / "brief.md").read_text() == page
     external = team.written("reports/external")
-    assert "Annual contract" not in external
+    assert "Annual contract" not in external and "Our deals" not in external and "our notes" not in external

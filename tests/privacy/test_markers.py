@@ -140,6 +140,8 @@ class Scenario:
         self.run(SHARED, ("send", WEEK_1))
         for way, command in planted.COMMANDS:
             self.run(way, command)
+        # A correction also rewrites the reports that are already published.
+        self.run(SHARED, ("edit", WEEK_1, "reword", funding.id, f"Ask sales about {marker('rewording')}"))
         self.record(SHARED, "MCP", mcp_replies(self.team, "internal"))
         self.record(EXTERNAL, "MCP", mcp_replies(self.team, "external"))
 

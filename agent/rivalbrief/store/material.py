@@ -84,8 +84,7 @@ class Material:
     def add_deals_under(self, folder: Path) -> None:
         """Read the CRM exports in a folder that is meant for other files, such as `data/market/`."""
         for file in team_files(self.workspace.root, folder):
-            hidden = file.internal and self.audience == "external"
-            if hidden or file_type(file.name) not in (*_TABLE_TYPES, "zip"):
+            if file_type(file.name) not in (*_TABLE_TYPES, "zip"):
                 continue
             # The folder's own reader meets any fault in a file that is no CRM export, and reports it.
             with suppress(InputError, OSError):
