@@ -1,12 +1,13 @@
 """`rivalbrief ask` and `rivalbrief.ask`: a question across rivals and time. Nothing is published."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import Answer
-from rivalbrief.domain.scope import Audience, Window
+from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.period import research_period
@@ -14,11 +15,11 @@ from rivalbrief.pipeline.request import LONGEST_QUESTION, Request
 from rivalbrief.questions import answer
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.search import MOST_SEARCHED_LIVE
+from rivalbrief.questions.unwatched import unwatched_name_warnings, with_unwatched_companies
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
 from rivalbrief.workspace.folder import Workspace
-from rivalbrief.workspace.watchlist import Watchlist
 
 RECENT_FOR_NAMED_RIVALS, RECENT_FOR_ALL = timedelta(365), timedelta(30)
 
@@ -41,8 +42,16 @@ def ask(
         raise InputError(f"Ask a question, in at most {LONGEST_QUESTION:,} characters.")
     with open_run(workspace, request, "read", progress) as run:
         plan, services = run.plan, run.services
-        question = parse_question(
-            text, plan.competitors, services.embedder, today=plan.as_of, last_day=plan.last_day, since=since
+
+        def read(unwatched: Sequence[Competitor] = ()) -> ParsedQuestion:
+            companies = [*plan.competitors, *unwatched]
+            return parse_question(
+                text, companies, services.embedder, today=plan.as_of, last_day=plan.last_day, since=since
+            )
+
+        question = with_unwatched_companies(read(), services, plan.watchlist, read)
+        services = replace(
+            services, competitors=tuple(dict.fromkeys([*services.competitors, *question.named]))
         )
         rivals = question.named or plan.competitors
         stories = reported_events(services, rivals, question.window)
@@ -58,7 +67,7 @@ def ask(
         budget = services.budget.for_competitor("")
         found, _ = answer(services, question, stories, documents, budget, live)
         warnings = [
-            *_misspelt_name_warnings(question, plan.watchlist),
+            *unwatched_name_warnings(question, plan.watchlist, found.found),
             *found.warnings,
             *services.notes.warnings,
             *services.model_warnings(),
@@ -85,14 +94,3 @@ def _without_model(services: Services, live: bool) -> Services:
         return services
     stored = [services.sources.archive] if services.sources.archive else []
     return replace(services.with_sources(stored), sources=replace(services.sources, news=[*stored]))
-
-
-def _misspelt_name_warnings(question: ParsedQuestion, watchlist: Watchlist) -> list[str]:
-    """Suggest competitors for the capitalised words of a question that names none."""
-    if question.named:
-        return []
-    warnings = []
-    for word in question.specifics:
-        if word[0].isupper() and (close := watchlist.close_names(word)):
-            warnings.append(f"{word} is not on the watchlist. Did you mean {' or '.join(close)}?")
-    return warnings

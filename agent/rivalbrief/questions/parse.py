@@ -17,7 +17,7 @@ from rivalbrief.models import Embedder
 from rivalbrief.text.dates import MONTH_NAMES, parse_date
 from rivalbrief.text.names import COMPANY, find_typed_names, named_companies
 from rivalbrief.text.periods import LENGTHS, Kind, Period, calendar_period, named_period, parse_period
-from rivalbrief.text.words import stems
+from rivalbrief.text.words import is_ordinary, stems, words_in
 
 DAY = timedelta(1)
 RECENT = timedelta(90)
@@ -100,6 +100,16 @@ class ParsedQuestion:
             return frozenset()
         others = [kind for kind in examples() if kind != self.kind and not kind.startswith(f"{self.kind}.")]
         return vocabulary(self.kind).difference(*map(vocabulary, others))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Return the specifics that look like names: with a capital within the question, or no known word."""
+        return tuple(
+            word
+            for word in self.specifics
+            if (word != word.lower() and not self.topic.startswith(word))
+            or not (word.isdecimal() or all(map(is_ordinary, words_in(word))))
+        )
 
     @property
     def dated(self) -> bool:

@@ -8,7 +8,7 @@ from rivalbrief.domain.figures import Figure, Price, PriceChange, WinLoss
 from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.market import Market
-from rivalbrief.questions.parse import ParsedQuestion, vocabulary
+from rivalbrief.questions.parse import ParsedQuestion, framing, vocabulary
 from rivalbrief.questions.selection import fitting
 from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
@@ -75,7 +75,9 @@ def _figures(
     figures = []
     companies = competitors if market.files else list(filed)
     for competitor in companies:
-        own = _of_metric(question, filed.get(competitor) or market.figures(competitor, before=before))
+        own = _of_metric(
+            question, competitor, filed.get(competitor) or market.figures(competitor, before=before)
+        )
         if not own and question.kind == "results" and not question.specifics:
             own = list(filed.get(competitor) or market.key_figures(competitor, before))
         own = [figure for figure in own if _in_period(figure, question)]
@@ -89,17 +91,31 @@ def _figures(
     return figures[:MOST_FIGURES]
 
 
-def _of_metric(question: ParsedQuestion, figures: Sequence[Figure]) -> list[Figure]:
-    """Return the figures of the most specific metrics that the question names.
+def _of_metric(question: ParsedQuestion, competitor: Competitor, figures: Sequence[Figure]) -> list[Figure]:
+    """Return the figures of the metrics that share most words with the question, and have fewest others.
 
-    There are none if the question asks something else about those metrics.
+    One everyday word, as in "Are its customers angry?", names a metric only in a question on results.
     """
     asked = set(stems(question.topic))
-    words = {figure.metric: set(stems(figure.metric.partition("(")[0])) - {"total"} for figure in figures}
-    named = {metric: own for metric, own in words.items() if own and own <= asked}
-    if asked.difference(*named.values(), vocabulary("results"), vocabulary("anything")):
-        return []
-    chosen = {metric for metric, own in named.items() if not any(own < other for other in named.values())}
+    unsaid = set(stems(" ".join(["total", competitor.name, *competitor.aliases])))
+    financial = vocabulary("results") - framing()
+    words = {figure.metric: set(stems(figure.metric.partition("(")[0])) - unsaid for figure in figures}
+    named = {}
+    for metric, own in words.items():
+        shared = own & asked
+        asks_no_more = not asked.difference(own, financial, framing())
+        in_full = shared == own and (asks_no_more or own & financial)
+        if in_full or len(shared) > 1 or (question.kind == "results" and shared - framing()):
+            named[metric] = shared
+
+    def is_outdone(metric: str) -> bool:
+        shared, whole = named[metric], named[metric] == words[metric]
+        return any(
+            shared < theirs or (shared == theirs == words[other] and not whole)
+            for other, theirs in named.items()
+        )
+
+    chosen = {metric for metric, shared in named.items() if shared and not is_outdone(metric)}
     return [figure for figure in figures if figure.metric in chosen]
 
 
@@ -117,24 +133,29 @@ def _prices(
 ) -> tuple[list[Price], list[PriceChange]]:
     """Return the prices on a pricing question's last day, and their changes within its window.
 
-    If the question names plans, only those are returned.
+    If the question names plans, only those are returned. If it names a product that the rival's prices and
+    description do not, none are. The newest changes come first, and so do the prices of their rivals.
     """
     if question.type != "pricing":
         return [], []
     asked, end = set(stems(" ".join(question.specifics))), question.window.end
+    products = set(stems(" ".join(question.names)))
     listed: list[Price] = []
     changes: list[PriceChange] = []
     for competitor in competitors:
         prices = stored_prices(workspace, competitor, end)
         plans = {price.plan for price in prices if asked & set(stems(price.plan))}
         described = " ".join([competitor.description, *(price.terms for price in prices)])
-        if plans or asked <= set(stems(described)):
+        if plans or products <= set(stems(described)):
             listed += [price for price in prices if price.plan in plans or not plans]
             changes += [
                 change
                 for change in price_changes(workspace, competitor, end)
                 if change.day in question.window and (change.plan in plans or not plans)
             ]
+    changes.sort(key=lambda change: change.day, reverse=True)
+    changed = {change.competitor: change.day for change in reversed(changes)}
+    listed.sort(key=lambda price: changed.get(price.competitor, date.min), reverse=True)
     return listed[:MOST_PRICES], changes[:MOST_PRICES]
 
 

@@ -14,12 +14,22 @@ from rivalbrief.models.cross_encoder import Reranker, checker_installed, load_re
 from rivalbrief.questions.matching import chances
 from rivalbrief.questions.parse import ParsedQuestion, framing
 from rivalbrief.research.services import Services
+from rivalbrief.research.state import questions_in
 from rivalbrief.search.outgoing import web_query
-from rivalbrief.search.passages import Candidate, PassageSearch, Query, RivalText, by_competitor
+from rivalbrief.search.passages import (
+    Candidate,
+    PassageSearch,
+    Query,
+    RivalText,
+    by_competitor,
+    without_boilerplate,
+)
 from rivalbrief.search.scope import Scope, filter_objection
+from rivalbrief.text.markup import one_line
 from rivalbrief.text.words import stems
 from rivalbrief.verify.injection import find_instructions
 
+LIKELY = 0.5  # the chance of answering above which a passage is shown
 MOST_SEARCHED_LIVE = 5  # companies; a question on more is answered from what is stored
 LIVE_REACH = timedelta(365)  # if the question names no period
 
@@ -73,7 +83,7 @@ class QuestionSearch:
         self._notes = [
             RivalText.from_note(competitor, note)
             for competitor in competitors
-            for note in services.notes.passages(competitor)
+            for note in services.notes.passages(competitor, rest_of_message=question.kind != "notes")
             if not note.written or question.window.start <= note.written
         ]
 
@@ -94,7 +104,8 @@ class QuestionSearch:
         candidates = [candidate for article in articles for candidate in passages.by_keywords(query, article)]
         if question.specifics:
             candidates += passages.by_meaning(query, articles, candidates)
-        candidates += passages.in_notes(query, self._notes)
+        candidates = without_boilerplate(candidates, self._articles.values())
+        candidates += passages.best_of_notes(query, self._stated_in_notes)
         assessed = [relevances.get(candidate.text) for candidate in candidates]
         reranker = self._reranker if candidates else None
         scores = chances(question, candidates, assessed, self._embedder, reranker)
@@ -118,6 +129,17 @@ class QuestionSearch:
             yield ", ".join(paths[:5]) + more
         if self._unsearched and not self._question.named:
             yield f"Not {', '.join(self._unsearched)}: name a company to have the web searched"
+
+    @cached_property
+    def _stated_in_notes(self) -> list[Candidate]:
+        """The notes' sentences without the team's own open questions, which answer nothing."""
+        asked = {note: questions_in(note.document.text) for note in self._notes}
+        return [
+            sentence
+            for sentence in self.note_sentences()
+            if not questions_in(sentence.quote)
+            and not any(question in one_line(sentence.quote) for question in asked[sentence.text])
+        ]
 
     @cached_property
     def _reranker(self) -> Reranker | None:

@@ -21,6 +21,8 @@ from rivalbrief.text.words import stems
 MOST_PASSAGES = 12
 MOST_OF_A_RIVAL = 6  # in an answer on one rival; half as many in an answer on several
 PASSAGES_OF_A_STORY = 2
+NEARLY = 0.8  # of the best chance, from which a newer passage answers as well
+RETOLD = timedelta(3)  # so soon after a report, another is more likely a retelling than a newer fact
 
 
 class CorrectedAmounts:
@@ -80,7 +82,7 @@ def top_stories(
     """Return the lead quote of every story in the window, as candidates and as passages, best first.
 
     If the question names no period, a story's score halves with each quarter of age. A corrected event gives
-    way to its correction.
+    way to its correction. A story ranks by its best event, and is told by its newest.
     """
     events = [event for event in stories if event.date in question.window and event.type != "other"]
     corrected = {event.previous.id for event in events if event.novelty == "correction" and event.previous}
@@ -89,10 +91,10 @@ def top_stories(
     half_life = timedelta.max if question.dated else timedelta(90)
     events.sort(key=lambda event: event.score / 2 ** ((newest - event.date) / half_life), reverse=True)
     candidates, passages = [], []
-    best_of_story = {event.story or event.id: event for event in reversed(events)}
-    for event in events:
-        if best_of_story[event.story or event.id] is not event:
-            continue
+    by_date = sorted(events, key=lambda event: (event.date, event.score))
+    newest_of_story = {event.story or event.id: event for event in by_date}
+    for story in dict.fromkeys(event.story or event.id for event in events):
+        event = newest_of_story[story]
         lead, *others = event.evidence
         candidate = _lead(event, rivals, sources)
         also = tuple(dict.fromkeys(other.url for other in others if other.url != lead.url))
@@ -102,24 +104,44 @@ def top_stories(
 
 
 def by_story(question: ParsedQuestion, hits: Sequence[Hit], embedder: Embedder | None) -> Iterator[Passage]:
-    """Yield the passages to show, best first: those of each story's best article, and those of notes."""
+    """Yield the passages to show: those of each story's best article, and those of notes.
+
+    The newest of those that answer about as well as any comes first, and then the best.
+    """
     articles: dict[Competitor, dict[str, Hit]] = defaultdict(dict)
     for hit in reversed(hits):
         if hit.relevance:
             articles[hit.candidate.competitor][hit.candidate.document.id] = hit
-    ranked = [(hit.chance, [hit.candidate.passage()]) for hit in hits if not hit.relevance]
+    scores = {hit: hit.chance for hit in hits if not hit.relevance}
+    passages_of = {hit: [hit.candidate.passage()] for hit in scores}
     for competitor, best in articles.items():
         assessments = {name: hit.relevance for name, hit in best.items() if hit.relevance}
         documents = [hit.candidate.document for hit in best.values()]
         for story in shortlist_stories(competitor, documents, assessments, embedder, len(documents)).stories:
             reports = sorted((best[article.id] for article in story.articles), key=_merit, reverse=True)
+            reports = _newest_first(reports)
             prominence = 1 if question.specifics else story.weight * log1p(len(story.articles))
-            passages = _story_passages(reports, hits, fuller=len(articles) == 1)
-            ranked.append((_merit(reports[0]) * prominence, passages))
+            passages_of[reports[0]] = _story_passages(reports, hits, fuller=len(articles) == 1)
+            scores[reports[0]] = _merit(reports[0]) * prominence
     shown = set()
-    for _, passages in sorted(ranked, key=lambda pair: -pair[0]):
+    for lead in _newest_first(sorted(scores, key=scores.__getitem__, reverse=True)):
+        passages = passages_of[lead]
         yield from (passage for passage in passages if passage.quote not in shown)
         shown |= {passage.quote for passage in passages}
+
+
+def _newest_first(ranked: list[Hit]) -> list[Hit]:
+    """Put in front the best of the newest hits that answer nearly as well as the first."""
+    if not ranked or not ranked[0].candidate.document.published:
+        return ranked
+    days = {
+        hit: hit.candidate.document.published or date.min
+        for hit in ranked
+        if hit.chance >= NEARLY * ranked[0].chance
+    }
+    newest = max(days.values())
+    lead = next(hit for hit, day in days.items() if newest - day <= RETOLD)
+    return [lead, *(hit for hit in ranked if hit is not lead)]
 
 
 def _story_passages(reports: Sequence[Hit], hits: Sequence[Hit], fuller: bool) -> list[Passage]:

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
-from math import log
+from itertools import islice
 from pathlib import PurePosixPath
 from typing import Self
 
@@ -17,10 +17,12 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Note, Passage
 from rivalbrief.domain.scope import Competitor, Window, is_internal
 from rivalbrief.models import Embedder
-from rivalbrief.search.ranking import Ranker
+from rivalbrief.search.ranking import Ranker, fused, keyword_scores
 from rivalbrief.search.vectors import Excerpt, cosines
+from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
-from rivalbrief.text.sentences import Span, sentence_at, sentence_spans
+from rivalbrief.text.names import find_mentions
+from rivalbrief.text.sentences import Span, sentence_at, sentence_spans, story_end
 from rivalbrief.text.words import stems
 
 NOTES = "notes"  # the source of a document that is made from a note
@@ -34,7 +36,8 @@ MOST_SENTENCES = 2  # of an article, besides its opening
 MOST_NOTE_SENTENCES = 30
 MOST_READ_BY_MEANING = 10  # long articles, whose every passage is embedded
 LONG = 600  # characters
-FUSION = 20  # reciprocal rank fusion's constant
+REPEATS = 2  # other articles of a site that hold a sentence, from which it is the site's boilerplate
+MOST_COMPARED = 200  # articles of one site
 
 
 @dataclass(frozen=True)
@@ -199,32 +202,30 @@ class PassageSearch:
             for span in _sentences(note.document, self.find_instructions(note.document.content))
         ]
 
-    def in_notes(self, query: Query, notes: Sequence[RivalText]) -> list[Candidate]:
-        """Return the sentences of these notes that match a query best. Their vectors are not stored."""
-        sentences = self.note_sentences(notes)
+    def best_of_notes(self, query: Query, sentences: list[Candidate]) -> list[Candidate]:
+        """Return those of the notes' sentences that match a query best. Their vectors are not stored."""
         if len(sentences) <= MOST_NOTE_SENTENCES:
             return sentences
-        scores = _keyword_scores(query, [sentence.quote for sentence in sentences])
+        scores = keyword_scores(query.keywords, [sentence.quote for sentence in sentences])
         best = sorted(range(len(sentences)), key=scores.__getitem__, reverse=True)[:MOST_EMBEDDED]
         if self.embedder:
             quotes = [sentences[index].quote for index in best]
             meanings = dict(zip(best, cosines(self.embedder, query.wording, quotes), strict=True))
-            highest = max(scores) or 1
-            best.sort(key=lambda index: meanings[index] + scores[index] / highest, reverse=True)
+            best.sort(key=lambda index: fused(scores[index], meanings[index]), reverse=True)
         return [sentences[index] for index in best[:MOST_NOTE_SENTENCES]]
 
     def _ranked(self, query: Query, articles: Sequence[RivalText]) -> list[RivalText]:
-        """Order articles by their keyword rank fused with the rank of their title's meaning.
+        """Order articles by their keywords fused with their title's meaning.
 
         Of very many, only those with the best keyword scores, and then the newest, are ranked.
         """
-        scores = _keyword_scores(query, [article.document.content[:MOST_READ] for article in articles])
+        contents = [article.document.content[:MOST_READ] for article in articles]
+        scores = keyword_scores(query.keywords, contents)
         indexes = sorted(
             range(len(articles)),
             key=lambda index: (scores[index], articles[index].document.published or date.min),
             reverse=True,
         )[:MOST_EMBEDDED]
-        fused = {index: 1 / (FUSION + rank) if scores[index] else 0.0 for rank, index in enumerate(indexes)}
         if self.embedder and len(indexes) > MOST_ARTICLES:
             index_of: dict[Excerpt, int] = {}
             titles = defaultdict(list)
@@ -234,10 +235,9 @@ class PassageSearch:
                 index_of[title] = index
                 titles[articles[index].competitor.name].append(title)
             meanings = self.ranker.meanings(query.wording, titles, self.window, MOST_EMBEDDED)
-            nearest = sorted(((cosine, index_of[title]) for title, cosine in meanings.items()), reverse=True)
-            for rank, (_, index) in enumerate(nearest):
-                fused[index] += 1 / (FUSION + rank)
-        return [articles[index] for index in sorted(indexes, key=fused.__getitem__, reverse=True)]
+            cosine_of = {index_of[title]: cosine for title, cosine in meanings.items()}
+            indexes.sort(key=lambda index: fused(scores[index], cosine_of.get(index, 0)), reverse=True)
+        return [articles[index] for index in indexes]
 
 
 def by_competitor(texts: Iterable[RivalText]) -> dict[Competitor, list[RivalText]]:
@@ -248,19 +248,29 @@ def by_competitor(texts: Iterable[RivalText]) -> dict[Competitor, list[RivalText
     return grouped
 
 
-def _keyword_scores(query: Query, texts: Sequence[str]) -> list[float]:
-    """Score each text by the query's keywords in it. A rare one counts more, and double in the opening."""
-    # A stem is nearly always the start of its word, and looking for that is a hundred times quicker.
-    prefixes = {stem: stem.removesuffix("i") for stem in query.keywords}
-    positions = [
-        {stem: text.find(prefix) for stem, prefix in prefixes.items()} for text in map(str.casefold, texts)
-    ]
-    holders = {stem: sum(found[stem] >= 0 for found in positions) for stem in prefixes}
-    rarity = {stem: log(1 + len(texts) / (1 + count)) for stem, count in holders.items()}
-    return [
-        sum(rarity[stem] * (2 if at < OPENING else 1) for stem, at in found.items() if at >= 0)
-        for found in positions
-    ]
+def without_boilerplate(candidates: Sequence[Candidate], articles: Iterable[RivalText]) -> list[Candidate]:
+    """Leave out the candidates that stand after an article's story, or that its site prints in many articles.
+
+    A sentence that names the company stays, however often it is repeated, since it may be a fact.
+    """
+    sites: dict[str, dict[str, str]] = defaultdict(dict)
+    for article in articles:
+        sites[host_of(article.document.url)][article.document.title] = article.document.text
+
+    def is_repeated(sentence: str, document: Document) -> bool:
+        others = (text for title, text in sites[host_of(document.url)].items() if title != document.title)
+        return sum(sentence in text for text in islice(others, MOST_COMPARED)) >= REPEATS
+
+    def is_boilerplate(candidate: Candidate) -> bool:
+        document, quote = candidate.document, candidate.quote
+        if candidate.span[0] >= len(document.title) + 2 + story_end(document.text):
+            return True
+        if find_mentions(candidate.competitor, quote):
+            return False
+        repeated = [is_repeated(quote[start:end], document) for start, end in sentence_spans(quote)]
+        return 2 * sum(repeated) > len(repeated)
+
+    return [candidate for candidate in candidates if not candidate.span[0] or not is_boilerplate(candidate)]
 
 
 def _sentences(document: Document, flagged: Sequence[Span]) -> list[Span]:

@@ -1,8 +1,8 @@
 """Ranks passages for a query, by keywords fused with meaning, and optionally by a cross-encoder."""
 
 import re
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from math import log
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import ServiceError
@@ -15,8 +15,7 @@ from rivalbrief.text.words import stems
 from rivalbrief.workspace.folder import Workspace
 
 SATURATION = 0.5  # as in BM25: a word's first occurrence counts for most
-
-
+LEAD = 300  # characters of a text in which a keyword counts twice
 OPENING = 1_000  # characters; about what the local models read
 MOST_PASSAGES = 3_000  # embedded for one search, at about a hundred a second
 MOST_RETRIEVED = 500  # of those, whose cosine Chroma returns
@@ -51,13 +50,14 @@ class Ranker:
         """Return every passage of these articles, best first. Only those in the window score by meaning."""
         wanted = topic(query, competitor)
         passages = [passage for document in documents for passage in passages_of(document)]
-        scores = {passage: _coverage(wanted, passage.text) for passage in passages}
+        texts = [passage.text for passage in passages]
+        scores = dict(zip(passages, keyword_scores(wanted, texts), strict=True))
         # Of too many, those with a keyword are embedded, and then those nearest their article's start.
         likely = sorted(passages, key=lambda passage: (-scores[passage], passage.start))[:MOST_PASSAGES]
         about = _without_name(query, competitor) if wanted else query
         meanings = self.meanings(about, {competitor.name: likely}, window, MOST_RETRIEVED)
         if self.index and not self.warnings:
-            scores = {passage: _fused(scores[passage], meanings.get(passage, 0)) for passage in passages}
+            scores = {passage: fused(scores[passage], meanings.get(passage, 0)) for passage in passages}
         return sorted(map(PassageMatch._make, scores.items()), key=lambda match: -match.score)
 
     def best_passages(
@@ -107,14 +107,36 @@ def topic(query: str, competitor: Competitor) -> frozenset[str]:
     return frozenset(stems(query)) - frozenset(stems(" ".join([competitor.name, *competitor.aliases])))
 
 
-def _coverage(wanted: frozenset[str], text: str) -> float:
-    """Score a text from 0, with none of the wanted stems, towards 1, with them all and often."""
-    counts = Counter(stems(text))
-    return sum(counts[stem] / (counts[stem] + SATURATION) for stem in wanted) / max(1, len(wanted))
+def keyword_scores(wanted: frozenset[str], texts: Sequence[str]) -> list[float]:
+    """Score each text from 0, with none of the wanted stems, towards 1, with them all, early and often.
+
+    A stem counts for more the fewer of the texts hold it.
+    """
+    folded = [text.casefold() for text in texts]
+    scores, total = [0.0] * len(texts), 0.0
+    for stem in sorted(wanted):
+        counts = _occurrences(stem, folded)
+        rarity = log(1 + len(texts) / max(2, 1 + sum(map(bool, counts))))
+        total += rarity
+        for index, count in enumerate(counts):
+            scores[index] += rarity * count / (count + SATURATION)
+    return [score / total for score in scores] if total else scores
 
 
-def _fused(keywords: float, cosine: float) -> float:
+def fused(keywords: float, cosine: float) -> float:
+    """Combine a text's keyword score and its closeness in meaning into one score, from 0 to 1."""
     return (keywords + max(0.0, cosine)) / 2
+
+
+def _occurrences(stem: str, texts: Sequence[str]) -> list[int]:
+    """Count a stem's words in each of the lower-case texts. One in a text's lead counts twice."""
+    # Only the words that begin like the stem are stemmed, which is a hundred times quicker than all of them.
+    prefix = re.escape(stem.rstrip("ie") or stem)
+    word = re.compile(rf"{prefix}(?<![a-z\d]{prefix})[a-z\d]*" if stem.isascii() else f"{prefix}[a-z]*")
+    return [
+        sum(2 if found.start() < LEAD else 1 for found in word.finditer(text) if stem in stems(found[0]))
+        for text in texts
+    ]
 
 
 def _without_name(query: str, competitor: Competitor) -> str:

@@ -6,7 +6,7 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
@@ -25,6 +25,7 @@ from rivalbrief.workspace.folder import Workspace
 GENERATED = "<!-- rivalbrief notes"
 _DATED = re.compile(r"\d{4}-\d\d-\d\d")
 _PARAGRAPH_BREAK = re.compile(r"\n\s*\n|\n(?=[-*] )")
+_REFERS_BACK = re.compile(r"\b(?:they|their|them)\b|^\W*its?\b", re.IGNORECASE)
 _LONGEST_LINE = 400
 _LONGEST_EXCERPT = 1_200
 _MOST_EXCERPTS = 6
@@ -50,7 +51,7 @@ class Notes:
         else:
             self._add_team_files(files)
         exports = self._material.exports
-        self._deals = Deals(exports, _watched(workspace) if exports else (), before)
+        self._deals = Deals(exports, self._competitors if exports else (), before)
         self.warnings += self._deals.warnings
 
     def files(self, competitor: Competitor) -> dict[str, str]:
@@ -81,12 +82,14 @@ class Notes:
         text = record.summary(competitor.name)
         return [Note(path=", ".join(record.paths), text=text, written=record.last_closed), *passages]
 
-    def passages(self, competitor: Competitor) -> list[Note]:
-        """Return the files and sections named after a competitor, and the paragraphs that name it.
+    def passages(self, competitor: Competitor, rest_of_message: bool = False) -> list[Note]:
+        """Return the files and sections named after a competitor, and the paragraphs that speak of it.
 
-        Messages come last, newest first.
+        With `rest_of_message`, for a search, all that follows such a paragraph in an email or a chat message
+        is included, up to another competitor's name. Messages come last, newest first.
         """
-        found = [pair for file in self._material.notes for pair in self._passages(file, competitor)]
+        files = self._material.notes
+        found = [pair for file in files for pair in self._passages(file, competitor, rest_of_message)]
         messages = [note for section, note in found if section.standalone]
         messages.sort(key=lambda note: (note.written or date.min, note.place), reverse=True)
         return [note for section, note in found if not section.standalone] + messages
@@ -153,7 +156,9 @@ class Notes:
             if (section.sent or date.min) <= self._day and is_shown(section)
         ]
 
-    def _passages(self, file: NoteFile, competitor: Competitor) -> Iterator[tuple[DocumentSection, Note]]:
+    def _passages(
+        self, file: NoteFile, competitor: Competitor, rest_of_message: bool
+    ) -> Iterator[tuple[DocumentSection, Note]]:
         named = partial(_is_named, competitor)
         whole_file = any(f"-{slugify(name)}-" in file.slug for name in (competitor.name, *competitor.aliases))
         if not (whole_file or _may_be_named(competitor, file)):
@@ -162,12 +167,29 @@ class Notes:
             if whole_file or named(section.title) or named(section.above):
                 paragraphs = [section.title, section.text]
             elif named(section.text):
-                paragraphs = list(filter(named, _PARAGRAPH_BREAK.split(section.text)))
+                paragraphs = list(self._paragraphs_on(competitor, section, rest_of_message))
             else:
                 continue
             if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
                 text, written = without_secrets_in(text), section.sent or file.written
                 yield section, Note(path=file.name, text=text, place=section.place, written=written)
+
+    def _paragraphs_on(
+        self, competitor: Competitor, section: DocumentSection, rest_of_message: bool
+    ) -> Iterator[str]:
+        """Yield the paragraphs that name a competitor, and those right after that go on about "them"."""
+        takes_all, follows = rest_of_message and section.sent, False
+        for paragraph in _PARAGRAPH_BREAK.split(section.text):
+            carries_on = follows and bool(takes_all or _REFERS_BACK.search(paragraph))
+            follows = _is_named(competitor, paragraph) or (
+                carries_on and not any(_is_named(other, paragraph) for other in self._competitors)
+            )
+            if follows:
+                yield paragraph
+
+    @cached_property
+    def _competitors(self) -> tuple[Competitor, ...]:
+        return _watched(self._workspace)
 
 
 def excerpts(notes: list[Note]) -> tuple[Note, ...]:
