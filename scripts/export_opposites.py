@@ -22,6 +22,12 @@ DEPTHS = {"verb": 2, "noun": 1, "adj": 1, "adv": 0}  # how many steps of narrowe
 COMMON_SENSES = 6  # WordNet lists a word's senses by frequency, and rare ones would oppose anything
 MOST_NARROWER = 200  # a sense with more, such as "to move", is too broad to set its words against others
 ANTONYM, NARROWER = "!", ("~", "&")
+BUSINESS = (  # opposites in business news that WordNet lacks
+    ("beat beaten exceed surpass topped outperform", "miss trail lag underperform"),
+    ("upgrade", "downgrade"),
+    ("surge soar jump climb", "plunge slump tumble plummet"),
+    ("acquire buy bought", "divest"),
+)
 
 
 class Sense(NamedTuple):
@@ -85,6 +91,13 @@ def lines(folder: Path, part: str) -> Iterator[str]:
                     yield f"{' '.join(sorted(one - other))} | {' '.join(sorted(other - one))}\n"
 
 
+def business_lines() -> Iterator[str]:
+    """Yield the table's line for each pair in `BUSINESS`."""
+    for pair in BUSINESS:
+        yield " | ".join(" ".join(sorted(set(map(stem, side.split())))) for side in pair) + "\n"
+
+
 if __name__ == "__main__":
     table = {line for part in DEPTHS for line in lines(Path(sys.argv[1]), part)}
+    table.update(business_lines())
     TABLE.write_text(HEADER + "".join(sorted(table)), "utf-8")

@@ -21,8 +21,15 @@ OPPOSITES = [
     ("Haulwise revenue increased 5%", "Haulwise revenue fell 5%."),
     ("Haulwise loses the Voltharbor contract", "Haulwise won the Voltharbor contract."),
     ("Regulators rejected the Haulwise merger", "Regulators approved the Haulwise merger on Monday."),
+    ("Haulwise revenue beat the forecast", "Haulwise revenue missed the forecast."),
+    ("Haulwise misses estimates", "Haulwise exceeded estimates."),
 ]
 PARAPHRASES = [
+    (
+        "Haulwise tools increase productivity",
+        "Haulwise says that productivity is the aim of its many new and cutting-edge mobile software tools.",
+    ),
+    ("Haulwise offers a 15% discount on annual plans", "Haulwise offers 15% off annual plans."),
     ("Haulwise revenue grew 12%", "Haulwise revenue rose 12% while costs fell."),
     ("Haulwise lowers the Pro price to $19 from $27", "Haulwise cut the Pro price from $27 to $19."),
     ("Haulwise costs declined", "Haulwise revenue rose and costs fell."),
@@ -53,7 +60,7 @@ def test_the_quote_stands_in_for_an_opposite_headline():
 def test_with_no_model_the_command_says_what_it_could_not_judge(tmp_path):
     (tmp_path / "rivalbrief.toml").write_text('[checks]\nlocal_model = "off"\n')
     unknown = (
-        "Haulwise revenue beat the forecast in March",
+        "Haulwise revenue matched the forecast in March",
         "Haulwise revenue missed the forecast in March.",
     )
     pairs = [*OPPOSITES[:3], unknown, PARAPHRASES[1]]

@@ -16,13 +16,14 @@ from rivalbrief.verify.tokens import STOP, WORD, plain, stem
 
 TABLE = Path(__file__).with_name("opposites.txt")
 LONGEST_SWAP = 3  # words; between longer stretches, which word stands for which is unknown
+NEARBY = 2  # content words on each side, which say what a word is about
 
 
 def opposite_word(claim: str, closest: Sequence[str]) -> str | None:
     """Return a word of the claim that is the opposite of the source's word for the same thing, if any.
 
     `closest` are the source's sentences that are most like the claim, the closest first. The two words stand
-    in the same place, or else the claim retells the sentence and each of them has only its own word.
+    in the same place, or else next to the same word while each text has only its own of the two.
     """
     claimed, stated = _words(claim), _words(closest[0])
     for new, old in _swaps(claimed, stated):
@@ -31,7 +32,12 @@ def opposite_word(claim: str, closest: Sequence[str]) -> str | None:
     claim_stems, source_stems = set(map(stem, claimed)), set(map(stem, _words(" ".join(closest))))
     added = [word for word in _content(claimed) if stem(word) not in source_stems]
     dropped = [word for word in _content(stated) if stem(word) not in claim_stems]
-    return _opposed(added, dropped) if len(added) <= LONGEST_SWAP else None
+    for word in added if len(added) <= LONGEST_SWAP else ():
+        subject = _neighbours(word, claimed)
+        is_opposed = any(_opposed([word], [old]) and subject & _neighbours(old, stated) for old in dropped)
+        if is_opposed and _opposed([word], dropped):
+            return word
+    return None
 
 
 def unrelated_word(claim: str, sentence: str) -> str | None:
@@ -72,6 +78,13 @@ def _content(words: Sequence[str]) -> list[str]:
     return [word for word in words if word.isalpha() and plain(word) not in STOP]
 
 
+def _neighbours(word: str, words: Sequence[str]) -> set[str]:
+    """Return the stems of the content words and numbers that stand near a word."""
+    kept = [other for other in words if plain(other) not in STOP]
+    places = (at for at, other in enumerate(kept) if other == word)
+    return {stem(other) for at in places for other in kept[max(0, at - NEARBY) : at + NEARBY + 1]}
+
+
 def _swaps(claimed: Sequence[str], stated: Sequence[str]) -> Iterator[tuple[Sequence[str], Sequence[str]]]:
     """Yield each short stretch of the claim that replaces one of the sentence, with the one it replaces."""
     matcher = SequenceMatcher(None, list(map(stem, claimed)), list(map(stem, stated)), autojunk=False)
@@ -83,6 +96,8 @@ def _swaps(claimed: Sequence[str], stated: Sequence[str]) -> Iterator[tuple[Sequ
 def _opposed(new: Sequence[str], old: Sequence[str]) -> str | None:
     """Return the first new word that is the opposite of an old word, and agrees with none."""
     for word in new:
+        if len(new) > 1 and plain(word) in ("on", "off"):  # "15% off" is a "15% discount on"
+            continue
         against = {-side for side in _sides(word)}
         # "Up" may stand for "down", but words of grammar such as "have" oppose no word of content.
         candidates = _content(old) if _content([word]) and len(old) > 1 else old
