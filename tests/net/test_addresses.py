@@ -1,7 +1,7 @@
 import pytest
 
 from rivalbrief.net.addresses import citable
-from rivalbrief.net.secrets import without_secrets
+from rivalbrief.net.secrets import passphrases_in, without_secrets
 from tests.support.news import article_page, item, rss
 from tests.support.servers import Response
 from tests.support.sites import Site
@@ -57,7 +57,12 @@ def test_a_link_loses_its_secrets_and_nothing_else(link, cited):
 
 
 @pytest.mark.parametrize(
-    ("token", "link"), [("9f8e7d6c5b4a39281706f5e4", "{folder}/items/1"), ("XkQpLmZrTvBnWsYd", "items/1")]
+    ("token", "link"),
+    [
+        ("9f8e7d6c5b4a39281706f5e4", "{folder}/items/1"),
+        ("XkQpLmZrTvBnWsYd", "items/1"),
+        ("correct-horse-battery-staple", "items/1"),
+    ],
 )
 def test_a_token_in_a_feeds_path_fetches_its_articles_and_is_never_cited(team, token, link):
     with Site() as site:
@@ -69,3 +74,20 @@ def test_a_token_in_a_feeds_path_fetches_its_articles_and_is_never_cited(team, t
         [event] = team.run(WEEK_1, audience="external").events
     assert (event.evidence[0].url, event.evidence[0].quote) == (f"{site.url}/f/items/1", FUNDING)
     assert token not in team.written("reports", "data")
+
+
+@pytest.mark.parametrize(
+    ("path", "keys"),
+    [
+        ("f/purplemonkeydishwasher/rss", ["purplemonkeydishwasher"]),
+        ("feeds/AmberTigerLamp42.xml", ["AmberTigerLamp42"]),
+        ("private/swordfish/rss", ["swordfish"]),
+        ("private/feed.xml", []),
+        ("news-and-events/customer-stories/rss", []),
+        ("sala-de-prensa/pressemitteilungen/rss", []),
+        ("open-fleet-tracker/rss", []),
+    ],
+)
+def test_a_key_made_of_words_is_told_from_a_sections_name(path, keys):
+    home_page = "https://a.example/open-fleet-tracker"
+    assert list(passphrases_in(f"https://a.example/{path}", home_page, {"news", "feed", "rss"})) == keys

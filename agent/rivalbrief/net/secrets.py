@@ -1,14 +1,17 @@
 """Removes logins, tokens and keys from web addresses, so that a link can be cited, stored and forwarded."""
 
 import re
+from collections.abc import Collection, Iterator
 from functools import lru_cache
+from itertools import pairwise
 from urllib.parse import unquote
 
-from rivalbrief.text.words import dictionary_trigrams
+from rivalbrief.text.words import STOPWORDS, dictionary_trigrams, is_ordinary
 
 SHORTEST_KEY = 4  # characters, for a parameter that a link repeats from a configured address
 SHORTEST_RANDOM = 12  # characters
 SHORTEST_UNBROKEN = 10  # letters and digits in a row
+FEWEST_KEY_WORDS = 3  # in a passphrase; many a site's section has two
 WORDLIKE = 0.6  # words and slugs have at least this share of their trigrams in the dictionary
 
 _ADDRESS = re.compile(
@@ -23,19 +26,22 @@ _SECRET_NAME = re.compile(
     r"|(?:key|access_?code)$",
     re.IGNORECASE,
 )
+_BEFORE_KEY = re.compile(r"(?:private|secret|token|key|auth|access|subscriber|member)s?", re.IGNORECASE)
 _PAGE_NAME = re.compile(r"(?:.*[_-])?(?:id|guid|uuid|p|v|url|slug)|(?:article|story|doc|news|post|item)\w*")
 
 
-def without_secrets(link: str, configured: tuple[str, ...] = ()) -> str:
+def without_secrets(link: str, configured: tuple[str, ...] = (), passphrases: Collection[str] = ()) -> str:
     """Return a web address without its login, and without parameters that are named or look like a key.
 
-    A key in one of the `configured` addresses, such as that of the link's feed, is removed from the path too.
+    A key in one of the `configured` addresses, such as that of the link's feed, is removed from the path too,
+    as are the `passphrases`.
     """
     parts = _parts_of(link)
     keys, repeated = _keys_of(configured)
 
     def holds_key(text: str) -> bool:
-        return any(key in unquote(text) for key in keys)
+        text = unquote(text)
+        return any(key in text for key in keys) or any(part in passphrases for part in re.split("[.=]", text))
 
     def is_safe(parameter: str) -> bool:
         return not (parameter in repeated or holds_key(parameter) or _is_secret(parameter))
@@ -48,11 +54,35 @@ def without_secrets(link: str, configured: tuple[str, ...] = ()) -> str:
     return address
 
 
-def without_secrets_in(text: str, configured: tuple[str, ...] = ()) -> str:
+def without_secrets_in(text: str, configured: tuple[str, ...] = (), passphrases: Collection[str] = ()) -> str:
     """Return a text with `without_secrets` applied to every web address in it."""
     if "://" not in text:
         return text
-    return _ADDRESS_IN_TEXT.sub(lambda address: without_secrets(address[0], configured), text)
+    return _ADDRESS_IN_TEXT.sub(lambda address: without_secrets(address[0], configured, passphrases), text)
+
+
+def passphrases_in(address: str, home_page: str, public_words: Collection[str]) -> Iterator[str]:
+    """Yield the parts of a feed's path that are keys made of words, and not names of the site's sections.
+
+    Such a part follows one like `/private/`, or else joins several words and is not in the address of the
+    feed's `home_page`. A section's name has one of the `public_words`, a word of the host, or one like "and".
+    """
+    parts = _parts_of(address)
+    for before, part in pairwise(re.split(r"[/.]", unquote(parts["path"]))):
+        runs = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", part)
+        words = [word for run in runs for word in _split_into_words(run.lower()) or [run.lower()]]
+        public = [
+            word in public_words or word in STOPWORDS or (len(word) > 3 and word in parts["host"])
+            for word in words
+        ]
+        if _BEFORE_KEY.fullmatch(before):
+            is_key = len(part) >= SHORTEST_KEY and not all(public)
+        else:
+            are_words = all(word.isdecimal() or is_ordinary(word) for word in words)
+            is_phrase = are_words and len(words) >= FEWEST_KEY_WORDS and len(part) >= SHORTEST_RANDOM
+            is_key = is_phrase and not any(public) and part not in unquote(home_page)
+        if is_key:
+            yield part
 
 
 def looks_random(text: str) -> bool:
@@ -69,6 +99,16 @@ def looks_random(text: str) -> bool:
     changes_of_case = len(re.findall(r"[a-z][A-Z]", text))
     wordlike = sum(trigram in dictionary_trigrams() for trigram in lettered) / len(lettered)
     return wordlike < WORDLIKE or changes_of_case >= len(text) / 4
+
+
+@lru_cache(4096)
+def _split_into_words(letters: str) -> tuple[str, ...]:
+    """Return the fewest dictionary words that spell a run of letters, or none if no words do."""
+    if is_ordinary(letters):
+        return (letters,)
+    cuts = (cut for cut in range(3, min(len(letters) - 2, 20)) if is_ordinary(letters[:cut]))
+    splits = [(letters[:cut], *rest) for cut in cuts if (rest := _split_into_words(letters[cut:]))]
+    return min(splits, key=len, default=())
 
 
 def _parts_of(address: str) -> re.Match[str]:

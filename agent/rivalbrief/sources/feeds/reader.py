@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, timedelta
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.files.reading import read_text, write_atomically
 from rivalbrief.net.addresses import origin_of, site_of
 from rivalbrief.net.fetch import Fetched, Fetcher
-from rivalbrief.net.secrets import without_secrets, without_secrets_in
+from rivalbrief.net.secrets import passphrases_in, without_secrets, without_secrets_in
 from rivalbrief.sources import NEWSROOM
 from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import Article, Mentions, article_from
@@ -153,9 +154,9 @@ class FeedReader:
         address, shown, _, competitors, search = subscription
         owners = (competitor.name for competitor in competitors if is_newsroom(competitor, address, feed))
         owner = next(owners, "")
-        addresses = address, feed.address
-        stored = [_without_keys(item, addresses) for item in stored]
-        links = {_without_keys(item, addresses): item.article.url for item in feed.items}
+        without_keys = partial(_without_keys, (address, feed.address), _passphrases(subscription, feed))
+        stored = list(map(without_keys, stored))
+        links = {without_keys(item): item.article.url for item in feed.items}
         new = _unseen(list(links), stored)
         if not (search or feed.first_party):
             warnings += _coverage_warnings(shown, feed, new, stored, window)
@@ -167,7 +168,7 @@ class FeedReader:
             full, cause = self._with_articles({item: links[item] for item in teasers[:limit]}, feed)
             if cause:
                 warnings.append(FeedWarning(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {cause})"))
-            new = [_without_keys(full.get(item, item), addresses) for item in new]
+            new = [without_keys(full.get(item, item)) for item in new]
             new = _unseen(new, stored)  # a full article may be a repeat
         items = [*stored, *new]
         if competitors and feed.items:
@@ -302,10 +303,20 @@ def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
     return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
 
 
-def _without_keys(item: Item, addresses: tuple[str, ...]) -> Item:
+def _passphrases(subscription: Subscription, feed: Feed) -> set[str]:
+    """Return the keys made of words in a feed's addresses. Only a feed with items shows its home page."""
+    if feed.first_party or not feed.items:
+        return set()
+    public_words = NEWSROOM.union(*(words(competitor.name) for competitor in subscription.competitors))
+    addresses = subscription.address, feed.address
+    return {key for address in addresses for key in passphrases_in(address, feed.link, public_words)}
+
+
+def _without_keys(addresses: tuple[str, ...], passphrases: set[str], item: Item) -> Item:
     """Remove from an item's links, and from those in its text, any key that the feed's addresses hold."""
-    guid, url = (without_secrets(link, addresses) for link in (item.guid, item.article.url))
-    return Item(guid, item.article._replace(url=url, text=without_secrets_in(item.article.text, addresses)))
+    guid, url = (without_secrets(link, addresses, passphrases) for link in (item.guid, item.article.url))
+    text = without_secrets_in(item.article.text, addresses, passphrases)
+    return Item(guid, item.article._replace(url=url, text=text))
 
 
 def _unseen(items: Sequence[Item], stored: Sequence[Item]) -> list[Item]:
