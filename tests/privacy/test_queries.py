@@ -91,3 +91,17 @@ def test_a_question_with_the_teams_words_stays_off_the_web_and_says_so(haulwise,
     )
     assert web.queries == [GENERAL]
     assert 'The web was searched only for "Haulwise news"' in " ".join(result.output.split())
+
+
+@pytest.mark.parametrize(
+    ("note", "query"),
+    [
+        ("would they take project falcon?", "haulwise falcon offer"),
+        ("tangerine is what we call the bid", "haulwise tangerine"),
+        ("see #project-bridge", "haulwise project bridge"),
+    ],
+)
+def test_a_code_name_in_lower_case_stays_off_the_web(note, query):
+    gate, scope = QueryGate([HAULWISE], lambda: [note, "price cuts, layoffs"]), Scope(HAULWISE, WEEK, WEEK)
+    assert gate.outgoing(scope, query, [], typed=False) == GENERAL
+    assert gate.outgoing(scope, "Haulwise price cuts", [], typed=False) == "Haulwise price cuts"

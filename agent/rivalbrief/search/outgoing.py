@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple, NewType
 
@@ -12,12 +13,14 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.net.retry import Once
 from rivalbrief.search.scope import Scope
 from rivalbrief.text.quantities import Quantity, find_quantities
-from rivalbrief.text.words import LETTERS_AND_DIGITS, STOPWORDS, base_form, is_ordinary
+from rivalbrief.text.words import LETTERS_AND_DIGITS, STOPWORDS, WORDLISTS, base_form, is_ordinary
 
 WebQuery = NewType("WebQuery", str)
 """A query that may be sent to any source, and written in the trace."""
 
 LONGEST_QUERY = 380  # Tavily refuses 400 characters
+BUSINESS_WORDS = WORDLISTS / "business.txt"  # written by scripts/export_business_words.py
+_BEFORE_CODE_NAME = ("project", "operation", "codename", "initiative")
 _SENTENCE_BREAK = re.compile(r"[.!?\n]")
 
 
@@ -41,7 +44,7 @@ class _Vocabulary:
     names: set[str | Decimal] = field(default_factory=set)
     """The words that are capitalised within a sentence, and never written in lower case."""
     name_pairs: set[frozenset[str | Decimal]] = field(default_factory=set)
-    """The capitalised words that stand side by side, such as "Project Falcon"."""
+    """The words that stand side by side as a name, such as "Alder Plumbing" or "project falcon"."""
 
 
 class QueryGate:
@@ -127,7 +130,8 @@ def _vocabulary(texts: Iterable[str]) -> _Vocabulary:
             elif not _opens_sentence(text, term.start):
                 vocabulary.names.add(term.value)
         for first, second in pairwise(terms):
-            if first.capitalised and second.capitalised and text[first.end : second.start] in (" ", "-"):
+            is_name = (first.capitalised and second.capitalised) or first.value in _BEFORE_CODE_NAME
+            if is_name and text[first.end : second.start] in (" ", "-"):
                 vocabulary.name_pairs.add(frozenset((first.value, second.value)))
     vocabulary.names -= in_lower_case
     return vocabulary
@@ -145,14 +149,20 @@ def _is_ordinary(term: _Term) -> bool:
     return isinstance(term.value, str) and is_ordinary(term.value)
 
 
+@cache
+def _business_words() -> frozenset[str]:
+    return frozenset(BUSINESS_WORDS.read_text("utf-8").split())
+
+
 def _is_teams(term: _Term, team: _Vocabulary, typed: bool) -> bool:
     """Return whether the team's material holds a query's term, as a number or a name.
 
-    An ordinary word is a name if the team or the query capitalises it, other than to open a typed question.
+    Any word may be a code name, except one that is common in business news. Even that is a name if the team
+    or the query capitalises it, other than to open a typed question.
     """
     is_capitalised = term.capitalised and not (typed and term.start == 0)
     return term.value in team.values and (
-        is_capitalised or term.value in team.names or not _is_ordinary(term)
+        is_capitalised or term.value in team.names or term.value not in _business_words()
     )
 
 
