@@ -157,3 +157,12 @@ def test_labelled_lines_in_a_newsletter_are_no_forward():
     text = "Northwind opens a depot.\n\nDate: March 4, 2026 10:00\n\nContact: Jo <jo@depot.example>"
     (section,) = read_document(email(TITLE, text), "a.eml", pytest.fail).sections
     assert section.text == text
+
+
+@pytest.mark.parametrize(("folder", "is_read"), [("notes", True), ("notes/public", False)])
+def test_a_forward_with_no_quoted_header_is_never_public(tmp_path, folder, is_read):
+    space = workspace(tmp_path)
+    put(tmp_path / folder, {"fwd.eml": email(f"Fwd: {TITLE}", f"{COMMENT}\n\n{STORY}")})
+    texts, warnings = read(space, "notes")
+    assert ("$24" in " ".join(texts)) == is_read
+    assert any("Save the original email" in warning for warning in warnings) != is_read

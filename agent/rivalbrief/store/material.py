@@ -111,11 +111,22 @@ class Material:
         if warning not in self.warnings:
             self.warnings.append(warning)
 
+    def _without_comments(self, sections: list[DocumentSection], where: str) -> list[DocumentSection]:
+        """Return the sections of a public note that cannot hold a colleague's comment on an email."""
+        sections = [section for section in sections if not section.comment]
+        if any(section.may_hold_comment for section in sections):
+            self.warnings.append(
+                f"{where}: a forwarded or answered email was left out, since nothing shows where a "
+                "colleague's words end. Save the original email, or move this one out of notes/public/."
+            )
+        return [section for section in sections if not section.may_hold_comment]
+
     def _add(self, data: bytes, where: str, file: TeamFile) -> None:
         if file_type(where) == "document":
             contents = read_document(data, where, self.warnings.append)
-            is_public = is_public_note(Path(where))
-            sections = [section for section in contents.sections if not (is_public and section.comment)]
+            sections = contents.sections
+            if is_public_note(Path(where)):
+                sections = self._without_comments(sections, where)
             self.notes.append(NoteFile(where, sections, date_in_name(where) or contents.saved))
             return
         check_size(len(data), where, _LARGEST_TEXT)

@@ -108,7 +108,7 @@ def _email_sections(
         if (comment := _body_section(forward.comment, subject, sent)).text:
             sections.append(comment._replace(anchor="comment", comment=True))
     else:
-        sections = [_body_section(text, subject, sent)]
+        sections = [_body_section(text, subject, sent)._replace(may_hold_comment=subject != written_subject)]
     for number, part in enumerate(message.iter_attachments(), 1):
         name, content = one_line(part.get_filename() or "attached email"), part.get_payload(decode=True)
         is_email = part.get_content_type() == "message/rfc822"

@@ -24,6 +24,8 @@ class DocumentSection(NamedTuple):
     """The higher headings that it stands under."""
     comment: bool = False
     """Whether it is what a colleague wrote around a forwarded message. That is never news, nor public."""
+    may_hold_comment: bool = False
+    """Whether it is a forward or reply in which nothing marks where the original begins. It is not public."""
 
 
 class Contents(NamedTuple):
