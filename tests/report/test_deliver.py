@@ -142,20 +142,44 @@ def test_a_message_that_gets_no_answer_is_not_sent_twice(open_workspace, hook):
 
 
 def test_a_kill_during_delivery_leads_to_no_second_copy(open_workspace, hook):
-    workspace = open_workspace(f"{hook.address}/first", f"{hook.address}/second")
+    workspace = open_workspace(
+        f"{hook.address}/first", f"{hook.address}/second", more="timeout_seconds = 600"
+    )
     script = (
         "import sys; from rivalbrief.domain.report import Report\n"
         "from rivalbrief.report.deliver import deliver; from rivalbrief.workspace.folder import Workspace\n"
         "workspace = Workspace.open(sys.argv[1])\n"
         "deliver(workspace, Report.model_validate_json(sys.argv[2]), workspace.output)"
     )
-    answer, hook.respond = hook.respond, lambda request: run.kill() or Response()
+    answer, arrived, killed = hook.respond, threading.Event(), threading.Event()
+    hook.respond = lambda request: (arrived.set(), killed.wait(), Response())[-1]
     run = subprocess.Popen([sys.executable, "-c", script, workspace.root, make_report().model_dump_json()])
-    assert run.wait(120) < 0
+    while not arrived.wait(0.1):
+        assert run.poll() is None
+    run.kill()
+    assert run.wait() < 0
+    killed.set()
     hook.respond = answer
     [problem] = send(workspace)
     assert "may not have arrived" in problem
     assert [request.path.split("/")[-1] for request in hook.requests] == ["first", "second"]
+
+
+def test_each_channel_of_an_address_gets_one_copy(open_workspace, hook):
+    address, down, had = f"{hook.url.replace('http', 'mmost')}/{'a' * 32}?channel=", {"sales"}, []
+
+    def respond(request):
+        if request.json["channel"] in down:
+            return Response(status=500)
+        had.append(request.json["channel"])
+        return Response("ok")
+
+    hook.respond = respond
+    [problem] = send(open_workspace(f"{address}board,sales"))
+    assert "channel 2" in problem and had == ["board"]
+    down.clear()
+    assert send(open_workspace(f"{address}board,sales,support")) == []
+    assert had == ["board", "sales", "support"]
 
 
 def test_gaps_go_once_to_the_alert_addresses_without_keys(open_workspace, hook, monkeypatch):

@@ -78,7 +78,7 @@ def read_ledger(workspace: Workspace) -> Ledger:
 def _from_format_1(workspace: Workspace) -> Ledger:
     """Build the ledger from format 1's two files, which record whole addresses.
 
-    What went to an address counts for each mailbox that it has today.
+    What went to an address counts for each mailbox or channel that it has today.
     """
     messages = load_record(workspace.state / DELIVERIES, _Format1, IF_DELETED).messages
     sent_news = load_record(workspace.state / SENT_NEWS, _SentNews, "a rerun may then send its news again")

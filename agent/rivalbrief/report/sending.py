@@ -20,6 +20,7 @@ SMTP = {"mailto", "mailtos"}
 MAIL = SMTP | {
     "mailgun", "sendgrid", "ses", "o365", "azure", "smtp2go", "sparkpost", "resend", "brevo", "postmark",
 }  # fmt: skip
+TARGET_LISTS = ("targets", "channels", "rooms", "users", "topics", "devices")  # of Apprise's plugins
 SIGN_IN_REQUIRED = 530
 
 _caught: ContextVar[list[BaseException]] = ContextVar("caught")
@@ -27,17 +28,19 @@ _caught: ContextVar[list[BaseException]] = ContextVar("caught")
 
 @dataclass(frozen=True)
 class Recipient:
-    """One mailbox of an email address, or the whole of any other Apprise address."""
+    """One mailbox or chat channel of an Apprise address, or the whole of an address that lists none."""
 
     label: str
     """How people are told of it. The address itself is a secret."""
     url: str = field(repr=False)
     mailbox: str = ""
+    channel: str = ""
+    """A digest of the account and the channel, room or phone number, which may be a secret too."""
 
     @property
     def key(self) -> str:
-        """The digest under which its deliveries are recorded. A mailbox keeps it if its address is edited."""
-        return digest(self.mailbox.casefold() or self.url)
+        """The digest under which its deliveries are recorded. It stays when others join its address."""
+        return digest(self.mailbox.casefold() or self.channel or self.url)
 
 
 class UnconfirmedError(Exception):
@@ -62,10 +65,17 @@ def recipients(workspace: Workspace, setting: Literal["urls", "alert_urls"] = "u
 
 
 def recipients_at(url: str, label: str) -> list[Recipient]:
-    """Return a recipient for each mailbox of an email address, or one for any other address."""
-    service = _service(url) if _scheme(url) in MAIL else None
-    mailboxes = list(_mailboxes(service)) if service is not None else []
-    return [Recipient(mailbox, url, mailbox) for mailbox in mailboxes] or [Recipient(label, url)]
+    """Return a recipient for each mailbox or channel of an address, or one for the whole address."""
+    service, found = _service(url), []
+    if service is not None and _scheme(url) in MAIL:
+        found = [Recipient(mailbox, url, mailbox) for mailbox in _mailboxes(service)]
+    elif service is not None:
+        channels = _channels(service)
+        found = [
+            Recipient(f"{label}, channel {number}" if len(channels) > 1 else label, url, channel=channel)
+            for number, channel in enumerate(channels, 1)
+        ]
+    return found or [Recipient(label, url)]
 
 
 def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
@@ -80,6 +90,12 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
         raise InputError(f"{recipient.label} is not one that Apprise can use; see docs/operations.md")
     if recipient.mailbox:
         service.targets, service.cc, service.bcc = [_mailboxes(service)[recipient.mailbox]], set(), set()
+    elif recipient.channel:
+        its_list, target = _channels(service)[recipient.channel]
+        for name in _target_lists(service):
+            setattr(service, name, [target] if name == its_list else [])
+    if "rto=" not in recipient.url:  # Apprise waits only four seconds for an answer
+        service.socket_read_timeout = workspace.settings.limits.timeout_seconds
     is_mail = _scheme(recipient.url) in MAIL
     preferred = service.resolve_format(None)
     if is_mail and message.html and preferred == apprise.NotifyFormat.HTML:
@@ -146,6 +162,21 @@ def _mailboxes(service: Any) -> dict[str, Any]:
         *((False, mailbox) if are_pairs else mailbox for mailbox in copied),
     ]
     return {target[1] if are_pairs else target: target for target in targets}
+
+
+def _target_lists(service: Any) -> list[str]:
+    return [name for name in TARGET_LISTS if isinstance(vars(service).get(name), list)]
+
+
+def _channels(service: Any) -> dict[str, tuple[str, Any]]:
+    """Map a digest of each target of a plugin to the name of its list and the target.
+
+    It is empty unless the plugin sends to each target apart, so that one may fail while another succeeds.
+    """
+    targets = [(name, target) for name in _target_lists(service) for target in getattr(service, name)]
+    if len(targets) != len(service) or not (account := service.url_id()):
+        return {}
+    return {digest(account, name, repr(target)): (name, target) for name, target in targets}
 
 
 def _smtp_failure(workspace: Workspace, label: str, error: OSError) -> Exception:
