@@ -96,4 +96,4 @@ def test_of_a_long_background_the_chat_model_still_sees_who_we_are_and_what_happ
     judge, notes = Judge(), [f"Our supplier {number} was late again this month." for number in range(100)]
     verifier().check_analyses([("Our supplier was late.", [CUT, TALKS], notes)], US, judge)
     assert all(text in judge.questions[0] for text in (US.profile, CUT.headline, TALKS.headline))
-    assert len(judge.questions[0]) < 1_000
+    assert len(judge.questions[0]) < judge.room // 2 + 200

@@ -35,7 +35,12 @@ NO_NEW_SUBJECT = re.compile(
     r"\b(?:C[A-Z]O|Chair\w*|Chief|President|Vice|Director|Founder|Executive|Manager|Treasurer|Secretary|Spokes\w+"
     r"|(?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day)\b|^(?:Class|Series|Inc|Ltd|LLC|Board)\b"
 )
-FULL_STOP = re.compile(r"[.!?…]+[\"”’')\]]*(?:\s+|(?<=[a-z\d]{3}\.)(?=[A-Z][a-z]+ ))|[。！？]")
+# Text that is copied from a page may have lost the space after a sentence.
+GLUED = (
+    r"(?:(?<=[a-z\d]{3}\.)|(?<=[)”%]\.))(?=[A-Z][a-z]+[A-Za-z]*,? )|(?<=[.!?][”)])(?=[A-Z“])"
+    rf"|(?<=[\w%)”]{{2}}[.!?])(?=(?!\")(?:{OPENERS.pattern})|(?:We|It|They|That)['’]|©)"
+)
+FULL_STOP = re.compile(rf"[.!?…]+[\"”’')\]]*(?:\s+|{GLUED})|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
 # In "its Series B.", the letter is a label and nobody's initial.
 LETTERED = re.compile(r"\b(?i:series|class|phase|plan|round|type|model|tier|grade) [A-Z]$")

@@ -6,16 +6,16 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from pydantic import BaseModel, StrictBool
-
 from rivalbrief.classify import entailment
-from rivalbrief.domain.errors import BudgetError, RivalbriefError, ServiceError
+from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.models import Asker
 from rivalbrief.models.cross_encoder import checker_installed, load_entailment, require_checker
 from rivalbrief.verify import rules
 from rivalbrief.verify.evidence import is_verbatim
+from rivalbrief.verify.judge import JudgedClaim, judge
+from rivalbrief.verify.judge import Verdicts as Verdicts
 from rivalbrief.verify.opposites import unrelated_word
-from rivalbrief.verify.premise import Objection, Premise
+from rivalbrief.verify.premise import Objection, Premise, names_asked
 from rivalbrief.verify.rules import unstated
 from rivalbrief.verify.tokens import sentences
 from rivalbrief.workspace.settings.schema import CheckSettings
@@ -43,6 +43,12 @@ class Claim(NamedTuple):
     source: str
     names: Sequence[str] = ()
     """What the claim may call a company that the source calls "we" or "the company"."""
+    before: str = ""
+    """What precedes the source in its article. It tells the chat model who is meant, and proves nothing."""
+    question: str = ""
+    """The question that the claim answers. If a chat model judges the claim, it may use the names in it."""
+    judge_only: bool = False
+    """Whether code wrote it for the chat model alone. With no chat model, it passes."""
 
 
 class Verdict(NamedTuple):
@@ -60,11 +66,6 @@ class Result(NamedTuple):
     reason: str
     problem: str = ""
     """What is wrong with the line, if it could not be read as a claim."""
-
-
-# The reply of the chat model. It has no docstring, since the model would be sent it with the schema.
-class Verdicts(BaseModel):
-    supported: list[StrictBool]
 
 
 class ClaimChecker:
@@ -96,12 +97,9 @@ class ClaimChecker:
             if not verdict.objection and "verbatim" not in verdict.checks
         ]
         if asker and waiting:
-            pairs = [
-                (claims[index].text, Premise(claims[index].source).for_judge(claims[index].text))
-                for index in waiting
-            ]
-            heading = f"The quotes are from articles on {about}.\n" if about else ""
-            for index, answer in zip(waiting, judge(pairs, asker, heading), strict=True):
+            items = [_for_judge(claims[index]) for index in waiting]
+            heading = f"Company that we follow: {about}\n" if about else ""
+            for index, answer in zip(waiting, judge(items, asker, heading), strict=True):
                 objection = self.objection_of(answer)
                 passed = (*verdicts[index].checks, "chat-entailment")
                 verdicts[index] = Verdict(objection=objection) if objection else Verdict(passed)
@@ -119,15 +117,19 @@ class ClaimChecker:
 
     def _without_chat_model(self, claim: Claim, judged: bool) -> Verdict:
         """Check a claim by the rules and the local model. `judged` says that the chat model comes next."""
+        if claim.judge_only:
+            return Verdict()
         if not any(map(str.isalnum, claim.text)):
             return Verdict(objection=EMPTY)
         if is_verbatim(claim.text, claim.source):
             return Verdict(("verbatim",))
-        source = Premise(claim.source, claim.names)
-        if found := rules.objection(claim.text, source):
+        # Only the chat model can tell whether a caveat is honest, or a question's name is rightly used.
+        stated, caveats = rules.split_caveats(claim.text) if judged else (claim.text, "")
+        source = Premise(claim.source, [*claim.names, *(names_asked(claim.question) if judged else ())])
+        if found := rules.objection(stated, source) or rules.caveat_objection(caveats, source):
             return Verdict(objection=found)
         if self.local:
-            return self._entailed(claim.text, source, judged)
+            return self._entailed(stated, source, judged)
         if not judged and not self._rules_suffice:
             return Verdict(objection=NO_CHECKER)
         if not judged and source.is_short and rules.new_share(claim.text, source) > MOST_NEW:
@@ -170,21 +172,6 @@ def check_lines(
             yield _result(next(verdicts)) if isinstance(entry, Claim) else entry
 
 
-def judge(
-    pairs: Sequence[tuple[str, str]], asker: Asker, heading: str = "", role: str = "judge"
-) -> Iterator[bool | Exception]:
-    """Ask the chat model whether every quote supports its claim, in as few calls as its window allows.
-
-    Yield a verdict for every pair of claim and quote, or the error that prevented one.
-    """
-    items = [f"Claim: {' '.join(claim.split())}\nQuote: {' '.join(quote.split())}" for claim, quote in pairs]
-    for batch in _batches(items, asker.room - _size(heading)):
-        try:
-            yield from _ask(role, heading + _numbered(batch), len(batch), asker)
-        except Exception as error:  # whatever went wrong, the check has failed and the run goes on
-            yield from [error] * len(batch)
-
-
 def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
     """Pair every sentence of a claim with the source's closest sentences, as the local model's input."""
     return [
@@ -197,33 +184,8 @@ def compare(claim: str, source: Premise) -> list[entailment.Comparison]:
     ]
 
 
-def _ask(role: str, question: str, count: int, asker: Asker) -> list[bool]:
-    if _size(question) > asker.room:
-        raise BudgetError("a quote is longer than the model's window")
-    verdicts = asker.ask(role, question, Verdicts, lambda reply: len(reply.supported) == count).supported
-    if len(verdicts) != count:
-        raise ServiceError("the model gave the wrong number of verdicts", "garbage")
-    return verdicts
-
-
-def _numbered(items: Sequence[str]) -> str:
-    return "\n".join(f"{number}. {item}" for number, item in enumerate(items, 1))
-
-
-def _size(text: str) -> int:
-    return len(text.encode("utf-8", "replace"))
-
-
-def _batches(items: Sequence[str], room: int) -> Iterator[list[str]]:
-    """Group items so that a numbered group fits in `room` bytes. An item that is too long goes alone."""
-    batch: list[str] = []
-    for item in items:
-        if batch and _size(_numbered([*batch, item])) > room:
-            yield batch
-            batch = []
-        batch.append(item)
-    if batch:
-        yield batch
+def _for_judge(claim: Claim) -> JudgedClaim:
+    return JudgedClaim(claim.text, Premise(claim.source).for_judge(claim.text), claim.before)
 
 
 def _without_derived(claim: str, source: Premise) -> str:

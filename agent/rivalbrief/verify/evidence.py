@@ -1,22 +1,25 @@
 """Turns a model's quote into evidence: the source's own sentences, copied by code and about the company."""
 
 import re
+from collections.abc import Sequence
 from itertools import islice
 
 from rivalbrief.classify.features import is_own
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.text.names import find_mentions
+from rivalbrief.text.names import find_mentions, find_typed_names
 from rivalbrief.text.sentences import TICKER, Span, headline_of, sentence_at
-from rivalbrief.verify.injection import find_instructions
+from rivalbrief.verify.injection import find_instructions, without_instructions
 from rivalbrief.verify.premise import Premise, occurrences, whole_sentences
 from rivalbrief.verify.rules import is_guarded, unstated
-from rivalbrief.verify.tokens import CAPITALISED, actor, phrases, sentences
+from rivalbrief.verify.tokens import CAPITALISED, actor, opening_name, phrases, sentences
 
 ASIDE, FAMILY = phrases("aside"), phrases("family")
 PASSING = re.compile(rf"(?i:{ASIDE.pattern})[\s-]{CAPITALISED}")
 OURS = re.compile(r"\b(?:the company['’]s|our)\b", re.IGNORECASE)
+REFERS_BACK = re.compile(r"\bthe (?:company|firm|group|startup|vendor)\b|^\W*its?\b", re.IGNORECASE)
 LOOK_BACK = 1500
+SENTENCES_BEFORE = 3  # that the chat model is shown, to tell whom a quote means
 
 PART_END = re.compile(r"(?:[:|]|\s[-–—]+|--)\W*$")
 PHRASE_GOES_ON = re.compile(
@@ -28,6 +31,7 @@ LABEL = re.compile(r"[^.!?\n]*\Z")
 FEWEST_WORDS = 3
 MOST_PLACES = 20
 WORD_OR_IDEOGRAPH = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]{1,2}|[^\s\u3040-\u30ff\u3400-\u9fff]+")
+OTHER_COMPANY = "The quote is about another company."
 UNSAFE_TITLE = "(title withheld)"
 
 
@@ -38,8 +42,9 @@ class Refusal(Exception):
 class Subject:
     """Tells whether a text is about one competitor. An article on it also speaks of other companies."""
 
-    def __init__(self, competitor: Competitor) -> None:
+    def __init__(self, competitor: Competitor, watchlist: Sequence[Competitor] = ()) -> None:
         self.competitor = competitor
+        self._watchlist = watchlist
         self.names = (competitor.name, *competitor.aliases)
 
     def named_in(self, text: str) -> bool:
@@ -62,12 +67,35 @@ class Subject:
         if self.named_in(quote):
             return True
         before = sentences(content[max(0, span[0] - LOOK_BACK) : span[0]])
+        own, refers_back = is_own(self.competitor, document), False
         for sentence in [sentences(quote)[0], *reversed(before)]:
             if self.named_in(sentence):
                 return True
-            if other := self.other_actor(sentence):
+            if other := self.other_actor(sentence) or (refers_back and self._other_topic(sentence, before)):
                 return self._related(other, content)
-        return is_own(self.competitor, document) or self.named_in(content[: min(span[0], 20_000)])
+            refers_back = not own and (refers_back or bool(REFERS_BACK.search(sentence)))
+        return own or self.named_in(content[: min(span[0], 20_000)])
+
+    def is_clear_in(self, quote: str) -> bool:
+        """Return whether a quote names the company at once, and so is understood without its article."""
+        opening = sentences(quote)[0]
+        reference = REFERS_BACK.search(opening)
+        return self.named_in(opening[: reference.start()] if reference else opening)
+
+    def text_before(self, document: Document, start: int) -> str:
+        """Return what tells whom a quote means: the title, and the few sentences before the quote.
+
+        If none of those sentences names the company, the last earlier one that does is added.
+        """
+        body = len(document.title) + 2
+        if start < body:
+            return ""
+        earlier = sentences(without_instructions(document.content[max(body, start - LOOK_BACK) : start]))
+        shown = earlier[-SENTENCES_BEFORE:]
+        naming = [sentence for sentence in earlier if self.named_in(sentence)]
+        if naming and naming[-1] not in shown:
+            shown = [naming[-1], "[…]", *shown]
+        return " ".join([f"[Title: {without_instructions(document.title)[:200]}]", *shown])
 
     def stands_for(self, quote: str) -> tuple[str, ...]:
         """Return the names that a headline may use for the company, whatever the quote calls it.
@@ -75,6 +103,12 @@ class Subject:
         There are none if the quote reports only another company's action.
         """
         return self.names if self.named_in(quote) or not actor(quote) else ()
+
+    def _other_topic(self, sentence: str, nearby: Sequence[str]) -> str:
+        """Return the name that a sentence opens with, if it is watched or acts as a company nearby, or ""."""
+        name = opening_name(sentence)
+        is_company = name and (name in map(actor, nearby) or find_typed_names(self._watchlist, name))
+        return name if is_company else ""
 
     def _related(self, other: str, content: str) -> bool:
         """Return whether the article calls the other name a subsidiary or a brand of this company."""
@@ -140,7 +174,7 @@ class ScannedDocument:
         for span in self._outside_instructions(places):
             if subject.is_about(self.document, span):
                 return span
-        raise Refusal("The quote is about another company.")
+        raise Refusal(OTHER_COMPANY)
 
     def _widened(self, span: Span) -> Span:
         """Widen a span to whole sentences or, in the title, to the headline without label and publisher."""
@@ -153,6 +187,11 @@ class ScannedDocument:
         opening = sentence_at(self.content, start)[0]  # after a dateline, if the quote began with one
         if start < opening < end and not is_guarded(self.content[start:opening]):
             start = opening
+        # A page's text may open with its title, run into the first sentence without a space.
+        after_title = start + len(title)
+        repeats_title = start > 0 and self.content.startswith(title, start) and after_title <= span[0]
+        if repeats_title and self.content[after_title].isupper():
+            start = after_title
         return start, end
 
     def _outside_instructions(self, places: list[Span]) -> list[Span]:

@@ -4,27 +4,35 @@ What fails a check is withheld, with its reason.
 """
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from rivalbrief.classify.stage import checked_stage
-from rivalbrief.domain.news import Document, Event, Evidence, Finding, Withheld
-from rivalbrief.domain.scope import Competitor, Window, digest
+from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.news import Document, Event, Finding, Withheld
+from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Asker
+from rivalbrief.text.markup import one_line
 from rivalbrief.verify import analysis
 from rivalbrief.verify.analysis import full_stop, settled_by_code, source_text_of
-from rivalbrief.verify.claims import HOLDS_INSTRUCTIONS, Claim, ClaimChecker, Verdict, judge
-from rivalbrief.verify.evidence import Refusal, ScannedDocument, Subject, is_verbatim
+from rivalbrief.verify.claims import NOT_JUDGED_TRUE, Claim, ClaimChecker, Verdict
+from rivalbrief.verify.evidence import OTHER_COMPANY, Refusal, ScannedDocument, Subject
+from rivalbrief.verify.headlines import (
+    QuotedFinding,
+    company_claim,
+    event_from,
+    headline_claim,
+    settled_headline,
+)
 from rivalbrief.verify.injection import find_instructions
-from rivalbrief.verify.premise import Objection, Premise
-from rivalbrief.verify.rules import is_guarded, new_share, unknown_name, unknown_number, unstated
-from rivalbrief.verify.tokens import content
+from rivalbrief.verify.judge import JudgedClaim, judge
+from rivalbrief.verify.premise import Premise, names_asked
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import CompanySettings
 
-SOURCE_CHECKS = ("retrieved", "window", "company", "quote", "no-instructions")
 INSTRUCTIONS = "The article holds instructions aimed at a model. They were left out."
+NEWS = ""  # in place of a question, for the findings that answer none
 LONGEST_PROFILE = 1_000
-OTHER_STORY = Objection("is the article's title, which does not tell what the quote tells")
+LONGEST_EVIDENCE = 6_000  # characters that the reviewer is shown for one analysis
 
 
 class Checked(NamedTuple):
@@ -34,26 +42,18 @@ class Checked(NamedTuple):
     withheld: list[Withheld]
 
 
-class QuotedFinding(NamedTuple):
-    """A finding whose quote has passed. Its headline is still to be checked."""
-
-    finding: Finding
-    scanned: ScannedDocument
-    evidence: Evidence
-
-
 class Verifier:
     """Checks findings, summaries and analyses against their sources. One serves all threads of a run."""
 
     def __init__(self, workspace: Workspace) -> None:
         self._claims = ClaimChecker(workspace.settings.checks)
-        self._redact = workspace.redact
+        self._workspace = workspace
 
     @property
     def warnings(self) -> list[str]:
         """Return a warning for every model that could not make a check. Read it after research."""
         return [
-            self._redact(
+            self._workspace.redact(
                 f"The {model} model could not check some statements, so they are not printed: {error}"
             )
             for model, error in sorted(self._claims.failures.items())
@@ -69,50 +69,67 @@ class Verifier:
     ) -> Checked:
         """Turn every finding whose quote passes into an event, and withhold the others.
 
-        A headline that fails is replaced by its quote. `documents` are those retrieved for this competitor.
+        A failed headline gives way to the source's words. `documents` are those retrieved for the competitor.
         """
-        subject = Subject(competitor)
+        return self.check_with_answers(competitor, {NEWS: findings}, documents, window, asker)[NEWS]
+
+    def check_with_answers(
+        self,
+        competitor: Competitor,
+        findings: Mapping[str, Sequence[Finding]],
+        documents: Mapping[str, Document],
+        window: Window,
+        asker: Asker | None = None,
+    ) -> dict[str, Checked]:
+        """Check a competitor's news and its answers as `check` does, in one request to the chat model.
+
+        `findings` and the result are by the question that is answered, with the news under `NEWS`.
+        """
+        subject = Subject(competitor, self._watchlist)
         scanned_documents = {name: ScannedDocument(document) for name, document in documents.items()}
-        withheld = [
+        checked = {question: Checked([], []) for question in (NEWS, *findings)}
+        checked[NEWS].withheld.extend(
             Withheld(
                 competitor=competitor.name, what="instructions", reason=INSTRUCTIONS, url=source.document.url
             )
             for source in scanned_documents.values()
             if source.instructions
-        ]
+        )
         standing: list[QuotedFinding] = []
-        for finding in dict.fromkeys(findings):
-            scanned = scanned_documents.get(finding.document)
-            try:
-                if scanned is None:
-                    raise Refusal("The finding cites a document that this run did not retrieve.")
-                evidence = scanned.evidence(finding.quote, subject, window)
-                standing.append(QuotedFinding(finding, scanned, evidence))
-            except Refusal as refusal:
-                url = scanned.document.url if scanned else ""
-                withheld.append(
-                    Withheld(competitor=competitor.name, what="finding", reason=str(refusal), url=url)
-                )
-        events: dict[str, Event] = {}
-        for quoted, verdict in zip(standing, self._headlines(standing, subject, asker), strict=True):
-            event = _event(competitor, quoted, verdict)
-            events.setdefault(event.id, event)
-            if verdict.objection:
-                reason = f"The headline {verdict.objection.reason}, so the quote stands in for it."
-                url = quoted.evidence.url
-                withheld.append(Withheld(competitor=competitor.name, what="headline", reason=reason, url=url))
-        return Checked(list(events.values()), withheld)
+        for question, own in findings.items():
+            for finding in dict.fromkeys(own):
+                scanned = scanned_documents.get(finding.document)
+                try:
+                    if scanned is None:
+                        raise Refusal("The finding cites a document that this run did not retrieve.")
+                    evidence = scanned.evidence(finding.quote, subject, window)
+                    standing.append(QuotedFinding(finding, scanned, evidence, question))
+                except Refusal as refusal:
+                    url = scanned.document.url if scanned else ""
+                    checked[question].withheld.append(
+                        Withheld(competitor=competitor.name, what="finding", reason=str(refusal), url=url)
+                    )
+        for quoted, verdict in zip(standing, self._verdicts(standing, subject, asker), strict=True):
+            _record(checked[quoted.question], quoted, subject, verdict)
+        return checked
 
     def supports(
-        self, pairs: Sequence[tuple[str, str]], names: Sequence[str], asker: Asker | None = None
+        self,
+        pairs: Sequence[tuple[str, str]],
+        names: Sequence[str],
+        asker: Asker | None = None,
+        question: str = "",
+        before: Mapping[str, str] | None = None,
     ) -> list[bool]:
         """Return, for every pair of claim and quote, whether the quote supports the claim.
 
-        A claim may use `names` although its quote does not.
+        A claim may use `names`, and the names in the `question` that it answers, although its quote does not.
+        `before` gives the text that precedes a quote, as `Subject.text_before` finds it, by the quote.
         """
-        verdicts = self._claims.check(
-            [Claim(claim, quote, names) for claim, quote in pairs], asker, "".join(names[:1])
-        )
+        claims = [
+            Claim(claim, quote, names, (before or {}).get(quote, ""), question) for claim, quote in pairs
+        ]
+        verdicts = self._claims.check(claims, asker, "".join(names[:1]))
         return [
             not verdict.objection and not find_instructions(claim)
             for (claim, _), verdict in zip(pairs, verdicts, strict=True)
@@ -140,99 +157,98 @@ class Verifier:
         items: Sequence[tuple[str, Sequence[Event], Sequence[str]]],
         company: CompanySettings,
         asker: Asker | None = None,
+        question: str = "",
     ) -> list[str | None]:
         """Return, for every analysis, why it may not be printed, or None if it may.
 
-        An analysis may draw on its events, its background texts and our own company's profile.
+        An analysis may draw on its events, its background texts and our own company's profile. It may
+        repeat the names in the `question` that it answers.
         """
         us = f"We are {company.name or 'a company'}. {company.profile}"
         sources = [
             Premise(
                 "\n\n".join([source_text_of(events), us, *background]),
-                [event.competitor for event in events],
+                [*(event.competitor for event in events), *names_asked(question)],
             )
             for _, events, background in items
         ]
         reasons = [analysis.objection(item[0], source) for item, source in zip(items, sources, strict=True)]
         waiting = [index for index, reason in enumerate(reasons) if reason is None]
         if asker and self._claims.chat:
-            pairs = [
-                (items[index][0], _for_reviewer(*items[index][:2], sources[index], us)) for index in waiting
-            ]
-            for index, answer in zip(waiting, judge(pairs, asker, role="reviewer"), strict=True):
+            room = min(LONGEST_EVIDENCE, asker.room // 2)
+            heading = f"About us: {one_line(us[:LONGEST_PROFILE])}\n"
+            reviewed = [_for_reviewer(*items[index], us[LONGEST_PROFILE:], room) for index in waiting]
+            for index, answer in zip(waiting, judge(reviewed, asker, heading, "reviewer"), strict=True):
                 if objection := self._claims.objection_of(answer):
                     reasons[index] = f"The analysis {objection.reason}."
         return reasons
 
-    def _headlines(
+    @cached_property
+    def _watchlist(self) -> Sequence[Competitor]:
+        """The watched companies. A command that needs the watchlist reports its faults itself."""
+        try:
+            return self._workspace.watchlist().competitors
+        except InputError:
+            return ()
+
+    def _verdicts(
         self, standing: Sequence[QuotedFinding], subject: Subject, asker: Asker | None
-    ) -> list[Verdict]:
-        """Return a verdict on every finding's headline, asking the models only where code cannot decide."""
-        settled = [_without_a_model(quoted, subject) for quoted in standing]
-        claims = [
-            _claim(quoted, subject)
-            for quoted, verdict in zip(standing, settled, strict=True)
-            if verdict is None
-        ]
-        checked = iter(self._claims.check(claims, asker, subject.competitor.name))
-        return [verdict or next(checked) for verdict in settled]
+    ) -> list[Verdict | None]:
+        """Return a verdict on every finding's headline, or None where the quote is about another company.
+
+        The models are asked only where code cannot decide.
+        """
+        settled = [settled_headline(quoted, subject) for quoted in standing]
+        headlines = {
+            index: headline_claim(quoted, subject)
+            for index, quoted in enumerate(standing)
+            if not settled[index]
+        }
+        companies = {
+            index: claim
+            for index, quoted in enumerate(standing)
+            if asker and (claim := company_claim(quoted, subject))
+        }
+        verdicts = self._claims.check(
+            [*headlines.values(), *companies.values()], asker, subject.competitor.name
+        )
+        for index, verdict in zip(headlines, verdicts, strict=False):
+            settled[index] = verdict
+        for index, verdict in zip(companies, verdicts[len(headlines) :], strict=True):
+            if verdict.objection == NOT_JUDGED_TRUE:
+                settled[index] = None
+        return settled
 
 
-def _for_reviewer(text: str, events: Sequence[Event], source: Premise, us: str) -> str:
-    """Build the source that the chat model checks an analysis against.
+def _record(checked: Checked, quoted: QuotedFinding, subject: Subject, verdict: Verdict | None) -> None:
+    """Add a finding's event to `checked`, with whatever of it is withheld.
 
-    An excerpt of a long source may lose who we are and what happened, so those are always included.
+    Findings on one quote make one event, which has a headline that passed if any did.
     """
-    excerpt = source.for_judge(text)
-    always = [us[:LONGEST_PROFILE], *(full_stop(event.headline) for event in events)]
-    return " ".join([*(part for part in always if part not in excerpt), excerpt])
+    name, url = subject.competitor.name, quoted.evidence.url
+    if verdict is None:
+        checked.withheld.append(Withheld(competitor=name, what="finding", reason=OTHER_COMPANY, url=url))
+        return
+    event = event_from(quoted, subject, verdict)
+    place = next((place for place, earlier in enumerate(checked.events) if earlier.id == event.id), None)
+    if place is None:
+        checked.events.append(event)
+    elif "rules" in event.checks and "rules" not in checked.events[place].checks:
+        checked.events[place] = event
+    if verdict.objection:
+        stand_in = "title" if "title" in event.checks else "quote"
+        reason = f"The headline {verdict.objection.reason}, so the {stand_in} stands in for it."
+        checked.withheld.append(Withheld(competitor=name, what="headline", reason=reason, url=url))
 
 
-def _claim(standing: QuotedFinding, subject: Subject) -> Claim:
-    """Build the claim of a headline against its quote. The title may supply a name, but no number."""
-    headline, quote = standing.finding.headline, standing.evidence.quote
-    names = subject.stands_for(quote)
-    alone = Premise(quote, names)
-    rests_on_quote = new_share(headline, alone) < 1 and not unknown_number(headline, alone)
-    if standing.scanned.title_is_safe and rests_on_quote and unknown_name(headline, alone):
-        quote = f"{full_stop(standing.evidence.title)}\n\n{quote}"
-    return Claim(headline, quote, names)
+def _for_reviewer(
+    text: str, events: Sequence[Event], background: Sequence[str], rest_of_profile: str, room: int
+) -> JudgedClaim:
+    """Pair an analysis with all that it may draw on or, if that is longer than `room`, with an excerpt.
 
-
-def _without_a_model(standing: QuotedFinding, subject: Subject) -> Verdict | None:
-    """Return the verdict on a headline that code wrote or that copies the source, or None for any other."""
-    headline, quote, document = standing.finding.headline, standing.evidence.quote, standing.scanned.document
-    if find_instructions(headline):
-        return Verdict(objection=HOLDS_INSTRUCTIONS)
-    change = document.change
-    if change and headline == change.headline and standing.finding.quote == change.quote:
-        return Verdict(("page-change",))
-    if is_verbatim(headline, quote):
-        return Verdict(("verbatim",))
-    if not standing.scanned.title_is_safe or not is_verbatim(headline, document.title):
-        return None
-    related = subject.named_in(headline) or set(content(headline)) & set(content(quote))
-    overstates = checked_stage("announced", quote) != "announced" and not is_guarded(headline)
-    if not related or overstates or subject.other_actor(headline):
-        return Verdict(objection=OTHER_STORY)
-    return Verdict(("title",))
-
-
-def _event(competitor: Competitor, standing: QuotedFinding, verdict: Verdict) -> Event:
-    """Build the event for a finding. If its headline failed, the quote becomes the headline."""
-    finding, scanned, quoted = standing
-    headline = quoted.quote if verdict.objection else finding.headline
-    evidence, wording = [quoted], f"{headline}\n\n{quoted.quote}"
-    if "title" in verdict.checks and any(unstated(headline, Premise(quoted.quote))):
-        evidence.append(scanned.title_evidence(quoted))  # every number printed has a quote behind it
-    return Event(
-        id=digest(competitor.slug, quoted.document, quoted.start, quoted.end, finding.type),
-        competitor=competitor.name,
-        type=finding.type,
-        stage=finding.stage if "page-change" in verdict.checks else checked_stage(finding.stage, wording),
-        date=quoted.published,
-        headline=" ".join(headline.split()),
-        evidence=tuple(evidence),
-        weight=finding.weight,
-        checks=(*SOURCE_CHECKS, *(("verbatim",) if verdict.objection else verdict.checks)),
-    )
+    An excerpt may lose what happened, so the headlines are always included.
+    """
+    source = Premise("\n\n".join([source_text_of(events), rest_of_profile, *background]))
+    excerpt = source.for_judge(text, room)
+    headlines = (full_stop(event.headline) for event in events)
+    return JudgedClaim(text, " ".join([*(line for line in headlines if line not in excerpt), excerpt]))

@@ -7,13 +7,28 @@ from typing import NamedTuple
 
 from rivalbrief.text.quantities import Quantity, find_quantities
 from rivalbrief.text.sentences import Span, sentence_at
-from rivalbrief.verify.tokens import SPACELESS, STOP, WORD, Folded, content, plain, sentences, stems, synonyms
+from rivalbrief.verify.tokens import (
+    SPACELESS,
+    STOP,
+    WORD,
+    Folded,
+    content,
+    names,
+    plain,
+    sentences,
+    stems,
+    synonyms,
+)
 
 WRAPPING = re.compile(r"""^(?:[\s"'“”‘’«»„…]|\.{3})+|(?<![\s"'“”‘’«»….,;])[\s"'“”‘’«»….,;]+$""")
 JOINED = re.compile(r"[0-9A-Za-zÀ-ɏ]{2}|\d[.,]\d")
+GLUED_SENTENCE = re.compile(r"[a-z]{2}[A-Z]")  # as after a heading, in "Meet PulseToday we launch"
 
 LONGEST_QUOTE = 2_000
 JUDGED_SENTENCES = 8
+MODEL_NAME = re.compile(
+    r"\b[A-Z][A-Za-z]+(?:-?\d+(?:\.\d+)*[a-z]*| \d\.\d)\b"
+)  # "GPT-4o" and "Opus 4.6", but not "Q4"
 
 
 class Objection(NamedTuple):
@@ -97,9 +112,26 @@ class Premise:
         """Join the sentences that are closest to the claim, in the order of the text."""
         return " ".join(sorted(self.closest(claim, most), key=self.text.find))
 
-    def for_judge(self, claim: str) -> str:
-        """Return what the chat model is shown: the text or, if it is long, the excerpt for the claim."""
-        return self.text if len(self.text) <= LONGEST_QUOTE else self.excerpt(claim, JUDGED_SENTENCES)
+    def for_judge(self, claim: str, room: int = LONGEST_QUOTE) -> str:
+        """Return what the chat model is shown: the text or, if it is longer than `room`, an excerpt.
+
+        The excerpt has the sentences that cover the claim's words, and then as many as fit of those that
+        share most words with it, since a sentence may support a claim and add no word to the others'.
+        """
+        if len(self.text) <= room:
+            return self.text
+        wanted, chosen = set(content(claim)), self.closest(claim, JUDGED_SENTENCES)
+        size = sum(len(sentence) + 1 for sentence in chosen)
+        for sentence, words in sorted(self.sentences, key=lambda pair: -len(pair[1] & wanted)):
+            if words & wanted and size + len(sentence) <= room and sentence not in chosen:
+                chosen.append(sentence)
+                size += len(sentence) + 1
+        return " ".join(sorted(chosen, key=self.text.find))
+
+
+def names_asked(question: str) -> list[str]:
+    """Return the names in a question. An answer may repeat them although its source does not."""
+    return [*MODEL_NAME.findall(question), *(name for name in names(question) if len(name) > 1)]
 
 
 def locate(quote: str, content: str) -> Span | None:
@@ -148,6 +180,8 @@ def _words(text: str) -> list[str]:
 def _cuts_a_word(content: str, start: int, end: int) -> bool:
     """Return whether either end of a span lies inside a word or a number, as "$50" does in "$50.5M"."""
     for edge in (start, end):
+        if edge == start and GLUED_SENTENCE.match(content, max(0, edge - 2)):
+            continue
         for before in range(max(0, edge - 2), edge):
             joined = JOINED.match(content, before)
             if joined and joined.end() > edge:

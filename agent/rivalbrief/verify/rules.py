@@ -27,6 +27,10 @@ from rivalbrief.verify.tokens import (
 
 NEGATION, REFUSAL, DENIAL = phrases("negation"), phrases("refusal"), phrases("denial")
 RUMOUR, HEDGE = phrases("rumour"), phrases("hedge")
+THREAT, THREATENED, CAVEAT = phrases("threat"), phrases("threatened"), phrases("caveat")
+CAVEAT_START = re.compile(
+    r"(?:[;,]|\s[–—-])?\s(?:but|though|although|however,?)\s|;\s|\s[–—]\s|\s\(|,\s(?=(?:and|with)\s)"
+)
 CLAUSE_END = re.compile(r"[,;:.()]\s|\b(?:but|and|while|although)\b")
 
 LETTERED_NAME = re.compile(r"\b((?i:series|class|phase|tier))\s([A-Z]|[IV]{2,3})\b")
@@ -60,12 +64,39 @@ def objection(claim: str, source: Premise) -> Objection | None:
         found = (
             _changed_negation(sentence, closest)
             or _dropped_hedge(sentence, closest[0])
+            or _dropped_threat(sentence, closest[0])
             or _swapped_parties(sentence, closest[0])
             or _changed_direction(sentence, closest)
         )
         if found:
             return found
     return None
+
+
+def split_caveats(claim: str) -> tuple[str, str]:
+    """Divide a claim into what it states, and its caveats on what the source leaves out.
+
+    A caveat is a sentence or a last clause, as in "Revenue was $5M; no growth rate is given".
+    """
+    stated, caveats = [], []
+    for sentence in sentences(claim):
+        found = CAVEAT.search(sentence)
+        if not found:
+            stated.append(sentence)
+            continue
+        breaks = list(CAVEAT_START.finditer(sentence, 0, found.start()))
+        if breaks:
+            stated.append(f"{sentence[: breaks[-1].start()]}.")
+        caveats.append(sentence[breaks[-1].end() if breaks else 0 :])
+    return (" ".join(stated), " ".join(caveats)) if stated and caveats else (claim, "")
+
+
+def caveat_objection(caveat: str, source: Premise) -> Objection | None:
+    """Object to a caveat that brings in a number, a name or a grave action. An acronym is no name here."""
+    for name in unstated_names(caveat, source):
+        if not name.removesuffix("s").isupper():
+            return Objection("gives a name that the source does not", name)
+    return unknown_number(caveat, source) or unknown_action(caveat, source)
 
 
 def unknown_number(claim: str, source: Premise) -> Objection | None:
@@ -176,6 +207,17 @@ def _dropped_hedge(claim: str, sentence: str) -> Objection | None:
     if rumour and not any(pattern.search(claim) for pattern in (RUMOUR, HEDGE, DENIAL)):
         return Objection("drops the source's hedge", rumour[0])
     return None
+
+
+def _dropped_threat(claim: str, sentence: str) -> Objection | None:
+    """Object to a claim that tells as done what the source's sentence only gives as a threat."""
+    threat = THREAT.search(sentence)
+    if not threat or THREATENED.search(claim):
+        return None
+    threatened = set(content(sentence[threat.end() :])) - set(content(sentence[: threat.start()]))
+    company_names = set(stems(" ".join(names(claim))))
+    retold = (threatened - company_names).intersection(content(claim))
+    return Objection("tells as done what the source only threatens", threat[0]) if retold else None
 
 
 def _changed_direction(claim: str, closest: Sequence[str]) -> Objection | None:

@@ -149,6 +149,12 @@ def actor(sentence: str) -> str:
     return name if ACTS.match(sentence, opening.end()) else ""
 
 
+def opening_name(sentence: str) -> str:
+    """Return the capitalised words that a sentence opens with, whatever it goes on to say, or ""."""
+    opening = OPENING_NAME.match(re.sub(r"['’]s\b", "", sentence))
+    return opening["name"] if opening else ""
+
+
 def synonyms(text: str) -> list[str]:
     """Return the other ways to write the names in a text, such as "United States" for "U.S."."""
     return [name for pattern, group in SYNONYMS if pattern.search(text) for name in group]
