@@ -166,3 +166,9 @@ def test_a_forward_with_no_quoted_header_is_never_public(tmp_path, folder, is_re
     texts, warnings = read(space, "notes")
     assert ("$24" in " ".join(texts)) == is_read
     assert any("Save the original email" in warning for warning in warnings) != is_read
+
+
+def test_a_comment_in_a_public_markdown_note_is_left_out(tmp_path):
+    space = workspace(tmp_path)
+    put(tmp_path / "notes/public", {"northwind.md": f"{PUBLIC} <!-- {COMMENT}\n\n{SECRET} -->".encode()})
+    assert read(space, "notes")[0] == [PUBLIC]

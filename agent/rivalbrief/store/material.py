@@ -31,6 +31,7 @@ _TABLE_TYPES = ("csv", "xlsx", "other workbook")
 _TEXT_TYPES = ("text", "other text", "markdown", "page", "json", "json lines")
 _NOTE_FORMATS = "Markdown, plain text, Word, PDF or PowerPoint"
 _LARGEST_TEXT = 20 * MEGABYTE
+_MARKDOWN_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 _STATED_DATE = re.compile(r"^\W*(?:date|updated)\W+(\d{4}-\d\d-\d\d)", re.IGNORECASE | re.MULTILINE)
 
 
@@ -168,6 +169,8 @@ class Material:
             return
         if kind == "page":
             text = plain_text(text)
+        elif kind == "markdown" and is_public_note(Path(where)):
+            text = _MARKDOWN_COMMENT.sub("", text)  # its writer sees none in a preview
         sections = markdown_sections(text) if kind == "markdown" else [DocumentSection(text.strip())]
         stated = _STATED_DATE.search(text[:500])
         written = date_in_name(stated[1] if stated else where)
