@@ -13,7 +13,12 @@ from typing import Literal
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.state import Progress, Retrieval, Step, no_progress
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
-from rivalbrief.pipeline.corrections.briefs import Brief, corrections_in_force, publish_corrected
+from rivalbrief.pipeline.corrections.briefs import (
+    Brief,
+    corrections_in_force,
+    publish_corrected,
+    with_current_answers,
+)
 from rivalbrief.pipeline.request import DAY, Request, RunPlan, add_assignments, plan_run
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output, publish
@@ -104,6 +109,7 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     if report.kind in ("weekly", "on-demand"):
         corrections = run.services.gate.corrections(corrections_in_force(run.workspace))
         report, dropped = apply_corrections(report, corrections)
+        report = with_current_answers(run.workspace, report)
     folder = publish(run.workspace, report, brief.documents, trace)
     return Corrected(report.model_copy(update={"folder": folder}), dropped)
 

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.stage import stage_of
 from rivalbrief.domain.news import Document, Event, Evidence
-from rivalbrief.domain.report import Answer
+from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.domain.state import is_dropped
 from rivalbrief.questions.search import Hit
 from rivalbrief.research.services import Services
 from rivalbrief.search.passages import Candidate
+from rivalbrief.sources.pages.stored import without_dropped_changes, without_dropped_history
 from rivalbrief.store.state import State
 from rivalbrief.stories.candidates import candidates_of
 from rivalbrief.stories.merging import merge_events
@@ -52,6 +53,33 @@ def with_draft_marks(answer: Answer, reported: Sequence[Event]) -> Answer:
     return answer.model_copy(update={"passages": passages})
 
 
+def with_corrections(answer: Answer, dropped: Sequence[Event], kept: Sequence[Event]) -> Answer:
+    """Return a published answer without what the dropped moves told, and with today's draft marks."""
+
+    def is_shown(passage: Passage) -> bool:
+        wanted, unwanted = _quotes_behind(passage, kept), _quotes_behind(passage, dropped)
+        return not unwanted or any(_overlaps(passage, quote) for quote in wanted)
+
+    passages = tuple(filter(is_shown, answer.passages))
+    changes = {
+        "passages": passages,
+        "conclusion": answer.conclusion if passages == answer.passages else "",
+        "prices": without_dropped_history(answer.prices, dropped),
+        "price_changes": without_dropped_changes(answer.price_changes, dropped),
+    }
+    return with_draft_marks(answer.model_copy(update=changes), kept)
+
+
+def _quotes_behind(passage: Passage, events: Sequence[Event]) -> list[Evidence]:
+    """Return the events' quotes from a passage's article, or from another on the same story."""
+    return [
+        quote
+        for event in events
+        for quote in event.quotes
+        if quote.url in passage.also or (quote.url, quote.published) == (passage.url, passage.published)
+    ]
+
+
 def _quotes_from(document: Document, events: Sequence[Event]) -> list[Evidence]:
     """Return the events' quotes from a document, or from another version of the same article.
 
@@ -65,7 +93,7 @@ def _quotes_from(document: Document, events: Sequence[Event]) -> list[Evidence]:
     ]
 
 
-def _overlaps(candidate: Candidate, evidence: Evidence) -> bool:
+def _overlaps(candidate: Candidate | Passage, evidence: Evidence) -> bool:
     return evidence.quote in candidate.quote or candidate.quote in evidence.quote
 
 

@@ -11,9 +11,10 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event
-from rivalbrief.domain.report import Report
+from rivalbrief.domain.report import Answer, CompetitorReport, Report
 from rivalbrief.domain.state import Correction, Step, is_dropped, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
+from rivalbrief.questions.corrections import with_corrections
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
 from rivalbrief.sources.pages.stored import without_dropped_history
@@ -21,7 +22,7 @@ from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.store.reports import REPORT, load_report, load_unchanged
-from rivalbrief.store.state import State, present_competitors
+from rivalbrief.store.state import State, present_competitors, slugs_of
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -126,7 +127,30 @@ def with_current_history(workspace: Workspace, report: Report) -> Report:
         )
         for rival in report.competitors
     )
-    return report.model_copy(update={"competitors": competitors})
+    return with_current_answers(workspace, report.model_copy(update={"competitors": competitors}))
+
+
+def with_current_answers(workspace: Workspace, report: Report) -> Report:
+    """Return the report with its answers to questions as the weekly briefs' moves stand today."""
+    if not (report.answer or any(rival.answers for rival in report.competitors)):
+        return report
+    state, watchlist = State(workspace), workspace.watchlist()
+    slugs = slugs_of(watchlist.competitors)
+
+    def updated(answer: Answer, rival: CompetitorReport) -> Answer:
+        watched = watchlist.find(rival.name)
+        stored_under = slugs[watched] if watched else [rival.slug]
+        kept = state.events(stored_under)
+        if report.is_weekly:  # its own draft mark covers its own moves
+            kept = [*rival.events, *(event for event in kept if event.brief != report.as_of)]
+        return with_corrections(answer, state.dropped_under(stored_under), kept)
+
+    competitors = tuple(
+        rival.model_copy(update={"answers": tuple(updated(answer, rival) for answer in rival.answers)})
+        for rival in report.competitors
+    )
+    answer = report.answer and updated(report.answer, report.competitors[0])
+    return report.model_copy(update={"competitors": competitors, "answer": answer})
 
 
 def _record_earlier_brief(workspace: Workspace, as_of: date) -> str:
