@@ -7,6 +7,7 @@ import pytest
 
 import rivalbrief
 from rivalbrief.mcp_server.tools import WorkspaceTools
+from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 from tests.pipeline.test_edits import OURS, edit
 from tests.pipeline.test_edits_hold import draft
@@ -111,3 +112,26 @@ def test_a_drop_holds_after_a_rename(team, row):
     assert quotes(team.run()) == {FUNDING}
     team.archive(article(LAUNCH, "2026-03-10", url="https://reprints.example/1"), name="later.jsonl")
     assert not of(team.run(WEEK_2), name).events
+
+
+def test_a_published_answer_marks_a_draft_and_loses_a_dropped_move(team):
+    ids = draft(team, article(DEAL), article(FUNDING))
+    dossier = team.run(competitor="Contoso", question="Is Contoso acquiring Tailspin?").folder
+    assert [passage.draft for passage in load_report(dossier).answer.passages] == [True]
+    assert team.cli("send").exit_code == 0
+    assert [passage.draft for passage in load_report(dossier).answer.passages] == [False]
+    edit(team, "drop", ids[DEAL])
+    assert not load_report(dossier).answer.passages
+    assert "$200 million" not in (dossier / "brief.html").read_text("utf-8")
+
+
+def test_a_renamed_rivals_card_replaces_the_old_one_and_keeps_readers_files(team):
+    team.archive(article(FUNDING))
+    assert team.cli("battlecard", "Northwind", "--as-of", WEEK_1).exit_code == 0
+    team.write("reports/battlecards/northwind/objections.txt", "Ask about support.")
+    team.write("competitors.csv", "name,aliases\nBreezeworks,Northwind")
+    assert team.cli("battlecard", "Breezeworks", "--as-of", WEEK_1).exit_code == 0
+    [card] = (team.root / "reports/battlecards").iterdir()
+    assert [path.name for path in card.rglob("*copy*")] == []
+    assert card.name == "breezeworks" and (card / "objections.txt").read_text() == "Ask about support."
+    assert "battlecards/northwind" not in (team.root / "reports/index.html").read_text("utf-8")

@@ -14,11 +14,11 @@ from rivalbrief.cli import main
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
+from rivalbrief.pipeline.corrections.briefs import Brief, publish_corrected
 from rivalbrief.report.deliver import brief_receipts, deliver, owe_brief
 from rivalbrief.report.messages import ChatLine, Message
 from rivalbrief.report.outbox import post
 from rivalbrief.report.sending import recipients, recipients_at
-from rivalbrief.store.reports import write_record
 from rivalbrief.workspace.folder import Workspace
 from tests.report.test_deliver import make_report
 
@@ -29,7 +29,7 @@ class MailServer:
     """Answers each mailbox with its scripted replies, of which the last repeats."""
 
     def __init__(self, root):
-        self.root, self.replies, self.inboxes = root, {}, {}
+        self.root, self.replies, self.inboxes, self.mails = root, {}, {}, []
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         script = self.replies.get(address.partition("@")[0], ["250 OK"])
@@ -41,6 +41,7 @@ class MailServer:
         return reply
 
     async def handle_DATA(self, server, session, envelope):
+        self.mails.append(email.message_from_bytes(envelope.content))
         for address in envelope.rcpt_tos:
             name = address.partition("@")[0]
             self.inboxes.setdefault(name, []).append(email.message_from_bytes(envelope.content)["subject"])
@@ -76,8 +77,9 @@ def publish(workspace, day=16, draft=False):
     report = make_report(day=day).model_copy(update={"draft": draft})
     source = Document(url="https://news.example/a", title="t", text=report.events[0].headline)
     report = Report.model_validate_json(report.model_dump_json().replace('"d"', f'"{source.id}"'))
-    write_record(folder := workspace.output / str(report.as_of), report, {source.id: source})
-    return report, folder
+    return report, publish_corrected(
+        workspace, Brief(report=report, documents={source.id: source}), ()
+    ).report.folder
 
 
 def send(workspace, day=16, draft=False):
@@ -141,11 +143,27 @@ def test_a_run_that_ends_before_delivery_leaves_the_brief_owed_and_a_corrected_a
     assert mail.inboxes == {"ann": [FIRST, SECOND], "bob": [FIRST, SECOND], "cy": [SECOND]}
 
 
-def test_an_owed_brief_that_cannot_be_read_is_named_and_holds_up_no_other(mail):
-    workspace = mail.workspace("ann")
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_an_owed_brief_is_sent_from_the_record_whatever_became_of_its_folder(mail, is_deleted):
+    settings = mail.workspace("ann").root / "rivalbrief.toml"
+    settings.write_text(settings.read_text().replace('["md"]', '["docx"]'))
+    workspace = Workspace.open(mail.root)
     report, folder = publish(workspace)
     owe_brief(workspace, report)
-    shutil.rmtree(folder)
+    for name in ("brief.docx", "report.json"):
+        (folder / name).write_text("A reader's change")
+    if is_deleted:
+        shutil.rmtree(folder)
+    assert send(workspace, 23) == [] and mail.inboxes == {"ann": [FIRST, SECOND]}
+    [document] = [part for part in mail.mails[0].walk() if part.get_filename() == "brief.docx"]
+    assert document.get_payload(decode=True).startswith(b"PK") and (folder / "brief.html").is_file()
+    assert [path.parent.name for path in workspace.state.glob("briefs/*/outgoing")] == ["2026-03-23"]
+
+
+def test_an_owed_brief_that_cannot_be_read_is_named_and_holds_up_no_other(mail):
+    workspace = mail.workspace("ann")
+    owe_brief(workspace, publish(workspace)[0])
+    (workspace.state / "briefs/2026-03-16/outgoing/report.json").write_text("{")
     [problem] = send(workspace, 23)
     assert "2026-03-16 is still owed to ann@us.example" in problem and mail.inboxes == {"ann": [SECOND]}
 

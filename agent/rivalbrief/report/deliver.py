@@ -6,15 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
 from rivalbrief.report.messages import ChatLine, Message, brief_link, brief_message, operators_message
 from rivalbrief.report.outbox import Ledger, Outbox, Receipt, open_outbox, read_ledger
+from rivalbrief.report.publish import publish, report_folder
 from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send
-from rivalbrief.store.briefs import BriefRecords
-from rivalbrief.store.reports import load_unchanged
+from rivalbrief.store.briefs import BriefRecords, load_trace
+from rivalbrief.store.reports import load_documents, load_report
 from rivalbrief.workspace.folder import Workspace
 
 BRIEFS_KEPT = 8  # briefs for which the ledger knows which events each recipient was sent
@@ -103,31 +104,42 @@ def alert(workspace: Workspace, message: str) -> list[str]:
 def _send_earlier_briefs(
     workspace: Workspace, outbox: Outbox, readers: Sequence[Recipient], today: date
 ) -> None:
-    """Send readers the briefs of other dates that they are owed, oldest first, as they are published now.
+    """Send readers the briefs of other dates that they are owed, oldest first, from the workspace's record.
 
     What was owed to an address that has left the settings passes to those that were added since.
     """
     ledger, current = outbox.ledger, {reader.key for reader in readers}
+    records = BriefRecords(workspace)
     days = {date.fromisoformat(name.split()[1]) for name in ledger.messages if name.startswith("brief ")}
     for day in sorted(days):
         names = _names(ledger, day)
         owed = {key for name in names for key in outbox.owed(name)}
         if owed - current:
             owed |= current - {key for name in names for key in ledger.messages[name]}
-        if day != today and (audience := [reader for reader in readers if reader.key in owed]):
-            folder = workspace.output / str(day)
+        audience = [reader for reader in readers if reader.key in owed]
+        if audience and day != today and day not in records.drafts():
             try:
-                report, _ = load_unchanged(folder)
-            except InputError:
+                report = _recorded_brief(workspace, day)
+            except RivalbriefError as error:
                 outbox.failures.append(
-                    f"The brief of {day} is still owed to {', '.join(reader.label for reader in audience)}, "
-                    f"but cannot be read from {folder}. To publish and send it: rivalbrief send {day}"
+                    f"The brief of {day} is still owed to {', '.join(reader.label for reader in audience)}. "
+                    f"{error} To publish and send it: rivalbrief send {day}"
                 )
                 continue
-            if day not in BriefRecords(workspace).drafts():
-                _send_brief(workspace, outbox, report, folder, audience)
+            _send_brief(workspace, outbox, report, report_folder(workspace, report), audience)
         if readers:
             _forget_owed(outbox, day, owed - current)
+    records.clear_outgoing(today, [day for day in days if any(map(outbox.owed, _names(ledger, day)))])
+
+
+def _recorded_brief(workspace: Workspace, as_of: date) -> Report:
+    """Return a brief as it was last published. If its page is gone, to which messages link, restore it."""
+    records = BriefRecords(workspace)
+    report = load_report(records.outgoing(as_of))
+    if not (report_folder(workspace, report) / "brief.html").is_file():
+        record = records.folder(as_of)
+        publish(workspace, report, load_documents(record), load_trace(record))
+    return report
 
 
 def _send_brief(

@@ -16,10 +16,10 @@ from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.publish import folder_address
 from rivalbrief.report.selection import FullLists, fit_to_length, one_per_story
 from rivalbrief.report.templates import Templates
+from rivalbrief.store.briefs import ATTACHED, BriefRecords
 from rivalbrief.workspace.folder import Workspace
 
 MOST_BULLETS = 10
-ATTACHED = ("brief.docx", "brief.pdf")
 SHORTEST_LIMIT = 2000  # characters; services that Apprise credits with fewer take longer messages
 # What opens a mention or a disguised link in chat services: @here, <!channel>, <url|label>, [label](url).
 CHAT_MARKUP = re.compile(r"@|<(?=[!#]|\w+:)|\](?=[(\[:])")
@@ -56,7 +56,8 @@ def brief_message(workspace: Workspace, report: Report, folder: Path, fresh: Col
     address, templates = folder_address(workspace, report), Templates(workspace)
     show = Presenter(Links(report, workspace.output, (), base=address))
     news = one_per_story(show.move(event) for event in report.events if event.id in fresh)
-    attachments = [folder / name for name in ATTACHED if (folder / name).is_file()]
+    outgoing = BriefRecords(workspace).outgoing(report.as_of)
+    attachments = [outgoing / name for name in ATTACHED if (outgoing / name).is_file()]
     markdown = templates.layout(WEEKLY).markdown(templates.manuscript(report, WEEKLY.context(show)))
     context = {
         "blocks": parse(markdown),

@@ -34,6 +34,7 @@ from rivalbrief.report.pages import history_context, outdated_histories, pages
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.store.records import stored_slugs
 from rivalbrief.store.reports import (
     CHECKSUMS,
     EVIDENCE,
@@ -83,7 +84,16 @@ def publish(
         _write_pages(staging, workspace, templates, links, documents)
         _write(staging / TRACE, _encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
         write_record(staging, for_readers(report), documents)
+        records = BriefRecords(workspace)
+        may_be_sent = workspace.settings.delivery.urls or records.outgoing(report.as_of).exists()
+        if report.is_weekly and not report.draft and may_be_sent:
+            records.keep_outgoing(report.as_of, staging)
+        former_cards = _former_cards(workspace, report, folder)
+        for former in former_cards:
+            keep_readers_files(former, staging, [former / CHECKSUMS])
         _put_in_place(staging, folder, workspace.output, _own_checksums(workspace, report))
+        for former in former_cards:
+            shutil.rmtree(former)
         _write_index(root, templates, report.company)
     return folder
 
@@ -239,6 +249,15 @@ def _put_in_place(staging: Path, folder: Path, shared: Path, own_checksums: Path
     _replace_folder(staging, folder)
     if own_checksums and (folder / CHECKSUMS).is_file():
         copy_into(folder / CHECKSUMS, own_checksums)
+
+
+def _former_cards(workspace: Workspace, report: Report, folder: Path) -> list[Path]:
+    """Return the folders that hold a battlecard's rival under its old names, which this card replaces."""
+    rival = workspace.watchlist().find(report.competitors[0].name) if report.battlecard else None
+    if not rival or rival.slug != folder.name:
+        return []
+    slugs = stored_slugs(workspace, rival, lambda slug: (folder.with_name(slug) / REPORT).is_file())
+    return [folder.with_name(slug) for slug in slugs if slug != rival.slug]
 
 
 def _own_checksums(workspace: Workspace, report: Report) -> Path | None:

@@ -1,11 +1,13 @@
 """Keeps the workspace's own record of each weekly brief, of which the published folder is only a view.
 
 `.rivalbrief/briefs/<date>/` holds the report before any corrections, the sources that it cites and its trace,
-in the formats of a published folder. A file named `draft` lies there until the brief is sent.
+in the formats of a published folder. A file named `draft` lies there until the brief is sent, and
+`outgoing/` holds what readers are sent for as long as any may be owed it.
 """
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+import shutil
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
@@ -21,7 +23,8 @@ from rivalbrief.files.reading import write_atomically
 from rivalbrief.store.reports import REPORT, TRACE, load_documents, load_report, trace_jsonl, write_report
 from rivalbrief.workspace.folder import Workspace
 
-DRAFT = "draft"
+DRAFT, OUTGOING = "draft", "outgoing"
+ATTACHED = ("brief.docx", "brief.pdf")
 
 
 class BriefRecords:
@@ -69,6 +72,27 @@ class BriefRecords:
         with self.locked():
             write_atomically(folder / TRACE, trace_jsonl(trace))
             write_report(folder, report, documents)
+
+    def outgoing(self, as_of: date) -> Path:
+        """Return the folder with a brief's corrected report and attachments, out of readers' reach."""
+        return self.folder(as_of) / OUTGOING
+
+    def keep_outgoing(self, as_of: date, rendered: Path) -> None:
+        """Keep the report and attachments of a freshly rendered folder, for deliveries."""
+        outgoing = self.outgoing(as_of)
+        outgoing.mkdir(parents=True, exist_ok=True)
+        for name in (*ATTACHED, REPORT):
+            if (rendered / name).is_file():
+                shutil.copyfile(rendered / name, outgoing / f".{name}")
+                (outgoing / f".{name}").replace(outgoing / name)
+            else:
+                (outgoing / name).unlink(missing_ok=True)
+
+    def clear_outgoing(self, before: date, owed: Collection[date]) -> None:
+        """Delete what was kept for delivering the earlier briefs that nobody is owed."""
+        for as_of in dated_folders(self.root, OUTGOING):
+            if as_of < before and as_of not in owed:
+                shutil.rmtree(self.outgoing(as_of))
 
     @contextmanager
     def locked(self) -> Iterator[None]:
