@@ -18,8 +18,10 @@ from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
-from benchmarks.fit.data import CASES, Pair, labelled
+from benchmarks.fit.data import CASES, Pair, named_pairs
 from benchmarks.fit.training import Mask, Table, save
+from rivalbrief.classify.encoder import TYPES
+from rivalbrief.classify.event_type import TROUBLE_TYPES
 from rivalbrief.classify.features import (
     PROBE,
     WEIGHTS,
@@ -38,7 +40,16 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import Settings
 
 # What a row counts for. Invented rows are few for the ground that they cover.
-SHARES = {"journalism": 1.0, "press_releases": 1.0, "newsrooms": 1.0, "invented": 2.0, "titles": 0.4}
+SHARES = {
+    "b2b": 1.0,
+    "posts": 1.0,
+    "newsrooms": 1.0,
+    "journalism": 1.0,
+    "press_releases": 1.0,
+    "invented": 2.0,
+    "invented_b2b": 2.0,
+    "titles": 0.4,
+}
 RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more question than the last
 NAMESAKE_COST = 3  # another company's news in the brief is worse than a doubtful article set aside
 SHARPNESS = 4  # turns margins into about the logarithms of probabilities
@@ -59,7 +70,7 @@ def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
 
 
 def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    """Fit the event-type classifier and the weight regression on the chosen rows."""
+    """Fit the event type, the weight and whether the event is a trouble, on the chosen rows."""
     types = np.array([pair.label["type"] for pair in events])
     weights = np.array([pair.label.get("weight", 0) for pair in events])
     weighed, shares = chosen & (weights > 0), _shares(events)
@@ -68,7 +79,11 @@ def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     typing.coef_, typing.intercept_ = SHARPNESS * typing.coef_, SHARPNESS * typing.intercept_
     spread = 2 + WEIGHT_SPREAD * (weights[weighed] - 2)
     weighing = Ridge(alpha=5, tol=0.01).fit(table.matrix[weighed], spread, shares[weighed])
-    return table.model([*typing.classes_, "weight"], [typing, weighing])
+    disputed = chosen & np.isin(types, TROUBLE_TYPES)
+    troubles = np.array([event.label.get("trouble", True) for event in events])
+    blaming = LogisticRegression(C=2, solver="liblinear", class_weight="balanced", random_state=0)
+    blaming.fit(table.matrix[disputed], troubles[disputed], shares[disputed])
+    return table.model([*typing.classes_, "weight", "trouble"], [typing, weighing, blaming])
 
 
 def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
@@ -122,7 +137,7 @@ def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, ty
     for cases in SHARES:
         truth, likely = zip(
             *(
-                (pair.label["relation"] == "event", _probability(pair, scores))
+                (pair.label["relation"] == "event", probability_of(pair, scores))
                 for pair, scores in zip(pairs, answers, strict=True)
                 if pair.document.source == cases
             ),
@@ -130,24 +145,15 @@ def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, ty
         )
         own = [(x.label, dict(y)) for x, y in zip(events, typed, strict=True) if x.document.source == cases]
         off = [abs(scores.pop("weight") - label.get("weight", np.nan)) for label, scores in own]
-        right = [max(scores, key=scores.__getitem__) == label["type"] for label, scores in own]
+        right = [max(TYPES, key=scores.__getitem__) == label["type"] for label, scores in own]
         print(
             f"  {cases:15} {len(truth):5} rows, AUC {roc_auc_score(truth, likely):.3f}, "
             f"typed {np.mean(right):.3f}, weight off by {np.nanmean(off):.2f}"
         )
 
 
-def named_pairs(folder: Path) -> list[Pair]:
-    """Load the labelled pairs whose article names the company, since no others reach the models.
-
-    Each real article comes again as its title alone, which is all that many feeds give.
-    """
-    pairs = (pair for cases in SHARES if cases != "titles" for pair in labelled(folder, cases))
-    named = [
-        pair
-        for pair in pairs
-        if is_own(pair.competitor, pair.document) or mentions_in(pair.competitor, pair.document)
-    ]
+def with_titles(named: list[Pair]) -> list[Pair]:
+    """Add each report from the press again as its title alone, which is all that many feeds give."""
     real = (pair for pair in named if pair.document.source in ("journalism", "press_releases"))
     titles = [
         pair._replace(document=pair.document.model_copy(update={"text": "", "source": "titles"}))
@@ -163,7 +169,7 @@ def main() -> None:
     parser.add_argument("--validate", action="store_true", help="cross-validate by company, and save nothing")
     parser.add_argument("--cache", type=Path, metavar="FILE", help="keep the embeddings here")
     options = parser.parse_args()
-    pairs = named_pairs(options.articles)
+    pairs = with_titles(named_pairs(options.articles))
     events = [pair for pair in pairs if pair.label["relation"] == "event"]
     if not options.validate:
         topics = embedded((CASES / "topics.txt").read_text("utf-8").splitlines(), options.cache)
@@ -180,7 +186,8 @@ def main() -> None:
             save(fit_type(events, typing, every_event), path_of("event_type", with_embedding))
 
 
-def _probability(pair: Pair, scores: dict[str, float]) -> float:
+def probability_of(pair: Pair, scores: dict[str, float]) -> float:
+    """Turn the relevance model's scores into the probability of a development."""
     asked = ["development"] if is_own(pair.competitor, pair.document) else REASONS
     return float(np.prod([1 / (1 + np.exp(-scores[question])) for question in asked]))
 

@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rivalbrief.classify.features import is_own, mentions_in
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.articles import Article, article_from
@@ -17,7 +18,11 @@ from rivalbrief.sources.rss import parse_feed
 
 BENCHMARKS = Path(__file__).parents[1]
 CASES = BENCHMARKS / "cases"
+# Where two of these files label one article, the first counts.
+ARTICLE_CASES = ("b2b", "posts", "newsrooms", "journalism", "press_releases", "invented", "invented_b2b")
 WATCHLISTS = {
+    "b2b": CASES / "b2b.csv",
+    "posts": CASES / "b2b.csv",
     "journalism": CASES / "journalism.csv",
     "press_releases": BENCHMARKS / "quality/press_releases/competitors.csv",
 }
@@ -51,6 +56,17 @@ def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
         owner = name if row.get("own") else ""
         pairs.append(Pair(competitor, article._replace(owner=owner).document(cases), row))
     return pairs
+
+
+def named_pairs(folder: Path) -> list[Pair]:
+    """Load each labelled pair once, if its article names the company, since no others reach the models."""
+    pairs: dict[tuple[str, str], Pair] = {}
+    for cases in ARTICLE_CASES:
+        for pair in labelled(folder, cases):
+            if is_own(pair.competitor, pair.document) or mentions_in(pair.competitor, pair.document):
+                address = pair.label.get("url") or f"{cases} {pair.document.url}"
+                pairs.setdefault((pair.competitor.name, address), pair)
+    return list(pairs.values())
 
 
 def _watchlist(cases: str) -> dict[str, Competitor]:

@@ -16,6 +16,7 @@ from rivalbrief.models import Vectors
 FOLDS = 4
 EMBEDDING_SCALE = 1.2  # beside groups of words that each have length 1
 STEP = 1 / 32  # weights are rounded to this, so that most are zero and the files small
+SMALLEST_WEIGHT = 6 * STEP  # a feature with no larger weight is dropped, which keeps all weights under 15 MB
 
 Mask = NDArray[np.bool_]
 Fit = Callable[["Table", Mask], Linear]
@@ -43,7 +44,7 @@ class Table:
         """Combine fitted scikit-learn estimators into one model, as its columns."""
         weights = (np.vstack([estimator.coef_ for estimator in fitted]) * self._scales).T
         words, dense = np.round(weights[: len(self._hashes)] / STEP) * STEP, weights[len(self._hashes) :]
-        used = abs(words).max(axis=1) > 2 * STEP
+        used = abs(words).max(axis=1) > SMALLEST_WEIGHT
         bias = np.hstack([estimator.intercept_ for estimator in fitted]).astype(np.float32)
         return Linear(
             np.array(labels),

@@ -1,1 +1,1 @@
-"""How right the weekly brief is, on two model-labelled weeks of press releases. See docs/benchmarks.md."""
+"""How right the weekly brief is, on three sets of model-labelled weeks. See docs/benchmarks.md."""

@@ -1,6 +1,6 @@
-"""Runs two weekly briefs with no chat model, and scores them against the labels.
+"""Runs the brief of each labelled week with no chat model, and scores it against the labels.
 
-    python -m benchmarks.quality ARTICLES [--set journalism] [--errors] [--embeddings MODEL] [--keep DIR]
+    python -m benchmarks.quality ARTICLES [--set NAME] [--errors] [--embeddings MODEL] [--keep DIR]
 
 ARTICLES is a folder of JSON lines, gzipped or not, with url, title, published and text.
 """
@@ -46,7 +46,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("articles", type=Path)
-    parser.add_argument("--set", choices=["press_releases", "journalism"], default="press_releases")
+    parser.add_argument("--set", choices=["press_releases", "journalism", "b2b"], default="press_releases")
     parser.add_argument("--watchlist", type=Path, help="instead of the set's")
     parser.add_argument("--labels", type=Path, help="instead of the set's")
     parser.add_argument("--embeddings", metavar="MODEL", help="another embedding model, or none")

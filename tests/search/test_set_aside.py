@@ -36,7 +36,7 @@ def test_what_names_the_rival_and_is_not_told_is_listed_with_its_reason(team):
 
 @pytest.mark.parametrize("chat", [False, True])
 def test_a_doubtful_article_is_read_only_where_there_is_a_chat_model(team, request, monkeypatch, chat):
-    monkeypatch.setattr("rivalbrief.search.screen.bar", lambda articles: 1.1)
+    monkeypatch.setattr("rivalbrief.search.screen.bar", lambda relevance, articles: 1.1)
     team.archive(article(FUNDING))
     if chat:
         request.getfixturevalue("model").scripts["analyst"] = lambda call: {"findings": [finding(FUNDING)]}

@@ -86,12 +86,12 @@ def test_where_no_source_reaches_the_window_nobody_is_quiet(team):
 
 
 def test_a_shared_deal_takes_one_place_and_being_bought_outranks_a_small_purchase(team):
-    team.watch("Quillon,1", "Braxtel,1")
+    team.watch("Quillon,1", "Braxtel,1", "Veltrix,1")
     signed = "Braxtel has signed an agreement with Quillon to provide access to Colossus 1."
     team.archive(
         newsroom("Quillon", 0, "Higher usage limits for Quill and a compute deal with Braxtel"),
         newsroom("Braxtel", 1, "New Compute Partnership with Quillon", signed),
-        newsroom("Quillon", 2, "Firetiger joins Quillon"),
+        newsroom("Veltrix", 2, "Firetiger joins Veltrix"),
         newsroom(
             "Quillon",
             3,

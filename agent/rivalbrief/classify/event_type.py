@@ -2,10 +2,13 @@
 
 from typing import NamedTuple, cast
 
+from rivalbrief.classify.encoder import EncoderScores
 from rivalbrief.classify.features import ArticleFeatures, load, softmax, statement_features
 from rivalbrief.domain.news import EventType
 from rivalbrief.models import Vectors
 
+TROUBLE_TYPES = ("incident", "legal", "workforce")
+ENCODERS_SHARE = 1 / 3  # of the weight, which it predicts less well than the linear model does
 LEAST_SUPPORT = 0.01  # a type less probable than this has no support in the text
 
 
@@ -21,19 +24,38 @@ class TypeAndWeight(NamedTuple):
         return cast(EventType, max(self.probabilities, key=self.probabilities.__getitem__))
 
 
-def type_and_weight(article: ArticleFeatures, vector: Vectors | None = None) -> TypeAndWeight:
+def type_and_weight(
+    article: ArticleFeatures, vector: Vectors | None = None, encoded: EncoderScores | None = None
+) -> TypeAndWeight:
     """Predict the type and weight of an article's event, assuming that it reports one.
 
-    `vector` is the embedding of its summary.
+    `vector` is the embedding of its summary. The encoder's scores, if given, are averaged in.
     """
     scores = load("event_type", vector is not None).scores(article.words | article.naming, vector)
     weight = scores.pop("weight")
+    del scores["trouble"]
+    if encoded:
+        weight += ENCODERS_SHARE * (encoded.weight - weight)
+        scores = {name: (score + encoded.types[name]) / 2 for name, score in scores.items()}
     return TypeAndWeight(softmax(scores), round(min(3.0, max(1.0, weight)), 2))
 
 
 def type_probabilities(statement: str) -> dict[str, float]:
     """Return the probability of each event type for a headline or sentence with the company masked."""
     return type_and_weight(statement_features(statement)).probabilities
+
+
+def is_trouble(kind: EventType, statement: str) -> bool:
+    """Return whether an event is a setback for the company, given its type and its masked headline.
+
+    An incident always is. A legal or workforce move may be a gain, such as a certification or new jobs.
+    """
+    if kind not in TROUBLE_TYPES:
+        return False
+    features = statement_features(statement)
+    if kind == "incident" or features.foreign:
+        return True
+    return load("event_type").scores(features.words | features.naming)["trouble"] > 0
 
 
 def checked_type(claimed: EventType, *statements: str) -> EventType:

@@ -78,6 +78,11 @@ def hashed(features: Iterable[str]) -> NDArray[np.uint32]:
     return np.fromiter((zlib.crc32(name.encode("utf-8", "replace")) for name in features), np.uint32)
 
 
+def sigmoid(log_odds: float) -> float:
+    """Turn log-odds into a probability."""
+    return 1 / (1 + math.exp(-log_odds))
+
+
 def softmax(scores: Mapping[str, float]) -> dict[str, float]:
     """Turn the labels' scores into probabilities that sum to 1."""
     powers = np.exp(np.array(list(scores.values())) - max(scores.values()))

@@ -1,7 +1,8 @@
 """Estimates how likely an article is to report a development of a company.
 
 Three questions are asked in turn, and the probabilities multiplied: does the name mean this company, is the
-article about it, and does it report a development?
+article about it, and does it report a development? Linear models answer all three. For the last two, their
+log-odds are averaged with the encoder's.
 """
 
 import math
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rivalbrief.classify.encoder import EncoderScores, encoder_scores
 from rivalbrief.classify.event_type import type_and_weight
 from rivalbrief.classify.features import (
     ArticleFeatures,
@@ -19,6 +21,7 @@ from rivalbrief.classify.features import (
     later_sentences,
     load,
     sentence_features,
+    sigmoid,
     softmax,
     statement_features,
     stored_vectors,
@@ -35,7 +38,11 @@ REASONS = {
     "subject": "Seems to mention {name} only in passing.",
     "development": "Reads as comment, advice, promotion or routine, rather than a new move.",
 }
-HOPELESS = 0.12  # by its words alone; such an article is not worth embedding
+OTHERS_TROUBLE = "Reads as research or advice on an incident that is not {name}'s own."
+OWN_TROUBLE = 0.3  # the probability from which an incident in a company's post is taken to be its own
+SURE_OF_NEWS = 0.8  # the probability of a development that a report about the company needs for a type
+WANTED_WEIGHT = 2.0  # from which a report has a type all the same
+HOPELESS = 0.12  # by its words alone; such a report is not worth embedding or encoding
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
 WORTH_READING = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
 CLOSE = (0.55, 0.65, 0.75)  # cosines at which other sites' articles are counted
@@ -56,12 +63,26 @@ class Relevance(Assessment):
 
     about: float = 1.0
     """The probability that it is about the company, whether or not it reports a development."""
+    development: float = 1.0
+    """The probability that it reports a development, if it is about the company."""
+    own: bool = False
+    """Whether the company published it."""
+
+    @property
+    def may_be_minor(self) -> bool:
+        """Whether it is too likely to be promotion or routine to be given a type.
+
+        The company's own posts are not doubted here, since they have to pass a higher bar. Nor is an article
+        whose `probability` was settled by a chat model.
+        """
+        doubtful = max(self.probability, self.development) < SURE_OF_NEWS
+        return doubtful and self.weight < WANTED_WEIGHT and not self.own
 
 
 class RelevanceModel:
     """Scores articles for relevance. Safe to call from many threads.
 
-    Without the embedding model that it was fitted with, it goes by the words alone.
+    Without the embedding model that it was fitted with, it goes by the words and the encoder.
     """
 
     def __init__(self, embedder: Embedder | None) -> None:
@@ -71,17 +92,34 @@ class RelevanceModel:
         """Assess a competitor's articles together, since a story on several sites is more likely news."""
         articles = [article_features(competitor, document) for document in documents]
         assessments = [_assessed(competitor, article) for article in articles]
-        hopeful = [number for number, by_words in enumerate(assessments) if by_words.probability > HOPELESS]
-        if hopeful and (embedder := if_fitted_with(self._embedder)):
-            vectors = embedder.embed([articles[number].summary for number in hopeful])
-            trade = embedder.embed([competitor.description])[0] if competitor.description else None
-            outlets = coverage([documents[number] for number in hopeful], vectors)
-            for number, vector, covered in zip(hopeful, vectors, outlets, strict=True):
-                signals = covered | fit_to_trade(articles[number], vector, trade)
-                assessments[number] = _assessed(competitor, articles[number], vector, signals)
+        hopeful = [
+            number
+            for number, by_words in enumerate(assessments)
+            if by_words.own or by_words.probability > HOPELESS
+        ]
+        embedded = self._embedded(competitor, [documents[number] for number in hopeful])
+        for number, (vector, signals) in zip(hopeful, embedded, strict=True):
+            article = articles[number]
+            encoded = encoder_scores(article.summary, article.own)
+            assessments[number] = _assessed(competitor, article, vector, signals, encoded)
         return [
             _final_assessment(competitor, document, assessment)
             for document, assessment in zip(documents, assessments, strict=True)
+        ]
+
+    def _embedded(
+        self, competitor: Competitor, documents: Sequence[Document]
+    ) -> list[tuple[Vectors | None, Features]]:
+        """Return each article's embedding with the features that need it, if the fitted embedder is here."""
+        embedder = if_fitted_with(self._embedder) if documents else None
+        if embedder is None:
+            return [(None, {}) for _ in documents]
+        articles = [article_features(competitor, document) for document in documents]
+        vectors = embedder.embed([article.summary for article in articles])
+        trade = embedder.embed([competitor.description])[0] if competitor.description else None
+        return [
+            (vector, covered | fit_to_trade(article, vector, trade))
+            for article, vector, covered in zip(articles, vectors, coverage(documents, vectors), strict=True)
         ]
 
 
@@ -138,18 +176,28 @@ def _assessed(
     article: ArticleFeatures,
     vector: Vectors | None = None,
     signals: Features | None = None,
+    encoded: EncoderScores | None = None,
 ) -> Relevance:
+    """Assess one article by its words, and by whichever of the embedding and the encoder are given."""
     features = article.words | article.naming | (signals or {})
     scores = load("relevance", vector is not None).scores(features, vector)
+    if encoded:
+        scores["subject"] = (scores["subject"] + encoded.subject) / 2
+        scores["development"] = (scores["development"] + encoded.development) / 2
     asked = ["development"] if article.own else list(REASONS)
-    answers = {question: 1 / (1 + math.exp(-scores[question])) for question in asked}
-    typed = type_and_weight(article, vector)
+    answers = {question: sigmoid(scores[question]) for question in asked}
+    typed = type_and_weight(article, vector, encoded)
+    probability, reason = math.prod(answers.values()), REASONS[min(answers, key=answers.__getitem__)]
+    if encoded and article.own and typed.type == "incident" and sigmoid(encoded.trouble) < OWN_TROUBLE:
+        probability, reason = min(probability, sigmoid(encoded.trouble)), OTHERS_TROUBLE
     return Relevance(
-        probability=round(math.prod(answers.values()), 3),
+        probability=round(probability, 3),
+        development=answers["development"],
+        own=article.own,
         about=answers.get("company", 1) * answers.get("subject", 1),
         type=typed.type,
         weight=typed.weight,
-        reason=REASONS[min(answers, key=answers.__getitem__)].format(name=competitor.name.rstrip(".")),
+        reason=reason.format(name=competitor.name.rstrip(".")),
     )
 
 
@@ -159,7 +207,8 @@ def _final_assessment(competitor: Competitor, document: Document, whole: Relevan
         return Relevance(probability=1, type=document.change.type, weight=whole.weight)
     sentences = later_sentences(competitor, document)
     later = (_sentence_assessment(competitor, document, sentence) for sentence in sentences)
-    return max([whole, *later], key=lambda assessment: assessment.probability)
+    best = max([whole, *later], key=lambda assessment: assessment.probability)
+    return best.model_copy(update={"own": whole.own})
 
 
 def _sentence_assessment(competitor: Competitor, document: Document, sentence: str) -> Relevance:

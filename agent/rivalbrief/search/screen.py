@@ -19,8 +19,12 @@ from rivalbrief.text.sentences import dateline_date
 
 OPENING = 1_000  # characters in which an `exclude` phrase rules out the whole article
 STALE_DAYS = 30
-LOWEST_BAR, HIGHEST_BAR = 0.32, 0.7
-BUSY = 10  # plausible articles on one company, from which the highest bar holds
+# The bars were chosen on held-out companies, for an article of weight 2. See docs/benchmarks.md.
+QUIET_BAR, BUSY_BAR = 0.35, 0.65
+OWN_BAR = 0.55  # for a company's own posts, most of which are marketing however few it publishes
+PER_WEIGHT = 0.2  # how far each point of weight lowers the last two, since a miss then costs more
+BUSY = 10  # plausible articles on one company, from which the busy bar holds
+ABOUT = 0.5  # under any bar, an article must be more likely than not to be about the company
 DOUBTFUL = 0.15  # from here to the bar, a chat model decides
 
 
@@ -49,7 +53,7 @@ class Screen:
         """
         if self._keeps_doubtful:
             return (relevance.about if follow_up else relevance.probability) >= DOUBTFUL
-        return relevance.probability >= bar(among)
+        return relevance.about >= ABOUT and relevance.probability >= bar(relevance, among)
 
     def veto(self, competitor: Competitor, document: Document) -> str | None:
         """Return why a document's names, its dateline or the watchlist's `exclude` rule it out, or None."""
@@ -168,8 +172,7 @@ class Triage:
     def _below_bar(self, document: Document, plausible: int, follow_up: bool) -> str | None:
         """Return why a document is not relevant enough to read, or None."""
         relevance = self.assessments[document.id]
-        among = 1 if is_own(self._competitor, document) else plausible  # its own post gets the lowest bar
-        kept = document.id in self._kept or self._screen.keeps(relevance, among, follow_up)
+        kept = document.id in self._kept or self._screen.keeps(relevance, plausible, follow_up)
         return None if kept else relevance.reason
 
 
@@ -178,13 +181,16 @@ def _names_company(competitor: Competitor, document: Document) -> bool:
     return is_own(competitor, document) or bool(mentions_in(competitor, document))
 
 
-def bar(articles: int) -> float:
+def bar(relevance: Relevance, articles: int) -> float:
     """Return the probability that an article needs to be read, given how many plausible ones there are.
 
-    The bar is lowest for few articles, since a miss costs most where it would leave a company quiet.
+    For others' reports the bar is lowest where there are few, since a miss would leave the company quiet.
     """
+    allowance = PER_WEIGHT * (relevance.weight - 2)
+    if relevance.own:
+        return OWN_BAR - allowance
     busy = min(1.0, math.log(max(1, articles), BUSY))
-    return LOWEST_BAR + busy * (HIGHEST_BAR - LOWEST_BAR)
+    return QUIET_BAR + busy * (BUSY_BAR - allowance - QUIET_BAR)
 
 
 def _stale_dateline(document: Document) -> date | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from rivalbrief.classify.features import is_own
+from rivalbrief.classify.relevance import Relevance
 from rivalbrief.classify.statements import (
     NewsStatement,
     StatedAmount,
@@ -13,14 +14,14 @@ from rivalbrief.classify.statements import (
     dates_in,
     statement_of,
 )
-from rivalbrief.domain.news import Assessment, Document, Event, EventType, Evidence, Finding
+from rivalbrief.domain.news import Document, Event, EventType, Evidence, Finding
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.verify.premise import locate
 
 ANALYSTS_SHARE = 0.67  # of a finding's weight; the rest is the fitted weight of its article
 CHANGE_WEIGHTS = {"pricing": 2.8}  # of what code found by comparing two snapshots
 USUAL_CHANGE = 1.8
-UNASSESSED = Assessment(probability=1.0, weight=2.0)  # for an article that a person added
+UNASSESSED = Relevance(probability=1.0, weight=2.0)  # for an article that a person added
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +37,8 @@ class StoryCandidate:
     weight: float
     unread: Sequence[Document] = ()
     """Other reports of its article's story, which no analyst read."""
+    may_be_minor: bool = False
+    """Whether its article may be promotion or routine, by the fitted models."""
     details: list["StoryCandidate"] = field(default_factory=list)
     """Further sentences of its article that the analyst gave as details. They are kept or dropped with it."""
 
@@ -67,7 +70,7 @@ def candidates_of(
     competitor: Competitor,
     events: Sequence[Event],
     documents: Mapping[str, Document],
-    assessments: Mapping[str, Assessment],
+    assessments: Mapping[str, Relevance],
     unread: Mapping[str, Sequence[Document]],
 ) -> list[StoryCandidate]:
     """Build the story candidates for a competitor's checked findings, sorted by date and id.
@@ -91,7 +94,7 @@ def candidates_of(
 
 
 def _candidate(
-    competitor: Competitor, event: Event, article: Document, fitted: Assessment, unread: Sequence[Document]
+    competitor: Competitor, event: Event, article: Document, fitted: Relevance, unread: Sequence[Document]
 ) -> StoryCandidate:
     if event.headline in " ".join(article.title.split()) and not article.change:
         statement = article_statement(competitor, article, event.type)
@@ -100,7 +103,7 @@ def _candidate(
     if article.change:
         return StoryCandidate(event, statement, article, 1.0, CHANGE_WEIGHTS.get(event.type, USUAL_CHANGE))
     weight = fitted.weight + ANALYSTS_SHARE * ((event.weight or fitted.weight) - fitted.weight)
-    return StoryCandidate(event, statement, article, fitted.probability, weight, unread)
+    return StoryCandidate(event, statement, article, fitted.probability, weight, unread, fitted.may_be_minor)
 
 
 def event_of(finding: Finding, checked: Sequence[Event], article: Document) -> Event | None:

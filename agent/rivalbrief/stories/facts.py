@@ -45,9 +45,11 @@ def merge_story(
         if candidate.evidence.url != lead.evidence.url:
             other_sources.setdefault(candidate.evidence.url, candidate.evidence)
     articles = [article for candidate in story for article in (candidate.article, *candidate.unread)]
+    may_be_minor = all(candidate.may_be_minor for candidate in story)
+    repeats = [candidate for candidate in rest if candidate not in facts]
     found = {
         "headline": _clean(lead.event.headline, lead, competitor),
-        "type": _voted_type(lead, [candidate for candidate in rest if candidate not in facts]),
+        "type": "other" if may_be_minor else _voted_type(lead, repeats),
         "evidence": (*lead.event.evidence, *other_sources.values()),
         "facts": tuple(_fact(competitor, candidate, wording) for candidate, wording in facts.items()),
         "weight": _weight(story),
@@ -63,6 +65,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
         return list(story)
     central = dict(zip(story, centrality([candidate.statement for candidate in story], model), strict=True))
     crowded = len({candidate.article.id for candidate in story}) > FEW
+    usual_type = Counter(candidate.event.type for candidate in story).most_common(1)[0][0]
     first = min(candidate.event.date for candidate in story)
 
     def merit(candidate: StoryCandidate) -> float:
@@ -72,6 +75,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
             (1.03, any(amount.is_money for amount in statement.key_amounts)),
             (0.6, event.stage == "rumoured"),
             (0.7, event.type == "other"),
+            (0.7, crowded and event.type != usual_type),
             (0.75, len(statement.headline) > LONG_HEADLINE),
         )
         value = candidate.probability * candidate.weight * (0.3 + central[candidate])

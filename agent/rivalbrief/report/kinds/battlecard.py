@@ -5,17 +5,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from rivalbrief.classify.event_type import is_trouble
 from rivalbrief.domain.figures import WinLoss
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Battlecard, Report
+from rivalbrief.domain.scope import Competitor
 from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import clip
 from rivalbrief.report.kinds.dossier import origin, paragraphs
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter, newest_first, omission, repricing
+from rivalbrief.text.names import masked
 
 FOLDER = "battlecards"
-TROUBLE = ("incident", "legal", "workforce")
 MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_REASONS, MOST_CHANGES = 4, 3, 3, 5, 3
 MOST_PRICES, NOTE_WORDS = 8, 70
 
@@ -39,7 +41,7 @@ def context(show: Presenter) -> Context:
     """Build the context of a battlecard.
 
     `pitch` is the rival's description of itself. `price_changes` holds the Repricings of withdrawn plans.
-    `troubles` are its incidents, legal and workforce moves, and `other_moves` are in neither these nor
+    `troubles` are its incidents and its legal and workforce setbacks. `other_moves` are in neither these nor
     `moves`. `notes` pairs the origin of each note with its text. `withheld` is advice that failed a check.
     `uncovered` says that no source covers the rival, so that empty lists tell nothing.
     """
@@ -47,8 +49,10 @@ def context(show: Presenter) -> Context:
     rival, card = report.competitors[0], report.battlecard or Battlecard()
     followed = {event.previous.id for event in rival.events if event.previous}
     current = [event for event in rival.events if event.id not in followed and event.type != "other"]
-    moves = _most_important([event for event in current if event.type not in TROUBLE], MOST_MOVES)
-    troubles = _most_important([event for event in current if event.type in TROUBLE], MOST_TROUBLES)
+    company = Competitor(name=rival.name)
+    setbacks = [event for event in current if is_trouble(event.type, masked(event.headline, company))]
+    moves = _most_important([event for event in current if event not in setbacks], MOST_MOVES)
+    troubles = _most_important(setbacks, MOST_TROUBLES)
 
     def shown(events: Sequence[Event]) -> list[views.Move]:
         return [show.move(event) for event in newest_first(events)]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rivalbrief.classify.encoder import encoder_scores
 from rivalbrief.classify.event_type import type_and_weight
 from rivalbrief.classify.features import (
     article_features,
@@ -73,7 +74,8 @@ class ExtractiveAnalyst:
         if not quote:
             return None
         article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
-        typed = type_and_weight(article, embedder.embed([article.summary])[0] if embedder else None)
+        vector = embedder.embed([article.summary])[0] if embedder else None
+        typed = type_and_weight(article, vector, encoder_scores(article.summary, article.own))
         headline = _headline_for(title, quote, is_headed_by(competitor, document))
         return _finding(document, typed.type, typed.weight, headline, quote)
 
