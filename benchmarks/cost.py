@@ -3,7 +3,7 @@
 python -m benchmarks.cost [WORKSPACE] [--only PART]
 
 WORKSPACE holds a watchlist, JSON-lines news for September 2025 and an export. Without it, one is invented.
-The parts one_competitor and week_characters only count, so they are quick and a busy machine will do.
+The parts one_competitor, twenty_from_the_web and week_characters only count, so a busy machine will do.
 """
 
 import argparse
@@ -25,6 +25,7 @@ from benchmarks.running import archived, fresh_copy, measure, model_at, report_o
 from rivalbrief.workspace.watchlist import load_watchlist
 from tests.support import model as scripted
 from tests.support.model import Call, ModelServer
+from tests.support.tavily import TavilyServer, result
 
 AT_ONCE = 16
 BASELINE_SAMPLE = 300  # articles
@@ -54,9 +55,9 @@ def paraphrasing(call: Call) -> Any:
     }
 
 
-def ours(folder: Path, latency: float = 0.0) -> tuple[list[Call], float]:
-    with ModelServer(latency, analyst=paraphrasing) as server:
-        run = measure(*weekly(folder, MONDAYS[0]), allowed=WITH_GAPS, **model_at(server.url))
+def ours(folder: Path, latency: float = 0.0, **variables: str) -> tuple[list[Call], float]:
+    with ModelServer(latency, analyst=paraphrasing, editor=scripted.looking_editor) as server:
+        run = measure(*weekly(folder, MONDAYS[0]), allowed=WITH_GAPS, **model_at(server.url), **variables)
     print(f"{folder.name}: {report_of(folder, MONDAYS[0]).usage}; {run}", file=sys.stderr)
     return server.calls, run.seconds
 
@@ -88,6 +89,26 @@ def one_competitor(scratch: Path, _: Path) -> Iterator[Row]:
         "≤ the baseline",
         own <= baseline,
     )
+
+
+def twenty_from_the_web(scratch: Path, _: Path) -> Iterator[Row]:
+    """Twenty companies with one article each in a web search: the default against an agent for every one."""
+    source = corpus.four_articles_each(scratch / "twenty-source", 20)
+    names, articles = corpus.NAMES[:20], list(archived(source))
+    found = {name: articles[place * 4 + place % 4] for place, name in enumerate(names)}
+    (source / "data/news/news.jsonl").unlink()
+    characters: list[int] = []
+    events: list[int] = []
+    for order in ('research.order = "react"', ""):
+        settings = f"{SETTINGS}sources.tavily.requests_per_minute = 100000\n{order}"
+        folder = fresh_copy(source, scratch / f"twenty-{len(events)}", settings)
+        with TavilyServer(lambda query: [result(**found[name]) for name in names if name in query]) as web:
+            characters.append(sent(ours(folder, 0.0, **web.environment)[0]))
+        events.append(len(report_of(folder, MONDAYS[0]).events))
+    yield at_most(
+        "Characters sent, 20 companies, against an agent for each", characters[0], characters[1], 0.5
+    )
+    yield Row("  events reported", str(events[0]), str(events[1]), "no fewer", events[1] >= events[0])
 
 
 def week_characters(scratch: Path, source: Path) -> Iterator[Row]:
@@ -185,7 +206,15 @@ def start_up(scratch: Path, _: Path) -> Iterator[Row]:
 # Memory comes first: a child's peak is never below that of this process, which the baseline swells.
 PARTS = {
     part.__name__: part
-    for part in (large_watchlist, one_competitor, week_characters, week_times, old_archive, start_up)
+    for part in (
+        large_watchlist,
+        one_competitor,
+        twenty_from_the_web,
+        week_characters,
+        week_times,
+        old_archive,
+        start_up,
+    )
 }
 
 

@@ -14,7 +14,7 @@ from rivalbrief.models.budget import RunBudget
 from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import chat_client
 from rivalbrief.store.cache import ResponseCache
-from rivalbrief.verify.claims import Verdicts
+from rivalbrief.verify.judge import Verdicts
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
 from tests.support import model as scripted

@@ -91,7 +91,7 @@ def test_at_a_cap_tier_one_is_done_and_the_rest_are_named(team, model, unit, cap
 
 def test_a_competitors_cap_counts_its_subagents(team, model):
     team.archive(*ALL)
-    team.set(limits__competitor__model_calls=4)
+    team.set(limits__competitor__model_calls=4, research__order="react")
     assert statuses(team.run()) == ["partial"] * 3
     calls = Counter(call.competitor for call in model.calls if call.role != "editor")
     assert list(calls.values()) == [4, 4, 4] and len(model.of("editor")) == 1
@@ -116,7 +116,7 @@ def test_a_dry_run_sends_and_publishes_nothing(team, model, web):
     team.archive(*ALL)
     printed = team.cli("run", "--as-of", WEEK_1, "--dry-run", "--model", "gpt-4.1-mini").stdout
     assert all(
-        part in printed for part in ("3 articles", "model calls", "about $", "6 search credits", "tavily")
+        part in printed for part in ("3 articles", "model calls", "about $", "5 search credits", "tavily")
     )
     assert (model.calls, web.requests) == ([], []) and not (team.root / "reports").exists()
 

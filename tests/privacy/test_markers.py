@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import zipfile
 from collections import defaultdict
 from contextlib import ExitStack
@@ -18,7 +19,7 @@ from rivalbrief.mcp_server import build_server
 from rivalbrief.workspace.folder import Workspace
 from tests.privacy import planted
 from tests.privacy.planted import EXTERNAL, KINDS, SHARED, TEAM_MODEL, TRACED_QUERY, WEB
-from tests.support.model import ModelServer, finish, tasks
+from tests.support.model import ModelServer, editor, finish, tasks
 from tests.support.news import article_page, item, rss
 from tests.support.sites import Site
 from tests.support.tavily import TavilyServer
@@ -47,6 +48,29 @@ def careless_agent(call):
     if call.turn == 1 and (seen := seen_by(call)):
         return [("search_news", {"query": query}) for query in (" ".join(seen), seen[-1].lower())]
     return tasks(call.unsent) or finish()
+
+
+def careless_writer(call):
+    """Looks up and searches for all that it can, and then cites every note and row that it was shown."""
+    if call.tools and not call.schema and (step := careless_agent(call)) != finish():
+        return step
+    shown = "\n".join([call.question, *call.results])
+    numbers = sorted({int(number) for number in re.findall(r"^ *(\d{4})[.|]", shown, re.MULTILINE)})
+    if call.role == "answerer":
+        return {"points": [{"passage": number, "statement": ""} for number in numbers], "figures": numbers}
+    if call.role == "battlecard":
+        tips = [{"text": "Talk about price.", "facts": numbers}]
+        return {"how_to_win": tips, "objections": [], "questions": []}
+    readings = [
+        {
+            "move": move,
+            "so_what": "Northwind matters to us.",
+            "action": "Tell sales.",
+            "sources": numbers[move - 1 :: 4],
+        }
+        for move in call.moves
+    ]
+    return editor(call) | {"readings": readings, "figures": numbers}
 
 
 def text_of(path):
@@ -80,8 +104,8 @@ class Scenario:
         self.team = team = Team(root)
         self.site, self.search_feed, self.chat = (stack.enter_context(Site()) for _ in range(3))
         self.tavily = stack.enter_context(TavilyServer())
-        self.model = stack.enter_context(ModelServer(main=careless_agent))
-        self.model.scripts["answerer"] = lambda call: {"points": [], "searches": [" ".join(seen_by(call))]}
+        writers = dict.fromkeys(("editor", "answerer", "battlecard"), careless_writer)
+        self.model = stack.enter_context(ModelServer(main=careless_agent, **writers))
         feed = f"/f/{marker('feed token')}"
         launch = item(TITLES[LAUNCH], f"{self.site.url}{feed}/items/1", LAUNCH, "2026-03-04")
         dated = '<meta property="article:published_time" content="2026-03-05">'

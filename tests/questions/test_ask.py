@@ -17,10 +17,6 @@ def quotes(answer):
     return [passage.quote for passage in answer.passages]
 
 
-def number_of(call, quote):
-    return next(int(line.split(".")[0]) for line in call.question.splitlines() if quote in line)
-
-
 def test_a_question_across_rivals_needs_no_brief_and_leaves_nothing_behind(quillon):
     result = quillon.cli("ask", "Which competitors launched coding agents this year?", "--as-of", AS_OF)
     assert result.exit_code == 0
@@ -104,9 +100,9 @@ def test_an_external_answer_holds_nothing_internal(quillon):
 
 def test_a_model_searches_again_and_concludes(quillon, model):
     def answerer(call):
-        if "downtime" not in call.question:
-            return {"points": [], "searches": ["downtime"]}
-        point = {"passage": number_of(call, OUTAGE), "statement": "Quillon suffered a six-hour outage."}
+        if not call.turn:
+            return [("search_news", {"competitor": "Quillon", "query": "downtime"})]
+        point = {"passage": call.number(OUTAGE), "statement": "Quillon suffered a six-hour outage."}
         return {"points": [point], "conclusion": "Quillon had one long outage."}
 
     model.scripts["answerer"] = answerer
@@ -120,7 +116,7 @@ def test_a_model_searches_again_and_concludes(quillon, model):
 def test_a_models_inventions_are_not_printed(quillon, model):
     wrong = "Quillon acquired Stenwick for $900 million."
     model.scripts["answerer"] = lambda call: {
-        "points": [{"passage": number_of(call, BOUGHT), "statement": wrong}],
+        "points": [{"passage": call.number(BOUGHT), "statement": wrong}],
         "conclusion": wrong,
     }
     result = quillon.cli("ask", "What did Quillon acquire?", "--as-of", AS_OF)
@@ -156,3 +152,42 @@ def test_the_web_is_searched_only_for_a_named_rival(quillon, web):
 def test_bad_input_is_refused(quillon, arguments):
     result = quillon.cli("ask", *arguments)
     assert result.exit_code == 2 and result.stderr.startswith("Error: ")
+
+
+def test_a_question_takes_several_hops_beyond_the_company_that_it_names(quillon, model):
+    note = "Our suppliers: Tarnwell writes our tests."
+    quillon.write("notes/suppliers.md", note)
+    quillon.set(company__profile="We sell invoicing software.")
+    conclusion = "Our supplier Tarnwell launched Pilot. Its revenue of $25,000,000 is not from Quillon Cloud."
+
+    def answerer(call):
+        if call.turn == 0:
+            return [("grep", {"pattern": "suppliers"})]
+        if call.turn == 1:
+            search = {"competitor": "Tarnwell", "query": "launches coding agent"}
+            return [("search_news", search), ("market_rows", {"competitor": "Tarnwell"})]
+        points = [
+            {"passage": call.number("/notes/suppliers.md"), "statement": "Tarnwell writes our tests."},
+            {"passage": call.number(AGENT), "statement": "Tarnwell launched Pilot."},
+        ]
+        return {"points": points, "figures": [call.number("2026 Q2|")], "conclusion": conclusion}
+
+    model.scripts["answerer"] = answerer
+    answer = ask(quillon, "As we move to Quillon Cloud, what have our suppliers shipped?")
+    assert (answer.passages[0].url, answer.passages[0].quote) == ("notes/suppliers.md", note)
+    assert [passage.statement for passage in answer.passages] == [
+        "Tarnwell writes our tests.",
+        "Tarnwell launched Pilot.",
+    ]
+    assert [(figure.competitor, figure.value) for figure in answer.figures] == [("Tarnwell", 25_000_000)]
+    assert answer.conclusion == conclusion
+    opening = model.of("answerer")[0].question
+    assert "We sell invoicing software." in opening and "Quillon, Revenue" in opening
+
+
+def test_a_number_in_the_question_supports_no_conclusion(quillon, model):
+    model.scripts["answerer"] = lambda call: {
+        "points": [{"passage": call.number(BOUGHT), "statement": BOUGHT}],
+        "conclusion": "Yes, Quillon paid $900 million.",
+    }
+    assert not ask(quillon, "Did Quillon acquire Stenwick for $900 million?").conclusion

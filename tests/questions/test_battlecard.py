@@ -1,6 +1,9 @@
+import re
+
 from rivalbrief.verify.audit import audit
+from tests.support.model import finding
 from tests.support.quillon import AS_OF, PITCH, SECRET, state_of
-from tests.support.team import article
+from tests.support.team import LAUNCH, article
 
 FOLDER = "reports/battlecards/quillon"
 PROFILE = "We sell invoicing software at $25 per user per month, with single sign-on."
@@ -108,3 +111,28 @@ def test_a_move_that_the_team_drops_leaves_the_card(quillon):
 def test_a_damaged_card_does_not_stop_the_weekly_brief(quillon, caplog):
     quillon.write(f"{FOLDER}/report.json", "{")
     assert quillon.run(AS_OF).events and "The battlecard on Quillon was not refreshed" in caplog.text
+
+
+def test_the_weekly_refresh_goes_through_the_reviewer(quillon, model):
+    invented = "Say that Quillon reads its customers' documents."
+    tips = [{"text": text, "facts": []} for text in (invented, "Lead with single sign-on.")]
+    model.scripts["battlecard"] = lambda call: {"how_to_win": tips, "objections": [], "questions": []}
+    model.scripts["judge"] = lambda call: {
+        "supported": [invented not in item for item in re.split(r"^\d+\.", call.question, flags=re.M)[1:]]
+    }
+    quillon.set(company__profile=PROFILE)
+    quillon.run(AS_OF)
+    assert "Lead with single sign-on." in read(quillon) and "customers' documents" not in quillon.written(
+        FOLDER
+    )
+
+
+def test_advice_is_written_from_a_moves_further_facts_too(team, model):
+    further = "Northwind said that Breeze has single sign-on on every plan."
+    team.watch("Northwind,1")
+    team.archive(article(LAUNCH, text=f"{LAUNCH} {further}"))
+    team.set(company__profile=PROFILE)
+    detail = finding(further, type="product") | {"weight": 1}
+    model.scripts["analyst"] = lambda call: {"findings": [finding(LAUNCH), detail]}
+    [event] = team.run().events
+    assert event.facts and further in model.of("battlecard")[0].question

@@ -96,3 +96,21 @@ def test_the_folder_is_named_after_the_period(start, end, name):
 def test_a_bad_period_is_refused(quillon, arguments):
     result = quillon.cli("recap", *arguments)
     assert result.exit_code == 2 and "period" in result.stderr
+
+
+def test_a_recap_keeps_the_agents_order_and_prints_its_summary(quillon, model):
+    quillon.write("notes/tarnwell.md", "Tarnwell writes our tests.")
+    quillon.run("2026-05-25")
+    opening = "Tarnwell launched Pilot, a coding agent."
+    model.scripts["editor"] = lambda call: {
+        "top": [call.move("Pilot"), call.move("Stenwick")],
+        "summary": [{"text": opening, "moves": [call.move("Pilot")]}],
+    }
+    _, page = recap(
+        quillon, "--since", "2026-04-01", "--as-of", AS_OF, folder="reports/recaps/2026-04-01_2026-08-16"
+    )
+    before, stories = page.split("## Top stories")
+    assert opening in before and stories.index("Pilot") < stories.index("Stenwick")
+    asked = model.of("editor")[-1]
+    assert all(text in asked.question for text in ("a recap", "top move 1 on 2026-05-25", "writes our tests"))
+    assert "grep" in asked.tools and "search_news" not in asked.tools

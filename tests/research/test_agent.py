@@ -35,6 +35,11 @@ FOUR = [
 ]
 
 
+@pytest.fixture(autouse=True)
+def an_agent_for_every_rival(team, model):
+    team.set(research__order="react")
+
+
 def play(*turns):
     """A main agent that makes these calls, turn by turn, and then has every listed file read."""
     return lambda call: turns[call.turn] if call.turn < len(turns) else tasks(call.unsent) or finish()

@@ -203,6 +203,7 @@ def test_a_team_adds_and_overrides_prompts_and_skills(team, model):
     team.write(
         "skills/tenders/SKILL.md", "---\nname: tenders\ndescription: public tenders\n---\nSearch for awards."
     )
+    team.watch("Northwind,1")
     model.scripts["main"] = lambda call: tasks(call.unsent, "pricing") or "done"
     assert quotes(team.run()) == {PRICE}
     system = model.calls[0].texts("system")[0]

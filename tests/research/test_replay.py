@@ -105,7 +105,7 @@ def transcript(model):
 
 
 def test_a_strong_models_two_weeks(team, model, web):
-    team.watch("Northwind,1", "Contoso,2")
+    team.watch("Northwind,1", "Contoso,1")
     team.set(
         company__name="Adatum",
         company__profile="We sell a card reader at $39 a month to stalls in Britain and Canada.",

@@ -25,6 +25,11 @@ def answering(statement):
     return read
 
 
+@pytest.fixture(autouse=True)
+def an_agent_for_every_rival(team, model):
+    team.set(research__order="react")
+
+
 @pytest.fixture
 def asking(team, model):
     team.archive(article(LAUNCH, text=f"{LAUNCH}\n\n{CANADA}"))
@@ -42,7 +47,7 @@ def test_the_agent_is_told_who_we_are_what_we_ask_and_what_was_told(team, model,
     first = model.of("main")[0]
     for expected in ("tills to shops", "card readers", f"1. {QUESTION}", "[m1] 2026-03-04", "$50M Series B"):
         assert expected in first.question
-    assert "Metrics: Revenue" in json.dumps(first.body["tools"]) and BODY not in first.question
+    assert "metrics in our export: Revenue" in first.question and BODY not in first.question
 
     model.calls.clear()
     team.run(WEEK_2, audience="external")

@@ -14,6 +14,8 @@ from tests.support.servers import Request, Response, Server
 
 ROLES = {"Findings": "analyst", "Plan": "planner", "EditorReply": "editor", "Points": "answerer"}
 ROLES |= {"Headings": "recap", "Tactics": "battlecard"}
+WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard"}
+"""The agent's roles, by an argument of their `finish`."""
 TYPES = {
     "acqui": "acquisition",
     "series": "funding",
@@ -45,7 +47,11 @@ class Call:
 
     @property
     def role(self) -> str:
-        return ROLES.get(self.schema, "judge") if self.schema else "main"
+        if self.schema:
+            return ROLES.get(self.schema, "judge")
+        tools = {tool["function"]["name"]: tool["function"] for tool in self.body.get("tools", [])}
+        result = tools["finish"]["parameters"]["properties"] if "finish" in tools else ()
+        return next((role for argument, role in WRITERS.items() if argument in result), "main")
 
     def texts(self, *roles: str) -> list[str]:
         contents = [
@@ -94,12 +100,19 @@ class Call:
 
     @property
     def moves(self) -> dict[int, str]:
-        """The headlines that the editor is shown, by number."""
-        found = re.findall(r"^(\d+)\. .+? \(tier .+?\): (.+)$", self.question, re.MULTILINE)
+        """The headlines that the editor is shown, or that its analysts found, by number."""
+        shown = "\n".join([self.question, *self.results])
+        found = re.findall(r"^(\d+)\. .+? \(tier .+?\): (.+)$", shown, re.MULTILINE)
         return {int(number): headline for number, headline in found}
 
     def move(self, words: str) -> int:
         return next(number for number, headline in self.moves.items() if words in headline)
+
+    def number(self, words: str) -> int:
+        """The number of the last passage, note or row shown that holds these words."""
+        lines = "\n".join([self.question, *self.results]).splitlines()
+        numbered = (re.match(r" *(\d+)[.|]", line) for line in reversed(lines) if words in line)
+        return next(int(found[1]) for found in numbered if found)
 
     @property
     def size(self) -> int:
@@ -114,7 +127,7 @@ class Call:
 
 
 Script = Callable[[Call], Any]
-"""Returns text, a list of (tool, arguments), a dict as a typed reply, or a raw `Response`."""
+"""Returns text, a list of (tool, arguments), a dict as a typed reply or a result, or a raw `Response`."""
 
 
 class ModelServer(Server):
@@ -150,7 +163,7 @@ class ModelServer(Server):
 
 def completion(call: Call, answer: Any, finish: str = "stop") -> dict[str, Any]:
     if isinstance(answer, dict):
-        answer = [(call.schema, answer)] if call.tools else json.dumps(answer)
+        answer = [(call.schema or "finish", answer)] if call.tools else json.dumps(answer)
     message: dict[str, Any] = {"role": "assistant", "content": answer if isinstance(answer, str) else None}
     if isinstance(answer, list):
         message["tool_calls"] = [
@@ -212,6 +225,23 @@ def editor(call: Call) -> Any:
     moves = list(call.moves.items())
     summary = [{"text": headline, "moves": [number]} for number, headline in moves[:3]]
     return {"top": [number for number, _ in moves[:5]], "summary": summary, "readings": []}
+
+
+def looking_editor(call: Call) -> Any:
+    """Greps, pages and searches on the first two moves' rivals, has the results read, and then edits."""
+    if not call.turn and not call.schema:
+        rivals = dict.fromkeys(re.findall(r"^\d+\. (.+?) \(tier ", call.question, re.MULTILINE)[:2])
+        steps = [
+            step
+            for rival in rivals
+            for step in (
+                ("grep", {"pattern": rival, "path": "/notes"}),
+                ("market_rows", {"competitor": rival}),
+                ("search_news", {"competitor": rival, "query": "price terms"}),
+            )
+        ]
+        return [step for step in steps if step[0] in call.tools]
+    return tasks(call.unsent) or editor(call)
 
 
 def judge(call: Call) -> Any:

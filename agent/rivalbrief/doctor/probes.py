@@ -21,14 +21,15 @@ from rivalbrief.models.chat import ChatModels
 from rivalbrief.models.clients import provider_of
 from rivalbrief.models.replies import model_error
 from rivalbrief.net.retry import within
-from rivalbrief.research.agent.briefing import ResearchContext
+from rivalbrief.research.agent.rival import RivalTask
+from rivalbrief.research.agent.task import ResearchContext
 from rivalbrief.research.agent.tools import grep, search_news
 from rivalbrief.research.analysts.chat import ChatAnalyst
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState, retrieved_path
 from rivalbrief.sources.protocol import Source
-from rivalbrief.verify.claims import Verdicts
+from rivalbrief.verify.judge import Verdicts
 from rivalbrief.verify.premise import locates_any
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.prompts import load_subagents
@@ -123,7 +124,7 @@ def check_model(workspace: Workspace) -> Check:
         if not locates_any((finding.quote for finding in findings), ARTICLE.content):
             reader = settings.model.analyst or name
             raise ServiceError(f"{reader} did not quote the news in a two-line article", "garbage")
-        if any(settings.dials(tier).order == "react" for tier in (1, 2, 3)):
+        if settings.uses_agent:
             reply = model.turn(
                 "main", [HumanMessage("Use search_news to look for Northwind's funding.")], [SEARCH]
             )
@@ -218,7 +219,7 @@ def check_news(services: Services, source: Source, competitors: Sequence[Competi
 def _read_back(state: ResearchState) -> Document | None:
     """Search with the agent's own tool, and return an article whose text its `grep` then finds, if any."""
     context = ResearchContext(state.competitor.name)
-    context.begin(state)
+    context.begin(RivalTask(state))
     files: dict[str, Any] = {}
     runtime: Any = ToolRuntime({"files": files}, context, {}, lambda _: None, "doctor", None)
     reply = cast("StructuredTool", search_news).func("news", runtime)  # type: ignore[misc]

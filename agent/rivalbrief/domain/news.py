@@ -134,6 +134,15 @@ class EarlierEvent(Frozen):
     """The as-of date of the brief that reported it."""
 
 
+class Ground(Frozen):
+    """A note, a row of an export or a quote that a model's interpretation rests on."""
+
+    source: str
+    """Where it is from, such as "notes/sales.md" or "export.csv, row 12"."""
+    text: str
+    """What it says. Code copies this."""
+
+
 class Analysis(Frozen):
     """A model's view of what an event means for our company. It is labelled as interpretation."""
 
@@ -141,6 +150,8 @@ class Analysis(Frozen):
     """Why the event matters to us."""
     action: str = ""
     """What we might do about it."""
+    grounds: tuple[Ground, ...] = ()
+    """The notes and figures that it cites."""
 
 
 class Event(Frozen):

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, WinLoss
-from rivalbrief.domain.news import Event, Evidence, Withheld
+from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
 
 REPORT_FORMAT = 1
@@ -177,6 +177,8 @@ class Sentence(Frozen):
     """The ids of the events that it rests on."""
     interpretation: bool = False
     """Whether it is a model's view rather than a checked fact. It is then labelled as such."""
+    grounds: tuple[Ground, ...] = ()
+    """The notes and figures that an interpretation cites."""
 
 
 class CompetitorReport(Frozen):

@@ -168,10 +168,13 @@ def _apart(later: Period, earlier: Period, months: int) -> bool:
     return miss <= slack and bool(later.known_end and earlier.known_end)
 
 
-def page_text(figures: Sequence[Figure], offset: int, size: int) -> str:
+def page_text(
+    figures: Sequence[Figure], offset: int, size: int, number: Callable[[Figure], int | None] | None = None
+) -> str:
     """Format one page of figures as terse rows for the agent, under a line that says where the page is.
 
     Every character is paid for, so a single source file is named once and empty columns are dropped.
+    `number` gives the number by which a row may be cited.
     """
     shown = figures[offset : offset + min(size, MOST_ROWS)]
     if not shown:
@@ -181,6 +184,8 @@ def page_text(figures: Sequence[Figure], offset: int, size: int) -> str:
     place = f"Rows {offset + 1}-{end} of {len(figures)}, {following}"
     files = {figure.source.rpartition(", ")[0] for figure in shown}
     rows = [_cells(figure, len(files) == 1) for figure in shown]
+    if number:
+        rows = [{"cite as": str(number(figure) or "")} | row for figure, row in zip(shown, rows, strict=True)]
     columns = [name for name in rows[0] if any(row[name] for row in rows)]
     lines = [f"{place}. {files.pop()}" if len(files) == 1 else place, "|".join(columns)]
     lines += ["|".join(row[name].replace("|", "/") for name in columns) for row in rows]

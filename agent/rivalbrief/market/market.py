@@ -1,7 +1,7 @@
 """Serves a workspace's market exports to one audience, as figures, pages of text and SQL results."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
@@ -98,7 +98,14 @@ class Market:
         return [figure for _, figure in sorted(found, key=lambda pair: pair[0].end, reverse=True)]
 
     def page(
-        self, competitor: Competitor, *, before: date, offset: int, size: int, metric: str | None = None
+        self,
+        competitor: Competitor,
+        *,
+        before: date,
+        offset: int,
+        size: int,
+        metric: str | None = None,
+        number: Callable[[Figure], int | None] | None = None,
     ) -> str:
         """Format a page of a competitor's figures for the agent: headline metrics first, newest first."""
         metrics = self._metrics(competitor, before)
@@ -114,9 +121,8 @@ class Market:
             for fact in metrics[name]
         }
         figures = self.figures(competitor, metric=metric or None, before=before)
-        return page_text(
-            sorted(figures, key=lambda figure: figure.metric not in leading), max(offset, 0), max(size, 1)
-        )
+        figures.sort(key=lambda figure: figure.metric not in leading)
+        return page_text(figures, max(offset, 0), max(size, 1), number)
 
     def query(self, sql: str, *, before: date, offset: int, size: int) -> QueryResult:
         """Run a SELECT and return a page of its rows. An `InputError` says why it was refused or failed."""

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 
 from rivalbrief.domain.errors import BudgetError
 from rivalbrief.domain.report import Usage
@@ -43,6 +43,8 @@ class RunBudget:
         self.closed = threading.Event()
         self.stopped = ""
         """Why nothing more may be paid for, if that is so."""
+        self.spent_on: dict[str, Counter[str]] = defaultdict(Counter)
+        """What each competitor has cost, over all the budgets that were opened for it."""
         self._competitors: list[CompetitorBudget] = []
 
     def for_competitor(self, competitor: str) -> "CompetitorBudget":
@@ -82,10 +84,9 @@ class CompetitorBudget:
         self.competitor = competitor
         self.steps: list[Step] = []
         self._run = run
-        self._limits = [
-            run.limit,
-            Limit("competitor", run.limits.competitor if competitor else Budget()),
-        ]
+        own = Limit("competitor", run.limits.competitor if competitor else Budget())
+        own.spent = run.spent_on[competitor]
+        self._limits = [run.limit, own]
 
     def reserve(self, **amounts: float) -> None:
         """Set aside what a request is expected to cost, or raise `BudgetError` if a cap forbids it."""

@@ -35,6 +35,7 @@ PRICED_TOKENS = 1_000  # few enough to stay below the prices that some models ch
 LEAD_ROLES = (
     "main",
     "planner",
+    "writing-guide",
     "advisor",
     "editor",
     "answerer",

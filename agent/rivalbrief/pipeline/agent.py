@@ -15,8 +15,9 @@ from rivalbrief.models.chat import ChatModels
 from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.request import Request, parse_day
 from rivalbrief.questions import answer_question
-from rivalbrief.research.agent.briefing import ResearchContext
 from rivalbrief.research.agent.graph import Agent, build_graph
+from rivalbrief.research.agent.rival import RivalTask
+from rivalbrief.research.agent.task import ResearchContext
 from rivalbrief.research.competitor import conclude
 from rivalbrief.research.gather import read_the_rest, search_first
 from rivalbrief.research.services import require_news
@@ -69,14 +70,17 @@ class WorkspaceMiddleware(AgentMiddleware[ReportState, ResearchContext]):
         services = run.services
         require_news(services)
         [assignment] = run.plan.assignments
-        context.begin(ResearchState(services, assignment))
-        search_first(context.research)
+        research = ResearchState(services, assignment)
+        search_first(research)
+        context.begin(RivalTask(research))
 
     def after_agent(self, state: ReportState, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
         """Read what the agent left unread, check the findings, close the run and return the report."""
-        research = runtime.context.research
-        read_the_rest(research)
-        report = conclude(research, answer_question).report
+        task = runtime.context.task
+        assert isinstance(task, RivalTask)
+        task.end()
+        read_the_rest(task.state)
+        report = conclude(task.state, answer_question).report
         runtime.context.close()
         return {"report": report.model_dump(mode="json")}
 

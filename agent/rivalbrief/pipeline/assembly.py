@@ -1,6 +1,6 @@
 """Combines the competitors' outcomes into one ranked report."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 
 from rivalbrief.domain.errors import InputError
@@ -13,6 +13,7 @@ from rivalbrief.pipeline.lifecycle import Run
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
 from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.research.follow_up import FollowUp
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.editor import run_editor
 from rivalbrief.search.scope import UNDATED
@@ -22,11 +23,16 @@ from rivalbrief.workspace.folder import Workspace
 
 
 def assemble(
-    run: Run, outcomes: Sequence[Outcome], corrections: Sequence[Correction] = (), draft: bool = False
+    run: Run,
+    outcomes: Sequence[Outcome],
+    corrections: Sequence[Correction] = (),
+    draft: bool = False,
+    led: Mapping[str, str] | None = None,
 ) -> Brief:
-    """Combine the competitors' outcomes into one report, rank its events, and have the editor summarise it.
+    """Combine the competitors' outcomes into one report, rank its events, and have the agent edit it.
 
     `corrections` only lower the events that resemble rejected ones. They are applied when it is published.
+    `led` is given for a recap: see `run_editor`.
     """
     plan, services, settings = run.plan, run.services, run.workspace.settings
     plan.warnings.extend(_stale_archive_warnings(services, plan.window))
@@ -52,8 +58,18 @@ def assemble(
     priorities = settings.company.priorities
     report = rank_run(report, plan.competitors, priorities=priorities, embedder=services.embedder)
     report = rank_lookalikes_lower(report, corrections, services.embedder)
+    # A dossier has had an agent of its own, and a recap tells only what is on record.
+    is_week = report.kind == "weekly" and led is None
+    follow_up = FollowUp(services, zip(plan.assignments, outcomes, strict=True) if is_week else ())
+    report = run_editor(report, services, follow_up, led)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
-    return Brief(report=run_editor(report, services), documents=documents)
+    cited = (quote.document for event in report.events for quote in event.quotes)
+    documents |= {
+        article_id: follow_up.articles[article_id]
+        for article_id in cited
+        if article_id not in documents and article_id in follow_up.articles
+    }
+    return Brief(report=report, documents=documents)
 
 
 def _with_prices(result: CompetitorReport, assignment: Assignment, workspace: Workspace) -> CompetitorReport:

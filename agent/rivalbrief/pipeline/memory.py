@@ -29,9 +29,10 @@ def remember(
     """Record a published weekly brief in the state, so that the next one starts where it ended."""
     late_days, weeks = workspace.settings.research.late_days, {}
     for assignment, outcome, result in zip(assignments, outcomes, corrected.report.competitors, strict=True):
-        weeks[result.slug] = _week(
-            result, corrected, outcome.dealt_with, assignment.memory.figures, late_days
-        )
+        researched = {document.id for document in outcome.documents}
+        followed_up = {quote.document for event in result.events for quote in event.quotes} - researched
+        read = sorted({*outcome.dealt_with, *followed_up})
+        weeks[result.slug] = _week(result, corrected, read, assignment.memory.figures, late_days)
     State(workspace).remember(corrected.report.as_of, weeks)
 
 

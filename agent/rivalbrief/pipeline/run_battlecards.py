@@ -50,7 +50,7 @@ def battlecard(
             reach = Window(start=window.end - DESCRIBED_WITHIN, end=window.end)
             articles = archive.search(competitor, competitor.name, reach).documents
         card = _card(services, competitor, outcome, articles, plan.as_of)
-        card.report = _with_tactics(card.report, services, review=True)
+        card.report = _with_tactics(card.report, services, competitor)
         return finish_run(run, card).report
 
 
@@ -83,7 +83,7 @@ class Refresh:
 def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
     """Write the tier-1 battlecards from a corrected weekly brief, without publishing them.
 
-    A draft gives none. Nothing is searched, and a card costs at most one model call.
+    A draft gives none. Nothing is searched, and the advice is reviewed like any other.
     """
     refresh = Refresh()
     if weekly.draft:
@@ -145,7 +145,7 @@ def _refreshed_card(
     window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_reported(services, competitor, kept, reported, window, documents)
     card = _card(services, competitor, outcome, (), as_of)
-    card.report = _with_tactics(card.report, services, review=False)
+    card.report = _with_tactics(card.report, services, competitor)
     return card
 
 
@@ -198,17 +198,16 @@ def _card(
     return Brief(report=report, documents=documents)
 
 
-def _with_tactics(report: Report, services: Services, review: bool) -> Report:
-    """Add the model's sales advice to a battlecard, or a warning if the model fails.
+def _with_tactics(report: Report, services: Services, competitor: Competitor) -> Report:
+    """Add the agent's reviewed sales advice to a battlecard, or a warning if the model fails.
 
     Advice needs a model and our company's profile, which an external card never draws on.
     """
     rival, card, company = report.competitors[0], report.battlecard, services.workspace.settings.company
-    model = services.metered(services.budget.for_competitor(rival.name))
-    if not (model and card and company.profile):
+    if not (services.chat and card and company.profile):
         return report
     try:
-        advice, withheld = tactics(rival, card, company, model, services.verifier, model if review else None)
+        advice, withheld = tactics(services, competitor, rival, card)
     except (ServiceError, BudgetError) as error:
         warning = services.workspace.redact(f"The model gave no advice: {error}.")
         return report.model_copy(update={"warnings": (warning,)})

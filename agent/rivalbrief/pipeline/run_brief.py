@@ -51,7 +51,7 @@ def _write_brief(
 
     The steps are those of docs/architecture.md.
     """
-    if request.tools and all(workspace.settings.dials(tier).order != "react" for tier in (1, 2, 3)):
+    if request.tools and not workspace.settings.uses_agent:
         raise InputError('Only the agent uses tools. Set a model, and leave [research] order at "react".')
 
     # Assign: every competitor gets its window and its memory.

@@ -19,9 +19,12 @@ if TYPE_CHECKING:
 
 # Typical sizes in tokens, from the scripted research of `make bench`.
 LEAD_CALLS = {"fixed": 0, "plan": 1, "react": 5}
-LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 1_000, 500, 400, 100
+LEAD_INPUT, ANALYST_INPUT, JUDGE_INPUT, OUTPUT = 1_400, 500, 400, 100
 EDITING = (("editor", 3_000), ("judge", 800), ("reviewer", 3_000))  # once a run, if anything was read
-FOLLOW_UP_SEARCHES = 1
+LOOKING_UP = (("editor", 5_000), ("editor", 6_000))  # the further turns of the week's agent
+BATTLECARD = (("battlecard", 2_000), ("battlecard", 2_500), ("reviewer", 1_500))
+FOLLOW_UP_SEARCHES = 1  # for a competitor with an agent or a plan
+WEEKS_SEARCHES = 2
 
 
 @dataclass
@@ -53,6 +56,12 @@ def estimate(workspace: Workspace, request: Request, progress: Progress) -> Esti
             _add_competitor(total, ResearchState(offline, assignment), sum(source.credits for source in live))
         if services.chat and total.articles:
             _add_calls(total, services.chat, EDITING)
+            if workspace.settings.uses_agent:
+                _add_calls(total, services.chat, LOOKING_UP)
+                total.search_credits += WEEKS_SEARCHES * sum(source.credits for source in live)
+        if services.chat and request.is_weekly and workspace.settings.company.profile:
+            cards = sum(assignment.competitor.tier == 1 for assignment in plan.assignments)
+            _add_calls(total, services.chat, BATTLECARD * cards)
     return total
 
 

@@ -1,6 +1,7 @@
 """`rivalbrief recap`: a month or a quarter, for the board."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -15,9 +16,12 @@ from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.questions.parse import find_days
+from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.outlook import arcs, directions
 from rivalbrief.sources.pages.stored import price_changes, priced_days
+from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 
 
@@ -36,7 +40,8 @@ def recap(
     request = _request_for_period(period, Request(as_of=as_of, since=since, audience=audience))
     with open_run(workspace, request, "publish", progress) as run:
         competitors, window = run.plan.competitors, run.plan.window
-        brief = assemble(run, research_period(run.services, competitors, window, progress))
+        outcomes = research_period(run.services, competitors, window, progress)
+        brief = assemble(run, outcomes, led=_weekly_top_moves(run.services, outcomes))
         changes: list[PriceChange] = []
         watched: dict[str, Window] = {}
         for competitor in competitors:
@@ -46,7 +51,7 @@ def recap(
                     watched[competitor.name] = days
         review = Recap(
             period=period_name(window),
-            arcs=arcs(brief.report.events),
+            arcs=arcs(brief.report),
             price_changes=tuple(change for change in changes if change.day in window),
             priced_days=watched,
         )
@@ -81,12 +86,27 @@ def _request_for_period(period: str, given: Request) -> Request:
     return replace(given, since=days.start, as_of=days.end + DAY if days.end < today else given.as_of)
 
 
+def _weekly_top_moves(services: Services, outcomes: Sequence[Outcome]) -> dict[str, str]:
+    """Label the events that were top moves of a weekly brief, by id, with every week's first place first.
+
+    That order rests on our profile, so an external recap gets none of it.
+    """
+    if not services.chat or services.audience == "external":
+        return {}
+    records, places = BriefRecords(services.workspace), []
+    for day in {event.brief for outcome in outcomes for event in outcome.report.events if event.brief}:
+        if records.has(day):
+            top = load_report(records.folder(day)).top
+            places += [(place, day, event_id) for place, event_id in enumerate(top, 1)]
+    return {event_id: f"top move {place} on {day}" for place, day, event_id in sorted(places)}
+
+
 def _as_recap(report: Report, review: Recap, services: Services) -> Report:
     """Turn the report into a recap. A model, if there is one, adds where each tier-1 rival is heading."""
     changes: dict[str, object] = {}
-    if model := services.metered(services.budget.for_competitor("")):
+    if services.chat:
         try:
-            found, withheld = directions(report, model, services.verifier)
+            found, withheld = directions(report, services)
             review = review.model_copy(update={"directions": tuple(found)})
             changes["withheld"] = (*report.withheld, *withheld)
         except (ServiceError, BudgetError) as error:

@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 
 from rivalbrief.domain.figures import Figure, Price, PriceChange, QueryResult
-from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Withheld
+from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Ground, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
 from rivalbrief.domain.scope import digest
 from rivalbrief.report import charts, formatting, views
@@ -19,6 +19,7 @@ from rivalbrief.text.markup import one_line
 
 FORMAT_NAMES = {"docx": "Word", "pdf": "PDF", "md": "Markdown"}
 BEFORE_WORDS, READING_WORDS = 30, 45
+GROUND_WORDS = 30
 
 
 class Presenter:
@@ -132,6 +133,7 @@ class Presenter:
             priorities=list(event.priorities),
             outlets=event.outlets,
             corrected=self._pointer("Corrected", correction, competitor) if correction else None,
+            grounds=_bases(event.analysis.grounds if event.analysis else ()),
         )
 
     def statement(self, sentence: Sentence) -> views.Statement:
@@ -140,7 +142,7 @@ class Presenter:
         text = clip(sentence.text, HEADLINE_WORDS)
         if text[-1:].isalnum():  # a headline may stand in for a sentence
             text += "."
-        return views.Statement(text, sentence.interpretation, moves)
+        return views.Statement(text, sentence.interpretation, moves, _bases(sentence.grounds))
 
     def number(
         self, competitor: CompetitorReport, figure: Figure, series: Sequence[Figure] = ()
@@ -304,3 +306,10 @@ def site(url: str) -> str:
     if web_address(url):
         return host_of(url)
     return clip(PurePosixPath(url).name, 4) or "source"
+
+
+def _bases(grounds: Sequence[Ground]) -> list[views.Basis]:
+    """Build the views of what a model's reading cites."""
+    return [
+        views.Basis(clip(ground.source, NAME_WORDS), clip(ground.text, GROUND_WORDS)) for ground in grounds
+    ]

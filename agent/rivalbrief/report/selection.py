@@ -23,6 +23,7 @@ TOP_WORDS, FEWEST_TOP = 345, 3  # for a report that was stored without `top`
 CROWDED_TOP_WORDS = 1200  # past this, the top moves' further facts are left to the dossiers
 FACTS_SHOWN, CITED_PER_PATTERN = 3, 3
 FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
+ALSO_WORDS = 320
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
 
 
@@ -57,6 +58,8 @@ class Edition:
     summary: list[views.Statement]
     """Empty if it only repeats the top headlines."""
     top: list[views.Move]
+    also: Some[views.Move]
+    """The moves below the top ones that have a so-what. They keep their lines in the other sections."""
     updates: Some[views.Move]
     tier_one: Some[TierOneRow]
     others: list[Group]
@@ -78,6 +81,7 @@ class Edition:
         moves = [
             *(move for statement in self.summary for move in statement.moves),
             *self.top,
+            *self.also.shown,
             *self.updates.shown,
             *(row.move for row in self.tier_one.shown if row.move),
             *(move for group in self.others for move in group.moves.shown),
@@ -138,6 +142,7 @@ def fit_to_length(lists: FullLists) -> Edition:
     withheld = budget.take(gaps.withheld(report), _line_words, 60)
 
     unprinted = _without(one_per_story([*top, *lists.moves]), top)
+    also = budget.take([move for move in unprinted if move.so_what], _also_words, ALSO_WORDS)
     follow_ups = sorted((move for move in unprinted if move.novelty != "new"), key=lambda move: move.novelty)
     updates = budget.take(follow_ups, _update_words, 260).shown
     unprinted = _without(unprinted, updates)
@@ -152,6 +157,7 @@ def fit_to_length(lists: FullLists) -> Edition:
     return Edition(
         summary=summary,
         top=top,
+        also=also,
         updates=Some(updates, sum(move.novelty != "new" for move in unprinted)),
         tier_one=tier_one,
         others=others,
@@ -295,8 +301,16 @@ def _update_words(move: views.Move) -> int:
     return _move_words(move) + before
 
 
+def _ground_words(grounds: list[views.Basis]) -> int:
+    return sum(words(ground.source, ground.text) + 2 for ground in grounds)
+
+
+def _also_words(move: views.Move) -> int:
+    return _move_words(move) + words(move.so_what, move.action) + _ground_words(move.grounds) + 10
+
+
 def _top_words(move: views.Move) -> int:
-    reading = words(move.so_what, move.action) + 10 if move.so_what else 0
+    reading = words(move.so_what, move.action) + _ground_words(move.grounds) + 10 if move.so_what else 0
     facts = sum(words(fact.headline) + 6 for fact in move.facts[:FACTS_SHOWN])
     return _update_words(move) + words(move.quote, *move.priorities) + facts + reading + 14
 
@@ -306,7 +320,7 @@ def _question_words(question: views.Question) -> int:
 
 
 def _statement_words(statement: views.Statement) -> int:
-    return words(statement.text) + 2 * len(statement.moves) + 4
+    return words(statement.text) + 2 * len(statement.moves) + _ground_words(statement.grounds) + 4
 
 
 def _reply_words(reply: views.Reply) -> int:

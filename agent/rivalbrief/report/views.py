@@ -70,6 +70,16 @@ class Party:
 
 
 @dataclass(frozen=True)
+class Basis:
+    """A note, a figure or a quote that a model's reading cites."""
+
+    source: str
+    """Such as "notes/sales.md" or "export.csv, row 12"."""
+    text: str
+    """What it says, cut if long."""
+
+
+@dataclass(frozen=True)
 class Move:
     """One event of one competitor."""
 
@@ -108,6 +118,8 @@ class Move:
     priorities: list[str]
     outlets: int
     corrected: Before | None
+    grounds: list[Basis]
+    """What its `so_what` cites."""
 
 
 @dataclass(frozen=True)
@@ -118,6 +130,8 @@ class Statement:
     interpretation: bool
     """Whether it is a model's reading, not a checked fact."""
     moves: list[Move]
+    grounds: list[Basis]
+    """The notes and figures that a reading cites."""
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,8 @@ class Outcome(Frozen):
     """The documents that the report cites."""
     dealt_with: tuple[str, ...] = ()
     """The ids of documents that no later week needs to read."""
+    borderline: tuple[Document, ...] = ()
+    """The likeliest articles that fell short of the screen, if no agent was offered them."""
     surplus: int = 0
     """How many articles were past `research.max_articles`."""
     answer: Answer | None = None

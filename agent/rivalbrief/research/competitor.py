@@ -26,6 +26,7 @@ from rivalbrief.stories.novelty import mark_news
 from rivalbrief.verify.injection import prompt_line
 
 MOST_SET_ASIDE = 200  # listed for one competitor; the rest are counted
+MOST_BORDERLINE = 3  # that are passed on to the week's agent
 
 NO_ROOM = "not read, since research.max_articles went to weightier stories"
 NO_FINDING = "was read, and reports no development of the company"
@@ -95,7 +96,7 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
         remarks=state.remarks,
         queries=state.queries,
         notes=excerpts(services.notes.about(state.competitor)),
-        searched=_searched(state.budget.steps),
+        searched=searched_lines(state.budget.steps),
         set_aside=set_aside[:MOST_SET_ASIDE],
         set_aside_more=len(set_aside[MOST_SET_ASIDE:]),
         answers=state.answers,
@@ -107,11 +108,13 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     dealt_with = state.understood | state.stories.covered_by(state.understood) | state.search.ruled_out
     if not problems:
         dealt_with |= surplus
+    had_no_lead = bool(state.model) and not state.needs_lead(state.stories.reading)
     return Outcome(
         report=report,
         withheld=(*checked.withheld, *state.withheld),
         documents=(*(documents[document_id] for document_id in sorted(cited)), *quoted_by_answer),
         dealt_with=tuple(sorted(dealt_with)),
+        borderline=tuple(state.borderline[:MOST_BORDERLINE]) if had_no_lead else (),
         surplus=len(surplus),
         answer=answer,
     )
@@ -295,7 +298,7 @@ def _uncited(
     return sorted(listed.values(), key=lambda article: article.reason.startswith(ANOTHER))
 
 
-def _searched(steps: Sequence[Step]) -> list[str]:
+def searched_lines(steps: Sequence[Step]) -> list[str]:
     """Return a line for each query, with the sources that answered it."""
     sources: dict[str, dict[str, None]] = {}
     for step in steps:

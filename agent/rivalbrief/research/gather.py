@@ -13,8 +13,8 @@ from rivalbrief.domain.errors import InputError, explain
 from rivalbrief.domain.news import Document, Event, EventType
 from rivalbrief.domain.report import Answer, Passage
 from rivalbrief.domain.state import Context
-from rivalbrief.market.figures import metric_list
 from rivalbrief.research.agent.briefing import briefing
+from rivalbrief.research.agent.rival import RivalTask
 from rivalbrief.research.state import ResearchState
 from rivalbrief.text.markup import one_line
 from rivalbrief.verify.injection import prompt_line, without_instructions
@@ -51,7 +51,9 @@ def gather(state: ResearchState) -> None:
             if state.dials.order == "react":
                 from rivalbrief.research.agent.graph import run_agent
 
-                run_agent(state)
+                task = RivalTask(state)
+                run_agent(task)
+                task.end()
             elif not _follow_plan(state, shortlist):
                 state.problems.append("The plan was not approved, so nothing was read.")
                 return
@@ -96,7 +98,7 @@ def _follow_plan(state: ResearchState, shortlist: Sequence[Document]) -> bool:
 def _carry_out(state: ResearchState, step: Step, results: list[list[Document]]) -> list[Document]:
     """Run one step of a plan, and return the articles that it found. `results` are the earlier steps'."""
     if step.tool == "market_sql":
-        if not (result := state.run_sql(step.query)).rows:
+        if not (result := state.services.run_sql(step.query)).rows:
             raise InputError("its query found no rows.")
         if result not in state.queries:
             state.queries.append(result)
@@ -125,8 +127,7 @@ def _planner_prompt(state: ResearchState, shortlist: Sequence[Document]) -> str:
     if notes := state.services.notes.about(state.competitor):
         lines += ["Notes:", without_instructions("\n".join(note.text for note in notes)[:NOTES_ROOM])]
     if state.figures:
-        metrics = metric_list([figure.metric for figure in state.figures])
-        lines.append(f"Tables: {state.services.market.schema}. Its metrics: {metrics}")
+        lines.append(f"Tables: {state.services.market.schema}")
     handed = (*(document.id for document in shortlist), *(note.path for note in notes))
     state.budget.steps.append(Context(competitor=state.competitor.name, files=handed))
     return "\n".join(lines)

@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from rivalbrief.domain.errors import InputError, ServiceError
+from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.scope import Audience, Competitor
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.market import Market, open_market
@@ -73,7 +74,7 @@ class Services(Inputs):
     tools: Sequence[Any] = ()
     """The user's own LangChain tools, for the main agent."""
     agent: Once[Any] = field(default_factory=Once)
-    """The agent's graph, built when a competitor first needs it."""
+    """The agent's graph, built when a task first needs it."""
 
     @property
     def inputs(self) -> Inputs:
@@ -88,6 +89,11 @@ class Services(Inputs):
     def metered(self, budget: CompetitorBudget) -> "MeteredModel | None":
         """Return the chat model with its calls charged to this budget, or None if there is no model."""
         return self.chat.metered(budget) if self.chat else None
+
+    def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
+        """Run a query on the exports, and return one page of its rows."""
+        size = self.workspace.settings.research.page_size
+        return self.market.query(sql, before=self.before, offset=offset, size=size)
 
     def with_sources(self, sources: Sequence[Source]) -> Self:
         """Return a copy of the services that searches only these sources, and bypasses the cache."""

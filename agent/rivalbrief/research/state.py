@@ -21,6 +21,7 @@ from rivalbrief.text.markup import one_line
 from rivalbrief.text.sentences import sentence_spans
 from rivalbrief.verify.injection import prompt_line, without_instructions
 from rivalbrief.verify.premise import locate, locates_any
+from rivalbrief.workspace.settings.schema import Dials
 
 MOST_QUESTIONS = 8
 LONGEST_QUESTION = 300
@@ -41,7 +42,6 @@ class ResearchState:
         self.competitor = assignment.competitor
         self.settings = services.workspace.settings
         self.redact = services.workspace.redact
-        self.dials = self.settings.dials(self.competitor.tier)
         self.budget = services.budget.for_competitor(self.competitor.name)
         self.model = services.metered(self.budget)
         self.search = CompetitorSearch(
@@ -54,8 +54,6 @@ class ResearchState:
         """Why a document could not be read, by its id."""
         self.replies: list[tuple[str, Finding]] = []
         """What analysts answered to the questions put to them. Nothing here is checked yet."""
-        self.has_result = False
-        """Whether the agent gave a valid result, which sets `groups`, `follows` and `highlights`."""
         self.groups: list[list[Finding]] = []
         """The findings that the agent says are one story, each with its lead first."""
         self.follows: dict[Finding, str] = {}
@@ -73,6 +71,22 @@ class ResearchState:
         self.remarks: list[str] = []
         self._readings: dict[tuple[str, str, tuple[str, ...]], Reading] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
+
+    @cached_property
+    def dials(self) -> Dials:
+        """How the competitor is researched.
+
+        Open questions, a request by name or the user's own tools earn it an agent, whatever its tier.
+        """
+        singled_out = self.assignment.on_demand or self.services.tools or self.open_questions
+        return self.settings.dials(self.competitor.tier, bool(singled_out))
+
+    @property
+    def borderline(self) -> list[Document]:
+        """The window's articles that fell just short of the screen. Older ones were offered last week."""
+        start = self.assignment.window.start
+        articles = self.search.borderline
+        return [article for article in articles if article.published and article.published >= start]
 
     @property
     def untried(self) -> list[Document]:
@@ -156,11 +170,6 @@ class ResearchState:
         """Return whether a finding may steer more research: it quotes its article, and is no instruction."""
         content = self.search.documents[finding.document].content
         return bool(locate(finding.quote, content) and prompt_line(finding.headline))
-
-    def run_sql(self, sql: str, offset: int = 0) -> QueryResult:
-        """Run a query on the exports, and return one page of its rows."""
-        size = self.settings.research.page_size
-        return self.services.market.query(sql, before=self.services.before, offset=offset, size=size)
 
     def _analyse(self, document: Document, role: str, questions: Sequence[str]) -> Reading:
         if change := document.change:

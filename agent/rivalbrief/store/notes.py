@@ -72,7 +72,7 @@ class Notes:
                 files[name] = read_text(path, name, self._workspace.encoding(name), self.warnings.append)
             except InputError as error:
                 self.warnings.append(f"A note was not read: {error}")
-        return {path: _wrapped(text) for path, text in files.items()}
+        return {path: _wrapped(without_secrets_in(text)) for path, text in files.items()}
 
     def about(self, competitor: Competitor) -> list[Note]:
         """Return a summary of our deals against a competitor, if there are any, and then its `passages`."""

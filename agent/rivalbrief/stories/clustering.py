@@ -20,8 +20,9 @@ def cluster(
     likeness: Likeness | None = None,
     together: Iterable[Sequence[int]] = (),
 ) -> list[list[int]]:
-    """Group statements into stories, each a list of indexes. Those in one list of `together` always join.
+    """Group statements into stories, each a list of indexes.
 
+    Each list of `together` is one story, which other statements may join, but no other such list.
     The most similar pairs are tried first, and two stories join only if they are alike on average, so that
     no chain of reports links two stories. `likeness` takes two indexes and overrides the model.
     """
@@ -35,7 +36,12 @@ def cluster(
             for place in smaller:
                 story_of[place] = larger
 
+    def is_decided(story: Sequence[int]) -> bool:
+        return not decided.isdisjoint(story)
+
+    decided: set[int] = set()
     for group in together:
+        decided.update(group)
         for place in group[1:]:
             join(group[0], place)
     nearest = model.nearest(statements, statements, NEIGHBOURS + 1)
@@ -43,6 +49,8 @@ def cluster(
     likenesses = {(one, other): alike(one, other) for one, other in pairs if one != other}
     links = [pair for pair in likenesses if likenesses[pair] >= SAME]
     for one, other in sorted(links, key=lambda pair: (-likenesses[pair], pair)):
+        if decided and is_decided(story_of[one]) and is_decided(story_of[other]):
+            continue
         if story_of[one] is not story_of[other]:
             ours, theirs = sample(story_of[one]), sample(story_of[other])
             if fmean(alike(a, b) for a in ours for b in theirs) >= SAME:

@@ -13,7 +13,6 @@ from rivalbrief.models.cross_encoder import checker_installed, load_entailment, 
 from rivalbrief.verify import rules
 from rivalbrief.verify.evidence import is_verbatim
 from rivalbrief.verify.judge import JudgedClaim, judge
-from rivalbrief.verify.judge import Verdicts as Verdicts
 from rivalbrief.verify.opposites import unrelated_word
 from rivalbrief.verify.premise import Objection, Premise, names_asked
 from rivalbrief.verify.rules import unstated

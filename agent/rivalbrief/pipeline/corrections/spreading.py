@@ -91,7 +91,7 @@ def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     if recap := report.recap:
         changes["recap"] = recap.model_copy(
             update={
-                "arcs": arcs(corrected.events),
+                "arcs": arcs(corrected),
                 "directions": tuple(view for view in recap.directions if outdated.isdisjoint(view.events)),
                 "price_changes": without_dropped_changes(recap.price_changes, dropped),
             }

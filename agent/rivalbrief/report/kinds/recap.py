@@ -47,10 +47,12 @@ def context(show: Presenter) -> Context:
 
     `period` is its title, such as "Q2 2026". `more_numbers` holds the Numbers that follow the first 15.
     `price_note` says that no price changed, or on which days that is not known.
+    `opening` holds a model's checked sentences on the period, and `summary` its readings.
     `monthly` says whether `activity` counts by month. `everything` pairs each rival's name with its moves.
     """
     report, recap = show.report, _recap(show.report)
     events = {event.id: event for event in report.events}
+    headlines = {event.headline for event in report.events}
     top = top_arcs(report)
     in_top_stories = {event_id for arc in top for event_id in arc.events}
     readings = {direction.competitor: direction for direction in recap.directions}
@@ -59,6 +61,11 @@ def context(show: Presenter) -> Context:
         "about": show.about,
         "period": title(report),
         "summary": [show.statement(sentence) for sentence in report.summary if sentence.interpretation],
+        "opening": [
+            show.statement(sentence)
+            for sentence in report.summary
+            if not sentence.interpretation and sentence.text not in headlines
+        ],
         "stories": [_story(show, arc, events) for arc in top],
         "directions": [
             _course(show, rival, readings.get(rival.name), in_top_stories)
@@ -92,14 +99,18 @@ def title(report: Report) -> str:
 
 
 def top_arcs(report: Report) -> list[Arc]:
-    """Choose a recap's top stories: none that is minor, and only a few of one rival while others have any."""
+    """Choose a recap's top stories: none that is minor, and only a few of one rival while others have any.
+
+    A model's top moves are all kept.
+    """
     events = {event.id: event for event in report.events}
     arcs = [arc for arc in _recap(report).arcs if events[arc.lead].type != "other"]
     per_rival: Counter[str] = Counter()
     surplus = set()
     for arc in arcs:
         per_rival[events[arc.lead].competitor] += 1
-        if per_rival[events[arc.lead].competitor] > STORIES_OF_A_RIVAL:
+        is_chosen = report.analyst != "local" and not set(arc.events).isdisjoint(report.top)
+        if per_rival[events[arc.lead].competitor] > STORIES_OF_A_RIVAL and not is_chosen:
             surplus.add(arc.lead)
     chosen = sorted(arcs, key=lambda arc: arc.lead in surplus)[:MOST_STORIES]
     return [arc for arc in arcs if arc in chosen]

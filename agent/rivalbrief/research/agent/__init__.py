@@ -1,1 +1,1 @@
-"""The Deep Agent that researches one competitor: its graph, its tools and what it is told."""
+"""The Deep Agent: one graph, its tools, and the tasks that it is given."""

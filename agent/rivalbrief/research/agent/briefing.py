@@ -1,13 +1,15 @@
 """What the main agent or the planner is told about a competitor: paths and headlines, never article text."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from rivalbrief.domain.news import Document, Event, Finding
-from rivalbrief.domain.scope import Audience, digest
+from rivalbrief.domain.scope import digest
 from rivalbrief.domain.state import is_dropped
+from rivalbrief.market.figures import metric_list
+from rivalbrief.research.agent.task import Listing
 from rivalbrief.research.analysts.chat import describe
 from rivalbrief.research.state import ResearchState, retrieved_path
+from rivalbrief.search.competitor import Found
 from rivalbrief.text.markup import one_line
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.settings.schema import CompanySettings
@@ -17,39 +19,16 @@ MOST_SET_ASIDE = 6  # of stories past `research.max_articles`, and again of bord
 LONGEST_PROFILE = 1_500  # characters
 
 
-@dataclass
-class ResearchContext:
-    """Says which competitor one invocation of the agent's graph researches, and over which days.
-
-    The fields are plain JSON, and mean what the arguments of `rivalbrief.run` do.
-    """
-
-    competitor: str
-    as_of: str | None = None
-    since: str | None = None
-    question: str = ""
-    audience: Audience = "internal"
-
-    def __post_init__(self) -> None:
-        self.close: Callable[[], object] = lambda: None
-        """Releases whatever was opened for this invocation alone."""
-
-    def begin(self, research: ResearchState) -> None:
-        """Attach the research state that tools and middleware work on, and reset the counters.
-
-        The state is not a field, so no trace or checkpoint holds it.
-        """
-        self.research = research
-        self.turns = 0
-        self.called_tools = False
-        self.invalid_results = 0
-
-
 def briefing(state: ResearchState) -> str:
-    """Write the agent's opening message: the competitor, us, open questions, past stories and unread ones."""
+    """Write the agent's opening message: us, the competitor, open questions, past stories and unread ones.
+
+    What is the same for every competitor comes first, so that a provider can cache it.
+    """
     assignment = state.assignment
-    lines = [f"Competitor: {describe(state.competitor)}", f"Window: {assignment.window}"]
-    lines += about_us(state.settings.company)
+    lines = about_us(state.settings.company)
+    lines += [f"Window: {assignment.window}", f"Competitor: {describe(state.competitor)}"]
+    if state.figures:
+        lines.append(f"Its metrics in our export: {metric_list([figure.metric for figure in state.figures])}")
     if assignment.question:
         lines.append(f"The user asks: {assignment.question}")
     lines += _section("Open questions in our notes:", _numbered(state.open_questions))
@@ -106,6 +85,20 @@ def finding_lines(
     ]
 
 
+def search_lines(found: Found, listed: Collection[str]) -> Listing:
+    """Describe a search's results for the agent. Those whose ids are in `listed` are only counted."""
+    new = [document for document in found.documents if document.id not in listed]
+    lines = []
+    if found.sent_instead:
+        lines.append(f"Only public names and numbers are sent. Searched: {found.sent_instead}")
+    if found.repeated:
+        lines.append("This repeats an earlier search, so it was answered from the cache.")
+    lines += map(pointer, new)
+    if again := len(found.documents) - len(new):
+        lines.append(f"Results listed before: {again}")
+    return Listing([*lines, *found.gaps], new)
+
+
 def pointer(document: Document) -> str:
     """Return the line that lists an article for the agent: its path, date and title."""
     return f"{retrieved_path(document)} {document.published} {prompt_line(document.title)}"
@@ -122,15 +115,15 @@ def _stories(state: ResearchState) -> Iterator[str]:
     yield from map(pointer, untried.values())
 
 
+def set_aside_pointer(document: Document) -> str:
+    """Return the line that lists an article which is read only if the agent sends it to an analyst."""
+    return pointer(document).replace("/retrieved/", "/set-aside/", 1)
+
+
 def _set_aside(state: ResearchState) -> list[str]:
     """List the stories that there was no room to read, and the window's borderline articles."""
     unread = [story.articles[0] for story in state.stories.stories if not story.reading]
-    start = state.assignment.window.start  # older ones were offered last week
-    borderline = [
-        article for article in state.search.borderline if article.published and article.published >= start
-    ]
-    documents = [*unread[:MOST_SET_ASIDE], *borderline[:MOST_SET_ASIDE]]
-    return [pointer(document).replace("/retrieved/", "/set-aside/", 1) for document in documents]
+    return list(map(set_aside_pointer, [*unread[:MOST_SET_ASIDE], *state.borderline[:MOST_SET_ASIDE]]))
 
 
 def _numbered(lines: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The `react` order: one Deep Agent for the whole run, with the analysts as its subagents.
+"""The one Deep Agent of a run, with the analysts as its subagents. Each invocation is given a task.
 
 `build_graph` makes it. Three middlewares turn the stock agent into ours: they give it its briefing and files,
 shorten and meter its requests, and guard its tools.
@@ -7,13 +7,11 @@ shorten and meter its requests, and guard its tools.
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
-from functools import lru_cache, partial
+from functools import partial
 from typing import Any
 
 from deepagents import FilesystemMiddleware, SubAgentMiddleware, create_deep_agent
 from deepagents.backends import StateBackend
-from deepagents.backends.protocol import FileData
-from deepagents.backends.utils import create_file_data
 from deepagents.middleware.skills import SkillsMiddleware
 from deepagents.middleware.summarization import SummarizationMiddleware
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse, hook_config
@@ -22,40 +20,36 @@ from langchain_core.messages import AIMessage, AnyMessage, HumanMessage, SystemM
 from langchain_core.messages.utils import count_tokens_approximately
 from langchain_core.runnables.config import ContextThreadPoolExecutor
 from langchain_core.tools import BaseTool
-from langchain_core.utils.function_calling import convert_to_openai_tool
 from langgraph.errors import GraphBubbleUp
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.runtime import Runtime, get_runtime
 from langgraph.types import Command
 
 from rivalbrief.domain.errors import InputError, explain
-from rivalbrief.domain.state import Context
-from rivalbrief.market.figures import metric_list
-from rivalbrief.models.chat import LEAD_ROLES, ChatModels, Tool
-from rivalbrief.research.agent.briefing import ResearchContext, briefing, finding_lines
-from rivalbrief.research.agent.tools import TOOLS, analyst, article_files, finish, withheld_tools
-from rivalbrief.research.state import NO_RESULT, ResearchState
-from rivalbrief.text.markup import one_line
-from rivalbrief.verify.injection import without_instructions
+from rivalbrief.models.chat import LEAD_ROLES, ChatModels
+from rivalbrief.models.replies import typed
+from rivalbrief.research.agent.schemas import BUILT_IN, FINISH, is_offered, offered_tools
+from rivalbrief.research.agent.task import AgentTask, ResearchContext
+from rivalbrief.research.agent.tools import TOOLS, analyst, article_files, team_files
 
 Agent = CompiledStateGraph[Any, ResearchContext, Any, Any]
 Request = ModelRequest[ResearchContext]
 ToolResult = ToolMessage | Command[Any]
 
 TRIES_AT_A_VALID_RESULT = 2
-SHOWN_AS_BINARY = (".pdf", ".ppt", ".pptx", ".doc", ".docx")  # deepagents will not read these as text
-LIBRARY_ARGUMENTS = {
-    "read_file": ("file_path", "offset"),
-    "glob": ("pattern",),
-    "task": ("description", "subagent_type"),
-}
-"""The arguments of the library's tools that the model is told of."""
-
-_harmless = lru_cache(maxsize=1_024)(without_instructions)  # every competitor's agent gets the same notes
+CALL_FINISH = "Only a call of the finish tool is read. Give your result through it."
+LAST_TURN = "This is your last turn. Call finish with what you have."
+READ_FILE = "Read a note or a skill, 100 lines from `offset` on. An article's file holds only its title."
+GLOB = "List the files whose paths match a pattern, such as /notes/**/*.md."
+TASK = (
+    "Have an analyst read one article, and get its findings. Calls made in one turn run in parallel. "
+    "description: the article's path, then any question for the analyst. subagent_type: "
+)
 
 CHARS_PER_TOKEN = 4  # as the library counts them
 RESULTS_PER_REQUEST = 6  # one tool result may fill this part of a request; a larger one is offloaded
 CONVERSATION_SHARE = 0.7  # of a request. Past it, the earlier turns give way to a summary
+FIXED_BYTES = 7_000  # of a request, for its prompt and its tools' schemas
 
 
 def build_graph(
@@ -63,26 +57,27 @@ def build_graph(
 ) -> Agent:
     """Build the Deep Agent, with the user's own tools and middleware added to ours.
 
-    The graph holds nothing of any competitor, so many threads may invoke it, each with its own context.
+    The graph holds nothing of any task, so many threads may invoke it, each with its own context.
     """
     _require_unique_names(tools)
     model, backend = chat.client("main"), StateBackend()
     analysts = [prompt for role, prompt in chat.prompts.items() if role not in LEAD_ROLES]
     offered = "; ".join(f"{prompt.name} ({prompt.description})" for prompt in analysts)
     request_tokens = chat.request_bytes // CHARS_PER_TOKEN
-    conversation_tokens = int(request_tokens * CONVERSATION_SHARE)
+    share = min(CONVERSATION_SHARE, max(CONVERSATION_SHARE / 2, 1 - FIXED_BYTES / chat.request_bytes))
+    conversation_tokens = int(request_tokens * share)
     # The first four take the places of the library's own, which offer tools that write and cost far more.
     stack: list[Any] = [
         FilesystemMiddleware(
             backend=backend,
             tools=["read_file", "glob"],
-            custom_tool_descriptions={"read_file": "Read a note or skill.", "glob": "List files."},
+            custom_tool_descriptions={"read_file": READ_FILE, "glob": GLOB},
             tool_token_limit_before_evict=request_tokens // RESULTS_PER_REQUEST,
         ),
         SubAgentMiddleware(
             backend=backend,
             subagents=[analyst(prompt) for prompt in analysts],
-            task_description=f"description: one file's path, then any question. subagent_type: {offered}",
+            task_description=TASK + offered,
         ),
         SummarizationMiddleware(
             model,
@@ -91,7 +86,7 @@ def build_graph(
             keep=("tokens", conversation_tokens // 4),
             token_counter=lambda messages: count_tokens_approximately(messages),  # without the long schemas
             trim_tokens_to_summarize=None,
-            summarizer=partial(_conversation_summary, room=conversation_tokens * CHARS_PER_TOKEN // 2),
+            summarizer=partial(_conversation_summary, room=conversation_tokens * CHARS_PER_TOKEN * 2 // 3),
         ),
         SkillsMiddleware(backend=backend, sources=["/skills/"], system_prompt=None),
         *middleware,
@@ -110,14 +105,14 @@ def build_graph(
     )
 
 
-def run_agent(state: ResearchState) -> None:
-    """Have the run's agent research one competitor. Its findings and result are recorded in `state`."""
-    services = state.services
+def run_agent(task: AgentTask[Any]) -> None:
+    """Have the run's agent carry out a task. Its result, if it gives a valid one, is recorded in the task."""
+    services = task.services
     assert services.chat
     agent: Agent = services.agent.get("researcher", partial(build_graph, services.chat, services.tools))
-    context = ResearchContext(state.competitor.name)
-    context.begin(state)
-    config: Any = {"max_concurrency": state.settings.limits.concurrency}
+    context = ResearchContext(task.rivals[0].name if len(task.rivals) == 1 else "")
+    context.begin(task)
+    config: Any = {"max_concurrency": services.workspace.settings.limits.concurrency}
     agent.invoke({"messages": []}, config, context=context)
 
 
@@ -125,18 +120,11 @@ class _BriefingMiddleware(AgentMiddleware[Any, ResearchContext]):
     """Starts the agent with its briefing and files, and ends it at its result or at `limits.agent_turns`."""
 
     def before_agent(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any]:
-        """Give the agent its briefing, and its notes, skills and unread articles as files."""
-        research = runtime.context.research
-        unread = research.untried
-        research.budget.steps.append(
-            Context(competitor=research.competitor.name, files=tuple(document.id for document in unread))
-        )
-        text = briefing(research)
-        if not research.assignment.memory.events and not research.services.notes.about(research.competitor):
-            text += "\nNo note names it."
+        """Give the agent its briefing, and its notes, skills and articles as files."""
+        task = runtime.context.task
         return {
-            "messages": [HumanMessage(text)],
-            "files": _team_files(research) | article_files(unread),
+            "messages": [HumanMessage(task.briefing())],
+            "files": team_files(task) | article_files(task.articles),
             "_summarization_session_id": "earlier",  # a random one would keep a rerun from the cache
         }
 
@@ -147,55 +135,40 @@ class _BriefingMiddleware(AgentMiddleware[Any, ResearchContext]):
     def before_model(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any] | None:
         """End the agent once it has a result, has given too many invalid ones, or has used its turns."""
         context = runtime.context
-        most = context.research.settings.limits.agent_turns
-        if context.research.has_result or context.invalid_results >= TRIES_AT_A_VALID_RESULT:
+        most = context.task.services.workspace.settings.limits.agent_turns
+        if context.task.result or context.invalid_results >= TRIES_AT_A_VALID_RESULT:
             return {"jump_to": "end"}
         if context.turns >= most:
-            context.research.problems.append(
-                f"Research ended early: stopped at the cap limits.agent_turns = {most}"
-            )
+            context.task.stop(f"stopped at the cap limits.agent_turns = {most}")
             return {"jump_to": "end"}
         context.turns += 1
-        return None
+        return {"messages": [HumanMessage(LAST_TURN)]} if 1 < context.turns == most else None
 
-    def after_agent(self, state: Any, runtime: Runtime[ResearchContext]) -> None:
-        """Record which articles the agent passed over, and remark on any work that it left to code."""
-        research = runtime.context.research
-        if not runtime.context.called_tools:
-            research.remarks.append("The agent called no tool.")
-        if research.has_result and research.dials.fetch != "lazy":
-            # The agent may leave the results of its own searches unread, but not the shortlist.
-            shortlisted = {document.id for document in research.stories.reading}
-            research.passed_over = {document.id for document in research.untried} - shortlisted
-        if skipped := len(research.untried):
-            research.remarks.append(
-                f"The agent left {skipped} retrieved files unread, so code sent them to analysts."
-            )
-        if not research.has_result and (skipped or any(research.findings.values())):
-            research.remarks.append(NO_RESULT)
+    @hook_config(can_jump_to=["model"])
+    def after_model(self, state: Any, runtime: Runtime[ResearchContext]) -> dict[str, Any] | None:
+        """Ask again for a piece of writing that came as prose. Code can finish a rival's research alone."""
+        if state["messages"][-1].tool_calls or runtime.context.task.role == "main":
+            return None
+        runtime.context.invalid_results += 1
+        return {"messages": [HumanMessage(CALL_FINISH)], "jump_to": "model"}
 
 
 class _MeteringMiddleware(AgentMiddleware[Any, ResearchContext]):
-    """Keeps each request short, and sends it through the run's cache, budget, breaker and trace."""
-
-    def __init__(self) -> None:
-        self._schemas: dict[str, Tool] = {}
+    """Gives each request its task's prompt and tools, and sends it through the cache, budget and trace."""
 
     def wrap_model_call(
         self, request: Request, handler: Callable[[Request], ModelResponse[Any]]
     ) -> ModelResponse[Any]:
-        research = request.runtime.context.research
-        assert research.model and request.system_message
+        task = request.runtime.context.task
+        assert request.system_message
+        parts: list[str] = [request.system_message.text]
+        if task.role != "main":
+            parts = [task.services.prompts[name].body for name in ("writing-guide", task.role)]
         skills: Any = request.state.get("skills_metadata") or ()
-        listing = [f"For {skill['description']}, read {skill['path']}" for skill in skills]
+        parts += [f"For {skill['description']}, read {skill['path']}" for skill in skills]
         # One string, since many local servers cannot read a system message that is a list of blocks.
-        system = SystemMessage("\n".join([request.system_message.text, *listing]))
-        withheld = withheld_tools(research)
-        tools = [
-            self._schema(tool, research) if isinstance(tool, BaseTool) else tool
-            for tool in request.tools
-            if getattr(tool, "name", None) not in withheld
-        ]
+        system = SystemMessage("\n".join(parts))
+        tools = offered_tools(task, request.tools)
         short = request.override(system_message=system, tools=[*tools])
 
         def send() -> AIMessage:
@@ -203,38 +176,27 @@ class _MeteringMiddleware(AgentMiddleware[Any, ResearchContext]):
             assert isinstance(reply, AIMessage)
             return reply
 
-        return ModelResponse([research.model.call("main", [system, *request.messages], tools, send)])
+        return ModelResponse([task.model.call(task.role, [system, *request.messages], tools, send)])
 
     async def awrap_model_call(self, request: Request, handler: Callable[[Request], Awaitable[Any]]) -> Any:
         return await _in_thread(self.wrap_model_call, request, handler)
 
-    def _schema(self, tool: BaseTool, research: ResearchState) -> Tool:
-        """Return a tool's short schema. A market tool's description gets this competitor's metrics."""
-        if tool.name not in self._schemas:
-            self._schemas[tool.name] = _short_schema(tool)
-        schema = self._schemas[tool.name]
-        if tool.name.startswith("market_") and tool in TOOLS:
-            description = tool.description.format(
-                metrics=metric_list([figure.metric for figure in research.figures]),
-                schema=research.services.market.schema,
-            )
-            return schema | {"function": schema["function"] | {"description": description}}
-        return schema
-
 
 class _ToolGuardMiddleware(AgentMiddleware[Any, ResearchContext]):
-    """Refuses a tool that the dials rule out, turns a failure into a result, and redacts every result."""
+    """Takes the result, refuses a tool that the task lacks, and redacts what every tool returns.
+
+    A tool's failure becomes its reply.
+    """
 
     def wrap_tool_call(
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], ToolResult]
     ) -> ToolResult:
         context: Any = request.runtime.context
-        name, research = request.tool_call["name"], context.research
-        context.called_tools = True
+        name, task = request.tool_call["name"], context.task
         try:
-            if name in withheld_tools(research):
+            if name != FINISH and not is_offered(task, name):
                 raise InputError(f"{name} is not available.")
-            result = handler(request)
+            result = _finish(task, request) if name == FINISH else handler(request)
         except GraphBubbleUp:  # an interrupt for a person's approval
             raise
         except Exception as error:
@@ -243,9 +205,9 @@ class _ToolGuardMiddleware(AgentMiddleware[Any, ResearchContext]):
         update = result.update if isinstance(result, Command) else {"messages": [result]}
         if isinstance(update, dict):
             for message in update.get("messages", ()):
-                if (redacted := research.redact(message.text)) != message.text:
+                if (redacted := task.services.workspace.redact(message.text)) != message.text:
                     message.content = redacted
-        if name == finish.name and not research.has_result:
+        if name == FINISH and not task.result:
             context.invalid_results += 1
         return result
 
@@ -253,6 +215,18 @@ class _ToolGuardMiddleware(AgentMiddleware[Any, ResearchContext]):
         self, request: ToolCallRequest, handler: Callable[[ToolCallRequest], Awaitable[Any]]
     ) -> Any:
         return await _in_thread(self.wrap_tool_call, request, handler)
+
+
+def _finish(task: AgentTask[Any], request: ToolCallRequest) -> Command[Any]:
+    """Give a call of `finish` to the task. Its arguments differ by task, so the graph holds no such tool."""
+    call = request.tool_call
+    try:
+        result = typed(AIMessage("", tool_calls=[call]), task.schema)
+    except ValueError:
+        raise InputError("the arguments do not fit the schema. Correct them and call finish again.") from None
+    task.accept(result)
+    message = ToolMessage("Recorded.", tool_call_id=call["id"], name=FINISH)
+    return Command(update={"messages": [message], "structured_response": result})
 
 
 async def _in_thread(hook: Callable[..., Any], request: Any, handler: Callable[[Any], Any]) -> Any:
@@ -269,59 +243,14 @@ async def _in_thread(hook: Callable[..., Any], request: Any, handler: Callable[[
         pool.shutdown(wait=False)
 
 
-def _team_files(research: ResearchState) -> dict[str, FileData]:
-    """Return the competitor's notes and the team's skills as the agent's files.
-
-    Notes may quote anyone, so instructions in them are cut. A skill is the team's own instructions.
-    """
-    services = research.services
-    texts = {}
-    for path, text in services.notes.files(research.competitor).items():
-        suffix = ".txt" if path.casefold().endswith(SHOWN_AS_BINARY) else ""
-        texts[f"/{path}{suffix}"] = _harmless(text)
-    for skill in services.skills.values():
-        texts |= {f"/skills/{skill.name}/{path}": text for path, text in skill.files.items()}
-    return {path: create_file_data(text) for path, text in texts.items()}
-
-
-def _short_schema(tool: BaseTool) -> Tool:
-    """Return a tool's schema: in full for a user's tool, and cut to names and types for a built-in one."""
-    schema = convert_to_openai_tool(tool)
-    parameters = schema["function"]["parameters"]
-    if tool.name in LIBRARY_ARGUMENTS:
-        parameters["properties"] = {
-            name: parameters["properties"][name] for name in LIBRARY_ARGUMENTS[tool.name]
-        }
-    if tool.name in LIBRARY_ARGUMENTS or tool in TOOLS:
-        schema["function"] |= {
-            "description": one_line(tool.description),
-            "parameters": _types_only(parameters),
-        }
-    return schema
-
-
-def _types_only(schema: Tool) -> Tool:
-    if "anyOf" in schema:
-        return _types_only(schema["anyOf"][0])
-    short: Tool = {key: schema[key] for key in ("type", "required") if key in schema}
-    if "items" in schema:
-        short["items"] = _types_only(schema["items"])
-    if "properties" in schema:
-        short["properties"] = {name: _types_only(child) for name, child in schema["properties"].items()}
-    return short
-
-
 def _conversation_summary(_: list[AnyMessage], room: int) -> str:
-    """Summarise a long conversation from the research state. No model is used, so no finding's id is lost."""
-    state = get_runtime(ResearchContext).context.research
-    findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
-    replies = sorted(state.replies, key=lambda reply: reply[1].document)
-    lines = [briefing(state), f"Searched: {'; '.join(sorted(set(state.search.queries)))}", "Found so far:"]
-    return "\n".join([*lines, *finding_lines(state, findings, replies)])[:room]
+    """Summarise a long conversation from its task. No model is used, so nothing loses its id or number."""
+    task = get_runtime(ResearchContext).context.task
+    return "\n".join([task.briefing(), "Found so far:", *task.progress()])[:room]
 
 
 def _require_unique_names(tools: Sequence[BaseTool | Callable[..., Any]]) -> None:
-    names = [getattr(tool, "name", None) or getattr(tool, "__name__", "") for tool in (*TOOLS, *tools)]
-    for name, count in Counter([*names, *LIBRARY_ARGUMENTS]).items():
+    names = [getattr(tool, "name", None) or getattr(tool, "__name__", "") for tool in tools]
+    for name, count in Counter([*names, *BUILT_IN, FINISH]).items():
         if name and count > 1:
             raise InputError(f"The agent already has a tool named {name}. Give yours another name.")

@@ -1,13 +1,14 @@
-"""The main agent's tools, and the analysts as its subagents.
+"""The agent's files and tools, and the analysts as its subagents.
 
-Company, dates and caps are in no tool's arguments. A tool's docstring is what the model is told of it, and is
-paid for in every turn.
+Dates, audience and caps are in no tool's arguments, and a competitor must be in the task's scope. A tool's
+docstring is what the model is told of it.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import Any
 
 from deepagents import CompiledSubAgent
 from deepagents.backends.protocol import FileData
@@ -17,145 +18,95 @@ from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableLambda
 from langgraph.runtime import get_runtime
 from langgraph.types import Command
-from pydantic import BaseModel
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Document
-from rivalbrief.research.agent.briefing import ResearchContext, finding_id, finding_lines, pointer, remembered
-from rivalbrief.research.state import ResearchState, questions_in, retrieved_path
-from rivalbrief.verify.injection import prompt_line
+from rivalbrief.research.agent.task import AgentTask, Citable, ResearchContext
+from rivalbrief.research.state import questions_in, retrieved_path
+from rivalbrief.text.markup import one_line
+from rivalbrief.verify.injection import prompt_line, without_instructions
 from rivalbrief.workspace.prompts import Prompt
 
-T = TypeVar("T")
-
-MOST_HIGHLIGHTS = 3
-
 ARTICLE = re.compile(r"[\w/-]*\b([0-9a-f]{16})\b(?:\.md)?[.,:]?")
+WEEKLY_NOTE = re.compile(r"/(\d{4}-\d\d-\d\d)\.md$")
+SHOWN_AS_BINARY = (".pdf", ".ppt", ".pptx", ".doc", ".docx")  # deepagents will not read these as text
 LONGEST_CELL = 80
 MOST_MATCHES = 20
+RIVALS_WITH_FILES = 40  # of a scope, whose messages, deals and weekly notes are among the agent's files
 
-
-class StoryChoice(BaseModel):
-    """The ids of one story's findings, and the id of any reported story that it follows."""
-
-    findings: list[str]
-    follows: str | None = None
-
-
-class AnswerChoice(BaseModel):
-    """The number of an open question, and the ids of the findings that answer it."""
-
-    question: int
-    findings: list[str]
-
-
-class ResearchResult(BaseModel):
-    """The agent's result. It only selects among analysts' findings, so it can invent nothing."""
-
-    stories: Sequence[StoryChoice] = ()
-    answers: Sequence[AnswerChoice] = ()
-    figures: Sequence[str] = ()
+_harmless = lru_cache(maxsize=1_024)(without_instructions)  # every task gets the same notes
 
 
 @tool
-def search_news(query: str, runtime: ToolRuntime[ResearchContext]) -> str | Command[Any]:
-    """Search this competitor's news within the report's dates.
-    Returns paths under /retrieved/ to send to an analyst."""
-    state = runtime.context.research
-    found = state.search.search(query, "agent")
-    listed = {document.id for document in state.stories.reading}
-    new = [document for document in found.documents if document.id not in listed]
-    lines = []
-    if found.sent_instead:
-        lines.append(f"Only public names and numbers are sent. Searched: {found.sent_instead}")
-    if found.repeated:
-        lines.append("This repeats an earlier search, so it was answered from the cache.")
-    lines += map(pointer, new)
-    if again := len(found.documents) - len(new):
-        lines.append(f"Results listed before: {again}")
-    message = ToolMessage(
-        "\n".join([*lines, *found.gaps]) or "No results.", tool_call_id=runtime.tool_call_id
-    )
-    return Command(update={"messages": [message], "files": article_files(new)})
+def search_news(query: str, runtime: ToolRuntime[ResearchContext], competitor: str = "") -> Command[Any]:
+    """Search a competitor's news for a fact that is missing. query: two to five specific words.
+    Code adds the company's name, sets the dates, and holds back names and numbers that only we know.
+    Returns articles' paths to send to an analyst or, if you have no analysts, numbered passages."""
+    listing = runtime.context.task.search(competitor, query)
+    message = ToolMessage("\n".join(listing.lines) or "No results.", tool_call_id=runtime.tool_call_id)
+    return Command(update={"messages": [message], "files": article_files(listing.articles)})
 
 
 @tool
-def market_rows(runtime: ToolRuntime[ResearchContext], offset: int = 0, metric: str | None = None) -> str:
-    """Return a page of this competitor's figures, from `offset` on. Metrics: {metrics}"""
-    state = runtime.context.research
-    services, size = state.services, state.settings.research.page_size
+def market_rows(
+    runtime: ToolRuntime[ResearchContext], competitor: str = "", offset: int = 0, metric: str | None = None
+) -> str:
+    """Get a page of a competitor's figures from our market export, such as revenue and its growth, newest
+    first. metric: only that one. offset: the next page's, as the last page gave it."""
+    task = runtime.context.task
+    services, rival = task.services, task.rival(competitor)
+
+    def number(figure: Figure) -> int | None:
+        return task.number(Citable.from_figure(rival.name, figure))
+
     return services.market.page(
-        state.competitor, before=services.before, offset=offset, size=size, metric=metric
+        rival,
+        before=services.before,
+        offset=offset,
+        size=services.workspace.settings.research.page_size,
+        metric=metric,
+        number=None if task.role == "main" else number,  # a worker cannot send a function to the exports
     )
 
 
 @tool
 def market_sql(sql: str, runtime: ToolRuntime[ResearchContext], offset: int = 0) -> str:
-    """Run one SELECT of columns and aggregates. The result is not shown in the brief. Tables: {schema}"""
-    result = runtime.context.research.run_sql(sql, offset)
+    """Run one SELECT of columns and aggregates on our market export, to compare companies or periods.
+    Its result guides you, and is never printed or cited."""
+    result = runtime.context.task.services.run_sql(sql, offset)
     lines = ["|".join(str(cell)[:LONGEST_CELL] for cell in row) for row in (result.columns, *result.rows)]
     return "\n".join([*lines, "end" if result.next_offset is None else f"next offset {result.next_offset}"])
 
 
 @tool
 def grep(pattern: str, runtime: ToolRuntime[ResearchContext], path: str = "/") -> str:
-    """Find literal text, ignoring case, in notes, skills and retrieved articles."""
+    """Find the lines that hold a word or phrase, ignoring case. No regular expressions. path: /notes has our
+    team's notes, our wins and losses, and a dated note on each rival from every earlier week; /retrieved has
+    the articles, of which you get only the titles."""
     # The library's grep minds case, and would have to be given the articles' text.
     texts = {name: file_data_to_string(file) for name, file in runtime.state["files"].items()}
-    articles = list(runtime.context.research.search.documents.values())
     folder = f"/{path.strip('/')}/".replace("//", "/")
-    inside = (
-        f"{name}:{line}"
-        for name, line in _matches(pattern.casefold(), texts, articles)
-        if f"{name}/".startswith(folder)
-    )
-    lines = list(islice(inside, MOST_MATCHES + 1))
+    lines = list(islice(_matches(runtime.context.task, pattern.casefold(), texts, folder), MOST_MATCHES + 1))
     if len(lines) > MOST_MATCHES:
         lines[-1] = "There are more. Narrow the pattern or the path."
     return "\n".join(lines) or "No matches."
 
 
-@tool
-def finish(
-    runtime: ToolRuntime[ResearchContext],
-    stories: Sequence[StoryChoice] = (),
-    answers: Sequence[AnswerChoice] = (),
-    figures: Sequence[str] = (),
-) -> Command[Any]:
-    """Record your result. Always call this before you end.
-    stories: the ids of each story's findings, most important first, and of any earlier story that it follows.
-    answers: the number of an open question, and the ids of the findings that answer it.
-    figures: metrics worth showing beside the stories."""
-    result = ResearchResult(stories=stories, answers=answers, figures=figures)
-    _record_result(runtime.context.research, result)
-    message = ToolMessage("Recorded.", tool_call_id=runtime.tool_call_id)
-    return Command(update={"messages": [message], "structured_response": result})
-
-
-TOOLS = (grep, search_news, market_rows, market_sql, finish)
-
-
-def withheld_tools(state: ResearchState) -> set[str]:
-    """Return the names of the tools that this competitor's dials rule out, or that have nothing to show."""
-    searching, market = state.dials.fetch != "eager", bool(state.figures)
-    offered = {search_news.name: searching, market_rows.name: market, market_sql.name: searching and market}
-    return {name for name in offered if not offered[name]}
+TOOLS = (grep, search_news, market_rows, market_sql)
 
 
 def analyst(prompt: Prompt) -> CompiledSubAgent:
-    """Build a subagent that reads the one article named in its task.
+    """Build a subagent that reads the one article named in its request.
 
-    Of the task's other words, only questions reach the analyst.
+    Of the request's other words, only questions reach the analyst.
     """
 
-    def read(task: dict[str, Any]) -> dict[str, Any]:
-        state, text = get_runtime(ResearchContext).context.research, task["messages"][-1].text
-        named, search = set(ARTICLE.findall(text)), state.search
-        if len(named) != 1 or not (document := search.documents.get(*named) or search.restore(*named)):
+    def read(request: dict[str, Any]) -> dict[str, Any]:
+        task, text = get_runtime(ResearchContext).context.task, request["messages"][-1].text
+        if len(named := set(ARTICLE.findall(text))) != 1:
             raise InputError("name exactly one listed /retrieved path.")
-        reading = state.read(document, prompt.name, questions_in(ARTICLE.sub("", text)))
-        lines = finding_lines(state, reading.findings, reading.answers)
+        lines = task.read(named.pop(), prompt.name, questions_in(ARTICLE.sub("", text)))
         return {"messages": [AIMessage("\n".join(lines) or "No finding.")]}
 
     return {"name": prompt.name, "description": prompt.description, "runnable": RunnableLambda(read)}
@@ -172,69 +123,48 @@ def article_files(documents: Sequence[Document]) -> dict[str, FileData]:
     }
 
 
-def _record_result(state: ResearchState, result: ResearchResult) -> None:
-    """Record the agent's result in `state`. If it cites anything unknown, raise `InputError` instead."""
-    developments = [finding for findings in list(state.findings.values()) for finding in findings]
-    replies = [answer for _, answer in state.replies]
-    known = {finding_id(finding): finding for finding in [*replies, *developments]}
-    reported = remembered(state.assignment.memory.events)
-    questions = {str(number): text for number, text in enumerate(state.open_questions, 1)}
-    stories = []
-    for story in result.stories:
-        follows = [story.follows] if story.follows else []
-        stories.append((_cited(story.findings, known, "finding"), _cited(follows, reported, "earlier story")))
-    answers = {}
-    for choice in result.answers:
-        [question] = _cited([str(choice.question)], questions, "open question")
-        answers[question] = _cited(choice.findings, known, "finding")
-    highlights = _cited(map(str.casefold, result.figures), _figures_by_name(state.figures), "figure")
+def team_files(task: AgentTask[Any]) -> dict[str, FileData]:
+    """Return the notes on a task's rivals, and the team's skills, as the agent's files.
 
-    state.groups, state.follows, state.highlights = [], {}, highlights[:MOST_HIGHLIGHTS]
-    for cited, earlier in stories:
-        ungrouped = [finding for finding in cited if not any(finding in group for group in state.groups)]
-        news = [finding for finding in ungrouped if finding in developments]
-        joining = [finding for finding in ungrouped if finding not in developments]
-        if not news:  # an answer may join a story, but not lead one
+    Notes may quote anyone, so instructions in them are cut. A skill is the team's own instructions.
+    """
+    versions: dict[str, dict[str, None]] = {}  # of chat, mail and deals, each rival has its own part
+    for rival in task.rivals[:RIVALS_WITH_FILES]:
+        for path, text in task.services.notes.files(rival).items():
+            suffix = ".txt" if path.casefold().endswith(SHOWN_AS_BINARY) else ""
+            versions.setdefault(f"/{path}{suffix}", {})[_harmless(text)] = None
+    texts = {path: "\n\n".join(parts) for path, parts in versions.items()}
+    for skill in task.services.skills.values():
+        texts |= {f"/skills/{skill.name}/{path}": text for path, text in skill.files.items()}
+    return {path: create_file_data(text) for path, text in texts.items()}
+
+
+def _matches(task: AgentTask[Any], wanted: str, texts: Mapping[str, str], folder: str) -> Iterator[str]:
+    """Yield a line for each match in a folder: the team's files, weekly notes from the newest, then articles.
+
+    A note's line comes with the number that cites it. An article's title stands in for its text.
+    """
+    for path in sorted(texts, key=_week_of, reverse=True):
+        if path.startswith("/retrieved/") or not f"{path}/".startswith(folder):
             continue
-        state.groups.append([*news, *joining])
-        if earlier:
-            state.follows[news[0]] = earlier[0].id
-        for answer in joining:
-            state.findings[answer.document].append(answer)
-    state.replies = [(question, answer) for question, answer in state.replies if question not in answers]
-    state.replies += [(question, answer) for question, chosen in answers.items() for answer in chosen]
-    state.has_result = True
+        for place, line in enumerate(texts[path].splitlines(), 1):
+            if wanted in line.casefold():
+                number = task.number(_note_line(path, line)) if path.startswith("/notes/") else None
+                yield f"{number}. {path}:{place}: {line}" if number else f"{path}:{place}: {line}"
+    for article in task.articles:
+        if f"{retrieved_path(article)}/".startswith(folder) and wanted in article.content.casefold():
+            yield f"{retrieved_path(article)}: {prompt_line(article.title)}"
 
 
-def _cited(names: Iterable[str], known: Mapping[str, T], kind: str) -> list[T]:
-    """Look up the ids that the agent cited. Raise `InputError`, for the agent to read, if any is unknown."""
-    wanted = list(dict.fromkeys(name.strip("[] ") for name in names))
-    if unknown := [name for name in wanted if name not in known]:
-        raise InputError(f"there is no {kind} {', '.join(unknown)}. Correct that and call finish again.")
-    return [known[name] for name in wanted]
+def _week_of(path: str) -> str:
+    """Return the date of a weekly note, or for any other file a key that sorts after every date."""
+    return dated[1] if (dated := WEEKLY_NOTE.search(path)) else "undated"
 
 
-def _figures_by_name(figures: Sequence[Figure]) -> dict[str, Figure]:
-    """Index figures by the names that the agent may use. A metric alone means its newest figure."""
-    return {
-        name.casefold(): figure
-        for figure in reversed(figures)
-        for name in (
-            figure.metric,
-            f"{figure.metric} {figure.period}",
-            f"{figure.metric} {figure.period_name}",
-        )
-    }
-
-
-def _matches(
-    wanted: str, texts: Mapping[str, str], articles: Sequence[Document]
-) -> Iterator[tuple[str, str]]:
-    """Yield the path and line of each match. For an article, yield its title in place of its text."""
-    for name, text in texts.items():
-        if not name.startswith("/retrieved/") and wanted in text.casefold():
-            lines = enumerate(text.splitlines(), 1)
-            yield from ((name, f"{number}: {line}") for number, line in lines if wanted in line.casefold())
-    for article in articles:
-        if wanted in article.content.casefold():
-            yield retrieved_path(article), f" {prompt_line(article.title)}"
+def _note_line(path: str, line: str) -> Citable:
+    """Build the citable form of a note's line, under the file's path in the workspace."""
+    if path.endswith("/wins-and-losses.txt"):  # totals that code wrote, in no file of the team's
+        path = "our wins and losses"
+    elif path.removesuffix(".txt").casefold().endswith(SHOWN_AS_BINARY):
+        path = path.removesuffix(".txt")
+    return Citable(one_line(line).lstrip("#>-*+ "), path.lstrip("/"))

@@ -1,23 +1,29 @@
-"""What a chat model writes from checked facts: the summary, the outlook and the advice for sales.
+"""What a chat model writes from checked facts: the summary, answers, the outlook and the advice for sales.
 
-All three go through `write_from_facts`.
+All of it goes through `write_from_facts`.
 """
 
+import threading
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Generic, TypeVar
 
-from pydantic import BaseModel
-
+from rivalbrief.domain.errors import BudgetError, ServiceError, explain
 from rivalbrief.domain.news import Event, Withheld
-from rivalbrief.models import Asker
+from rivalbrief.domain.scope import digest
+from rivalbrief.models import Asker, Reply
+from rivalbrief.research.agent.task import AgentTask, Citable
 from rivalbrief.verify.findings import Verifier
 from rivalbrief.workspace.settings.schema import CompanySettings
 
-Fact = TypeVar("Fact")
 Item = TypeVar("Item")
-Reply = TypeVar("Reply", bound=BaseModel)
+
+BRIEFING_SHARE = 0.35  # of a request to the agent. The rest is for what its tools return
+FURTHER_NUMBERS = range(1_000, 10_000)
+UNSUPPORTED = "A statement says more than the passage that it cites."
 
 
 @dataclass(frozen=True)
@@ -33,16 +39,22 @@ class WrittenClaim(Generic[Item]):
     """What an interpretation may draw on besides its events and our profile."""
     factual: bool = False
     """Whether it must follow from its events' quotes. An interpretation need only invent nothing."""
+    quote: str = ""
+    """The one passage that it must follow from, if it rests on no event."""
+    before: str = ""
+    """What precedes that passage, which shows whom it is about."""
+    names: tuple[str, ...] = ()
+    """The names that it may use although that passage does not."""
     objection: str | None = None
     """Why it is withheld."""
 
 
 @dataclass(frozen=True)
-class Writing(Generic[Reply, Fact, Item]):
+class Writing(Generic[Reply, Item]):
     """A model's reply, the facts that it was shown by their numbers, and its checked claims."""
 
     reply: Reply
-    facts: Mapping[int, Fact]
+    facts: Mapping[int, Citable]
     claims: Sequence[WrittenClaim[Item]]
 
     @property
@@ -60,45 +72,134 @@ class Writing(Generic[Reply, Fact, Item]):
         ]
 
 
-def write_from_facts(
-    model: Asker,
-    role: str,
-    schema: type[Reply],
-    facts: Sequence[tuple[Fact, str]],
-    claims_in: Callable[[Reply, Mapping[int, Fact]], Iterable[WrittenClaim[Item]]],
-    *,
-    verifier: Verifier,
-    reviewer: Asker | None,
-    company: CompanySettings,
-    heading: str = "",
-    separator: str = "\n",
-) -> Writing[Reply, Fact, Item]:
-    """Number the facts, ask the model to write from them, and check every claim in its reply.
+class WritingTask(AgentTask[Reply]):
+    """A task whose result is text for readers. Whatever the model is shown gets a number to be cited by."""
 
-    Each fact comes with the text that the model is shown. Facts past the model's room are left out, though
-    never the first. `claims_in` is given the reply and the facts by number. Raises `ServiceError` or
+    opening = ""
+    """The first message, which `write_from_facts` sets."""
+
+    @cached_property
+    def facts(self) -> dict[int, Citable]:
+        """Everything that the model was shown, by number."""
+        return {}
+
+    @property
+    def uses_agent(self) -> bool:
+        """Whether the agent writes it. Otherwise one call does, which needs no tool calling of the model."""
+        return bool(self.tools) and self.services.workspace.settings.uses_agent
+
+    def briefing(self) -> str:
+        """Return the heading and the numbered facts."""
+        return self.opening
+
+    def progress(self) -> list[str]:
+        """List the facts that tools have added, with their numbers."""
+        lines = (f"{number}. {fact.text}" for number, fact in sorted(self.facts.items()))
+        return [line for line in lines if line not in self.opening]
+
+    def number(self, fact: Citable) -> int:
+        """Return a fact's number, giving it one if it is new.
+
+        A new one is made from the content, so that the order of parallel tool calls cannot alter it.
+        """
+        with _NUMBERING:
+            for number, known in self.facts.items():
+                if (known.text, known.source) == (fact.text, fact.source):
+                    return number
+            number = FURTHER_NUMBERS[int(digest(fact.text, fact.source), 16) % len(FURTHER_NUMBERS)]
+            while number in self.facts:
+                number += 1
+            self.facts[number] = fact
+            return number
+
+    def line(self, fact: Citable) -> str:
+        """Return a fact's text under its number."""
+        return f"{self.number(fact)}. {fact.text}"
+
+    def stop(self, reason: str) -> None:
+        """End the writing with a `BudgetError`."""
+        raise BudgetError(reason)
+
+
+_NUMBERING = threading.Lock()
+
+
+def write_from_facts(
+    task: WritingTask[Reply],
+    heading: Sequence[str],
+    facts: Sequence[Citable],
+    claims_in: Callable[[Reply, Mapping[int, Citable]], Iterable[WrittenClaim[Item]]],
+    company: CompanySettings,
+    separator: str = "\n",
+    question: str = "",
+) -> Writing[Reply, Item]:
+    """Number the facts, have the model write from them and from what it looks up, and check every claim.
+
+    Facts past the model's room are left out, though never the first. `claims_in` is given the reply and the
+    facts by number. A claim may repeat the names in the `question` that it answers. Raises `ServiceError` or
     `BudgetError` if the model gives no valid reply.
     """
-    opening = [heading] if heading else []
-    lines = [f"{number}. {text}" for number, (_, text) in enumerate(facts, 1)]
-    sizes = accumulate(len(f"{part}{separator}".encode()) for part in (*opening, *lines))
-    fitting = max(1, sum(size <= model.room for size in sizes) - len(opening))
-    reply = model.ask(role, separator.join([*opening, *lines[:fitting]]), schema)
-    numbered = {number: fact for number, (fact, _) in enumerate(facts[:fitting], 1)}
-    return Writing(reply, numbered, _checked(list(claims_in(reply, numbered)), verifier, reviewer, company))
+    model = task.model
+    room = model.chat.request_bytes * BRIEFING_SHARE if task.uses_agent else model.room
+    opening = ["\n".join(heading)] if heading else []
+    lines = [f"{number}. {fact.text}" for number, fact in enumerate(facts, 1)]
+    sizes = accumulate(len(f"{part}{separator}".encode(errors="replace")) for part in (*opening, *lines))
+    fitting = max(1, sum(size <= room for size in sizes) - len(opening))
+    task.opening = separator.join([*opening, *lines[:fitting]])
+    task.facts.update(enumerate(facts[:fitting], 1))
+    reply = _agents_result(task) if task.uses_agent else model.ask(task.role, task.opening, task.schema)
+    claims = list(claims_in(reply, task.facts))
+    return Writing(reply, task.facts, _checked(claims, task.services.verifier, model, company, question))
+
+
+def _agents_result(task: WritingTask[Reply]) -> Reply:
+    """Have the agent carry out a task, and return its result. Raises `ServiceError` or `BudgetError`."""
+    from rivalbrief.research.agent.graph import run_agent
+
+    try:
+        run_agent(task)
+    except (ServiceError, BudgetError):
+        raise
+    except Exception as error:  # a fault in the graph must not cost the research that is already done
+        raise ServiceError(f"the agent failed ({explain(error)})", "garbage") from error
+    if not task.result:
+        raise ServiceError("the agent's result was not in the form asked for", "garbage")
+    return task.result
 
 
 def _checked(
-    claims: Sequence[WrittenClaim[Item]], verifier: Verifier, reviewer: Asker | None, company: CompanySettings
+    claims: Sequence[WrittenClaim[Item]],
+    verifier: Verifier,
+    reviewer: Asker,
+    company: CompanySettings,
+    question: str,
 ) -> list[WrittenClaim[Item]]:
     """Return the claims with the verifier's objections. One that already has an objection is not checked."""
-    unchecked = [claim for claim in claims if not claim.objection]
-    statements = [(claim.text, claim.events) for claim in unchecked if claim.factual]
-    views = [(claim.text, claim.events, claim.background) for claim in unchecked if not claim.factual]
-    objections = verifier.check_sentences(statements, reviewer) if statements else []
-    to_statements = iter(objections)
-    to_views = iter(verifier.check_analyses(views, company, reviewer))
+    statements, views = {}, {}
+    on_passages: dict[tuple[str, ...], dict[int, tuple[str, str]]] = defaultdict(dict)
+    for place, claim in enumerate(claims):
+        if claim.objection:
+            continue
+        if claim.quote:
+            on_passages[claim.names][place] = claim.text, claim.quote
+        elif claim.factual:
+            statements[place] = claim.text, claim.events
+        else:
+            views[place] = claim.text, claim.events, claim.background
+    objections: dict[int, str | None] = {}
+    before = {claim.quote: claim.before for claim in claims if claim.before}
+    for names, pairs in on_passages.items():
+        verdicts = zip(
+            pairs, verifier.supports(list(pairs.values()), names, reviewer, question, before), strict=True
+        )
+        objections |= {place: UNSUPPORTED for place, supported in verdicts if not supported}
+    if statements:
+        reasons = verifier.check_sentences(list(statements.values()), reviewer)
+        objections |= zip(statements, reasons, strict=True)
+    objections |= zip(
+        views, verifier.check_analyses(list(views.values()), company, reviewer, question), strict=True
+    )
     return [
-        replace(claim, objection=claim.objection or next(to_statements if claim.factual else to_views))
-        for claim in claims
+        replace(claim, objection=claim.objection or objections.get(place))
+        for place, claim in enumerate(claims)
     ]

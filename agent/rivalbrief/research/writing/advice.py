@@ -1,28 +1,27 @@
 """What a battlecard needs beyond the stories: the rival in its own words, and a model's advice."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from datetime import date
 from functools import partial
-from typing import NamedTuple
 
 from pydantic import BaseModel
 
-from rivalbrief.domain.news import Document, Event, Evidence, Withheld
+from rivalbrief.domain.news import Document, Evidence, Withheld
 from rivalbrief.domain.report import Battlecard, CompetitorReport, Tactic
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models import Asker
-from rivalbrief.research.writing import WrittenClaim, write_from_facts
+from rivalbrief.research.agent.briefing import about_us
+from rivalbrief.research.agent.task import RECORD_TOOLS, Citable
+from rivalbrief.research.services import Services
+from rivalbrief.research.writing import WritingTask, WrittenClaim, write_from_facts
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.names import find_mentions
 from rivalbrief.text.sentences import Span, sentence_spans, story_end
-from rivalbrief.verify.findings import Verifier
 from rivalbrief.verify.injection import find_instructions, without_instructions
-from rivalbrief.workspace.settings.schema import CompanySettings
 
 DESCRIPTION_WORDS = range(7, 80)
-MOST_MOVES, MOST_NOTES, MOST_PRICES, MOST_TACTICS = 10, 6, 8, 3
-LONGEST_FACT = 600  # characters
+MOST_MOVES, MOST_NOTES, MOST_PRICES, MOST_FIGURES, MOST_TACTICS = 20, 6, 8, 3, 3
 
 
 # The schema of the model's reply. A docstring here would be sent to the model.
@@ -41,14 +40,6 @@ class Tactics(BaseModel):
     how_to_win: list[Tip]
     objections: list[Rebuttal]
     questions: list[Tip]
-
-
-class _Fact(NamedTuple):
-    """A fact that advice may rest on."""
-
-    text: str
-    source: str
-    event: Event | None = None
 
 
 def self_description(
@@ -88,36 +79,23 @@ def _descriptions(competitor: Competitor, document: Document) -> Iterator[Span]:
 
 
 def tactics(
-    rival: CompetitorReport,
-    card: Battlecard,
-    company: CompanySettings,
-    model: Asker,
-    verifier: Verifier,
-    reviewer: Asker | None,
+    services: Services, competitor: Competitor, rival: CompetitorReport, card: Battlecard
 ) -> tuple[list[Tactic], list[Withheld]]:
-    """Ask the model for sales advice against a rival, and return what passed its checks and what did not.
+    """Have the agent write sales advice against a rival, and return what passed its checks and what did not.
 
-    It takes one call, which is cached until a fact changes. Raises `ServiceError` and `BudgetError`.
+    Its requests are cached until a fact changes. Raises `ServiceError` and `BudgetError`.
     """
-    facts = [(fact, one_line(without_instructions(fact.text))[:LONGEST_FACT]) for fact in _facts(rival, card)]
+    facts = [replace(fact, text=one_line(without_instructions(fact.text))) for fact in _facts(rival, card)]
     if not facts:
         return [], []
-    us = f"We are {company.name or 'a company'}. {company.profile.strip()}"
-    writing = write_from_facts(
-        model,
-        "battlecard",
-        Tactics,
-        facts,
-        partial(_claims, rival.name),
-        verifier=verifier,
-        reviewer=reviewer,
-        company=company,
-        heading=f"{us}\nThe rival is {rival.name}.\n",
-    )
+    company, budget = services.workspace.settings.company, services.budget.for_competitor(rival.name)
+    task = WritingTask(services, budget, "battlecard", Tactics, [competitor], RECORD_TOOLS)
+    heading = [*about_us(company), f"The rival is {rival.name}.", ""]
+    writing = write_from_facts(task, heading, facts, partial(_claims, rival.name), company)
     return writing.passed, writing.withheld
 
 
-def _claims(rival: str, reply: Tactics, facts: Mapping[int, _Fact]) -> Iterator[WrittenClaim[Tactic]]:
+def _claims(rival: str, reply: Tactics, facts: Mapping[int, Citable]) -> Iterator[WrittenClaim[Tactic]]:
     """Yield a claim for each tactic in the reply. One that cites no fact rests on our profile."""
     proposed = [("win", tip.text, "", tip.facts) for tip in reply.how_to_win[:MOST_TACTICS]]
     for rebuttal in reply.objections[:MOST_TACTICS]:
@@ -136,21 +114,28 @@ def _claims(rival: str, reply: Tactics, facts: Mapping[int, _Fact]) -> Iterator[
         yield WrittenClaim(tactic, f"{tactic.text} {tactic.response}".strip(), rival, events, background)
 
 
-def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[_Fact]:
-    """Yield what is known of the rival: its own description, our deals, its prices, our notes, its moves."""
+def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[Citable]:
+    """Yield what is known of the rival: its own description, our deals, prices, notes, figures and moves.
+
+    Every move's lead quote comes before any further fact, so that a lack of room costs only details.
+    """
     if said := card.self_description:
-        yield _Fact(f"It says of itself: {said.quote}", _source(said.url, said.published))
+        yield Citable(f"It says of itself: {said.quote}", _source(said.url, said.published))
     if card.deals.total:
-        yield _Fact(card.deals.summary(rival.name), ", ".join(card.deals.paths))
+        yield Citable(card.deals.summary(rival.name), ", ".join(card.deals.paths))
     for price in rival.prices[:MOST_PRICES]:
-        yield _Fact(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
+        yield Citable(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
     for note in rival.notes[:MOST_NOTES]:
-        yield _Fact(f"Our notes: {note.text}", ", ".join(filter(None, [note.path, note.place])))
-    for event in sorted(rival.events, key=lambda event: (-event.score, event.id))[:MOST_MOVES]:
-        evidence = event.evidence[0]
-        yield _Fact(
-            f"{event.date}, {event.stage}: {evidence.quote}", _source(evidence.url, event.date), event
-        )
+        yield Citable(f"Our notes: {note.text}", ", ".join(filter(None, [note.path, note.place])))
+    newest = {figure.metric: figure for figure in reversed(rival.figures)}
+    for figure in list(newest.values())[:MOST_FIGURES]:
+        yield Citable.from_figure(rival.name, figure)
+    events = sorted(rival.events, key=lambda event: (-event.score, event.id))[:MOST_MOVES]
+    leads = [(event, event.stage, event.evidence[0]) for event in events]
+    further = [(event, fact.stage, fact.evidence) for event in events for fact in event.facts]
+    for event, stage, evidence in (*leads, *further):
+        source = _source(evidence.url, evidence.published)
+        yield Citable(f"{evidence.published}, {stage}: {evidence.quote}", source, event=event)
 
 
 def _source(url: str, day: date) -> str:

@@ -1,99 +1,71 @@
-"""The editor: one model call a run that orders the top moves, and writes the summary and the so-whats.
+"""Has the agent edit a brief or a recap: it orders the top moves, and writes the summary and the so-whats.
 
-Whatever it states is checked, and it cannot leave out an important story. The order, the summary and the
-so-whats each stand or fall alone.
+Whatever it states is checked. The order, the summary and the so-whats each stand or fall alone.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
-from pydantic import BaseModel, Field
-
 from rivalbrief.domain.errors import BudgetError, ServiceError
-from rivalbrief.domain.figures import Figure
-from rivalbrief.domain.news import Analysis, Event
+from rivalbrief.domain.news import Analysis, Event, Ground
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence
-from rivalbrief.research.agent.briefing import about_us
+from rivalbrief.research.agent.task import Citable
+from rivalbrief.research.follow_up import FollowUp
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import NO_RESULT
 from rivalbrief.research.writing import WrittenClaim, write_from_facts
+from rivalbrief.research.writing.moves import BriefTask, EditorReply
 from rivalbrief.stories.top import MOST_TOP
 from rivalbrief.text.markup import one_line
-from rivalbrief.verify.injection import prompt_line, without_instructions
-from rivalbrief.workspace.settings.schema import CompanySettings
 
-MOST_MOVES = 15
-MOST_QUOTES = 6
-MOST_OF_A_KIND = 3  # earlier stories, figures or notes, for one competitor
-LONGEST_TEXT = 500  # characters of a quote or a note
+Claim = WrittenClaim[Sentence | Analysis]
 
+RECAP_PLACES = 10
 HEADLINES_IN_SUMMARY = 3
 SUMMARY_WORDS = 120
 MOST_SENTENCES = 8
-IMPORTANT = 2.5  # one of code's top moves with this weight stays among them, and in the summary
+MOST_GROUNDS = MOST_FIGURES = 3
+IMPORTANT = 2.5  # with this weight, code's first move stays among the top moves and in the summary
 
 
-@dataclass(frozen=True)
-class _Move:
-    """A story that the editor is shown, with its competitor's tier and background."""
+def run_editor(
+    report: Report, services: Services, follow_up: FollowUp, led: Mapping[str, str] | None = None
+) -> Report:
+    """Return the report with the agent's follow-ups, its order of top moves, its summary and its so-whats.
 
-    event: Event
-    tier: int
-    background: tuple[str, ...]
-    """What else is known of its competitor, a line each."""
-
-
-# The schema of the model's reply. A docstring here would be sent to the model.
-class SummarySentence(BaseModel):
-    text: str
-    moves: list[int]
-    interpretation: bool = False
-
-
-class SoWhat(BaseModel):
-    move: int
-    so_what: str
-    action: str
-
-
-class EditorReply(BaseModel):
-    top: list[int] = Field(default_factory=list)
-    summary: list[SummarySentence] = Field(default_factory=list)
-    readings: list[SoWhat] = Field(default_factory=list)
-
-
-def run_editor(report: Report, services: Services) -> Report:
-    """Return the report with the model's order of top moves, its summary and its so-whats.
-
-    With no model, or no valid reply from it, code's order stands and the summary is its headlines.
+    `led` is given for a recap, and labels the events that led a weekly brief, by id. With no model, or no
+    valid reply from it, code's order stands and the summary is its headlines.
     """
     report = _warned(report, *_agent_warnings(report))
     report = report.model_copy(update={"summary": headline_summary(report)})
-    model = services.metered(services.budget.for_competitor(""))
-    company = services.workspace.settings.company
-    if not model or not (moves := _moves(report)):
+    if not (services.chat and report.top):
         return report
-    heading = about_us(company)
-    if not company.profile:
-        heading.append("No profile: state facts alone.")
+    places, reserved = MOST_TOP if led is None else RECAP_PLACES, _reserved(report)
+    task = BriefTask(services, report, follow_up, places, led or {})
+    kind = "a brief" if led is None else "a recap for the board, which looks back over a whole period"
+    heading = [
+        *task.heading(),
+        f"You edit {kind}. Days: {report.window}. It has {places} places for top moves.",
+    ]
+    if reserved:
+        heading.append(
+            "Move 1 keeps a place among them and in the summary: if you leave it out, it comes last."
+        )
+    company = services.workspace.settings.company
     try:
         writing = write_from_facts(
-            model,
-            "editor",
-            EditorReply,
-            list(_described(moves)),
-            partial(_claims, company),
-            verifier=services.verifier,
-            reviewer=model,
-            company=company,
-            heading="\n".join([*heading, f"Window: {report.window}"]),
-            separator="\n\n",
+            task, heading, list(task.leading_facts()), partial(_claims, task), company, separator="\n\n"
         )
     except (ServiceError, BudgetError) as error:
-        return _warned(report, f'The order and the summary are code\'s, and there is no "so what": {error}.')
-    report = _with_top(report, _cited(writing.reply.top, writing.facts))
-    report = _with_analyses(_with_summary(report, writing.claims), writing.claims)
+        warning = f'The order and the summary are code\'s, and there is no "so what": {error}.'
+        return _warned(follow_up.applied(report), warning)
+    reply, moves = writing.reply, _moves(task, writing.reply)
+    report = _with_top(follow_up.applied(report), _cited(reply.top, moves), reserved, places)
+    report = _with_analyses(_with_summary(report, writing.claims, reserved), writing.claims)
+    report = _with_priorities(report, reply, moves, company.priorities)
+    report = _with_figures(
+        report, [writing.facts[number] for number in reply.figures if number in writing.facts]
+    )
     report = report.model_copy(update={"withheld": (*report.withheld, *writing.withheld)})
     new_warnings = [warning for warning in services.verifier.warnings if warning not in report.warnings]
     return _warned(report, *new_warnings)
@@ -104,132 +76,113 @@ def headline_summary(report: Report) -> tuple[Sentence, ...]:
     return tuple(map(_headline, _top(report)[:HEADLINES_IN_SUMMARY]))
 
 
-def _moves(report: Report) -> list[_Move]:
-    """Return code's top moves and then the next best, with a story that two rivals share listed once."""
-    places = {event_id: place for place, event_id in enumerate(report.top)}
-    stories: dict[str, Event] = {}
-    for event in sorted(report.events, key=lambda event: places.get(event.id, len(places))):
-        if event.type != "other":
-            stories.setdefault(event.story or event.id, event)
-    rivals = {rival.name: rival for rival in report.competitors}
-    moves = []
-    for event in list(stories.values())[:MOST_MOVES]:
-        rival = rivals[event.competitor]
-        moves.append(_Move(event, rival.tier, tuple(_background(rival))))
-    return moves
+def _moves(task: BriefTask, reply: EditorReply) -> dict[int, Event]:
+    """Attach the reply's additions, and return the moves by number.
 
-
-def _described(moves: Sequence[_Move]) -> Iterator[tuple[_Move, str]]:
-    """Yield each move with its text for the prompt. A competitor's background goes with its first move."""
-    introduced = set()
-    for move in moves:
-        lines = list(_move_lines(move))
-        if move.event.competitor not in introduced:
-            introduced.add(move.event.competitor)
-            lines += move.background
-        yield move, "\n".join(lines)
-
-
-def _move_lines(move: _Move) -> Iterator[str]:
-    event = move.event
-    labels = [f"tier {move.tier}", str(event.date), event.type, event.stage]
-    if event.outlets > 1:
-        labels.append(f"{event.outlets} outlets")
-    yield f"{event.competitor} ({', '.join(labels)}): {one_line(event.headline)[:LONGEST_TEXT]}"
-    quotes = (event.evidence[0], *(fact.evidence for fact in event.facts), *event.evidence[1:])
-    lines = (f"Quote, {evidence.published}: {one_line(evidence.quote)[:LONGEST_TEXT]}" for evidence in quotes)
-    yield from list(dict.fromkeys(lines))[:MOST_QUOTES]
-    if event.previous:
-        yield f"Follows, {event.previous.date}: {prompt_line(event.previous.headline)}"
-
-
-def _background(rival: CompetitorReport) -> Iterator[str]:
-    """Yield prompt lines on a rival's earlier stories and figures, our notes and our answered questions."""
-    for event in [event for event in rival.history if event.type != "other"][:MOST_OF_A_KIND]:
-        yield f"Earlier, {event.date}: {prompt_line(event.headline)}"
-    newest = {figure.metric: figure for figure in reversed(rival.figures) if not figure.stale}
-    for figure in (rival.highlights or tuple(newest.values()))[:MOST_OF_A_KIND]:
-        yield f"Figure: {rival.name} {_figure(figure)}"
-    for note in rival.notes[:MOST_OF_A_KIND]:
-        yield f"Our note: {one_line(without_instructions(note.text))[:LONGEST_TEXT]}"
-    for answer in rival.answers:
-        if answer.passages:
-            said = answer.passages[0].statement or one_line(answer.passages[0].quote)
-            yield f"We asked: {answer.question} Answer: {said[:LONGEST_TEXT]}"
-
-
-def _figure(figure: Figure) -> str:
-    changes = "".join(f", {change.percent:+.1f}% on {change.period}" for change in figure.changes)
-    amount = f"{figure.value:,} {figure.currency or ''}".rstrip()
-    return f"{figure.metric}, {figure.period_name}: {amount}{changes}"
-
-
-def _claims(
-    company: CompanySettings, reply: EditorReply, moves: Mapping[int, _Move]
-) -> Iterator[WrittenClaim[Sentence | Analysis]]:
-    """Yield a claim for each sentence of the summary and each so-what. Interpretations need a profile."""
-    for draft in reply.summary[:MOST_SENTENCES]:
-        if not draft.text.strip() or (draft.interpretation and not company.profile):
+    The number of a finding that was added to a move then stands for that move. Only what a follow-up found
+    can be added, so no move of the rivals' own research is lost.
+    """
+    findings = {number: fact.event for number, fact in task.facts.items() if fact.event}
+    moves = {number: event for number, event in findings.items() if not task.facts[number].source}
+    hosts: dict[str, Event] = {}  # the move that each added finding joined, by the finding's id
+    standing = {event.id for event in task.moves}
+    for addition in reply.additions:
+        if not (move := moves.get(addition.move)) or move.id in hosts:
             continue
-        cited = _cited(draft.moves, moves)
-        events = [move.event for move in cited]
-        ids = tuple(event.id for event in events)
+        standing.add(move.id)
+        for finding in filter(None, map(findings.get, addition.facts)):
+            if finding.competitor == move.competitor and finding.id not in {*standing, *hosts}:
+                task.follow_up.attach(move, finding)
+                hosts[finding.id] = move
+    moves |= {number: hosts[event.id] for number, event in findings.items() if event.id in hosts}
+    return {number: task.follow_up.with_facts(event) for number, event in moves.items()}
+
+
+def _claims(task: BriefTask, reply: EditorReply, facts: Mapping[int, Citable]) -> Iterator[Claim]:
+    """Yield a claim for each sentence of the summary and each so-what. Interpretations need a profile."""
+    moves, has_profile = _moves(task, reply), bool(task.services.workspace.settings.company.profile)
+
+    def grounds_of(numbers: Sequence[int]) -> tuple[Ground, ...]:
+        cited = (facts[number] for number in dict.fromkeys(numbers) if number in facts)
+        return tuple(Ground(source=fact.source, text=fact.text) for fact in cited if fact.source)[
+            :MOST_GROUNDS
+        ]
+
+    for draft in reply.summary[:MOST_SENTENCES]:
+        if not draft.text.strip() or (draft.interpretation and not has_profile):
+            continue
+        grounds = grounds_of([*draft.sources, *draft.moves]) if draft.interpretation else ()
+        # An interpretation may list a note among its moves. A fact rests on moves alone.
+        numbers = [
+            number for number in draft.moves if not (grounds and number in facts.keys() - moves.keys())
+        ]
+        events = _cited(numbers, moves)
+        sentence = Sentence(
+            text=one_line(draft.text),
+            events=tuple(event.id for event in events),
+            interpretation=draft.interpretation,
+            grounds=grounds,
+        )
         yield WrittenClaim(
-            Sentence(text=one_line(draft.text), events=ids, interpretation=draft.interpretation),
+            sentence,
             draft.text,
             events[0].competitor if events else "",
             events,
-            _may_draw_on(draft.text, cited, moves, company),
+            _may_draw_on(draft.text, events, grounds, task),
             factual=not draft.interpretation,
             objection=None if events else "A sentence of the summary cites no move of this brief.",
         )
-    if not company.profile:
+    if not has_profile:
         return
-    so_whats = {
-        moves[reading.move]: Analysis(so_what=one_line(reading.so_what), action=one_line(reading.action))
+    readings = {
+        moves[reading.move]: reading
         for reading in reply.readings
         if reading.move in moves and reading.so_what.strip()
     }
-    for move, analysis in so_whats.items():
+    for event, reading in readings.items():
+        grounds = grounds_of(reading.sources)
+        analysis = Analysis(
+            so_what=one_line(reading.so_what), action=one_line(reading.action), grounds=grounds
+        )
         text = f"{analysis.so_what}\n\n{analysis.action}"
-        background = _may_draw_on(text, [move], moves, company)
-        yield WrittenClaim(analysis, text, move.event.competitor, [move.event], background)
+        yield WrittenClaim(
+            analysis, text, event.competitor, [event], _may_draw_on(text, [event], grounds, task)
+        )
 
 
-def _cited(numbers: Sequence[int], moves: Mapping[int, _Move]) -> list[_Move]:
-    """Return the moves with these numbers, or none if any number is unknown."""
+def _cited(numbers: Sequence[int], moves: Mapping[int, Event]) -> list[Event]:
+    """Return the moves with these numbers, each once, or none if any number is unknown."""
     known = all(number in moves for number in numbers)
-    return [moves[number] for number in dict.fromkeys(numbers)] if known else []
+    return list(dict.fromkeys(moves[number] for number in numbers)) if known else []
 
 
-def _may_draw_on(
-    text: str, cited: Sequence[_Move], moves: Mapping[int, _Move], company: CompanySettings
-) -> list[str]:
+def _may_draw_on(text: str, cited: Sequence[Event], grounds: Sequence[Ground], task: BriefTask) -> list[str]:
     """Return what an interpretation may use besides its cited moves.
 
-    That is their background, the other moves of the rivals that it cites or names, and our priorities.
+    That is the notes and figures that it cites, its rivals' background, the other moves of the rivals that it
+    cites or names, and our priorities.
     """
-    rivals = {move.event.competitor for move in cited}
+    rivals, ids = dict.fromkeys(event.competitor for event in cited), {event.id for event in cited}
     others = [
-        f"{move.event.competitor}: {move.event.headline}"
-        for move in moves.values()
-        if move not in cited and (move.event.competitor in rivals or move.event.competitor in text)
+        f"{event.competitor}: {event.headline}"
+        for event in task.moves
+        if event.id not in ids and (event.competitor in rivals or event.competitor in text)
     ]
-    background = dict.fromkeys(line for move in cited for line in move.background)
-    return [*background, *others, *company.priorities]
+    background = [fact.text for name in rivals for fact in task.background(name)]
+    priorities = task.services.workspace.settings.company.priorities
+    return list(dict.fromkeys([*(ground.text for ground in grounds), *background, *others, *priorities]))
 
 
-def _with_top(report: Report, moves: Sequence[_Move]) -> Report:
-    """Return the report with these top moves, and any important one of code's that they leave out."""
-    if not moves:
+def _with_top(report: Report, chosen: Sequence[Event], reserved: Sequence[Event], places: int) -> Report:
+    """Return the report with the chosen top moves. If they leave out the reserved one, it comes last."""
+    if not chosen:
         return _warned(report, "The model gave no valid order of the top moves, so code's order stands.")
-    chosen, important = [move.event for move in moves], _important(report)
-    others = [event for event in chosen if event not in important][: MOST_TOP - len(important)]
-    top = [event.id for event in (*chosen, *important) if event in (*important, *others)]
-    return report.model_copy(update={"top": tuple(dict.fromkeys(top))})
+    top = [event.id for event in chosen[:places]]
+    missing = [event.id for event in reserved if event.id not in top]
+    return report.model_copy(update={"top": (*top[: places - len(missing)], *missing)})
 
 
-def _with_summary(report: Report, claims: Sequence[WrittenClaim[Sentence | Analysis]]) -> Report:
+def _with_summary(report: Report, claims: Sequence[Claim], reserved: Sequence[Event]) -> Report:
     """Return the report with the model's summary. A failed factual sentence gives way to its headlines."""
     sentences: list[Sentence] = []
     for claim in claims:
@@ -237,13 +190,13 @@ def _with_summary(report: Report, claims: Sequence[WrittenClaim[Sentence | Analy
             sentences.append(claim.item)
         elif claim.factual:
             sentences += map(_headline, _uncited(claim.events, sentences))
-    if summary := _fitted(sentences, _important(report)):
+    if summary := _fitted(sentences, reserved):
         return report.model_copy(update={"summary": summary})
     report = report.model_copy(update={"summary": headline_summary(report)})
     return _warned(report, "The model gave no valid summary, so the top headlines stand in for it.")
 
 
-def _with_analyses(report: Report, claims: Sequence[WrittenClaim[Sentence | Analysis]]) -> Report:
+def _with_analyses(report: Report, claims: Sequence[Claim]) -> Report:
     """Return the report with the so-whats that passed their checks attached to their events."""
     passed = {
         claim.events[0].id: claim.item
@@ -253,6 +206,33 @@ def _with_analyses(report: Report, claims: Sequence[WrittenClaim[Sentence | Anal
     return report.with_events(
         lambda event: event.model_copy(update={"analysis": passed.get(event.id, event.analysis)})
     )
+
+
+def _with_priorities(
+    report: Report, reply: EditorReply, moves: Mapping[int, Event], ours: Sequence[str]
+) -> Report:
+    """Return the report with the agent's choice of our priorities in place of code's, where it made one."""
+    chosen = {}
+    for reading in reply.readings:
+        if reading.priorities is not None and reading.move in moves:
+            named = {priority.strip().casefold() for priority in reading.priorities}
+            chosen[moves[reading.move].id] = tuple(
+                priority for priority in ours if priority.casefold() in named
+            )
+    return report.with_events(
+        lambda event: event.model_copy(update={"priorities": chosen.get(event.id, event.priorities)})
+    )
+
+
+def _with_figures(report: Report, facts: Sequence[Citable]) -> Report:
+    """Return the report with the figures among these facts added to their rivals' highlights."""
+
+    def highlighted(rival: CompetitorReport) -> CompetitorReport:
+        own = [fact.figure for fact in facts[:MOST_FIGURES] if fact.figure and fact.competitor == rival.name]
+        shown = {(figure.metric, figure.period): figure for figure in (*rival.highlights, *own)}
+        return rival.model_copy(update={"highlights": tuple(shown.values())})
+
+    return report.model_copy(update={"competitors": tuple(map(highlighted, report.competitors))})
 
 
 def _fitted(sentences: Sequence[Sentence], important: Sequence[Event]) -> tuple[Sentence, ...]:
@@ -279,8 +259,9 @@ def _top(report: Report) -> list[Event]:
     return [events[event_id] for event_id in report.top]
 
 
-def _important(report: Report) -> list[Event]:
-    return [event for event in _top(report) if (event.weight or 0) >= IMPORTANT]
+def _reserved(report: Report) -> list[Event]:
+    """Return the move, if any, that keeps a place whatever the agent chooses: code's first, if weighty."""
+    return [event for event in _top(report)[:1] if (event.weight or 0) >= IMPORTANT]
 
 
 def _headline(event: Event) -> Sentence:

@@ -7,9 +7,9 @@ from pydantic import BaseModel
 
 from rivalbrief.domain.news import Event, Withheld
 from rivalbrief.domain.report import Arc, Direction, Report
-from rivalbrief.models import Asker
-from rivalbrief.research.writing import WrittenClaim, write_from_facts
-from rivalbrief.verify.findings import Verifier
+from rivalbrief.research.agent.task import Citable
+from rivalbrief.research.services import Services
+from rivalbrief.research.writing import WritingTask, WrittenClaim, write_from_facts
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.settings.schema import CompanySettings
 
@@ -27,8 +27,13 @@ class Headings(BaseModel):
     headings: list[Heading]
 
 
-def arcs(events: Sequence[Event]) -> tuple[Arc, ...]:
-    """Group events that share a story or follow one another into arcs, the most important first."""
+def arcs(report: Report) -> tuple[Arc, ...]:
+    """Group a report's events that share a story or follow one another into arcs, the most important first.
+
+    What the team pinned comes first, and then a model's top moves in its order.
+    """
+    events = report.events
+    top = report.top if report.analyst != "local" else ()
     parents: dict[str, str] = {}
 
     def root(key: str) -> str:
@@ -43,19 +48,20 @@ def arcs(events: Sequence[Event]) -> tuple[Arc, ...]:
     stories = defaultdict(list)
     for event in sorted(events, key=lambda event: (event.date, event.stage == "completed", event.id)):
         stories[root(event.id)].append(event)
-    ranked = sorted(stories.values(), key=_weight, reverse=True)
+    ranked = sorted(stories.values(), key=lambda turns: _weight(turns, top), reverse=True)
     return tuple(Arc(lead=_lead(turns).id, events=tuple(event.id for event in turns)) for turns in ranked)
 
 
-def _weight(turns: Sequence[Event]) -> tuple[bool, float]:
-    """Return an arc's sort key: whether the team pinned it, then its best score.
+def _weight(turns: Sequence[Event], top: Sequence[str]) -> tuple[bool, int, float]:
+    """Return an arc's sort key: whether the team pinned it, its place in `top`, then its best score.
 
     A story that was denied counts only as much as its denial. A change on a watched page counts for a third,
     since the recap lists those apart.
     """
     pinned = any("pinned" in event.edits for event in turns)
     counted = turns[-1:] if turns[-1].stage == "denied" else turns
-    return pinned, max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
+    place = min((top.index(event.id) for event in turns if event.id in top), default=len(top))
+    return pinned, -place, max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
 
 
 def _lead(turns: Sequence[Event]) -> Event:
@@ -66,7 +72,7 @@ def _lead(turns: Sequence[Event]) -> Event:
     return max(turns[max(overturns, default=0) :], key=lambda event: (event.stage != "rumoured", event.score))
 
 
-def directions(report: Report, model: Asker, verifier: Verifier) -> tuple[list[Direction], list[Withheld]]:
+def directions(report: Report, services: Services) -> tuple[list[Direction], list[Withheld]]:
     """Ask the model where each tier-1 rival with news is heading, and return what passed and what did not.
 
     Raises `ServiceError` and `BudgetError`.
@@ -76,36 +82,31 @@ def directions(report: Report, model: Asker, verifier: Verifier) -> tuple[list[D
         for rival in report.competitors
         if rival.tier == 1 and rival.events
     ]
+    budget = services.budget.for_competitor("")
+    model = services.metered(budget)
+    assert model
     size = max(1, min(RIVALS_IN_A_CALL, model.room // (MOVES_OF_A_RIVAL * 300)))
     kept: dict[str, Direction] = {}
     withheld = []
     for first in range(0, len(moves_by_rival), size):
         facts = [
-            (move, f"{move.competitor}, {move.date}, {move.stage}: {prompt_line(move.headline)}")
+            Citable(f"{move.competitor}, {move.date}, {move.stage}: {prompt_line(move.headline)}", event=move)
             for moves in moves_by_rival[first : first + size]
             for move in moves
         ]
-        writing = write_from_facts(
-            model,
-            "recap",
-            Headings,
-            facts,
-            _claims,
-            verifier=verifier,
-            reviewer=model,
-            company=CompanySettings(),
-        )
+        task = WritingTask(services, budget, "recap", Headings, services.competitors, tools=())
+        writing = write_from_facts(task, (), facts, _claims, CompanySettings())
         for direction in writing.passed:
             kept.setdefault(direction.competitor, direction)
         withheld += writing.withheld
     return list(kept.values()), withheld
 
 
-def _claims(reply: Headings, moves: Mapping[int, Event]) -> Iterator[WrittenClaim[Direction]]:
+def _claims(reply: Headings, facts: Mapping[int, Citable]) -> Iterator[WrittenClaim[Direction]]:
     """Yield a claim for each direction in the reply that cites the moves of exactly one rival."""
     for heading in reply.headings:
         text = " ".join(heading.direction.split())
-        events = [moves[number] for number in heading.moves if number in moves]
+        events = [event for number in heading.moves if number in facts and (event := facts[number].event)]
         if text and len({event.competitor for event in events}) == 1:
             rival = events[0].competitor
             direction = Direction(competitor=rival, text=text, events=tuple(event.id for event in events))

@@ -113,7 +113,7 @@ class LimitSettings(Section):
     concurrency: int = Field(8, ge=1, le=256)
     """The most model requests at once, across all competitors."""
     agent_turns: int = Field(12, ge=1)
-    """The most model calls that the main agent may make for one competitor."""
+    """The most model calls that the agent may make for one competitor, brief, question or battlecard."""
     attempts: int = Field(4, ge=1)
     """How many times a request is tried, if its failure may be temporary."""
     backoff_seconds: float = Field(1.0, ge=0)
@@ -135,7 +135,8 @@ class ResearchSettings(Section):
     """
     order: Order | None = None
     """`fixed`: code runs the same steps every time. `plan`: the model plans the steps first. `react`: the
-    model chooses each next step. By default `react` with a model, `fixed` without.
+    model chooses each next step. By default, with a model, `react` for tier 1, for rivals with open questions
+    and for a rival asked for by name, and `fixed` for the rest.
     """
     tier_order: dict[Literal["1", "2", "3"], Order] = Field(default_factory=dict)
     """A different `order` for some tiers, such as `{ 3 = "fixed" }`."""

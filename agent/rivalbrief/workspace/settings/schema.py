@@ -171,11 +171,22 @@ class Settings(Section):
             )
         return self
 
-    def dials(self, tier: int) -> Dials:
-        """Return the `order` and `fetch` for competitors of a tier, with defaults filled in."""
+    @property
+    def uses_agent(self) -> bool:
+        """Whether the agent may research any tier. If not, the model need not be able to call tools."""
+        return any(self.dials(tier, singled_out=True).order == "react" for tier in (1, 2, 3))
+
+    def dials(self, tier: int, singled_out: bool = False) -> Dials:
+        """Return the `order` and `fetch` for a competitor of a tier, with defaults filled in.
+
+        By default the agent researches tier 1, any competitor that is `singled_out`, and all of them if
+        `fetch` or `queries` has the model search.
+        """
         research = self.research
         by_tier = {int(key): order for key, order in research.tier_order.items()}
-        order = by_tier.get(tier) or research.order or ("react" if self.model.name else "fixed")
+        model_searches = research.fetch in ("lazy", "both") or research.queries == "scoped"
+        gets_agent = self.model.name and (tier == 1 or singled_out or model_searches)
+        order = by_tier.get(tier) or research.order or ("react" if gets_agent else "fixed")
         if order == "fixed" or research.queries == "fixed":
             return Dials(order, "eager")
         return Dials(order, research.fetch or "both")
