@@ -101,12 +101,13 @@ def test_restore_undoes_everything(team, ids):
     assert not (team.root / "labels.jsonl").read_text()
 
 
-def test_pin_leads_and_retype_leaves_a_labelled_row(team, ids):
+def test_pin_leads_and_pin_and_retype_leave_labelled_rows(team, ids):
     assert edit(team, "pin", ids[HIRE])["top"][0] == ids[HIRE]
     saved = edit(team, "retype", ids[LAUNCH], "other")
     assert events(saved)[ids[LAUNCH]]["type"] == "other" and ids[LAUNCH] not in saved["top"]
     assert saved["summary"][0]["events"] == [ids[HIRE]]
-    row = json.loads((team.root / "labels.jsonl").read_text())
+    pinned, row = map(json.loads, (team.root / "labels.jsonl").read_text().splitlines())
+    assert (pinned["competitor"], pinned["relation"], pinned["weight"]) == ("Fabrikam", "event", 3)
     assert (row["competitor"], row["title"], row["type"]) == ("Northwind", article(LAUNCH)["title"], "other")
 
 
@@ -144,27 +145,6 @@ def test_an_added_article_is_quoted_checked_and_kept(team, ids):
         assert "already" in team.cli("edit", WEEK_1, "add", "Fabrikam", f"{site.url}/jobs").stderr
     assert (added["edits"], added["evidence"][0]["quote"]) == (["added"], lead) and "quote" in added["checks"]
     assert lead in quotes(team.run()) and lead in quotes(team.run(audience="external"))
-
-
-@pytest.mark.parametrize("embeddings", [{}, {"embeddings__model": "none"}])
-def test_a_look_alike_of_a_dropped_move_ranks_lower(team, embeddings):
-    def opening(rival, town, day):
-        title = f"{rival} opens a new sales office in {town}"
-        return article(f"{rival} today opened a new sales office in {town}.", day, title=title)
-
-    team.set(**embeddings)
-    team.archive(
-        opening("Northwind", "Leeds", "2026-03-04"),
-        opening("Contoso", "York", "2026-03-11"),
-        article(HIRE, "2026-03-11"),
-    )
-    [first] = team.run().events
-    before = {event.competitor: event.score for event in team.run(WEEK_2).events}
-    edit(team, "drop", first.id)
-    report = team.run(WEEK_2)
-    after = {event.competitor: event.score for event in report.events}
-    assert after["Contoso"] < before["Contoso"] / 2 and after["Fabrikam"] == before["Fabrikam"]
-    assert "Ranked lower" in of(report, "Contoso").remarks[-1]
 
 
 def test_bad_edits_are_refused_with_the_remedy(team, ids):

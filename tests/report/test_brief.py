@@ -221,3 +221,19 @@ def test_markdown_links_to_the_shared_address_when_there_is_one(tmp_path):
     events = [event("Acme", f"Launch {number}") for number in range(200)]
     markdown = both(published(tmp_path, report(rival("Acme", *events))))[1]
     assert "(https://wiki.example/our%20briefs/2026-03-16/events.html#type=product)" in markdown
+
+
+@pytest.mark.parametrize(("tier", "section"), [(1, "tier-1"), (2, "others")])
+def test_a_busy_rivals_small_updates_are_one_line_that_opens_their_list(tmp_path, tier, section):
+    small = [event("Acme", f"Acme tweaks setting {number}", weight=1.2, score=1) for number in range(16)]
+    launch = event("Acme", "Acme ships Anvil 2", weight=2.5, score=9)
+    other = event("Brill", "Brill adds a filter", weight=1.2, score=1)
+    brief = report(rival("Acme", launch, *small, tier=tier), rival("Brill", other), top=(launch.id,))
+    folder = published(tmp_path, brief)
+    assert "16 smaller updates" in visible(folder / "brief.html", section)
+    for text in both(folder):
+        assert "16 smaller updates" in text and "tweaks" not in text and "Brill adds a filter" in text
+    address = "events.html#competitor=acme&size=small"
+    assert page(folder / "brief.html").xpath("//a[.='16 smaller updates']/@href") == [address]
+    assert f"({address})" in (folder / "brief.md").read_text("utf-8")
+    assert len(page(folder / "events.html").xpath("//li[@data-competitor='acme'][@data-size='small']")) == 16

@@ -38,8 +38,8 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
 
     \b
     Actions:
-      drop ID              take a move out, for good
-      restore ID           undo every edit of a move
+      drop ID              take a move out; after two of a kind, the next is set aside
+      restore ID           undo every edit of a move, or bring back one that was set aside
       pin ID               put it first
       retype ID TYPE       give it another type
       reword ID TEXT       give it your own headline, marked as the editor's
@@ -66,7 +66,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
 
 
 def _listing(corrected: "Corrected") -> Iterator[str]:
-    """Yield a line for each move with its id and marks: the top moves first, and the dropped ones last."""
+    """Yield a line for each move with its id and marks: the top ones first, then muted and dropped ones."""
     from rivalbrief.text.markup import one_line
 
     report = corrected.report
@@ -74,11 +74,13 @@ def _listing(corrected: "Corrected") -> Iterator[str]:
     events = sorted(
         report.events, key=lambda event: report.top.index(event.id) if event.id in places else len(places)
     )
-    for event in (*events, *corrected.dropped):
+    places |= {move.event.id: f"set aside, {move.reason}" for move in report.muted}
+    events += [*(move.event for move in report.muted), *corrected.dropped]
+    for event in events:
         marks = ", ".join(filter(None, [places.get(event.id), *event.edits]))
         line = f"{event.competitor}: {event.headline}" + (f" [{marks}]" if marks else "")
         yield f"{event.id}  {event.type:<11}  {one_line(line)}"
-    if not events and not corrected.dropped:
+    if not events:
         yield f"The brief of {report.as_of} has no moves."
 
 

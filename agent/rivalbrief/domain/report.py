@@ -168,6 +168,17 @@ class SetAside(Frozen):
     """Why it is not cited."""
 
 
+class Muted(Frozen):
+    """A checked move that is set aside, since the team does not want its kind."""
+
+    event: Event
+    """The move."""
+    reason: str
+    """The entry of `company.mute` that it matches, or the dropped moves that it is like."""
+    drops: tuple[str, ...] = ()
+    """The ids of those dropped moves."""
+
+
 class Sentence(Frozen):
     """One sentence of a brief's summary."""
 
@@ -216,6 +227,8 @@ class CompetitorReport(Frozen):
     """Articles that name it and are not cited."""
     set_aside_more: int = 0
     """How many more were set aside than are listed."""
+    muted: tuple[Muted, ...] = ()
+    """Its moves of kinds that the team muted or dropped. Empty in an external report."""
     answers: tuple[Answer, ...] = ()
     """Answers to the open questions in the team's notes."""
     highlights: tuple[Figure, ...] = ()
@@ -310,6 +323,11 @@ class Report(Frozen):
         """Every competitor's events, the most important first."""
         events = [event for competitor in self.competitors for event in competitor.events]
         return sorted(events, key=lambda event: (-event.score, event.competitor, event.id))
+
+    @property
+    def muted(self) -> list[Muted]:
+        """Every competitor's moves of kinds that the team does not want."""
+        return [move for competitor in self.competitors for move in competitor.muted]
 
     @property
     def complete(self) -> bool:

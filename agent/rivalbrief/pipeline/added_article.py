@@ -8,17 +8,13 @@ from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.secrets import without_secrets, without_secrets_in
-from rivalbrief.pipeline.corrections.applying import (
-    apply_corrections,
-    top_by_score,
-)
+from rivalbrief.pipeline.corrections.applying import apply_corrections, with_new_events
 from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
-from rivalbrief.research.writing.editor import headline_summary
 from rivalbrief.sources.webpage import read_page
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.state import slugs_of
@@ -30,7 +26,7 @@ from rivalbrief.workspace.folder import Workspace
 def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tuple[Brief, Event]:
     """Read and check an article that the team names. Returns the brief with its event, and that event.
 
-    If the team has added the article already, the brief is returned as it is.
+    If the team has added the article already, or a muted move cites it, the brief is returned as it is.
     """
     report, watchlist = brief.report, workspace.watchlist()
     competitor = watchlist.find(name)
@@ -41,6 +37,9 @@ def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tupl
         close = " or ".join(watchlist.close_names(name)) if not competitor else ""
         remedy = f"Did you mean {close}?" if close else "Put it on the watchlist, and run that date again."
         raise InputError(f"{name} is not in the brief of {report.as_of}. {remedy}")
+    for move in result.muted:
+        if any(_is_same_address(quote.url, url) for quote in move.event.quotes):
+            return brief, move.event
     with open_run(workspace, Request(as_of=report.as_of), "read", last_day=result.window.end) as run:
         services = run.services
         document = _in_archive(services, competitor, result.window, url) or _fetch_article(workspace, url)
@@ -55,7 +54,7 @@ def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tupl
         event = _read_event(services, competitor, result.window, document)
     event = event.model_copy(update={"competitor": result.name})
     documents = brief.documents | {document.id: document}
-    return Brief(report=_with_event(report, result, event), documents=documents), event
+    return Brief(report=with_new_events(report, [event]), documents=documents), event
 
 
 def _in_archive(services: Services, competitor: Competitor, window: Window, url: str) -> Document | None:
@@ -64,8 +63,11 @@ def _in_archive(services: Services, competitor: Competitor, window: Window, url:
         return None
     reach = Window(start=window.start - DAY * services.workspace.settings.research.late_days, end=window.end)
     documents = archive.search(competitor, competitor.name, reach).documents
-    cited = without_secrets(url.strip()).rstrip("/")
-    return next((document for document in documents if document.url.rstrip("/") == cited), None)
+    return next((document for document in documents if _is_same_address(document.url, url)), None)
+
+
+def _is_same_address(cited: str, typed: str) -> bool:
+    return cited.rstrip("/") == without_secrets(typed.strip()).rstrip("/")
 
 
 def _fetch_article(workspace: Workspace, url: str) -> Document:
@@ -119,21 +121,3 @@ def _read_event(services: Services, competitor: Competitor, window: Window, docu
         reason = next((claim.reason for claim in checked.withheld), "")
         raise RivalbriefError(f"Nothing in {document.url} passed the checks, so it was not added. {reason}")
     return events[0].model_copy(update={"late": document.published < window.start})
-
-
-def _with_event(report: Report, result: CompetitorReport, event: Event) -> Report:
-    """Add an event to a competitor's part of the report.
-
-    The top events and the summary are updated too, unless the editor wrote them.
-    """
-    changed = result.model_copy(
-        update={"events": (*result.events, event), "status": "news" if result.complete else "partial"}
-    )
-    added = report.model_copy(
-        update={"competitors": tuple(changed if other is result else other for other in report.competitors)}
-    )
-    if report.top != top_by_score(report):
-        return added  # a model chose the order, and `pin` overrules it
-    added = added.model_copy(update={"top": top_by_score(added)})
-    is_plain = report.summary == headline_summary(report)
-    return added.model_copy(update={"summary": headline_summary(added)}) if is_plain else added

@@ -7,8 +7,8 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.domain.state import Correction, Retrieval
-from rivalbrief.pipeline.corrections.applying import rank_lookalikes_lower
 from rivalbrief.pipeline.corrections.briefs import Brief
+from rivalbrief.pipeline.corrections.teaching import apply_lessons
 from rivalbrief.pipeline.lifecycle import Run
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
@@ -31,7 +31,7 @@ def assemble(
 ) -> Brief:
     """Combine the competitors' outcomes into one report, rank its events, and have the agent edit it.
 
-    `corrections` only lower the events that resemble rejected ones. They are applied when it is published.
+    `corrections` only teach it which kinds of move are wanted. They are applied when it is published.
     `led` is given for a recap: see `run_editor`.
     """
     plan, services, settings = run.plan, run.services, run.workspace.settings
@@ -57,7 +57,7 @@ def assemble(
     )
     priorities = settings.company.priorities
     report = rank_run(report, plan.competitors, priorities=priorities, embedder=services.embedder)
-    report = rank_lookalikes_lower(report, corrections, services.embedder)
+    report = apply_lessons(report, corrections, services)
     # A dossier has had an agent of its own, and a recap tells only what is on record.
     is_week = report.kind == "weekly" and led is None
     follow_up = FollowUp(services, zip(plan.assignments, outcomes, strict=True) if is_week else ())

@@ -9,7 +9,7 @@ from rivalbrief.domain.report import CompetitorReport, Report, SetAside
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.state import Correction, ModelCall, Retrieval, Step
 from rivalbrief.models import Embedder
-from rivalbrief.pipeline.corrections.applying import apply_corrections, joined
+from rivalbrief.pipeline.corrections.applying import apply_corrections, joined, with_moves_brought_back
 from rivalbrief.pipeline.corrections.briefs import Brief, load_brief
 from rivalbrief.pipeline.request import Request, RunPlan
 from rivalbrief.research.assignment import Outcome
@@ -57,6 +57,7 @@ def keep_reported(
     An event that is found again keeps its id, and so its corrections. An external brief takes only the
     public articles that the team added.
     """
+    earlier = Brief(report=with_moves_brought_back(earlier.report, corrections), documents=earlier.documents)
     if request.is_weekly:
         _refuse_a_worse_brief(earlier.report, outcomes, services.budget.trace)
     added = {correction.id for correction in corrections if correction.action == "add"}

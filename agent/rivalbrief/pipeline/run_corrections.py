@@ -30,11 +30,13 @@ from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
 from rivalbrief.store.corrections import append_correction, load_corrections, logged_corrections, set_label
 from rivalbrief.store.reports import load_unchanged
 from rivalbrief.store.state import State
+from rivalbrief.stories.lessons import TEACHING
 from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
 SHORTEST_ID = 4
 LONGEST_HEADLINE = 300
+PINNED_WEIGHT = 3
 
 
 def corrected_brief(workspace: Workspace, as_of: date) -> Corrected:
@@ -61,11 +63,12 @@ def correct(
             warnings.append("That change was made already.")
         else:
             append_correction(workspace.root, correction)
-        if action in ("drop", "retype", "restore"):
-            article = brief.documents[event.evidence[0].document]
-            set_label(workspace.root, event.id, _training_label(correction, article))
+        article = brief.documents[event.evidence[0].document]
+        set_label(workspace.root, event.id, _training_label(event, article, load_corrections(workspace.root)))
         report, problems = _publish_again(workspace, brief)
         warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
+        if action == "restore":
+            warnings += _bring_back_later_moves(workspace, as_of, event.id)
         deal = same_story_elsewhere(event, brief.report.events)
         mentions = [event.id, *(side.id for side in deal), *correction.urls]
         return report, [*warnings, *spread(workspace, as_of, mentions)]
@@ -141,6 +144,16 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
     return report, write_notes(workspace, report)
 
 
+def _bring_back_later_moves(workspace: Workspace, as_of: date, restored: str) -> list[str]:
+    """Publish again the later briefs that set a move aside for being like a drop. Returns any warnings."""
+    warnings = []
+    for day in BriefRecords(workspace).dates():
+        later = load_brief(workspace, day) if day > as_of else None
+        if later and any(restored in move.drops for move in later.report.muted):
+            warnings += _publish_again(workspace, later)[1]
+    return warnings
+
+
 def _is_in_force(correction: Correction, corrections: Sequence[Correction]) -> bool:
     """Return whether a correction would change nothing, given those in force."""
     if correction.action == "restore":
@@ -157,7 +170,11 @@ def _parse_correction(
 ) -> tuple[Correction, Event]:
     """Build the correction that a command's words ask for, and return it with its event."""
     corrections, event = load_corrections(workspace.root), _find_event(report, words[0])
-    remaining = {kept.id: kept for kept in apply_corrections(report, corrections).report.events}
+    corrected = apply_corrections(report, corrections).report
+    muted = {move.event.id: move.event for move in corrected.muted}
+    remaining = {kept.id: kept for kept in corrected.events} | muted
+    if action == "restore" and event.id in muted:
+        return _new_correction(report.as_of, "add", event), event
     if action == "restore":
         # An edit that was undone already counts, so that an interrupted restore can be repeated.
         edits = logged_corrections(workspace.root) if event.id in remaining else corrections
@@ -205,10 +222,9 @@ def _details(
 
 
 def _find_event(report: Report, prefix: str) -> Event:
-    """Return the one event whose id begins with `prefix`, or raise `InputError`."""
-    found = [
-        event for event in report.events if len(prefix) >= SHORTEST_ID and event.id.startswith(prefix.lower())
-    ]
+    """Return the one event, muted or not, whose id begins with `prefix`, or raise `InputError`."""
+    events = [*report.events, *(move.event for move in report.muted)]
+    found = [event for event in events if len(prefix) >= SHORTEST_ID and event.id.startswith(prefix.lower())]
     if len(found) != 1:
         many = "more than one move" if found else "no move"
         raise InputError(
@@ -230,16 +246,21 @@ def _urls(*events: Event) -> tuple[str, ...]:
     return tuple(dict.fromkeys(source.url for event in events for source in event.evidence))
 
 
-def _training_label(correction: Correction, article: Document) -> dict[str, object] | None:
-    """Return the labelled row that a drop or a retype gives for refitting, or None for a restore."""
-    if correction.action == "restore":
+def _training_label(
+    event: Event, article: Document, corrections: Sequence[Correction]
+) -> dict[str, object] | None:
+    """Return the labelled row that an event's drop, retype, pin or addition gives, or None if it has none."""
+    made = {correction.action: correction for correction in corrections if correction.id == event.id}
+    if made.keys().isdisjoint(TEACHING):
         return None
+    is_dropped = "drop" in made
     return {
-        "competitor": correction.competitor,
+        "competitor": event.competitor,
         "url": article.url,
         "published": str(article.published),
         "title": article.title,
         "text": article.text[:1_000],
-        "relation": "minor" if correction.action == "drop" else "event",
-        "type": correction.type,
+        "relation": "minor" if is_dropped else "event",
+        "type": None if is_dropped else made["retype"].type if "retype" in made else event.type,
+        "weight": PINNED_WEIGHT if "pin" in made and not is_dropped else None,
     }

@@ -21,6 +21,7 @@ from rivalbrief.research.services import Services
 from rivalbrief.research.writing.outlook import arcs, directions
 from rivalbrief.sources.pages.stored import price_changes, priced_days
 from rivalbrief.store.briefs import BriefRecords
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 
@@ -41,7 +42,8 @@ def recap(
     with open_run(workspace, request, "publish", progress) as run:
         competitors, window = run.plan.competitors, run.plan.window
         outcomes = research_period(run.services, competitors, window, progress)
-        brief = assemble(run, outcomes, led=_weekly_top_moves(run.services, outcomes))
+        led = _weekly_top_moves(run.services, outcomes)
+        brief = assemble(run, outcomes, load_corrections(workspace.root), led=led)
         changes: list[PriceChange] = []
         watched: dict[str, Window] = {}
         for competitor in competitors:

@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 
 from rivalbrief.domain.figures import Figure, Price, PriceChange, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Ground, Withheld
-from rivalbrief.domain.report import Answer, CompetitorReport, Passage, Sentence
+from rivalbrief.domain.report import Answer, CompetitorReport, Muted, Passage, Sentence
 from rivalbrief.domain.scope import digest
 from rivalbrief.report import charts, formatting, views
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, type_row, web_address
@@ -135,6 +135,12 @@ class Presenter:
             corrected=self._pointer("Corrected", correction, competitor) if correction else None,
             grounds=_bases(event.analysis.grounds if event.analysis else ()),
         )
+
+    def unwanted(self, muted: Muted) -> views.Unwanted:
+        """Build the view of a muted move. It has no page of its own, so it links to the original article."""
+        move = self.move(muted.event)
+        source = replace(move.source, stored="")
+        return views.Unwanted(replace(move, source=source, sources=[source], address=""), muted.reason)
 
     def statement(self, sentence: Sentence) -> views.Statement:
         """Build the view of a sentence of the summary, with the moves that it cites."""

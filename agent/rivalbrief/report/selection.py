@@ -5,7 +5,7 @@ full lists. A new section is a field of `Edition`, filled in `fit_to_length`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -25,6 +25,7 @@ FACTS_SHOWN, CITED_PER_PATTERN = 3, 3
 FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
 ALSO_WORDS = 320
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
+SMALL, BUSY = 1.5, 3  # a rival's moves below this weight become one line, if it has this many
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,16 @@ class TierOneRow:
     """How many further moves it has."""
     minor: bool
     """Whether those further moves are all minor."""
+    smaller: int = 0
+    """How many smaller updates it has besides, if it is busy."""
+
+
+@dataclass(frozen=True)
+class SmallerUpdates:
+    """A busy rival's small moves, which the brief prints as one line."""
+
+    rival: views.Rival
+    moves: list[views.Move]
 
 
 @dataclass(frozen=True)
@@ -74,6 +85,10 @@ class Edition:
     warnings: Some[str]
     """The rest of the warnings."""
     withheld: Some[str]
+    smaller: Some[SmallerUpdates]
+    """For the busy rivals that have no tier-1 row, the busiest first."""
+    folded: list[str]
+    """The ids of the moves that are counted as smaller updates."""
 
     @property
     def cited(self) -> list[views.Move]:
@@ -148,9 +163,14 @@ def fit_to_length(lists: FullLists) -> Edition:
     unprinted = _without(unprinted, updates)
     answers = budget.take(lists.answers, _reply_words, 160)
     numbers = budget.take(lists.numbers, _number_words, 130)
-    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], unprinted)
+    busy = _smaller_updates(lists, unprinted)
+    folded = [move for line in busy.values() for move in line.moves]
+    unprinted = _without(unprinted, folded)
+    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], unprinted, busy)
+    with_rows = {row.rival.name for row in tier_one.shown}
+    smaller = budget.take([busy[name] for name in busy if name not in with_rows], _smaller_words, 90)
     unprinted = _without(unprinted, (row.move for row in tier_one.shown if row.move))
-    patterns_shown = budget.take(_patterns(show), _pattern_words, 140).shown
+    patterns_shown = budget.take(_patterns(show, folded), _pattern_words, 140).shown
     watch = budget.take(lists.questions, _question_words, 130)
     queries = budget.take(lists.queries, _query_words, 110)
     others = _other_moves(budget, [move for move in unprinted if move.novelty == "new"])
@@ -170,6 +190,8 @@ def fit_to_length(lists: FullLists) -> Edition:
         alerts=alerts,
         warnings=warnings,
         withheld=withheld,
+        smaller=smaller,
+        folded=[move.id for move in folded],
     )
 
 
@@ -203,8 +225,30 @@ def _summary(budget: _WordBudget, show: Presenter, top: list[views.Move]) -> lis
     return budget.take(statements, _statement_words, 0, least=len(statements)).shown
 
 
+def _smaller_updates(lists: FullLists, unprinted: list[views.Move]) -> dict[str, SmallerUpdates]:
+    """Gather the small moves of each rival that has several, by its name, the busiest first.
+
+    A follow-up, a move that touches our priorities and one that the team asked for keep their own lines.
+    """
+    small = set()
+    for event in lists.show.report.events:
+        is_light = event.type == "other" or (event.weight is not None and event.weight < SMALL)
+        if is_light and event.novelty == "new" and not event.priorities and "added" not in event.edits:
+            small.add(event.id)
+    lines = {rival.name: SmallerUpdates(rival, []) for rival in lists.rivals}
+    for move in unprinted:
+        if move.id in small:
+            lines[move.competitor].moves.append(move)
+    busiest = sorted(lines.values(), key=lambda line: -len(line.moves))
+    return {line.rival.name: line for line in busiest if len(line.moves) >= BUSY}
+
+
 def _tier_one_rows(
-    budget: _WordBudget, rivals: list[views.Rival], printed: list[views.Move], unprinted: list[views.Move]
+    budget: _WordBudget,
+    rivals: list[views.Rival],
+    printed: list[views.Move],
+    unprinted: list[views.Move],
+    busy: Mapping[str, SmallerUpdates],
 ) -> Some[TierOneRow]:
     """Build a row for each tier-1 rival, with a headline as room allows. If not all fit, list only a few."""
     tier_one = [rival for rival in rivals if rival.tier == 1]
@@ -229,7 +273,8 @@ def _tier_one_rows(
         above = dict.fromkeys(move.label for move in elsewhere if rival.name in _parties(move))
         further = waiting[rival.name][1:] if row_move else waiting[rival.name]
         all_minor = all(move.type == "other" for move in further)
-        rows.append(TierOneRow(rival, row_move, list(above), len(further), all_minor))
+        smaller = len(busy[rival.name].moves) if rival.name in busy else 0
+        rows.append(TierOneRow(rival, row_move, list(above), len(further), all_minor, smaller))
     return Some(rows, len(tier_one) - len(rows))
 
 
@@ -249,11 +294,12 @@ def _other_moves(budget: _WordBudget, moves: list[views.Move]) -> list[Group]:
     return groups
 
 
-def _patterns(show: Presenter) -> list[views.Pattern]:
+def _patterns(show: Presenter, folded: list[views.Move]) -> list[views.Pattern]:
+    """List the patterns. They cite no `folded` move, and one made only of those is left out."""
     found = []
     for cluster in patterns.clusters(show.report):
-        moves = [show.move(event) for event in cluster.events[:CITED_PER_PATTERN]]
-        found.append(views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves)))
+        if moves := _without(map(show.move, cluster.events), folded)[:CITED_PER_PATTERN]:
+            found.append(views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves)))
     return found
 
 
@@ -331,6 +377,10 @@ def _reply_words(reply: views.Reply) -> int:
 def _row_words(rival: views.Rival) -> int:
     bare = rival.status == "quiet" and not rival.last
     return words(rival.name) + (2 + words(rival.verdict) if bare else 9) + (4 if rival.revenue else 0)
+
+
+def _smaller_words(line: SmallerUpdates) -> int:
+    return words(line.rival.name) + 4
 
 
 def _number_words(number: views.Number) -> int:

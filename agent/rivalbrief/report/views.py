@@ -228,6 +228,15 @@ class Aside:
 
 
 @dataclass(frozen=True)
+class Unwanted:
+    """A move that was set aside, since the team muted or dropped its kind."""
+
+    move: Move
+    reason: str
+    """Such as "you muted “webinars”"."""
+
+
+@dataclass(frozen=True)
 class Rival:
     """One competitor and its result in this report."""
 

@@ -19,10 +19,13 @@ from rivalbrief.workspace.settings.schema import CompanySettings
 
 
 def workspace_for(audience: Audience, workspace: Workspace) -> Workspace:
-    """Return the workspace as an audience sees it. Outsiders get our name, but no profile or priorities."""
+    """Return the workspace as an audience sees it. Outsiders get our name, but no profile or priorities.
+
+    The muted kinds are left out of their reports too, but are not named there.
+    """
     if audience == "internal":
         return workspace
-    company = CompanySettings(name=workspace.settings.company.name)
+    company = CompanySettings(**workspace.settings.company.model_dump(include={"name", "mute"}))
     return replace(workspace, settings=workspace.settings.model_copy(update={"company": company}))
 
 
@@ -33,6 +36,7 @@ def team_texts(workspace: Workspace, notes: Notes, sources: Sources) -> list[str
         f"We are {company.name}",
         company.profile,
         *company.priorities,
+        *company.mute,
         *notes.team_texts(),
         *sources.team_texts(),
         *(correction.text for correction in load_corrections(workspace.root)),

@@ -1,12 +1,13 @@
 """Ranks the events of a whole run: tags our priorities, links shared stories and chooses the top moves."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import timedelta
 from itertools import combinations, product
 from statistics import fmean
 from typing import get_args
 
+from rivalbrief.classify.kinds import nameless
 from rivalbrief.classify.same_story import SameStory, cosine_scale
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Event, EventType
@@ -16,7 +17,7 @@ from rivalbrief.models import Embedder
 from rivalbrief.stories.candidates import event_statement
 from rivalbrief.stories.clustering import SAME
 from rivalbrief.stories.ranking import score
-from rivalbrief.text.names import COMPANY, NameIndex, masked
+from rivalbrief.text.names import NameIndex
 from rivalbrief.text.words import content_words, stem
 
 MOST_TOP = 5
@@ -144,20 +145,26 @@ def _story_id(story: Sequence[Event]) -> str:
 def _priorities_touched(
     event: Event, competitor: Competitor, priorities: Sequence[str], embedder: Embedder | None
 ) -> tuple[str, ...]:
-    """Return the priorities whose words an event has, or whose meaning it is close to.
-
-    A priority that names a type takes the events of that type: "pricing" is a rival changing its own prices,
-    and not every mention of a price.
-    """
+    """Return the priorities that an event's headline, quote or further facts touch."""
     if not priorities:
         return ()
     statements = dict.fromkeys([*_headline_and_quote(event), *(fact.headline for fact in event.facts)])
-    texts = [masked(text, competitor).replace(COMPANY, "the company") for text in statements]
-    types = {event.type, *(fact.type for fact in event.facts)}
+    texts = [nameless(text, competitor) for text in statements]
+    return topics_touched(priorities, texts, {event.type, *(fact.type for fact in event.facts)}, embedder)
+
+
+def topics_touched(
+    topics: Sequence[str], texts: Sequence[str], types: Collection[str], embedder: Embedder | None = None
+) -> tuple[str, ...]:
+    """Return the topics whose words one of an event's texts has, or that its first two texts are close to.
+
+    A topic that names a type takes the events of that type: "pricing" is a rival changing its own prices,
+    and not every mention of a price.
+    """
     stems_of_texts = [_stems(text) for text in texts]
 
-    def touches(priority: str) -> bool:
-        wanted = _stems(priority)
+    def touches(topic: str) -> bool:
+        wanted = _stems(topic)
         if not wanted:
             return False
         if wanted in TYPES_BY_STEM:
@@ -166,9 +173,9 @@ def _priorities_touched(
             return False
         if any(wanted <= stems for stems in stems_of_texts):
             return True
-        return bool(embedder and _closeness(priority, texts[:2], embedder) >= CLOSE)
+        return bool(embedder and _closeness(topic, texts[:2], embedder) >= CLOSE)
 
-    return tuple(filter(touches, dict.fromkeys(priorities)))
+    return tuple(filter(touches, dict.fromkeys(topics)))
 
 
 def _closeness(priority: str, texts: Sequence[str], embedder: Embedder) -> float:

@@ -1,29 +1,20 @@
-"""Applies the team's corrections to a report, and ranks events like the rejected ones lower."""
+"""Applies the team's corrections to a report, and brings back the moves that need not stay set aside."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from rivalbrief.classify.same_story import cosine_scale
-from rivalbrief.domain.errors import ServiceError
-from rivalbrief.domain.news import Event, Fact
+from rivalbrief.domain.news import Event, EventType, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside
 from rivalbrief.domain.scope import slugify
 from rivalbrief.domain.state import Correction, is_dropped
-from rivalbrief.models import Embedder, Vectors
 from rivalbrief.research.writing.editor import headline_summary
 from rivalbrief.sources.pages.stored import without_dropped_history
+from rivalbrief.stories.lessons import ENOUGH
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top
-from rivalbrief.text.words import stems
 
 DROPPED = "Dropped by the editor."
 MARKS = {"drop": "dropped", "pin": "pinned", "add": "added"}
-
-MOST_COMPARED = 500  # of the newest corrections
-CLOSE_BY_MEANING, CLOSE_BY_WORDS = 0.88, 0.5  # where 1 is a rewording
-LOWERED = 0.3  # the share of its score that a look-alike keeps
 
 
 class Corrected(NamedTuple):
@@ -36,6 +27,7 @@ class Corrected(NamedTuple):
 
 def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corrected:
     """Apply the corrections to a report's events, and update its top events and summary to match."""
+    report = with_moves_brought_back(report, corrections)
     events = {event.id: event for event in report.events}
     tiers = {result.name: result.tier for result in report.competitors}
     merged: dict[str, str] = {}
@@ -58,6 +50,57 @@ def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corr
     )
     corrected = corrected.model_copy(update={"top": _top(report, corrected, corrections)})
     return Corrected(corrected.model_copy(update={"summary": _summary(report, corrected, merged)}), dropped)
+
+
+def with_moves_brought_back(report: Report, corrections: Sequence[Correction]) -> Report:
+    """Put back each muted move that the team has corrected, or whose drops it has restored."""
+    if not report.muted:
+        return report
+    drops = {correction.id for correction in corrections if correction.action == "drop"}
+    back = corrected_ids(report, [*report.events, *(move.event for move in report.muted)], corrections)
+    back |= {move.event.id for move in report.muted if move.drops and len(drops & set(move.drops)) < ENOUGH}
+    return with_new_events(report, [move.event for move in report.muted if move.event.id in back])
+
+
+def with_new_events(report: Report, events: Sequence[Event]) -> Report:
+    """Add events to their competitors' parts of the report, where they then are not set aside.
+
+    The top events and the summary are updated too, unless the editor wrote them.
+    """
+
+    def extended(result: CompetitorReport) -> CompetitorReport:
+        if not (new := {event.id: event for event in events if event.competitor == result.name}):
+            return result
+        cited = {quote.url for event in new.values() for quote in event.quotes}
+        return result.model_copy(
+            update={
+                "events": (*result.events, *new.values()),
+                "status": "news" if result.complete else "partial",
+                "muted": tuple(move for move in result.muted if move.event.id not in new),
+                "set_aside": tuple(article for article in result.set_aside if article.url not in cited),
+            }
+        )
+
+    added = report.model_copy(update={"competitors": tuple(map(extended, report.competitors))})
+    if report.top != top_by_score(report):
+        return added  # a model chose the order, and `pin` overrules it
+    added = added.model_copy(update={"top": top_by_score(added)})
+    is_plain = report.summary == headline_summary(report)
+    return added.model_copy(update={"summary": headline_summary(added)}) if is_plain else added
+
+
+def corrected_ids(report: Report, events: Sequence[Event], corrections: Sequence[Correction]) -> set[str]:
+    """Return the ids of those events of a report that any correction applies to, or merges another into."""
+    by_id = {event.id: event for event in events}
+    targets = {event.id for correction in corrections for event in _targets(correction, report, by_id)}
+    return targets | {correction.into for correction in corrections if correction.into in by_id}
+
+
+def retyped(event: Event, new_type: EventType, tier: int) -> Event:
+    """Return the event with another type, and the score that goes with it."""
+    changed = event.model_copy(update={"type": new_type})
+    rescored = event.score * score(changed, tier) / score(event, tier)
+    return changed.model_copy(update={"score": round(rescored, 4)})
 
 
 def joined(kept: Event, other: Event) -> Event:
@@ -117,9 +160,7 @@ def _changed(event: Event, correction: Correction, tier: int) -> Event:
         case "reword":
             return _marked(event, "reworded", headline=correction.text)
         case "retype":
-            retyped = _marked(event, "retyped", type=correction.type)
-            rescored = event.score * score(retyped, tier) / score(event, tier)
-            return retyped.model_copy(update={"score": round(rescored, 4)})
+            return _marked(retyped(event, correction.type or event.type, tier), "retyped")
         case _:
             return _marked(event, MARKS[correction.action])
 
@@ -245,71 +286,3 @@ def _remaining_sentences(
                 if event_id in events and event_id not in covered:
                     covered.add(event_id)
                     yield Sentence(text=events[event_id].headline, events=(event_id,))
-
-
-def rank_lookalikes_lower(
-    report: Report, corrections: Sequence[Correction], embedder: Embedder | None
-) -> Report:
-    """Lower the scores of events that closely resemble one that the team dropped or retyped as "other".
-
-    Only corrections of earlier briefs count, so that running a date again gives the same order.
-    """
-    rejections = []
-    for correction in corrections:
-        is_rejection = correction.action == "drop" or correction.type == "other"
-        if is_rejection and correction.brief < report.as_of and correction.headline:
-            rejections.append(correction)
-    rejections = rejections[-MOST_COMPARED:]
-    events = [event for event in report.events if event.type != "other"]
-    if not rejections or not events:
-        return report
-    headlines = [_nameless_headline(event) for event in events]
-    try:
-        similarities = _similarities(headlines, list(map(_nameless_headline, rejections)), embedder)
-    except ServiceError as error:  # an embeddings server failed; the research is not lost for that
-        warnings = (*report.warnings, f"Moves were compared with dropped ones by words alone: {error}.")
-        return rank_lookalikes_lower(report.model_copy(update={"warnings": warnings}), corrections, None)
-    threshold = CLOSE_BY_MEANING if embedder else CLOSE_BY_WORDS
-    resembled = {
-        event.id: rejections[row.argmax()]
-        for event, row in zip(events, similarities, strict=True)
-        if row.max() >= threshold
-    }
-    return _with_lower_scores(report, resembled) if resembled else report
-
-
-def _with_lower_scores(report: Report, resembled: Mapping[str, Correction]) -> Report:
-    """Lower the score of each event in `resembled`, add a remark on why, and choose the top events again."""
-
-    def lowered(event: Event) -> Event:
-        if event.id not in resembled:
-            return event
-        return event.model_copy(update={"score": round(event.score * LOWERED, 3)})
-
-    report = report.with_events(lowered)
-    competitors = []
-    for result in report.competitors:
-        remarks = [
-            "Ranked lower, since it resembles a move that the editor rejected on "
-            f"{resembled[event.id].brief}: {event.headline}"
-            for event in result.events
-            if event.id in resembled
-        ]
-        competitors.append(result.model_copy(update={"remarks": (*result.remarks, *remarks)}))
-    return report.model_copy(update={"competitors": tuple(competitors), "top": top_by_score(report)})
-
-
-def _nameless_headline(move: Event | Correction) -> str:
-    """Return a headline with "Company" for the rival's name, which would make any two of them alike."""
-    return move.headline.replace(move.competitor, "Company")
-
-
-def _similarities(texts: Sequence[str], others: Sequence[str], embedder: Embedder | None) -> Vectors:
-    """Return the similarity of every text to every other text: by embeddings, or else by shared words."""
-    if embedder:
-        floor, span = cosine_scale(embedder)
-        return np.asarray((embedder.embed(texts) @ embedder.embed(others).T - floor) / span, np.float32)
-    placeholder = set(stems("Company"))
-    ours = [set(stems(text)) - placeholder for text in texts]
-    theirs = [set(stems(text)) - placeholder for text in others]
-    return np.array([[len(a & b) / max(1, len(a | b)) for b in theirs] for a in ours], np.float32)

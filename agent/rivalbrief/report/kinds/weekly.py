@@ -15,7 +15,8 @@ def context(show: Presenter) -> Context:
     """Build the context of the weekly brief and of its pages of full lists.
 
     `edition` is what fits in the brief. The other lists are whole, with the most important first. `stories`
-    is `moves` with a shared deal only once, and `prices` has a list of plans for each rival.
+    is `moves` with a shared deal only once, and `prices` has a list of plans for each rival. `muted` holds
+    the moves of kinds that the team does not want.
     """
     report, lists = show.report, FullLists(show)
     priced = [rival for rival in report.competitors if rival.prices]
@@ -31,6 +32,7 @@ def context(show: Presenter) -> Context:
         "queries": lists.queries,
         "warnings": list(report.warnings),
         "withheld": [omission(claim) for claim in report.withheld],
+        "muted": [show.unwanted(move) for move in report.muted],
         "stories": one_per_story(lists.moves),
         "answers": lists.answers,
         "prices": [[show.plan(rival, price) for price in rival.prices] for rival in priced],

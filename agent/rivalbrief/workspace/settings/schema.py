@@ -44,6 +44,8 @@ class CompanySettings(Section):
     """What we sell, to whom and at what price, in a few sentences."""
     priorities: tuple[str, ...] = ()
     """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
+    mute: tuple[str, ...] = ()
+    """Kinds of story to set aside, such as `["SDK releases", "webinars"]`, by meaning. A big story stays."""
 
 
 class CheckSettings(Section):

@@ -1,0 +1,77 @@
+"""Applies the team's lessons to a new report: sets unwanted moves aside, and changes the rank of others."""
+
+from collections.abc import Mapping, Sequence
+
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.news import Event
+from rivalbrief.domain.report import CompetitorReport, Muted, Report, SetAside
+from rivalbrief.domain.state import Correction
+from rivalbrief.pipeline.corrections.applying import DROPPED, corrected_ids, retyped, top_by_score
+from rivalbrief.research.services import Services
+from rivalbrief.stories.lessons import Verdict, judge_moves
+
+FACTORS = {"lower": 0.3, "higher": 1.5}  # of a move's score
+REMARKS = {"lower": "ranks lower", "higher": "ranks higher", "retype": "was retyped"}
+
+
+def apply_lessons(report: Report, corrections: Sequence[Correction], services: Services) -> Report:
+    """Return a ranked report with `company.mute` and the lessons of earlier briefs applied to its new moves.
+
+    Corrections of this date's brief teach it nothing, so that running a date again gives the same moves.
+    """
+    earlier = [correction for correction in corrections if correction.brief < report.as_of]
+    corrected = corrected_ids(report, report.events, corrections)
+    events = [event for event in report.events if not event.brief and event.id not in corrected]
+    mute, competitors = services.workspace.settings.company.mute, services.competitors
+    try:
+        verdicts = judge_moves(
+            events, mute=mute, corrections=earlier, competitors=competitors, embedder=services.embedder
+        )
+    except ServiceError as error:  # an embeddings server failed; the research is not lost for that
+        warning = f"Kinds of story were compared by their words alone: {error}."
+        report = report.model_copy(update={"warnings": (*report.warnings, warning)})
+        verdicts = judge_moves(events, mute=mute, corrections=earlier, competitors=competitors)
+    if not verdicts:
+        return report
+    explain = report.audience == "internal"
+    results = tuple(_with_verdicts(result, verdicts, explain) for result in report.competitors)
+    report = report.model_copy(update={"competitors": results})
+    return report.model_copy(update={"top": top_by_score(report)})
+
+
+def _with_verdicts(
+    result: CompetitorReport, verdicts: Mapping[str, Verdict], explain: bool
+) -> CompetitorReport:
+    """Return a competitor's report with the verdicts on its events carried out.
+
+    Without `explain`, nothing tells what the team taught: an unwanted move reads as one that was dropped.
+    """
+    events, muted, remarks = [], [], []
+    for event in result.events:
+        if not (verdict := verdicts.get(event.id)):
+            events.append(event)
+        elif verdict.effect == "set aside":
+            muted.append(Muted(event=event, reason=verdict.reason, drops=verdict.drops))
+        else:
+            events.append(_rescored(event, verdict, result.tier))
+            remarks.append(f"“{event.headline}” {REMARKS[verdict.effect]} ({verdict.reason}).")
+    cited = {quote.url for event in events for quote in event.quotes}
+    articles = {
+        quote.url: SetAside(url=quote.url, title=quote.title, reason=move.reason if explain else DROPPED)
+        for move in muted
+        for quote in move.event.quotes
+        if quote.url not in cited
+    }
+    changes: dict[str, object] = {
+        "events": tuple(sorted(events, key=lambda event: (-event.score, event.id))),
+        "set_aside": (*articles.values(), *result.set_aside),
+    }
+    if explain:
+        changes |= {"muted": tuple(muted), "remarks": (*result.remarks, *remarks)}
+    return result.model_copy(update=changes)
+
+
+def _rescored(event: Event, verdict: Verdict, tier: int) -> Event:
+    if verdict.type:
+        return retyped(event, verdict.type, tier)
+    return event.model_copy(update={"score": round(event.score * FACTORS[verdict.effect], 4)})

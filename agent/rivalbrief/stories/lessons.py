@@ -1,0 +1,130 @@
+"""Judges moves by what the team has taught: the kinds that it muted, and the moves that it corrected."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from rivalbrief.classify.kinds import PLAINLY_SAME, SAME_KIND, described_by, likeness, nameless
+from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.domain.state import Correction
+from rivalbrief.models import Embedder
+from rivalbrief.stories.top import topics_touched
+
+TEACHING = ("drop", "retype", "pin", "add")
+NEWEST_LESSONS = 500
+ENOUGH = 2  # drops that set a kind aside, or retypes that give it their type
+# A move's weight is an estimate, and the typical story of weight 3 gets about the first of these.
+NEVER_HIDDEN, NEVER_LOWERED = 2.2, 2.5
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """What the team's lessons do to one move."""
+
+    effect: Literal["set aside", "lower", "higher", "retype"]
+    reason: str
+    """In words for the team, naming the mute or the corrected moves. It is not for outsiders."""
+    drops: tuple[str, ...] = ()
+    """The ids of the dropped moves that set it aside. Empty for a mute."""
+    type: EventType | None = None
+    """The type that `retype` gives it."""
+
+
+def judge_moves(
+    events: Sequence[Event],
+    *,
+    mute: Sequence[str] = (),
+    corrections: Sequence[Correction] = (),
+    competitors: Iterable[Competitor] = (),
+    embedder: Embedder | None = None,
+) -> dict[str, Verdict]:
+    """Return a verdict, by id, on each event that is of a muted kind or like a move that the team corrected.
+
+    It reads and changes nothing, so it can also tell what a mute would hide. `corrections` are those in
+    force, oldest first, and `competitors` give the names to mask. An event that the team corrected itself
+    gets no verdict. Raises `ServiceError` if an embeddings server fails.
+    """
+    rivals = {rival.name: rival for rival in competitors}
+
+    def rival_of(move: Event | Correction) -> Competitor:
+        return rivals.get(move.competitor) or Competitor(name=move.competitor)
+
+    lessons = _lessons(corrections)
+    corrected = {event_id for correction in corrections for event_id in (correction.id, correction.into)}
+    events = [event for event in events if event.id not in corrected]
+    mute = [phrase for phrase in mute if phrase.strip()]
+    if not events or not (mute or lessons):
+        return {}
+    headlines = [nameless(event.headline, rival_of(event)) for event in events]
+    examples = [nameless(lesson.headline, rival_of(lesson)) for lesson in lessons]
+    rows = likeness(headlines, examples, embedder).tolist() if lessons else [[] for _ in events]
+    verdicts = {}
+    for event, headline, row in zip(events, headlines, rows, strict=True):
+        alike = {lesson: value for lesson, value in zip(lessons, row, strict=True) if value >= SAME_KIND}
+        if verdict := _muted(event, headline, mute, embedder) or _learned(event, alike):
+            verdicts[event.id] = verdict
+    return verdicts
+
+
+def _lessons(corrections: Sequence[Correction]) -> list[Correction]:
+    """Return the last drop, retype, pin or addition of each move, oldest first."""
+    last: dict[str, Correction] = {}
+    for correction in corrections:
+        if correction.action in TEACHING and correction.headline:
+            last.pop(correction.id, None)
+            last[correction.id] = correction
+    return list(last.values())[-NEWEST_LESSONS:]
+
+
+def _is_spared(event: Event, weight: float) -> bool:
+    """Return whether an event may have this weight or more, or follows up on what readers were told."""
+    return event.weight is None or event.weight >= weight or event.previous is not None
+
+
+def _muted(event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None) -> Verdict | None:
+    """Judge against an event if a muted phrase names its type, or matches its nameless headline."""
+    if not mute or _is_spared(event, NEVER_LOWERED):
+        return None
+    phrases = topics_touched(mute, [headline], {event.type})
+    if embedder and not phrases:
+        phrases = tuple(described_by(headline, mute, embedder))
+    if not phrases:
+        return None
+    return Verdict("lower" if _is_spared(event, NEVER_HIDDEN) else "set aside", f"you muted “{phrases[0]}”")
+
+
+def _learned(event: Event, alike: dict[Correction, float]) -> Verdict | None:
+    """Judge an event by the lessons that it is like, given oldest first with their likeness.
+
+    A pin or an addition overrules the drops before it, so adding one move back brings back its kind.
+    """
+    wanted = None
+    against: list[Correction] = []
+    for lesson in alike:
+        if lesson.action in ("pin", "add"):
+            wanted, against = lesson, []
+        elif lesson.action == "drop" or lesson.type == "other":
+            against.append(lesson)
+    # A price read from a watched page is dropped for being misread, which says nothing of the next one.
+    is_price = event.type == "pricing" and "page-change" in event.checks
+    if _is_spared(event, NEVER_LOWERED) or event.priorities or is_price:
+        against = []
+    against.sort(key=lambda lesson: -alike[lesson])
+    drops = [lesson for lesson in against if lesson.action == "drop"]
+    if len(drops) >= ENOUGH and not _is_spared(event, NEVER_HIDDEN):
+        return Verdict("set aside", _like(drops[:ENOUGH]), drops=tuple(drop.id for drop in drops))
+    retypes = [lesson for lesson in alike if lesson.type and alike[lesson] >= PLAINLY_SAME][-ENOUGH:]
+    if len(retypes) == ENOUGH and len({lesson.type for lesson in retypes}) == 1:
+        new_type = retypes[0].type
+        if new_type != event.type and (new_type != "other" or against):
+            return Verdict("retype", _like(retypes), type=new_type)
+    if against:
+        return Verdict("lower", _like(against[:1]))
+    return Verdict("higher", _like([wanted])) if wanted else None
+
+
+def _like(lessons: Sequence[Correction]) -> str:
+    """Word a reason such as: like what you dropped: “Acme hosts a webinar”."""
+    verb = {"drop": "dropped", "retype": "retyped", "pin": "pinned", "add": "added"}[lessons[0].action]
+    return f"like what you {verb}: " + " and ".join(f"“{lesson.headline}”" for lesson in lessons)

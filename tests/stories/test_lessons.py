@@ -1,0 +1,103 @@
+"""Which moves are of a kind that the team muted or dropped."""
+
+from datetime import date
+
+import pytest
+
+from rivalbrief.domain.news import EarlierEvent, Event
+from rivalbrief.domain.state import Correction
+from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.stories.lessons import judge_moves
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings.schema import Settings
+
+DAY = date(2026, 8, 3)
+SDKS = ("Nearfield Python SDK 2.4 is now available", "Nearfield releases Ruby SDK 1.2")
+GO_SDK = "Quiver Go SDK 1.9 is now available"
+WANTED = (
+    "Quiver BYOC is now generally available",
+    "Quiver outage leaves EU customers without search for six hours",
+    "Quiver launches hybrid search",
+)
+
+
+@pytest.fixture(scope="module")
+def embedder(tmp_path_factory):
+    return load_embedder(Workspace(tmp_path_factory.mktemp("lessons"), Settings()))
+
+
+def move(headline, **fields):
+    fields = {"type": "product", "weight": 1.4} | fields
+    return Event(
+        id=headline,
+        competitor="Quiver",
+        stage="announced",
+        date=DAY,
+        headline=headline,
+        evidence=(),
+        **fields,
+    )
+
+
+def drops(*headlines):
+    return [
+        Correction(brief=DAY, action="drop", id=headline, competitor="Nearfield", headline=headline)
+        for headline in headlines
+    ]
+
+
+def effects(events, embedder, **lessons):
+    verdicts = judge_moves(events, embedder=embedder, **lessons)
+    return {event_id: verdict.effect for event_id, verdict in verdicts.items()}
+
+
+def test_a_dropped_sdk_release_lowers_the_next_and_two_set_it_aside_across_rivals(embedder):
+    events = list(map(move, (GO_SDK, *WANTED)))
+    assert effects(events, embedder, corrections=drops(SDKS[0])) == {GO_SDK: "lower"}
+    assert effects(events, embedder, corrections=drops(*SDKS)) == {GO_SDK: "set aside"}
+
+
+def test_the_kind_counts_and_not_the_topic(embedder):
+    dropped = drops("Nearfield to host a webinar on vector search", "Webinar: vector search at scale")
+    webinar, launch = "Quiver announces a payroll compliance webinar", "Quiver launches vector search"
+    assert effects([move(webinar), move(launch)], embedder, corrections=dropped) == {webinar: "set aside"}
+
+
+def test_two_dropped_launches_do_not_stand_for_all_launches(embedder):
+    dropped = drops("Nearfield launches dark mode", "Nearfield launches a Discord community")
+    assert effects(list(map(move, WANTED)), embedder, corrections=dropped) == {}
+
+
+def test_a_mute_matches_by_meaning(embedder):
+    library, session = (
+        "Quiver ships version 3 of its Java SDK",
+        "Join Quiver's live online session on payroll",
+    )
+    events = list(map(move, (GO_SDK, library, session, *WANTED)))
+    verdicts = judge_moves(events, mute=["SDK releases", "webinars", " "], embedder=embedder)
+    assert {event_id: verdict.reason for event_id, verdict in verdicts.items()} == {
+        GO_SDK: "you muted “SDK releases”",
+        library: "you muted “SDK releases”",
+        session: "you muted “webinars”",
+    }
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"weight": 3},
+        {"weight": None},
+        {"novelty": "correction", "previous": EarlierEvent(id="told", date=DAY, headline="Told before")},
+    ],
+)
+def test_a_big_story_or_a_follow_up_is_never_set_aside(embedder, fields):
+    assert effects([move(GO_SDK, **fields)], embedder, mute=["SDK releases"], corrections=drops(*SDKS)) == {}
+
+
+@pytest.mark.parametrize("lessons", [{"mute": ["SDK releases"]}, {"corrections": drops(*SDKS)}])
+def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons):
+    assert effects([move(GO_SDK, weight=2.3)], embedder, **lessons) == {GO_SDK: "lower"}
+
+
+def test_drops_do_not_hide_what_touches_our_priorities(embedder):
+    assert effects([move(GO_SDK, priorities=("Go",))], embedder, corrections=drops(*SDKS)) == {}
