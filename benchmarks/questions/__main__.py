@@ -1,16 +1,18 @@
 """Puts the twenty questions to a workspace of the journalism fortnight, with no chat model.
 
-python -m benchmarks.questions WORKSPACE
+python -m benchmarks.questions WORKSPACE [--default-install]
 
 Each answer is printed beside what a right one holds, to be judged by reading. The count at the end only
 checks that the expected words are there, or that nothing is shown where there is no answer.
 """
 
+import argparse
 import json
 import re
-import sys
+from contextlib import nullcontext
 from datetime import date
 from pathlib import Path
+from unittest.mock import patch
 
 from rivalbrief.pipeline.run_question import ask
 from rivalbrief.report.plain import answer_text
@@ -36,4 +38,13 @@ def main(folder: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("workspace")
+    parser.add_argument("--default-install", action="store_true", help="do without the checker's reranker")
+    options = parser.parse_args()
+    with (
+        patch("rivalbrief.questions.search.checker_installed", return_value=False)
+        if options.default_install
+        else nullcontext()
+    ):
+        main(options.workspace)

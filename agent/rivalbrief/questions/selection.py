@@ -1,7 +1,7 @@
 """Which of the passages that answer a question are shown, and in what order."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, timedelta
 from math import log1p
@@ -21,8 +21,9 @@ from rivalbrief.text.words import stems
 MOST_PASSAGES = 12
 MOST_OF_A_RIVAL = 6  # in an answer on one rival; half as many in an answer on several
 PASSAGES_OF_A_STORY = 2
-NEARLY = 0.8  # of the best chance, from which a newer passage answers as well
-RETOLD = timedelta(3)  # so soon after a report, another is more likely a retelling than a newer fact
+NEARLY = 0.8  # of the best passage's chance and relevance, from which a newer one answers as well
+SAME_NEWS = timedelta(3)  # stories so close together are equally new
+RETOLD = timedelta(14)  # for so long, a story's reports retell it, unless they give another sum
 
 
 class CorrectedAmounts:
@@ -119,29 +120,53 @@ def by_story(question: ParsedQuestion, hits: Sequence[Hit], embedder: Embedder |
         documents = [hit.candidate.document for hit in best.values()]
         for story in shortlist_stories(competitor, documents, assessments, embedder, len(documents)).stories:
             reports = sorted((best[article.id] for article in story.articles), key=_merit, reverse=True)
-            reports = _newest_first(reports)
+            reports = _newest_first(question, reports, _moves_story_on)
             prominence = 1 if question.specifics else story.weight * log1p(len(story.articles))
             passages_of[reports[0]] = _story_passages(reports, hits, fuller=len(articles) == 1)
             scores[reports[0]] = _merit(reports[0]) * prominence
     shown = set()
-    for lead in _newest_first(sorted(scores, key=scores.__getitem__, reverse=True)):
+    for lead in _newest_first(question, sorted(scores, key=scores.__getitem__, reverse=True)):
         passages = passages_of[lead]
         yield from (passage for passage in passages if passage.quote not in shown)
         shown |= {passage.quote for passage in passages}
 
 
-def _newest_first(ranked: list[Hit]) -> list[Hit]:
-    """Put in front the best of the newest hits that answer nearly as well as the first."""
-    if not ranked or not ranked[0].candidate.document.published:
+def _newest_first(
+    question: ParsedQuestion, ranked: list[Hit], adds_to: Callable[[Hit, Hit], bool] | None = None
+) -> list[Hit]:
+    """Put in front the best of the newest hits that answer nearly as well as the first.
+
+    Later comment on old news is no newer fact, so the hit must be as likely to report a development.
+    `adds_to` may narrow the choice. A question on one period keeps its order.
+    """
+    if not ranked or question.period or _day(ranked[0]) == date.min:
         return ranked
-    days = {
-        hit: hit.candidate.document.published or date.min
+    first = ranked[0]
+    as_good = [
+        hit
         for hit in ranked
-        if hit.chance >= NEARLY * ranked[0].chance
-    }
-    newest = max(days.values())
-    lead = next(hit for hit, day in days.items() if newest - day <= RETOLD)
+        if hit.chance >= NEARLY * first.chance
+        and not (
+            hit.relevance
+            and first.relevance
+            and hit.relevance.probability < NEARLY * first.relevance.probability
+        )
+        and (hit is first or not adds_to or adds_to(hit, first))
+    ]
+    newest = max(map(_day, as_good))
+    lead = next(hit for hit in as_good if newest - _day(hit) <= SAME_NEWS)
     return [lead, *(hit for hit in ranked if hit is not lead)]
+
+
+def _moves_story_on(later: Hit, first: Hit) -> bool:
+    """Return whether a report comes long after a story's first, or replaces one of its sums."""
+    new, old = (amounts_in(hit.candidate.quote) for hit in (later, first))
+    units = {amount.unit for amount in old - new if amount.unit}
+    return _day(later) - _day(first) > RETOLD or any(amount.unit in units for amount in new - old)
+
+
+def _day(hit: Hit) -> date:
+    return hit.candidate.document.published or date.min
 
 
 def _story_passages(reports: Sequence[Hit], hits: Sequence[Hit], fuller: bool) -> list[Passage]:

@@ -22,8 +22,8 @@ def with_unwatched_companies(
     """Return the question as one about the unwatched companies that it names, if it is best read so.
 
     A name may as well be a product or a place. So a stored headline must hold it, and the question must
-    either ask only for its news or have no answer on the watchlist. `reread` parses the question again with
-    further companies.
+    either ask only for its news, or have an answer for it and none for the watchlist. `reread` parses the
+    question again with further companies.
     """
     companies = (Competitor(name=name) for name in _names(question) if not watchlist.close_names(name))
     unwatched = [
@@ -38,8 +38,8 @@ def with_unwatched_companies(
         return about_them
     if question.named or question.kind in ("deals", "notes"):
         return question
-    search = QuestionSearch(services, question, (), services.budget.for_competitor(""), live=False)
-    return question if any(hit.chance > LIKELY for hit in search.hits(question)) else about_them
+    is_theirs = not _has_answer(question, services) and _has_answer(about_them, services)
+    return about_them if is_theirs else question
 
 
 def unwatched_name_warnings(question: ParsedQuestion, watchlist: Watchlist, answered: bool) -> Iterator[str]:
@@ -50,7 +50,7 @@ def unwatched_name_warnings(question: ParsedQuestion, watchlist: Watchlist, answ
     for name in () if question.named else _names(question):
         if close := watchlist.close_names(name):
             yield f"{name} is not on the watchlist. Did you mean {' or '.join(close)}?"
-        elif not answered:
+        elif not answered and question.specifics == question.names:
             yield f'{name} is not on the watchlist. If it is a company, try: rivalbrief run "{name}"'
 
 
@@ -61,6 +61,12 @@ def _names(question: ParsedQuestion) -> list[str]:
     )
     runs = groupby(words, key=question.names.__contains__)
     return list(dict.fromkeys(" ".join(run) for is_name, run in runs if is_name))
+
+
+def _has_answer(question: ParsedQuestion, services: Services) -> bool:
+    """Return whether a stored article or a note is likely to answer the question."""
+    search = QuestionSearch(services, question, (), services.budget.for_competitor(""), live=False)
+    return any(hit.chance > LIKELY for hit in search.hits(question))
 
 
 def _makes_headlines(company: Competitor, services: Services, window: Window) -> bool:

@@ -37,8 +37,8 @@ NO_NEW_SUBJECT = re.compile(
 )
 # Text that is copied from a page may have lost the space after a sentence.
 GLUED = (
-    r"(?:(?<=[a-z\d]{3}\.)|(?<=[)”%]\.))(?=[A-Z][a-z]+[A-Za-z]*,? )|(?<=[.!?][”)])(?=[A-Z“])"
-    rf"|(?<=[\w%)”]{{2}}[.!?])(?=(?!\")(?:{OPENERS.pattern})|(?:We|It|They|That)['’]|©)"
+    r"(?:(?<=[a-z\d]{3}\.)|(?<=[)”%]\.))(?=[A-Z][a-z]+[A-Za-z]* )|(?<=[.!?][”)])(?=[A-Z“])"
+    rf"|(?<=[\w%)”]{{2}}[.!?])(?=(?!\")(?:{OPENERS.pattern})|(?:We|It|They|That)['’]|(?:However|Today|[A-Z][a-z]+ly),|©)"
 )
 FULL_STOP = re.compile(rf"[.!?…]+[\"”’')\]]*(?:\s+|{GLUED})|[。！？]")
 LAST_WORD = re.compile(r"[\w.]*$")
