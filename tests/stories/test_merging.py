@@ -376,3 +376,18 @@ def test_each_change_that_code_found_is_news():
 def test_headlines_lose_wire_labels_tickers_and_the_publisher():
     title = "UPDATE 2-Northwind (NASDAQ: NWND) to buy Contoso for $80M - Daily Ledger"
     assert printed(told([found("acquisition", title)])) == "Northwind to buy Contoso for $80M"
+
+
+def test_a_short_headline_leads_before_a_long_quote_that_the_agent_put_first():
+    quote = (
+        "Northwind, which has spent years courting the largest fleets in Europe, has agreed to buy "
+        "Contoso, a routing startup, for $80 million in cash."
+    )
+    long = found("acquisition", quote, quote)
+    sentence = "Northwind has agreed to buy Contoso for $80 million."
+    short = found(
+        "acquisition", "Northwind agrees to buy Contoso", sentence, source=article("A deal", sentence)
+    )
+    (event,) = told([long, short], groups=[[long.event.id, short.event.id]])
+    assert event.headline == "Northwind agrees to buy Contoso"
+    assert quote in [evidence.quote for evidence in event.quotes]

@@ -38,8 +38,12 @@ def merge_story(
     ranked = _best_first(story, model)
     best, *rest = sorted(ranked, key=lambda candidate: order.get(candidate.event.id, len(order)))
     lead = best if best.event.id in order else _ending(best, rest) or best
+    overtaken = {} if lead is best else {best: best.event.headline}
     rest = [candidate for candidate in (best, *rest) if candidate is not lead]
-    facts = _further_facts(lead, rest, model, {} if lead is best else {best: best.event.headline})
+    if shorter := _shorter_telling(lead, rest, model):
+        lead, rest = shorter, [lead, *(candidate for candidate in rest if candidate is not shorter)]
+        overtaken.pop(shorter, None)
+    facts = _further_facts(lead, rest, model, overtaken)
     other_sources: dict[str, Evidence] = {}
     for candidate in rest:
         if candidate.evidence.url != lead.evidence.url:
@@ -102,6 +106,21 @@ def _ending(best: StoryCandidate, rest: Sequence[StoryCandidate]) -> StoryCandid
     ]
     is_news = len(reversals) > 1 and action_probabilities(best.statement.headline)[REVERSAL] < TURN
     return reversals[0] if is_news else None
+
+
+def _shorter_telling(
+    lead: StoryCandidate, rest: Sequence[StoryCandidate], model: SameStory
+) -> StoryCandidate | None:
+    """Find a model's short headline for the same news, if the lead has only a long quote for one."""
+    if not lead.is_copied or len(lead.event.headline) <= LONG_HEADLINE:
+        return None
+    for candidate in rest:
+        event = candidate.event
+        is_short = not candidate.is_copied and len(event.headline) <= LONG_HEADLINE
+        alike = (event.type, event.stage) == (lead.event.type, lead.event.stage)
+        if is_short and alike and model.same(lead.statement, candidate.statement) >= SAME:
+            return candidate
+    return None
 
 
 def _overtakes(other: StoryCandidate, lead: StoryCandidate) -> bool:
