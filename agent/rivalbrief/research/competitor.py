@@ -15,7 +15,7 @@ from rivalbrief.domain.report import Answer, CompetitorReport, SetAside, Status
 from rivalbrief.domain.state import Retrieval, Step, is_dropped
 from rivalbrief.market.market import KEY_PERIODS
 from rivalbrief.research.assignment import Assignment, Outcome
-from rivalbrief.research.gather import gather
+from rivalbrief.research.gather import check_gathered, gather
 from rivalbrief.research.services import Services
 from rivalbrief.research.shortlist import Shortlist
 from rivalbrief.research.state import ResearchState
@@ -62,10 +62,7 @@ def failed_outcome(assignment: Assignment, problem: str) -> Outcome:
 def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     """Check the gathered findings, merge them into stories, and build the competitor's outcome."""
     services, assignment, documents = state.services, state.assignment, state.search.documents
-    findings = [finding for document in sorted(state.findings) for finding in state.findings[document]]
-    checked = services.verifier.check(
-        state.competitor, findings, documents, state.search.scope.reach, state.model
-    )
+    checked, answers = check_gathered(state)
     stories = _stories(state, checked.events)
     events = [
         event.model_copy(update={"late": event.date < assignment.window.start, "stage": _stage(event)})
@@ -99,12 +96,12 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
         searched=searched_lines(state.budget.steps),
         set_aside=set_aside[:MOST_SET_ASIDE],
         set_aside_more=len(set_aside[MOST_SET_ASIDE:]),
-        answers=state.answers,
+        answers=answers,
         highlights=state.highlights,
         uncovered=status == "quiet" and is_uncovered(services, assignment),
         open_roles=services.sources.open_roles(state.competitor, services.before),
     )
-    cited = quoted_by_events | {passage.document for reply in state.answers for passage in reply.passages}
+    cited = quoted_by_events | {passage.document for reply in answers for passage in reply.passages}
     dealt_with = state.understood | state.stories.covered_by(state.understood) | state.search.ruled_out
     if not problems:
         dealt_with |= surplus

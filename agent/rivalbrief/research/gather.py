@@ -4,7 +4,7 @@
 over to the agent.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import BaseModel
@@ -17,6 +17,7 @@ from rivalbrief.research.agent.briefing import briefing
 from rivalbrief.research.agent.rival import RivalTask
 from rivalbrief.research.state import ResearchState
 from rivalbrief.text.markup import one_line
+from rivalbrief.verify.findings import NEWS, Checked
 from rivalbrief.verify.injection import prompt_line, without_instructions
 
 MOST_STEPS = 5
@@ -71,9 +72,8 @@ def search_first(state: ResearchState) -> list[Document]:
 
 
 def read_the_rest(state: ResearchState) -> None:
-    """Read what is still unread, then check the answers to the notes' open questions."""
+    """Have analysts read what is still unread."""
     state.read_all(state.untried)
-    state.answers = list(_answers(state))
 
 
 def _follow_plan(state: ResearchState, shortlist: Sequence[Document]) -> bool:
@@ -133,21 +133,33 @@ def _planner_prompt(state: ResearchState, shortlist: Sequence[Document]) -> str:
     return "\n".join(lines)
 
 
-def _answers(state: ResearchState) -> Iterator[Answer]:
-    """Yield an answer to each open question, from the analysts' newest replies that pass the checks."""
-    search, verifier = state.search, state.services.verifier
-    searched = tuple(f'{state.assignment.window}: "{query}"' for query in dict.fromkeys(search.queries))
+def check_gathered(state: ResearchState) -> tuple[Checked, list[Answer]]:
+    """Check the gathered findings together with the analysts' replies to the notes' open questions.
+
+    Returns the checked findings, and an answer to each question from the newest replies that pass.
+    """
+    search = state.search
+    findings = {
+        NEWS: [finding for document in sorted(state.findings) for finding in state.findings[document]]
+    }
     for question in state.open_questions:
-        replies = sorted(
+        findings[question] = sorted(
             (answer for asked, answer in state.replies if asked == question),
             key=lambda reply: (str(search.documents[reply.document].published), reply.document, reply.quote),
             reverse=True,
         )
-        documents = {reply.document: search.documents[reply.document] for reply in replies}
-        checked = verifier.check(state.competitor, replies, documents, search.scope.reach, state.model)
-        state.withheld += [item for item in checked.withheld if item.what != "instructions"]
-        passages = {event.evidence[0].quote: _passage(event) for event in checked.events}
-        yield Answer(question=question, passages=tuple(passages.values())[:MOST_PASSAGES], searched=searched)
+    checked = state.services.verifier.check_with_answers(
+        state.competitor, findings, search.documents, search.scope.reach, state.model
+    )
+    searched = tuple(f'{state.assignment.window}: "{query}"' for query in dict.fromkeys(search.queries))
+    answers = []
+    for question in state.open_questions:
+        state.withheld += checked[question].withheld
+        passages = {event.evidence[0].quote: _passage(event) for event in checked[question].events}
+        answers.append(
+            Answer(question=question, passages=tuple(passages.values())[:MOST_PASSAGES], searched=searched)
+        )
+    return checked[NEWS], answers
 
 
 def _passage(event: Event) -> Passage:

@@ -11,7 +11,6 @@ from functools import cached_property
 from rivalbrief.domain.errors import explain
 from rivalbrief.domain.figures import Figure, QueryResult
 from rivalbrief.domain.news import Document, Finding, Withheld
-from rivalbrief.domain.report import Answer
 from rivalbrief.research.analysts.chat import ChatAnalyst, Reading
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
@@ -60,10 +59,8 @@ class ResearchState:
         """For a group's lead, the id of the remembered event that the agent says it follows."""
         self.passed_over: set[str] = set()
         """The ids of follow-up results that the agent chose not to have read."""
-        self.answers: list[Answer] = []
-        """The checked answers to the notes' open questions."""
         self.withheld: list[Withheld] = []
-        """What failed the checks on those answers."""
+        """What failed the checks on answers and on follow-up findings."""
         self.highlights: list[Figure] = []
         self.queries: list[QueryResult] = []
         """The results of a plan's SQL, which the brief shows. The agent's own SQL is never printed."""
