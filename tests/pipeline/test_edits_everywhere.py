@@ -118,6 +118,7 @@ def test_a_published_answer_marks_a_draft_and_loses_a_dropped_move(team):
     ids = draft(team, article(DEAL), article(FUNDING))
     dossier = team.run(competitor="Contoso", question="Is Contoso acquiring Tailspin?").folder
     assert [passage.draft for passage in load_report(dossier).answer.passages] == [True]
+    assert all("nsent draft" in (dossier / name).read_text("utf-8") for name in ("brief.html", "brief.md"))
     assert team.cli("send").exit_code == 0
     assert [passage.draft for passage in load_report(dossier).answer.passages] == [False]
     edit(team, "drop", ids[DEAL])

@@ -110,7 +110,7 @@ def _reply_lines(show: Presenter, answer: Answer) -> Iterator[str]:
         if statement:
             yield f"   {quote}"
         when = f", {day(source.published, year=True)}" if source.published else ""
-        yield f"   {source.url or source.site}{when}"
+        yield f"   {source.url or source.site}{when}" + (" (unsent draft)" if source.draft else "")
     yield from _section("Figures", [_number_line(number) for number in reply.figures], LONG_LIST)
     yield from _section("Prices and deals", reply.records, LONG_LIST)
     if not answer.found:

@@ -87,6 +87,7 @@ class Presenter:
             address=source.url,
             stored=self.links.source(source.document, source.start, brief),
             internal=isinstance(source, Evidence) and source.internal,
+            draft=isinstance(source, Passage) and source.draft,
         )
 
     def move(self, event: Event) -> views.Move:

@@ -35,6 +35,8 @@ class Citation:
     stored: str
     """The address of the stored copy, open at the quote."""
     internal: bool
+    draft: bool
+    """Whether it is an answer's passage that tells a move of an unsent draft."""
 
 
 @dataclass(frozen=True)
