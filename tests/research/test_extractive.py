@@ -62,6 +62,15 @@ def test_stages(title, text, stage):
     assert {finding.stage for finding in read(title, text)} == {stage}
 
 
+def test_the_quote_settles_the_type_under_a_vague_headline():
+    title = "Northwind and Ombra join forces to speed up investigations for engineering teams"
+    text = (
+        "Today, Northwind announced that it has entered into an agreement to acquire Ombra, "
+        "an AI-powered investigation platform that helps teams resolve issues faster."
+    )
+    assert [finding.type for finding in read(title, text, False, owner="Northwind")] == ["acquisition"]
+
+
 def test_a_newsroom_speaks_for_its_owner():
     [launch] = read(
         "Introducing Convoy", "Today we are releasing Convoy, a planner for fleets.", owner="Northwind"

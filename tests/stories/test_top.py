@@ -37,7 +37,7 @@ def test_a_score_rises_with_weight_outlets_tier_and_sum():
     def of(headline="Northwind raises a round", kind="funding", tier=2, **fields):
         return score(move("Northwind", kind, headline, **fields), tier)
 
-    assert of(weight=3) > of(outlets=4) > of(outlets=2) == of(official=True) > of(outlets=1) == of()
+    assert of(weight=3) > of(outlets=4) > of(outlets=2) > of(outlets=1) == of(official=True) == of()
     assert of(tier=1) > of() > of(tier=3)
     assert of("Northwind raises $900M") > of() > of("Northwind raises $2M")
     assert of() > of(novelty="update") > of(stage="rumoured")

@@ -9,6 +9,7 @@ from rivalbrief.models import Vectors
 
 TROUBLE_TYPES = ("incident", "legal", "workforce")
 ENCODERS_SHARE = 1 / 3  # of the weight, which it predicts less well than the linear model does
+CLEAR_TYPE = 0.6
 LEAST_SUPPORT = 0.01  # a type less probable than this has no support in the text
 
 
@@ -43,6 +44,14 @@ def type_and_weight(
 def type_probabilities(statement: str) -> dict[str, float]:
     """Return the probability of each event type for a headline or sentence with the company masked."""
     return type_and_weight(statement_features(statement)).probabilities
+
+
+def settled_type(typed: TypeAndWeight, quote: str) -> EventType:
+    """Return the type of a company's own post. If a vague title leaves doubt, the masked quote has a say."""
+    if typed.probabilities[typed.type] >= CLEAR_TYPE:
+        return typed.type
+    quoted = type_probabilities(quote)
+    return cast(EventType, max(quoted, key=lambda name: quoted[name] * typed.probabilities[name]))
 
 
 def is_trouble(kind: EventType, statement: str) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
-from rivalbrief.classify.features import is_own
 from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import NewsStatement, article_statement, unmatched
 from rivalbrief.domain.news import Assessment, Document, EventType
@@ -101,8 +100,7 @@ def shortlist_stories(
 
     def worth(story: Story) -> float:
         relevance = max(assessments[article.id].probability for article in story.articles)
-        own = any(is_own(competitor, article) for article in story.articles)
-        return relevance * importance(story.weight, story.outlets, own)
+        return relevance * importance(story.weight, story.outlets)
 
     stories.sort(key=worth, reverse=True)
     return Shortlist((*changes, *_within(stories, list(map(worth, stories)), limit)))

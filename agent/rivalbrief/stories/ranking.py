@@ -18,22 +18,24 @@ NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.9}
 STEP = 3.0  # how many times more an event scores for each point of weight
 USUAL_WEIGHT = 2.0  # of an event that was stored without one
 COVERAGE = 0.6  # the power of the number of outlets: three double a score
-OWN_WORD = 2  # the outlets that a rival's own announcement is worth
 PRIORITY = 1.8
 USUAL_SUM = 7.3  # as a power of ten: twenty million
 
 
 def score(event: Event, tier: int) -> float:
     """Score an event for ranking. One of type `other` scores below 1, and any other above 1."""
-    value = importance(event.weight or USUAL_WEIGHT, event.outlets, event.official)
+    value = importance(event.weight or USUAL_WEIGHT, event.outlets)
     value *= TIERS.get(tier, 1.0) * _size(event.headline)
     value *= STAGES[event.stage] * NOVELTIES[event.novelty] * (PRIORITY if event.priorities else 1)
     return round(value / (1 + value) if event.type == "other" else value, 4)
 
 
-def importance(weight: float, outlets: int, official: bool) -> float:
-    """Score a story by its weight and its coverage, whoever the rival is."""
-    return float(STEP**weight * max(outlets, OWN_WORD if official else 1) ** COVERAGE)
+def importance(weight: float, outlets: int) -> float:
+    """Score a story by its weight and its coverage, whoever the rival is.
+
+    The rival's own word adds nothing, since it announces its small moves as readily as its large ones.
+    """
+    return float(STEP**weight * max(outlets, 1) ** COVERAGE)
 
 
 def count_outlets(competitor: Competitor, articles: Iterable[Document]) -> int:

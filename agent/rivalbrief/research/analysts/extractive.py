@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rivalbrief.classify.encoder import encoder_scores
-from rivalbrief.classify.event_type import type_and_weight
+from rivalbrief.classify.event_type import settled_type, type_and_weight
 from rivalbrief.classify.features import (
     article_features,
     if_fitted_with,
@@ -77,7 +77,8 @@ class ExtractiveAnalyst:
         vector = embedder.embed([article.summary])[0] if embedder else None
         typed = type_and_weight(article, vector, encoder_scores(article.summary, article.own))
         headline = _headline_for(title, quote, is_headed_by(competitor, document))
-        return _finding(document, typed.type, typed.weight, headline, quote)
+        kind = settled_type(typed, masked(quote, competitor)) if article.own else typed.type
+        return _finding(document, kind, typed.weight, headline, quote)
 
 
 def _is_quotable(text: str) -> bool:
