@@ -70,7 +70,8 @@ def careless_writer(call):
         }
         for move in call.moves
     ]
-    return editor(call) | {"readings": readings, "figures": numbers}
+    top = sorted(call.moves, key=lambda move: "Series B" not in call.moves[move])  # the move that is reworded
+    return editor(call) | {"top": top, "readings": readings, "figures": numbers}
 
 
 def text_of(path):

@@ -13,7 +13,7 @@ from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
 ROLES = {"Findings": "analyst", "Plan": "planner", "EditorReply": "editor", "Points": "answerer"}
-ROLES |= {"Headings": "recap", "Tactics": "battlecard"}
+ROLES |= {"FindingsAndAnswers": "analyst", "Headings": "recap", "Tactics": "battlecard"}
 WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard"}
 """The agent's roles, by an argument of their `finish`."""
 TYPES = {

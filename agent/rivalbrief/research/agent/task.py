@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple
 
 from rivalbrief.domain.errors import InputError
@@ -19,6 +20,7 @@ from rivalbrief.text.markup import one_line
 if TYPE_CHECKING:
     from rivalbrief.models.chat import MeteredModel
 
+RIVALS_WITH_FILES = 40  # of a scope, whose messages, deals and weekly notes are among the agent's files
 RECORD_TOOLS = frozenset({"grep", "glob", "read_file", "market_rows"})
 """The tools that read the team's notes and figures."""
 NEWS_TOOLS = frozenset({"search_news", "task"})
@@ -72,10 +74,25 @@ class AgentTask(ABC, Generic[Reply]):
         """
         self.services, self.budget = services, budget
         self.role, self.schema, self.rivals = role, schema, rivals
-        self.tools = set(tools)
-        if not services.market.files:
-            self.tools -= {"market_rows", "market_sql"}
+        self._tools = frozenset(tools)
         self.result: Reply | None = None
+
+    @cached_property
+    def tools(self) -> frozenset[str]:
+        """The built-in tools that the agent may call. Those with nothing to show would only cost turns."""
+        useless = set() if self.services.market.files else {"market_rows", "market_sql"}
+        if self._tools and not self.notes:
+            useless |= {"grep", "glob"}
+        return self._tools - useless
+
+    @cached_property
+    def notes(self) -> dict[str, str]:
+        """The text of the notes that the agent may read, by their paths in the workspace."""
+        versions: dict[str, dict[str, None]] = {}  # of chat, mail and deals, each rival has its own part
+        for rival in self.rivals[:RIVALS_WITH_FILES]:
+            for path, text in self.services.notes.files(rival).items():
+                versions.setdefault(path, {})[text] = None
+        return {path: "\n\n".join(parts) for path, parts in versions.items()}
 
     @property
     def model(self) -> "MeteredModel":

@@ -33,7 +33,6 @@ WEEKLY_NOTE = re.compile(r"/(\d{4}-\d\d-\d\d)\.md$")
 SHOWN_AS_BINARY = (".pdf", ".ppt", ".pptx", ".doc", ".docx")  # deepagents will not read these as text
 LONGEST_CELL = 80
 MOST_MATCHES = 20
-RIVALS_WITH_FILES = 40  # of a scope, whose messages, deals and weekly notes are among the agent's files
 
 _harmless = lru_cache(maxsize=1_024)(without_instructions)  # every task gets the same notes
 
@@ -128,12 +127,10 @@ def team_files(task: AgentTask[Any]) -> dict[str, FileData]:
 
     Notes may quote anyone, so instructions in them are cut. A skill is the team's own instructions.
     """
-    versions: dict[str, dict[str, None]] = {}  # of chat, mail and deals, each rival has its own part
-    for rival in task.rivals[:RIVALS_WITH_FILES]:
-        for path, text in task.services.notes.files(rival).items():
-            suffix = ".txt" if path.casefold().endswith(SHOWN_AS_BINARY) else ""
-            versions.setdefault(f"/{path}{suffix}", {})[_harmless(text)] = None
-    texts = {path: "\n\n".join(parts) for path, parts in versions.items()}
+    texts = {}
+    for path, text in task.notes.items():
+        suffix = ".txt" if path.casefold().endswith(SHOWN_AS_BINARY) else ""
+        texts[f"/{path}{suffix}"] = _harmless(text)
     for skill in task.services.skills.values():
         texts |= {f"/skills/{skill.name}/{path}": text for path, text in skill.files.items()}
     return {path: create_file_data(text) for path, text in texts.items()}

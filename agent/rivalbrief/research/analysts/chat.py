@@ -45,6 +45,9 @@ class QuotedAnswer(BaseModel):
 
 class Findings(BaseModel):
     findings: list[Development]
+
+
+class FindingsAndAnswers(Findings):
     answers: list[QuotedAnswer] = Field(default_factory=list)
 
 
@@ -77,15 +80,16 @@ class ChatAnalyst:
             quotes = [finding.quote for finding in reply.findings]
             return not quotes or locates_any(quotes, document.content)
 
+        schema = FindingsAndAnswers if questions else Findings  # most articles come with no question
         findings, answers = [], []
         for number, part in enumerate(parts):
             skippable = len(parts) > ALWAYS_READ and 0 < number < len(parts) - 1
             if skippable and not any(name in part.casefold() for name in names):
                 continue
-            reply = self._asker.ask(self._role, heading + part, Findings, quotes_it)
+            reply = self._asker.ask(self._role, heading + part, schema, quotes_it)
             for development in reply.findings[:MOST_FINDINGS]:
                 findings.append(Finding(document=document.id, **development.model_dump()))
-            for answer in reply.answers[:MOST_FINDINGS]:
+            for answer in reply.answers[:MOST_FINDINGS] if isinstance(reply, FindingsAndAnswers) else ():
                 if 1 <= answer.question <= len(questions):
                     answers.append((questions[answer.question - 1], _as_finding(answer, document)))
         findings = [_with_checked_type(finding, competitor, document) for finding in findings]

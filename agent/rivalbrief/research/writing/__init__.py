@@ -86,7 +86,7 @@ class WritingTask(AgentTask[Reply]):
     @property
     def uses_agent(self) -> bool:
         """Whether the agent writes it. Otherwise one call does, which needs no tool calling of the model."""
-        return bool(self.tools) and self.services.workspace.settings.uses_agent
+        return self.services.workspace.settings.uses_agent and bool(self.tools)
 
     def briefing(self) -> str:
         """Return the heading and the numbered facts."""
