@@ -198,3 +198,18 @@ def test_stories_that_an_agent_keeps_apart_are_not_merged(team, model):
         tasks(call.unsent) or finish(stories=[{"findings": [call.cite(quote)]} for quote in outages])
     )
     assert sorted(event.headline for event in team.run().events) == sorted(outages)
+
+
+def test_a_move_that_an_analyst_adds_is_muted_like_any_other(team, model, web):
+    team.archive(article(LAUNCH))
+    team.set(company__mute=["executive appointments"])
+    web.answer = lambda query: [result(**article(HIRE))] if "chief" in query else []
+    search = [("search_news", {"competitor": "Fabrikam", "query": "new chief"})]
+    model.scripts["editor"] = lambda call: (
+        (tasks(call.unsent) or scripted.editor(call)) if call.turn else search
+    )
+    hired = {"findings": [finding(HIRE, type="leadership") | {"weight": 1}]}
+    model.scripts["analyst"] = lambda call: hired if HIRE in call.question else scripted.analyst(call)
+    report = team.run()
+    assert [event.competitor for event in report.events] == ["Northwind"]
+    assert [move.event.headline for move in report.muted] == [HIRE]

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.domain.state import Correction, Retrieval
 from rivalbrief.pipeline.corrections.briefs import Brief
-from rivalbrief.pipeline.corrections.teaching import apply_lessons
+from rivalbrief.pipeline.corrections.teaching import apply_lessons, verdicts_on
 from rivalbrief.pipeline.lifecycle import Run
 from rivalbrief.report.formatting import count
 from rivalbrief.report.gaps import some_names
@@ -60,7 +61,8 @@ def assemble(
     report = apply_lessons(report, corrections, services)
     # A dossier has had an agent of its own, and a recap tells only what is on record.
     is_week = report.kind == "weekly" and led is None
-    follow_up = FollowUp(services, zip(plan.assignments, outcomes, strict=True) if is_week else ())
+    researched = zip(plan.assignments, outcomes, strict=True) if is_week else ()
+    follow_up = FollowUp(services, researched, partial(verdicts_on, report, corrections, services))
     report = run_editor(report, services, follow_up, led)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     cited = (quote.document for event in report.events for quote in event.quotes)

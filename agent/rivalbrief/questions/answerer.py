@@ -3,10 +3,9 @@
 The agent looks further, picks its points and concludes. All that it writes is checked.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import chain
 
 from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.news import Document, Event
@@ -17,7 +16,7 @@ from rivalbrief.questions import selection
 from rivalbrief.questions.corrections import with_draft_marks, without_dropped
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.records import answer_with_records
-from rivalbrief.questions.search import LIKELY, QuestionSearch
+from rivalbrief.questions.search import LIKELY, Hit, QuestionSearch
 from rivalbrief.questions.task import MOST_SHOWN, QuestionTask
 from rivalbrief.research.reported import reported_events, with_sources
 from rivalbrief.research.services import Services
@@ -71,75 +70,87 @@ def answer(
     `stories` and `documents` are what is already known. `live` lets it search more than what is stored.
     `widens` lets the agent look beyond the companies that the question names.
     """
-    rivals = {rival.name: rival for rival in question.named or services.competitors}
-    stories, sources = with_sources(services.workspace, stories, documents)
-    known = _quoted_texts(rivals.values(), stories, sources)
-    if len(question.named) == 1:
-        known += [RivalText(question.named[0], document) for document in documents.values()]
-    search = QuestionSearch(services, question, known, budget, live)
-    corrected = selection.CorrectedAmounts(stories, rivals, sources)
+    asked = _Material(services, question, stories, documents, budget, live)
+    leading, passages = selection.top_stories(question, asked.stories, asked.rivals, asked.sources)
     if question.kind == "anything":
-        candidates, passages = selection.top_stories(question, stories, rivals, sources)
+        candidates = leading
     elif question.kind == "notes" and not question.specifics:
-        candidates = search.note_sentences()
+        candidates = asked.search.note_sentences()
         passages = [candidate.passage() for candidate in candidates]
     else:
-        hits = corrected.applied(without_dropped(search.hits(question), services, stories))
+        hits = asked.hits(question)
         candidates = selection.spread_over_rivals(hits)
         likely = [hit for hit in hits if hit.chance > LIKELY]
         passages = list(selection.by_story(question, likely, services.embedder))
     result = answer_with_records(question, passages, services, live)
-    searches = {question.named: search}
+    materials = {question.named: asked}
 
     def search_again(rival: Competitor | None, query: str) -> list[Candidate]:
         named, end = (rival,) if rival else (), question.window.end
-        if named not in searches:
+        if named not in materials:
             reported = reported_events(services, named or services.competitors, question.window)
-            told = [text for text in known if text.competitor in named or not named]
-            told += _quoted_texts(
-                named or services.competitors, *with_sources(services.workspace, reported, sources)
-            )
-            searches[named] = QuestionSearch(services, replace(question, named=named), told, budget, live)
+            materials[named] = _Material(services, replace(question, named=named), reported, {}, budget, live)
         reworded = parse_question(query, (), services.embedder, today=end, last_day=end, about=named)
-        hits = searches[named].hits(replace(reworded, window=question.window))
-        return selection.spread_over_rivals(corrected.applied(without_dropped(hits, services, stories)))
+        return selection.spread_over_rivals(materials[named].hits(replace(reworded, window=question.window)))
 
     if services.chat:
-        leading, _ = selection.top_stories(question, stories, rivals, sources)
         shown = [*candidates[: MOST_SHOWN - MOST_STORIES], *leading[:MOST_STORIES], *candidates]
         first = [*question.named, *(candidate.competitor for candidate in shown)]
-        task = QuestionTask(
-            services, budget, _scope(services, first) if widens else question.named, search_again
-        )
+        scope = _scope(services, first) if widens else question.named
+        task = QuestionTask(services, budget, scope, search_again)
         try:
             result = task.answer(result, shown)
         except (ServiceError, BudgetError) as error:
-            search.gaps.append(f"The model gave no answer, so the best passages are shown: {error}")
+            asked.search.gaps.append(f"The model gave no answer, so the best passages are shown: {error}")
         candidates = [*candidates, *(fact.passage for fact in task.facts.values() if fact.passage)]
-    redact = services.workspace.redact
-    made = searches.values()
+    searched: list[str] = []
+    gaps, warnings = list(result.gaps), list(result.warnings)
+    for material in materials.values():
+        searched += material.search.searched()
+        gaps += material.search.gaps
+        warnings += material.search.warnings
     changes = {
-        "searched": tuple(dict.fromkeys(chain(*(search.searched() for search in made), result.searched))),
-        "gaps": tuple(map(redact, dict.fromkeys(chain(result.gaps, *(search.gaps for search in made))))),
-        "warnings": tuple(
-            map(redact, dict.fromkeys(chain(result.warnings, *(search.warnings for search in made))))
-        ),
+        "searched": tuple(dict.fromkeys([*searched, *result.searched])),
+        "gaps": tuple(map(services.workspace.redact, dict.fromkeys(gaps))),
+        "warnings": tuple(map(services.workspace.redact, dict.fromkeys(warnings))),
     }
     cited = {passage.document for passage in result.passages}
     quoted = {found.document.id: found.document for found in candidates if found.document.id in cited}
-    return with_draft_marks(result, stories).model_copy(update=changes), list(quoted.values())
+    result = with_draft_marks(
+        result, [event for material in materials.values() for event in material.stories]
+    )
+    return result.model_copy(update=changes), list(quoted.values())
 
 
-def _quoted_texts(
-    competitors: Iterable[Competitor], stories: Sequence[Event], sources: Mapping[str, Document]
-) -> list[RivalText]:
-    """Return the documents that the stories quote, each with its story's competitor."""
-    rivals = {rival.name: rival for rival in competitors}
-    return [
-        RivalText(rivals[event.competitor], sources[evidence.document])
-        for event in stories
-        for evidence in event.quotes
-    ]
+class _Material:
+    """The stories, articles and notes on a question's companies, with the team's corrections applied."""
+
+    def __init__(
+        self,
+        services: Services,
+        question: ParsedQuestion,
+        stories: Sequence[Event],
+        documents: Mapping[str, Document],
+        budget: CompetitorBudget,
+        live: bool,
+    ) -> None:
+        self.rivals = {rival.name: rival for rival in question.named or services.competitors}
+        self.stories, self.sources = with_sources(services.workspace, stories, documents)
+        known = [
+            RivalText(self.rivals[event.competitor], self.sources[evidence.document])
+            for event in self.stories
+            for evidence in event.quotes
+        ]
+        if len(question.named) == 1:
+            known += [RivalText(question.named[0], document) for document in documents.values()]
+        self.search = QuestionSearch(services, question, known, budget, live)
+        self._services = services
+        self._corrected = selection.CorrectedAmounts(self.stories, self.rivals, self.sources)
+
+    def hits(self, question: ParsedQuestion) -> list[Hit]:
+        """Search for one wording, and return the hits without dropped moves or corrected amounts."""
+        hits = without_dropped(self.search.hits(question), self._services, self.stories)
+        return self._corrected.applied(hits)
 
 
 def _scope(services: Services, first: Sequence[Competitor]) -> list[Competitor]:

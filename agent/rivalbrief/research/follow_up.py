@@ -5,23 +5,27 @@ What its analysts find passes the same checks as any finding, and joins the repo
 
 import threading
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event, Fact, Finding
-from rivalbrief.domain.report import CompetitorReport, Report, SetAside
+from rivalbrief.domain.report import CompetitorReport, Muted, Report, SetAside
 from rivalbrief.research.agent.briefing import search_lines
 from rivalbrief.research.agent.task import Listing
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.competitor import NO_FINDING, PASSED_OVER, searched_lines
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
+from rivalbrief.stories.lessons import Verdict
 from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.verify.injection import prompt_line
 
 MOST_SET_ASIDE = 12  # titles that the agent is shown
-NOTHING_NEW = "was read in a follow-up, and adds nothing to what is reported"
+NOTHING_NEW = "was read in a follow-up, and adds nothing that this brief reports"
+
+Lessons = Callable[[Sequence[Event]], Mapping[str, Verdict]]
+"""Says, by id, which moves are of a kind that the team has taught us about."""
 
 
 class Found(NamedTuple):
@@ -36,8 +40,11 @@ class Found(NamedTuple):
 class FollowUp:
     """Searches and reads for the week's agent, within each rival's own window, budget and dials."""
 
-    def __init__(self, services: Services, researched: Iterable[tuple[Assignment, Outcome]]) -> None:
-        self._services = services
+    def __init__(
+        self, services: Services, researched: Iterable[tuple[Assignment, Outcome]], lessons: Lessons
+    ) -> None:
+        self._services, self._lessons = services, lessons
+        self._muted: dict[str, list[Muted]] = defaultdict(list)
         self._researched = {outcome.report.name: (assignment, outcome) for assignment, outcome in researched}
         self._states: dict[str, ResearchState] = {}
         self._moves: dict[str, list[Event]] = defaultdict(list)
@@ -88,7 +95,8 @@ class FollowUp:
             developments = self._checked(state, article, reading.findings)
             answers = self._checked(state, article, [answer for _, answer in reading.answers])
             moves = self._new_moves(state, article, developments)
-            quoted = {evidence.quote for move in moves for evidence in move.quotes}
+            muted = [move.event for move in self._muted[name]]
+            quoted = {evidence.quote for move in (*moves, *muted) for evidence in move.quotes}
             found.moves.extend(moves)
             further = {event.evidence[0].quote: event for event in (*developments, *answers)}
             found.facts.extend(event for quote, event in further.items() if quote not in quoted)
@@ -149,7 +157,10 @@ class FollowUp:
         return checked.events
 
     def _new_moves(self, state: ResearchState, article: Document, events: Sequence[Event]) -> list[Event]:
-        """Record and return the stories that no brief has. A new turn in a move of this week joins it."""
+        """Record and return the stories that no brief has, unless they are of a kind that the team muted.
+
+        A new turn in a move of this week joins that move.
+        """
         name, assignment = state.competitor.name, state.assignment
         with self._merging:
             this_week = {
@@ -164,8 +175,14 @@ class FollowUp:
                     self.attach(this_week[event.previous.id], event)
                 else:
                     moves.append(event.model_copy(update={"late": event.date < assignment.window.start}))
-            self._moves[name] += moves
-            return moves
+            verdicts, wanted = self._lessons(moves), []
+            for move in moves:
+                if (verdict := verdicts.get(move.id)) and verdict.effect == "set aside":
+                    self._muted[name].append(Muted(event=move, reason=verdict.reason, drops=verdict.drops))
+                else:
+                    wanted.append(move)
+            self._moves[name] += wanted
+            return wanted
 
     def _with_follow_up(self, rival: CompetitorReport) -> CompetitorReport:
         """Return a rival's report with its new moves, and with every follow-up article cited or set aside."""
@@ -189,6 +206,8 @@ class FollowUp:
             "set_aside": tuple(article for url, article in uncited.items() if url not in cited),
             "searched": tuple(dict.fromkeys([*rival.searched, *searched_lines(state.budget.steps)])),
         }
+        if self._services.audience == "internal":  # outsiders are not told what the team muted
+            changes["muted"] = tuple(dict.fromkeys([*rival.muted, *self._muted[rival.name]]))
         if added:
             status = {"quiet": "news", "failed": "partial"}.get(rival.status, rival.status)
             changes |= {"status": status, "uncovered": False}

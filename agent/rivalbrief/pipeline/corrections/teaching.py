@@ -1,6 +1,7 @@
 """Applies the team's lessons to a new report: sets unwanted moves aside, and changes the rank of others."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Event
@@ -19,24 +20,33 @@ def apply_lessons(report: Report, corrections: Sequence[Correction], services: S
 
     Corrections of this date's brief teach it nothing, so that running a date again gives the same moves.
     """
-    earlier = [correction for correction in corrections if correction.brief < report.as_of]
     corrected = corrected_ids(report, report.events, corrections)
     events = [event for event in report.events if not event.brief and event.id not in corrected]
-    mute, competitors = services.workspace.settings.company.mute, services.competitors
     try:
-        verdicts = judge_moves(
-            events, mute=mute, corrections=earlier, competitors=competitors, embedder=services.embedder
-        )
+        verdicts = verdicts_on(report, corrections, services, events)
     except ServiceError as error:  # an embeddings server failed; the research is not lost for that
         warning = f"Kinds of story were compared by their words alone: {error}."
         report = report.model_copy(update={"warnings": (*report.warnings, warning)})
-        verdicts = judge_moves(events, mute=mute, corrections=earlier, competitors=competitors)
+        verdicts = verdicts_on(report, corrections, replace(services, embedder=None), events)
     if not verdicts:
         return report
     explain = report.audience == "internal"
     results = tuple(_with_verdicts(result, verdicts, explain) for result in report.competitors)
     report = report.model_copy(update={"competitors": results})
     return report.model_copy(update={"top": top_by_score(report)})
+
+
+def verdicts_on(
+    report: Report, corrections: Sequence[Correction], services: Services, events: Sequence[Event]
+) -> Mapping[str, Verdict]:
+    """Judge a report's moves by `company.mute` and earlier briefs' corrections. Raises `ServiceError`."""
+    return judge_moves(
+        events,
+        mute=services.workspace.settings.company.mute,
+        corrections=[correction for correction in corrections if correction.brief < report.as_of],
+        competitors=services.competitors,
+        embedder=services.embedder,
+    )
 
 
 def _with_verdicts(
