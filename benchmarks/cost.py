@@ -225,7 +225,7 @@ def main() -> None:
     parser.add_argument("workspace", type=Path, nargs="?")
     parser.add_argument("--only", choices=PARTS, action="append")
     arguments = parser.parse_args()
-    data = arguments.workspace or "an invented 300-company workspace"
+    data = arguments.workspace or "invented workspaces"
     table = Table("Measure", "Baseline", "rivalbrief", "Target", "", title=f"Scripted model, on {data}")
     with TemporaryDirectory() as name:
         source = arguments.workspace or corpus.weeks_of_news(Path(name) / "invented", 300)
