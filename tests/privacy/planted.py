@@ -59,6 +59,10 @@ def hidden_slide(marker):
     return saved(presentation)
 
 
+def spoken(marker):
+    return deck(("Northwind", "Northwind sells to large fleets.", remark(marker)))
+
+
 def slack_export(folder, message):
     lists = {"channels.json": '[{"id": "C1", "name": "compete"}]', "dms.json": '[{"id": "D024BE91L"}]'}
     return zipped(lists | {f"{folder}/2026-03-04.json": slack(message)})
@@ -84,6 +88,7 @@ KINDS = {
     "Word note": Kind("Zorword", TEAM, "notes/b.docx", lambda marker: word(remark(marker))),
     "slide": Kind("Zorslide", TEAM, "notes/c.pptx", lambda marker: deck(("Northwind", remark(marker), ""))),
     "hidden slide": Kind("Zorhidden", NOWHERE, "notes/public/d.pptx", hidden_slide),
+    "speaker's notes": Kind("Zorspoken", NOWHERE, "notes/public/f.pptx", spoken),
     "zip": Kind("Zorzip", TEAM, "notes/public/internal.zip", lambda marker: zipped({"a.md": remark(marker)})),
     "_internal": Kind("Zorfolder", TEAM, "notes/public/_internal/a.md", remark),
     "deal's name": Kind("Zordeal", NOWHERE, "notes/public/deals.csv", deals),

@@ -113,8 +113,12 @@ class Material:
             self.warnings.append(warning)
 
     def _without_comments(self, sections: list[DocumentSection], where: str) -> list[DocumentSection]:
-        """Return the sections of a public note that cannot hold a colleague's comment on an email."""
-        sections = [section for section in sections if not section.comment]
+        """Return a public note's sections without speaker's notes, or a colleague's comment on an email."""
+        sections = [
+            section._replace(text=section.text.removesuffix(section.speakers_notes).rstrip())
+            for section in sections
+            if not section.comment
+        ]
         if any(section.may_hold_comment for section in sections):
             self.warnings.append(
                 f"{where}: a forwarded or answered email was left out, since nothing shows where a "

@@ -178,11 +178,15 @@ def _word_text(block: Any) -> str:
 def _slide_section(slide: Any, number: int) -> DocumentSection:
     heading = slide.shapes.title
     title = one_line(heading.text) if heading is not None and _is_shown(heading) else ""
-    lines = list(_shape_lines(slide.shapes))
+    spoken = []
     if slide.has_notes_slide and (notes := slide.notes_slide.notes_text_frame) is not None:
-        lines += [paragraph.text for paragraph in notes.paragraphs]
-    text = "\n\n".join(line for line in map(one_line, lines) if line and line != title)
-    return DocumentSection(text, f"slide {number}", f"slide={number}", title)
+        spoken = [paragraph.text for paragraph in notes.paragraphs]
+
+    def joined(lines: list[str]) -> str:
+        return "\n\n".join(line for line in map(one_line, lines) if line and line != title)
+
+    text = joined([*_shape_lines(slide.shapes), *spoken])
+    return DocumentSection(text, f"slide {number}", f"slide={number}", title, speakers_notes=joined(spoken))
 
 
 def _is_shown(shape: Any) -> bool:

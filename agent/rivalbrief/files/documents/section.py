@@ -26,6 +26,8 @@ class DocumentSection(NamedTuple):
     """Whether it is what a colleague wrote around a forwarded message. That is never news, nor public."""
     may_hold_comment: bool = False
     """Whether it is a forward or reply in which nothing marks where the original begins. It is not public."""
+    speakers_notes: str = ""
+    """The end of a slide's `text`, which its audience does not see. It is not public."""
 
 
 class Contents(NamedTuple):
