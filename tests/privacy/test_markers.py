@@ -161,6 +161,7 @@ class Scenario:
         [funding] = [event for event in events if "Series B" in event.headline]
         added = f"{self.site.url}/jobs?token={marker('token of an added article')}"
         self.run(SHARED, ("edit", WEEK_1, "reword", funding.id, f"Tell sales about {marker('rewording')}"))
+        self.run(SHARED, ("edit", WEEK_1, "pin", funding.id))  # a chat message holds only the top moves
         self.run(SHARED, ("edit", WEEK_1, "add", "Northwind", added))
         self.run(SHARED, ("send", WEEK_1))
         for way, command in planted.COMMANDS:
