@@ -42,11 +42,15 @@ def test_the_judge_sees_what_came_before_and_can_withhold_the_quote_itself(headl
 
 
 @pytest.mark.parametrize(
-    "headline",
-    ["Navy ends $20M Northwind contract", "Navy reportedly ends its $20M contract with Northwind"],
+    ("headline", "judged_true"),
+    [
+        ("Navy ends $20M Northwind contract", True),
+        ("Navy reportedly ends its $20M contract with Northwind", False),
+    ],
 )
-def test_a_reported_threat_is_no_cancellation_and_stays_rumoured(headline):
-    (event,) = check(article(THREAT), THREAT, headline, asker=Judge(), stage="completed").events
+def test_a_reported_threat_is_no_cancellation_and_stays_rumoured(headline, judged_true):
+    judge = Judge(lambda count: [judged_true] * count)
+    (event,) = check(article(THREAT), THREAT, headline, asker=judge, stage="completed").events
     assert (event.headline, event.stage) == (THREAT, "rumoured")
 
 
@@ -82,13 +86,33 @@ def test_a_quote_may_be_two_adjacent_sentences():
         (" (no forecast given)", True),
         ("; no growth rate of 40% is given.", False),
         (". The article does not mention its bankruptcy.", False),
-        ("; it did not grow.", False),
+        ("; the piece never gets to the margin.", True),
     ],
 )
 def test_an_honest_caveat_is_no_fault(caveat, passes, local_model):
     claim, judge = f"Northwind's quarterly revenue reached $5.4 million{caveat}", Judge()
     assert verifier(local_model).supports([(claim, REVENUE)], ["Northwind"], judge) == [passes]
     assert not passes or claim in judge.questions[0]
+
+
+def test_a_negation_that_the_source_lacks_passes_only_if_the_judge_agrees():
+    pairs = [("Northwind's quarterly revenue reached $5.4 million; it did not grow.", REVENUE)]
+    assert verifier().supports(pairs, ["Northwind"], Judge(lambda count: [False] * count)) == [False]
+    assert verifier().supports(pairs, ["Northwind"]) == [False]
+
+
+def test_a_denial_in_the_last_clause_is_still_part_of_the_claim():
+    quote = "Northwind denied reports that it will buy Contoso."
+    pairs = [("Reports say Northwind will buy Contoso, but Northwind denies it.", quote)]
+    assert verifier().supports(pairs, ["Northwind"], Judge()) == [True]
+
+
+@pytest.mark.parametrize(("between", "kept"), [("", False), ("It is not true that ", True)])
+def test_a_quote_is_not_widened_over_a_pictures_credit(between, kept):
+    document = article(f"In Brief Image Credits:Jo Lund / Stockpile {between}{REVENUE}")
+    (event,) = check(document, REVENUE, REVENUE).events
+    assert event.evidence[0].quote.endswith(REVENUE)
+    assert (event.evidence[0].quote != REVENUE) == kept
 
 
 def test_a_name_in_the_question_is_not_unknown():

@@ -123,9 +123,9 @@ class ClaimChecker:
         if is_verbatim(claim.text, claim.source):
             return Verdict(("verbatim",))
         # Only the chat model can tell whether a caveat is honest, or a question's name is rightly used.
-        stated, caveats = rules.split_caveats(claim.text) if judged else (claim.text, "")
         source = Premise(claim.source, [*claim.names, *(names_asked(claim.question) if judged else ())])
-        if found := rules.objection(stated, source) or rules.caveat_objection(caveats, source):
+        stated = rules.without_caveats(claim.text, source) if judged else claim.text
+        if found := rules.objection(stated, source):
             return Verdict(objection=found)
         if self.local:
             return self._entailed(stated, source, judged)

@@ -9,6 +9,7 @@ from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.text.names import find_mentions, find_typed_names
 from rivalbrief.text.sentences import TICKER, Span, headline_of, sentence_at
+from rivalbrief.text.words import holds
 from rivalbrief.verify.injection import find_instructions, without_instructions
 from rivalbrief.verify.premise import Premise, occurrences, whole_sentences
 from rivalbrief.verify.rules import is_guarded, unstated
@@ -187,6 +188,9 @@ class ScannedDocument:
         opening = sentence_at(self.content, start)[0]  # after a dateline, if the quote began with one
         if start < opening < end and not is_guarded(self.content[start:opening]):
             start = opening
+        left_out = self.content[start : span[0]]
+        if holds(left_out, "credits") and self.content[span[0]].isupper() and not is_guarded(left_out):
+            start = span[0]  # a picture's credit has no full stop, so it runs into the first sentence
         # A page's text may open with its title, run into the first sentence without a space.
         after_title = start + len(title)
         repeats_title = start > 0 and self.content.startswith(title, start) and after_title <= span[0]

@@ -27,7 +27,6 @@ from rivalbrief.verify.tokens import (
 
 NEGATION, REFUSAL, DENIAL = phrases("negation"), phrases("refusal"), phrases("denial")
 RUMOUR, HEDGE = phrases("rumour"), phrases("hedge")
-THREAT, THREATENED, CAVEAT = phrases("threat"), phrases("threatened"), phrases("caveat")
 CAVEAT_START = re.compile(
     r"(?:[;,]|\s[–—-])?\s(?:but|though|although|however,?)\s|;\s|\s[–—]\s|\s\(|,\s(?=(?:and|with)\s)"
 )
@@ -64,7 +63,6 @@ def objection(claim: str, source: Premise) -> Objection | None:
         found = (
             _changed_negation(sentence, closest)
             or _dropped_hedge(sentence, closest[0])
-            or _dropped_threat(sentence, closest[0])
             or _swapped_parties(sentence, closest[0])
             or _changed_direction(sentence, closest)
         )
@@ -73,14 +71,23 @@ def objection(claim: str, source: Premise) -> Objection | None:
     return None
 
 
-def split_caveats(claim: str) -> tuple[str, str]:
-    """Divide a claim into what it states, and its caveats on what the source leaves out.
+def without_caveats(claim: str, source: Premise) -> str:
+    """Return a claim without its caveats, if both parts pass their rules, or else the whole claim."""
+    stated, caveats = _split_caveats(claim)
+    if not caveats or _caveat_objection(caveats, source) or objection(stated, source):
+        return claim
+    return stated
 
-    A caveat is a sentence or a last clause, as in "Revenue was $5M; no growth rate is given".
+
+def _split_caveats(claim: str) -> tuple[str, str]:
+    """Divide a claim into what it states, and what may be caveats on what the source leaves out.
+
+    That is any sentence or last clause with a negation, as in "Revenue was $5M; no growth rate is given".
+    Whether it is an honest caveat is for the chat model to judge.
     """
     stated, caveats = [], []
     for sentence in sentences(claim):
-        found = CAVEAT.search(sentence)
+        found = NEGATION.search(sentence)
         if not found:
             stated.append(sentence)
             continue
@@ -91,7 +98,7 @@ def split_caveats(claim: str) -> tuple[str, str]:
     return (" ".join(stated), " ".join(caveats)) if stated and caveats else (claim, "")
 
 
-def caveat_objection(caveat: str, source: Premise) -> Objection | None:
+def _caveat_objection(caveat: str, source: Premise) -> Objection | None:
     """Object to a caveat that brings in a number, a name or a grave action. An acronym is no name here."""
     for name in unstated_names(caveat, source):
         if not name.removesuffix("s").isupper():
@@ -207,17 +214,6 @@ def _dropped_hedge(claim: str, sentence: str) -> Objection | None:
     if rumour and not any(pattern.search(claim) for pattern in (RUMOUR, HEDGE, DENIAL)):
         return Objection("drops the source's hedge", rumour[0])
     return None
-
-
-def _dropped_threat(claim: str, sentence: str) -> Objection | None:
-    """Object to a claim that tells as done what the source's sentence only gives as a threat."""
-    threat = THREAT.search(sentence)
-    if not threat or THREATENED.search(claim):
-        return None
-    threatened = set(content(sentence[threat.end() :])) - set(content(sentence[: threat.start()]))
-    company_names = set(stems(" ".join(names(claim))))
-    retold = (threatened - company_names).intersection(content(claim))
-    return Objection("tells as done what the source only threatens", threat[0]) if retold else None
 
 
 def _changed_direction(claim: str, closest: Sequence[str]) -> Objection | None:
