@@ -153,6 +153,13 @@ def test_answers_highlights_roles_and_prices_are_shown(tmp_path):
 
 
 @pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
+def test_two_legal_items_are_no_pattern(tmp_path):
+    patent = event("Acme", "Acme wins a patent", type="legal")
+    suit = event("Brill", "Brill is sued", type="legal")
+    folder = published(tmp_path, report(rival("Acme", patent), rival("Brill", suit)))
+    assert "## Patterns" not in (folder / "brief.md").read_text("utf-8")
+
+
 def test_an_unknown_type_is_labelled_by_its_name_and_can_form_a_pattern(tmp_path):
     lead = event("Brill", "A launch")
     recalls = [event("Acme", f"Recall {number}").model_copy(update={"type": "recall"}) for number in range(3)]

@@ -38,7 +38,7 @@ EVENT_TYPES = {
     "workforce": TypeRow("Workforce", "workforce moves", threshold=2, pattern_rank=3),
     "results": TypeRow("Results", "results", threshold=None),
     "expansion": TypeRow("Expansion", "expansion moves", threshold=3, pattern_rank=8),
-    "legal": TypeRow("Legal", "legal developments", threshold=2, pattern_rank=6),
+    "legal": TypeRow("Legal", "legal developments", threshold=3, pattern_rank=6),
     "incident": TypeRow("Incident", "incidents", threshold=2, pattern_rank=4),
     "other": TypeRow("Minor", "minor moves", threshold=None),
 }
