@@ -1,9 +1,10 @@
 import re
+import threading
 
 from rivalbrief.verify.audit import audit
 from tests.support.model import finding
 from tests.support.quillon import AS_OF, PITCH, SECRET, state_of
-from tests.support.team import LAUNCH, article
+from tests.support.team import DEAL, LAUNCH, article
 
 FOLDER = "reports/battlecards/quillon"
 PROFILE = "We sell invoicing software at $25 per user per month, with single sign-on."
@@ -125,6 +126,22 @@ def test_the_weekly_refresh_goes_through_the_reviewer(quillon, model):
     assert "Lead with single sign-on." in read(quillon) and "customers' documents" not in quillon.written(
         FOLDER
     )
+
+
+def test_the_weekly_cards_advice_is_written_in_parallel(team, model):
+    team.watch("Northwind,1", "Contoso,1")
+    team.archive(article(LAUNCH), article(DEAL))
+    team.set(company__profile=PROFILE)
+    both_asking = threading.Barrier(2, timeout=30)
+
+    def advise(call):
+        both_asking.wait()
+        return {"how_to_win": [{"text": "Lead with price.", "facts": []}], "objections": [], "questions": []}
+
+    model.scripts["battlecard"] = advise
+    team.run()
+    for slug in ("northwind", "contoso"):
+        assert "Lead with price." in read(team, f"reports/battlecards/{slug}")
 
 
 def test_advice_is_written_from_a_moves_further_facts_too(team, model):

@@ -1,7 +1,9 @@
 """`rivalbrief battlecard`, and the weekly refresh of tier 1's cards."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from contextvars import copy_context
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
@@ -83,18 +85,29 @@ class Refresh:
 def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
     """Write the tier-1 battlecards from a corrected weekly brief, without publishing them.
 
-    A draft gives none. Nothing is searched, and the advice is reviewed like any other.
+    A draft gives none. Nothing is searched. The cards' advice is written in parallel, and is reviewed.
     """
     refresh = Refresh()
     if weekly.draft:
         return refresh
     weeks = {result.name: result for result in weekly.competitors if result.tier == 1}
-    for competitor in services.competitors:
-        if competitor.name not in weeks:
-            continue
-        with refresh.catching_errors(competitor.name):
-            if card := _refreshed_card(services, competitor, weeks[competitor.name], documents, weekly.as_of):
+    advising: list[tuple[Competitor, Brief, Future[Report]]] = []
+    pool = ThreadPoolExecutor(services.workspace.settings.limits.concurrency)
+    try:
+        for competitor in services.competitors:
+            if competitor.name not in weeks:
+                continue
+            with refresh.catching_errors(competitor.name):
+                week = weeks[competitor.name]
+                if card := _refreshed_card(services, competitor, week, documents, weekly.as_of):
+                    advice = pool.submit(copy_context().run, _with_tactics, card.report, services, competitor)
+                    advising.append((competitor, card, advice))
+        for competitor, card, advice in advising:
+            with refresh.catching_errors(competitor.name):
+                card.report = advice.result()
                 refresh.cards.append(card)
+    finally:
+        pool.shutdown(cancel_futures=True)
     return refresh
 
 
@@ -117,7 +130,7 @@ def _refreshed_card(
     documents: Mapping[str, Document],
     as_of: date,
 ) -> Brief | None:
-    """Build a competitor's card from its week and its earlier reported events.
+    """Build a competitor's card, without advice, from its week and its earlier reported events.
 
     Events that `rivalbrief battlecard` researched stay on the card, through a rename too. Returns None if a
     later card is published.
@@ -144,9 +157,7 @@ def _refreshed_card(
     searched_from = min([searched_from, *(event.date for event in reported)])
     window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_reported(services, competitor, kept, reported, window, documents)
-    card = _card(services, competitor, outcome, (), as_of)
-    card.report = _with_tactics(card.report, services, competitor)
-    return card
+    return _card(services, competitor, outcome, (), as_of)
 
 
 def _card(
