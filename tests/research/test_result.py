@@ -71,6 +71,23 @@ def test_a_false_answer_gives_way_to_its_quote(team, model, asking):
     assert (passage.quote, passage.statement) == (CANADA, "") and "$99" not in team.written()
 
 
+def test_an_answer_that_passed_comes_before_the_quote_of_a_refused_one(team, model, asking):
+    true = "Northwind will not sell Breeze in Canada this year"
+    answers = [
+        {"question": 1, "quote": CANADA, "statement": true},
+        {"question": 1, "quote": LAUNCH, "statement": "Northwind sells Breeze in Canada for $99"},
+    ]
+    model.scripts["analyst"] = lambda call: scripted.analyst(call) | {"answers": answers}
+    assert [passage.statement for passage in of(team.run()).answers[0].passages] == [true, ""]
+
+
+def test_a_notes_heading_does_not_run_into_its_text(team, model):
+    team.archive(article(LAUNCH))
+    team.write("notes/northwind.md", "# Northwind\n\nOur tills run on its cloud.\n")
+    team.run()
+    assert "Northwind. Our tills run on its cloud." in model.of("editor")[0].question
+
+
 def test_the_agent_can_turn_down_an_analysts_answer(team, model, asking):
     model.scripts["main"] = lambda call: (
         tasks(call.unsent) or finish(answers=[{"question": 1, "findings": []}])

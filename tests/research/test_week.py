@@ -60,6 +60,7 @@ def test_a_note_and_a_row_that_the_agent_looks_up_are_checked_against_and_shown(
         top, also = team.read(page).split("Also affects us")
         assert on_funding in top and "export.csv, row 3" in top
         assert on_deal in also and NOTE in also and "notes/customers.md" in also
+    assert "## Other moves" not in team.read("brief.md")
     assert NOTE in model.of("judge")[-1].question
 
 
@@ -141,6 +142,15 @@ def test_a_result_that_is_not_read_is_set_aside_and_a_failed_search_is_named(tea
     report = team.run()
     assert [item.url for item in of(report).set_aside] == [article(PRICE)["url"]]
     assert any("follow-up search on Contoso" in warning for warning in report.warnings)
+
+
+def test_a_search_lists_the_cited_articles_so_that_they_can_be_questioned(team, model, web):
+    team.archive(article(LAUNCH))
+    search = [("search_news", {"competitor": "Northwind", "query": "card reader"})]
+    model.scripts["editor"] = lambda call: scripted.editor(call) if call.turn else search
+    [event] = team.run().events
+    [listing] = model.of("editor")[-1].texts("tool")
+    assert f"to put a question to: /cited/{event.evidence[0].document}.md" in listing
 
 
 def test_a_tier_that_the_team_keeps_fixed_is_not_searched_again(team, model, web):

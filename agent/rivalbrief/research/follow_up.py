@@ -73,7 +73,7 @@ class FollowUp:
         return [(name, article) for _, _, name, article in borderline[:MOST_SET_ASIDE]]
 
     def search(self, name: str, query: str) -> Listing:
-        """Search one rival's news. Articles that its research has dealt with are only counted."""
+        """Search one rival's news. Of the articles that its research dealt with, the cited are listed."""
         if not self._may_search(name):
             raise InputError(f"the team's settings allow no further search on {name}.")
         found = self._state(name).search.search(query, "agent")
@@ -81,7 +81,13 @@ class FollowUp:
         passed = {article.id for article in outcome.borderline}
         listing = search_lines(found, set(outcome.dealt_with) - passed)
         self._offer(name, listing.articles)
-        return listing
+        cited = {article.id for article in outcome.documents} - {article.id for article in listing.articles}
+        read_before = [
+            f"Read before, to put a question to: /cited/{article.id}.md {prompt_line(article.title)}"
+            for article in found.documents
+            if article.id in cited
+        ]
+        return Listing([*listing.lines, *read_before], listing.articles)
 
     def read(self, article_id: str, role: str, questions: Sequence[str]) -> Found:
         """Have an analyst read a listed article for each rival it was found for, and check the findings."""

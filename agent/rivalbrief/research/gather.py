@@ -156,9 +156,13 @@ def check_gathered(state: ResearchState) -> tuple[Checked, list[Answer]]:
     for question in state.open_questions:
         state.withheld += checked[question].withheld
         passages = {event.evidence[0].quote: _passage(event) for event in checked[question].events}
-        answers.append(
-            Answer(question=question, passages=tuple(passages.values())[:MOST_PASSAGES], searched=searched)
+        # A quote whose statement was refused may answer nothing, so it yields to its day's other replies.
+        best = sorted(
+            passages.values(),
+            key=lambda passage: (str(passage.published), bool(passage.statement)),
+            reverse=True,
         )
+        answers.append(Answer(question=question, passages=tuple(best[:MOST_PASSAGES]), searched=searched))
     return checked[NEWS], answers
 
 

@@ -11,7 +11,7 @@ from rivalbrief.research.analysts.chat import describe
 from rivalbrief.research.state import ResearchState, retrieved_path
 from rivalbrief.search.competitor import Found
 from rivalbrief.text.markup import one_line
-from rivalbrief.verify.injection import prompt_line
+from rivalbrief.verify.injection import prompt_line, without_instructions
 from rivalbrief.workspace.settings.schema import CompanySettings
 
 MOST_REMEMBERED = 8
@@ -90,13 +90,24 @@ def search_lines(found: Found, listed: Collection[str]) -> Listing:
     new = [document for document in found.documents if document.id not in listed]
     lines = []
     if found.sent_instead:
-        lines.append(f"Only public names and numbers are sent. Searched: {found.sent_instead}")
+        lines.append(
+            "Your query had a word or number that no public source gave, and that may be private. "
+            f"Sent instead: {found.sent_instead}. If that misses your point, search again in other words."
+        )
     if found.repeated:
         lines.append("This repeats an earlier search, so it was answered from the cache.")
     lines += map(pointer, new)
     if again := len(found.documents) - len(new):
         lines.append(f"Results listed before: {again}")
+    if found.sent_instead and not found.documents:
+        lines.append("No result.")
     return Listing([*lines, *found.gaps], new)
+
+
+def note_line(text: str) -> str:
+    """Return a note on one line, without instructions. A heading gets a full stop, so as not to run on."""
+    paragraphs = filter(None, map(one_line, without_instructions(text).split("\n\n")))
+    return " ".join(f"{paragraph}." if paragraph[-1].isalnum() else paragraph for paragraph in paragraphs)
 
 
 def pointer(document: Document) -> str:

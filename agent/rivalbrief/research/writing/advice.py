@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from rivalbrief.domain.news import Document, Evidence, Withheld
 from rivalbrief.domain.report import Battlecard, CompetitorReport, Tactic
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.research.agent.briefing import about_us
+from rivalbrief.research.agent.briefing import about_us, note_line
 from rivalbrief.research.agent.task import RECORD_TOOLS, Citable
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing import WritingTask, WrittenClaim, write_from_facts
@@ -126,7 +126,7 @@ def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[Citable]:
     for price in rival.prices[:MOST_PRICES]:
         yield Citable(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
     for note in rival.notes[:MOST_NOTES]:
-        yield Citable(f"Our notes: {note.text}", ", ".join(filter(None, [note.path, note.place])))
+        yield Citable(f"Our notes: {note_line(note.text)}", ", ".join(filter(None, [note.path, note.place])))
     newest = {figure.metric: figure for figure in reversed(rival.figures)}
     for figure in list(newest.values())[:MOST_FIGURES]:
         yield Citable.from_figure(rival.name, figure)

@@ -170,7 +170,8 @@ def _may_draw_on(text: str, cited: Sequence[Event], grounds: Sequence[Ground], t
     ]
     background = [fact.text for name in rivals for fact in task.background(name)]
     priorities = task.services.workspace.settings.company.priorities
-    return list(dict.fromkeys([*(ground.text for ground in grounds), *background, *others, *priorities]))
+    ours = [f"Our priorities: {'; '.join(priorities)}."] if priorities else []
+    return list(dict.fromkeys([*(ground.text for ground in grounds), *background, *others, *ours]))
 
 
 def _with_top(report: Report, chosen: Sequence[Event], reserved: Sequence[Event], places: int) -> Report:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.research.agent.briefing import about_us, set_aside_pointer
+from rivalbrief.research.agent.briefing import about_us, note_line, set_aside_pointer
 from rivalbrief.research.agent.task import NEWS_TOOLS, RECORD_TOOLS, Citable, Listing
 from rivalbrief.research.follow_up import FollowUp
 from rivalbrief.research.services import Services
@@ -15,7 +15,7 @@ from rivalbrief.research.writing import WritingTask
 from rivalbrief.store.notes import excerpts
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
-from rivalbrief.verify.injection import prompt_line, without_instructions
+from rivalbrief.verify.injection import prompt_line
 
 MOVES_FOR_A_PLACE = 3  # that the agent is shown, for each place among the top moves
 MOST_QUOTES = 6
@@ -156,7 +156,7 @@ class BriefTask(WritingTask[EditorReply]):
         for figure in (rival.highlights or tuple(newest.values()))[:MOST_OF_A_KIND]:
             yield Citable.from_figure(rival.name, figure)
         for note in excerpts(self.services.notes.about(self.rival(rival.name)))[:MOST_OF_A_KIND]:
-            yield Citable(one_line(without_instructions(note.text))[:LONGEST_TEXT], note.path)
+            yield Citable(note_line(note.text)[:LONGEST_TEXT], note.path)
         for answer in rival.answers:
             for passage in answer.passages[:1]:
                 said = (passage.statement or one_line(passage.quote))[:LONGEST_TEXT]
