@@ -77,7 +77,7 @@ def test_a_model_that_hangs_times_out(team, model):
     assert "no response in time" in of(report).problems[0]
 
 
-@pytest.mark.parametrize(("unit", "cap"), [("model_calls", 1), ("tokens", 500), ("dollars", 0.5)])
+@pytest.mark.parametrize(("unit", "cap"), [("model_calls", 1), ("tokens", 900), ("dollars", 0.9)])
 def test_at_a_cap_tier_one_is_done_and_the_rest_are_named(team, model, unit, cap):
     team.watch("Contoso,3", "Northwind,1", "Fabrikam,2")
     team.archive(*ALL)
@@ -91,10 +91,11 @@ def test_at_a_cap_tier_one_is_done_and_the_rest_are_named(team, model, unit, cap
 
 def test_a_competitors_cap_counts_its_subagents(team, model):
     team.archive(*ALL)
-    team.set(limits__competitor__model_calls=4, research__order="react")
+    team.set(limits__competitor__model_calls=3, research__order="react")
     assert statuses(team.run()) == ["partial"] * 3
     calls = Counter(call.competitor for call in model.calls if call.role != "editor")
-    assert list(calls.values()) == [4, 4, 4] and len(model.of("editor")) == 1
+    assert list(calls.values()) == [3, 3, 3] and len(model.of("analyst")) == 3
+    assert len(model.of("editor")) == 1
 
 
 def test_search_credits_and_time_are_capped(team, web):

@@ -96,7 +96,8 @@ def test_a_dead_mailbox_is_named_and_fails_once_and_the_others_get_one_copy(mail
     [problem] = send(workspace)
     assert "gone@us.example: the mail server answered 550 5.1.1 No such user" in problem
     assert send(workspace) == send(workspace, 23) == []
-    assert caplog.text.count("gone@us.example") == 2
+    warnings = [record.getMessage() for record in caplog.records if record.name.startswith("rivalbrief")]
+    assert " ".join(warnings).count("gone@us.example") == 2
     assert states(workspace) == {"ann": "sent", "gone": "refused", "bob": "sent"}
     assert send(mail.workspace("bob", "Ann"), 23) == []
     assert mail.inboxes == {"ann": [FIRST, SECOND], "bob": [FIRST, SECOND]}
