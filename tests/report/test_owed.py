@@ -1,6 +1,7 @@
 """A brief is owed to each mailbox until it is delivered, and reaches each of them once."""
 
 import email
+import errno
 import json
 import shutil
 import socket
@@ -101,6 +102,21 @@ def test_a_dead_mailbox_is_named_and_fails_once_and_the_others_get_one_copy(mail
     assert states(workspace) == {"ann": "sent", "gone": "refused", "bob": "sent"}
     assert send(mail.workspace("bob", "Ann"), 23) == []
     assert mail.inboxes == {"ann": [FIRST, SECOND], "bob": [FIRST, SECOND]}
+
+
+def test_a_full_disk_at_delivery_is_a_failure_and_the_next_run_sends_the_brief(mail, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    workspace = mail.workspace("ann")
+    report, folder = publish(workspace)
+    owe_brief(workspace, report)
+    with monkeypatch.context() as patch:
+        patch.setattr("rivalbrief.report.outbox.Ledger.save", full)
+        [problem] = deliver(workspace, report, folder)
+    assert "No space left" in problem and mail.inboxes == {}
+    assert send(workspace, 23) == []
+    assert mail.inboxes == {"ann": [FIRST, SECOND]}
 
 
 def test_a_brief_that_every_mailbox_refuses_stays_owed(mail):
