@@ -6,6 +6,7 @@ from pathlib import Path
 
 from rivalbrief.domain.news import Document, Finding
 from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.verify.claims import Claim
 from rivalbrief.verify.findings import Verifier
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import CheckSettings, Settings
@@ -44,3 +45,7 @@ def finding(document, quote, headline=None, **fields):
 def check(document, quote, headline=None, *, asker=None, using=None, **fields):
     findings = [finding(document, quote, headline, **fields)]
     return (using or verifier()).check(NORTHWIND, findings, {document.id: document}, WEEK, asker)
+
+
+def claims_of(pairs, names=("Northwind",), question=""):
+    return [Claim(text, quote, names, question=question) for text, quote in pairs]

@@ -1,5 +1,7 @@
 """The editor's so-whats and summary sentences."""
 
+from datetime import timedelta
+
 import pytest
 
 from rivalbrief.domain.errors import ServiceError
@@ -90,6 +92,14 @@ def test_summary_sentences_are_held_to_the_events_that_they_cite_in_one_call():
     for reason, (_, expected) in zip(reasons, items.values(), strict=True):
         assert expected in reason if expected else reason is None
     assert len(judge.questions) == 1
+
+
+def test_a_summary_may_say_when_a_move_was_reported():
+    judge, later = Judge(), CUT.date + timedelta(1)
+    items = [(f"On {day.day} {day:%B}, Northwind cut Pulse to $19.", [CUT]) for day in (CUT.date, later)]
+    right, wrong = verifier().check_sentences(items, judge)
+    assert right is None and "gives a number" in wrong
+    assert f"News of {CUT.date.day} {CUT.date:%B %Y}" in judge.questions[0]
 
 
 def test_of_a_long_background_the_chat_model_still_sees_who_we_are_and_what_happened():

@@ -6,14 +6,14 @@ from benchmarks.faults import CORRUPTIONS
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
 from rivalbrief.models import cross_encoder
 from rivalbrief.verify import claims
-from tests.verify.kit import Judge, article, check, verifier
+from tests.verify.kit import Judge, article, check, claims_of, verifier
 
 RAISED = "Northwind raised $50 million in a Series B round."
 PAIR = ("Northwind raises $50M", RAISED)
 
 
 def supports(claim, quote, local_model="off"):
-    return verifier(local_model).supports([(claim, quote)], ["Northwind"], Judge())[0]
+    return verifier(local_model).supports(claims_of([(claim, quote)]), Judge())[0]
 
 
 @pytest.mark.parametrize(
@@ -115,15 +115,15 @@ def test_a_changed_number_name_sign_or_negation_is_never_printed(price, margin, 
 def test_one_call_judges_all_but_verbatim_claims_and_those_that_break_a_rule():
     judge = Judge(lambda count: [True, False])
     pairs = [PAIR, (RAISED, RAISED), ("Northwind raises $9M", RAISED), ("Northwind seeks $50M", RAISED)]
-    assert verifier().supports(pairs, ["Northwind"], judge) == [True, True, False, False]
+    assert verifier().supports(claims_of(pairs), judge) == [True, True, False, False]
     assert len(judge.questions) == 1 and "$9M" not in judge.questions[0]
 
 
 def test_calls_are_split_only_to_fit_the_window():
     judge = Judge(room=400)
-    assert verifier().supports([PAIR] * 10, ["Northwind"], judge) == [True] * 10
+    assert verifier().supports(claims_of([PAIR] * 10), judge) == [True] * 10
     assert len(judge.questions) == 3 and max(map(len, judge.questions)) <= 400
-    assert verifier().supports([PAIR], ["Northwind"], Judge(room=50)) == [False]
+    assert verifier().supports(claims_of([PAIR]), Judge(room=50)) == [False]
 
 
 def test_with_neither_model_the_sources_words_are_printed():
@@ -167,8 +167,8 @@ def test_the_local_model_catches_what_rules_and_a_credulous_judge_pass():
 def test_the_local_model_is_loaded_only_when_needed_and_its_absence_fails_the_check(monkeypatch):
     monkeypatch.setattr(claims, "load_entailment", raising(ServiceError("no weights", "refused")))
     used = verifier("auto")
-    assert used.supports([(RAISED, RAISED)], []) == [True] and used.warnings == []
-    assert used.supports([PAIR], [], Judge()) == [False] and "no weights" in used.warnings[0]
+    assert used.supports(claims_of([(RAISED, RAISED)], [])) == [True] and used.warnings == []
+    assert used.supports(claims_of([PAIR], []), Judge()) == [False] and "no weights" in used.warnings[0]
 
 
 def test_without_the_extra_auto_does_without_and_on_is_refused(monkeypatch):

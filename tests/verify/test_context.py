@@ -4,10 +4,11 @@ import re
 
 import pytest
 
+from rivalbrief.verify.claims import Claim
 from rivalbrief.verify.findings import NEWS, Verifier
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import CheckSettings, CompanySettings, Settings
-from tests.verify.kit import NORTHWIND, WEEK, Judge, article, check, finding, verifier
+from tests.verify.kit import NORTHWIND, WEEK, Judge, article, check, claims_of, finding, verifier
 
 OURS = "Northwind said that it will spend $200 million on data centres."
 SPENDS = "In its results on Wednesday, the company projected $175 million in capital spending."
@@ -91,20 +92,20 @@ def test_a_quote_may_be_two_adjacent_sentences():
 )
 def test_an_honest_caveat_is_no_fault(caveat, passes, local_model):
     claim, judge = f"Northwind's quarterly revenue reached $5.4 million{caveat}", Judge()
-    assert verifier(local_model).supports([(claim, REVENUE)], ["Northwind"], judge) == [passes]
+    assert verifier(local_model).supports(claims_of([(claim, REVENUE)]), judge) == [passes]
     assert not passes or claim in judge.questions[0]
 
 
 def test_a_negation_that_the_source_lacks_passes_only_if_the_judge_agrees():
     pairs = [("Northwind's quarterly revenue reached $5.4 million; it did not grow.", REVENUE)]
-    assert verifier().supports(pairs, ["Northwind"], Judge(lambda count: [False] * count)) == [False]
-    assert verifier().supports(pairs, ["Northwind"]) == [False]
+    assert verifier().supports(claims_of(pairs), Judge(lambda count: [False] * count)) == [False]
+    assert verifier().supports(claims_of(pairs)) == [False]
 
 
 def test_a_denial_in_the_last_clause_is_still_part_of_the_claim():
     quote = "Northwind denied reports that it will buy Contoso."
     pairs = [("Reports say Northwind will buy Contoso, but Northwind denies it.", quote)]
-    assert verifier().supports(pairs, ["Northwind"], Judge()) == [True]
+    assert verifier().supports(claims_of(pairs), Judge()) == [True]
 
 
 @pytest.mark.parametrize(("between", "kept"), [("", False), ("It is not true that ", True)])
@@ -115,13 +116,21 @@ def test_a_quote_is_not_widened_over_a_pictures_credit(between, kept):
     assert (event.evidence[0].quote != REVENUE) == kept
 
 
+def test_a_name_from_before_the_quote_is_left_to_the_judge_with_other_companies_claims():
+    asks = Claim("Northwind's CEO wants an audit.", "And he also wants an audit.", ["Northwind"])
+    told = asks._replace(before="[Title: Northwind CEO speaks out]")
+    other, judge = Claim("Contoso grew.", "Sales at Contoso grew.", ["Contoso"]), Judge()
+    assert verifier().supports([asks, told, other], judge) == [False, True, True]
+    assert len(judge.questions) == 1
+
+
 def test_a_name_in_the_question_is_not_unknown():
     question = "Does Northwind grow faster than Globex Cloud or Pulse-4o?"
     items = [("Northwind grew, and nothing is known of Globex Cloud or Pulse-4o.", (), [REVENUE])]
     assert verifier().check_analyses(items, CompanySettings(), Judge(), question) == [None]
     assert verifier().check_analyses(items, CompanySettings(), Judge()) != [None]
     pairs = [("Northwind's revenue reached $5.4 million; Globex Cloud is not mentioned.", REVENUE)]
-    assert verifier().supports(pairs, ["Northwind"], Judge(), question) == [True]
+    assert verifier().supports(claims_of(pairs, question=question), Judge()) == [True]
 
 
 @pytest.mark.parametrize("fillers", [40, 400])

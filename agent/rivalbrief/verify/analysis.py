@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from rivalbrief.domain.news import Event
+from rivalbrief.text.dates import MONTH_NAMES
 from rivalbrief.text.quantities import Quantity
 from rivalbrief.text.words import is_ordinary
 from rivalbrief.verify.claims import HOLDS_INSTRUCTIONS, Verdict
@@ -76,6 +77,16 @@ def source_text_of(events: Sequence[Event]) -> str:
             named = event.competitor.split()[0] in text
             lines.append(text if named else f"{event.competitor}: {text}")
     return "\n\n".join(lines)
+
+
+def dated_source_text_of(events: Sequence[Event]) -> str:
+    """Build the source text for a summary's sentence, which may also say when its events were reported."""
+    dated = (
+        f"News of {event.date.day} {MONTH_NAMES[event.date.month - 1]} {event.date.year}: "
+        f"{full_stop(event.headline)}"
+        for event in events
+    )
+    return "\n\n".join([source_text_of(events), *dated])
 
 
 def full_stop(headline: str) -> str:

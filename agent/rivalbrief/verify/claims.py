@@ -43,7 +43,7 @@ class Claim(NamedTuple):
     names: Sequence[str] = ()
     """What the claim may call a company that the source calls "we" or "the company"."""
     before: str = ""
-    """What precedes the source in its article. It tells the chat model who is meant, and proves nothing."""
+    """What precedes the source in its article. It tells the chat model who is meant, and lends only names."""
     question: str = ""
     """The question that the claim answers. If a chat model judges the claim, it may use the names in it."""
     judge_only: bool = False
@@ -122,8 +122,9 @@ class ClaimChecker:
             return Verdict(objection=EMPTY)
         if is_verbatim(claim.text, claim.source):
             return Verdict(("verbatim",))
-        # Only the chat model can tell whether a caveat is honest, or a question's name is rightly used.
-        source = Premise(claim.source, [*claim.names, *(names_asked(claim.question) if judged else ())])
+        # Only the chat model can tell whether a caveat is honest, or a name from elsewhere is rightly used.
+        from_elsewhere = [*names_asked(claim.question), *names_asked(claim.before)] if judged else []
+        source = Premise(claim.source, [*claim.names, *from_elsewhere])
         stated = rules.without_caveats(claim.text, source) if judged else claim.text
         if found := rules.objection(stated, source):
             return Verdict(objection=found)

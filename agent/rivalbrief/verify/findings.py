@@ -13,7 +13,7 @@ from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Asker
 from rivalbrief.text.markup import one_line
 from rivalbrief.verify import analysis
-from rivalbrief.verify.analysis import full_stop, settled_by_code, source_text_of
+from rivalbrief.verify.analysis import dated_source_text_of, full_stop, settled_by_code, source_text_of
 from rivalbrief.verify.claims import NOT_JUDGED_TRUE, Claim, ClaimChecker, Verdict
 from rivalbrief.verify.evidence import OTHER_COMPANY, Refusal, ScannedDocument, Subject
 from rivalbrief.verify.headlines import (
@@ -113,26 +113,12 @@ class Verifier:
             _record(checked[quoted.question], quoted, subject, verdict)
         return checked
 
-    def supports(
-        self,
-        pairs: Sequence[tuple[str, str]],
-        names: Sequence[str],
-        asker: Asker | None = None,
-        question: str = "",
-        before: Mapping[str, str] | None = None,
-    ) -> list[bool]:
-        """Return, for every pair of claim and quote, whether the quote supports the claim.
-
-        A claim may use `names`, and the names in the `question` that it answers, although its quote does not.
-        `before` gives the text that precedes a quote, as `Subject.text_before` finds it, by the quote.
-        """
-        claims = [
-            Claim(claim, quote, names, (before or {}).get(quote, ""), question) for claim, quote in pairs
-        ]
-        verdicts = self._claims.check(claims, asker, "".join(names[:1]))
+    def supports(self, claims: Sequence[Claim], asker: Asker | None = None) -> list[bool]:
+        """Return, for every claim, whether its source supports it. They may be on several competitors."""
+        verdicts = self._claims.check(claims, asker)
         return [
-            not verdict.objection and not find_instructions(claim)
-            for (claim, _), verdict in zip(pairs, verdicts, strict=True)
+            not verdict.objection and not find_instructions(claim.text)
+            for claim, verdict in zip(claims, verdicts, strict=True)
         ]
 
     def check_sentences(
@@ -141,7 +127,7 @@ class Verifier:
         """Return, for every factual sentence, why its events do not support it, or None if they do."""
         settled = [settled_by_code(text, events) for text, events in items]
         claims = [
-            Claim(text, source_text_of(events), [event.competitor for event in events])
+            Claim(text, dated_source_text_of(events), [event.competitor for event in events])
             for (text, events), verdict in zip(items, settled, strict=True)
             if verdict is None
         ]

@@ -4,7 +4,6 @@ All of it goes through `write_from_facts`.
 """
 
 import threading
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,6 +15,7 @@ from rivalbrief.domain.news import Event, Withheld
 from rivalbrief.domain.scope import digest
 from rivalbrief.models import Asker, Reply
 from rivalbrief.research.agent.task import AgentTask, Citable
+from rivalbrief.verify.claims import Claim
 from rivalbrief.verify.findings import Verifier
 from rivalbrief.workspace.settings.schema import CompanySettings
 
@@ -175,24 +175,18 @@ def _checked(
     question: str,
 ) -> list[WrittenClaim[Item]]:
     """Return the claims with the verifier's objections. One that already has an objection is not checked."""
-    statements, views = {}, {}
-    on_passages: dict[tuple[str, ...], dict[int, tuple[str, str]]] = defaultdict(dict)
+    on_passages, statements, views = {}, {}, {}
     for place, claim in enumerate(claims):
         if claim.objection:
             continue
         if claim.quote:
-            on_passages[claim.names][place] = claim.text, claim.quote
+            on_passages[place] = Claim(claim.text, claim.quote, claim.names, claim.before, question)
         elif claim.factual:
             statements[place] = claim.text, claim.events
         else:
             views[place] = claim.text, claim.events, claim.background
-    objections: dict[int, str | None] = {}
-    before = {claim.quote: claim.before for claim in claims if claim.before}
-    for names, pairs in on_passages.items():
-        verdicts = zip(
-            pairs, verifier.supports(list(pairs.values()), names, reviewer, question, before), strict=True
-        )
-        objections |= {place: UNSUPPORTED for place, supported in verdicts if not supported}
+    verdicts = zip(on_passages, verifier.supports(list(on_passages.values()), reviewer), strict=True)
+    objections: dict[int, str | None] = {place: UNSUPPORTED for place, supported in verdicts if not supported}
     if statements:
         reasons = verifier.check_sentences(list(statements.values()), reviewer)
         objections |= zip(statements, reasons, strict=True)
