@@ -185,6 +185,16 @@ def test_a_question_takes_several_hops_beyond_the_company_that_it_names(quillon,
     assert "We sell invoicing software." in opening and "Quillon, Revenue" in opening
 
 
+def test_a_note_that_only_grep_found_is_listed_as_searched(quillon, model):
+    quillon.write("notes/accounts.md", "Nine customers run Zephyr.")
+    model.scripts["answerer"] = lambda call: (
+        {"points": [{"passage": call.number("Zephyr"), "statement": "Nine customers run Zephyr."}]}
+        if call.turn
+        else [("grep", {"pattern": "customers run"})]
+    )
+    assert "notes/accounts.md" in ask(quillon, "What do our customers depend on?").searched
+
+
 def test_a_number_in_the_question_supports_no_conclusion(quillon, model):
     model.scripts["answerer"] = lambda call: {
         "points": [{"passage": call.number(BOUGHT), "statement": BOUGHT}],

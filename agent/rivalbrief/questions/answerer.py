@@ -17,7 +17,7 @@ from rivalbrief.questions.corrections import with_draft_marks, without_dropped
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.records import answer_with_records
 from rivalbrief.questions.search import LIKELY, Hit, QuestionSearch
-from rivalbrief.questions.task import MOST_SHOWN, QuestionTask
+from rivalbrief.questions.task import MOST_SHOWN, OUR_NOTES, QuestionTask
 from rivalbrief.research.reported import reported_events, with_sources
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
@@ -109,6 +109,8 @@ def answer(
         searched += material.search.searched()
         gaps += material.search.gaps
         warnings += material.search.warnings
+    grepped = (found.document.url for found in candidates if found.competitor == OUR_NOTES)
+    searched += [path for path in grepped if path and not any(path in line for line in searched)]
     changes = {
         "searched": tuple(dict.fromkeys([*searched, *result.searched])),
         "gaps": tuple(map(services.workspace.redact, dict.fromkeys(gaps))),
