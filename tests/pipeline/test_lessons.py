@@ -132,3 +132,38 @@ def test_an_external_brief_leaves_such_moves_out_without_saying_why(team, office
     pages = team.written(f"reports/external/{WEEK_2}").casefold()
     for telling in ("executive appointments", "you muted", "you dropped", "muted or dropped", "leeds"):
         assert telling not in pages
+
+
+def test_a_six_hour_outage_leads_and_an_sdk_release_does_not(team):
+    def own(title, text, day):
+        return article(text, day, title=title, url=f"https://nearfield.example/{day}")
+
+    launch, outage = (
+        "Nearfield BYOC is now generally available",
+        "Nearfield outage leaves EU customers without search for six hours",
+    )
+    team.write("competitors.csv", "name,domain,tier\nNearfield,nearfield.example,1")
+    team.archive(
+        own(launch, f"{launch} on AWS and Azure.", "2026-03-05"),
+        own(
+            "Nearfield Python SDK 2.4 is now available",
+            "We released version 2.4 of the Nearfield Python SDK today, with better type hints and retries.",
+            "2026-03-04",
+        ),
+        own(
+            "Nearfield Go SDK 1.9 is now available",
+            "We released version 1.9 of the Nearfield Go SDK today, with context support.",
+            "2026-03-11",
+        ),
+        article(
+            "A failed index migration took the Frankfurt region of vector database Nearfield offline for six "
+            "hours on Thursday, the company said.",
+            "2026-03-13",
+            title=outage,
+        ),
+    )
+    first = team.run()
+    assert first.events[0].headline == launch
+    drop_all(team, [event.id for event in first.events if "SDK" in event.headline])
+    second = team.run(WEEK_2)
+    assert second.events[0].headline == outage and second.top[0] == second.events[0].id

@@ -105,6 +105,7 @@ KINDS = {
     "rewording": Kind("Zorreword", TEAM),
     "profile": Kind("Zorprofile", TEAM),
     "priority": Kind("Zorpriority", TEAM),
+    "mute": Kind("Zormute", TEAM),
     "feed token": Kind("XkQpLmZrTvBnWsYd", NOWHERE),
     "token of an added article": Kind("Zoradded", NOWHERE),
 }  # fmt: skip

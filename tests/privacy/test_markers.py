@@ -120,6 +120,7 @@ class Scenario:
         team.set(
             company__profile=f"We sell {marker('profile')} card readers.",
             company__priorities=[marker("priority")],
+            company__mute=[f"{marker('mute')} office openings"],
             sources__feeds=[f"{self.site.url}{feed}/rss.xml"],
             sources__search_feed=f"{self.search_feed.url}/rss?q={{query}}",
             sources__seconds_between_requests=0,

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from rivalbrief.domain.news import EarlierEvent, Event
+from rivalbrief.domain.scope import Competitor
 from rivalbrief.domain.state import Correction
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.stories.lessons import judge_moves
@@ -95,8 +96,20 @@ def test_a_big_story_or_a_follow_up_is_never_set_aside(embedder, fields):
 
 
 @pytest.mark.parametrize("lessons", [{"mute": ["SDK releases"]}, {"corrections": drops(*SDKS)}])
-def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons):
-    assert effects([move(GO_SDK, weight=2.3)], embedder, **lessons) == {GO_SDK: "lower"}
+@pytest.mark.parametrize(
+    ("fields", "tier", "effect"),
+    [
+        ({"weight": 2.1}, 2, "set aside"),
+        ({"weight": 2.3}, 2, "lower"),
+        ({"weight": 2.1}, 1, "lower"),
+        ({"weight": 1.9}, 1, "set aside"),
+        ({"weight": 1.7, "type": "pricing"}, 2, "lower"),
+        ({"weight": 1.7, "outlets": 2}, 2, "lower"),
+    ],
+)
+def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons, fields, tier, effect):
+    rivals = [Competitor(name="Quiver", tier=tier)]
+    assert effects([move(GO_SDK, **fields)], embedder, competitors=rivals, **lessons) == {GO_SDK: effect}
 
 
 def test_drops_do_not_hide_what_touches_our_priorities(embedder):

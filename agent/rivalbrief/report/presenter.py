@@ -14,6 +14,7 @@ from rivalbrief.domain.scope import digest
 from rivalbrief.report import charts, formatting, views
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, type_row, web_address
 from rivalbrief.report.output_folder import Links
+from rivalbrief.stories.ranking import is_small
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 
@@ -237,7 +238,10 @@ class Presenter:
         return views.Party(name, clip(name, NAME_WORDS), self.links.dossier(self._competitors[name]))
 
     def _before(self, event: Event, competitor: CompetitorReport) -> views.Before | None:
-        """Point to the event that this one follows, or else to the rival's last move of the same type."""
+        """Point to the event that this one follows, or else to the rival's last move of the same type.
+
+        A small update is no precedent for a larger move.
+        """
         if event.previous:
             return self._pointer("Before", self._known.get(event.previous.id, event.previous), competitor)
         if event.id not in self._current:
@@ -248,6 +252,7 @@ class Presenter:
             if earlier.type == event.type
             and earlier.date < event.date
             and earlier.id not in self._corrections
+            and (is_small(event) or not is_small(earlier))
         ]
         if not alike:
             return None

@@ -14,6 +14,7 @@ from rivalbrief.report import charts, gaps, patterns, views
 from rivalbrief.report.formatting import EVENT_TYPES, type_row, words
 from rivalbrief.report.presenter import Presenter, query, story_id
 from rivalbrief.report.views import Some
+from rivalbrief.stories.ranking import is_small
 from rivalbrief.stories.top import choose_top
 
 T = TypeVar("T")
@@ -25,7 +26,7 @@ FACTS_SHOWN, CITED_PER_PATTERN = 3, 3
 FAIR_SHARE = 2  # moves of one type, before every other type has had its turn
 ALSO_WORDS = 320
 TIER_ONE_WORDS, CROWDED_ROWS = 600, 12
-SMALL, BUSY = 1.5, 3  # a rival's moves below this weight become one line, if it has this many
+BUSY = 3  # a rival's small moves become one line, if it has this many
 
 
 @dataclass(frozen=True)
@@ -233,8 +234,7 @@ def _smaller_updates(lists: FullLists, unprinted: list[views.Move]) -> dict[str,
     """
     small = set()
     for event in lists.show.report.events:
-        is_light = event.type == "other" or (event.weight is not None and event.weight < SMALL)
-        if is_light and event.novelty == "new" and not event.priorities and "added" not in event.edits:
+        if is_small(event) and event.novelty == "new" and not event.priorities and "added" not in event.edits:
             small.add(event.id)
     lines = {rival.name: SmallerUpdates(rival, []) for rival in lists.rivals}
     for move in unprinted:

@@ -4,18 +4,22 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from rivalbrief.classify.event_type import TROUBLE_TYPES
 from rivalbrief.classify.kinds import PLAINLY_SAME, SAME_KIND, described_by, likeness, nameless
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.domain.state import Correction
 from rivalbrief.models import Embedder
+from rivalbrief.stories.ranking import UNDERRATED_TYPES
 from rivalbrief.stories.top import topics_touched
 
 TEACHING = ("drop", "retype", "pin", "add")
 NEWEST_LESSONS = 500
 ENOUGH = 2  # drops that set a kind aside, or retypes that give it their type
-# A move's weight is an estimate, and the typical story of weight 3 gets about the first of these.
-NEVER_HIDDEN, NEVER_LOWERED = 2.2, 2.5
+# A move's weight is an estimate, and stories of weight 3 often get less. See docs/benchmarks.md.
+NEVER_LOWERED = 2.5
+NEVER_HIDDEN, NEVER_HIDDEN_IN_TIER_ONE, NEVER_HIDDEN_IF_GRAVE = 2.2, 2.0, 1.7
+GRAVE_TYPES = {*UNDERRATED_TYPES, *TROUBLE_TYPES}
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,8 @@ def judge_moves(
     verdicts = {}
     for event, headline, row in zip(events, headlines, rows, strict=True):
         alike = {lesson: value for lesson, value in zip(lessons, row, strict=True) if value >= SAME_KIND}
-        if verdict := _muted(event, headline, mute, embedder) or _learned(event, alike):
+        may_hide = _may_hide(event, rival_of(event).tier)
+        if verdict := _muted(event, headline, mute, embedder, may_hide) or _learned(event, alike, may_hide):
             verdicts[event.id] = verdict
     return verdicts
 
@@ -82,7 +87,16 @@ def _is_spared(event: Event, weight: float) -> bool:
     return event.weight is None or event.weight >= weight or event.previous is not None
 
 
-def _muted(event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None) -> Verdict | None:
+def _may_hide(event: Event, tier: int) -> bool:
+    """Return whether an event is light enough to set aside, given its type, coverage and rival's tier."""
+    if event.type in GRAVE_TYPES or event.outlets > 1:
+        return not _is_spared(event, NEVER_HIDDEN_IF_GRAVE)
+    return not _is_spared(event, NEVER_HIDDEN_IN_TIER_ONE if tier == 1 else NEVER_HIDDEN)
+
+
+def _muted(
+    event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None, may_hide: bool
+) -> Verdict | None:
     """Judge against an event if a muted phrase names its type, or matches its nameless headline."""
     if not mute or _is_spared(event, NEVER_LOWERED):
         return None
@@ -91,10 +105,10 @@ def _muted(event: Event, headline: str, mute: Sequence[str], embedder: Embedder 
         phrases = tuple(described_by(headline, mute, embedder))
     if not phrases:
         return None
-    return Verdict("lower" if _is_spared(event, NEVER_HIDDEN) else "set aside", f"you muted “{phrases[0]}”")
+    return Verdict("set aside" if may_hide else "lower", f"you muted “{phrases[0]}”")
 
 
-def _learned(event: Event, alike: dict[Correction, float]) -> Verdict | None:
+def _learned(event: Event, alike: dict[Correction, float], may_hide: bool) -> Verdict | None:
     """Judge an event by the lessons that it is like, given oldest first with their likeness.
 
     A pin or an addition overrules the drops before it, so adding one move back brings back its kind.
@@ -112,7 +126,7 @@ def _learned(event: Event, alike: dict[Correction, float]) -> Verdict | None:
         against = []
     against.sort(key=lambda lesson: -alike[lesson])
     drops = [lesson for lesson in against if lesson.action == "drop"]
-    if len(drops) >= ENOUGH and not _is_spared(event, NEVER_HIDDEN):
+    if len(drops) >= ENOUGH and may_hide:
         return Verdict("set aside", _like(drops[:ENOUGH]), drops=tuple(drop.id for drop in drops))
     retypes = [lesson for lesson in alike if lesson.type and alike[lesson] >= PLAINLY_SAME][-ENOUGH:]
     if len(retypes) == ENOUGH and len({lesson.type for lesson in retypes}) == 1:

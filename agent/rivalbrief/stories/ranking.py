@@ -17,8 +17,12 @@ STAGES: dict[Stage, float] = {"announced": 1.0, "completed": 1.0, "rumoured": 0.
 NOVELTIES: dict[Novelty, float] = {"new": 1.0, "correction": 1.0, "update": 0.9}
 STEP = 3.0  # how many times more an event scores for each point of weight
 USUAL_WEIGHT = 2.0  # of an event that was stored without one
+SMALL = 1.5  # the weight below which an event is a smaller update
 COVERAGE = 0.6  # the power of the number of outlets: three double a score
 PRIORITY = 1.8
+# At the same estimated weight, these are major stories more often than other types. See docs/benchmarks.md.
+UNDERRATED_TYPES = ("acquisition", "pricing", "workforce")
+UNDERRATED = 1.2
 USUAL_SUM = 7.3  # as a power of ten: twenty million
 
 
@@ -26,8 +30,14 @@ def score(event: Event, tier: int) -> float:
     """Score an event for ranking. One of type `other` scores below 1, and any other above 1."""
     value = importance(event.weight or USUAL_WEIGHT, event.outlets)
     value *= TIERS.get(tier, 1.0) * _size(event.headline)
+    value *= UNDERRATED if event.type in UNDERRATED_TYPES else 1
     value *= STAGES[event.stage] * NOVELTIES[event.novelty] * (PRIORITY if event.priorities else 1)
     return round(value / (1 + value) if event.type == "other" else value, 4)
+
+
+def is_small(event: Event) -> bool:
+    """Return whether an event is minor by its type or its weight."""
+    return event.type == "other" or (event.weight or USUAL_WEIGHT) < SMALL
 
 
 def importance(weight: float, outlets: int) -> float:
