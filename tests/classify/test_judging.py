@@ -5,6 +5,7 @@ import pytest
 from rivalbrief.classify.event_type import is_trouble
 from rivalbrief.classify.features import WEIGHTS
 from rivalbrief.domain.scope import Competitor
+from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.search.screen import Screen
 from tests.support.reading import article, embedder, with_and_without_embeddings
 from tests.support.team import article as archived
@@ -35,6 +36,9 @@ def post(semantic, title, text=""):
         ("Join our webinar on audit readiness", "Register to hear from our experts on 4 May."),
         ("Survey: 61% of finance leaders distrust their data", "We asked 900 leaders about the year ahead."),
         ("Kelvara 4.2.7 released", "This patch fixes a crash on start and updates dependencies."),
+        ("Ombra 3 Mini is now available on Kelvara Gateway", "Call Ombra's new model with the key you have."),
+        ("Tessik joins the Kelvara Marketplace", "Add it to a project from your dashboard."),
+        ("Maintenance: billing database this Sunday", "Scheduled - Invoices may be slow to load for a time."),
         ("Critical Ombra Server flaw lets attackers run code", "Our researchers explain how to detect it."),
     ],
 )
@@ -121,3 +125,24 @@ def test_a_certification_is_among_a_battlecards_moves(team):
 
 def test_the_shipped_weights_stay_under_15_megabytes():
     assert sum(file.stat().st_size for file in WEIGHTS.iterdir()) <= 15_000_000
+
+
+@pytest.mark.parametrize(
+    ("title", "text", "named"),
+    [
+        ("Spain permits four solar parks", "Four parks won permits. Together, they add 900 MW.", False),
+        ("Together raises $90 million", "Together, a cloud provider, has closed a round.", True),
+        ("A cloud provider raises $90 million", "Investors value Together at $2 billion.", True),
+        ("A cloud provider raises $90 million", "Together AI has closed a round.", True),
+    ],
+)
+def test_an_ordinary_word_that_opens_a_sentence_is_no_short_name(title, text, named):
+    rival = Competitor(name="Together AI")
+    assert (Screen(None, [rival]).veto(rival, article(title, text)) is None) == named
+
+
+def test_another_companys_headline_does_not_head_a_rivals_move():
+    ours = "Kelvara separately agreed to supply 70 trams for the Ombra Transit project."
+    document = article("Tessik to supply 110 trams for Ombra Transit project", f"Tessik won an order. {ours}")
+    [finding, *_] = ExtractiveAnalyst(None).read(KELVARA, document)
+    assert finding.headline == ours.removesuffix(".")

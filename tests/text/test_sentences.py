@@ -70,6 +70,12 @@ def test_headlines(title, headline):
     assert without_tickers(headline_of(title)) == headline
 
 
+def test_a_publisher_in_lower_case_is_known_by_its_address():
+    title = "Acme starts making trams in Leeds - rail weekly Europe"
+    assert headline_of(title, "https://www.rail-weekly.com/a") == "Acme starts making trams in Leeds"
+    assert headline_of(title, "https://www.trams.com/a") == title
+
+
 def test_a_lettered_round_ends_a_sentence_and_an_initial_does_not():
     text = "Acme raised $9M in its Series B. Rival Contoso hired John B. Smith."
     assert [text[a:b] for a, b in sentence_spans(text)] == [

@@ -186,10 +186,10 @@ def is_headed_by(competitor: Competitor, document: Document) -> bool:
 def mentions_in(competitor: Competitor, document: Document) -> tuple[Mention, ...]:
     """Find the competitor's mentions in an article, as offsets into `Document.content`.
 
-    A short form of the name counts only if a fuller one is there too.
+    A short form of the name counts only if a mention that can stand alone is there too.
     """
     mentions = find_mentions(competitor, document.content)
-    return tuple(mentions) if any(mention.spelling.standalone for mention in mentions) else ()
+    return tuple(mentions) if any(_stands_alone(mention, document) for mention in mentions) else ()
 
 
 @lru_cache(1024)
@@ -227,6 +227,19 @@ def _token(word: str) -> str:
             return "year"
         return re.sub(r"[1-9]\d*", "9", word.removeprefix("v"))  # "2.0.0" says more than "1.9.8"
     return word if word == NAME else stem(word.replace("’", "'")) or word
+
+
+def _stands_alone(mention: Mention, document: Document) -> bool:
+    """Return whether a mention names the company with no other to support it.
+
+    A name that is shortened to an ordinary word does not if it opens a sentence, as any word has a capital
+    there: "Together, they cost less" does not name Together Systems.
+    """
+    spelling, at = mention.spelling, mention.start - len(document.title) - 2
+    if spelling.standalone and not spelling.listed and spelling.common and at >= 0:
+        start, _ = sentence_at(document.text, at)
+        return " " in spelling.text or any(map(str.isalnum, document.text[start:at]))
+    return spelling.standalone
 
 
 def _opening(competitor: Competitor, document: Document, headline: str) -> str:

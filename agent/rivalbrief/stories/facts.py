@@ -259,4 +259,6 @@ def _clean(headline: str, candidate: StoryCandidate, competitor: Competitor) -> 
     """Remove wire labels, tickers and the publisher's name from a headline."""
     symbols = re.findall(r": ?([A-Z]{1,6})\b", candidate.evidence.quote)
     is_title = headline == " ".join(candidate.evidence.title.split())
-    return without_tickers(headline_of(headline) if is_title else headline, [competitor.ticker, *symbols])
+    if is_title:
+        headline = headline_of(headline, "" if candidate.statement.own else candidate.evidence.url)
+    return without_tickers(headline, [competitor.ticker, *symbols])

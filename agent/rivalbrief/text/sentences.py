@@ -7,9 +7,10 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from rivalbrief.text.dates import MONTH_NAMES, is_date, parse_date
+from rivalbrief.text.hosts import registered_domain
 from rivalbrief.text.words import base_form, holds, is_ordinary, list_pattern, word_list
 
 Span = tuple[int, int]
@@ -115,15 +116,18 @@ def is_broken(sentence: str) -> bool:
     return starts_midway or holds(sentence, "credits")
 
 
-def headline_of(title: str) -> str:
+def headline_of(title: str, url: str = "") -> str:
     """Return a title without a wire's label in front or the publisher's name behind.
 
-    The result is always an unbroken part of the title.
+    The result is always an unbroken part of the title. The article's `url` helps to recognise its publisher.
     """
     found = TITLE_LABELS.match(title.strip())
     headline = title.strip()[found.end() :] if found else title.strip()
-    while (tail := PUBLISHER.search(headline[-80:])) and _is_publisher(tail[1], headline[: -len(tail[0])]):
-        headline = headline[: -len(tail[0])]
+    while tail := PUBLISHER.search(headline[-80:]):
+        rest = headline[: -len(tail[0])]
+        if not (_is_publisher(tail[1], rest) or _names_site(tail[1], url)):
+            break
+        headline = rest
     return headline if len(headline) > 10 else title.strip()
 
 
@@ -225,6 +229,12 @@ def _is_publisher(tail: str, rest: str) -> bool:
     acts = any(base_form(word) in word_list("announcing") for word in tail.split())
     hedges = re.search(r"(?i)\d{2}|report|source|rumou?r", tail)
     return named and not acts and not hedges and len(rest) >= 20
+
+
+def _names_site(tail: str, url: str) -> bool:
+    """Return whether the last part of a title starts with the site's name, as "rail weekly Europe" may."""
+    site = registered_domain(url).partition(".")[0].replace("-", "") if url else ""
+    return site in accumulate(tail.casefold().split())
 
 
 def _without_dateline(text: str, span: Span) -> Span:

@@ -127,9 +127,17 @@ def _details(competitor: Competitor, document: Document, lead: str) -> list[str]
 
 
 def _headline_for(title: str, quote: str, about_company: bool) -> str:
-    """Return the title if it states the quote's news, or else the quote."""
-    shared = len(content_words(title) & content_words(quote))
-    same_news = shared >= 2 or (about_company and (shared or not _is_label(title)))
+    """Return the title if it states the quote's news, or else the quote.
+
+    A title that does not name the company may be another's news, so the quote must also hold its subject.
+    """
+    quoted = content_words(quote)
+    shared = len(content_words(title) & quoted)
+    if about_company:
+        same_news = shared > 0 or not _is_label(title)
+    else:
+        subject = next(filter(None, map(content_words, title.split())), frozenset[str]())
+        same_news = shared >= 2 and subject <= quoted
     return title if same_news else quote.removesuffix(".")
 
 
