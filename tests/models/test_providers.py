@@ -11,7 +11,7 @@ from langchain_core.runnables import RunnableLambda
 from rivalbrief.doctor.probes import SEARCH, check_model
 from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 from rivalbrief.models.budget import RunBudget
-from rivalbrief.models.chat import ChatModels
+from rivalbrief.models.chat import ChatModels, _list_price
 from rivalbrief.models.clients import chat_client
 from rivalbrief.store.cache import ResponseCache
 from rivalbrief.verify.judge import Verdicts
@@ -100,12 +100,13 @@ def test_a_json_schema_is_strict_and_may_follow_a_preamble(connect, server):
         ("gpt-6-luna", "https://api.openai.com/v1", {}, True),
         ("gpt-6-luna", "https://eu.api.openai.com/v1", {}, True),
         ("gpt-6-luna", "https://api.openai.com/v1", {"model__responses_api": False}, False),
-        ("gpt-5.4-mini", "https://api.openai.com/v1", {}, False),
+        ("gpt-5.4-mini", "https://api.openai.com/v1", {}, True),
+        ("gpt-5.6", "https://api.openai.com/v1", {}, True),
         ("gpt-5.4-mini", "https://api.openai.com/v1", {"model__reasoning_effort": "low"}, True),
         ("gpt-6-luna", "https://gateway.example/v1", {}, False),
     ],
 )
-def test_the_library_chooses_the_api_on_openais_own_host(team, name, base_url, settings, responses):
+def test_openais_own_host_gets_the_responses_api(team, name, base_url, settings, responses):
     team.set(model__base_url=base_url, model__api_key="unused", **settings)
     payload = chat_client(name, Workspace.open(team.root))._get_request_payload("Hello", tools=[SEARCH])
     assert ("input" in payload) == responses
@@ -131,10 +132,39 @@ def test_the_responses_api_gets_the_effort_and_keeps_nothing(connect, server, me
 
 
 def test_azure_takes_its_endpoint_version_and_key_from_the_env_file(connect, server):
-    assert ask(connect("azure", completion(tool=("Verdicts", YES)))) == [True]
+    assert ask(connect("azure", response(function_call("Verdicts", YES)))) == [True]
     (request,) = server.requests
-    assert request.path == "/openai/deployments/briefs/chat/completions?api-version=2026-05-01"
+    assert request.path == "/openai/responses?api-version=2026-05-01"
     assert request.headers["api-key"] == "azure-key"
+    assert (request.json["model"], request.json["store"]) == ("briefs", False)
+
+
+def test_an_azure_version_without_the_responses_api_gets_chat_completions(connect, server, monkeypatch):
+    monkeypatch.setitem(PROVIDERS["azure"], "OPENAI_API_VERSION", "2024-10-21")
+    assert ask(connect("azure", completion(tool=("Verdicts", YES)))) == [True]
+    assert server.requests[0].path == "/openai/deployments/briefs/chat/completions?api-version=2024-10-21"
+
+
+@pytest.mark.parametrize(("host", "cap"), [("localhost:11434", {"max_tokens": 8192}), ("gw.example", None)])
+def test_ollama_gets_the_cap_under_the_name_that_it_reads(team, host, cap):
+    team.set(model__base_url=f"http://{host}/v1")
+    payload = chat_client("qwen3:8b", Workspace.open(team.root))._get_request_payload("Hello")
+    assert payload.get("extra_body") == cap
+
+
+@pytest.mark.parametrize(
+    ("name", "base_url", "priced"),
+    [
+        ("meta-llama/llama-3.3-70b-instruct", "https://openrouter.ai/api/v1", True),
+        ("llama-3.3-70b-versatile", "https://api.groq.com/openai/v1", True),
+        ("groq:llama-3.3-70b-versatile", "https://api.openai.com/v1", True),
+        ("gpt-6-luna", "https://gateway.example/v1", True),
+        ("deepseek-r1:8b", "http://localhost:8080/v1", False),
+        ("deepseek-r1", "http://localhost:11434/v1", False),
+    ],
+)
+def test_a_price_is_that_of_whoever_serves_the_model(name, base_url, priced):
+    assert (_list_price(name, base_url) is not None) == priced
 
 
 def test_azure_without_its_endpoint_says_what_is_missing(team):
@@ -202,6 +232,28 @@ def error(**fields):
 
 
 NO_CREDIT = error(type="invalid_request_error", message="Your credit balance is too low to access the API.")
+SPEND_LIMIT = error(type="invalid_request_error", message="You have reached your specified API usage limits.")
+TIER_LIMIT = error(type="rate_limit_error", details={"error_code": "enforced_spend_limit_reached"})
+NO_TOOLS = error(message="Function tools are not supported in /v1/chat/completions. Use /v1/responses.")
+
+
+def exhausted(quota):
+    details = [{"violations": [{"quotaId": quota}]}, {"retryDelay": "45s"}]
+    return error(code=429, status="RESOURCE_EXHAUSTED", details=details)
+
+
+def test_geminis_wait_is_read_from_the_body_and_holds_other_competitors(connect, server, monkeypatch):
+    waits = []
+    monkeypatch.setattr("rivalbrief.models.budget.CompetitorBudget.wait", lambda _, wait: waits.append(wait))
+    model = connect("gemini", exhausted("GenerateRequestsPerMinutePerProjectPerModel"), 429)
+    with pytest.raises(ServiceError, match="too many requests"):
+        ask(model)
+    assert waits[0] == 45
+
+    waits.clear()
+    server.respond = lambda _: Response(gemini({"text": json.dumps(YES)}))
+    assert ask(model.chat.metered(model._budget._run.for_competitor("Contoso"))) == [True]
+    assert len(waits) == 1 and 0 < waits[0] <= 45
 
 
 @pytest.mark.parametrize(
@@ -214,6 +266,10 @@ NO_CREDIT = error(type="invalid_request_error", message="Your credit balance is 
         ("openai", 429, error(code="insufficient_quota"), "add credit"),
         ("openai", 200, error(code="insufficient_quota"), "add credit"),
         ("anthropic", 400, NO_CREDIT, "add credit"),
+        ("anthropic", 400, SPEND_LIMIT, "raise the limit"),
+        ("anthropic", 429, TIER_LIMIT, "raise the limit"),
+        ("gemini", 429, exhausted("GenerateRequestsPerDayPerProjectPerModel"), "quota is used up"),
+        ("openai", 400, NO_TOOLS, "model.responses_api"),
         (
             "gemini",
             400,

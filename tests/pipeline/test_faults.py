@@ -4,7 +4,9 @@ import json
 import subprocess
 import sys
 import threading
+import time
 from collections import Counter
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,6 +28,8 @@ def test_retry_after_is_honoured_at_one_layer(team, model, web, monkeypatch):
     monkeypatch.setattr(
         "rivalbrief.models.budget.CompetitorBudget.wait", lambda _, seconds: waits.append(seconds)
     )
+    clock = SimpleNamespace(monotonic=lambda: time.monotonic() + sum(waits), sleep=time.sleep)
+    monkeypatch.setattr("rivalbrief.net.retry.time", clock)
     team.watch("Northwind,2")
     team.set(research__order="fixed")
     web.answer = lambda query: failure(429, 7) if len(web.requests) == 1 else [result(**ALL[0])]

@@ -26,6 +26,8 @@ class ServiceError(RivalbriefError):
     """A news source or a model gave no usable answer."""
 
     fault: Fault
+    status: int | None = None
+    """The HTTP status, if the error was made from one."""
 
     def __init__(
         self, message: str, fault: Fault, retry_after: float | None = None, *, fatal: bool = False

@@ -19,7 +19,7 @@ from rivalbrief.domain.scope import digest
 from rivalbrief.domain.state import ModelCall
 from rivalbrief.models import Reply
 from rivalbrief.models.budget import CompetitorBudget
-from rivalbrief.models.clients import chat_client, with_schema
+from rivalbrief.models.clients import chat_client, is_ollama, provider_of, with_schema
 from rivalbrief.models.replies import checked_turn, model_error, require_whole, typed, unfinished_reply
 from rivalbrief.net.retry import Breaker, within
 from rivalbrief.store.cache import ResponseCache
@@ -176,6 +176,7 @@ class MeteredModel:
         price = chat.prices[model]
         dollars = price.of(tokens, 0) if price else 0
         with chat.slots:
+            chat.breakers[model].wait(self._budget.wait)
             chat.breakers[model].check()
             self._budget.reserve(model_calls=1, tokens=tokens, dollars=dollars)
             started = time.monotonic()
@@ -184,6 +185,7 @@ class MeteredModel:
             except Exception as cause:  # each provider's client has its own exceptions
                 if (unfinished := unfinished_reply(cause)) is None:
                     error = model_error(model, cause)
+                    chat.breakers[model].hold(error)
                     if error.fatal:  # nothing else is worth paying for without this model
                         self._budget.stop(chat.redact(str(error)))
                     self._budget.settle(tokens=-tokens, dollars=-dollars)
@@ -209,7 +211,7 @@ def _find_price(model: str, settings: Settings) -> TokenPrice | None:
     stated = [getattr(settings.model, f"{prefix}{side}_price") for side in TokenPrice._fields]
     if None not in stated:
         return TokenPrice(*stated)
-    price = _list_price(model) or _list_price(model.partition(":")[2])
+    price = _list_price(model, settings.model.base_url)
     limits = settings.limits
     if price is None and (limits.run.dollars is not None or limits.competitor.dollars is not None):
         raise InputError(
@@ -219,11 +221,22 @@ def _find_price(model: str, settings: Settings) -> TokenPrice | None:
     return price
 
 
-def _list_price(model: str) -> TokenPrice | None:
+def _list_price(model: str, base_url: str) -> TokenPrice | None:
+    """Return the price at the model's provider or server, or else its maker's, as behind a gateway."""
+    provider = provider_of(model)
+    name = model.removeprefix(f"{provider}:")
+    if provider == "ollama" or (provider == "openai" and is_ollama(base_url)):
+        return None
+    seller = {"provider_api_url": base_url} if provider == "openai" else {"provider_id": provider}
+    is_local_tag = provider == "openai" and ":" in name  # as in "deepseek-r1:8b"
+    return _look_up_price(name, **seller) or (None if is_local_tag else _look_up_price(name))
+
+
+def _look_up_price(name: str, **seller: Any) -> TokenPrice | None:
     from genai_prices import Usage, calc_price
 
     try:
-        price = calc_price(Usage(input_tokens=PRICED_TOKENS, output_tokens=PRICED_TOKENS), model)
+        price = calc_price(Usage(input_tokens=PRICED_TOKENS, output_tokens=PRICED_TOKENS), name, **seller)
     except LookupError:
         return None
     return TokenPrice(

@@ -21,6 +21,8 @@ PROVIDERS = (
 )  # fmt: skip
 OPENAI_PROTOCOL = ("openai", "azure_openai")
 NATIVE_SCHEMAS = ("anthropic", "google_genai")  # current Claude models refuse a forced tool call
+FIRST_AZURE_RESPONSES = "2025-03-01"  # earlier API versions refuse the Responses API
+OLLAMA_PORT = 11434
 
 # The clients read only the process's environment, so what stands in `.env` is passed as arguments.
 VARIABLES = {
@@ -75,7 +77,7 @@ def chat_client(name: str, workspace: Workspace) -> "BaseChatModel":
     if provider == "openai":
         options = _for_openai(name, workspace, options)
     elif provider == "azure_openai":
-        options["use_responses_api"] = settings.responses_api
+        options |= _choose_api(settings, options.get("api_version", "") >= FIRST_AZURE_RESPONSES)
     try:
         client: BaseChatModel = init_chat_model(
             name.removeprefix(f"{provider}:"), model_provider=provider, **options
@@ -94,18 +96,28 @@ def _for_openai(name: str, workspace: Workspace, options: dict[str, Any]) -> dic
             f"for a server of your own. Put it in {workspace.root / '.env'}."
         )
     own_host = f".{urlsplit(settings.base_url).hostname}".endswith(".api.openai.com")
-    responses_api = settings.responses_api
-    if responses_api is None and not own_host:
-        responses_api = False  # the library would go by the model's name, which says nothing of this server
-    elif responses_api is None and settings.reasoning_effort:
-        responses_api = True
-    return options | {
-        "base_url": settings.base_url,
-        "api_key": settings.api_key or "none",
-        "use_responses_api": responses_api,
-        # The Responses API keeps each request unless told not to, and ours hold the team's notes.
-        "store": False if own_host or responses_api else None,
-    }
+    options = options | _choose_api(settings, own_host)
+    if is_ollama(settings.base_url):  # it ignores `max_completion_tokens`, which LangChain sends
+        options["extra_body"] = {"max_tokens": settings.reply_tokens}
+    return options | {"base_url": settings.base_url, "api_key": settings.api_key or "none"}
+
+
+def _choose_api(settings: ModelSettings, has_responses_api: bool) -> dict[str, Any]:
+    """Return the options that choose between the Responses API and chat completions.
+
+    Newer models take tools only through the former. LangChain would go by the model's name, which says
+    nothing of a deployment or a server.
+    """
+    responses_api = has_responses_api if settings.responses_api is None else settings.responses_api
+    # The Responses API keeps each request unless told not to, and ours hold the team's notes.
+    store = False if has_responses_api or responses_api else None
+    return {"use_responses_api": responses_api, "store": store}
+
+
+def is_ollama(base_url: str) -> bool:
+    """Return whether a server's address has Ollama's port, or its name in the host."""
+    host = urlsplit(base_url).netloc
+    return host.endswith(f":{OLLAMA_PORT}") or "ollama" in host
 
 
 def with_schema(

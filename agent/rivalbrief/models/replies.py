@@ -19,6 +19,10 @@ from rivalbrief.net.failures import error_codes, service_error
 
 STOPPED = "Nothing more was spent"
 NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_error"}
+# Anthropic's credit and spend limits, and Gemini's daily quotas, have no code of their own.
+NO_CREDIT_WORDS = re.compile(
+    r"credit balance is too low|specified API usage limits|enforced_spend_limit_reached|quotaId\W+\w+PerDay"
+)
 UNKNOWN_MODEL = {"404", "model_not_found", "DeploymentNotFound"}
 FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}
 TOO_LONG_CODES = {"context_length_exceeded", "exceed_context_size_error"}
@@ -31,11 +35,17 @@ THINKING = re.compile(r"\A.*</think>", re.DOTALL)
 def model_error(model: str, cause: Exception) -> ServiceError:
     """Convert a provider's exception into a `ServiceError` that says what the user can do about it."""
     codes = error_codes(cause)
-    if codes & NO_CREDIT or "credit balance is too low" in str(cause):  # Anthropic gives it no code
+    if codes & NO_CREDIT or NO_CREDIT_WORDS.search(str(cause)):
         problem = "the account's credit or quota is used up; add credit or raise the limit, and run again"
         return ServiceError(f"{model}: {problem}. {STOPPED}", "quota")
     if "API_KEY_INVALID" in str(cause):  # Gemini answers 400
         return ServiceError(f"{model}: HTTP 400, access was refused. {STOPPED}", "unauthorised")
+    if "400" in codes and "/v1/responses" in str(cause):
+        problem = (
+            "it takes tools only through the Responses API; set model.responses_api = true, "
+            "which on Azure needs an OPENAI_API_VERSION of 2025-03-01-preview or later"
+        )
+        return ServiceError(f"{model}: {problem}. {STOPPED}", "rejected", fatal=True)
     if codes & UNKNOWN_MODEL:
         problem = "the server knows no such model (HTTP 404); check its name and the server's address"
         return ServiceError(f"{model}: {problem}. {STOPPED}", "rejected", fatal=True)

@@ -1,5 +1,6 @@
 """Turns a failed request into a `ServiceError` that names the cause, whichever client library made it."""
 
+import re
 import socket
 from collections.abc import Iterator, Mapping
 from datetime import UTC, datetime
@@ -30,6 +31,7 @@ MEANINGS: dict[Fault, str] = {
     "rejected": "the request was rejected",
     "garbage": "the reply could not be read",
 }
+RETRY_DELAY = re.compile(r"retryDelay\W+(\d+(?:\.\d+)?)s")  # Gemini gives its wait only in the body
 
 
 def status_error(service: str, status: int, headers: Mapping[str, str], detail: str = "") -> ServiceError:
@@ -38,9 +40,10 @@ def status_error(service: str, status: int, headers: Mapping[str, str], detail: 
     if status == 403 and ("moderation" in detail or "flagged" in detail):
         fault = "rejected"  # this text was refused, not the key
     explanation = f": {' '.join(detail.split())[:200]}" if detail and fault == "rejected" else ""
-    return ServiceError(
-        f"{service}: HTTP {status}, {MEANINGS[fault]}{explanation}", fault, _retry_after(headers)
-    )
+    wait = float(delay[1]) if (delay := RETRY_DELAY.search(detail)) else _retry_after(headers)
+    error = ServiceError(f"{service}: HTTP {status}, {MEANINGS[fault]}{explanation}", fault, wait)
+    error.status = status
+    return error
 
 
 def service_error(service: str, error: Exception) -> ServiceError:

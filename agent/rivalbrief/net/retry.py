@@ -57,6 +57,7 @@ class Breaker:
         self._limits = limits
         self._failures = 0
         self._cause: ServiceError | None = None
+        self._held_until = float("-inf")
 
     def call(self, request: Callable[[], T], sleep: Callable[[float], None]) -> T:
         """Send a request with retries, unless the service has been stopped."""
@@ -71,6 +72,16 @@ class Breaker:
             raise
         self._failures = 0
         return answer
+
+    def hold(self, error: ServiceError) -> None:
+        """Note the wait that a rate limit asks for, which applies to every thread."""
+        if error.fault == "rate-limited" and error.retry_after and _worth_repeating(error):
+            self._held_until = max(self._held_until, time.monotonic() + error.retry_after)
+
+    def wait(self, sleep: Callable[[float], None]) -> None:
+        """Sleep through what is left of the wait that `hold` noted."""
+        if (seconds := self._held_until - time.monotonic()) > 0:
+            sleep(seconds)
 
     def check(self) -> None:
         """Raise the error that stopped this service, if one has."""

@@ -36,7 +36,7 @@ class ModelSettings(Section):
     reasoning_effort: Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"] | None = None
     """How long a reasoning model thinks. By default the provider's choice."""
     responses_api: bool | None = None
-    """Whether to use OpenAI's Responses API. By default only on OpenAI and Azure, for models that need it."""
+    """Whether to use OpenAI's Responses API. By default only on OpenAI and Azure."""
     input_price: float | None = Field(None, ge=0)
     """US dollars per million input tokens. By default from the genai-prices library."""
     output_price: float | None = Field(None, ge=0)
