@@ -1,4 +1,5 @@
 import gzip
+import os
 from contextlib import closing
 
 import httpx
@@ -117,3 +118,12 @@ def test_the_guard_looks_again_once_connected(monkeypatch):
 )
 def test_a_page_is_decoded_as_a_browser_would(content_type, body):
     assert Fetched("page", {"content-type": content_type}, body).text().endswith("€5")
+
+
+def test_a_proxy_in_the_env_file_is_used(tmp_path, monkeypatch):
+    environment = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+    monkeypatch.setattr(os, "environ", environment)
+    with Server(lambda _: Response("direct")) as site, Server(lambda _: Response("proxied")) as proxy:
+        (tmp_path / ".env").write_text(f"HTTP_PROXY={proxy.url}\n")
+        with closing(Fetcher(workspace(tmp_path), [site.url])) as client:
+            assert client.get(f"{site.url}/feed").body == b"proxied"

@@ -31,6 +31,10 @@ VALIDATORS = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
 KEPT_HEADERS = ("content-type", *VALIDATORS)
 
 
+class TooLargeError(ServiceError):
+    """A reply is larger than `LARGEST_REPLY`, so the caller may ask for less."""
+
+
 class Fetched(NamedTuple):
     """The reply to a request."""
 
@@ -220,7 +224,7 @@ def _read_body(response: httpx.Response, name: str, deadline: float) -> bytes:
     for chunk in response.iter_bytes():
         body += chunk
         if len(body) > LARGEST_REPLY:
-            raise ServiceError(f"{name}: the reply is larger than {LARGEST_REPLY // 10**6} MB", "rejected")
+            raise TooLargeError(f"{name}: the reply is larger than {LARGEST_REPLY // 10**6} MB", "rejected")
         if time.monotonic() > deadline:
             raise TimeoutError  # the caller has given up, so this only frees the connection
     return bytes(body)

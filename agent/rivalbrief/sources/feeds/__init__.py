@@ -140,6 +140,8 @@ class Feeds(_FeedSource):
         address, shown = subscription.address, subscription.shown
         if self._github and (repository := repository_at(address)):
             return self._github.releases(repository, shown)
+        if "sec.gov/cgi-bin/" in address.lower():
+            raise ValueError("the SEC's robots.txt forbids this feed; use the watchlist's column cik instead")
         reply = self._fetcher.get(address, shown)
         if is_sitemap(reply.body):
             skipped_path = self._workspace.state / "sitemaps" / f"{name}.json"
@@ -181,7 +183,10 @@ class SearchFeed(_FeedSource):
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         """Fetch and store the search's results, and return the window's articles about the competitor."""
         if self._gdelt:
-            address = gdelt_address(self._template, competitor, window)
+            try:
+                address = gdelt_address(self._template, competitor, window)
+            except ValueError as error:
+                return Results([], [f"{self._shown}: {error}"], "rejected")
         else:
             words = quote(query.strip() or competitor.name, safe="", errors="ignore")
             address = self._template.replace("{query}", words)

@@ -4,6 +4,7 @@ GDELT needs no key, gives only titles, and reports its errors under status 200. 
 API because its robots.txt forbids its own feed of them.
 """
 
+import json
 import re
 import time
 from datetime import timedelta
@@ -14,7 +15,7 @@ from urllib.parse import quote
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import origin_of
-from rivalbrief.net.fetch import Fetched, Fetcher
+from rivalbrief.net.fetch import Fetched, Fetcher, TooLargeError
 from rivalbrief.net.retry import Breaker
 from rivalbrief.sources.rss import Entry, Feed, build_feed
 from rivalbrief.text.markup import one_line, plain_text
@@ -22,8 +23,24 @@ from rivalbrief.workspace.folder import Workspace
 
 GDELT_PAUSE = 5.5  # seconds; GDELT allows one request every five
 SHORTEST_PHRASE = 5  # a shorter one in quotation marks voids the query
+SHORTEST_WORD = 3  # and so does a shorter word outside them
 LONGEST_QUERY = 200
+ESCAPE = re.compile(r'(\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})|\\')  # a valid one in JSON, or a stray backslash
 GDELT_MOST_RESULTS = 250
+# GDELT names an article's language in English.
+LANGUAGE_CODES = {
+    "Afrikaans": "af", "Albanian": "sq", "Arabic": "ar", "Armenian": "hy", "Azerbaijani": "az",
+    "Bengali": "bn", "Bosnian": "bs", "Bulgarian": "bg", "Catalan": "ca", "Chinese": "zh", "Croatian": "hr",
+    "Czech": "cs", "Danish": "da", "Dutch": "nl", "English": "en", "Estonian": "et", "Finnish": "fi",
+    "French": "fr", "Galician": "gl", "Georgian": "ka", "German": "de", "Greek": "el", "Gujarati": "gu",
+    "Hebrew": "he", "Hindi": "hi", "Hungarian": "hu", "Icelandic": "is", "Indonesian": "id", "Italian": "it",
+    "Japanese": "ja", "Kannada": "kn", "Kazakh": "kk", "Korean": "ko", "Latvian": "lv", "Lithuanian": "lt",
+    "Macedonian": "mk", "Malay": "ms", "Malayalam": "ml", "Marathi": "mr", "Mongolian": "mn", "Nepali": "ne",
+    "Norwegian": "no", "Persian": "fa", "Polish": "pl", "Portuguese": "pt", "Punjabi": "pa",
+    "Romanian": "ro", "Russian": "ru", "Serbian": "sr", "Sinhalese": "si", "Slovak": "sk", "Slovenian": "sl",
+    "Somali": "so", "Spanish": "es", "Swahili": "sw", "Swedish": "sv", "Tamil": "ta", "Telugu": "te",
+    "Thai": "th", "Tibetan": "bo", "Turkish": "tr", "Ukrainian": "uk", "Urdu": "ur", "Vietnamese": "vi",
+}  # fmt: skip
 GDELT_CREDIT = (
     "News was searched with the GDELT Project (gdeltproject.org), which is best effort and may miss stories."
 )
@@ -34,6 +51,7 @@ REPOSITORY = re.compile(
     re.IGNORECASE,
 )
 MOST_RELEASES = 100  # one page, as every request counts against the hour's allowance
+FEWER_RELEASES = 10  # for a repository whose lists of assets make that page too large
 
 
 def is_gdelt(template: str) -> bool:
@@ -44,16 +62,23 @@ def is_gdelt(template: str) -> bool:
 def gdelt_address(template: str, competitor: Competitor, window: Window) -> str:
     """Build the GDELT search address for a competitor's names within the window.
 
-    The query holds only the names, since GDELT would require every other word too.
+    The query holds only the names, since GDELT would require every other word too. Raises ValueError
+    if all of them are too short for GDELT.
     """
     terms: list[str] = []
     names = [" ".join(re.findall(r"\w+", name)) for name in (competitor.name, *competitor.aliases)]
     for name in dict.fromkeys(names):
         term = f'"{name}"' if len(name) >= SHORTEST_PHRASE else name
+        if term == name and min(map(len, name.split()), default=0) < SHORTEST_WORD:
+            continue
         if not terms or (term != name and len(" OR ".join([*terms, term])) < LONGEST_QUERY):
             terms.append(term)
+    if not terms:
+        raise ValueError(f"GDELT cannot search for a name as short as {competitor.name}; add a longer alias")
     query = terms[0] if len(terms) == 1 else f"({' OR '.join(terms)})"
     address = template.replace("{query}", quote(query, safe=""))
+    if not re.search("[?&]sort=", address):
+        address += "&sort=datedesc"  # or older coverage would crowd this week's out of the results
     if re.search("[?&](timespan|startdatetime)=", address):
         return address
     start, end = (f"{day:%Y%m%d}000000" for day in (window.start, window.end + timedelta(1)))
@@ -68,12 +93,14 @@ def read_gdelt_results(reply: Fetched, shown: str) -> Feed:
     if text and not text.startswith("{"):
         raise ServiceError(f"{shown}: it answered: {one_line(text)[:200]}", "rejected")
     try:
-        entries = [
-            Entry("", article["url"], _tidy_title(article["title"]), "", article["seendate"])
-            for article in reply.json().get("articles", ())
-        ]
-        return build_feed({}, entries, reply.url)._replace(crawl_dates=True)
-    except (ValueError, LookupError, TypeError, AttributeError):
+        items = []
+        # Titles come with stray backslashes and control characters.
+        for article in json.loads(ESCAPE.sub(r"\1", text), strict=False).get("articles", ()):
+            entry = Entry("", article["url"], _tidy_title(article["title"]), "", article["seendate"])
+            language = LANGUAGE_CODES.get(str(article.get("language")).title())
+            items += build_feed({"language": language}, [entry], reply.url).items
+        return build_feed({}, [], reply.url)._replace(items=items, crawl_dates=True)
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         raise ServiceError(f"{shown}: its reply is no list of articles", "garbage") from None
 
 
@@ -95,18 +122,24 @@ class GitHub:
         self._base = workspace.settings.sources.github.base_url.rstrip("/")
         headers = {"Accept": "application/vnd.github+json"}
         token = workspace.environment.get("GITHUB_TOKEN", "").strip()
+        tries = [headers]
         if token and token.isascii() and token.isprintable():
-            headers["Authorization"] = f"Bearer {token}"
-        self._fetcher = Fetcher(workspace, [origin_of(self._base)], headers=headers)
+            tries.insert(0, headers | {"Authorization": f"Bearer {token}"})
+        self._fetchers = [Fetcher(workspace, [origin_of(self._base)], headers=sent) for sent in tries]
         self._breaker = Breaker(workspace.settings.limits)
 
     def close(self) -> None:
         """Close the client's connections."""
-        self._fetcher.close()
+        for fetcher in self._fetchers:
+            fetcher.close()
 
     def releases(self, repository: str, shown: str) -> Feed:
         """Fetch a repository's releases as a feed. Raises ServiceError or ValueError."""
-        return releases_feed(self._get(f"/repos/{repository}/releases?per_page={MOST_RELEASES}", shown))
+        path = f"/repos/{repository}/releases?per_page="
+        try:
+            return releases_feed(self._get(f"{path}{MOST_RELEASES}", shown))
+        except TooLargeError:
+            return releases_feed(self._get(f"{path}{FEWER_RELEASES}", shown))
 
     def most_starred(self, owner: str) -> str:
         """Return "owner/name" of an account's most starred active repository, or "" if it has none.
@@ -121,12 +154,28 @@ class GitHub:
             raise ValueError("GitHub's reply is no list of repositories") from None
 
     def _get(self, path: str, shown: str) -> Any:
-        request = partial(self._fetcher.get, self._base + path, "GitHub's API", retry=False)
         try:
-            return self._breaker.call(request, time.sleep).json()
+            return self._breaker.call(partial(self._request, self._base + path), time.sleep).json()
         except ServiceError as error:
             remedy = "; check or set GITHUB_TOKEN" if error.fatal else ""
-            raise ServiceError(f"{shown}: {error}{remedy}", error.fault) from None
+            raise type(error)(f"{shown}: {error}{remedy}", error.fault) from None
+
+    def _request(self, address: str) -> Fetched:
+        """Fetch an address with the token and, if its owner forbids that, without.
+
+        An organisation's IP allow list refuses token holders even what is public. Such a refusal, or a
+        used-up allowance for requests without the token, says nothing of other repositories.
+        """
+        refusal = ""
+        for fetcher in self._fetchers:
+            try:
+                return fetcher.get(address, "GitHub's API", retry=False)
+            except ServiceError as error:
+                is_forbidden = error.status == 403 and error.retry_after is None  # a wait is a rate limit
+                if not (is_forbidden or (refusal and error.fatal)):
+                    raise
+                refusal = refusal or str(error)
+        raise ServiceError(refusal, "rejected")
 
 
 def releases_feed(releases: Any) -> Feed:

@@ -9,7 +9,7 @@ from pathlib import Path
 from rivalbrief.domain.figures import OpenRoles
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import name_address, summarise_addresses
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.fetch import Fetched, Fetcher, TooLargeError
 from rivalbrief.net.retry import Once
 from rivalbrief.sources.jobs.boards import Posting, board_in, read_postings
 from rivalbrief.sources.jobs.history import BoardHistory, with_move
@@ -18,6 +18,7 @@ from rivalbrief.store.records import Refreshed, read_record, refresh_snapshot, s
 from rivalbrief.workspace.folder import Workspace
 
 IF_DELETED = "the board is then watched afresh"
+GREENHOUSE_JOBS = "/jobs?content=true"
 
 
 class Jobs(Source):
@@ -107,12 +108,22 @@ def fetch_postings(fetcher: Fetcher, address: str, shown: str = "") -> list[Post
     Raises ServiceError or ValueError.
     """
     board = board_in(address)
-    reply = fetcher.get(board.api if board else address, shown)
+    reply = _fetch_board(fetcher, board.api if board else address, shown)
     if not board and reply.body.lstrip().startswith(b"<"):
         if not (board := board_in(reply.text())):
             raise ValueError("it is a web page that links to no job board of Greenhouse, Lever or Ashby")
-        reply = fetcher.get(board.api, shown)
+        reply = _fetch_board(fetcher, board.api, shown)
     return read_postings(reply.json())
+
+
+def _fetch_board(fetcher: Fetcher, address: str, shown: str) -> Fetched:
+    """Fetch a board. One of Greenhouse's that is too large with its jobs' text is fetched by department."""
+    try:
+        return fetcher.get(address, shown)
+    except TooLargeError:
+        if not address.endswith(GREENHOUSE_JOBS):
+            raise
+        return fetcher.get(f"{address.removesuffix(GREENHOUSE_JOBS)}/departments", shown)
 
 
 def _open_on(day: date, postings: Sequence[Posting]) -> list[Posting]:

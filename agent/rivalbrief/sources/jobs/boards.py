@@ -15,7 +15,9 @@ from rivalbrief.text.names import without_accents
 LOCATIONS = re.compile(r"[;|•/]| or | & ")
 PARTS = re.compile(r"[,():]| [-–] |\b(?:remote|hybrid|on-?site|office|hq|only)\b", re.IGNORECASE)
 
-SLUG = r"(?P<slug>[\w.%-]+)"
+# Where a script builds the address, it ends in a part of the provider's own path, which names no board.
+SLUG = r"(?!(?:v[01]|embed|posting-api)(?![\w.%-]))(?P<slug>[\w.%-]+)"
+ESCAPED_SLASH = re.compile(r"\\{1,3}(?:/|u002f)", re.IGNORECASE)  # as in JSON inside a page
 LONGEST_FIELD = 120
 
 
@@ -30,7 +32,8 @@ class _Provider(NamedTuple):
 
 PROVIDERS = (
     _Provider(
-        rf"(?:job-)?boards(?:-api)?\.(?P<region>eu\.)?greenhouse\.io/(?:v1/boards/|embed/[\w/]+\?\S*?for=)?{SLUG}",
+        r"(?:(?:job-)?boards(?:-api)?|api)\.(?P<region>eu\.)?greenhouse\.io/"
+        rf"(?:v1/boards/|embed/[\w/]+\?\S*?for=)?{SLUG}",
         "https://job-boards.{region}greenhouse.io/{slug}",
         "https://boards-api.greenhouse.io/v1/boards/{slug}/jobs?content=true",
     ),
@@ -68,7 +71,7 @@ class Posting(Frozen):
 
 def board_in(text: str) -> Board | None:
     """Return the first job board whose address is in the text, which may be one address or a whole page."""
-    boards = []
+    boards, text = [], ESCAPED_SLASH.sub("/", text)
     for provider in PROVIDERS:
         if match := re.search(f"//{provider.pattern}", text, re.IGNORECASE):
             parts = match.groupdict("")
@@ -83,6 +86,9 @@ def read_postings(reply: Any) -> list[Posting]:
     try:
         if isinstance(reply, list):
             postings = [_lever(job) for job in reply]
+        elif "departments" in reply:
+            teams = reply["departments"]
+            postings = [_greenhouse(job | {"departments": [team]}) for team in teams for job in team["jobs"]]
         elif isinstance(jobs := reply["jobs"], list):
             listed = [job for job in jobs if job.get("isListed", True)]
             postings = [_greenhouse(job) if "absolute_url" in job else _ashby(job) for job in listed]

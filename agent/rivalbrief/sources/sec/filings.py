@@ -10,7 +10,7 @@ from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.markup import one_line, plain_text
 from rivalbrief.text.sentences import sentence_spans
 
-FORMS = ("8-K", "8-K/A", "6-K")
+FORMS = ("8-K", "8-K/A", "8-K12B", "8-K12B/A", "6-K", "6-K/A")
 ITEMS = {
     "1.01": "a material agreement",
     "1.02": "the end of a material agreement",

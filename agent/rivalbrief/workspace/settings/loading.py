@@ -31,17 +31,25 @@ VARIABLES = {
     "RIVALBRIEF_ALERT_URLS": "delivery.alert_urls",
 }
 """The setting that each environment variable sets."""
+NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
 
 log = logging.getLogger(__name__)
 
 
 def read_environment(root: Path) -> dict[str, str]:
-    """Return the variables of the workspace's `.env`, overridden by those of the process."""
+    """Return the variables of the workspace's `.env`, overridden by those of the process.
+
+    Its `NETWORK_VARIABLES` are also set for the process, since HTTP clients look for them nowhere else.
+    """
     path = root / ".env"
     saved = dotenv_values(stream=io.StringIO(read_text(path)), interpolate=False) if path.is_file() else {}
     for name in VARIABLES:
         if saved.get(name) and not os.environ.get(name, "unset").strip():
             log.warning("%s is empty in the environment, which turns off the one in %s.", name, path)
+    for name in NETWORK_VARIABLES:
+        value = saved.get(name) or saved.get(name.lower())
+        if value and name.lower() not in os.environ:
+            os.environ.setdefault(name, value)
     return {name: value for name, value in saved.items() if value is not None} | dict(os.environ)
 
 
