@@ -227,7 +227,7 @@ def test_source_text_stays_text(open_workspace, hook, monkeypatch, service):
     }[service]
     assert send(open_workspace(address), make_report(HOSTILE)) == []
     sent = json.dumps(hook.requests[0].json, ensure_ascii=False)
-    assert "everyone" in sent and re.search(r"7\\*\*7", sent)
+    assert "everyone" in sent and re.search("7\uff0a7" if service == "slack" else r"7\\*\*7", sent)
     assert not re.search(r"<!channel|<@U1|@everyone|<https://evil|\]\(javascript", sent)
     assert "https://news.example/a" in sent
     if service == "slack":

@@ -1,6 +1,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -158,3 +159,13 @@ def test_the_github_steps_push_the_brief_and_the_state(tmp_path):
 
 def test_the_examples_are_what_is_printed():
     assert {path.name: path.read_text() for path in FOLDER.iterdir()} == examples()
+
+
+def test_the_systemd_service_waits_for_a_route(tmp_path):
+    (line,) = re.findall("^ExecStartPre=-(.+)", examples()["rivalbrief.service"], re.MULTILINE)
+    woken = tmp_path / "woken"
+    for name, body in {"ip": f"test -e {woken} && echo default dev wlan0", "sleep": f"touch {woken}"}.items():
+        (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
+        (tmp_path / name).chmod(0o755)
+    subprocess.run(shlex.split(line), env={"PATH": f"{tmp_path}:/usr/bin:/bin"}, check=True, timeout=30)
+    assert woken.exists()

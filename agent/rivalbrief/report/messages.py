@@ -20,11 +20,17 @@ from rivalbrief.store.briefs import ATTACHED, BriefRecords
 from rivalbrief.workspace.folder import Workspace
 
 MOST_BULLETS = 10
-SHORTEST_LIMIT = 2000  # characters; services that Apprise credits with fewer take longer messages
 # What opens a mention or a disguised link in chat services: @here, <!channel>, <url|label>, [label](url).
 CHAT_MARKUP = re.compile(r"@|<(?=[!#]|\w+:)|\](?=[(\[:])")
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>~]")  # Slack would show entities as they are written
+# Slack has no escapes, so a mark that could end a styled span is written in its full-width form.
+SLACK_MARK = re.compile(r"[\\`*]|(?<=\S)[_~](?![^\W_])")
+SLACK_BRACKET = re.compile(r"[\[\]<>]")  # Apprise translates the escapes of these
+FULL_WIDTH = str.maketrans("\\`*_~", "\uff3c\uff40\uff0a\uff3f\uff5e")
 ZERO_WIDTH_SPACE = "\u200b"
+BULLET = "- "
+
+Dialect = Literal["text", "markdown", "slack"]
 
 
 class ChatLine(NamedTuple):
@@ -102,25 +108,33 @@ def brief_link(workspace: Workspace, report: Report, folder: Path) -> str:
     return f"{address}brief.html" if address else str(folder / "brief.html")
 
 
-def chat_body(lines: Sequence[ChatLine], link: str, markdown: bool, limit: int) -> str:
+def chat_body(lines: Sequence[ChatLine], link: str, dialect: Dialect, limit: int) -> str:
     """Join lines and the link to the brief into a chat message, dropping last lines until it fits `limit`.
 
     The only working links and mentions in it are ours.
     """
-    written = [_chat_line(line, markdown) for line in lines]
+    written: list[str] = []
+    for line in lines:
+        text = _chat_line(line, dialect)
+        # Outside a list, Markdown runs two lines together unless an empty one parts them.
+        runs_on = dialect == "markdown" and written and written[-1] and text and not text.startswith(BULLET)
+        written.append(f"\n{text}" if runs_on else text)
     ending = ["", f"Full brief: {link}"] if link else []
-    while len(written) > 1 and len("\n".join(written + ending)) > max(limit, SHORTEST_LIMIT):
+    while len(written) > 1 and len("\n".join(written + ending)) > limit:
         written.pop()
     return "\n".join(written + ending)
 
 
-def _chat_line(line: ChatLine, markdown: bool) -> str:
+def _chat_line(line: ChatLine, dialect: Dialect) -> str:
     def inert(text: str) -> str:
         text = CHAT_MARKUP.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", text)
-        return MARKDOWN_MARK.sub(r"\\\g<0>", text) if markdown else text
+        if dialect == "slack":
+            text = SLACK_MARK.sub(lambda mark: mark[0].translate(FULL_WIDTH), text)
+            return SLACK_BRACKET.sub(r"\\\g<0>", text)
+        return MARKDOWN_MARK.sub(r"\\\g<0>", text) if dialect == "markdown" else text
 
     links = [(inert(site), url.replace("@", "%40")) for site, url in line.links]
-    cited = [f"[{site}]({url})" if markdown and url else url or f"({site})" for site, url in links]
+    cited = [f"[{site}]({url})" if dialect != "text" and url else url or f"({site})" for site, url in links]
     return " ".join([inert(line.text), *cited])
 
 
@@ -146,7 +160,7 @@ def _update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
 
 
 def _move_line(move: views.Move) -> ChatLine:
-    return ChatLine(f"• {plain.move_line(move)}", [_cited(move)])
+    return ChatLine(f"{BULLET}{plain.move_line(move)}", [_cited(move)])
 
 
 def _cited(move: views.Move) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import digest
 from rivalbrief.net.failures import MEANINGS, status_error
 from rivalbrief.net.retry import with_retries, within
-from rivalbrief.report.messages import Message, chat_body
+from rivalbrief.report.messages import Dialect, Message, chat_body
 from rivalbrief.workspace.folder import Workspace
 
 SMTP = {"mailto", "mailtos"}
@@ -22,6 +22,7 @@ MAIL = SMTP | {
 }  # fmt: skip
 TARGET_LISTS = ("targets", "channels", "rooms", "users", "topics", "devices")  # of Apprise's plugins
 SIGN_IN_REQUIRED = 530
+SHORTEST_LIMIT = 2000  # characters; services that Apprise credits with fewer take longer messages
 
 _caught: ContextVar[list[BaseException]] = ContextVar("caught")
 
@@ -103,7 +104,9 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
     else:
         body_format = "markdown" if preferred == apprise.NotifyFormat.MARKDOWN else "text"
         lines = [line._replace(text=workspace.redact(line.text)) for line in message.lines]
-        body = chat_body(lines, message.link, body_format == "markdown", service.body_maxlen)
+        markup: Dialect = "slack" if service.service_name == "Slack" else "markdown"
+        room = max(service.body_maxlen, SHORTEST_LIMIT) - len(f"{message.title}\r\n")  # Discord counts it
+        body = chat_body(lines, message.link, markup if body_format == "markdown" else "text", room)
     attach = [str(path) for path in message.attachments if is_mail and path.is_file()]
 
     def notify() -> None:
