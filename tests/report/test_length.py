@@ -106,7 +106,6 @@ def test_every_move_is_printed_or_counted(tmp_path):
     edition = weekly.context(Presenter(Links(brief, tmp_path, ())))["edition"]
     printed = [
         *edition.top,
-        *(move for move in edition.also.shown if move.novelty == "new"),
         *edition.updates.shown,
         *(row.move for row in edition.tier_one.shown if row.move),
     ]

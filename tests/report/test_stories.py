@@ -152,7 +152,6 @@ def test_answers_highlights_roles_and_prices_are_shown(tmp_path):
     assert chart == ["Open roles: 9 Mar 2026 4; 16 Mar 2026 9"]
 
 
-@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_two_legal_items_are_no_pattern(tmp_path):
     patent = event("Acme", "Acme wins a patent", type="legal")
     suit = event("Brill", "Brill is sued", type="legal")
@@ -160,6 +159,7 @@ def test_two_legal_items_are_no_pattern(tmp_path):
     assert "## Patterns" not in (folder / "brief.md").read_text("utf-8")
 
 
+@pytest.mark.filterwarnings("ignore:Pydantic serializer warnings")
 def test_an_unknown_type_is_labelled_by_its_name_and_can_form_a_pattern(tmp_path):
     lead = event("Brill", "A launch")
     recalls = [event("Acme", f"Recall {number}").model_copy(update={"type": "recall"}) for number in range(3)]

@@ -71,7 +71,8 @@ class Edition:
     """Empty if it only repeats the top headlines."""
     top: list[views.Move]
     also: Some[views.Move]
-    """The moves below the top ones that have a so-what. A follow-up is also listed among the updates."""
+    """The moves below the top ones that have a so-what. They keep their lines in the other sections, since
+    a team's own outline may leave this one out."""
     updates: Some[views.Move]
     tier_one: Some[TierOneRow]
     others: list[Group]
@@ -159,7 +160,6 @@ def fit_to_length(lists: FullLists) -> Edition:
 
     unprinted = _without(one_per_story([*top, *lists.moves]), top)
     also = budget.take([move for move in unprinted if move.so_what], _also_words, ALSO_WORDS)
-    unprinted = _without(unprinted, (move for move in also.shown if move.novelty == "new"))
     follow_ups = sorted((move for move in unprinted if move.novelty != "new"), key=lambda move: move.novelty)
     updates = budget.take(follow_ups, _update_words, 260).shown
     unprinted = _without(unprinted, updates)
@@ -168,7 +168,7 @@ def fit_to_length(lists: FullLists) -> Edition:
     busy = _smaller_updates(lists, unprinted)
     folded = [move for line in busy.values() for move in line.moves]
     unprinted = _without(unprinted, folded)
-    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *also.shown, *updates], unprinted, busy)
+    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], unprinted, busy)
     with_rows = {row.rival.name for row in tier_one.shown}
     smaller = budget.take([busy[name] for name in busy if name not in with_rows], _smaller_words, 90)
     unprinted = _without(unprinted, (row.move for row in tier_one.shown if row.move))
