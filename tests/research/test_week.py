@@ -60,7 +60,7 @@ def test_a_note_and_a_row_that_the_agent_looks_up_are_checked_against_and_shown(
         top, also = team.read(page).split("Also affects us")
         assert on_funding in top and "export.csv, row 3" in top
         assert on_deal in also and NOTE in also and "notes/customers.md" in also
-    assert "## Other moves" not in team.read("brief.md")
+    assert "Tailspin" in team.read("brief.md").split("## Other moves")[1]  # for outlines without the section
     assert NOTE in model.of("judge")[-1].question
 
 
