@@ -50,6 +50,14 @@ def test_rewrites_are_one_event_and_the_completion_is_an_update(shown):
     assert [(event["stage"], event["novelty"]) for event in second] == [("completed", "update")]
 
 
+def test_a_price_cut_is_headed_by_its_announcement_with_the_pages_change_as_a_fact(shown):
+    [cut] = weeks(shown[0])[1]["Haulwise"]["events"]
+    assert cut["headline"].startswith("Haulwise Cuts the Price")
+    assert [fact["headline"] for fact in cut["facts"]] == [
+        "Haulwise changed a listed price for Pro from $27 to $19"
+    ]
+
+
 def test_namesakes_and_an_old_story_are_no_news(shown):
     first, second = weeks(shown[0])
     assert [event["type"] for event in first["Kestrel"]["events"]] == ["product"]

@@ -76,6 +76,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
         event, statement = candidate.event, candidate.statement
         factors = (
             (1.6, statement.own),
+            (0.75, bool(candidate.article.change)),  # an announcement reads better than a page's difference
             (1.03, any(amount.is_money for amount in statement.key_amounts)),
             (0.6, event.stage == "rumoured"),
             (0.7, event.type == "other"),
