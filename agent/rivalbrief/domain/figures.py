@@ -41,6 +41,11 @@ class Offer(Frozen):
         return self.plan.casefold(), self.period, self.unit.casefold(), self.billing
 
     @property
+    def starting(self) -> bool:
+        """Whether the amount is the least that the plan costs, as with "from $20" or a minimum spend."""
+        return self.written.startswith("from ")
+
+    @property
     def terms(self) -> str:
         """The unit, period and billing in words, such as "per user per month, billed annually"."""
         rates = [basis if basis == "once" else f"per {basis}" for basis in (self.unit, self.period) if basis]
@@ -52,6 +57,19 @@ class Offer(Frozen):
         """The amount and its terms in words."""
         joint = " " if self.unit or self.period else ", "
         return joint.join(filter(None, [self.written, self.terms]))
+
+
+class PlanFeatures(Frozen):
+    """What a pricing page says that one plan has and lacks."""
+
+    plan: str
+    """The plan's name."""
+    included: tuple[str, ...] = ()
+    """The lines of its card and of its column in a comparison, such as "SSO" or "Storage: 10 GB"."""
+    excluded: tuple[str, ...] = ()
+    """The features that the page marks as not included."""
+    builds_on: str = ""
+    """The plan whose features it also has, as in "Everything in Team, plus"."""
 
 
 class EarlierPrice(Offer):

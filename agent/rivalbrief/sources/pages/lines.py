@@ -15,6 +15,8 @@ from rivalbrief.sources.pages.money import (
 )
 from rivalbrief.text.markup import one_line
 
+__all__ = ["BILLING", "Block", "Line", "labelled_lines", "read_blocks"]
+
 BILLING = "data-rivalbrief-billing"
 """The attribute that says which position of a monthly or annual switch shows an element."""
 

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from rivalbrief.domain.figures import UNREAD, Offer
-from rivalbrief.sources.pages.labels import FREE, stand_in
-from rivalbrief.sources.pages.lines import Line
+from rivalbrief.domain.figures import UNREAD, Offer, PlanFeatures
+from rivalbrief.sources.pages.labels import FREE, Outline, stand_in
+from rivalbrief.sources.pages.lines import Block, Line, labelled_lines, read_blocks
 from rivalbrief.sources.pages.money import (
     CODES,
     MONEY,
@@ -27,8 +27,13 @@ from rivalbrief.sources.pages.money import (
     split_unpriced_line,
     sums_in,
 )
+from rivalbrief.sources.pages.typesetting import settle_prices
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.words import any_of, words_in
+
+READER = 1
+"""The edition of this reader. Tables that different editions read are not comparable."""
+MOST_LINES = 20_000
 
 PERIOD_CODES = {
     "MON": "month",
@@ -55,6 +60,43 @@ class TableRow(NamedTuple):
     offer: Offer
     line: str
     """The page's own words."""
+
+
+class Reading(NamedTuple):
+    """A page's text, and the plans in it."""
+
+    blocks: list[Block]
+    spans: dict[Any, range]
+    """The positions of the blocks within each element."""
+    lines: list[Line]
+    table: list[TableRow]
+    features: list[PlanFeatures]
+
+
+def read_page(tree: Any) -> Reading:
+    """Read a page's lines and plans, rewriting its tree. Raises ValueError if the page is too long."""
+    stated = stated_prices(tree)
+    settle_prices(tree)
+    blocks = read_blocks(tree)
+    if len(blocks) > MOST_LINES:
+        raise ValueError(f"it has more than the limit of {MOST_LINES:,} lines")
+    outline = Outline(blocks)
+    lines = labelled_lines(blocks, outline)
+    lines += _stated_only(stated, lines)
+    return Reading(blocks, outline.spans, lines, read_table(lines), [])
+
+
+def _stated_only(stated: list[Line], lines: list[Line]) -> list[Line]:
+    """Return the JSON-LD prices to add to a page's lines.
+
+    JSON-LD is often out of date, so it counts only if the text gives no table and shows no other amounts.
+    """
+    if any(row.offer.amount for row in read_table(lines)):
+        return []
+    shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
+    return [
+        line for line in stated if not shown or all(money.amount in shown for money in sums_in(line.text))
+    ]
 
 
 def read_table(lines: Sequence[Line]) -> list[TableRow]:
