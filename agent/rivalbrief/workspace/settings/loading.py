@@ -61,7 +61,13 @@ def load_settings(
     Raises InputError that names the place of every invalid value.
     """
     path = root / SETTINGS_FILE
-    text = read_text(path) if path.exists() else ""
+    return parse_settings(read_text(path) if path.exists() else "", path, environment, model)
+
+
+def parse_settings(
+    text: str, path: Path, environment: Mapping[str, str], model: str | None = None
+) -> tuple[Settings, dict[str, str]]:
+    """Return what `load_settings` would if the file at `path` held this text."""
     values = _parse(text, path)
     origins = dict.fromkeys(_dotted_keys(values), SETTINGS_FILE)
     for variable, key in VARIABLES.items():
