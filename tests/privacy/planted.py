@@ -133,7 +133,7 @@ COMMANDS = [
     *((SHARED, command) for command in FOR_EITHER_AUDIENCE + FOR_THE_TEAM),
     *((EXTERNAL, (*command, "--audience", "external")) for command in FOR_EITHER_AUDIENCE),
 ]
-SET_UP_COMMANDS = {"demo", "init", "add", "schedule"}
+SET_UP_COMMANDS = {"demo", "init", "add", "schedule", "serve"}
 """These read no team material of their own accord."""
 
 MCP_CALLS = {

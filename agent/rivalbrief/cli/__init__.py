@@ -24,6 +24,7 @@ COMMANDS = {
     "init": "init",
     "add": "add",
     "run": "run",
+    "serve": "serve",
     "edit": "corrections",
     "send": "corrections",
     "ask": "questions",
@@ -78,13 +79,14 @@ def main(ctx: click.Context) -> None:
     \b
     Examples:
       rivalbrief demo                 see a brief, with no key
+      rivalbrief serve -w demo        review and send it in a browser
       rivalbrief init rivals          start a workspace of your own
       rivalbrief run -w rivals        write this week's brief
       rivalbrief run Acme -w rivals   research one company now
 
     Exit status: 0 complete, 1 failed, 2 bad usage or input, 3 brief written but with gaps.
     """
-    if ctx.invoked_subcommand != "schedule":  # which stops its own run first
+    if ctx.invoked_subcommand not in ("schedule", "serve"):  # which stop their own work first
         ctx.with_resource(_stop_promptly_on_interrupt())
 
 

@@ -9,7 +9,7 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import Field, SecretStr, field_validator, model_validator
 
-from rivalbrief.workspace.settings import Encoding, Section
+from rivalbrief.workspace.settings import Address, Encoding, Section
 from rivalbrief.workspace.settings.research import (
     EmbeddingSettings,
     Fetch,
@@ -136,6 +136,23 @@ class DeliverySettings(Section):
     """Whether to publish each weekly brief as a draft, and send nothing until `rivalbrief send`."""
 
 
+class WebSettings(Section):
+    """The web app of `rivalbrief serve`, where a team hosts it."""
+
+    url: Address = ""
+    """The address at which the team opens the app, for links in messages."""
+    hosts: tuple[str, ...] = ()
+    """Further names that the app answers to, such as a proxy's: `["briefs.example.com"]`."""
+
+    @field_validator("hosts")
+    @classmethod
+    def _bare_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        for name in names:
+            if not name or set(name) & set("/*@ ") or name.count(":") == 1:
+                raise ValueError(f'"{name}" is not a name. Write it like briefs.example.com, with no port')
+        return names
+
+
 class Dials(NamedTuple):
     """The `order` and `fetch` with which one tier is researched, with defaults filled in."""
 
@@ -160,6 +177,7 @@ class Settings(Section):
     limits: LimitSettings = LimitSettings()
     workers: WorkerSettings = WorkerSettings()
     output: OutputSettings = OutputSettings()
+    web: WebSettings = WebSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     delivery: DeliverySettings = DeliverySettings()
 
