@@ -1,7 +1,6 @@
 """`rivalbrief add`: proposes watchlist rows from companies' sites."""
 
 import json
-import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 @json_option
 @workspace_option
 def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Path) -> None:
-    """Read proposal company's site, propose its row for the watchlist, and append it once confirmed.
+    """Read each company's site, propose its row for the watchlist, and append it once confirmed.
 
     It looks for the name, a description, news feeds, pricing and changelog pages, a status feed, a job
     board, releases on GitHub and a ticker. With --json it never asks, and adds only with --yes.
@@ -34,8 +33,9 @@ def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Pa
       rivalbrief add northwind.example kestrel.example
       rivalbrief add https://northwind.example --yes --json
     """
+    from rivalbrief.pipeline.rivals import site_address
     from rivalbrief.workspace.folder import Workspace
-    from rivalbrief.workspace.watchlist_append import append
+    from rivalbrief.workspace.watchlist_edit import append
 
     workspace = Workspace.open(folder)
     proposals, rows = propose(workspace, [site_address(text) for text in addresses], to_stderr=as_json)
@@ -49,20 +49,6 @@ def add_command(addresses: tuple[str, ...], yes: bool, as_json: bool, folder: Pa
     sys.exit(0 if all(proposal.competitor for proposal in proposals) else 1)
 
 
-def site_address(text: str) -> str:
-    """Return the text if it is a site's address, or raise a usage error."""
-    from rivalbrief.domain.errors import ServiceError
-    from rivalbrief.net.addresses import web_address
-
-    try:
-        host = web_address(text).host
-    except ServiceError:
-        host = ""
-    if not (re.fullmatch(r"[\w-]+(\.[\w-]+)+\.?|localhost|[\da-f]*:[\da-f:]+", host) and text.isprintable()):
-        raise click.UsageError(f"{text!r} is not a web address. Write it like https://acme.example")
-    return text.strip()
-
-
 def propose(
     workspace: "Workspace", addresses: Sequence[str], to_stderr: bool = False
 ) -> tuple[list["Proposal"], list["Competitor"]]:
@@ -70,34 +56,18 @@ def propose(
 
     Returns every proposal, and the watchlist rows of the companies that are not yet watched.
     """
-    from rivalbrief.sources.discovery import discover
+    from rivalbrief.pipeline.rivals import propose_rivals
     from rivalbrief.text.markup import printable
-    from rivalbrief.workspace.watchlist_append import watched
 
-    known = watched(workspace.root, workspace.settings.encodings)
-    addresses = list(dict.fromkeys(addresses))
-    noun = "sites" if len(addresses) > 1 else "site"
-    click.echo(f"Reading {len(addresses)} {noun}…", err=True)
-    proposals = discover(workspace, addresses)
-    rows: list[Competitor] = []
+    sites = len(set(addresses))
+    click.echo(f"Reading {sites} {'sites' if sites > 1 else 'site'}…", err=True)
+    proposals, rows = propose_rivals(workspace, addresses)
     for proposal in proposals:
-        if not (found := proposal.competitor):
-            click.echo(f"Error: {printable(' '.join(proposal.notes))}.", err=True)
-            continue
-        if row := next((row for row in (*known, *rows) if _is_same_company(row, found)), None):
-            proposal.notes.append(f"Not added, as {row.name} is already watched. Copy what its row lacks.")
+        if found := proposal.competitor:
+            click.echo("\n".join(map(printable, _proposal_lines(found, proposal))), err=to_stderr)
         else:
-            rows.append(found)
-        click.echo("\n".join(map(printable, _proposal_lines(found, proposal))), err=to_stderr)
+            click.echo(f"Error: {printable(' '.join(proposal.notes))}.", err=True)
     return proposals, rows
-
-
-def _is_same_company(row: "Competitor", found: "Competitor") -> bool:
-    from rivalbrief.text.names import name_key
-
-    same_name = name_key(found.name) in map(name_key, (row.name, *row.aliases))
-    same_domain = bool(found.domain) and row.domain == found.domain
-    return row.slug == found.slug or same_name or same_domain
 
 
 def _proposal_lines(competitor: "Competitor", proposal: "Proposal") -> list[str]:

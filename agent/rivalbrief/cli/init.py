@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from rivalbrief.cli.add import propose, site_address
+from rivalbrief.cli.add import propose
 from rivalbrief.cli.console import print_warnings
 
 if TYPE_CHECKING:
@@ -18,8 +18,6 @@ if TYPE_CHECKING:
     from rivalbrief.workspace.scaffold import Choices
 
 ADDRESS = re.compile(r"https?://[^\s/|]+[^\s|]*", re.IGNORECASE)
-SITE = re.compile(r"(?:https?://|www\.)\S+", re.IGNORECASE)
-BARE_HOST = re.compile(r"[a-z\d-]+(?:\.[a-z\d-]+)*\.[a-z]{2,}(?:/\S*)?")
 SEARCH_QUESTION = "Search GDELT for news of them? It needs no key and is best effort, but is sent their names"
 
 
@@ -127,21 +125,18 @@ def _contact(text: str) -> str:
         raise click.UsageError('Write --contact like "Waypost it@waypost.example".') from None
 
 
-def _is_site(text: str) -> bool:
-    return bool(SITE.fullmatch(text) or BARE_HOST.fullmatch(text))
-
-
 def _add_sites(workspace: "Workspace", sites: list[str]) -> bool:
     """Read the sites and add their companies to tier 1. Returns whether all were added.
 
     "monday.com" is also a name, and is added as one if its site cannot be read.
     """
     from rivalbrief.domain.scope import Competitor
-    from rivalbrief.workspace.watchlist_append import append
+    from rivalbrief.pipeline.rivals import could_be_name
+    from rivalbrief.workspace.watchlist_edit import append
 
     proposals, rows = propose(workspace, sites)
     unread = [proposal.address for proposal in proposals if not proposal.competitor]
-    names = [Competitor(name=address) for address in unread if not SITE.fullmatch(address)]
+    names = [Competitor(name=address) for address in unread if could_be_name(address)]
     if rows := [row.model_copy(update={"tier": 1}) for row in (*rows, *names)]:
         path = append(workspace.root, rows, workspace.settings.encodings)
         click.echo(f"Added {', '.join(row.name for row in rows)} to {path.name}.")
@@ -150,7 +145,9 @@ def _add_sites(workspace: "Workspace", sites: list[str]) -> bool:
 
 def _add_competitor(choices: "Choices", text: str) -> None:
     """Add one --competitor value to the choices: a site, a name, or NAME=FEED."""
-    if _is_site(text := _name(text)):
+    from rivalbrief.pipeline.rivals import is_site, site_address
+
+    if is_site(text := _name(text)):
         choices.sites.append(site_address(text))
         return
     name, _, feed = text.partition("=")
@@ -164,8 +161,10 @@ def _add_competitor(choices: "Choices", text: str) -> None:
 
 def _ask(choices: "Choices", about_settings: bool) -> None:
     """Ask for competitors and, if `about_settings`, for the company and whether to search the news."""
+    from rivalbrief.pipeline.rivals import is_site
+
     while name := _prompt("A competitor's web address or name (Enter when done)", _name):
-        if _is_site(name):
+        if is_site(name):
             choices.sites.append(name)
             continue
         feed = _prompt("  Its news feed's address (Enter for none)", _address)

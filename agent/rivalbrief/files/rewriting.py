@@ -68,7 +68,7 @@ def rewriting(path: Path) -> Iterator[Path]:
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise ValueError("it is read-only")
-        lock = FileLock(path.parent / ".rivalbrief" / "rewrite.lock")
+        lock = FileLock(path.parent / ".rivalbrief" / "cache" / "rewrite.lock")
         with lock, tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
             draft = Path(folder) / path.name
             yield draft

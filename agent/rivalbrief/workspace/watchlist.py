@@ -129,7 +129,7 @@ def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competi
             f'"{name}" is read as one name. Give each company a line of its own or, '
             "if this is one company, give it a description"
         )
-    aliases = _read_phrases(cells.get("aliases", ""))
+    aliases = read_phrases(cells.get("aliases", ""))
     return Competitor(
         name=name,
         aliases=aliases,
@@ -137,7 +137,7 @@ def _competitor(row: Row, cells: dict[str, str], problems: list[str]) -> Competi
         ticker=cells.get("ticker", "").lstrip("$").upper(),
         tier=_read_tier(cells.get("tier", "2"), problems),
         description=" ".join(cells.get("description", "").split()),
-        exclude=_read_phrases(cells.get("exclude", "")),
+        exclude=read_phrases(cells.get("exclude", "")),
         feeds=_read_addresses(cells.get("feeds", ""), problems),
         pages=_read_addresses(cells.get("pages", ""), problems),
         jobs=_read_board(cells.get("jobs", ""), problems),
@@ -166,7 +166,7 @@ def _duplicate_problem(competitor: Competitor, first: Competitor, place: str) ->
     )
 
 
-def _read_phrases(cell: str) -> tuple[str, ...]:
+def read_phrases(cell: str) -> tuple[str, ...]:
     """Split a cell of aliases or exclusions into phrases. In a cell with a bar, commas do not separate."""
     parts = re.split(r"[|;\n]", cell)
     if "|" not in cell:

@@ -50,10 +50,13 @@ class Proposal(NamedTuple):
     """What is missing or doubtful, and why."""
 
 
-def discover(workspace: Workspace, addresses: Sequence[str]) -> list[Proposal]:
-    """Read each company's site and return a proposed watchlist row for it, in the order given."""
+def discover(workspace: Workspace, addresses: Sequence[str], *, public_only: bool = False) -> list[Proposal]:
+    """Read each company's site and return a proposed watchlist row for it, in the order given.
+
+    With `public_only` the addresses are trusted no more than links, so a private one is refused.
+    """
     with ExitStack() as stack:
-        fetcher = stack.enter_context(closing(Fetcher(workspace, addresses)))
+        fetcher = stack.enter_context(closing(Fetcher(workspace, () if public_only else addresses)))
         github = stack.enter_context(closing(GitHub(workspace)))
         edgar = stack.enter_context(closing(Edgar(workspace))) if workspace.settings.sources.contact else None
 

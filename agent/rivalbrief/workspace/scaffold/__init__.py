@@ -14,7 +14,7 @@ from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.loading import SETTINGS_FILE, load_settings
 from rivalbrief.workspace.watchlist import FILE_NAMES, watchlist_files
-from rivalbrief.workspace.watchlist_append import new_watchlist
+from rivalbrief.workspace.watchlist_edit import new_watchlist
 
 MONDAYS = (date(2026, 3, 9), date(2026, 3, 16))
 """The dates of the demo's two briefs."""

@@ -7,7 +7,7 @@ from openpyxl.chart import BarChart, Reference
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.workspace.watchlist import load_watchlist
-from rivalbrief.workspace.watchlist_append import append
+from rivalbrief.workspace.watchlist_edit import append, change, remove
 
 FEED = "https://kite.example/rss"
 KITE = Competitor(name="Kite; Söhne", feeds=(FEED,))
@@ -58,7 +58,7 @@ def test_a_name_that_the_encoding_lacks_changes_nothing(tmp_path):
     old = "name,tier\nMüller,1\n".encode("cp1252")
     with pytest.raises(InputError, match=r"(?s)Save it as UTF-8.*北风"):
         appended(tmp_path, "competitors.csv", old, Competitor(name="北风"), {"*.csv": "cp1252"})
-    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
+    assert [path.read_bytes() for path in tmp_path.iterdir() if path.name != ".rivalbrief"] == [old]
 
 
 def test_a_linked_watchlist_stays_a_link(tmp_path):
@@ -88,3 +88,56 @@ def test_a_workbook_keeps_its_other_sheets_and_its_chart(tmp_path):
     assert [name for name, _ in parts() - before] == ["xl/worksheets/sheet2.xml"]
     assert load_watchlist(tmp_path).competitors == (Competitor(name="Acme", tier=1), KITE)
     assert [cell.value for cell in openpyxl.load_workbook(path)["Rivals"][5]] == [None, KITE.name, FEED]
+
+
+TABLE = '# ours\nOwner;Firma;Tier;Notes\n"Jürgen"; Müller Größe;high;"two\nlines"\nAnn;Kite;3;5" screens\n'
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_a_change_or_removal_touches_nothing_else(tmp_path, encoding, ending):
+    def saved(text):
+        return text.replace("\n", ending).encode(encoding)
+
+    path, encodings = tmp_path / "competitors.csv", {"*.csv": encoding}
+    path.write_bytes(saved(TABLE))
+    change(tmp_path, "müller-größe".casefold(), {"tier": 1, "aliases": ("Salt, Pepper",)}, encodings)
+    change(tmp_path, "kite", {"tier": 2}, encodings)
+    head, kite = "# ours\nOwner;Firma;Tier;Notes;aliases\n", 'Ann;Kite;2;5" screens\n'
+    assert path.read_bytes() == saved(f'{head}"Jürgen"; Müller Größe;high;"two\nlines";Salt, Pepper|\n{kite}')
+    remove(tmp_path, "müller-größe".casefold(), encodings)
+    assert path.read_bytes() == saved(head + kite)
+
+
+def test_a_plain_list_loses_a_line_and_becomes_a_table_for_a_tier(tmp_path):
+    path = tmp_path / "competitors.txt"
+    path.write_text("# Globex\n- Acme, Inc.\nGlobex\nKite\nGlobex\n")
+    remove(tmp_path, "globex", {})
+    change(tmp_path, "kite", {"tier": 2}, {})
+    assert path.read_text() == "# Globex\n- Acme, Inc.\nKite\n"
+    change(tmp_path, "kite", {"tier": 1}, {})
+    assert path.read_text() == "# Globex\nname\ttier\nAcme, Inc.\nKite\t1\n"
+
+
+def test_a_workbook_is_changed_and_keeps_its_formulas(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["name", "tier", "score"], ["Acme", 1, 4], ["Globex", 2, 5], ["Kite", 3, "=C2+1"]]:
+        book.active.append(row)
+    book.save(tmp_path / "competitors.xlsx")
+    change(tmp_path, "kite", {"tier": 1, "aliases": ("=Kyte",)}, {})
+    remove(tmp_path, "globex", {})
+    assert list(openpyxl.load_workbook(tmp_path / "competitors.xlsx").active.values) == [
+        ("name", "tier", "score", "aliases"),
+        ("Acme", 1, 4, None),
+        (None, None, None, None),
+        ("Kite", 1, "=C2+1", "=Kyte"),
+    ]
+    remove(tmp_path, "kite", {})
+    assert [rival.name for rival in load_watchlist(tmp_path).competitors] == ["Acme"]
+
+
+def test_a_company_that_has_gone_changes_nothing(tmp_path):
+    (tmp_path / "competitors.csv").write_text("name\nAcme\n")
+    with pytest.raises(InputError, match="no longer on it"):
+        remove(tmp_path, "globex", {})
+    assert (tmp_path / "competitors.csv").read_text() == "name\nAcme\n"
