@@ -26,7 +26,6 @@ from rivalbrief.classify.features import (
     PROBE,
     WEIGHTS,
     Features,
-    Linear,
     article_features,
     is_own,
     mentions_in,
@@ -36,6 +35,7 @@ from rivalbrief.classify.features import (
 from rivalbrief.classify.relevance import CLOSE, REASONS, coverage, fit_to_trade, site_features
 from rivalbrief.models import Vectors
 from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.models.linear import Linear
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import Settings
 

@@ -16,8 +16,9 @@ from sklearn.metrics import classification_report
 
 from benchmarks.fit.data import Pair, labelled
 from benchmarks.fit.training import Mask, Table, save
-from rivalbrief.classify.features import Features, Linear, path_of, sentence_features
+from rivalbrief.classify.features import Features, path_of, sentence_features
 from rivalbrief.classify.stage import stage_features
+from rivalbrief.models.linear import Linear
 from rivalbrief.text.names import masked
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from rivalbrief.classify.features import Linear, hashed
 from rivalbrief.models import Vectors
+from rivalbrief.models.linear import Linear, hashed
 
 FOLDS = 4
 EMBEDDING_SCALE = 1.2  # beside groups of words that each have length 1
@@ -67,7 +67,7 @@ class Table:
 
 
 def save(model: Linear, path: Path) -> None:
-    """Write a model in the form that `rivalbrief.classify.features.load` reads."""
+    """Write a model in the form that `rivalbrief.models.linear.read_model` reads."""
     np.savez_compressed(path, **asdict(model))
 
 

@@ -3,9 +3,10 @@
 from typing import NamedTuple, cast
 
 from rivalbrief.classify.encoder import EncoderScores
-from rivalbrief.classify.features import ArticleFeatures, load, softmax, statement_features
+from rivalbrief.classify.features import ArticleFeatures, load, statement_features
 from rivalbrief.domain.news import EventType
 from rivalbrief.models import Vectors
+from rivalbrief.models.linear import softmax
 
 TROUBLE_TYPES = ("incident", "legal", "workforce")
 ENCODERS_SHARE = 1 / 3  # of the weight, which it predicts less well than the linear model does

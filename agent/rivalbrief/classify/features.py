@@ -6,19 +6,18 @@ The features are an article's words, with the company's name masked, and how it 
 
 import math
 import re
-import zlib
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder, Vectors
+from rivalbrief.models.linear import Linear, read_model
 from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.text.names import COMPANY, SUFFIX, Mention, find_mentions, masked
 from rivalbrief.text.quantities import find_quantities
@@ -38,55 +37,14 @@ NAME = COMPANY.casefold()
 TOKEN = re.compile(r"\$e\d+|v?\d+(?:\.\d+){2}|\d+(?:[.,]\d+)*|[^\W\d_]+|['’]s\b|[?:,%“\"(|—–-]")
 
 
-@dataclass(frozen=True)
-class Linear:
-    """A linear model over hashed features and, optionally, an embedding."""
-
-    labels: NDArray[np.str_]
-    hashes: NDArray[np.uint32]
-    """The hashes of the features that have weights, sorted."""
-    weights: Vectors
-    """A row for each feature, and a column for each label."""
-    dense: Vectors
-    """A row for each dimension of the embedding. Empty in a model of words alone."""
-    bias: Vectors
-
-    def scores(self, features: Mapping[str, float], vector: Vectors | None = None) -> dict[str, float]:
-        """Return each label's score for these features. A feature without weights counts for nothing."""
-        hashes, values = hashed(features), np.fromiter(features.values(), np.float32)
-        rows = np.minimum(np.searchsorted(self.hashes, hashes), len(self.hashes) - 1)
-        scores = self.bias + (values * (self.hashes[rows] == hashes)) @ self.weights[rows]
-        if vector is not None:
-            scores = scores + vector @ self.dense
-        return dict(zip(self.labels.tolist(), scores.tolist(), strict=True))
-
-
-@cache
 def load(name: str, with_embedding: bool = False) -> Linear:
     """Load a fitted model from `weights/`."""
-    with np.load(path_of(name, with_embedding)) as saved:
-        return Linear(**saved)
+    return read_model(path_of(name, with_embedding))
 
 
 def path_of(name: str, with_embedding: bool = False) -> Path:
     """Return the path of a fitted model's file."""
     return WEIGHTS / (f"{name}_embedding.npz" if with_embedding else f"{name}.npz")
-
-
-def hashed(features: Iterable[str]) -> NDArray[np.uint32]:
-    """Hash feature names to the numbers under which their weights are stored."""
-    return np.fromiter((zlib.crc32(name.encode("utf-8", "replace")) for name in features), np.uint32)
-
-
-def sigmoid(log_odds: float) -> float:
-    """Turn log-odds into a probability."""
-    return 1 / (1 + math.exp(-log_odds))
-
-
-def softmax(scores: Mapping[str, float]) -> dict[str, float]:
-    """Turn the labels' scores into probabilities that sum to 1."""
-    powers = np.exp(np.array(list(scores.values())) - max(scores.values()))
-    return dict(zip(scores, (powers / powers.sum()).tolist(), strict=True))
 
 
 @cache

@@ -21,14 +21,13 @@ from rivalbrief.classify.features import (
     later_sentences,
     load,
     sentence_features,
-    sigmoid,
-    softmax,
     statement_features,
     stored_vectors,
 )
 from rivalbrief.domain.news import Assessment, Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder, Vectors
+from rivalbrief.models.linear import sigmoid, softmax
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.names import masked
 from rivalbrief.text.sentences import opening_sentences

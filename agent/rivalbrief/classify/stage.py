@@ -7,8 +7,9 @@ and plainly not yet done. A brief shows that as `announced`.
 import re
 from itertools import pairwise
 
-from rivalbrief.classify.features import Features, load, softmax, wording_features
+from rivalbrief.classify.features import Features, load, wording_features
 from rivalbrief.domain.news import Stage
+from rivalbrief.models.linear import softmax
 
 SURE = 0.5  # the probability that a label needs; wording that gives none as much is `announced`
 
