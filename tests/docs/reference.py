@@ -33,7 +33,7 @@ CONTEXT_BUILDERS = {
         "coverage.html",
         "prices.html",
     ],
-    dossier.context: ["dossier.html", "dossier.md"],
+    dossier.context: ["dossier.html", "dossier.md", "dossier-sections.md"],
     recap.context: ["recap.html", "recap.md"],
     battlecard.context: ["battlecard.html", "battlecard.md"],
     pages.history_context: ["history.html"],

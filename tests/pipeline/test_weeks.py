@@ -144,15 +144,15 @@ def test_with_no_source_there_is_no_brief(team):
 def test_a_stale_archive_and_a_broken_line_are_named(team):
     team.write("data/news/news.jsonl", json.dumps(article(FUNDING)) + "\n{broken\n")
     assert quotes(team.run()) == {FUNDING}
-    assert "news.jsonl, line 2" in team.read()
+    assert "news.jsonl, line 2" in team.read("coverage.html") and "Some limits applied" in team.read()
     assert any("newest article is from 2026-03-04" in warning for warning in team.run(WEEK_2).warnings)
 
 
-def test_without_embeddings_the_brief_says_keywords_alone(team):
+def test_without_embeddings_the_coverage_says_keywords_alone(team):
     team.archive(article(FUNDING))
     team.set(embeddings__model="nobody/not-in-the-cache")
     assert quotes(team.run()) == {FUNDING}
-    assert "keywords alone" in team.read()
+    assert "keywords alone" in team.read("coverage.html")
 
 
 def test_a_figure_is_news_once_and_again_when_restated(team):

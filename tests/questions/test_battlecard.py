@@ -1,6 +1,8 @@
 import re
 import threading
 
+from rivalbrief.report.plain import summary
+from rivalbrief.store.reports import load_report
 from rivalbrief.verify.audit import audit
 from tests.support.model import finding
 from tests.support.quillon import AS_OF, PITCH, SECRET, state_of
@@ -34,13 +36,13 @@ def test_a_card_holds_all_that_we_know_and_moves_no_state(quillon):
     assert state_of(quillon) == before
 
 
-def test_an_empty_section_says_what_would_fill_it(team):
+def test_the_terminal_says_what_would_fill_an_empty_section(team):
     team.watch("Quillon,2")
     team.archive(article("The harbour was quiet all week.", "2026-08-12", title="Quiet harbour"))
     page = card(team)
-    assert all(
-        phrase in page for phrase in ("pricing page", "CRM export", "data/market/", "notes/", "chat model")
-    )
+    terminal = summary(load_report(team.root / FOLDER))
+    for phrase in ("pricing page", "CRM export", "data/market/", "notes/", "chat model"):
+        assert phrase in terminal and phrase not in page
 
 
 def test_an_external_card_holds_nothing_internal_and_no_advice(quillon, model):

@@ -15,7 +15,7 @@ def test_a_rival_that_no_source_has_named_is_not_called_quiet(team):
     assert report.complete and of(report, "Tessera").uncovered and not of(report, "Contoso").uncovered
     brief = team.read()
     assert "1 with news, 1 quiet, 1 with no coverage" in brief and "**Contoso:** Quiet." in brief
-    assert "**Tessera:** No coverage: it has no source of its own, and no recent article names it." in brief
+    assert "**Tessera:** No coverage." in brief
     card = team.read(as_of="battlecards/tessera")
     assert "No coverage" in card and "None was found" not in card
 

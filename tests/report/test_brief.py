@@ -18,7 +18,7 @@ def sections(folder):
     return page(folder / "brief.html").xpath("//section/@id")
 
 
-def test_it_opens_with_the_window_the_coverage_and_the_analyst(tmp_path):
+def test_it_opens_with_the_window_and_the_coverage(tmp_path):
     brief = report(
         rival("Acme", event("Acme", "Acme ships Anvil 2")),
         rival("Brill"),
@@ -26,7 +26,7 @@ def test_it_opens_with_the_window_the_coverage_and_the_analyst(tmp_path):
         rival("Dunlin", status="failed", problems=("tavily: HTTP 500",)),
     )
     html, markdown = both(published(tmp_path, brief))
-    assert "9–15 March 2026 1 with news 2 quiet 1 not checked Researched by the local analyst" in html
+    assert "9–15 March 2026 1 with news 2 quiet 1 not checked Top moves" in html
     for text in (markdown, summary(brief)):
         assert "1 with news, 2 quiet, 1 not checked" in "\n".join(text.splitlines()[:3])
     for text in (html, markdown):
@@ -61,7 +61,8 @@ def test_one_cause_is_said_once_and_everyone_is_named_in_the_coverage(tmp_path):
     for text in (*both(folder), summary(report(*failed))):
         assert text.count("HTTP 500") == 1
         assert "Rival 4 and 295 more" in text
-    assert visible(folder / "coverage.html", "gaps").count("HTTP 500") == 300
+    gaps = visible(folder / "coverage.html", "gaps")
+    assert gaps.count("HTTP 500") == 1 and gaps.count("Rival ") == 300
 
 
 def test_unread_articles_with_one_cause_are_one_gap(tmp_path):
@@ -73,7 +74,7 @@ def test_unread_articles_with_one_cause_are_one_gap(tmp_path):
     ]
     folder = published(tmp_path, report(*partial))
     assert "Acme and Brill: An article was not read (HTTP 500)." in summary(report(*partial))
-    assert "https://a.example/1" in visible(folder / "coverage.html", "gaps")
+    assert "https://a.example/1" in visible(folder / "coverage.html", "warnings")
 
 
 def test_a_flood_of_one_warning_hides_no_other(tmp_path):
@@ -82,9 +83,9 @@ def test_a_flood_of_one_warning_hides_no_other(tmp_path):
         "Keywords alone were used.",
     )
     brief = report(rival("Acme"), warnings=warnings)
-    for text in (*both(published(tmp_path, brief)), summary(brief)):
-        assert "Keywords alone were used." in text
-        assert "line 0: not JSON. (and 499 like it)" in text
+    assert "Keywords alone were used." in summary(brief)
+    assert "line 0: not JSON. (and 499 like it)" in summary(brief)
+    assert "Keywords alone were used." in visible(published(tmp_path, brief) / "coverage.html", "warnings")
 
 
 def test_minor_events_never_lead(tmp_path):
@@ -132,6 +133,8 @@ def test_an_update_points_to_last_weeks_stored_source_and_every_link_resolves(tm
     done = event("Acme", "Acme completes the purchase", type="acquisition", stage="completed", follows=agreed)
     acme = rival("Acme", done, history=(agreed,), tier=1, figures=revenue(2e6, 1e6, novelty="new"))
     published(tmp_path, report(acme, kind="on-demand"))
+    published(tmp_path, report(acme, kind="battlecard"))
+    published(tmp_path, report(rival("Acme", agreed, done), rival("Brill", tier=1), kind="recap"))
     folder = published(tmp_path, report(acme, rival("Café 100%", event("Café 100%", "A launch"))))
 
     assert "Before Acme agrees to buy Brill 3 Mar" in visible(folder / "brief.html", "top")
@@ -170,18 +173,24 @@ def test_only_new_and_restated_figures_moved_and_a_stale_one_is_never_current(tm
     assert "Revenue, 2025 Q4 Out of date $3M" in visible(folder / "dossiers/dunlin.html", "figures")
 
 
-def test_a_pattern_rests_on_two_cited_events(tmp_path):
+def test_a_pattern_rests_on_three_cited_events_and_repeats_no_headline(tmp_path):
     cut = event("Acme", "Acme cuts prices", type="pricing")
     old_cut = event("Brill", "Brill cuts prices", type="pricing", day=date(2026, 3, 3), brief=LAST_MONDAY)
     rumour = event("Corvo", "Corvo may cut prices", type="pricing", stage="rumoured")
-    folder = published(
-        tmp_path, report(rival("Acme", cut), rival("Brill", history=(old_cut,)), rival("Corvo", rumour))
-    )
+    brill, corvo = rival("Brill", history=(old_cut,)), rival("Corvo", rumour)
+    dunlin = rival("Dunlin", event("Dunlin", "Dunlin raises prices", type="pricing"))
+    folder = published(tmp_path, report(rival("Acme", cut), brill, corvo, dunlin))
     patterns = visible(folder / "brief.html", "patterns")
-    assert "Pricing moves at 2 of 3 rivals since 3 Mar Acme cuts prices 11 Mar · news.example" in patterns
+    assert (
+        "Pricing moves at 3 of 4 rivals since 3 Mar In this brief: Acme, 11 Mar · Dunlin, 11 Mar" in patterns
+    )
     assert "Brill cuts prices 3 Mar" in patterns and "may cut" not in patterns
+    for text in both(folder):
+        assert text.count("Acme cuts prices") == 2  # the headline and its quote, under "Top moves"
 
     for nothing_new in (
+        report(rival("Acme", cut), brill, corvo),
+        report(rival("Acme", cut.model_copy(update={"weight": 1.0})), brill, dunlin),
         report(rival("Acme", cut), rival("Corvo", rumour)),
         report(rival("Acme", event("Acme", "The cut stands", type="pricing", follows=cut), history=(cut,))),
         report(rival("Acme", history=(cut,)), rival("Brill", history=(old_cut,))),

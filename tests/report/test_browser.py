@@ -1,6 +1,7 @@
 """The brief in Chromium, opened from disk."""
 
 import shutil
+from datetime import date, timedelta
 
 import pypdfium2
 import pytest
@@ -8,7 +9,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from rivalbrief.domain.news import Analysis, Fact
 from rivalbrief.domain.report import Sentence
-from tests.report.reports import event, published, report, revenue, rival
+from rivalbrief.domain.scope import Window
+from tests.report.reports import event, files, published, report, revenue, rival
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
@@ -176,8 +178,96 @@ def test_paper_has_the_sources_addresses_and_the_figure_tables(open_page, folder
 
 def test_the_index_finds_a_company_and_opens_its_dossier(open_page, folder):
     page = open_page(folder.parent / "index.html")
-    page.get_by_label("Find a company").fill("nobody")
-    expect(page.get_by_role("status")).to_have_text("No company matches.")
-    page.get_by_label("Find a company").fill("DÚN")
+    page.get_by_role("searchbox").fill("nobody")
+    expect(page.get_by_role("status")).to_have_text("No move matches.")
+    page.get_by_role("searchbox").fill("DÚN")
     page.keyboard.press("Enter")
     expect(page.locator("h1")).to_have_text("Dunlin")
+
+
+def test_the_index_finds_past_moves_by_their_words_and_aliases_and_survives_back(open_page, tmp_path):
+    earlier = date(2026, 3, 9)
+    deal = event("Acme", "Acme makes a purchase", quote="It buys Vólt</script><b>harbor for $45 million.")
+    published(tmp_path, report(rival("Acme", deal), as_of=earlier))
+    (tmp_path / "reports/2026-03-09/moves.js").unlink()  # as an earlier release left it
+    correction = event("Acme Labs", "The price was $54 million", follows=deal, novelty="correction")
+    renamed = rival("Acme Labs", correction, aliases=("Acme", "Roadrunner"))
+    published(tmp_path, report(renamed, rival("Brill")))
+    published(tmp_path, report(renamed, kind="battlecard"))
+    page = open_page(tmp_path / "reports/index.html")
+    box, found = page.get_by_role("searchbox"), page.locator("#found li")
+
+    box.fill("roadrunner")
+    expect(found.locator("h3")).to_have_text([correction.headline, deal.headline])
+    expect(page.locator("#companies li:visible")).to_have_text(["Acme Labs 1 move · Battlecard"])
+    expect(page.locator("section.list:visible h2")).to_have_text(["Battlecards"])
+
+    box.fill("volt millions")
+    expect(found.locator("blockquote")).to_have_text(deal.evidence[0].quote)
+    expect(found.locator(".flag")).to_have_text("Corrected later")
+    found.get_by_role("link").click()
+    assert "2026-03-09/dossiers/acme.html" in page.url
+    expect(page.locator("li:target h3")).to_have_text(deal.headline)
+    page.go_back()
+    expect(box).to_have_value("volt millions")
+    expect(found).to_have_count(1)
+    expect(page.locator("#companies")).to_be_hidden()
+    box.fill("")
+    expect(page.locator("#companies li:visible")).to_have_count(2)
+
+
+def test_the_search_marks_a_draft_forgets_a_dropped_move_and_keeps_to_its_audience(open_page, tmp_path):
+    kept, dropped = event("Acme", "Acme ships an anvil"), event("Acme", "Acme recalls an anvil")
+    published(tmp_path, report(rival("Acme", kept, dropped), draft=True))
+    published(tmp_path, report(rival("Acme", aliases=("Falcon",)), audience="external"))
+    page = open_page(tmp_path / "reports/index.html")
+    page.get_by_role("searchbox").fill("anvil")
+    expect(page.locator("#found .flag")).to_have_text(["Unsent draft"] * 2)
+
+    published(tmp_path, report(rival("Acme", kept)))
+    page.reload()
+    expect(page.locator("#found h3")).to_have_text([kept.headline])
+    expect(page.locator("#found .flag")).to_have_count(0)
+
+    outside = open_page(tmp_path / "reports/external/index.html")
+    outside.get_by_role("searchbox").fill("anvil")
+    expect(outside.get_by_role("status")).to_have_text("No move matches.")
+    assert not any(b"Falcon" in content for content in files(tmp_path / "reports/external").values())
+
+
+def test_the_search_shows_many_moves_in_parts_and_counts_a_brief_that_it_cannot_read(open_page, tmp_path):
+    damaged = published(tmp_path, report(rival("Acme"), as_of=date(2026, 3, 9)))
+    (damaged / "moves.js").unlink()
+    (damaged / "report.json").write_text("{")
+    published(tmp_path, report(rival("Acme", *(event("Acme", f"Anvil {number}") for number in range(60)))))
+    page = open_page(tmp_path / "reports/index.html")
+    page.get_by_role("searchbox").fill("anvil")
+    expect(page.get_by_role("status")).to_have_text(
+        "60 moves, newest brief first. 1 brief could not be searched."
+    )
+    expect(page.locator("#found li")).to_have_count(50)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#found li")).to_have_count(60)
+
+
+def test_on_a_phone_a_tap_on_a_top_headline_opens_the_move(open_page, folder):
+    page = open_page(folder / "brief.html", viewport={"width": 390, "height": 720}, has_touch=True)
+    move = page.locator("#top .story").first
+    expect(move.locator(".cite").first).to_be_hidden()
+    headline = move.locator("h3").bounding_box()
+    page.touchscreen.tap(headline["x"] + 20, headline["y"] + 10)
+    expect(move.locator(".cite").first).to_be_visible()
+    page.locator("#top .story").nth(1).get_by_role("link").first.tap()
+    page.wait_for_url("**/dossiers/*")
+
+
+def test_on_a_phone_a_recap_shows_every_week_of_a_quarter(open_page, tmp_path):
+    quarter = Window(start=date(2026, 1, 1), end=date(2026, 3, 31))
+    moves = [event("Acme", "A launch", day=quarter.start + timedelta(7 * week)) for week in range(13)]
+    folder = published(tmp_path, report(rival("Acme", *moves), kind="recap", window=quarter))
+    page = open_page(folder / "brief.html", viewport={"width": 340, "height": 700})
+    page.locator(".heat").scroll_into_view_if_needed()
+    expect(page.locator(".heat td")).to_have_text(["1"] * 13 + ["13"])
+    expect(page.locator(".heat td").last).to_be_in_viewport(ratio=0.9)
+    page.locator(".heat").get_by_role("link", name="Acme").click()
+    expect(page.locator("#rival-acme h3")).to_be_in_viewport()

@@ -104,11 +104,8 @@ def test_the_limit_holds_with_a_summary_and_further_facts(tmp_path, templates, l
 def test_every_move_is_printed_or_counted(tmp_path):
     brief = busy_week(1, tiers=(1, 2, 2, 3, 3, 3), rivals=60)
     edition = weekly.context(Presenter(Links(brief, tmp_path, ())))["edition"]
-    printed = [
-        *edition.top,
-        *edition.updates.shown,
-        *(row.move for row in edition.tier_one.shown if row.move),
-    ]
+    printed = [*edition.top, *edition.updates.shown]
+    printed += [row.move for row in edition.tier_one.shown if row.move and row.move not in printed]
     printed += [move for group in edition.others for move in group.moves.shown]
     counted = edition.updates.more + sum(group.moves.more for group in edition.others)
     assert len({move.id for move in printed}) == len(printed)

@@ -6,6 +6,7 @@ import json
 import shutil
 import socket
 from datetime import date
+from email.header import decode_header, make_header
 
 import pytest
 from aiosmtpd.controller import Controller
@@ -24,6 +25,10 @@ from rivalbrief.workspace.folder import Workspace
 from tests.report.test_deliver import make_report
 
 FIRST, SECOND = "Competitor brief, 2026-03-16", "Competitor brief, 2026-03-23"
+
+
+def subject(mail):
+    return str(make_header(decode_header(mail["subject"])))
 
 
 class MailServer:
@@ -45,7 +50,7 @@ class MailServer:
         self.mails.append(email.message_from_bytes(envelope.content))
         for address in envelope.rcpt_tos:
             name = address.partition("@")[0]
-            self.inboxes.setdefault(name, []).append(email.message_from_bytes(envelope.content)["subject"])
+            self.inboxes.setdefault(name, []).append(subject(self.mails[-1]).partition(": ")[0])
             if self.replies.get(name) == ["250 then drop"]:
                 server.transport.abort()
         return "250 OK"
@@ -203,6 +208,17 @@ def test_format_1_counts_for_every_mailbox_of_an_address(mail):
     rival = rival.model_copy(update={"events": (*rival.events, more)})
     assert deliver(workspace, report.model_copy(update={"competitors": (rival,)}), folder) == []
     assert mail.inboxes == {"ann": [f"{FIRST}, updated"], "bob": [f"{FIRST}, updated"]}
+    assert subject(mail.mails[-1]) == f"{FIRST}, updated: Northwind cuts prices"
+
+
+def test_the_subject_is_the_top_move_as_corrected_and_stays_one_plain_header(mail):
+    workspace = mail.workspace("ann")
+    report, folder = publish(workspace)
+    reworded = {"headline": "Café & <b> =?utf-8?q?x?=\r\nBcc: eve@us.example", "stage": "rumoured"}
+    assert deliver(workspace, report.with_events(lambda move: move.model_copy(update=reworded)), folder) == []
+    [sent] = mail.mails
+    assert subject(sent) == f"{FIRST}: Northwind: Rumoured: Café & <b> = ?utf-8?q?x?= Bcc: eve@us.example"
+    assert sent["bcc"] is None and list(mail.inboxes) == ["ann"]
 
 
 def test_any_message_is_kept_until_it_is_delivered(mail):

@@ -53,7 +53,7 @@ def test_the_index_lists_every_brief_newest_first_even_with_a_damaged_cover(tmp_
     index = tmp_path / "reports/index.html"
     folders = [link.removesuffix("/brief.html") for link in page(index).xpath("//h3/a/@href")]
     assert folders == ["2026-03-16", "2026-03-09", "on-demand/acme/2026-03-16"]
-    assert "Acme ships Anvil 2" in visible(index) and "cover.json is unreadable" in visible(index)
+    assert "Acme ships Anvil 2" in visible(index) and "Its summary could not be read" in visible(index)
 
 
 def test_an_external_brief_shows_no_trace_of_the_internal_ones(tmp_path):

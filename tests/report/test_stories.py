@@ -28,7 +28,7 @@ def test_the_runs_order_leads_and_its_summary_is_cited_and_labelled(tmp_path):
     )
     for text in (*both(folder), summary(brief)):
         assert text.index("two things") < text.index("A model’s reading") < text.index("in a hurry")
-        assert "pinned by the team" in text.lower()
+        assert "by the team" not in text
 
 
 def test_a_summary_that_is_the_top_headlines_is_not_printed_twice(tmp_path):
@@ -63,7 +63,7 @@ def test_one_deal_takes_one_place_and_names_both_rivals(tmp_path):
         if tier == 2 or top is buys:
             assert "Acme and Brill" in html and "Acme and Brill" in markdown
         else:
-            assert "with Brill Brill Acquisition: see above" in html
+            assert "with Brill Brill The purchase is agreed" in html
         for text in (html, markdown):
             assert "purchase is agreed" in text and "A sale" not in text
 

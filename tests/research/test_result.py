@@ -166,7 +166,7 @@ def test_without_a_valid_result_codes_grouping_stands_and_the_brief_says_so(team
     model.scripts["main"] = lambda call: tasks(call.unsent) or ending
     report = team.run()
     assert report.complete and len(report.events) == 1 and NO_RESULT in of(report).remarks
-    assert "no valid result for Northwind" in team.read() and len(model.of("main")) <= 3
+    assert "no valid result for Northwind" in team.read("coverage.html") and len(model.of("main")) <= 3
 
 
 def test_an_invalid_result_may_be_corrected_once(team, model):

@@ -6,6 +6,8 @@ import threading
 import pytest
 
 from rivalbrief.net.retry import within
+from rivalbrief.report.plain import summary
+from rivalbrief.store.reports import load_report
 from tests.support import model as scripted
 from tests.support.model import completion, finding
 from tests.support.servers import Response
@@ -86,7 +88,7 @@ def test_each_model_has_its_own_price_and_is_named(team, model):
         ("small", False),
         ("scripted", True),
     }
-    assert "with small reading the articles" in team.read()
+    assert "with small reading the articles" in summary(load_report(team.root / "reports" / WEEK_1))
 
 
 @pytest.mark.parametrize(

@@ -191,7 +191,7 @@ def test_an_agent_without_a_result_leaves_codes_order_and_the_brief_says_so(team
     model.scripts["editor"] = lambda call: reply
     report = team.run()
     assert [sentence.text for sentence in report.summary] == [FUNDING] and len(model.of("editor")) == calls
-    assert "The order and the summary are code" in team.read()
+    assert "The order and the summary are code" in team.read("coverage.html")
 
 
 def test_stories_that_an_agent_keeps_apart_are_not_merged(team, model):

@@ -12,6 +12,9 @@ from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
 
 REPORT_FORMAT = 1
+GDELT_CREDIT = (
+    "News was searched with the GDELT Project (gdeltproject.org), which is best effort and may miss stories."
+)
 
 Status = Literal["news", "quiet", "partial", "failed"]
 
@@ -203,6 +206,8 @@ class CompetitorReport(Frozen):
     """Its tier, from the watchlist."""
     description: str = ""
     """Its description, from the watchlist."""
+    aliases: tuple[str, ...] = ()
+    """Its other names, from the watchlist. Empty in an external report."""
     window: Window
     """The days covered. It starts before the report's window when missed weeks are caught up."""
     events: tuple[Event, ...] = ()

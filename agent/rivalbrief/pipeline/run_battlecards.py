@@ -16,7 +16,7 @@ from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period, with_reported
 from rivalbrief.pipeline.request import Request
-from rivalbrief.report.kinds.battlecard import FOLDER
+from rivalbrief.report.output_folder import BATTLECARDS
 from rivalbrief.report.publish import publish
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
@@ -135,7 +135,7 @@ def _refreshed_card(
     Events that `rivalbrief battlecard` researched stay on the card, through a rename too. Returns None if a
     later card is published.
     """
-    cards = services.workspace.output / FOLDER
+    cards = services.workspace.output / BATTLECARDS
     slugs = stored_slugs(services.workspace, competitor, lambda slug: (cards / slug / REPORT).is_file())
     kept, searched_from = Outcome(report=week.model_copy(update={"events": ()})), week.window.start
     if slugs:

@@ -7,6 +7,7 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
 from itertools import chain, dropwhile, pairwise, zip_longest
 
@@ -156,25 +157,30 @@ def activity(
         weeks=list(first_days),
         rows=[(clip(rival.name, 3), counts, rival.complete) for rival, counts in busiest],
         peak=max(max(counts) for _, counts in busiest),
+        rivals=[rival.name for rival, _ in busiest],
     )
 
 
 def recent_activity(competitors: Sequence[CompetitorReport], end: date) -> Activity | None:
     """Chart the moves of the eight weeks up to `end`, starting with the first week that has any.
 
-    Returns None for fewer than two moves.
+    No week begins before a first brief's window: a move of such days, or one found late, counts in the first
+    week. Returns None for fewer than two moves.
     """
     weeks = [end - timedelta(7 * age + 6) for age in reversed(range(MOST_WEEKS))]
     recent = [
         (rival, [event for event in all_events(rival) if weeks[0] <= event.date <= end])
         for rival in competitors
     ]
+    if not any(rival.history for rival in competitors):
+        start = min((rival.window.start for rival in competitors), default=end)
+        weeks = [week for week in weeks if week >= start] or [start]
     chart = activity(recent, weeks, MOST_RIVALS)
     if not chart or sum(sum(counts) for _, counts, _ in chart.rows) < 2:
         return None
-    first = next(week for week in range(MOST_WEEKS) if any(counts[week] for _, counts, _ in chart.rows))
+    first = next(week for week in range(len(weeks)) if any(counts[week] for _, counts, _ in chart.rows))
     rows = [(name, counts[first:], complete) for name, counts, complete in chart.rows]
-    return Activity(weeks[first:], rows, chart.peak)
+    return replace(chart, weeks=weeks[first:], rows=rows)
 
 
 def all_events(competitor: CompetitorReport) -> list[Event]:

@@ -24,22 +24,24 @@ class TypeRow(NamedTuple):
     """How many moves by one rival, or rivals with such a move, make a pattern. None if no number does."""
     pattern_rank: int = 99
     """Its place among the patterns of rivals of one tier."""
+    routine: bool = False
+    """Whether most companies make such moves in any month, so that many rivals doing so is no pattern."""
 
 
 # In the order of the brief's "Other moves".
 EVENT_TYPES = {
-    "acquisition": TypeRow("Acquisition", "acquisition moves", threshold=2, pattern_rank=2),
-    "funding": TypeRow("Funding", "funding moves", threshold=2, pattern_rank=5),
-    "pricing": TypeRow("Pricing", "pricing moves", threshold=2, pattern_rank=1),
-    "product": TypeRow("Product", "product moves", threshold=4, pattern_rank=11),
-    "partnership": TypeRow("Partnership", "partnerships", threshold=3, pattern_rank=10),
-    "customer": TypeRow("Customer", "customer wins", threshold=3, pattern_rank=9),
+    "acquisition": TypeRow("Acquisition", "acquisition moves", threshold=3, pattern_rank=2),
+    "funding": TypeRow("Funding", "funding moves", threshold=3, pattern_rank=5),
+    "pricing": TypeRow("Pricing", "pricing moves", threshold=3, pattern_rank=1),
+    "product": TypeRow("Product", "product moves", threshold=4, pattern_rank=11, routine=True),
+    "partnership": TypeRow("Partnership", "partnerships", threshold=3, pattern_rank=10, routine=True),
+    "customer": TypeRow("Customer", "customer wins", threshold=3, pattern_rank=9, routine=True),
     "leadership": TypeRow("Leadership", "leadership changes", threshold=3, pattern_rank=7),
-    "workforce": TypeRow("Workforce", "workforce moves", threshold=2, pattern_rank=3),
+    "workforce": TypeRow("Workforce", "workforce moves", threshold=3, pattern_rank=3),
     "results": TypeRow("Results", "results", threshold=None),
     "expansion": TypeRow("Expansion", "expansion moves", threshold=3, pattern_rank=8),
     "legal": TypeRow("Legal", "legal developments", threshold=3, pattern_rank=6),
-    "incident": TypeRow("Incident", "incidents", threshold=2, pattern_rank=4),
+    "incident": TypeRow("Incident", "incidents", threshold=3, pattern_rank=4),
     "other": TypeRow("Minor", "minor moves", threshold=None),
 }
 STATUSES: dict[Status, str] = {
@@ -164,8 +166,8 @@ def flags(event: Event) -> list[str]:
         labels += stage_flags(event.stage)
     if event.late:
         labels.append("Found late")
-    if event.edited or event.edits:
-        labels.append(f"{listing(event.edits) or 'changed'} by the team".capitalize())
+    if "reworded" in event.edits:  # the one correction that readers need to know of: no check saw the words
+        labels.append("Reworded by the team")
     return labels
 
 
@@ -177,10 +179,15 @@ def flagged_headline(event: Event) -> str:
     return ": ".join([*labels, clip(event.headline, HEADLINE_WORDS)])
 
 
-def lead(report: Report) -> str:
-    """Return the headline of a report's first top move, or else of its first move that is not minor."""
+def lead_event(report: Report) -> Event | None:
+    """Return a report's first top move, or else its first move that is not minor."""
     first_important = next((event for event in report.events if event.type != "other"), None)
-    first = next((event for event in report.events if event.id in report.top[:1]), first_important)
+    return next((event for event in report.events if event.id in report.top[:1]), first_important)
+
+
+def lead(report: Report) -> str:
+    """Return the headline of a report's leading move, or "" if it has none."""
+    first = lead_event(report)
     return flagged_headline(first) if first else ""
 
 
@@ -191,13 +198,20 @@ def status_counts(report: Report) -> dict[Status, int]:
     return {status: counts[status] for status in STATUSES if counts[status]}
 
 
-def shares(report: Report) -> list[tuple[Status, str, int]]:
+def shares(report: Report) -> list[tuple[str, str, int]]:
     """Return each status with its label and count. Competitors that nothing covers are counted apart."""
-    counts = {(status, STATUSES[status]): number for status, number in status_counts(report).items()}
-    if uncovered := sum(map(_is_uncovered, report.competitors)):
-        counts["quiet", STATUSES["quiet"]] -= uncovered
-        counts["quiet", "with no coverage"] = uncovered
-    return [(status, label, number) for (status, label), number in counts.items() if number]
+    counts = status_counts(report)
+    uncovered = sum(map(is_uncovered, report.competitors))
+    found: list[tuple[str, str, int]] = []
+    for status, number in counts.items():
+        if status == "quiet":
+            found += [
+                (status, STATUSES[status], number - uncovered),
+                ("uncovered", "with no coverage", uncovered),
+            ]
+        else:
+            found.append((status, STATUSES[status], number))
+    return [share for share in found if share[2]]
 
 
 def coverage(report: Report) -> str:
@@ -205,14 +219,15 @@ def coverage(report: Report) -> str:
     return ", ".join(f"{number:,} {label}" for _, label, number in shares(report))
 
 
-def _is_uncovered(competitor: CompetitorReport) -> bool:
+def is_uncovered(competitor: CompetitorReport) -> bool:
+    """Return whether a competitor is quiet only because no source covers it."""
     return competitor.uncovered and competitor.status == "quiet"
 
 
 def verdict(competitor: CompetitorReport) -> str:
     """Describe one competitor's result, as "3 moves", "Quiet", "Partly checked" and so on."""
-    if _is_uncovered(competitor):
-        return "No coverage: it has no source of its own, and no recent article names it"
+    if is_uncovered(competitor):
+        return "No coverage"
     if competitor.status != "news":
         return STATUSES[competitor.status].capitalize()
     if competitor.events:

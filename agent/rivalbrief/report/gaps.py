@@ -1,15 +1,16 @@
-"""Words a report's gaps, warnings and withheld claims: each cause once, and no details for outsiders."""
+"""Words a report's gaps, warnings and withheld claims: each cause once, and remedies for operators only."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-from rivalbrief.domain.report import Report
+from rivalbrief.domain.report import GDELT_CREDIT, Report
 from rivalbrief.domain.scope import Audience
 from rivalbrief.domain.state import Context, Step
 from rivalbrief.report.formatting import NAME_WORDS, PROBLEM_WORDS, clip, listing
 from rivalbrief.report.views import Gap
 from rivalbrief.text.markup import one_line
+from rivalbrief.text.sentences import sentence_spans
 
 NAMES_SHOWN = 5
 UNEXPLAINED = ("Some sources could not be checked.",)
@@ -23,23 +24,45 @@ WITHHELD_NOUNS = {
 }
 
 
-def gaps(report: Report) -> list[Gap]:
-    """Group the problems of the competitors that were not fully checked by cause, the commonest first.
+def without_remedy(problem: str) -> str:
+    """Return the first sentence of a problem, which says what went wrong. The rest is for the operator."""
+    spans = sentence_spans(problem)
+    return problem[: spans[0][1]] if spans else problem
 
-    A gap names the competitors of the highest tiers, and counts the rest.
-    """
+
+def causes(report: Report, wording: Callable[[str], str] = one_line) -> list[tuple[str, list[str]]]:
+    """Pair each cause of a gap with the competitors that it struck: the commonest first, and they by tier."""
     by_cause: dict[str, list[tuple[str, str]]] = defaultdict(list)
     for rival in sorted(report.competitors, key=lambda rival: rival.tier):
         if not rival.complete:
-            for problem in rival.problems or ("No cause was recorded.",):
+            for problem in map(wording, rival.problems or ("No cause was recorded.",)):
                 by_cause[_generalised(problem, rival.name)].append((rival.name, problem))
-    names = {cause: list(dict.fromkeys(name for name, _ in cases)) for cause, cases in by_cause.items()}
     grouped = []
-    for cause in sorted(by_cause, key=lambda cause: -len(names[cause])):
-        wordings = {problem for _, problem in by_cause[cause]}
-        wording = wordings.pop() if len(wordings) == 1 else cause
-        grouped.append(Gap(some_names(names[cause]), clip(wording, PROBLEM_WORDS)))
-    return grouped
+    for cause, cases in by_cause.items():
+        wordings = {problem for _, problem in cases}
+        names = list(dict.fromkeys(name for name, _ in cases))
+        grouped.append((wordings.pop() if len(wordings) == 1 else cause, names))
+    return sorted(grouped, key=lambda group: -len(group[1]))
+
+
+def gaps(report: Report, wording: Callable[[str], str] = without_remedy) -> list[Gap]:
+    """Return a short line for each cause, which names the highest tiers' competitors and counts the rest."""
+    return [Gap(some_names(names), clip(cause, PROBLEM_WORDS)) for cause, names in causes(report, wording)]
+
+
+def operators_notes(report: Report) -> list[str]:
+    """Return what only the operator can act on: warnings, the gaps that readers get in short, and remarks."""
+    shown = {cause for cause, _ in causes(report, without_remedy)}
+    rivals_by_note: dict[str, list[str]] = defaultdict(list)
+    for rival in report.competitors:
+        for note in (*(problem for problem in rival.problems if problem not in shown), *rival.remarks):
+            rivals_by_note[note].append(rival.name)
+    return [*report.warnings, *(f"{some_names(names)}: {note}" for note, names in rivals_by_note.items())]
+
+
+def source_credits(report: Report) -> list[str]:
+    """Return the warnings that credit a source, as its terms ask. Readers are shown no other."""
+    return [warning for warning in report.warnings if warning == GDELT_CREDIT]
 
 
 def some_names(names: list[str]) -> str:
@@ -72,13 +95,13 @@ def withheld(report: Report) -> list[str]:
 
 
 def for_readers(report: Report) -> Report:
-    """Remove from an external report the causes of its gaps, its warnings, searches and what it left out.
+    """Remove from an external report the causes of its gaps, its warnings, searches, aliases and omissions.
 
     Outsiders still learn who was not fully checked. An internal report is returned as it is.
     """
     if report.audience == "internal":
         return report
-    hidden = {"remarks": (), "searched": (), "set_aside": (), "set_aside_more": 0}
+    hidden = {"aliases": (), "remarks": (), "searched": (), "set_aside": (), "set_aside_more": 0}
     competitors = tuple(
         rival.model_copy(update={"problems": () if rival.complete else UNEXPLAINED, **hidden})
         for rival in report.competitors

@@ -1,11 +1,11 @@
 """Lists every report in the output folder, reading each one's small cover instead of its whole record."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
-from pathlib import Path
-from urllib.parse import quote
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote, unquote
 
 from pydantic import TypeAdapter
 
@@ -13,6 +13,8 @@ from rivalbrief.domain.report import Report
 from rivalbrief.report.formatting import verdict
 from rivalbrief.report.kinds import KINDS, kind_of
 from rivalbrief.report.kinds.kind import Context, Cover
+from rivalbrief.report.output_folder import battlecard_page, dossier_page
+from rivalbrief.report.word_search import MOVES, ensure_script, moves_script
 
 COVER, COMPANIES = "cover.json", "companies.json"
 
@@ -39,17 +41,21 @@ class CompanyEntry:
     address: str
     verdict: str
     status: str
+    aliases: tuple[str, ...] = ()
+    battlecard: str = ""
+    """The address of its battlecard."""
 
 
 COMPANY_LIST = TypeAdapter(list[CompanyEntry])
 
 
 def index_files(report: Report) -> dict[str, bytes]:
-    """Return the files of a report's folder that the index reads: its cover and a weekly one's companies."""
+    """Return the files of a report's folder that the index reads: its cover, and a weekly one's lists."""
     cover = kind_of(report).cover(report).model_copy(update={"as_of": report.as_of, "draft": report.draft})
     files = {COVER: cover.model_dump_json().encode()}
     if report.kind == "weekly":
         files[COMPANIES] = COMPANY_LIST.dump_json(companies(report))
+        files[MOVES] = moves_script(report).encode()
     return files
 
 
@@ -57,7 +63,11 @@ def companies(report: Report) -> list[CompanyEntry]:
     """Return the index's line for each competitor of a weekly brief, in alphabetical order."""
     return [
         CompanyEntry(
-            rival.name, quote(f"{report.as_of}/dossiers/{rival.slug}.html"), verdict(rival), rival.status
+            rival.name,
+            quote(f"{report.as_of}/{dossier_page(rival)}"),
+            verdict(rival),
+            rival.status,
+            rival.aliases,
         )
         for rival in sorted(report.competitors, key=lambda rival: rival.name.casefold())
     ]
@@ -69,19 +79,30 @@ def read_index(root: Path, company: str) -> Context:
     The companies are those of the newest weekly brief that has a readable list of them.
     """
     listed = _entries_by_kind(root)
-    for brief in listed["weekly"]:
+    folders = [(root / unquote(brief.address)).parent for brief in listed["weekly"]]
+    scripts = [quote(f"{folder.name}/{MOVES}") for folder in folders if ensure_script(folder)]
+    cards = {card.address for card in listed["battlecard"]}
+    for brief, folder in zip(listed["weekly"], folders, strict=True):
         with suppress(OSError, ValueError):
-            rivals = COMPANY_LIST.validate_json((root / brief.address).with_name(COMPANIES).read_bytes())
-            return index_context(company, listed, rivals)
-    return index_context(company, listed, [])
+            rivals = COMPANY_LIST.validate_json((folder / COMPANIES).read_bytes())
+            prices = quote(f"{folder.name}/prices.html") if (folder / "prices.html").is_file() else ""
+            rivals = [_with_battlecard(rival, cards) for rival in rivals]
+            return index_context(company, listed, rivals, scripts, brief, prices)
+    return index_context(company, listed, [], scripts)
 
 
 def index_context(
-    company: str, listed: Mapping[str, list[IndexEntry]], rivals: list[CompanyEntry]
+    company: str,
+    listed: Mapping[str, list[IndexEntry]],
+    rivals: list[CompanyEntry],
+    scripts: Sequence[str] = (),
+    latest: IndexEntry | None = None,
+    prices: str = "",
 ) -> Context:
     """Build the context of the index page.
 
-    `lists` pairs the heading of each kind of report with its entries, newest first.
+    `lists` pairs the heading of each kind of report with its entries, newest first. `companies` are as of the
+    brief `latest`, and `prices` is the address of its prices. `scripts` hold the moves that are searched.
     """
     return {
         "company": company,
@@ -89,7 +110,15 @@ def index_context(
         "on_demand": listed["on-demand"],
         "companies": rivals,
         "lists": [(kind.title, listed[kind.name]) for kind in KINDS],
+        "scripts": list(scripts),
+        "latest": latest,
+        "prices": prices,
     }
+
+
+def _with_battlecard(rival: CompanyEntry, cards: set[str]) -> CompanyEntry:
+    address = quote(battlecard_page(PurePosixPath(unquote(rival.address)).stem))
+    return replace(rival, battlecard=address) if address in cards else rival
 
 
 def _entries_by_kind(root: Path) -> dict[str, list[IndexEntry]]:
@@ -114,4 +143,4 @@ def _read_cover(folder: Path) -> Cover:
     try:
         return Cover.model_validate_json((folder / COVER).read_bytes())
     except (OSError, ValueError):
-        return Cover(title=folder.name, coverage=f"{COVER} is unreadable; `rivalbrief render` restores it")
+        return Cover(title=folder.name, coverage="Its summary could not be read")

@@ -19,7 +19,7 @@ from rivalbrief.report.templates import Templates
 from rivalbrief.store.briefs import ATTACHED, BriefRecords
 from rivalbrief.workspace.folder import Workspace
 
-MOST_BULLETS = 10
+MOST_BULLETS, SUBJECT_WORDS = 10, 18
 # What opens a mention or a disguised link in chat services: @here, <!channel>, <url|label>, [label](url).
 CHAT_MARKUP = re.compile(r"@|<(?=[!#]|\w+:)|\](?=[(\[:])")
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]<>~]")  # Slack would show entities as they are written
@@ -52,6 +52,8 @@ class Message:
     html: str = ""
     """What mail gets in place of the lines."""
     attachments: Sequence[Path] = ()
+    subject: str = ""
+    """What mail gets in place of the title."""
 
 
 def brief_message(workspace: Workspace, report: Report, folder: Path, fresh: Collection[str] = ()) -> Message:
@@ -71,8 +73,10 @@ def brief_message(workspace: Workspace, report: Report, folder: Path, fresh: Col
         "attached": [path.name for path in attachments],
         "address": address and f"{address}brief.html",
     }
+    title = f"Competitor brief, {report.as_of}" + (", updated" if news else "")
     return Message(
-        title=f"Competitor brief, {report.as_of}" + (", updated" if news else ""),
+        title=title,
+        subject=workspace.redact(_subject(title, report, news)),
         lines=list(_update_lines(news) if news else _brief_lines(show)),
         kind="info",
         link=brief_link(workspace, report, folder),
@@ -125,6 +129,18 @@ def chat_body(lines: Sequence[ChatLine], link: str, dialect: Dialect, limit: int
     return "\n".join(written + ending)
 
 
+def _subject(title: str, report: Report, news: list[views.Move]) -> str:
+    """Return the title with the top move, or with an update's first new one, as a safe header."""
+    lead = next((event for event in report.events if news and event.id == news[0].id), None)
+    if not (lead := lead or formatting.lead_event(report)):
+        return title
+    headline = formatting.flagged_headline(lead)
+    if lead.competitor.casefold() not in headline.casefold():
+        headline = f"{lead.competitor}: {headline}"
+    # A mail program would decode "=?utf-8?q?...?=" into other text.
+    return f"{title}: {formatting.clip(headline, SUBJECT_WORDS)}".replace("=?", "= ?")
+
+
 def _chat_line(line: ChatLine, dialect: Dialect) -> str:
     def inert(text: str) -> str:
         text = CHAT_MARKUP.sub(rf"\g<0>{ZERO_WIDTH_SPACE}", text)
@@ -139,8 +155,9 @@ def _chat_line(line: ChatLine, dialect: Dialect) -> str:
 
 
 def _brief_lines(show: Presenter) -> Iterator[ChatLine]:
-    about, edition = show.about, fit_to_length(FullLists(show))
-    yield ChatLine(f"{about.span}: {about.coverage}." + (" Limits apply." if edition.alerts else ""))
+    about, lists = show.about, FullLists(show)
+    edition = fit_to_length(lists)
+    yield ChatLine(f"{about.span}: {about.coverage}.")
     if edition.summary:
         yield ChatLine("")
     for statement in edition.summary:
@@ -150,8 +167,8 @@ def _brief_lines(show: Presenter) -> Iterator[ChatLine]:
         )
     if edition.top:
         yield from (ChatLine(""), ChatLine("Top moves"), *map(_move_line, edition.top))
-    if left_out := about.moves - len(edition.top):
-        yield ChatLine(plain.more_moves_line(left_out, bool(edition.top)))
+    if more := plain.more_moves_line(lists, edition.top):
+        yield ChatLine(more)
 
 
 def _update_lines(news: list[views.Move]) -> Iterator[ChatLine]:

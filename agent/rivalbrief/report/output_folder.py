@@ -8,6 +8,7 @@ import uuid
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -23,6 +24,7 @@ from rivalbrief.store.reports import load_report
 from rivalbrief.workspace.folder import Workspace
 
 MARK, IDENTITY = ".owner.json", "identity.json"
+BATTLECARDS = "battlecards"
 
 
 class Owner(Record):
@@ -46,6 +48,8 @@ class Links:
     formats: Collection[str] = ()
     base: str = ""
     """The address of the report's folder, from that page."""
+    comparisons: Collection[str] = ()
+    """The ids of the stored sources that show a watched page before and after a change."""
 
     def file(self, name: str) -> str:
         """Return the address of a file in the report's folder."""
@@ -56,18 +60,32 @@ class Links:
         return self.file("../" * self.depth + name)
 
     def dossier(self, competitor: CompetitorReport) -> str:
-        """Return the address of a competitor's dossier, which only a weekly brief has."""
-        return self.file(f"dossiers/{competitor.slug}.html") if self.report.kind == "weekly" else ""
+        """Return the address of a competitor's dossier in a weekly brief, or of its moves in a recap."""
+        if self.report.kind == "recap" and competitor.events:
+            return f"{self.file('brief.html')}#rival-{quote(competitor.slug)}"
+        return self.file(dossier_page(competitor)) if self.report.kind == "weekly" else ""
+
+    def latest_dossier(self, competitor: CompetitorReport) -> str:
+        """Return the address of a competitor's dossier in the newest weekly brief, from any other report."""
+        if self.report.kind == "weekly" or not self._newest_brief:
+            return ""
+        return self._if_published(f"{self._newest_brief}/{dossier_page(competitor)}")
+
+    def battlecard(self, competitor: CompetitorReport) -> str:
+        """Return the address of a competitor's battlecard. Tier 1's are published just after the brief."""
+        page = battlecard_page(competitor.slug)
+        follows = self.report.is_weekly and not self.report.draft and competitor.tier == 1
+        return self.from_root(page) if follows else self._if_published(page)
 
     def event(self, competitor: CompetitorReport, event_id: str) -> str:
         """Return the address of an event in the competitor's timeline."""
-        page = self.file("brief.html") if self.report.kind == "on-demand" else self.dossier(competitor)
+        has_timeline = self.report.kind in ("on-demand", "recap")
+        page = self.file("brief.html") if has_timeline else self.dossier(competitor)
         return page and f"{page}#move-{quote(event_id)}"
 
     def history(self, competitor: CompetitorReport) -> str:
         """Return the address of a competitor's history page, if it has one."""
-        page = history_page(competitor)
-        return self.from_root(page) if (self.root / page).is_file() else ""
+        return self._if_published(history_page(competitor))
 
     def source(self, document: str, start: int, brief: date | None = None) -> str:
         """Return the address of a quote in a stored source, preferring the copy in the brief of that date."""
@@ -76,10 +94,27 @@ class Links:
             return f"{self.from_root(f'{brief}/{name}')}#q{start}"
         return f"{self.file(name)}#q{start}" if document in self.documents else ""
 
+    @cached_property
+    def _newest_brief(self) -> date | None:
+        return max(dated_folders(self.root), default=None)
+
+    def _if_published(self, page: str) -> str:
+        return self.from_root(page) if (self.root / page).is_file() else ""
+
 
 def audience_folder(audience: Audience) -> PurePosixPath:
     """Return the part of the output folder that holds one audience's reports. No link leads out of it."""
     return PurePosixPath("external" if audience == "external" else "")
+
+
+def dossier_page(competitor: CompetitorReport) -> str:
+    """Return the path of a competitor's dossier within a weekly brief's folder."""
+    return f"dossiers/{competitor.slug}.html"
+
+
+def battlecard_page(slug: str) -> str:
+    """Return the path of a competitor's battlecard within the output folder."""
+    return f"{BATTLECARDS}/{slug}/brief.html"
 
 
 def history_page(competitor: CompetitorReport) -> str:

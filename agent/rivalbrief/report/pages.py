@@ -27,7 +27,8 @@ def pages(links: Links, documents: Mapping[str, Document], address: str = "") ->
 
     `address` is where readers open that folder. The Markdown links to it, so that it survives being pasted.
     """
-    kind, show = kind_of(links.report), Presenter(links)
+    comparisons = {document.id for document in documents.values() if document.change}
+    kind, show = kind_of(links.report), Presenter(replace(links, comparisons=comparisons))
     context = kind.context(show)
     markdown_context = kind.context(show.seen_from(address)) if address else context
     yield ReportPage("brief.html", f"{kind.template}.html", context)

@@ -10,6 +10,7 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.charts import all_events
 from rivalbrief.report.formatting import NAME_WORDS, TypeRow, clip, day, type_row
+from rivalbrief.stories.ranking import is_small
 
 PATTERN_DAYS = 56
 RUMOUR_DAYS, DEAL_DAYS = 60, 270  # how long a story stays open without further news
@@ -33,12 +34,15 @@ class OpenStory:
 
 
 def clusters(report: Report) -> list[Cluster]:
-    """Find the repeated moves of one type, by one rival or across rivals, to which this brief adds a move."""
+    """Find the repeated moves of one type, by one rival or across rivals, to which this brief adds a move.
+
+    Small moves do not count.
+    """
     since = report.window.end - timedelta(PATTERN_DAYS)
     by_type: dict[str, list[Event]] = defaultdict(list)
     for rival in sorted(report.competitors, key=lambda rival: rival.tier):
         for event in _latest_events(rival):
-            if event.date > since and event.stage in ("announced", "completed"):
+            if event.date > since and event.stage in ("announced", "completed") and not is_small(event):
                 by_type[event.type].append(event)
     found: list[Cluster] = []
     for name in sorted(by_type, key=lambda name: type_row(name).pattern_rank):
@@ -67,7 +71,7 @@ def _clusters_of_type(row: TypeRow, events: list[Event], rivals_watched: int) ->
     by_rival: dict[str, list[Event]] = defaultdict(list)
     for event in events:
         by_rival[event.competitor].append(event)
-    if len(by_rival) >= max(row.threshold, SHARE_OF_RIVALS * rivals_watched):
+    if not row.routine and len(by_rival) >= max(row.threshold, SHARE_OF_RIVALS * rivals_watched):
         latest = [moves[0] for moves in by_rival.values()]
         share = f"{len(by_rival):,} of {rivals_watched:,} rivals"
         yield Cluster(f"{row.plural.capitalize()} at {share} since {_first_day(latest)}", latest)

@@ -8,10 +8,10 @@ from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.report import Answer, Battlecard, Passage, Report
 from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import QUOTE_WORDS, clip, count, day
-from rivalbrief.report.kinds import recap
+from rivalbrief.report.kinds import battlecard, recap
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
-from rivalbrief.report.selection import FullLists, fit_to_length
+from rivalbrief.report.selection import FullLists, fit_to_length, one_per_story
 from rivalbrief.text.markup import one_line, printable
 
 SHORT_LIST, LONG_LIST = 5, 12  # items
@@ -26,7 +26,7 @@ def summary(report: Report) -> str:
     show = Presenter(Links(report, Path(), ()))
     lines = ["Draft: nothing was sent."] if report.draft else []
     lines += _weekly_lines(show) if report.kind == "weekly" else _dossier_lines(show)
-    lines += _section("Gaps", [f"{gap.who}: {gap.cause}" for gap in gaps.gaps(report)], SHORT_LIST)
+    lines += _section("Gaps", [f"{gap.who}: {gap.cause}" for gap in gaps.gaps(report, one_line)], SHORT_LIST)
     lines += _section("Limits of this brief", gaps.merge_similar(report.warnings), SHORT_LIST)
     return _text(lines)
 
@@ -63,30 +63,39 @@ def move_line(move: views.Move) -> str:
     return f"{names}, {_dated_headline(move)}"
 
 
-def more_moves_line(left_out: int, has_top_moves: bool) -> str:
-    """Return the sentence that counts the moves which only the full brief shows."""
-    return f"{count(left_out, 'more move' if has_top_moves else 'minor move')} in the brief."
+def more_moves_line(lists: FullLists, top: list[views.Move]) -> str:
+    """Return the sentence that counts the moves below the top ones, a shared story once, or "" if none."""
+    left_out = len({move.id for move in one_per_story([*top, *lists.moves])}) - len(top)
+    return f"{count(left_out, 'more move' if top else 'minor move')} in the brief." if left_out else ""
+
+
+def _researched_line(report: Report) -> str:
+    """Say who researched a report and, if it paid for anything, what it used."""
+    has_paid = report.audience == "internal" and (report.usage.model_calls or report.usage.search_credits)
+    cost = f" Cost: {formatting.cost(report)}." if has_paid else ""
+    return f"Researched by {formatting.researcher(report)}.{cost}"
 
 
 def _weekly_lines(show: Presenter) -> Iterator[str]:
-    about, edition = show.about, fit_to_length(FullLists(show))
+    about, lists = show.about, FullLists(show)
+    edition = fit_to_length(lists)
     yield f"{about.span}: {about.coverage}."
-    yield f"Researched by {about.researcher}."
+    yield _researched_line(show.report)
     if edition.summary:
         yield from ("", " ".join(map(statement_line, edition.summary)))
     if edition.top:
         yield from ("", "Top moves")
     for rank, move in enumerate(edition.top, 1):
         yield f"{rank}. {move_line(move)} [{move.source.site}]"
-    if left_out := about.moves - len(edition.top):
-        yield more_moves_line(left_out, bool(edition.top))
+    if more := more_moves_line(lists, edition.top):
+        yield more
 
 
 def _dossier_lines(show: Presenter) -> Iterator[str]:
     report, competitor = show.report, show.report.competitors[0]
     verdict = "" if report.answer else f": {formatting.verdict(competitor)}"
     yield f"{competitor.name}, {show.about.span}{verdict}."
-    yield f"Researched by {show.about.researcher}."
+    yield _researched_line(report)
     if report.answer:
         yield from _reply_lines(show, report.answer)
         return
@@ -124,7 +133,7 @@ def _recap_lines(report: Report) -> Iterator[str]:
     for rank, arc in enumerate(recap.top_arcs(report), 1):
         lead = events[arc.lead]
         yield f"{rank}. {lead.competitor}, {day(lead.date)}: {formatting.flagged_headline(lead)}"
-    yield from (f"Gap: {gap.who}: {gap.cause}" for gap in gaps.gaps(report))
+    yield from (f"Gap: {gap.who}: {gap.cause}" for gap in gaps.gaps(report, one_line))
     yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))
 
 
@@ -140,6 +149,7 @@ def _battlecard_lines(report: Report) -> Iterator[str]:
         yield card.deals.summary(rival.name)
     yield from (f"Gap: {problem}" for problem in rival.problems)
     yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))
+    yield from _section("To fill the card", battlecard.remedies(report))
 
 
 def _source_lines(passage: Passage, *further: Passage) -> Iterator[str]:

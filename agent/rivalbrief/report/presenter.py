@@ -11,7 +11,7 @@ from rivalbrief.domain.figures import Figure, Price, PriceChange, QueryResult
 from rivalbrief.domain.news import EarlierEvent, Event, Evidence, Fact, Ground, Withheld
 from rivalbrief.domain.report import Answer, CompetitorReport, Muted, Passage, Sentence
 from rivalbrief.domain.scope import digest
-from rivalbrief.report import charts, formatting, views
+from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, type_row, web_address
 from rivalbrief.report.output_folder import Links
 from rivalbrief.stories.ranking import is_small
@@ -75,6 +75,7 @@ class Presenter:
                 for ending, name in FORMAT_NAMES.items()
                 if ending in self.links.formats
             ],
+            credits=gaps.source_credits(report),
         )
 
     def citation(self, source: Evidence | Passage, brief: date | None = None) -> views.Citation:
@@ -89,6 +90,7 @@ class Presenter:
             stored=self.links.source(source.document, source.start, brief),
             internal=isinstance(source, Evidence) and source.internal,
             draft=isinstance(source, Passage) and source.draft,
+            comparison=source.document in self.links.comparisons,
         )
 
     def move(self, event: Event) -> views.Move:
@@ -190,8 +192,11 @@ class Presenter:
             moves=len(competitor.events),
             last=self.move(last) if last else None,
             revenue=self.number(competitor, revenue[0], revenue) if revenue else None,
-            problems=list(competitor.problems),
+            problems=list(dict.fromkeys(map(gaps.without_remedy, competitor.problems))),
             remarks=list(competitor.remarks),
+            uncovered=formatting.is_uncovered(competitor),
+            battlecard=self.links.battlecard(competitor),
+            latest=self.links.latest_dossier(competitor),
         )
 
     def plan(self, competitor: CompetitorReport, price: Price) -> views.PlanPrice:
@@ -211,6 +216,20 @@ class Presenter:
             seen=price.seen,
             site=site(price.url),
             url=web_address(price.url),
+            stored=self._comparison(competitor, price.url, price.earlier[0].until) if price.earlier else "",
+        )
+
+    def repricing(self, change: PriceChange) -> views.Repricing:
+        """Build the view of a change of price."""
+        competitor = self._competitors.get(change.competitor)
+        return views.Repricing(
+            name=change.competitor,
+            plan=change.plan,
+            change=formatting.price_change(change),
+            day=change.day,
+            site=site(change.url),
+            url=web_address(change.url),
+            stored=self._comparison(competitor, change.url, change.day) if competitor else "",
         )
 
     def reply(self, answer: Answer, competitor: CompetitorReport | None = None) -> views.Reply:
@@ -228,6 +247,14 @@ class Presenter:
             name=clip(competitor.name, NAME_WORDS),
             dossier=self.links.dossier(competitor),
         )
+
+    def _comparison(self, competitor: CompetitorReport, url: str, day: date) -> str:
+        """Return the address of a watched page's stored before and after, if a move cites that change."""
+        for event in (*competitor.events, *competitor.history):
+            for evidence in event.quotes:
+                if (evidence.url, evidence.published) == (url, day):
+                    return self.citation(evidence, None if event.id in self._current else event.brief).stored
+        return ""
 
     def _detail(self, fact: Fact, brief: date | None) -> views.Detail:
         source = self.citation(fact.evidence, brief)
@@ -287,14 +314,6 @@ def omission(withheld: Withheld) -> views.Omission:
     url = withheld.url
     return views.Omission(
         withheld.competitor, withheld.what, withheld.reason, url and site(url), web_address(url)
-    )
-
-
-def repricing(change: PriceChange) -> views.Repricing:
-    """Build the view of a change of price."""
-    description, url = formatting.price_change(change), change.url
-    return views.Repricing(
-        change.competitor, change.plan, description, change.day, site(url), web_address(url)
     )
 
 

@@ -11,11 +11,12 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.index import COMPANIES, COVER
+from rivalbrief.report.word_search import MOVES
 from rivalbrief.store.reports import CHECKSUMS, EVIDENCE, REPORT, TRACE, page_checksum, read_json
 
 log = logging.getLogger(__name__)
 
-MACHINE_FILES = {REPORT, CHECKSUMS, TRACE, COVER, COMPANIES}
+MACHINE_FILES = {REPORT, CHECKSUMS, TRACE, COVER, COMPANIES, MOVES}
 STORED_SOURCE = re.compile(rf"{EVIDENCE}/[0-9a-f]+\.json")
 
 

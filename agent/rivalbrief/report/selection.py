@@ -35,7 +35,7 @@ class TierOneRow:
 
     rival: views.Rival
     move: views.Move | None
-    """Its most important move that is not printed higher up, if there is room for it."""
+    """Its most important move, even if that is printed higher up, provided there is room for it."""
     above: list[str]
     """The types of its moves that are printed higher up."""
     more: int
@@ -153,9 +153,7 @@ def fit_to_length(lists: FullLists) -> Edition:
     top = _top_moves(budget, lists)
     summary = _summary(budget, show, top)
     all_warnings = gaps.merge_similar(report.warnings)
-    alerts = budget.take(all_warnings, _line_words, 60, least=1)
     gaps_shown = budget.take(gaps.gaps(report), _gap_words, 170, least=1)
-    warnings = budget.take(all_warnings[len(alerts.shown) :], _line_words, 130)
     withheld = budget.take(gaps.withheld(report), _line_words, 60)
 
     unprinted = _without(one_per_story([*top, *lists.moves]), top)
@@ -168,14 +166,17 @@ def fit_to_length(lists: FullLists) -> Edition:
     busy = _smaller_updates(lists, unprinted)
     folded = [move for line in busy.values() for move in line.moves]
     unprinted = _without(unprinted, folded)
-    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], unprinted, busy)
+    ranked = [*top, *_without(one_per_story([*top, *lists.moves]), [*top, *folded])]
+    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], ranked, busy)
     with_rows = {row.rival.name for row in tier_one.shown}
     smaller = budget.take([busy[name] for name in busy if name not in with_rows], _smaller_words, 90)
     unprinted = _without(unprinted, (row.move for row in tier_one.shown if row.move))
-    patterns_shown = budget.take(_patterns(show, folded), _pattern_words, 140).shown
+    patterns_shown = budget.take(_patterns(show), _pattern_words, 140).shown
     watch = budget.take(lists.questions, _question_words, 130)
     queries = budget.take(lists.queries, _query_words, 110)
     others = _other_moves(budget, [move for move in unprinted if move.novelty == "new"])
+    alerts = budget.take(all_warnings, _line_words, 60, least=1)  # only a team's own template prints these
+    warnings = budget.take(all_warnings[len(alerts.shown) :], _line_words, 130)
     return Edition(
         summary=summary,
         top=top,
@@ -248,21 +249,21 @@ def _tier_one_rows(
     budget: _WordBudget,
     rivals: list[views.Rival],
     printed: list[views.Move],
-    unprinted: list[views.Move],
+    ranked: list[views.Move],
     busy: Mapping[str, SmallerUpdates],
 ) -> Some[TierOneRow]:
-    """Build a row for each tier-1 rival, with a headline as room allows. If not all fit, list only a few."""
+    """Build a row for each tier-1 rival, with its biggest move as room allows. If not all fit, list a few."""
     tier_one = [rival for rival in rivals if rival.tier == 1]
-    waiting: dict[str, list[views.Move]] = {rival.name: [] for rival in tier_one}
-    for move in sorted(unprinted, key=lambda move: move.type == "other"):
-        if names := _parties(move) & waiting.keys():
-            waiting[min(names, key=list(waiting).index)].append(move)
+    moves_of: dict[str, list[views.Move]] = {rival.name: [] for rival in tier_one}
+    for move in sorted(ranked, key=lambda move: move.type == "other"):
+        for name in _parties(move) & moves_of.keys():
+            moves_of[name].append(move)
     allowance = min(TIER_ONE_WORDS, budget.left)
     fitting = tier_one if sum(map(_row_words, tier_one)) <= allowance else tier_one[:CROWDED_ROWS]
     listed = budget.take(fitting, _row_words, allowance).shown
     best_moves = {}
     for rival in listed:
-        if (moves := waiting[rival.name]) and moves[0].type != "other":
+        if (moves := moves_of[rival.name]) and moves[0].type != "other":
             best_moves[rival.name] = moves[0]
     room = allowance - sum(map(_row_words, listed))
     in_rows = budget.take(list(best_moves.values()), _move_words, room).shown
@@ -270,9 +271,8 @@ def _tier_one_rows(
     rows = []
     for rival in listed:
         row_move = row_moves.get(rival.name)
-        elsewhere = [move for move in (*printed, *in_rows) if move is not row_move]
-        above = dict.fromkeys(move.label for move in elsewhere if rival.name in _parties(move))
-        further = waiting[rival.name][1:] if row_move else waiting[rival.name]
+        above = dict.fromkeys(move.label for move in printed if rival.name in _parties(move))
+        further = moves_of[rival.name][1:] if row_move else moves_of[rival.name]
         all_minor = all(move.type == "other" for move in further)
         smaller = len(busy[rival.name].moves) if rival.name in busy else 0
         rows.append(TierOneRow(rival, row_move, list(above), len(further), all_minor, smaller))
@@ -295,12 +295,14 @@ def _other_moves(budget: _WordBudget, moves: list[views.Move]) -> list[Group]:
     return groups
 
 
-def _patterns(show: Presenter, folded: list[views.Move]) -> list[views.Pattern]:
-    """List the patterns. They cite no `folded` move, and one made only of those is left out."""
+def _patterns(show: Presenter) -> list[views.Pattern]:
+    """List the patterns, each with its first few moves."""
+    current = {event.id for event in show.report.events}
     found = []
     for cluster in patterns.clusters(show.report):
-        if moves := _without(map(show.move, cluster.events), folded)[:CITED_PER_PATTERN]:
-            found.append(views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves)))
+        moves = [show.move(event) for event in cluster.events[:CITED_PER_PATTERN]]
+        fresh = [move.id for move in moves if move.id in current]
+        found.append(views.Pattern(cluster.claim, moves, len(cluster.events) - len(moves), fresh))
     return found
 
 

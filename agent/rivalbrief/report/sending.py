@@ -108,12 +108,13 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
         room = max(service.body_maxlen, SHORTEST_LIMIT) - len(f"{message.title}\r\n")  # Discord counts it
         body = chat_body(lines, message.link, markup if body_format == "markdown" else "text", room)
     attach = [str(path) for path in message.attachments if is_mail and path.is_file()]
+    title = message.subject if is_mail and message.subject else message.title
 
     def notify() -> None:
         caught: list[BaseException] = []
         _caught.set(caught)
         result = apprise.Apprise(service).notify(
-            body, message.title, message.kind, body_format, attach=attach or None, log_level=logging.DEBUG
+            body, title, message.kind, body_format, attach=attach or None, log_level=logging.DEBUG
         )
         if result:
             return

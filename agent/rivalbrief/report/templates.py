@@ -157,7 +157,8 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
         IndexEntry("brief.html", busy.as_of, "A week", "1 quiet", complete, "A move", draft=not complete)
         for complete in (True, False)
     ]
-    yield "index.html", index_context("Us", {kind.name: entries for kind in KINDS}, companies(busy))
+    listed = {kind.name: entries for kind in KINDS}
+    yield "index.html", index_context("Us", listed, companies(busy), ["moves.js"], entries[0], "prices.html")
     yield "index.html", index_context("", {kind.name: [] for kind in KINDS}, [])
 
 

@@ -37,6 +37,8 @@ class Citation:
     internal: bool
     draft: bool
     """Whether it is an answer's passage that tells a move of an unsent draft."""
+    comparison: bool = False
+    """Whether the stored copy shows a watched page before and after a change."""
 
 
 @dataclass(frozen=True)
@@ -167,6 +169,8 @@ class Activity:
     """A name, its counts, and whether the last week was checked in full."""
     peak: int
     """The highest count."""
+    rivals: list[str]
+    """The whole name of each row's rival."""
 
 
 @dataclass(frozen=True)
@@ -204,6 +208,8 @@ class PlanPrice:
     seen: dt.date
     site: str
     url: str
+    stored: str = ""
+    """The address of the stored before and after of that change."""
 
 
 @dataclass(frozen=True)
@@ -217,6 +223,8 @@ class Repricing:
     day: dt.date
     site: str
     url: str
+    stored: str = ""
+    """The address of the stored before and after."""
 
 
 @dataclass(frozen=True)
@@ -257,7 +265,14 @@ class Rival:
     revenue: Number | None
     """Its latest revenue, if that is current."""
     problems: list[str]
+    """What went wrong, without the remedy."""
     remarks: list[str]
+    uncovered: bool
+    """Whether "quiet" tells nothing, since no source covers it."""
+    battlecard: str
+    """The address of its battlecard."""
+    latest: str
+    """In a recap or a battlecard, the address of its dossier in the newest weekly brief."""
 
 
 @dataclass(frozen=True)
@@ -268,6 +283,8 @@ class Pattern:
     moves: list[Move]
     more: int
     """How many further moves it counts."""
+    fresh: list[str]
+    """The ids of its moves that this brief reports, whose headlines it need not repeat."""
 
 
 @dataclass(frozen=True)
@@ -291,6 +308,7 @@ class Share:
     """How many competitors have one status."""
 
     status: str
+    """A competitor's status, or "uncovered"."""
     label: str
     count: int
 
@@ -326,6 +344,8 @@ class About:
     draft: bool
     files: list[tuple[str, str]]
     """Other formats, each with its address."""
+    credits: list[str]
+    """What the sources' terms ask a report to say."""
 
 
 @dataclass(frozen=True)

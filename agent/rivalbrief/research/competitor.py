@@ -72,7 +72,7 @@ def conclude(state: ResearchState, answer_question: Answerer) -> Outcome:
     answer, quoted_by_answer = answer_question(state, events) if assignment.question else (None, [])
     problems = [*state.search.gaps, *gaps, *state.problems, *_unread(state, checked.events, checked.withheld)]
     if surplus := state.stories.surplus - state.findings.keys() - state.failures.keys():
-        unread = f"{len(surplus)} less relevant articles were not read; research.max_articles sets the limit."
+        unread = f"{len(surplus)} less relevant articles were not read. Raise research.max_articles."
         (state.remarks if events else problems).append(unread)
     unreached = [] if events else [f"Not checked: {reason}" for reason in _unreached(state)]
     status: Status = "news" if events or any(figure.novelty for figure in figures) else "quiet"
@@ -213,7 +213,7 @@ def _checked_anything(state: ResearchState) -> bool:
 def _report(
     assignment: Assignment, status: Status, problems: Sequence[str], **found: object
 ) -> CompetitorReport:
-    who = assignment.competitor.model_dump(include={"name", "tier", "description"})
+    who = assignment.competitor.model_dump(include={"name", "tier", "description", "aliases"})
     return CompetitorReport.model_validate(
         {**who, "window": assignment.window, "status": status, "problems": problems, **found}
     )

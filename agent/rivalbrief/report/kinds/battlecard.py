@@ -14,10 +14,10 @@ from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import clip
 from rivalbrief.report.kinds.dossier import origin, paragraphs
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
-from rivalbrief.report.presenter import Presenter, newest_first, omission, repricing
+from rivalbrief.report.output_folder import BATTLECARDS
+from rivalbrief.report.presenter import Presenter, newest_first, omission
 from rivalbrief.text.names import masked
 
-FOLDER = "battlecards"
 MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_REASONS, MOST_CHANGES = 4, 3, 3, 5, 3
 MOST_PRICES, NOTE_WORDS = 8, 70
 
@@ -64,7 +64,7 @@ def context(show: Presenter) -> Context:
         "prices": [show.plan(rival, price) for price in rival.prices[:MOST_PRICES]],
         "more_prices": len(rival.prices[MOST_PRICES:]),
         "price_changes": [
-            repricing(change) for change in card.price_changes[:MOST_CHANGES] if not change.after
+            show.repricing(change) for change in card.price_changes[:MOST_CHANGES] if not change.after
         ],
         "uncovered": rival.uncovered,
         "moves": shown(moves),
@@ -87,6 +87,26 @@ def context(show: Presenter) -> Context:
         "warnings": gaps.merge_similar(report.warnings),
         "withheld": [omission(claim) for claim in report.withheld if claim.what == "analysis"],
     }
+
+
+def remedies(report: Report) -> list[str]:
+    """Tell the operator what would fill each empty section of a battlecard."""
+    rival, card = report.competitors[0], report.battlecard or Battlecard()
+    contents: dict[str, object] = {
+        "Its own words: add its newsroom feed or its home page to the watchlist.": card.self_description,
+        "Prices: add its pricing page to the watchlist, under pages.": rival.prices,
+        "Moves: add its newsroom and status feeds to the watchlist, or articles to data/news/.": rival.events,
+        "Figures: put an export in data/market/, or give its cik in the watchlist.": rival.figures,
+    }
+    if report.audience == "internal":
+        contents |= {
+            "Our deals: put a CRM export with Stage and Competitor columns in notes/.": card.deals.total,
+            "Our notes: put call notes, decks or a Slack export in notes/.": rival.notes,
+            "How to win, objections and questions to ask need a chat model and company.profile.": (
+                card.tactics or report.withheld or report.warnings
+            ),
+        }
+    return [remedy for remedy, content in contents.items() if not content]
 
 
 def _most_important(events: Sequence[Event], most: int) -> list[Event]:
@@ -120,8 +140,8 @@ def _cover(report: Report) -> Cover:
 BATTLECARD = Kind(
     name="battlecard",
     title="Battlecards",
-    folder=lambda report: PurePosixPath(FOLDER, report.competitors[0].slug),
-    folders=f"{FOLDER}/*",
+    folder=lambda report: PurePosixPath(BATTLECARDS, report.competitors[0].slug),
+    folders=f"{BATTLECARDS}/*",
     template="battlecard",
     context=context,
     cover=_cover,

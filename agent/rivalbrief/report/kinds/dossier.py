@@ -106,4 +106,5 @@ DOSSIER = Kind(
     template="dossier",
     context=lambda show: context(show, show.report.competitors[0]),
     cover=_cover,
+    extra_sections="dossier-sections",
 )

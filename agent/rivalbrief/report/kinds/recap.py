@@ -11,7 +11,7 @@ from rivalbrief.domain.scope import Window
 from rivalbrief.report import charts, formatting, gaps, views
 from rivalbrief.report.formatting import count, type_row
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
-from rivalbrief.report.presenter import Presenter, repricing
+from rivalbrief.report.presenter import Presenter
 
 MOST_STORIES, STORIES_OF_A_RIVAL, MOST_TURNS = 10, 3, 6
 MOVES_OF_A_RIVAL, MOST_NUMBERS = 2, 15
@@ -25,6 +25,8 @@ class StoryArc:
 
     names: str
     """The rivals that it concerns."""
+    rivals: list[str]
+    """Their names, one by one."""
     lead: views.Move
     turns: list[views.Move]
     """Oldest first, and empty if the lead is the whole story."""
@@ -72,7 +74,7 @@ def context(show: Presenter) -> Context:
             for rival in report.competitors
             if rival.tier == 1
         ],
-        "price_changes": [repricing(change) for change in recap.price_changes],
+        "price_changes": [show.repricing(change) for change in recap.price_changes],
         "price_note": _price_note(recap, report.window),
         "numbers": numbers[:MOST_NUMBERS],
         "more_numbers": numbers[MOST_NUMBERS:],
@@ -85,6 +87,7 @@ def context(show: Presenter) -> Context:
             for rival in sorted(report.competitors, key=lambda rival: (rival.tier, rival.name.casefold()))
             if rival.events
         ],
+        "rivals": [show.rival(rival) for rival in report.competitors],
         "gaps": gaps.gaps(report),
         "warnings": gaps.merge_similar(report.warnings),
     }
@@ -150,7 +153,7 @@ def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
     others = {(event.date, event.stage): event for event in whole if event.stage not in own_stages}
     turns = sorted([*own, *others.values()], key=lambda event: event.date)
     moves = [show.move(event) for event in turns[-MOST_TURNS:]] if len(turns) > 1 else []
-    return StoryArc(formatting.listing(list(names)), show.move(lead), moves)
+    return StoryArc(formatting.listing(list(names)), list(names), show.move(lead), moves)
 
 
 def _course(
@@ -161,8 +164,12 @@ def _course(
     events.sort(key=lambda event: -event.score)
     if events:
         types = Counter(type_row(event.type).label.lower() for event in events).most_common()
+        if minor := len(rival.events) - len(events):
+            types.append((type_row("other").label.lower(), minor))
         counted = ", ".join(f"{label} ({number})" if number > 1 else label for label, number in types)
-        tally = f"{count(len(events), 'move')}: {counted}"
+        tally = f"{count(len(rival.events), 'move')}: {counted}"
+    elif rival.events and rival.complete:
+        tally = count(len(rival.events), "minor move")
     else:
         tally = "No move of note" if rival.complete and not rival.uncovered else formatting.verdict(rival)
     cited = [event for event in rival.events if reading and event.id in reading.events]
@@ -176,7 +183,7 @@ def _chart_periods(report: Report) -> list[dt.date]:
     window = report.window
     days = [window.start + dt.timedelta(offset) for offset in range((window.end - window.start).days + 1)]
     if not _is_long(window):
-        return [day for day in days if day == window.start or day.weekday() == 0]
+        return [day for day in days if day.weekday() == window.start.weekday()]
     first_move = min((event.date for event in report.events if event.type != "other"), default=window.start)
     first_month = min(first_move, window.end).replace(day=1)
     return [day for day in days if day >= first_month and (day == window.start or day.day == 1)]

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from rivalbrief.domain.report import CompetitorReport, Report
-from rivalbrief.report import charts, formatting
+from rivalbrief.report import charts, formatting, gaps
 from rivalbrief.report.kinds import dossier
 from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, ReportPage
+from rivalbrief.report.output_folder import dossier_page
 from rivalbrief.report.presenter import Presenter, omission
 from rivalbrief.report.selection import FullLists, fit_to_length, one_per_story
 
@@ -16,7 +17,8 @@ def context(show: Presenter) -> Context:
 
     `edition` is what fits in the brief. The other lists are whole, with the most important first. `stories`
     is `moves` with a shared deal only once, and `prices` has a list of plans for each rival. `muted` holds
-    the moves of kinds that the team does not want.
+    the moves of kinds that the team does not want. `causes` pairs each cause of a gap with its rivals.
+    `operators_notes` holds the warnings, remedies and remarks, which readers have no use for.
     """
     report, lists = show.report, FullLists(show)
     priced = [rival for rival in report.competitors if rival.prices]
@@ -30,6 +32,8 @@ def context(show: Presenter) -> Context:
         "numbers": lists.numbers,
         "questions": lists.questions,
         "queries": lists.queries,
+        "causes": gaps.causes(report, gaps.without_remedy),
+        "operators_notes": gaps.operators_notes(report),
         "warnings": list(report.warnings),
         "withheld": [omission(claim) for claim in report.withheld],
         "muted": [show.unwanted(move) for move in report.muted],
@@ -67,9 +71,7 @@ def _further_pages(show: Presenter, brief_context: Context) -> Iterator[ReportPa
         yield ReportPage("prices.html", "prices.html", brief_context)
     from_subfolder = show.seen_from("../")
     for rival in show.report.competitors:
-        yield ReportPage(
-            f"dossiers/{rival.slug}.html", "dossier.html", dossier.context(from_subfolder, rival)
-        )
+        yield ReportPage(dossier_page(rival), "dossier.html", dossier.context(from_subfolder, rival))
 
 
 def _cover(report: Report) -> Cover:

@@ -8,13 +8,13 @@ from functools import cache, partial
 from urllib.parse import quote
 
 from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.report import GDELT_CREDIT
 from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.net.addresses import name_address, origin_of, summarise_addresses
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.retry import Breaker, Once
 from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.feeds.apis import (
-    GDELT_CREDIT,
     GDELT_MOST_RESULTS,
     GDELT_PAUSE,
     GitHub,

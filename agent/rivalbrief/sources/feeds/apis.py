@@ -41,9 +41,6 @@ LANGUAGE_CODES = {
     "Somali": "so", "Spanish": "es", "Swahili": "sw", "Swedish": "sv", "Tamil": "ta", "Telugu": "te",
     "Thai": "th", "Tibetan": "bo", "Turkish": "tr", "Ukrainian": "uk", "Urdu": "ur", "Vietnamese": "vi",
 }  # fmt: skip
-GDELT_CREDIT = (
-    "News was searched with the GDELT Project (gdeltproject.org), which is best effort and may miss stories."
-)
 
 REPOSITORY = re.compile(
     r"https?://(?:(?:www\.)?github\.com|api\.github\.com/repos)/([\w-]+/[\w.-]+?)(?:\.git)?"
