@@ -1,5 +1,6 @@
 """`rivalbrief edit` and `rivalbrief send`: correcting a weekly brief, and delivering it."""
 
+import textwrap
 from collections.abc import Iterator
 from datetime import date
 from pathlib import Path
@@ -15,14 +16,20 @@ if TYPE_CHECKING:
     from rivalbrief.pipeline.corrections.applying import Corrected
 
 
+LISTED_TIP = 160  # characters
 ARGUMENTS = {
-    "drop": "ID",
+    "drop": "ID...",
     "restore": "ID",
     "pin": "ID",
+    "unpin": "ID",
+    "order": "ID...",
     "retype": "ID TYPE",
     "reword": "ID TEXT",
     "merge": "ID ID",
     "add": "COMPETITOR URL",
+    "note": "ID TEXT",
+    "intro": "TEXT",
+    "undo": "",
 }
 
 
@@ -38,28 +45,32 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
 
     \b
     Actions:
-      drop ID              take a move out; after two of a kind, the next is set aside
+      drop ID...           take moves or tips out; after two moves of a kind, the next is set aside
       restore ID           undo every edit of a move, or bring back one that was set aside
-      pin ID               put it first
+      pin ID, unpin ID     put it first, or back in its place
+      order ID...          lead with these moves, in this order
       retype ID TYPE       give it another type
       reword ID TEXT       give it your own headline, marked as the editor's
       merge ID ID          fold the second move into the first
       add COMPETITOR URL   quote and check an article that was missed or set aside
+      note ID TEXT         give it the team's comment, of up to 600 characters; "" removes it
+      intro TEXT           open with your own words, of up to 2,000 characters; "" removes them
+      undo                 take back the last edit
     """
     from rivalbrief.pipeline.run_corrections import correct, corrected_brief
     from rivalbrief.workspace.folder import Workspace
 
-    if action and len(words) != len(ARGUMENTS[action].split()):
-        raise click.UsageError(
-            f"Write: rivalbrief edit DATE {action} {ARGUMENTS[action]}. Put a phrase in quotes."
-        )
+    usage = ARGUMENTS[action] if action else ""
+    if not (words if usage.endswith("...") else len(words) == len(usage.split())):
+        command = f"rivalbrief edit DATE {action} {usage}".strip()
+        raise click.UsageError(f"Write: {command}. Put a phrase in quotes.")
     workspace = Workspace.open(folder)
     if not action:
         click.echo("\n".join(_listing(corrected_brief(workspace, day))))
         return
     report, warnings = correct(workspace, day, action, words)
     print_warnings(warnings)
-    if action not in ("drop", "reword") and (workspace.output / "external" / str(day)).is_dir():
+    if action in ("restore", "unpin", "add", "undo") and (workspace.output / "external" / str(day)).is_dir():
         click.echo(f"The external brief follows once it is run again with --as-of {day}.", err=True)
     after = f" When it is ready: rivalbrief send {day}" if report.draft else ""
     click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")
@@ -80,8 +91,15 @@ def _listing(corrected: "Corrected") -> Iterator[str]:
         marks = ", ".join(filter(None, [places.get(event.id), *event.edits]))
         line = f"{event.competitor}: {event.headline}" + (f" [{marks}]" if marks else "")
         yield f"{event.id}  {event.type:<11}  {one_line(line)}"
+        if event.comment:
+            yield f"{'':{len(event.id)}}  {'our comment':<11}  {one_line(event.comment)}"
     if not events:
         yield f"The brief of {report.as_of} has no moves."
+    for tip in (*report.tips, *corrected.dropped_tips):
+        line = textwrap.shorten(
+            f"{tip.sender or tip.path}: {one_line(tip.text)}", LISTED_TIP, placeholder="…"
+        )
+        yield f"{tip.id}  {'tip':<11}  {line}" + (" [dropped]" if tip in corrected.dropped_tips else "")
 
 
 @click.command("send", short_help="Take the draft mark off a brief, and deliver it.")

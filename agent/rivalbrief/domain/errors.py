@@ -22,6 +22,15 @@ class InputError(RivalbriefError):
     """
 
 
+class EditConflict(InputError):
+    """Somebody else changed a text between its being shown and its being corrected."""
+
+    def __init__(self, message: str, current: str) -> None:
+        super().__init__(message)
+        self.current = current
+        """The text as it stands."""
+
+
 class ServiceError(RivalbriefError):
     """A news source or a model gave no usable answer."""
 

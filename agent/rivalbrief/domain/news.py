@@ -203,6 +203,8 @@ class Event(Frozen):
     """The team's corrections: "reworded", "retyped", "pinned", "merged" or "added"."""
     draft: bool = False
     """Whether the weekly brief in `brief` is a draft that has not been sent."""
+    comment: str = ""
+    """The team's own comment on it. It is not checked, and is empty in an external report."""
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:

@@ -93,6 +93,21 @@ class Note(Frozen):
     """The date that the file or the message gives for itself."""
 
 
+class Tip(Frozen):
+    """What a colleague heard in the field. It is not checked, and is printed as unconfirmed."""
+
+    id: str
+    """The id by which `rivalbrief edit` refers to it."""
+    text: str
+    """The colleague's words, with a blank line between paragraphs."""
+    sender: str = ""
+    """Who sent it, if its file says."""
+    received: date | None = None
+    """The day on which it was sent, if its file says."""
+    path: str
+    """Its file's path in the workspace."""
+
+
 class Passage(Frozen):
     """One point of an answer: a quote from a source, with its place."""
 
@@ -304,6 +319,10 @@ class Report(Frozen):
     """The ids of the top moves, in order."""
     summary: tuple[Sentence, ...] = ()
     """The sentences of the opening summary."""
+    intro: str = ""
+    """The team's own opening words, with a blank line between paragraphs. Empty in an external report."""
+    tips: tuple[Tip, ...] = ()
+    """Unconfirmed tips from the field. Only the team's weekly brief has any."""
     draft: bool = False
     """Whether it is marked as a draft, and held until `rivalbrief send`."""
     answer: Answer | None = None

@@ -4,20 +4,29 @@ from collections.abc import Callable
 from datetime import date
 from typing import Literal, Self
 
-from pydantic import ConfigDict, model_validator
+from pydantic import ConfigDict, Field, model_validator
 
 from rivalbrief.domain.errors import Fault
 from rivalbrief.domain.figures import Figure
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Frozen
 
-Action = Literal["drop", "restore", "pin", "retype", "reword", "merge", "add"]
+Action = Literal[
+    "drop", "restore", "pin", "unpin", "order", "retype", "reword", "merge", "add", "note", "intro", "undo"
+]
 Author = Literal["standing", "agent", "plan", "user"]
 """Who wrote a search query. A standing query is one that code makes for every competitor."""
 Progress = Callable[[str, int, int], None]
 """Called with a label, the number of steps done and the number of steps in all."""
 
-_REQUIRED_FIELD = {"retype": "type", "reword": "text", "merge": "into"}
+_REQUIRED_FIELDS = {
+    "retype": ("id", "competitor", "type"),
+    "reword": ("id", "competitor", "text"),
+    "merge": ("id", "competitor", "into"),
+    "order": ("top",),
+    "intro": (),
+    "undo": ("undoes",),
+}
 
 
 class Week(Frozen):
@@ -51,9 +60,10 @@ class Memory(Frozen):
 
 
 class Correction(Frozen):
-    """One change that the team made to one event of a brief.
+    """One change that the team made to a brief, or to one of its events or tips.
 
-    `restore` undoes every earlier correction of the event, except that it was added.
+    `restore` undoes every earlier correction of the event, except that it was added. `unpin` undoes its pins,
+    and `undo` undoes one correction.
     """
 
     model_config = ConfigDict(extra="forbid")
@@ -61,9 +71,9 @@ class Correction(Frozen):
     brief: date
     """The as-of date of the brief."""
     action: Action
-    id: str
-    """The id of the event."""
-    competitor: str
+    id: str = ""
+    """The id of the event or the tip."""
+    competitor: str = ""
     headline: str = ""
     """The event's headline before any correction."""
     urls: tuple[str, ...] = ()
@@ -73,9 +83,15 @@ class Correction(Frozen):
     type: EventType | None = None
     """The new type, for `retype`."""
     text: str = ""
-    """The new headline, for `reword`."""
+    """The team's words, for `reword`, `note` and `intro`."""
     into: str = ""
     """The id of the event that it is merged into, for `merge`."""
+    top: tuple[str, ...] = ()
+    """The ids of the leading events, for `order`."""
+    undoes: str = ""
+    """The key of the correction that is undone, for `undo`."""
+    key: str = Field("", exclude=True)
+    """What tells it from every other entry of the log. It is worked out when the log is read."""
 
     def is_undone_with(self, move: str) -> bool:
         """Return whether restoring the event with this id undoes this correction."""
@@ -83,8 +99,9 @@ class Correction(Frozen):
 
     @model_validator(mode="after")
     def _has_required_field(self) -> Self:
-        if (needed := _REQUIRED_FIELD.get(self.action)) and not getattr(self, needed):
-            raise ValueError(f"{self.action} needs `{needed}`")
+        for needed in _REQUIRED_FIELDS.get(self.action, ("id",)):
+            if not getattr(self, needed):
+                raise ValueError(f"{self.action} needs `{needed}`")
         return self
 
 

@@ -8,14 +8,14 @@ from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.secrets import without_secrets, without_secrets_in
-from rivalbrief.pipeline.corrections.applying import apply_corrections, with_new_events
-from rivalbrief.pipeline.corrections.briefs import Brief
+from rivalbrief.pipeline.corrections.applying import apply_corrections
 from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import ResearchState
 from rivalbrief.sources.webpage import read_page
+from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.state import slugs_of
 from rivalbrief.stories.merging import unreported_stories
@@ -23,12 +23,12 @@ from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
 
 
-def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tuple[Brief, Event]:
-    """Read and check an article that the team names. Returns the brief with its event, and that event.
+def add_article(workspace: Workspace, report: Report, name: str, url: str) -> Event:
+    """Read and check an article that the team names, keep its event beside the brief's record, and return it.
 
-    If the team has added the article already, or a muted move cites it, the brief is returned as it is.
+    If the team has added the article already, or a muted move cites it, that move is returned.
     """
-    report, watchlist = brief.report, workspace.watchlist()
+    watchlist = workspace.watchlist()
     competitor = watchlist.find(name)
     results = {result.slug: result for result in report.competitors}
     slugs = slugs_of(watchlist.competitors)[competitor] if competitor else []
@@ -39,7 +39,7 @@ def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tupl
         raise InputError(f"{name} is not in the brief of {report.as_of}. {remedy}")
     for move in result.muted:
         if any(_is_same_address(quote.url, url) for quote in move.event.quotes):
-            return brief, move.event
+            return move.event
     with open_run(workspace, Request(as_of=report.as_of), "read", last_day=result.window.end) as run:
         services = run.services
         document = _in_archive(services, competitor, result.window, url) or _fetch_article(workspace, url)
@@ -49,12 +49,12 @@ def add_article(workspace: Workspace, brief: Brief, name: str, url: str) -> tupl
                 result.name,
                 document.url,
             ):
-                return brief, event
+                return event
         _check_is_new(document, result, report)
         event = _read_event(services, competitor, result.window, document)
     event = event.model_copy(update={"competitor": result.name})
-    documents = brief.documents | {document.id: document}
-    return Brief(report=with_new_events(report, [event]), documents=documents), event
+    BriefRecords(workspace).keep_added(report.as_of, event, document)
+    return event
 
 
 def _in_archive(services: Services, competitor: Competitor, window: Window, url: str) -> Document | None:

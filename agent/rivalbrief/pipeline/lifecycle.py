@@ -16,13 +16,14 @@ from rivalbrief.pipeline.corrections.applying import Corrected, apply_correction
 from rivalbrief.pipeline.corrections.briefs import (
     Brief,
     corrections_in_force,
-    publish_corrected,
+    publish_and_record,
     with_current_answers,
 )
 from rivalbrief.pipeline.request import DAY, Request, RunPlan, add_assignments, plan_run
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output, publish
 from rivalbrief.report.templates import Templates
+from rivalbrief.research.gate import corrections_for
 from rivalbrief.research.services import Services, open_services
 from rivalbrief.verify.injection import prompt_line
 from rivalbrief.workspace.folder import Workspace
@@ -103,12 +104,12 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     trace = _redacted_trace(run)
     run.close()
     if report.is_weekly:
-        return publish_corrected(run.workspace, Brief(report=report, documents=brief.documents), trace)
+        return publish_and_record(run.workspace, Brief(report=report, documents=brief.documents), trace)
     dropped: list[Event] = []
     # Recaps and battlecards take reported events from the state, which holds them already corrected.
     if report.kind in ("weekly", "on-demand"):
-        corrections = run.services.gate.corrections(corrections_in_force(run.workspace))
-        report, dropped = apply_corrections(report, corrections)
+        corrections = corrections_for(report.audience, corrections_in_force(run.workspace))
+        report, dropped, _ = apply_corrections(report, corrections)
         report = with_current_answers(run.workspace, report)
     folder = publish(run.workspace, report, brief.documents, trace)
     return Corrected(report.model_copy(update={"folder": folder}), dropped)

@@ -12,10 +12,11 @@ from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Audience, Competitor, Window
-from rivalbrief.pipeline.corrections.briefs import brief_dates
+from rivalbrief.pipeline.corrections.briefs import brief_dates, update_state
 from rivalbrief.pipeline.memory import FIRST_RUN_DAYS, restore_state, unsent_draft_warnings
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.research.assignment import Assignment
+from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.state import State
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.watchlist import Watchlist
@@ -109,6 +110,7 @@ def plan_run(workspace: Workspace, request: Request, last_day: date | None = Non
         )
     watchlist = workspace.watchlist()
     brief_dates(workspace)  # records any brief of an earlier release, before its draft mark is needed
+    update_state(workspace, BriefRecords(workspace).unpublished_dates())  # after a killed correction
     as_of = request.as_of or date.today()
     return RunPlan(request, as_of, last_day, watchlist, watchlist.competitors, warnings=[])
 
@@ -172,7 +174,7 @@ def _requested_competitors(watchlist: Watchlist, name: str | None) -> tuple[list
 
 @contextmanager
 def weekly_lock(workspace: Workspace) -> Iterator[None]:
-    """Hold the lock that lets one weekly run or correction at a time change the state.
+    """Hold the lock that lets one weekly run, or one publication of corrections, go on at a time.
 
     On-demand runs never take it, since they change no state.
     """

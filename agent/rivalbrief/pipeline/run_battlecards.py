@@ -153,7 +153,7 @@ def _refreshed_card(
         kept = Outcome(report=week.model_copy(update={"events": unreported}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
     reported = [event for event in reported_events(services, [competitor], window) if event.brief != as_of]
-    reported += [event.model_copy(update={"brief": as_of}) for event in week.events]
+    reported += [event.model_copy(update={"brief": as_of, "comment": ""}) for event in week.events]
     searched_from = min([searched_from, *(event.date for event in reported)])
     window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_reported(services, competitor, kept, reported, window, documents)

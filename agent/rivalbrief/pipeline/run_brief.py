@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 
-from rivalbrief.domain.errors import InputError, explain
+from rivalbrief.domain.errors import InputError, RivalbriefError, explain
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.pipeline.assembly import assemble
@@ -14,10 +14,12 @@ from rivalbrief.pipeline.memory import remember, with_history
 from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
+from rivalbrief.pipeline.run_corrections import publish_changes
 from rivalbrief.report.deliver import alert, deliver, owe_brief
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
 from rivalbrief.research.services import Approver, require_news, span
+from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.workspace.folder import Workspace
 
@@ -36,6 +38,7 @@ def run(
     try:
         with weekly_lock(workspace):
             report = _write_brief(workspace, request, progress, approver)
+            report = _with_waiting_corrections(workspace, report)
     except Exception as error:
         _warn(alert(workspace, explain(error)))
         raise
@@ -82,6 +85,24 @@ def _write_brief(
         remember(workspace, plan.assignments, outcomes, published)
         _warn([*write_notes(workspace, published.report), *cards.publish(workspace)])
     return published.report
+
+
+def _with_waiting_corrections(workspace: Workspace, report: Report) -> Report:
+    """Publish the corrections that were interrupted or made during the run, and return the run's report.
+
+    If those of an earlier brief cannot be published, this brief still goes out.
+    """
+    for as_of in BriefRecords(workspace).unpublished_dates():
+        try:
+            published, warnings = publish_changes(workspace, as_of)
+        except RivalbriefError as error:
+            if as_of == report.as_of:
+                raise
+            published, warnings = report, [f"The brief of {as_of} does not show its corrections: {error}"]
+        _warn(warnings)
+        if as_of == report.as_of:
+            report = published
+    return report
 
 
 def _warn(problems: Sequence[str]) -> None:

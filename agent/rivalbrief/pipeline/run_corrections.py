@@ -1,22 +1,38 @@
-"""`rivalbrief edit` and `rivalbrief send`: correcting a published weekly brief, and delivering it."""
+"""`rivalbrief edit` and `rivalbrief send`: correcting a published weekly brief, and delivering it.
 
-from collections.abc import Iterable, Sequence
+A correction is recorded at once, and published afterwards. Until then the workspace marks it as unpublished,
+so whatever publishes next finishes the work.
+"""
+
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple
 
-from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.news import Document, Event, EventType
+from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Action, Correction
 from rivalbrief.pipeline.added_article import add_article
-from rivalbrief.pipeline.corrections.applying import (
-    Corrected,
-    apply_corrections,
-    same_story_elsewhere,
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
+from rivalbrief.pipeline.corrections.briefs import (
+    Brief,
+    brief_dates,
+    publish_corrected,
+    store_corrected_events,
+    uncorrected_report,
+    update_state,
+    with_added_moves,
 )
-from rivalbrief.pipeline.corrections.briefs import Brief, brief_dates, load_brief, publish_corrected
+from rivalbrief.pipeline.corrections.parsing import (
+    LONGEST_HEADLINE,
+    LONGEST_INTRO,
+    LONGEST_NOTE,
+    Parser,
+    article_urls,
+    correction_of,
+)
 from rivalbrief.pipeline.corrections.spreading import spread
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_lock
@@ -26,70 +42,156 @@ from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
-from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
-from rivalbrief.store.corrections import append_correction, load_corrections, logged_corrections, set_label
+from rivalbrief.store.briefs import BriefRecords, Unpublished, dated_folders, load_trace
+from rivalbrief.store.corrections import (
+    append_corrections,
+    corrections_lock,
+    in_force,
+    load_corrections,
+    logged_corrections,
+    set_label,
+    with_keys,
+)
 from rivalbrief.store.reports import load_unchanged
-from rivalbrief.store.state import State
 from rivalbrief.stories.lessons import TEACHING
-from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
-SHORTEST_ID = 4
-LONGEST_HEADLINE = 300
+__all__ = [
+    "LONGEST_HEADLINE", "LONGEST_INTRO", "LONGEST_NOTE", "Recorded", "brief_corrections", "correct",
+    "corrected_brief", "publish_changes", "publish_corrections", "record_correction", "restore_folder",
+    "send", "unpublished_dates",
+]  # fmt: skip
+
 PINNED_WEIGHT = 3
 
 
+class Recorded(NamedTuple):
+    """The result of recording an edit."""
+
+    corrected: Corrected
+    """The brief as it then stands."""
+    keys: tuple[str, ...]
+    """The keys by which `undo` takes the edit back. There are none if it changed nothing."""
+    warnings: list[str]
+
+
 def corrected_brief(workspace: Workspace, as_of: date) -> Corrected:
-    """Return the weekly brief of a date with its corrections applied, and the events that they dropped."""
-    return apply_corrections(_recorded_brief(workspace, as_of).report, load_corrections(workspace.root))
+    """Return the weekly brief of a date with every recorded correction applied, and what they dropped."""
+    corrections = load_corrections(workspace.root)
+    return apply_corrections(_recorded_report(workspace, as_of, corrections), corrections)
+
+
+def brief_corrections(workspace: Workspace, as_of: date) -> list[Correction]:
+    """Return the corrections of one weekly brief that are in force, oldest first."""
+    return [correction for correction in load_corrections(workspace.root) if correction.brief == as_of]
+
+
+def record_correction(
+    workspace: Workspace, as_of: date, action: Action, words: Sequence[str], *, seen: str | None = None
+) -> Recorded:
+    """Record an edit in the log and the state, without publishing it or waiting for any publication.
+
+    `seen` is the text that the person saw before changing it. If somebody else has changed it since, nothing
+    is recorded and `EditConflict` is raised. Two people may make the same edit.
+    """
+    records = BriefRecords(workspace)
+    added = None
+    if action == "add" or not records.has(as_of):  # what may take long comes before the lock
+        report = _recorded_report(workspace, as_of, load_corrections(workspace.root))
+        added = add_article(workspace, report, *words) if action == "add" else None
+    with corrections_lock(workspace.state):
+        log = logged_corrections(workspace.root)
+        researched = _recorded_report(workspace, as_of, ())
+        parser = Parser(with_added_moves(records, researched, in_force(log)), log)
+        edits = [correction_of(added, as_of, "add")] if added else parser.parse(action, words, seen)
+        _check_can_be_undone(edits, log, researched)
+        longer_log = with_keys([*log, *edits])
+        corrections = in_force(longer_log)
+        corrected = apply_corrections(with_added_moves(records, researched, corrections), corrections)
+        if not edits or (corrected == parser.corrected and action != "undo"):
+            return Recorded(corrected, (), ["That change was made already."])
+        # The mark comes first, so that no kill leaves a correction that nothing knows to publish.
+        records.mark_unpublished(as_of, _change(edits, parser.corrected, corrected))
+        append_corrections(workspace.root, edits)
+        store_corrected_events(workspace, corrected)
+    return Recorded(corrected, tuple(edit.key for edit in longer_log[len(log) :]), [])
+
+
+def unpublished_dates(workspace: Workspace) -> list[date]:
+    """Return the dates of the weekly briefs whose published folders are behind the workspace."""
+    return BriefRecords(workspace).unpublished_dates()
+
+
+def publish_corrections(workspace: Workspace) -> list[str]:
+    """Publish every correction that is recorded and not yet published. Returns any warnings."""
+    if not unpublished_dates(workspace):
+        return []
+    with weekly_lock(workspace):
+        return _publish_unpublished(workspace)
 
 
 def correct(
     workspace: Workspace, as_of: date, action: Action, words: Sequence[str]
 ) -> tuple[Report, list[str]]:
-    """Record one correction, and publish again the brief and whatever else shows the move.
+    """Record an edit, and publish again the brief and whatever else shows its moves.
 
-    Returns the report and any warnings. Repeating a correction only publishes again, so one that was
-    interrupted can be finished, and two people may make the same one.
+    Returns the report and any warnings. Repeating an edit only publishes again.
     """
-    with weekly_lock(workspace):
-        brief, warnings = _open_brief(workspace, as_of)
-        if action == "add":
-            brief, event = add_article(workspace, brief, *words)
-            correction = _new_correction(as_of, action, event)
-        else:
-            correction, event = _parse_correction(workspace, brief.report, action, words)
-        if _is_in_force(correction, load_corrections(workspace.root)):
-            warnings.append("That change was made already.")
-        else:
-            append_correction(workspace.root, correction)
-        article = brief.documents[event.evidence[0].document]
-        set_label(workspace.root, event.id, _training_label(event, article, load_corrections(workspace.root)))
-        report, problems = _publish_again(workspace, brief)
-        warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
-        if action == "restore":
-            warnings += _bring_back_later_moves(workspace, as_of, event.id)
-        deal = same_story_elsewhere(event, brief.report.events)
-        mentions = [event.id, *(side.id for side in deal), *correction.urls]
-        return report, [*warnings, *spread(workspace, as_of, mentions)]
+    warnings = record_correction(workspace, as_of, action, words).warnings
+    try:
+        with weekly_lock(workspace):
+            warnings += _publish_unpublished(workspace, but=as_of)
+            report, problems = publish_changes(workspace, as_of)
+    except RivalbriefError as error:
+        error.args = (f"{error} Your edit is saved: the next edit, send or run publishes it.",)
+        raise
+    return report, [*warnings, *problems]
 
 
 def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], list[str]]:
-    """Mark a weekly brief as final, and deliver it to the addresses that have not had it.
+    """Mark a weekly brief as final, and deliver it with every correction to those who have not had it.
 
     By default it is the newest brief. Returns the report, any warnings, and what could not be delivered.
     """
+    records = BriefRecords(workspace)
     with weekly_lock(workspace):
         as_of = as_of or max([*brief_dates(workspace), *dated_folders(workspace.output)], default=None)
         if as_of is None:
             raise InputError(f"There is no brief in {workspace.output}. Write one: rivalbrief run --draft")
-        brief, warnings = _open_brief(workspace, as_of)
+        warnings = _publish_unpublished(workspace, but=as_of)
+        report, problems = publish_changes(workspace, as_of, final=True)
+        while as_of in records.unpublished_dates():  # somebody corrected it meanwhile
+            report, problems = publish_changes(workspace, as_of)
+        return report, [*warnings, *problems], deliver(workspace, report, workspace.output / str(as_of))
+
+
+def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> tuple[Report, list[str]]:
+    """Publish a weekly brief with its corrections, and whatever else shows the moves that they changed.
+
+    With `final`, the draft mark is taken off. Returns the report and any warnings. The caller holds
+    `weekly_lock`.
+    """
+    records = BriefRecords(workspace)
+    with corrections_lock(workspace.state):  # so that each change listed here is in the log already
+        changes = records.unpublished(as_of)
+    brief, warnings = _open_brief(workspace, as_of)
+    if final:
         brief.report = brief.report.model_copy(update={"draft": False})
-        report, problems = _publish_again(workspace, brief)
-        BriefRecords(workspace).release(as_of)
-        warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
-        warnings += spread(workspace, as_of, [event.id for event in report.events])
-        return report, warnings, deliver(workspace, report, workspace.output / str(as_of))
+    moves = {move for change in changes.values() for move in change.moves}
+    _write_labels(workspace, brief, moves)
+    report, problems = _publish_again(workspace, brief)
+    if final:
+        records.release(as_of)
+        moves |= {event.id for event in report.events}
+    warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
+    reconsidered = {move for change in changes.values() for move in change.reconsidered}
+    warnings += _reconsider_later_moves(workspace, as_of, reconsidered)
+    urls = {url for change in changes.values() for url in change.urls}
+    warnings += spread(workspace, as_of, moves | urls)
+    with corrections_lock(workspace.state):
+        for path in changes:
+            path.unlink()
+    return report, warnings
 
 
 def restore_folder(workspace: Workspace, folder: Path) -> list[str]:
@@ -109,10 +211,16 @@ def restore_folder(workspace: Workspace, folder: Path) -> list[str]:
     return [f"{folder} was missing or damaged, and was restored from the workspace.", *warnings, *problems]
 
 
-def _recorded_brief(workspace: Workspace, as_of: date) -> Brief:
-    """Return the weekly brief of a date before corrections. Raises `InputError` if there is none."""
-    if brief := load_brief(workspace, as_of):
-        return brief
+def _publish_unpublished(workspace: Workspace, but: date | None = None) -> list[str]:
+    """Publish the briefs that are behind the workspace, except one. Returns any warnings."""
+    dates = [as_of for as_of in unpublished_dates(workspace) if as_of != but]
+    return [warning for as_of in dates for warning in publish_changes(workspace, as_of)[1]]
+
+
+def _recorded_report(workspace: Workspace, as_of: date, corrections: Sequence[Correction]) -> Report:
+    """Return the report of a weekly brief before corrections. Raises `InputError` if there is none."""
+    if report := uncorrected_report(workspace, as_of, corrections):
+        return report
     dates = ", ".join(map(str, brief_dates(workspace)[-3:]))
     remedy = f"The newest are of {dates}. " if dates else ""
     raise InputError(
@@ -122,7 +230,8 @@ def _recorded_brief(workspace: Workspace, as_of: date) -> Brief:
 
 def _open_brief(workspace: Workspace, as_of: date) -> tuple[Brief, list[str]]:
     """Return the weekly brief of a date and any warnings, after checking that it can be published again."""
-    brief = _recorded_brief(workspace, as_of)
+    report = _recorded_report(workspace, as_of, load_corrections(workspace.root))
+    brief = Brief(report=report, documents=BriefRecords(workspace).documents(as_of))
     Templates(workspace).check()
     check_output(workspace)
     claim_output(workspace)
@@ -132,118 +241,59 @@ def _open_brief(workspace: Workspace, as_of: date) -> tuple[Brief, list[str]]:
 def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
     """Bring the state, the published folder and the notes in line with a weekly brief and its corrections.
 
-    Returns the report and any warnings. The state comes first, so that answers follow a correction even if
-    the output folder is out of reach.
+    Returns the report and any warnings.
     """
     as_of = brief.report.as_of
     trace = load_trace(BriefRecords(workspace).folder(as_of))
-    report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
-    events = [event.model_copy(update={"brief": as_of}) for event in (*report.events, *dropped)]
-    State(workspace).replace_events(as_of, events)
+    update_state(workspace, [as_of])
     report = publish_corrected(workspace, brief, trace).report
     return report, write_notes(workspace, report)
 
 
-def _bring_back_later_moves(workspace: Workspace, as_of: date, restored: str) -> list[str]:
-    """Publish again the later briefs that set a move aside for being like a drop. Returns any warnings."""
-    warnings = []
-    for day in BriefRecords(workspace).dates():
-        later = load_brief(workspace, day) if day > as_of else None
-        if later and any(restored in move.drops for move in later.report.muted):
-            warnings += _publish_again(workspace, later)[1]
+def _reconsider_later_moves(workspace: Workspace, as_of: date, drops: set[str]) -> list[str]:
+    """Publish again the later briefs that set a move aside for being like these. Returns any warnings."""
+    records, warnings = BriefRecords(workspace), []
+    for day in records.dates() if drops else ():
+        if day > as_of and any(drops.intersection(move.drops) for move in records.load(day).muted):
+            warnings += _publish_again(workspace, _open_brief(workspace, day)[0])[1]
     return warnings
 
 
-def _is_in_force(correction: Correction, corrections: Sequence[Correction]) -> bool:
-    """Return whether a correction would change nothing, given those in force."""
-    if correction.action == "restore":
-        return not any(earlier.is_undone_with(correction.id) for earlier in corrections)
-    alike = [earlier for earlier in corrections if earlier.action == correction.action]
-    if correction.action != "pin":  # the last pin of any move leads, so pinning again may change the order
-        alike = [earlier for earlier in alike if earlier.id == correction.id]
-    effect = {"id", "type", "text", "into"}
-    return bool(alike) and alike[-1].model_dump(include=effect) == correction.model_dump(include=effect)
+def _check_can_be_undone(edits: Sequence[Correction], log: Sequence[Correction], researched: Report) -> None:
+    """Raise `InputError` if an edit undoes the adding of a move that a rerun has since made its own."""
+    undone = {edit.undoes for edit in edits}
+    for edit in log:
+        if (
+            edit.key in undone
+            and edit.action == "add"
+            and any(move.id == edit.id for move in researched.events)
+        ):
+            raise InputError(
+                f"The brief was run again after the move {edit.id} was added, so that cannot be undone. "
+                "Drop the move instead."
+            )
 
 
-def _parse_correction(
-    workspace: Workspace, report: Report, action: Action, words: Sequence[str]
-) -> tuple[Correction, Event]:
-    """Build the correction that a command's words ask for, and return it with its event."""
-    corrections, event = load_corrections(workspace.root), _find_event(report, words[0])
-    corrected = apply_corrections(report, corrections).report
-    muted = {move.event.id: move.event for move in corrected.muted}
-    remaining = {kept.id: kept for kept in corrected.events} | muted
-    if action == "restore" and event.id in muted:
-        return _new_correction(report.as_of, "add", event), event
-    if action == "restore":
-        # An edit that was undone already counts, so that an interrupted restore can be repeated.
-        edits = logged_corrections(workspace.root) if event.id in remaining else corrections
-        if not any(edit.is_undone_with(event.id) for edit in edits):
-            hint = "" if event.id in remaining else " It went with its deal: restore the id that was dropped."
-            raise InputError(f"The move {event.id} has no edit of its own to undo.{hint}")
-        return _new_correction(report.as_of, action, event), event
-    other = _find_event(report, words[1]) if action == "merge" else event
-    if gone := {event.id, other.id} - remaining.keys():
-        for made in corrections:
-            is_repeat = (made.action, made.id, made.into or made.id) == (action, other.id, event.id)
-            if is_repeat and action in ("drop", "merge"):
-                return made, other
-        raise InputError(
-            f"The move {min(gone)} was dropped or merged into another. "
-            f"To bring it back: rivalbrief edit {report.as_of} restore {min(gone)}"
-        )
-    if action == "merge":
-        if other is event:
-            raise InputError("A move cannot be merged with itself. Give two ids.")
-        return _new_correction(report.as_of, action, other, into=event.id), other
-    details = _details(action, words, remaining[event.id], remaining.values())
-    return _new_correction(report.as_of, action, event, **details), event
+def _change(edits: Sequence[Correction], before: Corrected, after: Corrected) -> Unpublished:
+    """Return what other reports must know of an edit: the moves that it names or changes."""
+    old, new = ({event.id: event for event in brief.report.events} for brief in (before, after))
+    moves = {move for edit in edits for move in (edit.id, edit.into, *edit.top) if move}
+    moves |= {move for move in old.keys() | new.keys() if old.get(move) != new.get(move)}
+    urls = article_urls(*(event for event in (*old.values(), *new.values()) if event.id in moves))
+    takes_back = any(edit.action in ("restore", "undo") for edit in edits)
+    reconsidered = old.keys() ^ new.keys() if takes_back else ()
+    return Unpublished(moves=sorted(moves), urls=list(urls), reconsidered=sorted(reconsidered))
 
 
-def _details(
-    action: Action, words: Sequence[str], event: Event, events: Iterable[Event]
-) -> dict[str, object]:
-    """Return the fields of a correction that belong to its action. `events` are all of the brief's."""
-    details: dict[str, object] = {}
-    match action:
-        case "drop":
-            deal = same_story_elsewhere(event, events)
-            details["rivals"] = tuple(side.competitor for side in deal)
-            details["urls"] = _urls(event, *deal)
-        case "retype":
-            if words[1].lower() not in get_args(EventType):
-                raise InputError(f"{words[1]!r} is not a type. Use one of {', '.join(get_args(EventType))}.")
-            details["type"] = words[1].lower()
-        case "reword":
-            if not 0 < len(text := one_line(words[1])) <= LONGEST_HEADLINE:
-                raise InputError(f"Give the new headline, in at most {LONGEST_HEADLINE} characters.")
-            details["text"] = text
-    return details
-
-
-def _find_event(report: Report, prefix: str) -> Event:
-    """Return the one event, muted or not, whose id begins with `prefix`, or raise `InputError`."""
-    events = [*report.events, *(move.event for move in report.muted)]
-    found = [event for event in events if len(prefix) >= SHORTEST_ID and event.id.startswith(prefix.lower())]
-    if len(found) != 1:
-        many = "more than one move" if found else "no move"
-        raise InputError(
-            f"{prefix!r} is the id of {many} in the brief of {report.as_of}. "
-            f"List them: rivalbrief edit {report.as_of}"
-        )
-    return found[0]
-
-
-def _new_correction(as_of: date, action: Action, event: Event, **details: object) -> Correction:
-    """Build a correction of an event. `details` are the action's own fields."""
-    about = event.model_dump(include={"id", "competitor", "headline"})
-    return Correction.model_validate(
-        {"brief": as_of, "action": action, **about, "urls": _urls(event), **details}
-    )
-
-
-def _urls(*events: Event) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(source.url for event in events for source in event.evidence))
+def _write_labels(workspace: Workspace, brief: Brief, moves: Collection[str]) -> None:
+    """Bring the rows of these moves in `labels.jsonl` in line with their corrections."""
+    corrections, report = load_corrections(workspace.root), brief.report
+    events = {event.id: event for event in (*report.events, *(move.event for move in report.muted))}
+    for move in sorted(moves):
+        row = None
+        if event := events.get(move):
+            row = _training_label(event, brief.documents[event.evidence[0].document], corrections)
+        set_label(workspace.root, move, row)
 
 
 def _training_label(

@@ -29,8 +29,15 @@ def workspace_for(audience: Audience, workspace: Workspace) -> Workspace:
     return replace(workspace, settings=workspace.settings.model_copy(update={"company": company}))
 
 
+def corrections_for(audience: Audience, corrections: Sequence[Correction]) -> Sequence[Correction]:
+    """Return the corrections that apply to an audience's reports. Outsiders get none of the team's words."""
+    if audience == "internal":
+        return corrections
+    return [correction for correction in corrections if correction.action not in ("reword", "note", "intro")]
+
+
 def team_texts(workspace: Workspace, notes: Notes, sources: Sources) -> list[str]:
-    """Return all that the team wrote: its profile, notes, deals, mail, chat and rewordings."""
+    """Return all that the team wrote: its profile, notes, deals, mail, chat, rewordings and comments."""
     company = workspace.settings.company
     return [
         f"We are {company.name}",
@@ -53,10 +60,6 @@ class Gate:
     def memory(self, memory: Memory) -> Memory:
         """Return one competitor's memory, as the audience may see it."""
         return memory
-
-    def corrections(self, corrections: Sequence[Correction]) -> Sequence[Correction]:
-        """Return the corrections that apply to the audience's reports."""
-        return corrections
 
 
 @dataclass(frozen=True)
@@ -97,10 +100,6 @@ class PublicGate(Gate):
         if any(self._is_public(evidence) for event in held_back for evidence in event.quotes):
             return Memory(events=tuple(events))
         return Memory(first_day=memory.first_day, resume=memory.resume, events=tuple(events))
-
-    def corrections(self, corrections: Sequence[Correction]) -> Sequence[Correction]:
-        """Return every correction but the rewordings, which are the team's own words."""
-        return [correction for correction in corrections if correction.action != "reword"]
 
     def _is_public(self, evidence: Evidence) -> bool:
         return evidence.is_public and not self.sources.keeps_internal(evidence)

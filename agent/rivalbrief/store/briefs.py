@@ -2,11 +2,13 @@
 
 `.rivalbrief/briefs/<date>/` holds the report before any corrections, the sources that it cites and its trace,
 in the formats of a published folder. A file named `draft` lies there until the brief is sent, and
-`outgoing/` holds what readers are sent for as long as any may be owed it.
+`outgoing/` holds what readers are sent for as long as any may be owed it. `added/` holds the moves that the
+team added by address, and `unpublished/` a file for each correction that the output folder does not show yet.
 """
 
 import json
 import shutil
+import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from datetime import date
@@ -16,15 +18,41 @@ from filelock import FileLock
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.news import Document
+from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_atomically
-from rivalbrief.store.reports import REPORT, TRACE, load_documents, load_report, trace_jsonl, write_report
+from rivalbrief.store.records import Record, read_record
+from rivalbrief.store.reports import (
+    REPORT,
+    TRACE,
+    load_documents,
+    load_report,
+    trace_jsonl,
+    write_document,
+    write_report,
+)
 from rivalbrief.workspace.folder import Workspace
 
-DRAFT, OUTGOING = "draft", "outgoing"
+DRAFT, OUTGOING, ADDED, UNPUBLISHED = "draft", "outgoing", "added", "unpublished"
 ATTACHED = ("brief.docx", "brief.pdf")
+
+
+class AddedMove(Record):
+    """A move that was read from an article which the team named."""
+
+    event: Event
+
+
+class Unpublished(Record):
+    """What a recorded correction concerns, for as long as the output folder does not show it."""
+
+    moves: list[str]
+    """The ids of the moves that it changed."""
+    urls: list[str]
+    """The addresses of their articles."""
+    reconsidered: list[str]
+    """The ids of the moves whose drop it took back, or put back in force."""
 
 
 class BriefRecords:
@@ -57,14 +85,42 @@ class BriefRecords:
         """Take the draft mark off the brief of a date."""
         (self.folder(as_of) / DRAFT).unlink(missing_ok=True)
 
-    def load(self, as_of: date) -> tuple[Report, dict[str, Document]]:
-        """Return a recorded report and its sources. Raises `InputError` if they are damaged or newer."""
-        folder = self.folder(as_of)
-        try:
-            report, documents = load_report(folder), load_documents(folder)
-        except InputError as error:
-            raise InputError(f"{error} First move {folder} away, if you have no backup of it.") from None
-        return report.model_copy(update={"draft": (folder / DRAFT).exists()}), documents
+    def load(self, as_of: date) -> Report:
+        """Return a recorded report. Raises `InputError` if it is damaged or newer."""
+        with self._remedy(as_of):
+            report = load_report(self.folder(as_of))
+        return report.model_copy(update={"draft": (self.folder(as_of) / DRAFT).exists()})
+
+    def documents(self, as_of: date) -> dict[str, Document]:
+        """Return a recorded report's sources. Raises `InputError` if they are damaged or newer."""
+        with self._remedy(as_of):
+            return load_documents(self.folder(as_of))
+
+    def keep_added(self, as_of: date, event: Event, article: Document) -> None:
+        """Keep a move that the team added, with its article, beside a brief's record."""
+        write_document(self.folder(as_of), article.id, article)
+        AddedMove(event=event).save(self.folder(as_of) / ADDED / f"{event.id}.json")
+
+    def added(self, as_of: date) -> list[Event]:
+        """Return the moves that were ever added to a brief by address."""
+        paths = sorted((self.folder(as_of) / ADDED).glob("[!.]*.json"))
+        moves = (read_record(path, AddedMove, "then add the article again") for path in paths)
+        return [move.event for move in moves if move]
+
+    def mark_unpublished(self, as_of: date, change: Unpublished) -> None:
+        """Note that a correction of a brief is yet to be published."""
+        change.save(self.folder(as_of) / UNPUBLISHED / f"{uuid.uuid4().hex}.json")
+
+    def unpublished(self, as_of: date) -> dict[Path, Unpublished]:
+        """Return a brief's unpublished changes, each by the file to delete once it is published."""
+        paths = (self.folder(as_of) / UNPUBLISHED).glob("[!.]*.json")
+        changes = {path: read_record(path, Unpublished, "then run that date again") for path in paths}
+        return {path: change for path, change in changes.items() if change}
+
+    def unpublished_dates(self) -> list[date]:
+        """Return the dates of the briefs that have unpublished changes, oldest first."""
+        paths = self.root.glob(f"????-??-??/{UNPUBLISHED}/[!.]*.json")
+        return sorted(filter(self.has, {date.fromisoformat(path.parents[1].name) for path in paths}))
 
     def save(self, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]) -> None:
         """Record a brief. The report is written last, so a reader or a crash never finds half of one."""
@@ -100,6 +156,15 @@ class BriefRecords:
         self.root.mkdir(parents=True, exist_ok=True)
         with FileLock(self.root / ".lock", is_singleton=True):
             yield
+
+    @contextmanager
+    def _remedy(self, as_of: date) -> Iterator[None]:
+        """Add to the message of a damaged record how to go on without it."""
+        try:
+            yield
+        except InputError as error:
+            folder = self.folder(as_of)
+            raise InputError(f"{error} First move {folder} away, if you have no backup of it.") from None
 
 
 def load_trace(folder: Path) -> list[Step]:

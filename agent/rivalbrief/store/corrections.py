@@ -2,33 +2,73 @@
 
 import json
 import tomllib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 
+from filelock import FileLock
 from pydantic import ValidationError
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import digest
 from rivalbrief.domain.state import Correction
 from rivalbrief.files.reading import read_text, write_atomically
-from rivalbrief.text.markup import one_line
+from rivalbrief.text.markup import in_paragraphs
 
 EDITS, LABELS = "edits.toml", "labels.jsonl"
 EDITS_FORMAT = 1
+KEY_LENGTH = 10
 _HEADING = f"""# Corrections made with `rivalbrief edit`, oldest first. Every run applies them.
 format = {EDITS_FORMAT}
 """
 
 
 def load_corrections(root: Path) -> list[Correction]:
-    """Return the corrections in force, oldest first, without those that a `restore` undid."""
+    """Return the corrections in force, oldest first."""
+    return in_force(logged_corrections(root))
+
+
+def in_force(log: Sequence[Correction]) -> list[Correction]:
+    """Return a log's corrections without those that an `undo`, a `restore` or an `unpin` took back."""
     edits: list[Correction] = []
-    for edit in logged_corrections(root):
+    for edit in not_undone(log):
         if edit.action == "restore":
             edits = [earlier for earlier in edits if not earlier.is_undone_with(edit.id)]
-        else:
+        elif edit.action == "unpin":
+            edits = [
+                earlier.model_copy(update={"top": tuple(move for move in earlier.top if move != edit.id)})
+                for earlier in edits
+                if (earlier.action, earlier.id) != ("pin", edit.id)
+            ]
+        elif edit.action != "undo":
             edits.append(edit)
     return edits
+
+
+def not_undone(log: Sequence[Correction]) -> list[Correction]:
+    """Return the entries of a log that no `undo` took back. An `undo` may itself be undone."""
+    undone, standing = set[str](), []
+    for edit in reversed(log):
+        if edit.key not in undone:
+            standing.append(edit)
+            if edit.action == "undo":
+                undone.add(edit.undoes)
+    return standing[::-1]
+
+
+def with_keys(log: Sequence[Correction]) -> list[Correction]:
+    """Give each entry of a log its key: a digest of its content and of how many equal ones came before.
+
+    So no key changes when somebody deletes a different entry from the file.
+    """
+    repeats, keyed = Counter[str](), []
+    for edit in log:
+        content = json.dumps(edit.model_dump(mode="json", exclude_defaults=True), sort_keys=True)
+        repeats[content] += 1
+        keyed.append(edit.model_copy(update={"key": digest(content, repeats[content])[:KEY_LENGTH]}))
+    return keyed
 
 
 def logged_corrections(root: Path) -> list[Correction]:
@@ -55,14 +95,23 @@ def logged_corrections(root: Path) -> list[Correction]:
             first = error.errors()[0]
             cause = " ".join([*map(str, first["loc"]), first["msg"].removeprefix("Value error, ").lower()])
             raise InputError(f"{path}, edit {number}: {cause}. Correct or delete that [[edit]].") from None
-    return edits
+    return with_keys(edits)
 
 
-def append_correction(root: Path, edit: Correction) -> None:
-    """Add a correction to the end of `edits.toml`, keeping whatever the team wrote there."""
-    lines = [f"{key} = {_toml(value)}" for key, value in edit.model_dump(exclude_defaults=True).items()]
-    earlier = _text_or_empty(root / EDITS) or _HEADING
-    write_atomically(root / EDITS, "\n".join([earlier.rstrip(), "", "[[edit]]", *lines, ""]))
+@contextmanager
+def corrections_lock(state: Path) -> Iterator[None]:
+    """Hold the lock on adding to the log. Nothing slow may be done under it, since people wait for it."""
+    with FileLock(state / "edits.lock"):
+        yield
+
+
+def append_corrections(root: Path, edits: Sequence[Correction]) -> None:
+    """Add corrections to the end of `edits.toml` in one step, keeping whatever the team wrote there."""
+    lines = [(_text_or_empty(root / EDITS) or _HEADING).rstrip()]
+    for edit in edits:
+        fields = edit.model_dump(exclude_defaults=True)
+        lines += ["", "[[edit]]", *(f"{name} = {_toml(value)}" for name, value in fields.items())]
+    write_atomically(root / EDITS, "\n".join([*lines, ""]))
 
 
 def set_label(root: Path, event: str, row: Mapping[str, object] | None) -> None:
@@ -79,7 +128,7 @@ def set_label(root: Path, event: str, row: Mapping[str, object] | None) -> None:
 def _toml(value: date | str | tuple[str, ...]) -> str:
     if isinstance(value, tuple):
         return f"[{', '.join(map(_toml, value))}]"
-    return str(value) if isinstance(value, date) else json.dumps(one_line(value), ensure_ascii=False)
+    return str(value) if isinstance(value, date) else json.dumps(in_paragraphs(value), ensure_ascii=False)
 
 
 def _text_or_empty(path: Path) -> str:

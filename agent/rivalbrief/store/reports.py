@@ -34,12 +34,17 @@ def write_record(folder: Path, report: Report, documents: Mapping[str, Document]
 def write_report(folder: Path, report: Report, documents: Mapping[str, Document]) -> dict[str, Any]:
     """Store the documents that a report quotes, and then the report. Returns the report as stored."""
     for name in sorted(cited(report) & documents.keys()):
-        path = folder / EVIDENCE / f"{name}.json"
-        if not path.exists():  # its name is a digest of its content
-            _write(path, {"format": REPORT_FORMAT, **documents[name].model_dump(mode="json")})
+        write_document(folder, name, documents[name])
     stored = report.model_dump(mode="json")
     _write(folder / REPORT, stored)
     return stored
+
+
+def write_document(folder: Path, name: str, document: Document) -> None:
+    """Store a source in a report's folder, unless it is there: its name is a digest of its content."""
+    path = folder / EVIDENCE / f"{name}.json"
+    if not path.exists():
+        _write(path, {"format": REPORT_FORMAT, **document.model_dump(mode="json")})
 
 
 def trace_jsonl(trace: Sequence[Step]) -> str:

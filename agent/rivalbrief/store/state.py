@@ -309,7 +309,7 @@ def _insert_events(database: sqlite3.Connection, as_of: str, slug: str, events: 
             event.type,
             event.story,
             is_dropped(event),
-            event.model_dump_json(),
+            event.model_dump_json(exclude={"comment"}),  # the team's opinion is no fact for later weeks
         )
         for event in events
     )

@@ -84,6 +84,11 @@ def one_line(text: str) -> str:
     return " ".join(INVISIBLE.sub("", printable(text)).split())
 
 
+def in_paragraphs(text: str) -> str:
+    """Return the text with each of its lines cleaned as by `one_line`, and a blank line between them."""
+    return "\n\n".join(filter(None, map(one_line, text.splitlines())))
+
+
 def printable(text: str) -> str:
     """Remove terminal escape sequences, control characters and marks that change the reading direction."""
     return text if text.isprintable() else UNPRINTABLE.sub("", TERMINAL_SEQUENCE.sub("", text))

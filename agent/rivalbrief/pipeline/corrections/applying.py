@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rivalbrief.domain.news import Event, EventType, Fact
-from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside
+from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside, Tip
 from rivalbrief.domain.scope import slugify
 from rivalbrief.domain.state import Correction, is_dropped
 from rivalbrief.research.writing.editor import headline_summary
@@ -18,11 +18,12 @@ MARKS = {"drop": "dropped", "pin": "pinned", "add": "added"}
 
 
 class Corrected(NamedTuple):
-    """A report with the corrections applied, and the events that they dropped from it."""
+    """A report with the corrections applied, and the events and tips that they dropped from it."""
 
     report: Report
     dropped: list[Event]
     """The state keeps these, so that they are not reported again."""
+    dropped_tips: tuple[Tip, ...] = ()
 
 
 def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corrected:
@@ -36,10 +37,11 @@ def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corr
         for event in _targets(correction, report, events):
             if correction.action == "merge":
                 _merge(event, correction.into, events, merged)
-            else:
+            elif correction.action != "note":
                 events[event.id] = _changed(event, correction, tiers[event.competitor])
-    if not any(event.edited for event in events.values()):
-        return Corrected(report, [])
+    is_reordered = any(correction.top and correction.brief == report.as_of for correction in corrections)
+    if not (is_reordered or any(event.edited for event in events.values())):
+        return _with_team_words(report, [], corrections, events, merged)
     dropped = [event for event in events.values() if is_dropped(event) and event.id not in merged]
     corrected = report.model_copy(
         update={
@@ -49,7 +51,8 @@ def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corr
         }
     )
     corrected = corrected.model_copy(update={"top": _top(report, corrected, corrections)})
-    return Corrected(corrected.model_copy(update={"summary": _summary(report, corrected, merged)}), dropped)
+    corrected = corrected.model_copy(update={"summary": _summary(report, corrected, merged)})
+    return _with_team_words(corrected, dropped, corrections, events, merged)
 
 
 def with_moves_brought_back(report: Report, corrections: Sequence[Correction]) -> Report:
@@ -113,6 +116,43 @@ def joined(kept: Event, other: Event) -> Event:
     evidence = (*kept.evidence, *(source for source in other.evidence if source.url not in cited))
     facts = (*kept.facts, *(fact for fact in (lead, *other.facts) if fact.evidence.quote not in said))
     return kept.model_copy(update={"evidence": evidence, "facts": facts})
+
+
+def _with_team_words(
+    report: Report,
+    dropped: list[Event],
+    corrections: Sequence[Correction],
+    events: Mapping[str, Event],
+    merged: Mapping[str, str],
+) -> Corrected:
+    """Give a brief or a dossier the team's comments, and a weekly brief its intro and its remaining tips.
+
+    A move that is merged into another takes its comment along.
+    """
+    if report.kind not in ("weekly", "on-demand"):
+        return Corrected(report, dropped)
+    comments: dict[str, str] = {}
+    intro = ""
+    for correction in corrections:
+        if correction.action == "note":
+            comments |= {event.id: correction.text for event in _targets(correction, report, events)}
+        elif correction.action == "merge" and correction.id in merged:
+            both = comments.get(correction.into, ""), comments.pop(correction.id, "")
+            comments[correction.into] = " ".join(both).strip()
+        elif correction.action == "intro" and correction.brief == report.as_of and report.is_weekly:
+            intro = correction.text
+
+    def commented(event: Event) -> Event:
+        comment = comments.get(event.id, "")
+        return event if comment == event.comment else event.model_copy(update={"comment": comment})
+
+    drops = {correction.id for correction in corrections if correction.action == "drop"}
+    tips = tuple(tip for tip in report.tips if tip.id not in drops)
+    return Corrected(
+        report.with_events(commented).model_copy(update={"intro": intro, "tips": tips}),
+        list(map(commented, dropped)),
+        tuple(tip for tip in report.tips if tip.id in drops),
+    )
 
 
 def _targets(correction: Correction, report: Report, events: Mapping[str, Event]) -> list[Event]:
@@ -231,14 +271,18 @@ def top_by_score(report: Report) -> tuple[str, ...]:
 def _top(report: Report, corrected: Report, corrections: Sequence[Correction]) -> tuple[str, ...]:
     """Return the ids of the corrected report's top events.
 
-    Pinned events lead, the last pinned first. The rest follow in the editor's order, or else by score.
+    Events that the team pinned or put in order lead, the latest change first. The rest follow in the
+    editor's order, or else by score.
     """
     chosen = [] if report.top == top_by_score(report) else list(report.top)
-    pins = {
-        correction.id: place for place, correction in enumerate(corrections) if correction.action == "pin"
-    }
-    pinned = [event for event in corrected.events if "pinned" in event.edits]
-    pinned.sort(key=lambda event: -pins.get(event.id, 0))
+    leading: list[str] = []
+    for correction in reversed(corrections):
+        if correction.action == "pin":
+            leading.append(correction.id)
+        elif correction.brief == report.as_of:
+            leading += correction.top
+    pinned = [event for event in corrected.events if "pinned" in event.edits or event.id in leading]
+    pinned.sort(key=lambda event: leading.index(event.id) if event.id in leading else len(leading))
     rest = sorted(
         corrected.events, key=lambda event: chosen.index(event.id) if event.id in chosen else len(chosen)
     )

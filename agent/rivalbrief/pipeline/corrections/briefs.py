@@ -4,7 +4,7 @@ Earlier releases kept a brief only in its published folder. Such a brief is reco
 """
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -13,13 +13,13 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Answer, CompetitorReport, Report
 from rivalbrief.domain.state import Correction, Step, is_dropped, without_previous
-from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
+from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections, with_new_events
 from rivalbrief.questions.corrections import with_corrections
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
 from rivalbrief.sources.pages.stored import without_dropped_history
 from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
-from rivalbrief.store.corrections import load_corrections
+from rivalbrief.store.corrections import corrections_lock, load_corrections
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.store.reports import REPORT, load_report, load_unchanged
 from rivalbrief.store.state import State, present_competitors, slugs_of
@@ -37,15 +37,42 @@ class Brief(Record):
 
 def load_brief(workspace: Workspace, as_of: date) -> Brief | None:
     """Return the team's weekly brief of a date as it was before corrections, or None if there is none."""
+    report = uncorrected_report(workspace, as_of, load_corrections(workspace.root))
+    return Brief(report=report, documents=BriefRecords(workspace).documents(as_of)) if report else None
+
+
+def uncorrected_report(workspace: Workspace, as_of: date, corrections: Sequence[Correction]) -> Report | None:
+    """Return a weekly brief's recorded report with the moves that the team added, or None if it has none."""
     records = BriefRecords(workspace)
     if problem := _record_earlier_brief(workspace, as_of):
         log.warning(
             "The brief of %s is not in this workspace's record, and cannot be added: %s", as_of, problem
         )
-    if not records.has(as_of):
-        return None
-    report, documents = records.load(as_of)
-    return Brief(report=report, documents=documents)
+    return with_added_moves(records, records.load(as_of), corrections) if records.has(as_of) else None
+
+
+def with_added_moves(records: BriefRecords, report: Report, corrections: Sequence[Correction]) -> Report:
+    """Return a recorded report with the moves that were added since it was last run."""
+    wanted = {correction.id for correction in corrections if correction.action == "add"}
+    wanted -= {event.id for event in report.events} | {move.event.id for move in report.muted}
+    added = [event for event in records.added(report.as_of) if event.id in wanted]
+    return with_new_events(report, added) if added else report
+
+
+def store_corrected_events(workspace: Workspace, corrected: Corrected) -> None:
+    """Replace a weekly brief's events in the state by the corrected ones."""
+    as_of = corrected.report.as_of
+    events = (*corrected.report.events, *corrected.dropped)
+    State(workspace).replace_events(as_of, [event.model_copy(update={"brief": as_of}) for event in events])
+
+
+def update_state(workspace: Workspace, dates: Iterable[date]) -> None:
+    """Bring the state in line with every recorded correction of the weekly briefs of these dates."""
+    for as_of in dates:
+        with corrections_lock(workspace.state):
+            corrections = load_corrections(workspace.root)
+            if report := uncorrected_report(workspace, as_of, corrections):
+                store_corrected_events(workspace, apply_corrections(report, corrections))
 
 
 def brief_dates(workspace: Workspace) -> list[date]:
@@ -61,19 +88,23 @@ def brief_dates(workspace: Workspace) -> list[date]:
 
 
 def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
-    """Publish a weekly brief with the corrections applied, and record it as it was without them.
-
-    A draft is held before anyone can see it, but a brief is recorded only once it is published: news that
-    reached nobody must not count as reported.
-    """
-    records, as_of = BriefRecords(workspace), brief.report.as_of
-    report, dropped = apply_corrections(brief.report, load_corrections(workspace.root))
-    report = with_current_history(workspace, report)
+    """Publish a weekly brief with the corrections applied. A draft is held before anyone can see it."""
+    corrected = apply_corrections(brief.report, load_corrections(workspace.root))
+    report = with_current_history(workspace, corrected.report)
     if report.draft:
-        records.hold(as_of)
+        BriefRecords(workspace).hold(report.as_of)
     folder = publish(workspace, report, brief.documents, trace)
-    records.save(brief.report, brief.documents, trace)
-    return Corrected(report.model_copy(update={"folder": folder}), dropped)
+    return corrected._replace(report=report.model_copy(update={"folder": folder}))
+
+
+def publish_and_record(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
+    """Publish a newly researched weekly brief with the corrections applied, and record it without them.
+
+    It is recorded only once it is published: news that reached nobody must not count as reported.
+    """
+    published = publish_corrected(workspace, brief, trace)
+    BriefRecords(workspace).save(brief.report, brief.documents, trace)
+    return published
 
 
 def corrections_in_force(workspace: Workspace) -> list[Correction]:

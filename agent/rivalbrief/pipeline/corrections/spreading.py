@@ -9,8 +9,8 @@ from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Correction
 from rivalbrief.pipeline.corrections.applying import apply_corrections
 from rivalbrief.pipeline.corrections.briefs import (
-    Brief,
     corrections_in_force,
+    load_brief,
     publish_corrected,
     with_current_history,
 )
@@ -18,6 +18,7 @@ from rivalbrief.report.kinds import KINDS
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import audience_folder
 from rivalbrief.report.publish import publish, report_folder
+from rivalbrief.research.gate import corrections_for
 from rivalbrief.research.writing.outlook import arcs
 from rivalbrief.sources.pages.stored import without_dropped_changes
 from rivalbrief.store.briefs import BriefRecords, load_trace
@@ -32,8 +33,9 @@ def spread(workspace: Workspace, as_of: date, mentions: Collection[str]) -> list
     of the `mentions`: the ids and addresses of the moves concerned. Nothing is researched or sent.
     """
     records, problems = BriefRecords(workspace), []
-    dates = records.dates()
-    later = [day for day in dates if day > as_of and (day == dates[-1] or day in records.drafts())]
+    dates, drafts = records.dates(), records.drafts()
+    later = [day for day in dates if day > as_of and (day == dates[-1] or day in drafts)]
+    corrections = corrections_in_force(workspace)
     for folder in (*map(records.folder, later), *_other_report_folders(workspace)):
         try:
             stored = (folder / REPORT).read_text("utf-8", "replace")
@@ -42,7 +44,7 @@ def spread(workspace: Workspace, as_of: date, mentions: Collection[str]) -> list
             if folder.parent == records.root:
                 problems += _update_weekly_brief(workspace, date.fromisoformat(folder.name))
             else:
-                _update_report(workspace, folder)
+                _update_report(workspace, folder, corrections)
         except (RivalbriefError, OSError) as error:
             problems.append(f"{folder} does not show this change: {error}")
     return problems
@@ -60,21 +62,18 @@ def _other_report_folders(workspace: Workspace) -> Iterator[Path]:
 
 def _update_weekly_brief(workspace: Workspace, as_of: date) -> list[str]:
     """Publish a weekly brief and its notes again from its record. Returns any problems."""
-    records = BriefRecords(workspace)
-    report, documents = records.load(as_of)
-    brief = Brief(report=report, documents=documents)
-    published = publish_corrected(workspace, brief, load_trace(records.folder(as_of)))
+    brief = load_brief(workspace, as_of)
+    assert brief
+    published = publish_corrected(workspace, brief, load_trace(BriefRecords(workspace).folder(as_of)))
     return write_notes(workspace, published.report)
 
 
-def _update_report(workspace: Workspace, folder: Path) -> None:
+def _update_report(workspace: Workspace, folder: Path, corrections: Sequence[Correction]) -> None:
     """Apply the corrections to a published dossier, recap, battlecard or external brief."""
     report, documents = load_unchanged(folder)
     if report_folder(workspace, report) != folder:
         return  # a reader's copy
-    corrections = corrections_in_force(workspace)
-    if report.audience == "external":  # the team's own words stay inside
-        corrections = [correction for correction in corrections if correction.action == "drop"]
+    corrections = corrections_for(report.audience, corrections)
     updated = with_current_history(workspace, _corrected(report, corrections))
     if updated != report:
         publish(workspace, updated, documents, load_trace(folder))
@@ -82,7 +81,9 @@ def _update_report(workspace: Workspace, folder: Path) -> None:
 
 def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     """Apply the corrections to a report's events, and to the parts of a recap or card that rest on them."""
-    corrected, dropped = apply_corrections(report, corrections)
+    corrected, dropped, _ = apply_corrections(report, corrections)
+    if report.kind in ("weekly", "on-demand"):
+        return corrected
     if corrected.events == report.events:
         return report
     headlines = {event.id: event.headline for event in corrected.events}
