@@ -11,12 +11,15 @@ from rivalbrief.domain.figures import Figure, Price
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.report import Answer, Note
 from rivalbrief.domain.scope import Audience, Competitor, Frozen, Window
+from rivalbrief.pipeline.corrections.applying import comments_by_id
 from rivalbrief.pipeline.lifecycle import open_run
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.pipeline.run_question import ask
+from rivalbrief.research.gate import corrections_for
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import stored_prices
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.notes import excerpts
 from rivalbrief.verify.injection import without_instructions
 from rivalbrief.workspace.folder import Workspace
@@ -39,6 +42,13 @@ class Paged(Frozen, Generic[T]):
     """None on the last page."""
 
 
+class Moves(Paged[Event]):
+    """One page of moves. A move's `comment` is the team's opinion, and no checked fact."""
+
+    intros: dict[date, str]
+    """The team's own opening words of the briefs that reported these moves, by date."""
+
+
 class Watched(Frozen):
     """A row of the watchlist, without its feeds and pages, whose addresses may hold keys."""
 
@@ -54,7 +64,7 @@ class Profile(Frozen):
     """One competitor's newest moves, prices, key figures and notes."""
 
     competitor: Watched
-    events: Paged[Event]
+    events: Moves
     prices: Paged[Price]
     figures: list[Figure]
     notes: list[Note]
@@ -84,16 +94,18 @@ class WorkspaceTools:
         type: EventType | None = None,
         offset: Offset = 0,
         limit: Limit = PAGE,
-    ) -> Paged[Event]:
+    ) -> Moves:
         """List the moves that weekly briefs reported, newest first, with quotes. For other days, use ask."""
         window = Window(start=since or date.min, end=min(until or date.max, self._request.last_day))
         with self._services() as services:
             events = reported_events(services, self._competitors(competitor), window)
         events.sort(key=lambda event: event.date, reverse=True)
-        return _page([event for event in events if type in (None, event.type)], offset, limit)
+        return self._with_team_words(
+            _page([event for event in events if type in (None, event.type)], offset, limit)
+        )
 
     def dossier(self, competitor: Name) -> Profile:
-        """Get one competitor's newest moves, prices and key figures, with our deals and notes."""
+        """Get one competitor's newest moves, prices and key figures, with our deals, notes and tips."""
         rival = self._competitor(competitor)
         with self._services() as services:
             events = reported_events(services, [rival], Window(start=date.min, end=self._request.last_day))
@@ -101,10 +113,10 @@ class WorkspaceTools:
                 figure.metric: figure
                 for figure in reversed(services.market.key_figures(rival, services.before))
             }
-            notes = excerpts(services.notes.about(rival))
+            notes = (*excerpts(services.notes.about(rival)), *excerpts(services.notes.tips(rival)))
         return Profile(
             competitor=_watched(rival),
-            events=_page(events, 0, DOSSIER_EVENTS),
+            events=self._with_team_words(_page(events, 0, DOSSIER_EVENTS)),
             prices=self.prices(competitor),
             figures=list(newest.values()),
             notes=[note.model_copy(update={"text": without_instructions(note.text)}) for note in notes],
@@ -137,6 +149,18 @@ class WorkspaceTools:
     def ask(self, question: str) -> Answer:
         """Answer a question with passages, figures, prices and deals. It may name rivals and days."""
         return ask(self._workspace, question, self._request.as_of, audience=self._audience, live=False)
+
+    def _with_team_words(self, page: Paged[Event]) -> Moves:
+        """Add the comments and intros that the audience may see. The state holds neither."""
+        corrections = corrections_for(self._audience, load_corrections(self._workspace.root))
+        comments, briefs = comments_by_id(corrections), {event.brief for event in page.items}
+        intros = {edit.brief: edit.text for edit in corrections if edit.action == "intro"}
+        return Moves(
+            items=[event.model_copy(update={"comment": comments.get(event.id, "")}) for event in page.items],
+            total=page.total,
+            next_offset=page.next_offset,
+            intros={day: text for day, text in intros.items() if text and day in briefs},
+        )
 
     @contextmanager
     def _services(self) -> Iterator[Services]:

@@ -34,6 +34,7 @@ from rivalbrief.pipeline.corrections.parsing import (
     correction_of,
 )
 from rivalbrief.pipeline.corrections.spreading import spread
+from rivalbrief.pipeline.corrections.tips import take_in_tips, unseen_tip_warnings
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_lock
 from rivalbrief.pipeline.run_battlecards import refresh_battlecards
@@ -76,7 +77,11 @@ class Recorded(NamedTuple):
 
 
 def corrected_brief(workspace: Workspace, as_of: date) -> Corrected:
-    """Return the weekly brief of a date with every recorded correction applied, and what they dropped."""
+    """Return the weekly brief of a date with every recorded correction applied, and what they dropped.
+
+    A draft first takes in any new tips. `send` takes in none, so that no tip goes out unseen.
+    """
+    take_in_tips(workspace)
     corrections = load_corrections(workspace.root)
     return apply_corrections(_recorded_report(workspace, as_of, corrections), corrections)
 
@@ -95,6 +100,7 @@ def record_correction(
     is recorded and `EditConflict` is raised. Two people may make the same edit.
     """
     records = BriefRecords(workspace)
+    take_in_tips(workspace)
     added = None
     if action == "add" or not records.has(as_of):  # what may take long comes before the lock
         report = _recorded_report(workspace, as_of, load_corrections(workspace.root))
@@ -119,6 +125,7 @@ def record_correction(
 
 def unpublished_dates(workspace: Workspace) -> list[date]:
     """Return the dates of the weekly briefs whose published folders are behind the workspace."""
+    take_in_tips(workspace)
     return BriefRecords(workspace).unpublished_dates()
 
 
@@ -162,6 +169,7 @@ def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], l
         report, problems = publish_changes(workspace, as_of, final=True)
         while as_of in records.unpublished_dates():  # somebody corrected it meanwhile
             report, problems = publish_changes(workspace, as_of)
+        problems += unseen_tip_warnings(workspace, as_of)
         return report, [*warnings, *problems], deliver(workspace, report, workspace.output / str(as_of))
 
 
@@ -181,7 +189,8 @@ def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> t
     _write_labels(workspace, brief, moves)
     report, problems = _publish_again(workspace, brief)
     if final:
-        records.release(as_of)
+        with corrections_lock(workspace.state):
+            records.release(as_of)
         moves |= {event.id for event in report.events}
     warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
     reconsidered = {move for change in changes.values() for move in change.reconsidered}
@@ -213,7 +222,7 @@ def restore_folder(workspace: Workspace, folder: Path) -> list[str]:
 
 def _publish_unpublished(workspace: Workspace, but: date | None = None) -> list[str]:
     """Publish the briefs that are behind the workspace, except one. Returns any warnings."""
-    dates = [as_of for as_of in unpublished_dates(workspace) if as_of != but]
+    dates = [as_of for as_of in BriefRecords(workspace).unpublished_dates() if as_of != but]
     return [warning for as_of in dates for warning in publish_changes(workspace, as_of)[1]]
 
 
@@ -280,6 +289,7 @@ def _change(edits: Sequence[Correction], before: Corrected, after: Corrected) ->
     moves = {move for edit in edits for move in (edit.id, edit.into, *edit.top) if move}
     moves |= {move for move in old.keys() | new.keys() if old.get(move) != new.get(move)}
     urls = article_urls(*(event for event in (*old.values(), *new.values()) if event.id in moves))
+    urls += tuple(tip.path for tip in after.dropped_tips if tip.id in moves)
     takes_back = any(edit.action in ("restore", "undo") for edit in edits)
     reconsidered = old.keys() ^ new.keys() if takes_back else ()
     return Unpublished(moves=sorted(moves), urls=list(urls), reconsidered=sorted(reconsidered))

@@ -4,6 +4,7 @@
 in the formats of a published folder. A file named `draft` lies there until the brief is sent, and
 `outgoing/` holds what readers are sent for as long as any may be owed it. `added/` holds the moves that the
 team added by address, and `unpublished/` a file for each correction that the output folder does not show yet.
+`tips.json` holds the brief's tips, which change while it is a draft.
 """
 
 import json
@@ -19,10 +20,10 @@ from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event
-from rivalbrief.domain.report import Report
+from rivalbrief.domain.report import Report, Tip
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_atomically
-from rivalbrief.store.records import Record, read_record
+from rivalbrief.store.records import Record, load_record, read_record
 from rivalbrief.store.reports import (
     REPORT,
     TRACE,
@@ -35,6 +36,7 @@ from rivalbrief.store.reports import (
 from rivalbrief.workspace.folder import Workspace
 
 DRAFT, OUTGOING, ADDED, UNPUBLISHED = "draft", "outgoing", "added", "unpublished"
+TIPS = "tips.json"
 ATTACHED = ("brief.docx", "brief.pdf")
 
 
@@ -42,6 +44,12 @@ class AddedMove(Record):
     """A move that was read from an article which the team named."""
 
     event: Event
+
+
+class BriefTips(Record):
+    """The tips from the field that one brief holds."""
+
+    tips: tuple[Tip, ...] = ()
 
 
 class Unpublished(Record):
@@ -89,7 +97,17 @@ class BriefRecords:
         """Return a recorded report. Raises `InputError` if it is damaged or newer."""
         with self._remedy(as_of):
             report = load_report(self.folder(as_of))
-        return report.model_copy(update={"draft": (self.folder(as_of) / DRAFT).exists()})
+        is_draft = (self.folder(as_of) / DRAFT).exists()
+        return report.model_copy(update={"draft": is_draft, "tips": self.tips(as_of)})
+
+    def tips(self, as_of: date) -> tuple[Tip, ...]:
+        """Return the tips of a brief, dropped ones too."""
+        return load_record(self.folder(as_of) / TIPS, BriefTips, "its tips are then taken for new").tips
+
+    def keep_tips(self, as_of: date, tips: tuple[Tip, ...]) -> None:
+        """Record the tips of a brief."""
+        if tips != self.tips(as_of):
+            BriefTips(tips=tips).save(self.folder(as_of) / TIPS)
 
     def documents(self, as_of: date) -> dict[str, Document]:
         """Return a recorded report's sources. Raises `InputError` if they are damaged or newer."""
@@ -127,6 +145,7 @@ class BriefRecords:
         folder = self.folder(report.as_of)
         with self.locked():
             write_atomically(folder / TRACE, trace_jsonl(trace))
+            self.keep_tips(report.as_of, report.tips)
             write_report(folder, report, documents)
 
     def outgoing(self, as_of: date) -> Path:

@@ -11,14 +11,16 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import WinLoss
-from rivalbrief.domain.report import Note
+from rivalbrief.domain.report import Note, Tip
 from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugify
 from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
 from rivalbrief.net.secrets import without_secrets_in
+from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.deals import Deals
 from rivalbrief.store.material import Material, NoteFile
+from rivalbrief.store.tips import TIPS, read_tips
 from rivalbrief.text.names import find_mentions, name_forms, name_pattern, spellings, words
 from rivalbrief.workspace.folder import Workspace
 
@@ -35,7 +37,7 @@ class Notes:
     """The notes and deals that one audience may see, as they stood on a given day.
 
     Later messages and deals are left out, and generated weekly notes count only from earlier days. The
-    external audience sees only the notes under `notes/public/`, and no deal.
+    external audience sees only the notes under `notes/public/`, and no deal or tip.
     """
 
     def __init__(self, workspace: Workspace, audience: Audience, before: date) -> None:
@@ -43,6 +45,7 @@ class Notes:
         self._material = Material(workspace, audience)
         self.warnings = self._material.warnings
         self._weekly: dict[str, list[Path]] = defaultdict(list)
+        self._tips: list[Tip] = []
         files = team_files(workspace.root, workspace.notes, follow_links=False, keep_clutter=True)
         if audience == "external":
             for file in filter(self._is_public, files):
@@ -75,8 +78,11 @@ class Notes:
         return {path: _wrapped(without_secrets_in(text)) for path, text in files.items()}
 
     def about(self, competitor: Competitor) -> list[Note]:
-        """Return a summary of our deals against a competitor, if there are any, and then its `passages`."""
-        record, passages = self.deals(competitor), self.passages(competitor)
+        """Return a summary of our deals against a competitor, if there are any, and then the notes on it.
+
+        Research starts from these, so tips are not among them.
+        """
+        record, passages = self.deals(competitor), self._note_passages(competitor, rest_of_message=False)
         if not record.deals:
             return passages
         text = record.summary(competitor.name)
@@ -86,8 +92,21 @@ class Notes:
         """Return the files and sections named after a competitor, and the paragraphs that speak of it.
 
         With `rest_of_message`, for a search, all that follows such a paragraph in an email or a chat message
-        is included, up to another competitor's name. Messages come last, newest first.
+        is included, up to another competitor's name. Messages follow, newest first, and then the `tips`.
         """
+        return [*self._note_passages(competitor, rest_of_message), *self.tips(competitor)]
+
+    def tips(self, competitor: Competitor) -> list[Note]:
+        """Return the whole of each tip that names a competitor and was not dropped, newest first."""
+        return [
+            Note(path=tip.path, text=tip.text, place=_tip_place(tip), written=tip.received)
+            for tip in reversed(self._tips)
+            if (tip.received or date.min) <= self._day
+            and _is_named(competitor, tip.text)
+            and tip.id not in self._dropped
+        ]
+
+    def _note_passages(self, competitor: Competitor, rest_of_message: bool) -> list[Note]:
         files = self._material.notes
         found = [pair for file in files for pair in self._passages(file, competitor, rest_of_message)]
         messages = [note for section, note in found if section.standalone]
@@ -105,11 +124,15 @@ class Notes:
         for file in self._material.notes:
             if not is_public_note(Path(file.name)):
                 texts += [f"{section.above}\n{section.title}\n{section.text}" for section in file.sections]
-        return texts
+        return [*texts, *(f"{tip.sender}\n{tip.text}" for tip in self._tips)]
 
     def _add_team_files(self, files: list[TeamFile]) -> None:
         """Read all the files of `notes/`, and the CRM exports that were put in other folders."""
+        self._tips, warnings = read_tips(self._workspace)
+        self.warnings += warnings
         for file in files:
+            if file.path.is_relative_to(self._workspace.notes / TIPS):
+                continue
             if not file.path.is_file():
                 self._warn_of_unread_path(file)
             elif not file.path.resolve().is_relative_to(self._workspace.notes.resolve()):  # as to `.env`
@@ -188,6 +211,10 @@ class Notes:
                 yield paragraph
 
     @cached_property
+    def _dropped(self) -> set[str]:
+        return {edit.id for edit in load_corrections(self._workspace.root) if edit.action == "drop"}
+
+    @cached_property
     def _competitors(self) -> tuple[Competitor, ...]:
         return _watched(self._workspace)
 
@@ -203,6 +230,10 @@ def _watched(workspace: Workspace) -> tuple[Competitor, ...]:
         return workspace.watchlist().competitors
     except InputError:
         return ()
+
+
+def _tip_place(tip: Tip) -> str:
+    return f"unconfirmed tip from {tip.sender}" if tip.sender else "unconfirmed tip"
 
 
 def _shortened(note: Note) -> Note:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date
 from email.message import EmailMessage
 from email.policy import EmailPolicy
+from email.utils import parseaddr
 from itertools import count
 from typing import Any
 
@@ -44,7 +45,9 @@ def read_email(data: bytes, where: str, read_attachment: ReadAttachment) -> Cont
             raise InputError(
                 f"{where} is no email: it has no sender, subject or date. Save it again as .eml."
             )
+        name, address = parseaddr(str(message["from"] or ""))
         sections = _email_sections(message, where, read_attachment)
+        sections = [section._replace(sender=one_line(name or address)) for section in sections]
     except InputError:
         raise
     except Exception as error:  # the email package raises errors of many kinds for malformed headers

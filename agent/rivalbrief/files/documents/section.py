@@ -28,6 +28,8 @@ class DocumentSection(NamedTuple):
     """Whether it is a forward or reply in which nothing marks where the original begins. It is not public."""
     speakers_notes: str = ""
     """The end of a slide's `text`, which its audience does not see. It is not public."""
+    sender: str = ""
+    """Who sent the email that it is part of."""
 
 
 class Contents(NamedTuple):

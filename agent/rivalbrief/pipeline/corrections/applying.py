@@ -41,7 +41,7 @@ def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corr
                 events[event.id] = _changed(event, correction, tiers[event.competitor])
     is_reordered = any(correction.top and correction.brief == report.as_of for correction in corrections)
     if not (is_reordered or any(event.edited for event in events.values())):
-        return _with_team_words(report, [], corrections, events, merged)
+        return _with_team_words(report, [], corrections)
     dropped = [event for event in events.values() if is_dropped(event) and event.id not in merged]
     corrected = report.model_copy(
         update={
@@ -52,7 +52,7 @@ def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corr
     )
     corrected = corrected.model_copy(update={"top": _top(report, corrected, corrections)})
     corrected = corrected.model_copy(update={"summary": _summary(report, corrected, merged)})
-    return _with_team_words(corrected, dropped, corrections, events, merged)
+    return _with_team_words(corrected, dropped, corrections)
 
 
 def with_moves_brought_back(report: Report, corrections: Sequence[Correction]) -> Report:
@@ -118,28 +118,26 @@ def joined(kept: Event, other: Event) -> Event:
     return kept.model_copy(update={"evidence": evidence, "facts": facts})
 
 
-def _with_team_words(
-    report: Report,
-    dropped: list[Event],
-    corrections: Sequence[Correction],
-    events: Mapping[str, Event],
-    merged: Mapping[str, str],
-) -> Corrected:
-    """Give a brief or a dossier the team's comments, and a weekly brief its intro and its remaining tips.
-
-    A move that is merged into another takes its comment along.
-    """
-    if report.kind not in ("weekly", "on-demand"):
-        return Corrected(report, dropped)
+def comments_by_id(corrections: Sequence[Correction]) -> dict[str, str]:
+    """Return the team's comment on each move. A move that became part of another takes its comment along."""
     comments: dict[str, str] = {}
-    intro = ""
     for correction in corrections:
         if correction.action == "note":
-            comments |= {event.id: correction.text for event in _targets(correction, report, events)}
-        elif correction.action == "merge" and correction.id in merged:
-            both = comments.get(correction.into, ""), comments.pop(correction.id, "")
-            comments[correction.into] = " ".join(both).strip()
-        elif correction.action == "intro" and correction.brief == report.as_of and report.is_weekly:
+            comments[correction.id] = correction.text
+        elif correction.action == "merge" and correction.id in comments:
+            comments[correction.into] = (
+                f"{comments.get(correction.into, '')} {comments.pop(correction.id)}".strip()
+            )
+    return comments
+
+
+def _with_team_words(report: Report, dropped: list[Event], corrections: Sequence[Correction]) -> Corrected:
+    """Give a brief or a dossier the team's comments, and a weekly brief its intro and its remaining tips."""
+    if report.kind not in ("weekly", "on-demand"):
+        return Corrected(report, dropped)
+    comments, intro = comments_by_id(corrections), ""
+    for correction in corrections:
+        if correction.action == "intro" and correction.brief == report.as_of and report.is_weekly:
             intro = correction.text
 
     def commented(event: Event) -> Event:

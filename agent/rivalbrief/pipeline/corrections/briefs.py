@@ -14,6 +14,7 @@ from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Answer, CompetitorReport, Report
 from rivalbrief.domain.state import Correction, Step, is_dropped, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections, with_new_events
+from rivalbrief.pipeline.corrections.tips import tips_for
 from rivalbrief.questions.corrections import with_corrections
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
@@ -102,6 +103,8 @@ def publish_and_record(workspace: Workspace, brief: Brief, trace: Sequence[Step]
 
     It is recorded only once it is published: news that reached nobody must not count as reported.
     """
+    tips = tips_for(workspace, brief.report.as_of, brief.report.draft)
+    brief = Brief(report=brief.report.model_copy(update={"tips": tips}), documents=brief.documents)
     published = publish_corrected(workspace, brief, trace)
     BriefRecords(workspace).save(brief.report, brief.documents, trace)
     return published

@@ -71,7 +71,11 @@ class Parser:
     def _drop(self, move: Event | Tip) -> list[Correction]:
         if isinstance(move, Tip):
             is_dropped = move in self.corrected.dropped_tips
-            return [] if is_dropped else [Correction(brief=self._as_of, action="drop", id=move.id)]
+            return (
+                []
+                if is_dropped
+                else [Correction(brief=self._as_of, action="drop", id=move.id, urls=(move.path,))]
+            )
         if any(event.id == move.id for event in self.corrected.dropped):
             return []
         deal = same_story_elsewhere(self._remaining[self._checked(move).id], self._remaining.values())

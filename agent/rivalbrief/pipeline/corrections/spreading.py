@@ -79,8 +79,19 @@ def _update_report(workspace: Workspace, folder: Path, corrections: Sequence[Cor
         publish(workspace, updated, documents, load_trace(folder))
 
 
+def _without_dropped_tips(report: Report, corrections: Sequence[Correction]) -> Report:
+    """Take the dropped tips out of the notes that a report quotes, as a battlecard does."""
+    paths = {path for correction in corrections if correction.action == "drop" for path in correction.urls}
+    rivals = tuple(
+        rival.model_copy(update={"notes": tuple(note for note in rival.notes if note.path not in paths)})
+        for rival in report.competitors
+    )
+    return report.model_copy(update={"competitors": rivals})
+
+
 def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     """Apply the corrections to a report's events, and to the parts of a recap or card that rest on them."""
+    report = _without_dropped_tips(report, corrections)
     corrected, dropped, _ = apply_corrections(report, corrections)
     if report.kind in ("weekly", "on-demand"):
         return corrected
