@@ -54,7 +54,7 @@ def test_a_price_cut_is_headed_by_its_announcement_with_the_pages_change_as_a_fa
     [cut] = weeks(shown[0])[1]["Haulwise"]["events"]
     assert cut["headline"].startswith("Haulwise Cuts the Price")
     assert [fact["headline"] for fact in cut["facts"]] == [
-        "Haulwise changed a listed price for Pro from $27 to $19"
+        "Haulwise cut Pro 30%, to $19 per vehicle a month (was $27)"
     ]
 
 

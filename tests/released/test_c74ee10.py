@@ -157,7 +157,8 @@ def test_next_week_builds_on_the_corrections_and_the_snapshots(workspace, sites)
     assert history[REWORDED].headline == OUR_HEADLINE and "pinned" in history[PINNED].edits
     assert {event.competitor for event in report.events} == {"Lanternway"}
     headlines = " ".join(event.headline for event in report.events)
-    assert "from $20 to $24" in headlines and "from 15 to 30" in headlines and "Germany" not in headlines
+    assert "raised Pro 20%, to $24" in headlines
+    assert "from 15 to 30" in headlines and "Germany" not in headlines
     assert [roles.count for roles in of(report, "Lanternway").open_roles] == [3, 15, 30]
     assert OUR_SECTION in (report.folder / "brief.html").read_text("utf-8")
     assert len(sites.messages) == 1

@@ -16,3 +16,9 @@ def watched_history(*pages, url=PRICING, history=None):
         day = date(2026, 3, 8) + timedelta(weeks=week)
         history = with_snapshot(history, read_watched_page(html, url), "Northwind", day, day)
     return history
+
+
+def plans(**prices):
+    """Return a pricing page with a card for each plan."""
+    card = '<div class="plan"><h3>{}</h3><p class="price">{}</p><ul><li>Live tracking</li></ul></div>'
+    return f"<main><h1>Pricing</h1><div>{''.join(card.format(*plan) for plan in prices.items())}</div></main>"

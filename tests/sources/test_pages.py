@@ -65,29 +65,24 @@ def test_noise_is_no_change(edit):
 @pytest.mark.parametrize(
     ("edit", "kind", "headline"),
     [
-        (("</span>10<", "</span>12<"), "pricing", "changed a listed price for Starter from $10 to $12"),
-        ((">20<", ">2025<"), "pricing", "changed a listed price for Pro from $20 to $2025"),
+        (("</span>10<", "</span>12<"), "pricing", "raised Starter 20%, to $12 a month (was $10)"),
+        ((">20<", ">2025<"), "pricing", "raised Pro 10025%, to $2025 a month (was $20)"),
         (
             ("<td>$2<", "<td><s>$2</s> $1.50<"),
             "pricing",
-            "changed a listed price for Storage from $2 to $1.50",
+            "cut Storage 25%, to $1.50 (was $2)",
         ),
         (
             ("</table>", "<tr><td>Backup</td><td>$2</td></tr></table>"),
             "pricing",
-            "lists a new price for Backup: $2",
+            "added a plan, Backup, at $2",
         ),
         (
             ("<tr><td>Storage</td><td>$2</td></tr>", ""),
             "pricing",
-            "no longer lists the price of $2 for Storage",
+            "no longer lists the plan Storage",
         ),
-        (("5 users", "3 users"), "pricing", "changed “Up to 5 users” to “Up to 3 users” on its site"),
-        (
-            ("<span> / mo", "<span> / year"),
-            "pricing",
-            "changed a listed price for Starter from $10 per month to $10 per year",
-        ),
+        (("5 users", "3 users"), "pricing", "changed “Up to 5 users” to “Up to 3 users” in its Starter plan"),
         (
             ("is included", "is not included"),
             "other",
@@ -117,7 +112,8 @@ def test_what_moves_by_itself_is_no_change(before, after):
 
 def test_two_plans_may_swap_prices():
     assert change(("</span>10<", "</span>20<"), ("<div>20<", "<div>10<")).quote == (
-        "Starter – Before: “$10 / mo”. After: “$20 / mo”. Pro – Before: “$20 / mo”. After: “$10 / mo”."
+        "Starter – Before: “$10 per month”. After: “$20 per month”. That is 100% more. "
+        "Pro – Before: “$20 per month”. After: “$10 per month”. That is 50% less."
     )
 
 
@@ -132,18 +128,18 @@ def test_two_plans_may_swap_prices():
     ],
 )
 def test_a_price_is_put_under_its_own_plan(page):
-    assert change(("$20", "$25"), page=page).headline.endswith("for Pro from $20 to $25")
+    assert change(("$20", "$25"), page=page).headline == "Northwind raised Pro 25%, to $25 (was $20)"
 
 
 def test_a_price_within_a_sentence_is_quoted_whole():
     found = change(("$20", "$25"), page="<h2>Pro</h2><p>$50</p><p>Students save $20 a year.</p>")
-    assert (found.type, found.headline) == ("pricing", "Northwind: the pricing page changed under “Pro”")
+    assert (found.type, found.headline) == ("other", "Northwind: the pricing page changed under “Pro”")
     assert "Before: “Students save $20 a year.”. After: “Students save $25 a year.”" in found.quote
 
 
 def test_a_plan_that_replaces_another_is_no_change_of_price():
     found = change(("Model 4: $3", "Model 5: $6"), page="<ul><li>Model 4: $3</li></ul>")
-    assert found.quote == "Added: “Model 5: $6”. Removed: “Model 4: $3”."
+    assert found.quote == "Model 5 – Added: “$6”. Model 4 – Removed: “$3”."
 
 
 @pytest.fixture
@@ -172,7 +168,7 @@ def test_a_change_is_kept_so_that_no_run_uses_it_up(watch):
     first = watch(PAGE)
     assert (list(first.documents), list(first.gaps)) == ([], [])
     (document,) = watch(DEARER).documents
-    assert document.change.quote == "Pro – Before: “$20 / mo”. After: “$25 / mo”."
+    assert document.change.quote == "Pro – Before: “$20 per month”. After: “$25 per month”. That is 25% more."
     assert document.change.quote in document.text
     assert str(date.today()) in document.text
     assert (document.published, document.owner) == (WEEK.end, "Northwind")
@@ -204,7 +200,7 @@ def test_an_error_page_is_a_gap_and_no_snapshot(watch, reply, cause):
     assert not watch(PAGE).documents
 
 
-@pytest.mark.parametrize(("written", "cause"), [('{"format": 3}', "newer"), ("{oops", "damaged")])
+@pytest.mark.parametrize(("written", "cause"), [('{"format": 4}', "newer"), ("{oops", "damaged")])
 def test_a_newer_or_damaged_snapshot_is_left_untouched(watch, tmp_path, written, cause):
     watch(PAGE)
     (path,) = tmp_path.glob(".rivalbrief/pages/*.json")
@@ -258,4 +254,17 @@ def test_another_page_in_its_place_is_a_gap_and_the_snapshot_stays(watch, first,
 def test_a_pricing_page_that_moved_is_followed(watch):
     watch(PAGE)
     (document,) = watch(Response(status=301, headers={"Location": "/en/plans"})).documents
-    assert "from $20 to $25" in document.change.headline
+    assert "to $25 a month (was $20)" in document.change.headline
+
+
+def test_unchanged_bytes_are_not_parsed_again(watch, monkeypatch):
+    watch(PAGE)
+    monkeypatch.delattr("rivalbrief.sources.pages.look.read_watched_page")
+    assert not watch(PAGE, Window(start=WEEK.start, end=date.today())).gaps
+
+
+def test_a_brief_that_follows_a_look_on_the_same_day_finds_a_change_once(watch):
+    today = Window(start=date.today() - timedelta(7), end=date.today())
+    watch(PAGE, today)
+    watch(DEARER, Window(start=today.start, end=today.end - timedelta(1)))
+    assert [document.published for document in watch(DEARER, today).documents] == [date.today()]

@@ -2,6 +2,7 @@
 
 import pytest
 
+from rivalbrief.sources.pages.page import NeedsScripts, check_page, read_watched_page
 from tests.sources.pages import watched_history
 
 URL = "https://nw.example/changelog"
@@ -32,6 +33,11 @@ def articles(history):
         "<ul><li><div><h3>{1}</h3><p>{2}</p></div><span>{0}</span></li></ul>",
         "<section><div><time>{0}</time><span>New</span></div><div><h2>{1}</h2><p>{2}</p></div></section>",
         "<section><div><span>Feature</span><span>{0}</span></div><h2>{1}</h2><p>{2}</p></section>",
+        "<h2>{1}</h2><p>{2}</p><p>Posted on {0}</p>",
+        "<section><header><h2>{1}</h2><small>{0} by Ann</small></header><p>{2}</p></section>",
+        "<div><aside><p>{0}</p></aside><div><h3>{1}</h3><p>{2}</p></div></div>",
+        "<a href='/x'><div><h4>{1}</h4><div>{2}</div></div><div><span>{0}</span></div></a>",
+        "<div><div>{0}</div><div><h2>{1}</h2></div><p>{2}</p></div>",
     ],
 )
 def test_each_new_entry_is_an_article_with_its_own_date_and_address(layout):
@@ -80,3 +86,79 @@ def test_an_entry_with_a_title_counts_among_those_with_a_version():
     old = "<h1>Changelog</h1>{}<h2>v2.3.1</h2><p>A typo.</p><h2>Dark mode</h2><p>At last.</p>"
     history = watched_history(old.format(""), old.format("<h2>Agents</h2><p>They run.</p>"), url=URL)
     assert articles(history) == [("2026-03-15", "Agents", "They run.")]
+
+
+@pytest.mark.parametrize(
+    ("html", "entries"),
+    [
+        (  # a version beside a bare date
+            "<section><header><b>2.7.3</b><h2>Jan 24, 2026</h2></header><p>Fixed a crash.</p></section>"
+            "<section><header><b>2.7.2</b><h2>Jan 2, 2026</h2></header><p>Added logs.</p></section>",
+            [("2026-01-24", "2.7.3"), ("2026-01-02", "2.7.2")],
+        ),
+        (  # months, after a table of contents
+            "<ul><li>March 2026<li>February 2026<li>January 2026</ul>"
+            "<h2>March 2026</h2><h3>Agents</h3><p>One.</p><h3>Exports</h3><p>Two.</p>"
+            "<h2>January 2026</h2><h3>Logs</h3><p>Three.</p>",
+            [("2026-03-01", "Agents"), ("2026-03-01", "Exports"), ("2026-01-01", "Logs")],
+        ),
+        (  # days with no year, under their month
+            "<h2>January 2025</h2><h3>Jan 9</h3><p>Agents run.</p><h3>Jan 2</h3><p>Exports work.</p>"
+            "<h2>December 2024</h2><h3>Dec 5</h3><p>Logs stay.</p>",
+            [("2025-01-09", "Agents run."), ("2025-01-02", "Exports work."), ("2024-12-05", "Logs stay.")],
+        ),
+        (  # a list with one line for each
+            "<ul><li>2026-03-03: Agents run at night<li>2026-02-01: Exports are faster</ul>",
+            [
+                ("2026-03-03", "2026-03-03: Agents run at night"),
+                ("2026-02-01", "2026-02-01: Exports are faster"),
+            ],
+        ),
+        (  # a date within an entry is not its own
+            "<h2>v3.1 (2 March 2026)</h2><ul><li>The old API ends on 1 June 2026</ul>"
+            "<h2>v3.0 (1 February 2026)</h2><ul><li>A new API</ul>",
+            [("2026-03-02", "v3.1 (2 March 2026)"), ("2026-02-01", "v3.0 (1 February 2026)")],
+        ),
+        (  # versions, of which one has no date yet
+            "<h2>4.2.0</h2><p>Soon.</p><h2>4.1.0</h2><p>Released: 13/02/2026</p><p>Logs.</p>"
+            "<h2>4.0.0</h2><p>Released: 05/01/2026</p><p>Agents.</p>",
+            [("2026-02-13", "4.1.0"), ("2026-01-05", "4.0.0")],
+        ),
+        (  # dates that only the markup spells out
+            '<div><h2>Agents</h2><time datetime="2026-03-02T09:00:00Z">6 days ago</time><p>One.</p></div>'
+            '<div><h2>Logs</h2><time datetime="2026-02-02">a month ago</time><p>Two.</p></div>',
+            [("2026-03-02", "Agents"), ("2026-02-02", "Logs")],
+        ),
+        (  # a table
+            "<table><tr><th>Date<th>Version<th>Change<tr><td>2026-03-03<td>2.1<td>Agents"
+            "<tr><td>2026-02-01<td>2.0<td>Logs</table>",
+            [("2026-03-03", "2.1"), ("2026-02-01", "2.0")],
+        ),
+        (  # a post with sections of its own
+            '<div><p>June 3, 2025</p><h2 class="t">Speed</h2><h2>How</h2><p>So.</p></div>'
+            '<div><p>May 3, 2025</p><h2 class="t">Logs</h2><p>Two.</p></div>',
+            [("2025-06-03", "Speed"), ("2025-05-03", "Logs")],
+        ),
+    ],
+)
+def test_an_entry_takes_its_own_date_in_each_common_shape(html, entries):
+    history = watched_history(f"<h1>Changelog</h1><div>{html}</div>", url=URL)
+    assert [(day, title) for day, title, _ in articles(history)] == entries
+
+
+def test_an_entry_that_joins_its_month_is_dated_when_it_appeared():
+    month = "<h1>Changelog</h1><h2>March 2026</h2>{}<h3>Logs</h3><p>Two.</p>"
+    history = watched_history(month.format(""), month.format("<h3>Agents</h3><p>One.</p>"), url=URL)
+    assert articles(history) == [("2026-03-01", "Logs", "Two."), ("2026-03-15", "Agents", "One.")]
+
+
+def test_entries_that_an_earlier_reader_saw_are_not_news_again():
+    html = page("<h2>{1}</h2><p>{2}</p>", OLD)
+    earlier = watched_history(html, url=URL).model_copy(update={"reader": "", "entries": ("other keys",)})
+    assert not watched_history(html, url=URL, history=earlier).changes
+
+
+def test_a_changelog_with_no_entries_is_a_gap():
+    empty = read_watched_page("<h1>Release notes</h1><p>All that is new.</p><div id=notes></div>", URL)
+    with pytest.raises(NeedsScripts, match="no changelog entries"):
+        check_page(empty, URL, None, "snapshot")

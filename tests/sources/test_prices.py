@@ -1,16 +1,12 @@
 """A pricing page as a table, its changes, and `rivalbrief prices`."""
 
 import json
-from datetime import date
 
 import pytest
 
 from rivalbrief.domain.figures import UNREAD
-from rivalbrief.sources.pages.history import read_history
 from rivalbrief.sources.pages.page import read_watched_page
-from tests.sources.pages import CASES, PRICING, watched_history
-from tests.support.servers import Response, Server
-from tests.support.team import WEEK_1, WEEK_2, Team
+from tests.sources.pages import PRICING
 
 
 def cards(price, head=""):
@@ -24,28 +20,6 @@ def offers(html):
 
 def table(html):
     return [f"{offer.plan}: {offer.label}" for offer in offers(html)]
-
-
-def headlines(history):
-    return [document.change.headline.removeprefix("Northwind").strip(": ") for document in history.changes]
-
-
-@pytest.mark.parametrize(
-    ("name", "reported"),
-    [
-        ("price-billing-toggle", []),
-        ("price-footnote-mark", ["Team from $29 to $35"]),
-        ("price-looks-like-year", ["Team from USD 2025 to USD 2035"]),
-        ("price-raised-cents", ["Team from $19.99 to $24.99"]),
-        ("price-same-value", []),
-        ("price-struck-by-style", []),
-        ("price-unlisted-currency", ["Starter from 490 Kč to 590 Kč, among other changes"]),
-        ("page-counter-as-pricing", []),
-    ],
-)
-def test_reported_pages(name, reported):
-    history = watched_history(*(path.read_text() for path in sorted((CASES / name).iterdir())))
-    assert headlines(history) == [f"changed a listed price for {change}" for change in reported]
 
 
 @pytest.mark.parametrize(
@@ -180,37 +154,11 @@ def test_a_name_that_every_product_has_is_reported_apart():
     assert plans == ["Swift, Input", "Swift, Output", "Deep, Input", "Deep, Output"]
 
 
-def test_a_plan_that_stops_naming_its_price():
-    page = "<div><h3>Pro</h3><p>$20</p></div><div><h3>Scale</h3><p>{}</p></div>"
-    assert table(page.format("Contact sales")) == ["Pro: $20", "Scale: Contact sales"]
-    history = watched_history(page.format("$90"), page.format("Contact sales"))
-    assert headlines(history) == ["changed a listed price for Scale from $90 to “Contact sales”"]
-
-
-def test_an_annual_change_names_its_billing():
-    first, second = ((CASES / f"price-billing-toggle/week{week}.html").read_text() for week in (1, 2))
-    history = watched_history(first, second.replace("$24", "$26"))
-    assert headlines(history) == ["changed a listed price for Team from $24 to $26, billed annually"]
-
-
 def test_panes_of_a_switch_are_told_by_their_attributes():
     pane = '<div id="tab-{}"><div><h3>Pro</h3><p>${}/mo</p></div></div>'
     assert table(pane.format("monthly", 20) + pane.format("yearly", 16)) == [
         "Pro: $20 per month, billed monthly",
         "Pro: $16 per month, billed annually",
-    ]
-
-
-def test_a_change_that_cannot_be_read_is_quoted_and_no_price_is_claimed():
-    history = watched_history(cards("$39"), cards("$59 $45"))
-    assert headlines(history) == ["the pricing page changed under “Team”"]
-    assert "$59 $45" in history.changes[0].change.quote
-
-
-def test_a_sum_in_the_small_print_is_quoted():
-    page = cards("<p>$17</p><p>Per month, billed annually ($200 up front). $20 if billed monthly.</p>")
-    assert headlines(watched_history(page, page.replace("$200", "$210"))) == [
-        "the pricing page changed under “Team”"
     ]
 
 
@@ -234,92 +182,6 @@ def test_json_ld_stands_in_for_a_script_but_never_overrules_the_page():
         "per user per month",
     )
     assert table(cards("€35", json_ld(29))) == ["Team: €35"]
-
-
-def released(tmp_path, *lines):
-    """A snapshot as the first release stored it."""
-    path = tmp_path / "page.json"
-    days = {"taken": "2026-03-01", "as_of": "2026-03-01"}
-    lines = [["Pricing", ""], *lines, ["Email support for the team", "Team"]]
-    path.write_text(json.dumps({"format": 1, "url": PRICING, "lines": lines, "changes": []} | days))
-    return read_history(path)
-
-
-@pytest.mark.parametrize(
-    ("lines", "price", "reported"),
-    [
-        ([["Team", ""], ["$29", "Team"]], "$29", []),
-        ([["Team", ""], ["$29", "Team"]], "$35", ["changed a listed price for Team from $29 to $35"]),
-        ([["Team $29", ""]], "<h4>$35</h4>", ["changed a listed price for Team from $29 to $35"]),
-        (
-            [["Team", ""], ["$30 $24", "Team"]],
-            '<b class="annual">$24</b><b class="monthly" hidden>$30</b>',
-            [],
-        ),
-        ([["Team", ""], ["$291", "Team"]], "$29<sup>1</sup>", []),
-        ([["Team", ""], ["$291", "Team"]], "$35<sup>1</sup>", ["the pricing page changed under “Team”"]),
-    ],
-)
-def test_a_snapshot_of_format_1_still_counts_but_its_misreadings_do_not(tmp_path, lines, price, reported):
-    history = watched_history(cards(price), history=released(tmp_path, *lines))
-    assert headlines(history) == reported
-    assert "291" not in history.model_dump_json()
-
-
-def test_a_wall_that_format_1_took_for_the_page_is_forgotten(tmp_path):
-    assert not watched_history(
-        cards("$29"), history=released(tmp_path, ["Confirm that you are human", ""])
-    ).changes
-
-
-@pytest.fixture
-def team(tmp_path):
-    team = Team(tmp_path)
-    team.page = cards("$29 per user / month")
-    team.set(sources__seconds_between_requests=0)
-    with Server(
-        lambda ask: Response(team.page) if ask.path == "/pricing" else Response(status=404)
-    ) as server:
-        team.write("competitors.csv", f"name,pages\nNorthwind,{server.url}/pricing\nContoso,\n")
-        yield team
-
-
-def test_prices_keep_their_history(team):
-    team.run(WEEK_1)
-    team.page = team.page.replace("$29", "$35")
-    team.run(WEEK_2)
-    (price,) = json.loads(team.cli("prices", "--json").stdout)
-    wanted = {"competitor": "Northwind", "plan": "Team", "amount": 35, "currency": "USD", "period": "month"}
-    assert price.items() >= (wanted | {"unit": "user", "seen": "2026-03-15"}).items()
-    assert [(earlier["amount"], earlier["until"]) for earlier in price["earlier"]] == [(29, "2026-03-15")]
-    assert "$29 per user per month → $35 per user per month" in team.cli("prices", "northwind").stdout
-    assert "$35" not in team.cli("prices", "--as-of", "2026-03-15").stdout
-
-
-def test_a_page_that_no_run_has_read_is_fetched_and_not_stored(team):
-    assert json.loads(team.cli("prices", "--json").stdout)[0]["seen"] == str(date.today())
-    assert not list(team.root.glob(".rivalbrief/pages/*.json"))
-    team.page = "<h1>Just a moment</h1>"
-    result = team.cli("prices")
-    assert result.exit_code == 3 and "a bot check" in result.stderr
-
-
-def test_prices_says_what_is_missing(team):
-    assert "No prices are known for Contoso" in team.cli("prices", "Contoso").stderr
-    result = team.cli("prices", "Nortwind")
-    assert result.exit_code == 2 and "Did you mean Northwind?" in result.stderr
-
-
-def test_pages_saved_from_a_browser_count_as_looks(tmp_path):
-    team = Team(tmp_path)
-    team.watch("Northwind,1")
-    team.write("data/pages/Northwind/pricing-2026-02-20.html", cards("$29"))
-    team.write("data/pages/Northwind/pricing-2026-03-05.html", cards("$35"))
-    (event,) = team.run().events
-    assert (str(event.date), event.type) == ("2026-03-05", "pricing") and "from $29 to $35" in event.headline
-    team.write("data/pages/Northwind/latest.html", cards("$40"))
-    result = team.cli("prices")
-    assert "$35" in result.stdout and "put the day on which it was saved in its name" in result.stderr
 
 
 BOTH_POSITIONS = ["Pro: $20 per month, billed monthly", "Pro: $16 per month, billed annually"]
@@ -348,14 +210,6 @@ def test_panes_of_a_switch_are_told_by_their_tabs(tab, pane):
 )
 def test_a_position_that_a_script_would_fill_in_is_read(price):
     assert table(f"<div><h3>Pro</h3>{price}</div>") == BOTH_POSITIONS
-
-
-def test_a_page_that_opens_on_the_other_position_claims_no_change_of_price():
-    page = '<button aria-pressed="{}">Monthly</button><button aria-pressed="{}">Annual</button>'
-    history = watched_history(
-        page.format("true", "false") + cards("$10/mo"), page.format("false", "true") + cards("$8/mo")
-    )
-    assert headlines(history) == ["the pricing page changed under “Team”"]
 
 
 @pytest.mark.parametrize(

@@ -38,6 +38,8 @@ class Document(Frozen):
     """The name of the competitor whose own newsroom or page this came from."""
     language: str = ""
     change: PageChange | None = None
+    screenshots: tuple[str, ...] = ()
+    """JPEG pictures, in Base64, of a watched page that was read in a browser."""
 
     @cached_property
     def id(self) -> str:

@@ -113,6 +113,10 @@ class Fetcher:
         name = name or site_of(address)
         return self._follow(web_address(address, name), name)
 
+    def get_part(self, address: str) -> Fetched:
+        """Fetch a script, style sheet or data that a fetched page needs, at once, as a browser does."""
+        return self._follow(web_address(address), site_of(address), polite=False)
+
     def sitemaps(self, address: str) -> list[str]:
         """Return the sitemaps that the robots.txt of this address's site lists. Raises `ServiceError`."""
         return list(self._rules(web_address(address), site_of(address), retry=False).sitemaps)

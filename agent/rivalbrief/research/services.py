@@ -22,6 +22,7 @@ from rivalbrief.search.competitor import SearchServices, SourceClient
 from rivalbrief.search.outgoing import QueryGate
 from rivalbrief.search.ranking import Ranker
 from rivalbrief.search.screen import Screen
+from rivalbrief.sources.pages import Pages
 from rivalbrief.sources.protocol import Source
 from rivalbrief.sources.registry import Sources, open_sources
 from rivalbrief.store.cache import ResponseCache
@@ -154,7 +155,11 @@ def open_services(
             prompts=prompts,
             skills=skills,
         )
-        yield stack.enter_context(with_models(workspace, inputs))
+        services = stack.enter_context(with_models(workspace, inputs))
+        for source in sources.news:
+            if isinstance(source, Pages) and services.chat:
+                source.asker = lambda name: services.metered(inputs.budget.for_competitor(name))
+        yield services
 
 
 @contextmanager

@@ -121,7 +121,7 @@ def _news_in(
         thread = None
     kinds: dict[StoryCandidate, Novelty | None] = {}
     for candidate in story:
-        original = None if candidate.article.change else reported.reprinted(candidate)
+        original = reported.reprinted(candidate)
         if original and is_further_post(candidate, original):
             original = None
         if repeated := by_id.get(candidate.event.id) or original:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import date, timedelta
 from heapq import nlargest
 from statistics import fmean
 from typing import NamedTuple
@@ -63,17 +63,25 @@ class EventHistory:
         self._competitor, self._history, self._model = competitor, history, model
         self._statements: dict[int, list[NewsStatement]] = {}
         self._by_wording: dict[tuple[str, str], Event] = {}
+        self._by_source: dict[tuple[str, date, str], Event] = {}
         self._by_story: dict[str, list[int]] = defaultdict(list)
         for place, event in enumerate(history):
             self._by_story[event.story or event.id].append(place)
             for evidence in event.quotes:
                 self._by_wording.setdefault(_wording(evidence.title, evidence.quote), event)
+                self._by_source[evidence.url, evidence.published, evidence.title] = event
         nearest = self._nearest([candidate.statement for candidate in candidates])
         self._near = dict(zip(candidates, nearest, strict=True))
 
     def reprinted(self, candidate: StoryCandidate) -> Event | None:
-        """Return the reported event that quoted the same words as this finding, however long ago."""
-        return self._by_wording.get(_wording(candidate.evidence.title, candidate.evidence.quote))
+        """Return the reported event that quoted the same words as this finding, however long ago.
+
+        A page's change is known by its address and days, since a later release may word it otherwise.
+        """
+        evidence = candidate.evidence
+        if candidate.article.change:
+            return self._by_source.get((evidence.url, evidence.published, evidence.title))
+        return self._by_wording.get(_wording(evidence.title, evidence.quote))
 
     def thread(self, story: Sequence[StoryCandidate]) -> Thread | None:
         """Find the reported events that a story is like on average, with the rest of their stories."""

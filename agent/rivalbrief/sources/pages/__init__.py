@@ -1,7 +1,7 @@
 """Page watch: compares competitors' `pages`, and copies that the team saved, with earlier snapshots."""
 
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, closing
 from datetime import date
 from functools import partial
 from typing import NamedTuple
@@ -9,12 +9,13 @@ from typing import NamedTuple
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Price, PriceChange
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.net.addresses import citable, name_address, summarise_addresses
+from rivalbrief.models import Asker
+from rivalbrief.models.budget import RunBudget
+from rivalbrief.net.addresses import summarise_addresses
 from rivalbrief.net.fetch import Fetcher
 from rivalbrief.net.retry import Once
-from rivalbrief.sources.pages.history import History, history_path, read_history
-from rivalbrief.sources.pages.page import Unwatchable, check_page, read_watched_page
-from rivalbrief.sources.pages.snapshots import with_snapshot
+from rivalbrief.sources.pages.history import History, history_path, read_history, with_screenshots
+from rivalbrief.sources.pages.look import Look
 from rivalbrief.sources.pages.stored import (
     price_changes,
     prices_in,
@@ -23,10 +24,11 @@ from rivalbrief.sources.pages.stored import (
     saved_histories,
     stored_prices,
 )
-from rivalbrief.sources.pages.upgrade import is_format_1
 from rivalbrief.sources.protocol import Results, Source
-from rivalbrief.store.records import Refreshed, refresh_snapshot
+from rivalbrief.store.cache import ResponseCache
+from rivalbrief.store.records import Refreshed
 from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.prompts import load_subagents
 
 
 class Pages(Source):
@@ -35,6 +37,9 @@ class Pages(Source):
     name = "pages"
 
     def __init__(self, workspace: Workspace, competitors: Sequence[Competitor], fetcher: Fetcher) -> None:
+        self.asker: Callable[[str], Asker | None] = lambda competitor: None
+        """Gives the chat model, if there is one, with its calls charged to the named competitor."""
+        self._doubts: list[str] = []
         self._workspace = workspace
         self._fetcher = fetcher
         self._refreshed: Once[Refreshed[History]] = Once()
@@ -43,23 +48,22 @@ class Pages(Source):
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         """Take a snapshot of the competitor's pages, once per run, and return the window's changes."""
-        refreshed = [
-            self._refreshed.get(
-                (competitor.name, address), partial(self.refresh, competitor, address, window.end)
-            )
-            for address in dict.fromkeys(competitor.pages)
-        ]
         saved, problems = saved_histories(self._workspace, competitor, window.end)
-        histories = [*(page.snapshot for page in refreshed if page.snapshot), *saved]
-        changes = [change for history in histories for change in history.changes]
-        current = [
-            change.model_copy(update={"owner": competitor.name})
-            for change in changes
-            if change.published and change.published in window
-        ]
-        gaps = [gap for page in refreshed for gap in page.gaps]
-        fault = next((page.fault for page in refreshed if page.fault), None)
-        return Results(current, [*gaps, *problems], fault)
+        changes = [change for history in saved for change in history.changes_in(window)]
+        gaps, fault = list[str](), None
+        for address in dict.fromkeys(competitor.pages):
+            refresh = partial(self.refresh, competitor, address, window.end)
+            page = self._refreshed.get((competitor.name, address), refresh)
+            gaps, fault = [*gaps, *page.gaps], fault or page.fault
+            if page.snapshot:
+                path = history_path(self._workspace, competitor, address)
+                changes += [with_screenshots(change, path) for change in page.snapshot.changes_in(window)]
+        changes = [change.model_copy(update={"owner": competitor.name}) for change in changes]
+        return Results(changes, [*gaps, *problems], fault)
+
+    def doubts(self) -> Sequence[str]:
+        """Return a warning for each page that the chat model or the browser could not read."""
+        return sorted(self._doubts)
 
     def covers(self, competitor: Competitor) -> bool:
         """Return whether the competitor has watched pages or saved copies of pages."""
@@ -73,37 +77,9 @@ class Pages(Source):
     def refresh(
         self, competitor: Competitor, address: str, until: date, *, keep: bool = True
     ) -> Refreshed[History]:
-        """Fetch a page and add the snapshot to its history, which is saved if `keep` is true.
-
-        Any change that is found is dated no later than `until`.
-        """
-        path = history_path(self._workspace, competitor, address)
-        shown = name_address(address, f"{competitor.name}'s pages", competitor.pages)
-        today = date.today()
-
-        def fetch(stored: History | None) -> tuple[History, bool]:
-            reply = self._fetcher.get(address, shown)
-            page = read_watched_page(reply.text(), citable(address))
-            try:
-                check_page(
-                    page, citable(reply.url), stored, path.relative_to(self._workspace.root).as_posix()
-                )
-            except Unwatchable as error:
-                remedy = f"Save it from a browser into data/pages/{competitor.slug}/ instead"
-                raise ValueError(f"{error}. {remedy}") from None
-            updated = with_snapshot(stored, page, competitor.name, today, min(today, until))
-            # A run as of an earlier day must leave the change for the next current run.
-            is_current = stored is None or updated.as_of >= stored.as_of
-            return updated, keep and is_current
-
-        return refresh_snapshot(
-            shown,
-            lock=path.with_suffix(".lock"),
-            load=partial(read_history, path),
-            fetch=fetch,
-            save=lambda history: history.save(path),
-            cannot_store=f"its snapshot cannot be stored in {path.parent}",
-        )
+        """Fetch a page and add the snapshot to its history, which is saved if `keep` is true."""
+        look = Look(self._workspace, competitor, address, self.asker(competitor.name), self._doubts)
+        return look.take(self._fetcher, until, keep)
 
 
 class PriceSurvey(NamedTuple):
@@ -124,8 +100,15 @@ def survey_prices(
     """
     survey = PriceSurvey([], [], [])
     addresses = [page for competitor in competitors for page in competitor.pages]
-    with closing(Fetcher(workspace, addresses)) as fetcher:
+    with closing(Fetcher(workspace, addresses)) as fetcher, ExitStack() as stack:
         pages = Pages(workspace, competitors, fetcher)
+        if fetch and workspace.settings.model.name:
+            from rivalbrief.models.chat import ChatModels
+
+            responses = stack.enter_context(closing(ResponseCache(workspace.cache)))
+            chat = ChatModels(workspace, load_subagents(workspace), responses)
+            budget = RunBudget(workspace.settings.limits)
+            pages.asker = lambda name: chat.metered(budget.for_competitor(name))
         for competitor in competitors:
             try:
                 survey.prices.extend(stored_prices(workspace, competitor, day))
@@ -138,10 +121,11 @@ def survey_prices(
                 continue
             for address in dict.fromkeys(competitor.pages):
                 history = read_history(history_path(workspace, competitor, address))
-                if history is None or is_format_1(history):
+                if history is None or history.format == 1:
                     refreshed = pages.refresh(competitor, address, day, keep=False)
                     survey.gaps.extend(refreshed.gaps)
                     if refreshed.snapshot:
                         survey.prices.extend(prices_in(refreshed.snapshot, competitor.name, day))
+    survey.gaps.extend(pages.doubts())
     survey.changes.sort(key=lambda change: change.day, reverse=True)
     return survey

@@ -1,34 +1,22 @@
 """Reads a watched page into lines, prices and changelog entries, and checks that it is the right page."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
-from datetime import date
-from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from rivalbrief.domain.scope import digest, slugify
-from rivalbrief.sources.pages.labels import PRICING, UNPRICED, Block, Outline
-from rivalbrief.sources.pages.lines import Line, labelled_lines, read_blocks
+from rivalbrief.domain.figures import Offer, PlanFeatures
+from rivalbrief.domain.scope import digest
+from rivalbrief.sources.pages.changelog import ChangelogEntry, read_changelog
+from rivalbrief.sources.pages.history import History
+from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY, VOCABULARY, listed, says, sums_in
-from rivalbrief.sources.pages.offers import TableRow, read_table, stated_prices
-from rivalbrief.sources.pages.typesetting import settle_prices
+from rivalbrief.sources.pages.offers import TableRow, read_page
 from rivalbrief.sources.webpage import parse_html
-from rivalbrief.text.dates import DateOrder, date_order, is_date, parse_date
-from rivalbrief.text.markup import one_line
+from rivalbrief.text.markup import one_line, without_markup
 from rivalbrief.text.words import words_in
-
-if TYPE_CHECKING:
-    from rivalbrief.sources.pages.history import History
-
-
-MOST_LINES = 20_000
-
-ENTRY_PARTS = listed("entry_parts")
-VERSION = re.compile(r"(?:(?:version|release) |\[)?v?\d+\.\d+[\w.+-]*\]?", re.IGNORECASE)
-SEPARATOR = re.compile(r" [-–—·•|] |[()]|: ")
-LONGEST_TITLE = 140
 
 SHRUNK = 0.25  # a page with less than this share of its text is an error page or a robot check
 KEPT = 0.1  # and one that keeps less than this share of its lines is another page
@@ -39,39 +27,42 @@ LOADING = re.compile(
 LOCALE = re.compile(r"[a-z]{2}(?:[-_][a-z]{2})?|index|home")
 
 
-class ChangelogEntry(NamedTuple):
-    """One entry of a changelog page."""
-
-    title: str
-    text: str
-    day: date | None
-    anchor: str
-
-    @property
-    def key(self) -> str:
-        """Return an identifier from the entry's title and date, which survives an edit of its text."""
-        return digest(*words_in(self.title), self.day)
-
-
 class Page(NamedTuple):
     """Everything that is read from a watched page's HTML."""
 
-    html: str
     url: str
     title: str
     """The page's title followed by its main heading."""
     lines: list[Line]
     table: list[TableRow]
+    features: list[PlanFeatures]
     entries: list[ChangelogEntry]
+    reader: str
+    words: str
+    """`History` describes these two."""
+    plain_amounts: set[float]
+    """The amounts that stand in that HTML's text with no need to interpret raised cents or footnotes."""
+    screenshots: tuple[bytes, ...] = ()
+    """A JPEG for each position of its billing switch, if it was read in a browser."""
+    read_by_model: bool = False
+
+    @property
+    def offers(self) -> tuple[Offer, ...]:
+        """Return the offers of the page's price table."""
+        return tuple(row.offer for row in self.table)
 
     @property
     def about_prices(self) -> bool:
         """Return whether the page has a price table, or an address that calls it a pricing page."""
-        return bool(self.table) or says(urlsplit(self.url).path, PRICING)
+        return bool(self.table) or says(urlsplit(self.url).path, listed("pricing"))
 
 
 class Unwatchable(ValueError):
-    """The error for a page that shows its content only to a browser, so that it must be saved from one."""
+    """The error for a page that shows its content only to a person, so that it must be saved by one."""
+
+
+class NeedsScripts(Unwatchable):
+    """The error for a page whose content a script may fill in."""
 
 
 def read_watched_page(html: str, url: str) -> Page:
@@ -80,26 +71,44 @@ def read_watched_page(html: str, url: str) -> Page:
     Raises ValueError if it is not HTML, or is too long.
     """
     tree = parse_html(html)
-    title = one_line(
-        " ".join(element.text_content() for element in tree.xpath("/html/head/title | (//h1)[1]"))
+    headings = tree.xpath("/html/head/title | (//h1)[1]")
+    title = one_line(" ".join(element.text_content() for element in headings))
+    text = without_markup(html)
+    words = tokens([text, *tree.xpath("//body//text()[not(parent::script or parent::style)]")])
+    if is_changelog := _is_called_changelog(url, title):
+        for frame in tree.xpath("//*[self::header or self::aside][not(parent::body or .//nav)]"):
+            frame.tag = "div"  # it may hold an entry's date, and would be dropped as the page's frame
+        for part in tree.xpath("//tr | //td | //th"):
+            part.tag = "div"  # a row is an entry, and each cell a line of it
+    reading = read_page(tree)
+    is_priced = any(row.offer.amount for row in reading.table) or says(f"{url} {title}", listed("pricing"))
+    table = reading.table if is_priced and not is_changelog else []
+    return Page(
+        url=url,
+        title=title,
+        lines=reading.lines,
+        table=table,
+        features=reading.features if table else [],
+        entries=[] if table else read_changelog(reading, is_changelog),
+        reader=reader_edition(),
+        words=" ".join(sorted(words)),
+        plain_amounts={money.amount for line in text.splitlines() for money in sums_in(one_line(line))},
     )
-    stated = stated_prices(tree)
-    settle_prices(tree)
-    blocks = read_blocks(tree)
-    if len(blocks) > MOST_LINES:
-        raise ValueError(f"it has more than the limit of {MOST_LINES:,} lines")
-    outline = Outline(blocks)
-    lines = labelled_lines(blocks, outline)
-    lines += _unshown_prices(stated, lines)
-    table = read_table(lines)
-    if not any(row.offer.amount for row in table) and not says(f"{url} {title}", PRICING):
-        table = []
-    named = says(f"{url} {title}", listed("changelog")) and not says(f"{urlsplit(url).path} {title}", PRICING)
-    entries = _read_changelog(blocks, outline, named) if named or not table else []
-    return Page(html, url, title, lines, [] if entries else table, entries)
 
 
-def check_page(page: Page, reached: str, history: "History | None", snapshot: str) -> None:
+@cache
+def reader_edition() -> str:
+    """Return a digest of the code, words and weights that read pages, which any upgrade or refit changes."""
+    parts = sorted((part for part in files(__package__).iterdir() if part.is_file()), key=str)
+    return digest(*(part.read_bytes() for part in parts))
+
+
+def tokens(texts: Iterable[str]) -> set[str]:
+    """Return the runs of letters and the runs of digits in some texts, in lower case."""
+    return set(re.findall(r"\d+|[^\W\d_]+", " ".join(texts).casefold()))
+
+
+def check_page(page: Page, reached: str, history: History | None, snapshot: str) -> None:
     """Raise ValueError, with the cause, if a reply is not the watched page but an error, wall or other page.
 
     `reached` is the address at which the redirects ended, and `snapshot` names the file that the user can
@@ -114,19 +123,22 @@ def check_page(page: Page, reached: str, history: "History | None", snapshot: st
     if is_read:
         return
     if not page.lines or (_size(page.lines) < 300 and says(_text(page.lines), ["javascript"])):
-        raise Unwatchable("it shows no text without JavaScript")
+        raise NeedsScripts("it shows no text without JavaScript")
     afresh = f"If it is right, delete {snapshot}"
     if history and _size(page.lines) < SHRUNK * _size(history.lines):
         raise ValueError(f"most of its text is gone, as on an error page. {afresh}")
     if wall := wall_in(page.lines, page.title):
-        raise Unwatchable(f"it shows {wall} in place of the page")
+        error = NeedsScripts if wall == "a loading screen" else Unwatchable
+        raise error(f"it shows {wall} in place of the page")
     has_money = any(MONEY.search(line.text) for line in page.lines)
     if history and history.had_prices and not page.table and not has_money:
         raise ValueError(f"its plans and prices are gone, as on a page that did not load. {afresh}")
     if history and history.entries:
         raise ValueError(f"its entries are gone, as on a page that did not load. {afresh}")
-    if page.about_prices and not (page.table or has_money or says(_text(page.lines), UNPRICED)):
-        raise Unwatchable("it shows no prices, perhaps because a script fills them in")
+    if _is_called_changelog(page.url, page.title):
+        raise NeedsScripts("no changelog entries were found on it")
+    if page.about_prices and not (page.table or has_money or says(_text(page.lines), listed("unpriced"))):
+        raise NeedsScripts("it shows no prices, perhaps because a script fills them in")
     if history and is_another_page(history.lines, page.lines) and not wall_in(history.lines):
         raise ValueError(f"it shows a wholly different page. {afresh}")
 
@@ -152,17 +164,9 @@ def is_another_page(before: Sequence[Line], after: Sequence[Line]) -> bool:
     return len(before) >= 3 and _size([line for line in before if line.text in texts]) < KEPT * _size(before)
 
 
-def _unshown_prices(stated: list[Line], lines: list[Line]) -> list[Line]:
-    """Return the JSON-LD prices to add to a page's lines.
-
-    JSON-LD is often out of date, so it counts only if the text gives no table and shows no other amounts.
-    """
-    if any(row.offer.amount for row in read_table(lines)):
-        return []
-    shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
-    return [
-        line for line in stated if not shown or all(money.amount in shown for money in sums_in(line.text))
-    ]
+def _is_called_changelog(url: str, title: str) -> bool:
+    path = urlsplit(url).path
+    return says(f"{url} {title}", listed("changelog")) and not says(f"{path} {title}", listed("pricing"))
 
 
 def _path_words(url: str) -> list[str]:
@@ -177,129 +181,3 @@ def _size(lines: Sequence[Line]) -> int:
 
 def _text(lines: Sequence[Line]) -> str:
     return " ".join(line.text for line in lines)
-
-
-# Changelogs.
-
-
-def _read_changelog(
-    blocks: Sequence[Block], outline: Outline, is_called_changelog: bool
-) -> list[ChangelogEntry]:
-    """Split a page into changelog entries, or return none if it is not a changelog.
-
-    `is_called_changelog` says whether its address or title calls it one.
-    """
-    marks = _entry_marks(blocks, is_called_changelog)
-    if len(marks) < (1 if is_called_changelog else 3):
-        return []
-    order = date_order(filter(None, map(_written_date, blocks)))
-    repeated = Counter(block.text for block in blocks if block.level)
-    spans = _card_spans(blocks, outline, marks) or _flat_spans(blocks, marks)
-    if not is_called_changelog and 2 * sum(map(len, spans)) < len(blocks):
-        return []  # a page with a few latest posts on it
-    return [entry for span in spans for entry in _entries([blocks[at] for at in span], order, repeated)]
-
-
-def _entry_marks(blocks: Sequence[Block], is_called_changelog: bool) -> list[int]:
-    """Return the positions of the lines that mark entries: dates, else version numbers, else headings."""
-    dates = [at for at, block in enumerate(blocks) if _written_date(block)]
-    if not is_called_changelog:
-        return dates
-    versions = [at for at, block in enumerate(blocks) if block.level and VERSION.match(block.text)]
-    if len(versions) > len(dates):
-        top = min(
-            blocks[at].level for at in versions
-        )  # an entry with a title has a heading of this level too
-        return [
-            at
-            for at, block in enumerate(blocks)
-            if at in versions or (block.level == top > 1 and _is_title(block))
-        ]
-    if dates:
-        return dates
-    levels = [block.level for block in blocks if block.level > 1]
-    return [at for at, block in enumerate(blocks) if levels and block.level == min(levels)]
-
-
-def _written_date(block: Block) -> str:
-    """Return the date that a line is, or has beside a version, a title or an author, or else ""."""
-    if len(block.text) > LONGEST_TITLE or not re.search(r"\d", block.text):
-        return ""
-    is_short = len(block.text) < 60
-    candidates = [block.text]
-    if is_short:
-        times = block.element.xpath("time | */time")
-        candidates += [time.get("datetime") or time.text_content().strip() for time in times]
-    if is_short and not (block.level or block.element.text):  # beside a label such as "New"
-        labels = (one_line(child.text_content()) for child in block.element[:3])
-        candidates += [text for text in labels if text in block.text and not text.isdigit()]
-    if is_short or block.level:
-        candidates += SEPARATOR.split(block.text)
-    if block.level:
-        candidates.append(VERSION.sub("", block.text, 1))
-    for text in candidates:
-        if (is_date(text) and not VERSION.fullmatch(text.strip())) or _is_dotted_date(text):
-            return str(text)
-    return ""
-
-
-def _is_dotted_date(text: str) -> bool:
-    """Return whether a text is a date such as 13.08.2026, rather than a version such as 1.2.24."""
-    return bool(re.fullmatch(r"\d\d?\.\d\d?\.\d{4}|\d{4}\.\d\d\.\d\d", text.strip())) and is_date(text)
-
-
-def _card_spans(blocks: Sequence[Block], outline: Outline, marks: list[int]) -> list[range]:
-    """Return the lines of the largest element around each mark, or none unless each holds one entry."""
-
-    def card(mark: int) -> range:
-        spans = (outline.spans[holder] for holder in blocks[mark].holders)
-        alone = [span for span in spans if not any(other in span for other in near[mark])]
-        return alone[-1] if alone else range(0)
-
-    near = {mark: [*marks[max(i - 1, 0) : i], *marks[i + 1 : i + 2]] for i, mark in enumerate(marks)}
-    cards = list(map(card, marks))
-    whole = all(first.stop + 1 >= second.start for first, second in pairwise(cards))
-    return cards if len(marks) > 1 and whole and all(len(span) > 1 for span in cards) else []
-
-
-def _flat_spans(blocks: Sequence[Block], marks: list[int]) -> list[range]:
-    """Return the lines from each mark to the next. An entry's title may stand just before its date."""
-    title_first = all(mark and blocks[mark - 1].level > 1 and not blocks[mark].level for mark in marks)
-    starts = [mark - title_first for mark in marks]
-    return [range(start, stop) for start, stop in pairwise([*starts, len(blocks)])]
-
-
-def _entries(
-    blocks: list[Block], order: DateOrder | None, repeated: Counter[str]
-) -> Iterator[ChangelogEntry]:
-    """Yield the entry that these lines hold, or one per title if a date stands above several."""
-    dated = next(filter(_written_date, blocks), None)
-    day = _day(_written_date(dated), order) if dated else None
-    bare = dated and (not dated.level or is_date(dated.text))
-    blocks = [block for block in blocks if not (bare and block is dated)]
-    titles = [at for at, block in enumerate(blocks) if _is_title(block) and repeated[block.text] < 3]
-    top = min((blocks[at].level for at in titles), default=0)
-    titles = [at for at in titles if blocks[at].level == top]
-    if not titles and (plain := [block for block in blocks if not block.level]):
-        yield _entry(plain[0], blocks, day)
-    for start, stop in pairwise([*titles, len(blocks)]):
-        yield _entry(blocks[start], blocks[start + 1 : stop], day)
-
-
-def _is_title(block: Block) -> bool:
-    return bool(block.level) and not ENTRY_PARTS.issuperset(words_in(block.text))
-
-
-def _entry(heading: Block, body: list[Block], day: date | None) -> ChangelogEntry:
-    title = heading.text.strip(" #¶")
-    title = title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE].rpartition(' ')[0]}…"
-    element: Any = heading.element
-    anchor = (heading.level and element.get("id")) or slugify(f"{day or ''} {title}")
-    return ChangelogEntry(title, "\n\n".join(block.text for block in body), day, anchor)
-
-
-def _day(written: str, order: DateOrder | None) -> date | None:
-    try:
-        return parse_date(written, order)
-    except ValueError:
-        return None

@@ -1,25 +1,17 @@
-"""Adds a new snapshot of a page to its history, and works out what changed."""
+"""Adds a new snapshot of a page to its history, with articles on what changed."""
 
 import re
 from collections.abc import Iterator, Sequence
 from datetime import date
 
-from rivalbrief.domain.figures import UNREAD, Offer
+from rivalbrief.domain.figures import UNREAD
 from rivalbrief.domain.news import Document
-from rivalbrief.sources.pages.changes import (
-    Difference,
-    describe,
-    differences,
-    paired,
-    price_moves,
-    same_price,
-)
+from rivalbrief.sources.pages.changes import Difference, differences
 from rivalbrief.sources.pages.history import History, PriceTable
-from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.pages.money import MONEY
-from rivalbrief.sources.pages.offers import TableRow, read_table
-from rivalbrief.sources.pages.page import Page
-from rivalbrief.sources.pages.upgrade import is_format_1, upgraded, was_not_the_page
+from rivalbrief.sources.pages.money import MONEY, read_terms
+from rivalbrief.sources.pages.moves import Comparison, Pair, amounts_in, paired, same_price
+from rivalbrief.sources.pages.page import Page, is_another_page, tokens, wall_in
+from rivalbrief.sources.pages.wording import describe, tell_feature, tell_line, tell_price
 
 MOST_ENTRIES = 50  # new changelog entries taken from one snapshot
 
@@ -30,20 +22,24 @@ def with_snapshot(history: History | None, page: Page, name: str, taken: date, a
     `name` is the competitor's, `taken` is the day of the snapshot, and changes are dated `as_of`.
     """
     changes, tables = (history.changes, history.tables) if history else ((), ())
-    if history and is_format_1(history) and was_not_the_page(history.lines, page):
-        history = None  # this is the first real snapshot, and so no news
+    moves: list[Pair] = []
     if page.entries:
         changes += tuple(_new_entries(history, page, name, as_of))
-    elif history:
-        if is_format_1(history):
-            old = upgraded(history.lines, page)
-            tables = _with_table((), old.known_offers, history.as_of)
-            found = [Difference(offer.plan, "", line, before_unknown=True) for offer, line in old.unknown]
-            found += _differences(old.lines, old.table, page)
-        else:
-            found = _differences(history.lines, read_table(history.lines) if tables else [], page)
-        if found:
-            changes += (describe(name, page, found, (history.taken, taken), as_of),)
+    elif history and not _was_not_the_page(history, page):
+        comparison = Comparison(history, page)
+        moves, features = comparison.prices(), list(comparison.features())
+        told = [tell_price(*move) for move in moves] + [tell_feature(*move) for move in features]
+        plans = [offer.plan for offer in page.offers]
+        told += [tell_line(line, page.about_prices, plans) for line in _other_lines(comparison, moves)]
+        if told:
+            changes += (describe(name, page.url, told, (history.taken, taken), as_of),)
+        if moves and not tables:
+            known = tuple(before for before, _ in moves if before)
+            tables = (PriceTable(since=history.as_of, seen=history.as_of, offers=known),)
+    if tables and tables[-1].offers == page.offers and not moves:
+        tables = _seen_again(tables, as_of)
+    elif page.offers:
+        tables += (PriceTable(since=as_of, seen=as_of, offers=page.offers, moves=tuple(moves)),)
     entries = [*(history.entries if history else ()), *(entry.key for entry in page.entries)]
     return History(
         url=page.url,
@@ -51,43 +47,77 @@ def with_snapshot(history: History | None, page: Page, name: str, taken: date, a
         as_of=as_of,
         lines=tuple(page.lines),
         changes=changes,
-        tables=_with_table(tables, [row.offer for row in page.table], as_of),
+        tables=tables,
         entries=tuple(dict.fromkeys(entries)),
+        features=tuple(page.features),
+        reader=page.reader,
+        words=page.words,
+        read_by_model=page.read_by_model,
     )
 
 
-def _differences(lines: Sequence[Line], table: Sequence[TableRow], page: Page) -> list[Difference]:
-    """Return the price changes since the old lines and table, and then the other changed lines."""
-    old, new = dict(table), dict(page.table)
-    moves = price_moves(list(old), list(new))
-    if not new or (not old and any(MONEY.search(line.text) for line in lines)):
-        moves = []  # prices that could not be read before, or cannot be now, have not come or gone
-    found = []
-    for was, now in sorted(moves, key=lambda move: not all(move)):
-        if offer := now or was:
-            found.append(Difference(offer.plan, old[was] if was else "", new[now] if now else "", (was, now)))
-    unchanged = [
-        (was, now) for was, now in paired(list(old), list(new)) if was and now and same_price(was, now)
-    ]
-    before = _other_figures(old, [was for was, _ in [*moves, *unchanged]])
-    after = _other_figures(new, [now for _, now in [*moves, *unchanged]])
-    for difference in differences(lines, page.lines):
-        if difference.before in before and difference.after in after:
-            old_figures, new_figures = before[difference.before], after[difference.after]
-            if not (old_figures and new_figures) or old_figures == new_figures:
-                continue  # the tables account for this line
-        found.append(difference)
-    return found
+def seen_unchanged(history: History, taken: date, as_of: date) -> History:
+    """Return a page's history after a look that found the very same bytes."""
+    tables = _seen_again(history.tables, as_of) if history.offers else history.tables
+    return history.model_copy(update={"taken": taken, "as_of": as_of, "tables": tables})
 
 
-def _other_figures(table: dict[Offer, str], offers: Sequence[Offer | None]) -> dict[str, list[str]]:
-    """Map the line of each offer to the numbers in it other than the offers' amounts."""
-    rest = {"": ""}
-    for offer in offers:
-        if offer and offer.written != UNREAD:
-            line = table[offer]
-            rest[line] = rest.get(line, line).replace(offer.written.removeprefix("from "), "", 1)
-    return {line: re.findall(r"\d+", text) for line, text in rest.items()}
+def _seen_again(tables: tuple[PriceTable, ...], day: date) -> tuple[PriceTable, ...]:
+    return (*tables[:-1], tables[-1].model_copy(update={"seen": day}))
+
+
+def _was_not_the_page(history: History, page: Page) -> bool:
+    """Return whether the last snapshot is a wall or another page, which format 1 took for the page."""
+    if history.format > 1 or amounts_in(line.text for line in history.lines):
+        return False
+    return bool(wall_in(history.lines)) or is_another_page(history.lines, page.lines)
+
+
+def _other_lines(comparison: Comparison, moves: Sequence[Pair]) -> Iterator[Difference]:
+    """Yield the changed lines that the price tables do not account for."""
+    old, new = comparison.old, comparison.new
+    pairs = paired(old.offers, new.offers)
+    understood = [*moves, *(pair for pair in pairs if _is_no_change(pair, comparison))]
+    old_prices = {was.amount for was, _ in understood if was}
+    new_prices = {now.amount for _, now in understood if now}
+    is_switched = any(was and now and was.billing != now.billing for was, now in understood)
+    for difference in differences(old.lines, new.lines):
+        label, before, after = difference
+        figures = _other_figures(before, old_prices), _other_figures(after, new_prices)
+        if None not in figures and (figures[0] == figures[1] or not all(figures)):
+            continue
+        if is_switched and all(read_terms(text).billing for text in (before, after) if text):
+            continue
+        if comparison.same_reader:
+            yield difference
+        elif tokens([before]) & comparison.gone or (not before and _is_added(after, comparison)):
+            is_misread = not set(amounts_in([after])) <= new.plain_amounts
+            yield Difference(label, "", after) if is_misread else difference
+
+
+def _is_no_change(pair: Pair, comparison: Comparison) -> bool:
+    """Return whether two offers are one price, or differ only in the position of the billing switch."""
+    before, after = pair
+    if before and after:
+        is_switched = before.billing != after.billing and bool(before.billing and after.billing)
+        return UNREAD not in (before.written, after.written) and (same_price(before, after) or is_switched)
+    offer, others = (before, comparison.new.offers) if before else (after, comparison.old.offers)
+    assert offer
+    return bool(offer.billing or offer.period == "year") and offer.plan in {other.plan for other in others}
+
+
+def _other_figures(line: str, prices: set[float | None]) -> list[str] | None:
+    """Return the numbers in a line other than these prices, or None if it has words and none of them."""
+    rest = MONEY.sub(lambda money: "" if prices.intersection(amounts_in([money[0]])) else money[0], line)
+    return None if line and rest == line else re.findall(r"\d+", rest)
+
+
+def _is_added(line: str, comparison: Comparison) -> bool:
+    """Return whether a line is new to the page, and not only to the reader.
+
+    Formats 1 and 2 did not store the page's words, so what their reader left out cannot be told from news.
+    """
+    return bool(comparison.old.words and tokens([line]) & comparison.come)
 
 
 def _new_entries(history: History | None, page: Page, name: str, as_of: date) -> Iterator[Document]:
@@ -95,26 +125,13 @@ def _new_entries(history: History | None, page: Page, name: str, as_of: date) ->
 
     An entry with no date of its own is news only once the page has been seen without it.
     """
-    known = set(history.entries) if history else set()
-    seen = " ".join(line.text for line in history.lines) if history and not known else ""
-    new = [
-        entry
-        for entry in page.entries
-        if entry.key not in known and entry.title not in seen and (entry.day or history)
-    ]
-    for entry in sorted(new, key=lambda entry: entry.day or as_of, reverse=True)[:MOST_ENTRIES]:
-        yield Document(
-            url=f"{page.url}#{entry.anchor}",
-            title=entry.title,
-            text=entry.text,
-            published=entry.day or as_of,
-            source="pages",
-            owner=name,
-        )
-
-
-def _with_table(tables: tuple[PriceTable, ...], offers: list[Offer], day: date) -> tuple[PriceTable, ...]:
-    """Return the tables with these offers added, or with the last one extended if it has the same offers."""
-    if tables and list(tables[-1].offers) == offers:
-        return (*tables[:-1], tables[-1].model_copy(update={"seen": day}))
-    return (*tables, PriceTable(since=day, seen=day, offers=tuple(offers))) if offers else tables
+    new = [entry for entry in page.entries if entry.day]
+    if history:
+        new = [entry for entry in page.entries if entry.key not in history.entries]
+    if history and (history.reader != page.reader or not history.entries):  # so the keys prove nothing
+        seen = " ".join(line.text for line in history.lines)
+        new = [entry for entry in new if not entry.stands_in(seen) or (entry.day or date.min) > history.as_of]
+    dated = [(entry.published(as_of if history else None), entry) for entry in new]
+    for day, entry in sorted(dated, key=lambda pair: pair[0], reverse=True)[:MOST_ENTRIES]:
+        url = f"{page.url}#{entry.anchor}"
+        yield Document(url=url, title=entry.title, text=entry.text, published=day, source="pages", owner=name)

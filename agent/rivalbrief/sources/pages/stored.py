@@ -12,13 +12,13 @@ from itertools import pairwise, takewhile
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.figures import UNREAD, EarlierPrice, Offer, Price, PriceChange
+from rivalbrief.domain.figures import EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.files.folders import TeamFile, file_type, team_files
 from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
-from rivalbrief.sources.pages.changes import billed_otherwise, paired, price_moves, same_price
-from rivalbrief.sources.pages.history import History, history_path, read_history
+from rivalbrief.sources.pages.history import History, PriceTable, history_path, read_history
+from rivalbrief.sources.pages.moves import Pair, paired, price_moves, same_price
 from rivalbrief.sources.pages.page import Page, check_page, read_watched_page
 from rivalbrief.sources.pages.snapshots import with_snapshot
 from rivalbrief.sources.webpage import own_address, parse_html
@@ -105,12 +105,8 @@ def prices_in(history: History, competitor: str, as_of: date) -> Iterator[Price]
     tables = history.tables_until(as_of)
     if not tables:
         return
-    steps = [
-        (new.since, {after: before for before, after in paired(old.offers, new.offers)})
-        for old, new in pairwise(tables)
-    ]
     for offer in tables[-1].offers:
-        since, earlier = _price_history(offer, steps, tables[0].since)
+        since, earlier = _price_history(offer, tables)
         seen = min(tables[-1].seen, as_of)
         yield Price(
             **dict(offer), competitor=competitor, url=history.url, seen=seen, since=since, earlier=earlier
@@ -172,7 +168,7 @@ def _read_saved_page(data: bytes, name: str, encoding: str | None) -> Page:
 
 def _changes_in(history: History, competitor: str, as_of: date) -> Iterator[PriceChange]:
     for old, new in pairwise(history.tables_until(as_of)):
-        for before, after in price_moves(old.offers, new.offers):
+        for before, after in _moves(old, new):
             if offer := after or before:
                 yield PriceChange(
                     competitor=competitor,
@@ -199,20 +195,22 @@ def _pages_and_days(events: Sequence[Event]) -> set[tuple[str, date]]:
     return {(quote.url, quote.published) for event in events for quote in event.quotes}
 
 
-def _price_history(
-    offer: Offer, steps: Sequence[tuple[date, dict[Offer | None, Offer | None]]], first: date
-) -> tuple[date, tuple[EarlierPrice, ...]]:
-    """Return the day since which an offer has had its price, and its earlier prices, newest first.
+def _moves(old: PriceTable, new: PriceTable) -> Sequence[Pair]:
+    """Return the price changes between two tables. Format 2 did not store them, and had only one reader."""
+    return price_moves(old.offers, new.offers) if new.moves is None else new.moves
 
-    Each step is the day of a new price table, with the offer that preceded each of its offers.
-    """
+
+def _price_history(offer: Offer, tables: Sequence[PriceTable]) -> tuple[date, tuple[EarlierPrice, ...]]:
+    """Return the day since which an offer has had its price, and its earlier prices, newest first."""
     earlier: list[EarlierPrice] = []
-    for day, predecessors in reversed(steps):
-        before = predecessors.get(offer)
-        if before is None or UNREAD in (before.written, offer.written) or billed_otherwise(before, offer):
-            first = day
+    first = tables[0].since
+    for old, new in reversed(list(pairwise(tables))):
+        continued = {after: before for before, after in paired(old.offers, new.offers)}
+        moved = {after: before for before, after in _moves(old, new)}
+        if before := moved.get(offer):
+            earlier.append(EarlierPrice(**dict(before), until=new.since))
+        elif not ((before := continued.get(offer)) and same_price(before, offer)):
+            first = new.since
             break
-        if not same_price(before, offer):
-            earlier.append(EarlierPrice(**dict(before), until=day))
         offer = before
     return earlier[0].until if earlier else first, tuple(earlier)

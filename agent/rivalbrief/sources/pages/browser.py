@@ -1,0 +1,169 @@
+"""Reads a page in Chromium, in each position of its billing switch. It needs the extra `browser`.
+
+The browser has no network of its own. Each request of the page is answered by a `Fetcher`, which refuses
+private addresses, so what is not routed there, such as a websocket, goes nowhere.
+"""
+
+import os
+import shutil
+import threading
+import time
+from contextlib import closing, suppress
+from functools import cache
+from importlib.resources import files
+from importlib.util import find_spec
+from typing import Any
+
+from rivalbrief.domain.errors import ServiceError
+from rivalbrief.domain.figures import Billing, Offer
+from rivalbrief.net.fetch import USER_AGENT, Fetched, Fetcher
+from rivalbrief.sources.pages.history import IN_BROWSER
+from rivalbrief.sources.pages.money import VOCABULARY, says
+from rivalbrief.sources.pages.moves import monthly_cost
+from rivalbrief.sources.pages.offers import TableRow
+from rivalbrief.sources.pages.page import Page, read_watched_page
+from rivalbrief.workspace.folder import Workspace
+
+INSTALL = 'install Chrome and the extra "browser" (pip install "rivalbrief[browser]")'
+PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
+NO_NETWORK = [
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+]
+SWITCH_WORDS = [
+    [*VOCABULARY["adverbs"][billing].split(), period]
+    for billing, period in (("monthly", "month"), ("annually", "year"))
+]
+WAIT_FOR_CONTENT = 8  # seconds
+LONGEST_VISIT = 60  # seconds, after which the page's requests are refused
+_one_at_a_time = threading.Lock()
+
+
+@cache
+def is_installed() -> bool:
+    """Return whether Playwright is installed, and a browser is on the path."""
+    return bool(find_spec("playwright") and any(map(shutil.which, PROGRAMS)))
+
+
+def may_hide_prices(page: Page) -> bool:
+    """Return whether a pricing page shows no amount, or has a billing switch and one price for each plan."""
+    paid = [offer.plan for offer in page.offers if offer.amount]
+    labels = " ".join(line.text for line in page.lines if len(line.text) < 80 and not line.plan)
+    has_switch = all(says(labels, words[:-1]) for words in SWITCH_WORDS)
+    return page.about_prices and (not paid or (has_switch and len(paid) == len(set(paid))))
+
+
+def adds_prices(page: Page, earlier: Page) -> bool:
+    """Return whether one reading of a page has an amount that an earlier one lacks."""
+    return bool(
+        {offer.amount for offer in page.offers if offer.amount} - {offer.amount for offer in earlier.offers}
+    )
+
+
+def render(workspace: Workspace, address: str, reply: Fetched, plain: Page) -> Page:
+    """Return a page as a browser shows it, with a screenshot of each position of its billing switch.
+
+    `reply` is the page as it was fetched, and `plain` its reading. Raises ValueError if the browser fails.
+    """
+    from playwright.sync_api import Error, sync_playwright
+
+    try:
+        with (
+            _one_at_a_time,
+            sync_playwright() as playwright,
+            closing(Fetcher(workspace, [address])) as fetcher,
+        ):
+            browser = playwright.chromium.launch(
+                executable_path=next(filter(None, map(shutil.which, PROGRAMS))),
+                args=NO_NETWORK,
+                chromium_sandbox=os.name == "nt" or os.geteuid() != 0,  # Chromium has none for root
+            )
+            context = browser.new_context(
+                user_agent=USER_AGENT, service_workers="block", accept_downloads=False
+            )
+            deadline = time.monotonic() + LONGEST_VISIT
+            context.route("**/*", lambda route: _answer(route, fetcher, reply, deadline))
+            tab = context.new_page()
+            tab.goto(reply.url, wait_until="domcontentloaded")
+            views = _views(tab, plain.url)
+    except Error as error:
+        cause = error.message.splitlines()[0].partition(" at http")[0]
+        raise ValueError(f"the browser could not show it ({cause})") from None
+    return _merged(views)._replace(
+        reader=plain.reader + IN_BROWSER, words=plain.words, plain_amounts=plain.plain_amounts
+    )
+
+
+def _answer(route: Any, fetcher: Fetcher, page: Fetched, deadline: float) -> None:
+    """Answer one request of the page. It may only read, and gets no pictures, fonts or media."""
+    request = route.request
+    is_needed = request.method == "GET" and request.resource_type not in ("image", "media", "font")
+    if request.url == page.url and request.is_navigation_request():
+        route.fulfill(body=page.text(), content_type="text/html; charset=utf-8")
+        return
+    if is_needed and time.monotonic() < deadline:
+        with suppress(ServiceError):  # the page is then read as it looks without that part
+            part = fetcher.get_part(request.url)
+            route.fulfill(body=part.body, content_type=part.content_type)
+            return
+    route.abort()
+
+
+def _views(tab: Any, url: str) -> list[Page]:
+    """Wait for a page's content, and return its reading and screenshot before and after using its switch."""
+    from playwright.sync_api import TimeoutError as Timeout
+
+    helpers = files(__package__).joinpath("browser.js").read_text("utf-8")
+
+    def call(expression: str) -> Any:  # unlike `evaluate`, this gives up on a script that never ends
+        return tab.wait_for_function(f"() => {{ {helpers}; return {expression} }}", polling=100).json_value()
+
+    def settled() -> Page:
+        tab.wait_for_timeout(600)
+        with suppress(Timeout):  # a page that keeps polling is never idle
+            tab.wait_for_load_state("networkidle", timeout=5_000)
+        return read_watched_page(call("shownHtml()"), url)
+
+    def pictured(page: Page) -> Page:
+        top = {"x": 0, "y": 0, "width": 1280, "height": 2400}
+        return page._replace(screenshots=(tab.screenshot(type="jpeg", quality=50, full_page=True, clip=top),))
+
+    page, patience = settled(), time.monotonic() + WAIT_FOR_CONTENT
+    while not (page.entries or any(offer.amount for offer in page.offers)) and time.monotonic() < patience:
+        page = settled()
+    views, control = [pictured(page)], 0
+    while page.table and call(f"useSwitch({SWITCH_WORDS}, {control})") == "used":
+        if adds_prices(other := settled(), page):
+            return [*views, pictured(other)]
+        control += 1
+    return views
+
+
+def _merged(views: list[Page]) -> Page:
+    """Join the readings of a switch's two positions. The one that costs less by the month is the annual."""
+    if len(views) == 1:
+        return views[0]
+    views.sort(key=lambda view: -sum(monthly_cost(offer) for offer in view.offers if offer.amount))
+    positions: list[Billing] = ["monthly", "annually"]
+    rows: dict[tuple[str, float | None, str], TableRow] = {}
+    lines = list(views[0].lines)
+    for view, other, billing in zip(views, reversed(views), positions, strict=True):
+        for row in view.table:
+            offer = _billed(row.offer, other, billing)
+            rows.setdefault((offer.plan, offer.amount, offer.period), row._replace(offer=offer))
+    lines += [line for line in views[1].lines if line.plan and line not in lines]
+    plans = [plan for plan, _, _ in rows]
+    table = sorted(rows.values(), key=lambda row: plans.index(row.offer.plan))
+    return views[0]._replace(
+        lines=lines, table=table, screenshots=views[0].screenshots + views[1].screenshots
+    )
+
+
+def _billed(offer: Offer, other_position: Page, billing: Billing) -> Offer:
+    """Return an offer with the billing of its switch's position, if the other position has another price."""
+    others = {other.amount for other in other_position.offers if other.plan == offer.plan}
+    if offer.amount and others and offer.amount not in others:
+        return offer.model_copy(update={"billing": billing})
+    return offer

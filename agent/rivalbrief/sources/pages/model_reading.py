@@ -1,0 +1,91 @@
+"""Has a chat model read a pricing page, and keeps only the plans and prices that stand on it together."""
+
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from rivalbrief.domain.figures import Offer
+from rivalbrief.models import Asker
+from rivalbrief.sources.pages.money import MONEY, listed, says, sums_in
+from rivalbrief.sources.pages.moves import passages
+from rivalbrief.sources.pages.offers import TableRow
+from rivalbrief.sources.pages.page import Page, tokens
+from rivalbrief.text.words import words_in
+
+ROLE = "price-reader"
+LONGEST_PAGE = 24_000  # characters; plans come first, and a long comparison of features after them
+LONGEST_LINE = 240
+LONGEST_NAME = 60
+
+
+class ListedPrice(BaseModel):
+    """One price of one plan."""
+
+    plan: str = Field(description="The plan's name, copied from the page.")
+    price: str = Field(description='The amount with its currency, or words such as "Free", copied exactly.')
+    starting: bool = Field(description="Whether it is a lowest price or a minimum spend.")
+    period: Literal["", "month", "year", "quarter", "week", "day", "hour", "minute", "second", "once"]
+    unit: str = Field(description='What else it is charged by, in the page\'s word, such as "user". Or "".')
+    billing: Literal["", "monthly", "annually"]
+
+
+class PriceList(BaseModel):
+    """The plans of a pricing page."""
+
+    prices: list[ListedPrice]
+
+
+def read_with_model(page: Page, asker: Asker) -> Page:
+    """Return a page with the chat model's price table. Raises `ServiceError` or `BudgetError`.
+
+    A plan none of whose prices passes the check keeps the rows that the page had, as does an empty reading.
+    """
+    lines = [
+        line.text[:LONGEST_LINE] + (f" [switch: {line.billing}]" if line.billing else "")
+        for line in page.lines
+    ]
+    text = "\n".join(lines).replace("<", "‹")[: min(LONGEST_PAGE, asker.room // 2)]
+    prices = asker.ask(ROLE, f"<page>\n{text}\n</page>", PriceList).prices
+    plans = [price.plan for price in prices]
+    # A plan that the model left out still ends the passage of the plan before it.
+    others = [
+        offer.plan for offer in page.offers if not any(says(offer.plan, [_words(plan)]) for plan in plans)
+    ]
+    beside = passages(page.lines, [*plans, *others])
+    rows = [row for price in prices if (row := _checked(price, beside[price.plan], page))]
+    refused = set(plans) - {row.offer.plan for row in rows}
+    rows += [row for row in page.table if row.offer.plan in refused]
+    return page._replace(
+        table=list({row.offer: row for row in rows}.values()) or page.table, read_by_model=True
+    )
+
+
+def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | None:
+    """Return a price as a row, or None unless its amount and unit stand with its plan's name."""
+    if not 0 < len(_words(price.plan)) <= LONGEST_NAME or len(price.price) > LONGEST_NAME:
+        return None
+    if not (sums := sums_in(price.price)):
+        line = next((text for text in passage if says(text, [_words(price.price)])), "")
+        is_free = says(price.price, listed("free"))
+        if not line or not _words(price.price) or any(letter.isdigit() for letter in price.price):
+            return None
+        return TableRow(Offer(plan=price.plan, amount=0 if is_free else None, written=price.price), line)
+    for line in passage:
+        for written in MONEY.findall(line):
+            if sums_in(written) == sums:
+                known = (offer.currency for offer in page.offers if offer.written.endswith(written))
+                offer = Offer(
+                    plan=price.plan,
+                    amount=sums[0].amount,
+                    currency=next(known, sums[0].currency),  # the page may say which dollar it means
+                    period=price.period,
+                    unit=price.unit if tokens([price.unit]) <= tokens(passage) else "",
+                    billing=price.billing,
+                    written=f"from {written}" if price.starting else written,
+                )
+                return TableRow(offer, line)
+    return None
+
+
+def _words(text: str) -> str:
+    return " ".join(words_in(text))
