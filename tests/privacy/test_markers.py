@@ -164,6 +164,8 @@ class Scenario:
         self.run(SHARED, ("edit", WEEK_1, "reword", funding.id, f"Tell sales about {marker('rewording')}"))
         self.run(SHARED, ("edit", WEEK_1, "pin", funding.id))  # a chat message holds only the top moves
         self.run(SHARED, ("edit", WEEK_1, "add", "Northwind", added))
+        self.run(SHARED, ("edit", WEEK_1, "note", funding.id, f"Northwind is {marker('comment')}"))
+        self.run(SHARED, ("edit", WEEK_1, "intro", f"Northwind is {marker('intro')}"))
         self.run(SHARED, ("send", WEEK_1))
         for way, command in planted.COMMANDS:
             self.run(way, command)

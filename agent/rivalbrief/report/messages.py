@@ -39,6 +39,8 @@ class ChatLine(NamedTuple):
     text: str
     links: Sequence[tuple[str, str]] = ()
     """Pairs of a site's name and an address."""
+    comment: str = ""
+    """The team's words on it. Such lines are the last to be dropped for length."""
 
 
 @dataclass(frozen=True)
@@ -124,9 +126,12 @@ def chat_body(lines: Sequence[ChatLine], link: str, dialect: Dialect, limit: int
         runs_on = dialect == "markdown" and written and written[-1] and text and not text.startswith(BULLET)
         written.append(f"\n{text}" if runs_on else text)
     ending = ["", f"Full brief: {link}"] if link else []
-    while len(written) > 1 and len("\n".join(written + ending)) > limit:
-        written.pop()
-    return "\n".join(written + ending)
+    kept = dict(enumerate(written))
+    for place in sorted(range(1, len(lines)), key=lambda place: (bool(lines[place].comment), -place)):
+        if len("\n".join([*kept.values(), *ending])) <= limit:
+            break
+        del kept[place]
+    return "\n".join([*kept.values(), *ending])
 
 
 def _subject(title: str, report: Report, news: list[views.Move]) -> str:
@@ -151,13 +156,15 @@ def _chat_line(line: ChatLine, dialect: Dialect) -> str:
 
     links = [(inert(site), url.replace("@", "%40")) for site, url in line.links]
     cited = [f"[{site}]({url})" if dialect != "text" and url else url or f"({site})" for site, url in links]
-    return " ".join([inert(line.text), *cited])
+    comment = [f"— {inert(plain.comment_line(line.comment))}"] if line.comment else []
+    return " ".join([inert(line.text), *cited, *comment])
 
 
 def _brief_lines(show: Presenter) -> Iterator[ChatLine]:
     about, lists = show.about, FullLists(show)
     edition = fit_to_length(lists)
     yield ChatLine(f"{about.span}: {about.coverage}.")
+    yield from map(ChatLine, plain.intro_lines(edition))
     if edition.summary:
         yield ChatLine("")
     for statement in edition.summary:
@@ -167,8 +174,11 @@ def _brief_lines(show: Presenter) -> Iterator[ChatLine]:
         )
     if edition.top:
         yield from (ChatLine(""), ChatLine("Top moves"), *map(_move_line, edition.top))
-    if more := plain.more_moves_line(lists, edition.top):
+    if edition.commented:
+        yield from (ChatLine(""), ChatLine("Our take"), *map(_move_line, edition.commented))
+    if more := plain.more_moves_line(lists, [*edition.top, *edition.commented]):
         yield ChatLine(more)
+    yield from map(ChatLine, plain.field_lines(edition))
 
 
 def _update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
@@ -177,7 +187,7 @@ def _update_lines(news: list[views.Move]) -> Iterator[ChatLine]:
 
 
 def _move_line(move: views.Move) -> ChatLine:
-    return ChatLine(f"{BULLET}{plain.move_line(move)}", [_cited(move)])
+    return ChatLine(f"{BULLET}{plain.move_line(move)}", [_cited(move)], move.comment)
 
 
 def _cited(move: views.Move) -> tuple[str, str]:

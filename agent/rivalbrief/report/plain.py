@@ -11,7 +11,7 @@ from rivalbrief.report.formatting import QUOTE_WORDS, clip, count, day
 from rivalbrief.report.kinds import battlecard, recap
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
-from rivalbrief.report.selection import FullLists, fit_to_length, one_per_story
+from rivalbrief.report.selection import Edition, FullLists, fit_to_length, one_per_story
 from rivalbrief.text.markup import one_line, printable
 
 SHORT_LIST, LONG_LIST = 5, 12  # items
@@ -63,6 +63,22 @@ def move_line(move: views.Move) -> str:
     return f"{names}, {_dated_headline(move)}"
 
 
+def comment_line(comment: str) -> str:
+    """Return the team's comment on a move, labelled as the team's."""
+    return f"Our take: {comment}"
+
+
+def intro_lines(edition: Edition) -> list[str]:
+    """Return the team's opening words after an empty line, a paragraph to a line, or nothing."""
+    return ["", f"From the team: {edition.intro[0]}", *edition.intro[1:]] if edition.intro else []
+
+
+def field_lines(edition: Edition) -> list[str]:
+    """Return the tips from the field under their heading, a tip to a line, or nothing."""
+    tips = [f"{tip.sender} (unconfirmed): {' / '.join(tip.paragraphs)}" for tip in edition.tips]
+    return _section("From the field", tips)
+
+
 def more_moves_line(lists: FullLists, top: list[views.Move]) -> str:
     """Return the sentence that counts the moves below the top ones, a shared story once, or "" if none."""
     left_out = len({move.id for move in one_per_story([*top, *lists.moves])}) - len(top)
@@ -81,14 +97,19 @@ def _weekly_lines(show: Presenter) -> Iterator[str]:
     edition = fit_to_length(lists)
     yield f"{about.span}: {about.coverage}."
     yield _researched_line(show.report)
+    yield from intro_lines(edition)
     if edition.summary:
         yield from ("", " ".join(map(statement_line, edition.summary)))
     if edition.top:
         yield from ("", "Top moves")
     for rank, move in enumerate(edition.top, 1):
         yield f"{rank}. {move_line(move)} [{move.source.site}]"
-    if more := more_moves_line(lists, edition.top):
+        if move.comment:
+            yield f"   {comment_line(move.comment)}"
+    yield from _section("Our take", [_with_comment(move_line(move), move) for move in edition.commented])
+    if more := more_moves_line(lists, [*edition.top, *edition.commented]):
         yield more
+    yield from field_lines(edition)
 
 
 def _dossier_lines(show: Presenter) -> Iterator[str]:
@@ -100,7 +121,7 @@ def _dossier_lines(show: Presenter) -> Iterator[str]:
         yield from _reply_lines(show, report.answer)
         return
     events = sorted(competitor.events, key=lambda event: (event.type == "other", -event.score))
-    moves = [f"{_dated_headline(move)} [{move.source.site}]" for move in map(show.move, events)]
+    moves = [_with_comment(_dated_headline(move), move) for move in map(show.move, events)]
     yield from _section("Moves", moves, LONG_LIST)
     latest = [show.number(competitor, figures[0], figures) for figures in charts.series(competitor)]
     yield from _section("Figures", [_number_line(number) for number in latest], SHORT_LIST)
@@ -170,6 +191,11 @@ def _source_lines(passage: Passage, *further: Passage) -> Iterator[str]:
     where = [passage.url, passage.place, day(passage.published, year=True) if passage.published else ""]
     also = f" (and {count(len(passage.also), 'more article')})" if passage.also else ""
     yield ", ".join(filter(None, where)) + also
+
+
+def _with_comment(line: str, move: views.Move) -> str:
+    """Return a move's line with its source, and then any comment of the team's."""
+    return f"{line} [{move.source.site}]" + (f" — {comment_line(move.comment)}" if move.comment else "")
 
 
 def _dated_headline(move: views.Move) -> str:

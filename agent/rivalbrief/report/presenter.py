@@ -40,6 +40,7 @@ class Presenter:
         self._parties: dict[str, dict[str, None]] = defaultdict(dict)
         for event in self._current.values():
             self._parties[story_id(event)][event.competitor] = None
+        self._commented = [event for event in self._current.values() if event.comment]
 
     def seen_from(self, base: str) -> "Presenter":
         """Return a presenter for a page elsewhere, from which the address `base` is the report's folder."""
@@ -138,6 +139,7 @@ class Presenter:
             outlets=event.outlets,
             corrected=self._pointer("Corrected", correction, competitor) if correction else None,
             grounds=_bases(event.analysis.grounds if event.analysis else ()),
+            comment=self._comment(event) if is_current else "",
         )
 
     def unwanted(self, muted: Muted) -> views.Unwanted:
@@ -255,6 +257,15 @@ class Presenter:
                 if (evidence.url, evidence.published) == (url, day):
                     return self.citation(evidence, None if event.id in self._current else event.brief).stored
         return ""
+
+    def _comment(self, event: Event) -> str:
+        """Return the comments on a move and on its deal's other sides, as the brief prints only one."""
+        others = (
+            other.comment
+            for other in self._commented
+            if other.competitor != event.competitor and story_id(other) == story_id(event)
+        )
+        return " ".join(dict.fromkeys(filter(None, [event.comment, *others])))
 
     def _detail(self, fact: Fact, brief: date | None) -> views.Detail:
         source = self.citation(fact.evidence, brief)

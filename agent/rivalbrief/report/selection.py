@@ -13,6 +13,7 @@ from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.report import charts, gaps, patterns, views
 from rivalbrief.report.formatting import EVENT_TYPES, type_row, words
 from rivalbrief.report.presenter import Presenter, query, story_id
+from rivalbrief.report.team_words import tips_in_brief
 from rivalbrief.report.views import Some
 from rivalbrief.stories.ranking import is_small
 from rivalbrief.stories.top import choose_top
@@ -67,9 +68,14 @@ class Group:
 class Edition:
     """What fits in a weekly brief, section by section."""
 
+    intro: list[str]
+    """The paragraphs of the team's opening words."""
     summary: list[views.Statement]
     """Empty if it only repeats the top headlines."""
     top: list[views.Move]
+    commented: list[views.Move]
+    """Every move below the top ones that has the team's comment."""
+    tips: list[views.FieldTip]
     also: Some[views.Move]
     """The moves below the top ones that have a so-what. They keep their lines in the other sections, since
     a team's own outline may leave this one out."""
@@ -98,6 +104,7 @@ class Edition:
         moves = [
             *(move for statement in self.summary for move in statement.moves),
             *self.top,
+            *self.commented,
             *self.also.shown,
             *self.updates.shown,
             *(row.move for row in self.tier_one.shown if row.move),
@@ -146,18 +153,26 @@ class _WordBudget:
             allowance, self.left = allowance - needed, self.left - needed
         return Some(shown, len(items) - len(shown))
 
+    def take_all(self, items: Sequence[T], length: Callable[[T], int]) -> list[T]:
+        """Take items that are never cut for length."""
+        return self.take(items, length, 0, least=len(items)).shown
+
 
 def fit_to_length(lists: FullLists) -> Edition:
     """Fill the sections of a weekly brief, the most important first, until its words are used up."""
     show, report, budget = lists.show, lists.show.report, _WordBudget()
+    intro = budget.take_all(list(filter(None, report.intro.split("\n\n"))), _line_words)
     top = _top_moves(budget, lists)
+    unprinted = _without(one_per_story([*top, *lists.moves]), top)
+    commented = budget.take_all([move for move in unprinted if move.comment], _commented_words)
+    tips = budget.take_all(tips_in_brief(show.links), _tip_words)
     summary = _summary(budget, show, top)
     all_warnings = gaps.merge_similar(report.warnings)
     gaps_shown = budget.take(gaps.gaps(report), _gap_words, 170, least=1)
     withheld = budget.take(gaps.withheld(report), _line_words, 60)
 
-    unprinted = _without(one_per_story([*top, *lists.moves]), top)
     also = budget.take([move for move in unprinted if move.so_what], _also_words, ALSO_WORDS)
+    unprinted = _without(unprinted, commented)
     follow_ups = sorted((move for move in unprinted if move.novelty != "new"), key=lambda move: move.novelty)
     updates = budget.take(follow_ups, _update_words, 260).shown
     unprinted = _without(unprinted, updates)
@@ -167,7 +182,7 @@ def fit_to_length(lists: FullLists) -> Edition:
     folded = [move for line in busy.values() for move in line.moves]
     unprinted = _without(unprinted, folded)
     ranked = [*top, *_without(one_per_story([*top, *lists.moves]), [*top, *folded])]
-    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *updates], ranked, busy)
+    tier_one = _tier_one_rows(budget, lists.rivals, [*top, *commented, *updates], ranked, busy)
     with_rows = {row.rival.name for row in tier_one.shown}
     smaller = budget.take([busy[name] for name in busy if name not in with_rows], _smaller_words, 90)
     unprinted = _without(unprinted, (row.move for row in tier_one.shown if row.move))
@@ -178,8 +193,11 @@ def fit_to_length(lists: FullLists) -> Edition:
     alerts = budget.take(all_warnings, _line_words, 60, least=1)  # only a team's own template prints these
     warnings = budget.take(all_warnings[len(alerts.shown) :], _line_words, 130)
     return Edition(
+        intro=intro,
         summary=summary,
         top=top,
+        commented=commented,
+        tips=tips,
         also=also,
         updates=Some(updates, sum(move.novelty != "new" for move in unprinted)),
         tier_one=tier_one,
@@ -225,7 +243,7 @@ def _summary(budget: _WordBudget, show: Presenter, top: list[views.Move]) -> lis
     headlines = {move.headline.rstrip(".") for move in top}
     if all(statement.text.rstrip(".") in headlines for statement in statements):
         return []
-    return budget.take(statements, _statement_words, 0, least=len(statements)).shown
+    return budget.take_all(statements, _statement_words)
 
 
 def _smaller_updates(lists: FullLists, unprinted: list[views.Move]) -> dict[str, SmallerUpdates]:
@@ -350,6 +368,14 @@ def _update_words(move: views.Move) -> int:
     return _move_words(move) + before
 
 
+def _commented_words(move: views.Move) -> int:
+    return _update_words(move) + words(move.comment) + 3
+
+
+def _tip_words(tip: views.FieldTip) -> int:
+    return words(tip.sender, *tip.paragraphs) + len(tip.paragraphs) + 6
+
+
 def _ground_words(grounds: list[views.Basis]) -> int:
     return sum(words(ground.source, ground.text) + 2 for ground in grounds)
 
@@ -361,7 +387,7 @@ def _also_words(move: views.Move) -> int:
 def _top_words(move: views.Move) -> int:
     reading = words(move.so_what, move.action) + _ground_words(move.grounds) + 10 if move.so_what else 0
     facts = sum(words(fact.headline) + 6 for fact in move.facts[:FACTS_SHOWN])
-    return _update_words(move) + words(move.quote, *move.priorities) + facts + reading + 14
+    return _update_words(move) + words(move.quote, move.comment, *move.priorities) + facts + reading + 14
 
 
 def _question_words(question: views.Question) -> int:

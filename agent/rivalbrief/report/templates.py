@@ -1,19 +1,20 @@
 """Renders the team's templates, or else the bundled ones: sandboxed, strict, and escaped by format."""
 
 import difflib
+import re
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import CodeType
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from jinja2 import BaseLoader, Environment, StrictUndefined, TemplateNotFound, TemplateSyntaxError
 from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
-from markupsafe import Markup
+from markupsafe import Markup, escape
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
@@ -31,12 +32,22 @@ from rivalbrief.report.kinds.kind import Context, Kind
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.pages import history_context, pages
 from rivalbrief.report.presenter import Presenter
+from rivalbrief.report.selection import Edition
+from rivalbrief.report.team_words import TeamWords
 from rivalbrief.text.markup import one_line, printable
 from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 
 BUNDLED = "bundled/"
 SAMPLES = Path(__file__).with_name("samples")
+# In the weekly brief, what a missing intro is put after, and what other missing sections are put before.
+SECTION_PLACES = {
+    "brief.html": (
+        re.compile(r"<main\b[^>]*>|<body\b[^>]*>(?!.*<main\b)|\Z", re.IGNORECASE | re.DOTALL),
+        re.compile(r"</main>|</body>|\Z", re.IGNORECASE),
+    ),
+    "brief.md": (re.compile(r"(?=\n## )|\Z"), re.compile(r"\n---\n(?!.*\n---\n)|\Z", re.DOTALL)),
+}
 FILTERS = {
     "day": formatting.day,
     "plural": formatting.count,
@@ -62,7 +73,29 @@ class Templates:
         if name == "notes.md":
             jinja = self._plain
         with self._faults_located(name):
-            return jinja.get_template(f"{name}.j2").render(context)
+            page = jinja.get_template(f"{name}.j2").render(context)
+        if name not in SECTION_PLACES:
+            return page
+        intro, sections = self._left_out(page, context, name)
+        first, last = SECTION_PLACES[name]
+        page = last.sub(lambda found: sections + found[0], page, 1)
+        return first.sub(lambda found: found[0] + intro, page, 1)
+
+    def _left_out(self, page: str, context: Mapping[str, object], name: str) -> tuple[str, str]:
+        """Render the intro, and the sections of comments and tips, that a page of the weekly brief lacks."""
+        edition = context.get("edition")
+        if not isinstance(edition, Edition):
+            return "", ""
+        is_markdown = name.endswith(".md")
+        commented = [move for move in (*edition.top, *edition.commented) if move.comment]
+        written = TeamWords(edition.intro, commented, edition.tips)
+        if not (missing := written.missing_from(page, markdown_text if is_markdown else escape)):
+            return "", ""
+        jinja, pieces = (self._markdown, "team.md") if is_markdown else (self._html, "team.html")
+        with self._faults_located(pieces):
+            macros: Any = jinja.get_template(f"{pieces}.j2").module
+            sections = macros.commented(missing.commented) + macros.field(missing.tips)
+            return str(macros.intro(missing.intro)), str(sections)
 
     def layout(self, kind: Kind) -> DocumentLayout:
         """Return the layout of one kind of report's Markdown, Word and PDF files."""
@@ -72,7 +105,12 @@ class Templates:
         """Render a report's Markdown, from which its Word file, PDF and email are made."""
         kind = kind_of(report)
         extra = self.render(f"{kind.extra_sections}.md", context) if kind.extra_sections else ""
-        return Manuscript(self.render(f"{kind.template}.md", context), extra, report.as_of, report.draft)
+        markdown = self.render(f"{kind.template}.md", context)
+
+        def left_out(printed: str) -> str:
+            return "".join(self._left_out(printed, context, f"{kind.template}.md"))
+
+        return Manuscript(markdown, extra, report.as_of, report.draft, left_out)
 
     def check(self) -> list[str]:
         """Try the team's templates on the sample reports, so that a fault shows before any research.

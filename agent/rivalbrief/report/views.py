@@ -124,6 +124,20 @@ class Move:
     corrected: Before | None
     grounds: list[Basis]
     """What its `so_what` cites."""
+    comment: str
+    """The team's own comment on its story."""
+
+
+@dataclass(frozen=True)
+class FieldTip:
+    """An unconfirmed tip from the field."""
+
+    id: str
+    sender: str
+    received: dt.date | None
+    paragraphs: list[str]
+    whole: str
+    """The address of its whole text, if it is cut here."""
 
 
 @dataclass(frozen=True)

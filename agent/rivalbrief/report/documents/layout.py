@@ -3,8 +3,8 @@
 import json
 import logging
 import tomllib
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -42,6 +42,13 @@ class Manuscript:
     """Sections that are printed only where a team's template names them."""
     day: date
     draft: bool
+    left_out: Callable[[str], str]
+    """Gives the sections that hold those of the team's own words which some Markdown lacks."""
+
+    @property
+    def sections(self) -> Sections:
+        """The Markdown split into sections, for a team's template to name."""
+        return replace(split(self.markdown, self.extra), left_out=self.left_out)
 
 
 class DocumentLayout:
@@ -57,7 +64,7 @@ class DocumentLayout:
         """Return the report's Markdown in the team's layout, with its charts and without the draft mark."""
         if not (path := self._teams_file(f"{self._name}.md")):
             return manuscript.markdown
-        template, sections = self._text(path), split(manuscript.markdown, manuscript.extra)
+        template, sections = self._text(path), manuscript.sections
         filled = fill_markdown(template, sections, self._names(sections))
         return filled or f"{template.rstrip()}\n\n{manuscript.markdown}"
 
@@ -86,7 +93,7 @@ class DocumentLayout:
             )
         except InputError:  # `warnings` names it
             own, document = None, WordTemplate(bundled("templates") / HOUSE_STYLE, self.pictures)
-        sections = split(manuscript.markdown, manuscript.extra)
+        sections = manuscript.sections
         if not own:
             document.clear()
         if not (own and document.fill(sections, self._names(sections))):

@@ -2,7 +2,7 @@
 
 import difflib
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -38,6 +38,14 @@ class Sections:
     """The title, in bold, and what stands before the first section."""
     bodies: dict[str, str]
     closing: str
+    left_out: Callable[[str], str] = lambda printed: ""
+    """Gives the sections that must be printed besides some Markdown, though no heading names them."""
+
+    def ending(self, printed: Iterable[str], level: int) -> str:
+        """Return what follows the sections with these titles, with its headings at that level."""
+        text = self.left_out("\n".join([self.opening, *(self.bodies.get(title, "") for title in printed)]))
+        text = re.sub(r"^##(?= )", "#" * max(level, 1), text, flags=re.MULTILINE)
+        return f"{text}\n{self.closing}"
 
     def under(self, title: str, level: int) -> str:
         """Return a section's text for a heading of that level, with its own headings one level lower."""
@@ -99,7 +107,8 @@ def fill_markdown(template: str, sections: Sections, names: SectionNames) -> str
         end = found[place + 1].first_line if place + 1 < len(found) else found[place].next_line
         lines.insert(end, f"\n{sections.under(title, found[place].entry.level)}")
     lines.insert(found[min(*assigned, 1)].first_line, f"\n{sections.opening}")
-    return re.sub(r"\n{3,}", "\n\n", "\n".join([*lines, "", sections.closing])).strip("\n") + "\n"
+    ending = sections.ending(assigned.values(), min(found[place].entry.level for place in assigned))
+    return re.sub(r"\n{3,}", "\n\n", "\n".join([*lines, "", ending])).strip("\n") + "\n"
 
 
 def headings(markdown: str) -> list[MarkdownHeading]:

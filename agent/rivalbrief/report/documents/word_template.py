@@ -75,6 +75,7 @@ class WordTemplate:
         def has_no_heading(element: BaseOxmlElement) -> bool:
             return not any(paragraph in found for paragraph in element.iter(qn("w:p")))
 
+        ending = sections.ending(assigned.values(), min(outline[place].level for place in assigned))
         ends = {}
         for place in assigned:
             # The team's text under the last heading closes the document. Elsewhere it introduces the section.
@@ -83,7 +84,7 @@ class WordTemplate:
             ends[place] = [elements[place], *filter(_text, teams_text)][-1]
         for place, title in assigned.items():
             content = sections.under(title, outline[place].level)
-            closing = f"\n{sections.closing}" if place == max(assigned) else ""
+            closing = f"\n{ending}" if place == max(assigned) else ""
             for element in reversed(self._writer.write(parse(content + closing))):
                 ends[place].addnext(element)
         for element in self._writer.write(parse(sections.opening)):

@@ -10,6 +10,7 @@ from rivalbrief.report.kinds.kind import DATED, Context, Cover, Kind, ReportPage
 from rivalbrief.report.output_folder import dossier_page
 from rivalbrief.report.presenter import Presenter, omission
 from rivalbrief.report.selection import FullLists, fit_to_length, one_per_story
+from rivalbrief.report.team_words import whole_tips
 
 
 def context(show: Presenter) -> Context:
@@ -39,6 +40,7 @@ def context(show: Presenter) -> Context:
         "muted": [show.unwanted(move) for move in report.muted],
         "stories": one_per_story(lists.moves),
         "answers": lists.answers,
+        "tips": whole_tips(show.links),
         "prices": [[show.plan(rival, price) for price in rival.prices] for rival in priced],
     }
 
