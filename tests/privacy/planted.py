@@ -132,6 +132,7 @@ FOR_THE_TEAM = [
     ("render", f"{{root}}/reports/{WEEK_1}"),
     ("verify", f"{{root}}/reports/{WEEK_1}"),
     ("doctor",),
+    ("watch", "--as-of", "2026-03-05", "--search"),
 ]
 COMMANDS = [
     *((SHARED, command) for command in FOR_EITHER_AUDIENCE + FOR_THE_TEAM),

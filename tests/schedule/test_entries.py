@@ -169,3 +169,17 @@ def test_the_systemd_service_waits_for_a_route(tmp_path):
         (tmp_path / name).chmod(0o755)
     subprocess.run(shlex.split(line), env={"PATH": f"{tmp_path}:/usr/bin:/bin"}, check=True, timeout=30)
     assert woken.exists()
+
+
+def test_every_entry_runs_watch_at_its_times(team):
+    team.set(schedule__watch="0 8-18/2 * * 1-5", schedule__timezone="UTC")
+    with (team.root / "rivalbrief.toml").open("a") as file:
+        file.write('[[subscriptions]]\nname = "sales"\nurls_variable = "SALES_URLS"\n')
+    cron, systemd, github = (
+        team.cli("schedule", "--print", name).stdout for name in ("cron", "systemd", "github")
+    )
+    assert re.search(r"^0 8-18/2 \* \* 1-5 TZ=UTC .* rivalbrief watch -w ", cron, re.MULTILINE)
+    assert "enable --now rivalbrief-watch.timer" in systemd and " rivalbrief watch -w " in systemd
+    assert "OnCalendar=Mon,Tue,Wed,Thu,Fri *-*-* 08,10,12,14,16,18:00:00 UTC" in systemd
+    assert '- cron: "0 8-18/2 * * 1-5"' in github and "SALES_URLS: ${{ secrets.SALES_URLS }}" in github
+    assert "== '0 8-18/2 * * 1-5' && 'watch' || 'run'" in github and 'rivalbrief "$COMMAND" -w' in github

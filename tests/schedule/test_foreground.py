@@ -141,7 +141,7 @@ def test_sigterm_stops_the_run_and_leaves_it_due(workspace):
     endless_run = "import os, signal; print(os.getpid(), flush=True); signal.pause()"
     script = (
         "import sys; from rivalbrief.cli import main; from rivalbrief.schedule import foreground\n"
-        f"foreground.run_command = lambda workspace: [sys.executable, '-c', {endless_run!r}]\n"
+        f"foreground.run_command = lambda *_: [sys.executable, '-c', {endless_run!r}]\n"
         "main()"
     )
     arguments = [sys.executable, "-c", script, "schedule", "-w", workspace.root]
@@ -153,3 +153,28 @@ def test_sigterm_stops_the_run_and_leaves_it_due(workspace):
     with pytest.raises(ProcessLookupError):
         os.kill(run, 0)
     assert json.loads(record.read_text())["until"].startswith("2020")
+
+
+def test_looks_run_beside_the_brief_and_stop_with_the_scheduler(tmp_path, clock):
+    (tmp_path / "rivalbrief.toml").write_text('[schedule]\ntimezone = "UTC"\nwatch = "0 6 * * *"\n')
+    started, lines = tmp_path / "started", []
+    look = [sys.executable, "-c", f"import time; open({str(started)!r}, 'w'); time.sleep(600)"]
+
+    def log(line):
+        lines.append(line)
+        if line.startswith("Next run"):
+            while not any(line.startswith("Next look") for line in lines):
+                time.sleep(0.01)
+            clock.reading = "2026-03-09T06:00Z"
+            while not started.exists():
+                time.sleep(0.01)
+            clock.reading = "2026-03-09T07:00Z"
+        if line == "The run is complete.":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        foreground.serve(Workspace.open(tmp_path), [sys.executable, "-c", "pass"], log, look)
+    assert [line for line in lines if "look" in line] == [
+        "Next look: Monday 2026-03-09 06:00 UTC.",
+        "The look was cut off, and the next one carries on.",
+    ]

@@ -27,6 +27,7 @@ COMMANDS = {
     "serve": "serve",
     "edit": "corrections",
     "send": "corrections",
+    "watch": "watch",
     "ask": "questions",
     "recap": "run",
     "battlecard": "run",

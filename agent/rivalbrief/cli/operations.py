@@ -76,7 +76,7 @@ def schedule_command(folder: Path, system: str | None) -> None:
     """Write the brief on a schedule, every Monday by default.
 
     Stays in the foreground until Ctrl-C or SIGTERM. A run missed while the machine slept or was off is
-    made up once. The time is set under [schedule] in rivalbrief.toml.
+    made up once. The time is set under [schedule] in rivalbrief.toml, and so are those of `watch`.
 
     \b
     Examples:
@@ -92,7 +92,7 @@ def schedule_command(folder: Path, system: str | None) -> None:
         from rivalbrief.schedule.foreground import run_command, serve
 
         workspace = _open_workspace(folder)
-        serve(workspace, run_command(workspace), _log)
+        serve(workspace, run_command(workspace), _log, run_command(workspace, "watch"))
     except KeyboardInterrupt:
         _log("Stopped.")
 
@@ -111,11 +111,15 @@ def _print_entry(workspace: "Workspace", system: str) -> None:
     from rivalbrief.schedule.foreground import run_command
     from rivalbrief.workspace.settings.loading import VARIABLES
 
-    settings, run = workspace.settings.schedule, run_command(workspace)
+    settings, run, watch = (
+        workspace.settings.schedule,
+        run_command(workspace),
+        run_command(workspace, "watch"),
+    )
     if system == "cron":
-        files = cron_entry(settings, run, workspace.root)
+        files = cron_entry(settings, run, workspace.root, watch)
     elif system == "systemd":
-        files = systemd_entry(settings, run)
+        files = systemd_entry(settings, run, watch)
     else:
         files = github_entry(settings, workspace.root, needed_variables(workspace))
     click.echo("\n".join(files.values()), nl=False)

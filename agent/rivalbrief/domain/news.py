@@ -207,6 +207,8 @@ class Event(Frozen):
     """Whether the weekly brief in `brief` is a draft that has not been sent."""
     comment: str = ""
     """The team's own comment on it. It is not checked, and is empty in an external report."""
+    alerted: dt.date | None = None
+    """The day on which `rivalbrief watch` sent it as an alert, if it did."""
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:

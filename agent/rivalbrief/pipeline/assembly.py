@@ -8,6 +8,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.domain.state import Correction, Retrieval
+from rivalbrief.pipeline.alerts.marking import with_alert_marks
 from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.corrections.teaching import apply_lessons, verdicts_on
 from rivalbrief.pipeline.lifecycle import Run
@@ -64,6 +65,8 @@ def assemble(
     researched = zip(plan.assignments, outcomes, strict=True) if is_week else ()
     follow_up = FollowUp(services, researched, partial(verdicts_on, report, corrections, services))
     report = run_editor(report, services, follow_up, led)
+    if is_week and report.is_weekly:
+        report = with_alert_marks(run, report)
     documents = {document.id: document for outcome in outcomes for document in outcome.documents}
     cited = (quote.document for event in report.events for quote in event.quotes)
     documents |= {

@@ -1,8 +1,9 @@
 """Decides what each recipient is owed of the weekly briefs, and tells operators of gaps and failures."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,10 +14,12 @@ from rivalbrief.domain.scope import digest
 from rivalbrief.report.messages import ChatLine, Message, brief_link, brief_message, operators_message
 from rivalbrief.report.outbox import Ledger, Outbox, Receipt, open_outbox, read_ledger
 from rivalbrief.report.publish import publish, report_folder
-from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send
+from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send, subscriber_recipients
+from rivalbrief.report.subscriptions import cut_down, subscription_message
 from rivalbrief.store.briefs import BriefRecords, load_trace
 from rivalbrief.store.reports import load_documents, load_report
 from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.subscribers import subscribers
 
 BRIEFS_KEPT = 8  # briefs for which the ledger knows which events each recipient was sent
 
@@ -35,9 +38,9 @@ def owe_brief(workspace: Workspace, report: Report) -> None:
 
     A run does so before its news counts as told, so that no kill or full disk makes it forget a delivery.
     """
-    if not report.draft and (readers := recipients(workspace)):
+    if not report.draft and (readers := _readers(workspace)):
         with open_outbox(workspace) as outbox:
-            _plan(outbox, report, readers)
+            _plan(outbox, _parts(workspace, report), readers)
 
 
 def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
@@ -45,15 +48,18 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
 
     Operators are sent the brief's gaps and warnings, and the failures.
     """
-    readers, operators = recipients(workspace), recipients(workspace, "alert_urls")
-    if not operators:
-        return []
+    readers, operators = _readers(workspace), recipients(workspace, "alert_urls")
+    weekly = [] if report.draft else subscribers(workspace, "weekly")
+    misconfigured = [problem for subscriber in weekly for problem in subscriber.problems]
+    if not (readers or operators):
+        return misconfigured
     link = brief_link(workspace, report, folder)
     has_alert_urls = bool(workspace.settings.delivery.alert_urls)
     failures: list[str] = []
     try:
         with open_outbox(workspace) as outbox:
             failures = outbox.failures
+            failures += misconfigured
             _send_earlier_briefs(workspace, outbox, readers, report.as_of)
             if not report.draft:
                 _send_brief(workspace, outbox, report, folder, readers)
@@ -74,7 +80,7 @@ def brief_receipts(workspace: Workspace, as_of: date) -> list[Receipt]:
 
     A recipient in the settings to whom nothing was sent, as of a draft, is `owed`.
     """
-    receipts = {reader.key: Receipt(recipient=reader.label, state="owed") for reader in recipients(workspace)}
+    receipts = {reader.key: Receipt(recipient=reader.label, state="owed") for reader in _readers(workspace)}
     ledger = read_ledger(workspace)
     for name in _names(ledger, as_of):
         for key, receipt in ledger.messages[name].items():
@@ -99,6 +105,21 @@ def alert(workspace: Workspace, message: str) -> list[str]:
     return _send_alert(
         workspace, Message("The competitor brief failed", list(map(ChatLine, lines)), "failure")
     )
+
+
+def _readers(workspace: Workspace) -> list[Recipient]:
+    """Return the recipients of the whole brief, and then those of the weekly subscriptions.
+
+    A subscription with a mistake is left out, since it would be told that a misspelt rival did nothing.
+    """
+    weekly = [subscriber for subscriber in subscribers(workspace, "weekly") if not subscriber.problems]
+    return [*recipients(workspace), *chain.from_iterable(map(subscriber_recipients, weekly))]
+
+
+def _parts(workspace: Workspace, report: Report) -> dict[str, Report]:
+    """Return each weekly subscription's part of a brief by its name, and the whole brief under ""."""
+    weekly = subscribers(workspace, "weekly")
+    return {"": report} | {subscriber.name: cut_down(report, subscriber) for subscriber in weekly}
 
 
 def _send_earlier_briefs(
@@ -147,21 +168,29 @@ def _send_brief(
 ) -> None:
     """Send a brief to the readers that are due a message about it, and record which events they have."""
     ledger, day = outbox.ledger, str(report.as_of)
-    compose = cache(lambda fresh: brief_message(workspace, report, folder, fresh))
-    for name, reader, fresh in _plan(outbox, report, readers):
-        outbox.send(name, compose(fresh), reader)
+    parts = _parts(workspace, report)
+
+    @cache
+    def compose(subscription: str, fresh: frozenset[str]) -> Message:
+        if subscription:
+            return subscription_message(workspace, parts[subscription], folder, fresh, subscription)
+        return brief_message(workspace, report, folder, fresh)
+
+    for name, reader, fresh in _plan(outbox, parts, readers):
+        outbox.send(name, compose(reader.subscription, fresh), reader)
         if outbox.went_out(name, reader):
             marks = ledger.news.setdefault(day, {})
-            marks[reader.key] = sorted(set(marks.get(reader.key, ())).union(*map(_marks, report.events)))
+            events = parts[reader.subscription].events
+            marks[reader.key] = sorted(set(marks.get(reader.key, ())).union(*map(_marks, events)))
             ledger.news = dict(list(ledger.news.items())[-BRIEFS_KEPT:])
             outbox.save()
 
 
-def _plan(outbox: Outbox, report: Report, readers: Sequence[Recipient]) -> list[_Due]:
+def _plan(outbox: Outbox, parts: Mapping[str, Report], readers: Sequence[Recipient]) -> list[_Due]:
     """Record the messages that readers are due as owed, in place of those of the date's earlier runs."""
-    planned = list(_due(outbox, report, readers))
+    planned = [due for reader in readers if (due := _due(outbox, parts[reader.subscription], reader))]
     due_names = {due.recipient.key: due.name for due in planned}
-    for name in _names(outbox.ledger, report.as_of):
+    for name in _names(outbox.ledger, parts[""].as_of):
         for reader in readers:
             if due_names.get(reader.key) != name and reader.key in outbox.owed(name):
                 del outbox.ledger.messages[name][reader.key]
@@ -171,26 +200,26 @@ def _plan(outbox: Outbox, report: Report, readers: Sequence[Recipient]) -> list[
     return planned
 
 
-def _due(outbox: Outbox, report: Report, readers: Sequence[Recipient]) -> Iterator[_Due]:
-    """Yield the message that each reader is due.
+def _due(outbox: Outbox, report: Report, reader: Recipient) -> _Due | None:
+    """Return the message that a reader is due about its part of a brief, if any.
 
     A reader who has had this brief gets it again only for new events, or once its gaps are fixed.
     """
     whole, sent_marks = f"brief {report.as_of}", outbox.ledger.news.get(str(report.as_of), {})
+    fresh: frozenset[str] = frozenset()
+    if reader.key in sent_marks:
+        known = set(sent_marks[reader.key])
+        fresh = frozenset(event.id for event in report.events if known.isdisjoint(_marks(event)))
+    is_update = fresh and outbox.went_out(whole, reader)
+    if report.complete and not is_update:
+        return _Due(whole, reader, fresh)
+    if fresh:
+        return _Due(f"{whole} update {digest(*sorted(fresh))}", reader, fresh)
     earlier = _names(outbox.ledger, report.as_of)
-    for reader in readers:
-        fresh: frozenset[str] = frozenset()
-        if reader.key in sent_marks:
-            known = set(sent_marks[reader.key])
-            fresh = frozenset(event.id for event in report.events if known.isdisjoint(_marks(event)))
-        is_update = fresh and outbox.went_out(whole, reader)
-        if report.complete and not is_update:
-            yield _Due(whole, reader, fresh)
-        elif fresh:
-            yield _Due(f"{whole} update {digest(*sorted(fresh))}", reader, fresh)
-        elif reader.key not in sent_marks or not any(outbox.went_out(name, reader) for name in earlier):
-            every_id = digest(*sorted(event.id for event in report.events))
-            yield _Due(f"{whole} with gaps {every_id}", reader, fresh)
+    if reader.key in sent_marks and any(outbox.went_out(name, reader) for name in earlier):
+        return None
+    every_id = digest(*sorted(event.id for event in report.events))
+    return _Due(f"{whole} with gaps {every_id}", reader, fresh)
 
 
 def _forget_owed(outbox: Outbox, as_of: date, keys: set[str]) -> None:

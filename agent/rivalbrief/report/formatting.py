@@ -166,6 +166,8 @@ def flags(event: Event) -> list[str]:
         labels += stage_flags(event.stage)
     if event.late:
         labels.append("Found late")
+    if event.alerted and not event.brief:
+        labels.append("Sent as an alert")
     if "reworded" in event.edits:  # the one correction that readers need to know of: no check saw the words
         labels.append("Reworded by the team")
     return labels

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.report import formatting, plain, views
 from rivalbrief.report.documents.blocks import parse
@@ -54,28 +55,34 @@ class Message:
     html: str = ""
     """What mail gets in place of the lines."""
     attachments: Sequence[Path] = ()
+    short_lines: Sequence[ChatLine] = ()
+    """What a chat service gets if the lines are too long for it."""
     subject: str = ""
     """What mail gets in place of the title."""
 
 
-def brief_message(workspace: Workspace, report: Report, folder: Path, fresh: Collection[str] = ()) -> Message:
+def brief_message(
+    workspace: Workspace, report: Report, folder: Path, fresh: Collection[str] = (), subscription: str = ""
+) -> Message:
     """Build the message that gives readers the weekly brief.
 
-    `fresh` holds the ids of the events that are new to a reader who was sent this brief before.
+    `fresh` holds the ids of the events that are new to a reader who was sent this brief before. With
+    `subscription`, the report is that audience's part, and the whole brief's files are not attached.
     """
     address, templates = folder_address(workspace, report), Templates(workspace)
     show = Presenter(Links(report, workspace.output, (), base=address))
     news = one_per_story(show.move(event) for event in report.events if event.id in fresh)
     outgoing = BriefRecords(workspace).outgoing(report.as_of)
-    attachments = [outgoing / name for name in ATTACHED if (outgoing / name).is_file()]
+    attachments = [outgoing / name for name in ATTACHED if (outgoing / name).is_file() and not subscription]
     markdown = templates.layout(WEEKLY).markdown(templates.manuscript(report, WEEKLY.context(show)))
+    whose = f" for {subscription}" if subscription else ""
     context = {
         "blocks": parse(markdown),
         "news": news,
         "attached": [path.name for path in attachments],
         "address": address and f"{address}brief.html",
     }
-    title = f"Competitor brief, {report.as_of}" + (", updated" if news else "")
+    title = f"Competitor brief{whose}, {report.as_of}" + (", updated" if news else "")
     return Message(
         title=title,
         subject=workspace.redact(_subject(title, report, news)),
@@ -135,10 +142,15 @@ def chat_body(lines: Sequence[ChatLine], link: str, dialect: Dialect, limit: int
 
 
 def _subject(title: str, report: Report, news: list[views.Move]) -> str:
-    """Return the title with the top move, or with an update's first new one, as a safe header."""
+    """Return the title with the top move, or with an update's first new one."""
     lead = next((event for event in report.events if news and event.id == news[0].id), None)
     if not (lead := lead or formatting.lead_event(report)):
         return title
+    return subject_with(title, lead)
+
+
+def subject_with(title: str, lead: Event) -> str:
+    """Return a title followed by a move's headline, as a safe header."""
     headline = formatting.flagged_headline(lead)
     if lead.competitor.casefold() not in headline.casefold():
         headline = f"{lead.competitor}: {headline}"

@@ -85,7 +85,8 @@ def publish(
         _write(staging / TRACE, _encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
         write_record(staging, for_readers(report), documents)
         records = BriefRecords(workspace)
-        may_be_sent = workspace.settings.delivery.urls or records.outgoing(report.as_of).exists()
+        has_readers = workspace.settings.delivery.urls or workspace.settings.subscriptions
+        may_be_sent = has_readers or records.outgoing(report.as_of).exists()
         if report.is_weekly and not report.draft and may_be_sent:
             records.keep_outgoing(report.as_of, staging)
         former_cards = _former_cards(workspace, report, folder)

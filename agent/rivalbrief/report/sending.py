@@ -4,8 +4,9 @@ import logging
 import re
 import smtplib
 import sys
+from collections.abc import Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from traceback import walk_tb
 from typing import Any, Literal
 
@@ -13,8 +14,9 @@ from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.domain.scope import digest
 from rivalbrief.net.failures import MEANINGS, status_error
 from rivalbrief.net.retry import with_retries, within
-from rivalbrief.report.messages import Dialect, Message, chat_body
+from rivalbrief.report.messages import ChatLine, Dialect, Message, chat_body
 from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.subscribers import Subscriber
 
 SMTP = {"mailto", "mailtos"}
 MAIL = SMTP | {
@@ -37,11 +39,13 @@ class Recipient:
     mailbox: str = ""
     channel: str = ""
     """A digest of the account and the channel, room or phone number, which may be a secret too."""
+    subscription: str = ""
+    """The name of the weekly subscription whose part of the brief it gets, if not the whole."""
 
     @property
     def key(self) -> str:
         """The digest under which its deliveries are recorded. It stays when others join its address."""
-        return digest(self.mailbox.casefold() or self.channel or self.url)
+        return digest(*filter(None, [self.subscription]), self.mailbox.casefold() or self.channel or self.url)
 
 
 class UnconfirmedError(Exception):
@@ -65,6 +69,19 @@ def recipients(workspace: Workspace, setting: Literal["urls", "alert_urls"] = "u
     return list(found.values())
 
 
+def subscriber_recipients(subscriber: Subscriber) -> list[Recipient]:
+    """Return the recipients behind a subscriber's addresses, each once.
+
+    Those of a weekly subscription have keys of their own, since each part of a brief is its own message.
+    """
+    part = subscriber.name if subscriber.settings.when == "weekly" else ""
+    found: dict[str, Recipient] = {}
+    for number, url in enumerate(subscriber.urls, 1):
+        for recipient in recipients_at(url, f'Address {number} of the subscription "{subscriber.name}"'):
+            found.setdefault(recipient.key, replace(recipient, subscription=part))
+    return list(found.values())
+
+
 def recipients_at(url: str, label: str) -> list[Recipient]:
     """Return a recipient for each mailbox or channel of an address, or one for the whole address."""
     service, found = _service(url), []
@@ -77,6 +94,11 @@ def recipients_at(url: str, label: str) -> list[Recipient]:
             for number, channel in enumerate(channels, 1)
         ]
     return found or [Recipient(label, url)]
+
+
+def is_usable(url: str) -> bool:
+    """Return whether Apprise can send to an address."""
+    return _service(url) is not None
 
 
 def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
@@ -103,10 +125,9 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
         body, body_format = message.html, "html"
     else:
         body_format = "markdown" if preferred == apprise.NotifyFormat.MARKDOWN else "text"
-        lines = [line._replace(text=workspace.redact(line.text)) for line in message.lines]
         markup: Dialect = "slack" if service.service_name == "Slack" else "markdown"
         room = max(service.body_maxlen, SHORTEST_LIMIT) - len(f"{message.title}\r\n")  # Discord counts it
-        body = chat_body(lines, message.link, markup if body_format == "markdown" else "text", room)
+        body = _chat_text(workspace, message, markup if body_format == "markdown" else "text", room)
     attach = [str(path) for path in message.attachments if is_mail and path.is_file()]
     title = message.subject if is_mail and message.subject else message.title
 
@@ -129,6 +150,17 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
             raise UnconfirmedError(f"{recipient.label}: {MEANINGS['timeout']}") from None
 
     with_retries(request, workspace.settings.limits)
+
+
+def _chat_text(workspace: Workspace, message: Message, dialect: Dialect, room: int) -> str:
+    """Return a message's body for chat: its short form, if it has one and the whole does not fit."""
+
+    def body(lines: Sequence[ChatLine], limit: int) -> str:
+        redacted = [line._replace(text=workspace.redact(line.text)) for line in lines]
+        return chat_body(redacted, message.link, dialect, limit)
+
+    is_too_long = message.short_lines and len(body(message.lines, sys.maxsize)) > room
+    return body(message.short_lines if is_too_long else message.lines, room)
 
 
 def _scheme(url: str) -> str:

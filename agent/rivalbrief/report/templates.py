@@ -126,6 +126,7 @@ class Templates:
             if name.endswith(".md"):
                 titles[name] += split(text).bodies
         self.render("email.html", {"blocks": [], "news": [], "attached": [], "address": ""})
+        self.render("alert.html", {"alerts": [], "subscription": ""})
         warnings: list[str] = []
         usable = self._loader.used | {path.name for path in bundled("templates").iterdir()}
         for kind in KINDS:

@@ -128,6 +128,7 @@ def _in_public_words(event: Event, headlines: Mapping[str, str]) -> Event:
         "edited": bool(edits),
         "analysis": None,
         "priorities": (),
+        "alerted": None,
     }
     if event.previous and event.previous.id in headlines:
         changes["previous"] = event.previous.model_copy(update={"headline": headlines[event.previous.id]})

@@ -1,4 +1,4 @@
-"""Runs the weekly brief unattended: in the foreground, or through the system's scheduler."""
+"""Runs the weekly brief and `watch` unattended: in the foreground, or through the system's scheduler."""
 
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo
@@ -17,6 +17,11 @@ def zone_of(settings: ScheduleSettings) -> ZoneInfo:
     except (LookupError, ValueError):
         remedy = 'In rivalbrief.toml, under [schedule], write a name: timezone = "Europe/Berlin".'
         raise InputError(f"This machine's time zone cannot be read. {remedy}") from None
+
+
+def watch_times(settings: ScheduleSettings) -> ScheduleSettings:
+    """Return the schedule with the times of `watch` in place of the brief's."""
+    return settings.model_copy(update={"cron": settings.watch})
 
 
 def next_fire(settings: ScheduleSettings, now: datetime | None = None) -> datetime:

@@ -1,4 +1,4 @@
-"""Writes the entries that run the brief from another scheduler: cron, systemd or GitHub Actions."""
+"""Writes the entries that run the brief and `watch` from cron, systemd or GitHub Actions."""
 
 import re
 import shlex
@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.models.clients import provider_variables
-from rivalbrief.schedule import zone_of
+from rivalbrief.schedule import watch_times, zone_of
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.loading import VARIABLES
 from rivalbrief.workspace.settings.schema import ScheduleSettings
@@ -25,19 +25,31 @@ Files = dict[str, str]
 """The text of each file, by name."""
 
 
-def cron_entry(settings: ScheduleSettings, command: Sequence[str], root: Path) -> Files:
-    """Return the crontab that runs the command on schedule, with its log in the workspace."""
-    words = " ".join(map(_cron_word, command))
-    return _render(["crontab"], settings, command=words, log=_cron_word(str(root / LOG_FILE)))
+def cron_entry(
+    settings: ScheduleSettings, command: Sequence[str], root: Path, watch: Sequence[str] = ()
+) -> Files:
+    """Return the crontab that runs the brief's command and that of `watch`, with a log in the workspace."""
+    brief, look = (" ".join(map(_cron_word, words)) for words in (command, watch))
+    return _render(["crontab"], settings, command=brief, look=look, log=_cron_word(str(root / LOG_FILE)))
 
 
-def systemd_entry(settings: ScheduleSettings, command: Sequence[str]) -> Files:
-    """Return the systemd service and timer that run the command on schedule."""
+def systemd_entry(settings: ScheduleSettings, command: Sequence[str], watch: Sequence[str] = ()) -> Files:
+    """Return a systemd service and timer for the brief's command, and another pair for that of `watch`."""
+    files = _systemd_units(settings, command, "rivalbrief", "The weekly competitor brief")
+    if settings.watch and watch:
+        files |= _systemd_units(watch_times(settings), watch, "rivalbrief-watch", "Competitor alerts")
+    return files
+
+
+def _systemd_units(settings: ScheduleSettings, command: Sequence[str], unit: str, purpose: str) -> Files:
     program, *arguments = command
     # systemd expands $NAME in the arguments, but not in the program's own path.
     words = " ".join(map(_systemd_word, [program, *(argument.replace("$", "$$") for argument in arguments)]))
     names = ["rivalbrief.service", "rivalbrief.timer"]
-    return _render(names, settings, command=words, calendars=_calendars(settings))
+    files = _render(
+        names, settings, command=words, calendars=_calendars(settings), unit=unit, purpose=purpose
+    )
+    return {name.replace("rivalbrief", unit): text for name, text in files.items()}
 
 
 def needed_variables(workspace: Workspace) -> list[str]:
@@ -49,13 +61,14 @@ def needed_variables(workspace: Workspace) -> list[str]:
         needed += in_use or [name for name in known if known[name] not in OPTIONAL]
     for server in settings.sources.mcp:
         needed += filter(None, (*server.variables, server.token_variable))
+    needed += filter(None, (table.urls_variable for table in settings.subscriptions))
     return [name for name in dict.fromkeys(needed) if name not in SET_BY_THE_RUNNER]
 
 
 def github_entry(
     settings: ScheduleSettings, root: Path, variables: Iterable[str] = tuple(VARIABLES)
 ) -> Files:
-    """Return the GitHub Actions workflow that runs the brief on schedule, with `variables` as secrets.
+    """Return the GitHub Actions workflow that runs the brief and `watch`, with `variables` as secrets.
 
     The runner has its own copy of the repository, so the workspace is named by its path within that.
     """
@@ -63,19 +76,28 @@ def github_entry(
     folder = root.relative_to(repository).as_posix()
     if "${{" in folder:
         raise InputError(f"GitHub would read the ${{{{ in {root} as an expression. Rename the folder.")
-    *fields, weekdays = settings.cron.split()
-    if "7" in weekdays:  # GitHub knows Sunday only as 0
-        weekdays = ",".join(map(str, _weekdays(_parse(settings))))
-    cron = " ".join([*fields, weekdays])
+    cron = _github_cron(settings)
+    watch = _github_cron(watch_times(settings)) if settings.watch else ""
+    if watch == cron:
+        raise InputError("GitHub tells runs apart by their times. Give schedule.watch other times than cron.")
     zone = zone_of(settings).key
     return _render(
         ["github.yml"],
         settings,
         cron=cron,
+        watch=watch,
         zone=zone,
         folder=folder,
         secrets={name: _secret(name) for name in variables},
     )
+
+
+def _github_cron(settings: ScheduleSettings) -> str:
+    """Return the cron expression as GitHub reads it, which knows Sunday only as 0."""
+    *fields, weekdays = settings.cron.split()
+    if "7" in weekdays:
+        weekdays = ",".join(map(str, _weekdays(_parse(settings))))
+    return " ".join([*fields, weekdays])
 
 
 def _secret(variable: str) -> str:
@@ -99,7 +121,8 @@ def _render(names: list[str], settings: ScheduleSettings, **values: object) -> F
         keep_trailing_newline=True,
     )
     templates.policies["json.dumps_kwargs"] = {"ensure_ascii": False}
-    context = {"cron": settings.cron, "zone": settings.timezone, "words": _parse(settings).explain()} | values
+    context: dict[str, object] = {"cron": settings.cron, "watch": settings.watch, "zone": settings.timezone}
+    context |= {"words": _parse(settings).explain(), **values}
     return {name: templates.get_template(f"{name}.j2").render(context) for name in names}
 
 

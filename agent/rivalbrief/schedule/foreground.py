@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
-from threading import Event
+from threading import Event, Thread
 
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
@@ -15,7 +15,7 @@ from pydantic import AwareDatetime, Field
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.deliver import alert
-from rivalbrief.schedule import next_fire
+from rivalbrief.schedule import next_fire, watch_times
 from rivalbrief.store.records import Record, load_record
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import ScheduleSettings
@@ -48,15 +48,18 @@ class CronTrigger(BaseTrigger):  # type: ignore[misc]
         return next_fire(self.settings, previous_fire_time or now).astimezone(UTC)
 
 
-def run_command(workspace: Workspace) -> list[str]:
-    """Return the command line that writes the workspace's weekly brief."""
-    return [sys.executable, "-m", "rivalbrief", "run", "-w", str(workspace.root)]
+def run_command(workspace: Workspace, name: str = "run") -> list[str]:
+    """Return the command line that writes the workspace's weekly brief, or runs another command on it."""
+    return [sys.executable, "-m", "rivalbrief", name, "-w", str(workspace.root)]
 
 
-def serve(workspace: Workspace, command: Sequence[str], log: Log) -> None:
-    """Start the command at each scheduled time, one run at a time, until KeyboardInterrupt."""
+def serve(workspace: Workspace, command: Sequence[str], log: Log, watch: Sequence[str] = ()) -> None:
+    """Start the command at each scheduled time, one run at a time, until KeyboardInterrupt.
+
+    The command `watch` is started beside it, at the times of `schedule.watch`.
+    """
     settings, path = workspace.settings.schedule, workspace.state / RECORD_FILE
-    with _only_scheduler(workspace):
+    with _only_scheduler(workspace), _looking(settings, watch, log):
         served = load_record(path, Served, "a run that was missed will then not be made up")
         served.until = min(served.until, datetime.now(UTC))  # the clock may have been wrong last time
         served.save(path)
@@ -85,6 +88,40 @@ def _only_scheduler(workspace: Workspace) -> Iterator[None]:
         ) from None
     with held:
         yield
+
+
+@contextmanager
+def _looking(settings: ScheduleSettings, command: Sequence[str], log: Log) -> Iterator[None]:
+    """Run the command at the times of `schedule.watch`, in a thread, so that no look delays a brief.
+
+    Any number of times that were slept through count as one. A look reports its own failure.
+    """
+    if not (settings.watch and command):
+        yield
+        return
+    times, stopped = watch_times(settings), Event()
+
+    def look_when_due() -> None:
+        while not stopped.is_set():
+            due = next_fire(times, datetime.now(UTC))
+            log(f"Next look: {due:%A %Y-%m-%d %H:%M} {due.tzinfo}.")
+            while (seconds := (due - datetime.now(UTC)).total_seconds()) > 0:
+                if stopped.wait(min(seconds, CLOCK_CHECK_SECONDS)):
+                    return
+            try:
+                status = _wait_for(command, settings, stopped)
+            except OSError as error:
+                log(f"The look could not be started: {error}")
+            else:
+                log(f"The look {OUTCOMES.get(status, 'was cut off, and the next one carries on')}.")
+
+    thread = Thread(target=look_when_due, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stopped.set()
+        thread.join()
 
 
 @contextmanager
@@ -119,9 +156,8 @@ def _due_times(settings: ScheduleSettings, since: datetime) -> Iterator[Callable
 def _run(workspace: Workspace, command: Sequence[str], log: Log) -> None:
     """Run the command once and log its outcome. Sends an alert if the run could not send its own."""
     log("The run has started.")
-    zone = workspace.settings.schedule.timezone
     try:
-        status = _wait_for(command, os.environ | ({"TZ": zone} if zone else {}))
+        status = _wait_for(command, workspace.settings.schedule)
     except OSError as error:
         _log_and_alert(workspace, f"The run could not be started: {error}", log)
         return
@@ -134,10 +170,17 @@ def _run(workspace: Workspace, command: Sequence[str], log: Log) -> None:
         log(f"The run {OUTCOMES[status]}.")
 
 
-def _wait_for(command: Sequence[str], environment: dict[str, str]) -> int:
-    """Run a command and return its exit status. If the scheduler is stopped, the command is stopped too."""
+def _wait_for(command: Sequence[str], settings: ScheduleSettings, stopped: Event | None = None) -> int:
+    """Run a command in the schedule's time zone, and return its exit status.
+
+    If the scheduler is stopped, the command is stopped too. A thread learns of that through `stopped`.
+    """
+    environment = os.environ | ({"TZ": settings.timezone} if settings.timezone else {})
     process = subprocess.Popen(command, stdin=subprocess.DEVNULL, env=environment)
     try:
+        while stopped and process.poll() is None:
+            if stopped.wait(0.2):
+                process.kill()  # a look loses nothing by a kill
         return process.wait()
     finally:
         process.terminate()  # nothing, unless we are being stopped

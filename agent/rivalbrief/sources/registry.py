@@ -12,7 +12,7 @@ from rivalbrief.domain.news import Evidence
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.sources.archive import Archive
-from rivalbrief.sources.archive.formats import news_files
+from rivalbrief.sources.archive.formats import is_feed_history, news_files
 from rivalbrief.sources.protocol import Results, Source, SourceContext
 from rivalbrief.workspace.folder import Workspace
 
@@ -74,10 +74,12 @@ def open_sources(
     *,
     audience: Audience = "internal",
     progress: Progress = no_progress,
+    live: bool = False,
 ) -> Iterator[Sources]:
     """Open the workspace's built-in and plugin sources, and close them on exit.
 
     This brings the archive's cache up to date. Nothing leaves the machine until a source is searched.
+    `live` is for `watch`: it leaves out job boards, and an archive that holds only the feeds' own items.
     """
     sources = Sources()
     plugins = sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name)
@@ -88,7 +90,7 @@ def open_sources(
         )
     with ExitStack() as stack:
         context = SourceContext(workspace, competitors, audience, progress, stack, sources.notices)
-        for opener in _BUILT_IN:
+        for opener in _LIVE if live else _BUILT_IN:
             sources.news += _open(opener, context)
         for entry in plugins:
             sources.news += _open_plugin(entry, context, taken={source.name for source in sources.news})
@@ -146,6 +148,10 @@ def _open_archive(context: SourceContext) -> Source | None:
     if not (files := news_files(workspace)):
         return None
     return Archive(workspace, files, context.competitors, context.audience, context.progress)
+
+
+def _open_team_archive(context: SourceContext) -> Source | None:
+    return None if all(map(is_feed_history, news_files(context.workspace))) else _open_archive(context)
 
 
 def _open_tavily(context: SourceContext) -> Source | None:
@@ -222,3 +228,4 @@ _BUILT_IN = (
     _open_sec,
     _open_mcp,
 )
+_LIVE = (_open_team_archive, _open_tavily, _open_feeds, _open_search_feed, _open_pages, _open_sec, _open_mcp)

@@ -8,13 +8,14 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 
-from rivalbrief.web import files, guards, review, signin
+from rivalbrief.web import files, guards, review, signin, subscriptions
 from rivalbrief.web.signin import Access
 from rivalbrief.web.visit import Screen, Visit
 
 # Every screen, in the order of the navigation.
 SCREENS: tuple[Screen, ...] = (
     review.screen,
+    subscriptions.screen,
     files.screen,
 )
 

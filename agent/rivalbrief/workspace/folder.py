@@ -112,6 +112,7 @@ class Workspace:
         keys = [settings.model.api_key, settings.sources.tavily.api_key, settings.embeddings.api_key]
         keys += [*settings.delivery.urls, *settings.delivery.alert_urls]
         secrets = {key.get_secret_value() for key in keys if key}
+        secrets.update(*(table.addresses(self.environment) for table in settings.subscriptions))
         secrets |= {value for name, value in self.environment.items() if _SECRET_NAME.search(name)}
         return sorted(
             (secret for secret in secrets if len(secret) >= _SHORTEST_SECRET), key=len, reverse=True

@@ -3,15 +3,19 @@
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from datetime import date
 from functools import cache, partial
+from hashlib import sha256
+from typing import NamedTuple
 from urllib.parse import quote
 
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.report import GDELT_CREDIT
 from rivalbrief.domain.scope import Competitor, Window, slugify
 from rivalbrief.net.addresses import name_address, origin_of, summarise_addresses
-from rivalbrief.net.fetch import Fetcher
+from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.net.retry import Breaker, Once
 from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.feeds.apis import (
@@ -31,7 +35,7 @@ from rivalbrief.sources.feeds.reader import (
     FeedStore,
     FeedUpdate,
     FeedWarning,
-    Subscription,
+    WatchedFeed,
     begins_after,
     read_feed,
     summarise_warnings,
@@ -43,6 +47,16 @@ from rivalbrief.sources.rss import Feed, Item, NoFeed, advertised_feeds
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.hosts import host_of
 from rivalbrief.workspace.folder import Workspace
+
+
+class FeedNews(NamedTuple):
+    """One feed's articles about one competitor, and what shows later that it has no others."""
+
+    results: Results
+    fingerprint: str
+    """A digest of the feed's reply. Empty where the items come from elsewhere, as with a sitemap."""
+    next_item: date | None
+    """The first day after the window that has an item."""
 
 
 class _FeedSource(Source):
@@ -63,16 +77,16 @@ class _FeedSource(Source):
         return summarise_warnings(self._warnings)
 
     def _update(
-        self, subscription: Subscription, load: Callable[[Sequence[Item]], Feed], window: Window
+        self, watched: WatchedFeed, load: Callable[[Sequence[Item]], Feed], window: Window
     ) -> FeedUpdate:
         """Read a feed, unless this run has already read it, and collect its warnings."""
 
         def read() -> FeedUpdate:
-            update = self._reader.read(subscription, load, window)
+            update = self._reader.read(watched, load, window)
             self._warnings += update.warnings
             return update
 
-        return self._updates.get(subscription.address, read)
+        return self._updates.get(watched.address, read)
 
     def _results(self, updates: Sequence[FeedUpdate], competitor: Competitor, window: Window) -> Results:
         """Select the feeds' articles that name the competitor and are in the window or undated."""
@@ -104,6 +118,8 @@ class Feeds(_FeedSource):
         self._github = GitHub(workspace) if any(map(repository_at, addresses)) else None
         self.address = summarise_addresses(addresses)
         self.setting = "sources.feeds" if self._industry else ""
+        self._replies: Once[Fetched] = Once()
+        self._fingerprints: dict[str, str] = {}
 
     def covers(self, competitor: Competitor) -> bool:
         """Return whether the competitor has feeds of its own, or there are industry feeds."""
@@ -111,38 +127,64 @@ class Feeds(_FeedSource):
 
     def search(self, competitor: Competitor, query: str, window: Window) -> Results:
         """Return the window's articles about the competitor, from its own feeds and the industry feeds."""
-        addresses = dict.fromkeys([*competitor.feeds, *self._industry])
-        updates = [self._read(address, window) for address in addresses]
+        updates = [self._read(address, window) for address in self.addresses_of(competitor)]
         results = self._results(updates, competitor, window)
         starts = [day for update in updates if (day := begins_after(update.items, window))]
         if starts and len(starts) == len(updates):
             return replace(results, unreached=f"Its feeds go back only to {min(starts)}.")
         return results
 
+    def addresses_of(self, competitor: Competitor) -> list[str]:
+        """Return the addresses of the competitor's own feeds, and then of the industry feeds."""
+        return list(dict.fromkeys([*competitor.feeds, *self._industry]))
+
+    def news(
+        self, address: str, competitor: Competitor, window: Window, reach: Window, *, unless: str
+    ) -> FeedNews | None:
+        """Return one feed's articles about a competitor, or None if its reply has the fingerprint `unless`.
+
+        The articles are those of `window`. Teasers are completed for all the days of `reach`.
+        """
+        if unless:
+            with suppress(ServiceError):  # reading it reports the failure
+                if _fingerprint(self._reply(address)) == unless:
+                    return None
+        update = self._read(address, reach)
+        days = (item.article.published for item in update.items)
+        next_item = min((day for day in days if day and day > window.end), default=None)
+        return FeedNews(
+            self._results([update], competitor, window), self._fingerprints.get(address, ""), next_item
+        )
+
     def close(self) -> None:
         """Close the connection to GitHub, if there is one."""
         if self._github:
             self._github.close()
 
+    def _shown(self, address: str) -> str:
+        """Return a feed's name in messages."""
+        if competitors := self._listed_by.get(address):
+            return name_address(address, f"{competitors[0].name}'s feeds", competitors[0].feeds)
+        return name_address(address, "sources.feeds", self._industry)
+
+    def _reply(self, address: str) -> Fetched:
+        return self._replies.get(address, lambda: self._fetcher.get(address, self._shown(address)))
+
     def _read(self, address: str, window: Window) -> FeedUpdate:
-        competitors = self._listed_by.get(address, [])
-        if competitors:
-            shown = name_address(address, f"{competitors[0].name}'s feeds", competitors[0].feeds)
-        else:
-            shown = name_address(address, "sources.feeds", self._industry)
+        competitors, shown = self._listed_by.get(address, []), self._shown(address)
         host = host_of(address) or host_of(f"//{address}")
         name = f"{slugify(host)}-{self._workspace.address_key(address)}"
-        subscription = Subscription(address, shown, FeedStore(self._workspace, name), competitors)
-        return self._update(subscription, partial(self._load, subscription, name, window), window)
+        watched = WatchedFeed(address, shown, FeedStore(self._workspace, name), competitors)
+        return self._update(watched, partial(self._load, watched, name, window), window)
 
-    def _load(self, subscription: Subscription, name: str, window: Window, stored: Sequence[Item]) -> Feed:
+    def _load(self, watched: WatchedFeed, name: str, window: Window, stored: Sequence[Item]) -> Feed:
         """Fetch an address as a feed. It may be a feed, a repository, a sitemap or a page that has a feed."""
-        address, shown = subscription.address, subscription.shown
+        address, shown = watched.address, watched.shown
         if self._github and (repository := repository_at(address)):
             return self._github.releases(repository, shown)
         if "sec.gov/cgi-bin/" in address.lower():
             raise ValueError("the SEC's robots.txt forbids this feed; use the watchlist's column cik instead")
-        reply = self._fetcher.get(address, shown)
+        reply = self._reply(address)
         if is_sitemap(reply.body):
             skipped_path = self._workspace.state / "sitemaps" / f"{name}.json"
             pages = news_pages(reply.body, self._fetcher, shown)
@@ -153,13 +195,19 @@ class Feeds(_FeedSource):
         if reply.body.lstrip().startswith(b"["):
             return releases_feed(reply.json())
         try:
-            return read_feed(reply)
+            feed = read_feed(reply)
+            self._fingerprints[address] = _fingerprint(reply)
+            return feed
         except NoFeed as error:
             if board_in(address) or b'"jobs"' in reply.body[:100]:
                 raise ValueError("it is a job board, which belongs in the watchlist's column jobs") from None
             if not (error.is_page and (links := advertised_feeds(parse_html(reply.text()), reply.url))):
                 raise
         return read_feed(self._fetcher.get(links[0], f"{shown}, the feed that it advertises"))
+
+
+def _fingerprint(reply: Fetched) -> str:
+    return sha256(reply.body).hexdigest()[:16]
 
 
 class SearchFeed(_FeedSource):
@@ -192,8 +240,8 @@ class SearchFeed(_FeedSource):
             address = self._template.replace("{query}", words)
         store = FeedStore(self._workspace, f"search-{competitor.slug}")
         request = partial(self._request, address, competitor.name)
-        subscription = Subscription(address, self._shown, store, search=True)
-        update = self._update(subscription, lambda _: self._breaker.call(request, time.sleep), window)
+        watched = WatchedFeed(address, self._shown, store, search=True)
+        update = self._update(watched, lambda _: self._breaker.call(request, time.sleep), window)
         return self._results([update], competitor, window)
 
     def doubts(self) -> list[str]:

@@ -94,7 +94,7 @@ class FeedStore:
             raise InputError(f"{place} is damaged, so the feed was not read. Delete that line.") from None
 
 
-class Subscription(NamedTuple):
+class WatchedFeed(NamedTuple):
     """A feed to read, with the file for its items."""
 
     address: str
@@ -115,7 +115,7 @@ class FeedReader:
         self._follow_links = follow_links
 
     def read(
-        self, subscription: Subscription, load: Callable[[Sequence[Item]], Feed], window: Window
+        self, watched: WatchedFeed, load: Callable[[Sequence[Item]], Feed], window: Window
     ) -> FeedUpdate:
         """Fetch a feed with `load`, store its new items, and return all of its items.
 
@@ -127,34 +127,34 @@ class FeedReader:
         def fetch(stored: list[Item] | None) -> tuple[list[Item], bool]:
             stored = stored or []
             feed = load(stored)
-            items = self._merge(subscription, feed, stored, window, warnings)
+            items = self._merge(watched, feed, stored, window, warnings)
             if not feed.complete:
-                gaps.append(f"{subscription.shown}: the feed is cut short")
+                gaps.append(f"{watched.shown}: the feed is cut short")
             return items, items != stored
 
         refreshed = refresh_snapshot(
-            subscription.shown,
-            lock=subscription.store.lock,
-            load=subscription.store.load,
+            watched.shown,
+            lock=watched.store.lock,
+            load=watched.store.load,
             fetch=fetch,
-            save=subscription.store.save,
+            save=watched.store.save,
             cannot_store="its items cannot be stored in data/news/feeds",
         )
         return FeedUpdate(refreshed.snapshot or [], refreshed.gaps or gaps, refreshed.fault, warnings)
 
     def _merge(
         self,
-        subscription: Subscription,
+        watched: WatchedFeed,
         feed: Feed,
         stored: list[Item],
         window: Window,
         warnings: list[FeedWarning],
     ) -> list[Item]:
         """Return the stored items followed by the feed's new ones, and add to `warnings`."""
-        address, shown, _, competitors, search = subscription
+        address, shown, _, competitors, search = watched
         owners = (competitor.name for competitor in competitors if is_newsroom(competitor, address, feed))
         owner = next(owners, "")
-        without_keys = partial(_without_keys, (address, feed.address), _passphrases(subscription, feed))
+        without_keys = partial(_without_keys, (address, feed.address), _passphrases(watched, feed))
         stored = list(map(without_keys, stored))
         links = {without_keys(item): item.article.url for item in feed.items}
         new = _unseen(list(links), stored)
@@ -303,12 +303,12 @@ def _is_own_site(host: str, domain: str, names: list[list[str]]) -> bool:
     return any("".join(name) in (*labels[:-1], "".join(labels[-2:])) for name in names if name)
 
 
-def _passphrases(subscription: Subscription, feed: Feed) -> set[str]:
+def _passphrases(watched: WatchedFeed, feed: Feed) -> set[str]:
     """Return the keys made of words in a feed's addresses. Only a feed with items shows its home page."""
     if feed.first_party or not feed.items:
         return set()
-    public_words = NEWSROOM.union(*(words(competitor.name) for competitor in subscription.competitors))
-    addresses = subscription.address, feed.address
+    public_words = NEWSROOM.union(*(words(competitor.name) for competitor in watched.competitors))
+    addresses = watched.address, feed.address
     return {key for address in addresses for key in passphrases_in(address, feed.link, public_words)}
 
 

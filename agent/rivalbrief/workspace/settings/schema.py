@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, Self
 from zoneinfo import available_timezones
 
 from cronsim import CronSim, CronSimError
-from pydantic import Field, SecretStr, field_validator, model_validator
+from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 from rivalbrief.workspace.settings import Address, Encoding, Section
 from rivalbrief.workspace.settings.research import (
@@ -19,6 +19,7 @@ from rivalbrief.workspace.settings.research import (
     ResearchSettings,
 )
 from rivalbrief.workspace.settings.sources import MarketSettings, SourceSettings
+from rivalbrief.workspace.settings.subscriptions import SubscriptionSettings
 
 _CRON_NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -94,16 +95,22 @@ class OutputSettings(Section):
 
 
 class ScheduleSettings(Section):
-    """When `rivalbrief schedule` runs the weekly brief."""
+    """When `rivalbrief schedule` runs the weekly brief, and `watch`."""
 
     cron: str = "0 7 * * 1"
     """Five cron fields, or a nickname such as `@weekly`. Weekday 1 is Monday; 0 and 7 are Sunday."""
     timezone: str = ""
     """A time zone such as `Europe/Berlin`. By default the machine's."""
+    watch: str = ""
+    """When to run `rivalbrief watch`, such as `"0 8-18/2 * * 1-5"`. By default never."""
+    watch_searches: bool = False
+    """Whether every `watch` also searches the web, as with `--search`. That may cost credits."""
 
-    @field_validator("cron")
+    @field_validator("cron", "watch")
     @classmethod
-    def _five_fields(cls, cron: str) -> str:
+    def _five_fields(cls, cron: str, info: ValidationInfo) -> str:
+        if info.field_name == "watch" and not cron.strip():
+            return ""
         fields = _CRON_NICKNAMES.get(cron.strip().lower(), cron).split()
         if len(fields) != 5:
             raise ValueError(f"{cron!r} does not have five fields. {_CRON_EXAMPLE}")
@@ -180,6 +187,16 @@ class Settings(Section):
     web: WebSettings = WebSettings()
     schedule: ScheduleSettings = ScheduleSettings()
     delivery: DeliverySettings = DeliverySettings()
+    subscriptions: tuple[SubscriptionSettings, ...] = ()
+    """One `[[subscriptions]]` table for each audience that gets alerts, or its own part of the brief."""
+
+    @field_validator("subscriptions")
+    @classmethod
+    def _distinct_names(cls, tables: tuple[SubscriptionSettings, ...]) -> tuple[SubscriptionSettings, ...]:
+        names = [table.name.casefold() for table in tables]
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise ValueError(f'two are named "{repeated[0]}". Give each a name of its own')
+        return tables
 
     @model_validator(mode="after")
     def _has_a_model_if_research_needs_one(self) -> Self:

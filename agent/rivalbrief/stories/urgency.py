@@ -1,0 +1,86 @@
+"""Decides which moves cannot wait for the weekly brief, and which only retell an alert."""
+
+from collections.abc import Collection, Sequence
+from datetime import timedelta
+
+from rivalbrief.classify.same_story import SameStory
+from rivalbrief.classify.statements import StatedAmount, amounts_in, unmatched
+from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.store.alerts import quotes_alike
+from rivalbrief.stories.candidates import event_statement
+from rivalbrief.stories.novelty import LINKED
+
+# The estimated weight from which a move is urgent, chosen on the b2b training weeks. See docs/benchmarks.md.
+TOP_WEIGHT = 2.4
+URGENT_TYPES: dict[EventType, tuple[float, str]] = {
+    "pricing": (1.7, "a change in pricing"),
+    "acquisition": (1.7, "a deal"),
+    "incident": (1.8, "a serious outage or breach"),
+}
+PRICE_CHANGE = "a change on its pricing page"
+TOP_STORY = "a story big enough to lead the weekly brief"
+TURNED = "it corrects an alert that was sent"
+ONE_CHANGE = timedelta(14)  # within which a page and an article with the same prices tell of one change
+
+
+def why_urgent(event: Event, *, is_on_page: bool, follows_alert: bool = False) -> str:
+    """Return why a move cannot wait, in words for its readers, or "" if it can.
+
+    `is_on_page` says that a watched page showed a change of price. `follows_alert` says that the move
+    continues a story that was alerted.
+    """
+    if is_on_page:
+        return PRICE_CHANGE
+    if follows_alert and (event.novelty == "correction" or event.stage == "denied"):
+        return TURNED
+    weight = event.weight or 0
+    if event.type in URGENT_TYPES and weight >= URGENT_TYPES[event.type][0]:
+        return URGENT_TYPES[event.type][1]
+    return TOP_STORY if weight >= TOP_WEIGHT and event.type != "other" else ""
+
+
+def retold_prices(article: Event, told: Sequence[Event]) -> Event | None:
+    """Return the told change of price that an article only repeats: it has no sum that the change lacks.
+
+    A page's change is worded by code, so it reads too little like an article for the usual comparison.
+    """
+    sums = _sums(article.headline) or _sums(article.evidence[0].quote)
+    for earlier in _recent_pricing(article, told):
+        if sums and "page-change" in earlier.checks and not unmatched(sums, _all_sums(earlier)):
+            return earlier
+    return None
+
+
+def announced_prices(change: Event, new_prices: Collection[float], told: Sequence[Event]) -> Event | None:
+    """Return the told article that announced all the new prices of a page's change.
+
+    An announcement accounts for one change only, so that a return to the old price is news.
+    """
+    for earlier in _recent_pricing(change, told):
+        if any(quote.url == change.evidence[0].url for quote in earlier.quotes):
+            return None
+        if new_prices and {amount.value for amount in _all_sums(earlier)}.issuperset(new_prices):
+            return earlier
+    return None
+
+
+def is_same_move(competitor: Competitor, move: Event, alerted: Event, model: SameStory) -> bool:
+    """Return whether a weekly brief's move is one that was alerted, though other articles may head it."""
+    if quotes_alike(move, alerted):
+        return True
+    if "page-change" in (*move.checks, *alerted.checks) or move.stage != alerted.stage:
+        return False
+    return model.same(event_statement(competitor, alerted), event_statement(competitor, move)) >= LINKED
+
+
+def _recent_pricing(event: Event, told: Sequence[Event]) -> list[Event]:
+    return [old for old in told if old.type == "pricing" and abs(event.date - old.date) <= ONE_CHANGE]
+
+
+def _all_sums(event: Event) -> frozenset[StatedAmount]:
+    return _sums("\n".join([event.headline, *(evidence.quote for evidence in event.quotes)]))
+
+
+def _sums(text: str) -> frozenset[StatedAmount]:
+    return frozenset(amount for amount in amounts_in(text) if amount.is_money)
