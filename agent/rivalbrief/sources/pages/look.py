@@ -11,6 +11,7 @@ from rivalbrief.net.fetch import Fetched, Fetcher
 from rivalbrief.sources.pages import browser
 from rivalbrief.sources.pages.history import History, history_path, read_history, save_screenshots
 from rivalbrief.sources.pages.model_reading import read_with_model
+from rivalbrief.sources.pages.money import listed, says
 from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import (
     NeedsScripts,
@@ -63,7 +64,8 @@ class Look:
         # A run as of an earlier day must leave the change for the next current run.
         keep = keep and (stored is None or day >= stored.as_of)
         fingerprint = digest(reader_edition(), browser.is_installed(), reply.url, reply.body)
-        awaits_model = self._asker and stored and stored.offers and not stored.read_by_model
+        is_pricing = (stored and stored.offers) or says(self._address, listed("pricing"))
+        awaits_model = self._asker and is_pricing and not (stored and stored.read_by_model)
         if stored and stored.fingerprint == fingerprint and not awaits_model:
             updated = seen_unchanged(stored, today, day)
             return updated, keep and updated != stored

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from rivalbrief.domain.figures import Offer
 from rivalbrief.models import Asker
 from rivalbrief.sources.pages.money import MONEY, listed, says, sums_in
-from rivalbrief.sources.pages.moves import passages
+from rivalbrief.sources.pages.moves import passages, stands_in
 from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import Page, tokens
 from rivalbrief.text.words import words_in
@@ -65,11 +65,11 @@ def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | N
     if not 0 < len(_words(price.plan)) <= LONGEST_NAME or len(price.price) > LONGEST_NAME:
         return None
     if not (sums := sums_in(price.price)):
-        line = next((text for text in passage if says(text, [_words(price.price)])), "")
-        is_free = says(price.price, listed("free"))
-        if not line or not _words(price.price) or any(letter.isdigit() for letter in price.price):
-            return None
-        return TableRow(Offer(plan=price.plan, amount=0 if is_free else None, written=price.price), line)
+        offer = Offer(
+            plan=price.plan, amount=0 if says(price.price, listed("free")) else None, written=price.price
+        )
+        is_words = bool(_words(price.price)) and not any(letter.isdigit() for letter in price.price)
+        return TableRow(offer, price.price) if is_words and stands_in(offer, passage) else None
     for line in passage:
         for written in MONEY.findall(line):
             if sums_in(written) == sums:

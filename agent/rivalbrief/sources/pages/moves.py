@@ -147,8 +147,8 @@ class Comparison:
         """Return whether the words beside a plan changed as its two offers say."""
         if before and after:
             old_texts, new_texts = self.before[before.plan], self.after[after.plan]
-            went = _stands_in(before, old_texts) and not _stands_in(before, new_texts)
-            came = _stands_in(after, new_texts) and not _stands_in(after, old_texts)
+            went = stands_in(before, old_texts) and not stands_in(before, new_texts)
+            came = stands_in(after, new_texts) and not stands_in(after, old_texts)
             is_in_html = bool(tokens([before.written, after.written]) & (self.gone | self.come))
             return (went or came) if self.same_reader else (went and came and is_in_html)
         if before:
@@ -158,7 +158,7 @@ class Comparison:
         old_texts = [line.text for line in self.old.lines]
         is_new = tokens([after.plan, after.written]) & self.come
         was_unread = bool(self.before[after.plan]) or not amounts_in(old_texts)
-        return not was_unread and bool(self.same_reader or (is_new and not _stands_in(after, old_texts)))
+        return not was_unread and bool(self.same_reader or (is_new and not stands_in(after, old_texts)))
 
     def _earlier(self, offer: Offer) -> Offer | None:
         """Return an offer with the amount that stood in its place, if nothing else about the price changed.
@@ -195,7 +195,7 @@ def _comparable(before: Offer, after: Offer) -> bool:
     return (before.currency, before.period, before.billing) == (after.currency, after.period, after.billing)
 
 
-def _stands_in(offer: Offer, texts: Sequence[str]) -> bool:
+def stands_in(offer: Offer, texts: Sequence[str]) -> bool:
     """Return whether the lines show an offer's amount, or the words that stand in its place."""
     if offer.amount or MONEY.search(offer.written):
         return offer.amount in amounts_in(texts)
