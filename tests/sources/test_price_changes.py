@@ -170,6 +170,9 @@ def test_a_cut_is_said_as_a_person_would_and_passes_the_audit(team):
         "Northwind cut Team 40%, to $149 a month (was $249)"
     ]
     assert team.cli("verify", str(report.folder)).exit_code == 0
+    assert 'aria-label="Team: $249 to 15 Mar 2026; $149 since 15 Mar 2026"' in team.read(
+        "prices.html", WEEK_2
+    )
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from itertools import chain, dropwhile, pairwise, zip_longest
 
-from rivalbrief.domain.figures import UNDATED, Figure
+from rivalbrief.domain.figures import UNDATED, Figure, Price
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.formatting import amount, clip, day, exact, percent
@@ -21,6 +21,7 @@ from rivalbrief.text.periods import DAYS_A_MONTH, LENGTHS, parse_period
 REVENUE = re.compile(r"(total |net |operating )*(revenues?|sales|turnover)|arr", re.IGNORECASE)
 DIGITS = re.compile(r"\d+")
 MOST_PERIODS, MOST_WEEKS, MOST_RIVALS = 8, 8, 8
+MOST_PRICES = 4  # as many as fit a phone, with their dates
 HAIRLINE = 1.5  # the least height of a bar, so that a value near zero still leaves a mark
 
 
@@ -131,6 +132,32 @@ def trend(newest_first: Sequence[Figure]) -> Trend | None:
         return Bar(figure.period, amount(figure.value, figure.currency), round(top, 1), round(height, 1))
 
     return Trend([bar(figure) for figure in slots], round(zero, 1))
+
+
+def price_trend(price: Price) -> Trend | None:
+    """Lay out a plan's last prices as a bar chart, or return None if it has had only one.
+
+    The chart goes back only to a price in another currency or for another period or unit.
+    """
+    steps = [(price, f"since {day(price.since or price.seen, year=True)}")]
+    steps += [(earlier, f"to {day(earlier.until, year=True)}") for earlier in price.earlier]
+    bars = []
+    for offer, days in steps[:MOST_PRICES]:
+        is_unlike = (
+            offer.amount and price.amount and (offer.currency, offer.terms) != (price.currency, price.terms)
+        )
+        if is_unlike:
+            break
+        bars.append((days, offer.written, offer.amount or 0))
+    if len(bars) < 2:
+        return None
+    scale = 100 / (max(value for _, _, value in bars) or 1)
+    heights = [round(max(value * scale, HAIRLINE), 1) for _, _, value in bars]
+    laid_out = [
+        Bar(days, written, 100 - height, height)
+        for (days, written, _), height in zip(bars, heights, strict=True)
+    ]
+    return Trend(laid_out[::-1], 100)
 
 
 def activity(

@@ -55,6 +55,7 @@ def source_context(
             title=list(_pieces(content, 0, title_end, spans)),
             text=list(_pieces(content, title_end + 2, len(content), spans)),
             moves=moves,
+            screenshots=list(document.screenshots),
         ),
     }
 

@@ -218,6 +218,7 @@ class Presenter:
             seen=price.seen,
             site=site(price.url),
             url=web_address(price.url),
+            trend=charts.price_trend(price),
             stored=self._comparison(competitor, price.url, price.earlier[0].until) if price.earlier else "",
         )
 

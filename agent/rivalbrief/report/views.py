@@ -224,6 +224,8 @@ class PlanPrice:
     url: str
     stored: str = ""
     """The address of the stored before and after of that change."""
+    trend: Trend | None = None
+    """Its last prices, if it has had several. Each bar's period is such as "to 2 Mar 2026"."""
 
 
 @dataclass(frozen=True)
@@ -430,3 +432,5 @@ class Source:
     title: list[Piece]
     text: list[Piece]
     moves: list[Move]
+    screenshots: list[str]
+    """JPEG pictures, in Base64, of a page that was read in a browser."""
