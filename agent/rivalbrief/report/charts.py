@@ -11,7 +11,7 @@ from dataclasses import replace
 from datetime import date, timedelta
 from itertools import chain, dropwhile, pairwise, zip_longest
 
-from rivalbrief.domain.figures import UNDATED, Figure, Price
+from rivalbrief.domain.figures import UNDATED, Figure, Offer, Price
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.report.formatting import amount, clip, day, exact, percent
@@ -139,7 +139,7 @@ def price_trend(price: Price) -> Trend | None:
 
     The chart goes back only to a price in another currency or for another period or unit.
     """
-    steps = [(price, f"since {day(price.since or price.seen, year=True)}")]
+    steps: list[tuple[Offer, str]] = [(price, f"since {day(price.since or price.seen, year=True)}")]
     steps += [(earlier, f"to {day(earlier.until, year=True)}") for earlier in price.earlier]
     bars = []
     for offer, days in steps[:MOST_PRICES]:
