@@ -129,6 +129,15 @@ def test_an_entry_with_a_title_counts_among_those_with_a_version():
             '<div><h2>Logs</h2><time datetime="2026-02-02">a month ago</time><p>Two.</p></div>',
             [("2026-03-02", "Agents"), ("2026-02-02", "Logs")],
         ),
+        (  # a weekday and a range of days
+            "<h2>Monday, March 2, 2026</h2><h3>Agents</h3><p>One.</p><h2>Feb 3–9, 2025</h2><p>Logs stay.</p>",
+            [("2026-03-02", "Agents"), ("2025-02-03", "Feb 3–9, 2025")],
+        ),
+        (  # a version and date in bold, above the usual parts
+            "<p><b>2.1 – 3 March 2026</b></p><h4>Added</h4><p>Agents.</p>"
+            "<p><b>2.0 – 1 Feb 2026</b></p><h4>Fixed</h4><p>Logs.</p>",
+            [("2026-03-03", "2.1 – 3 March 2026"), ("2026-02-01", "2.0 – 1 Feb 2026")],
+        ),
         (  # a table
             "<table><tr><th>Date<th>Version<th>Change<tr><td>2026-03-03<td>2.1<td>Agents"
             "<tr><td>2026-02-01<td>2.0<td>Logs</table>",

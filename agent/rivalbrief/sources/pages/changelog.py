@@ -13,10 +13,10 @@ from rivalbrief.domain.scope import digest, slugify
 from rivalbrief.sources.pages.lines import Block
 from rivalbrief.sources.pages.money import listed
 from rivalbrief.sources.pages.offers import Reading
-from rivalbrief.text.dates import MONTHS, DateOrder, date_order, is_date, parse_date
+from rivalbrief.text.dates import FILLERS, MONTHS, DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.words import any_of, words_in
 
-ENTRY_PARTS = listed("entry_parts")
+NO_TITLE = listed("entry_parts") | FILLERS | {"posted", "published", "released", "date"}
 VERSION = re.compile(r"(?:\w+ ){0,2}\[?v?\d+\.\d+", re.IGNORECASE)
 _MONTH, _DAY, _YEAR = rf"\b{any_of(MONTHS)}\b\.?", r"(?<![\d.])\d\d?(?:st|nd|rd|th|er|\.)?", r"20\d\d"
 DATE = re.compile(
@@ -77,21 +77,14 @@ def read_changelog(reading: Reading, is_called_changelog: bool) -> list[Changelo
     entries, latest = [], date.today()
     for mark, span in zip(marks, spans, strict=True):
         dated = mark if mark in dates else next((at for at in span[:3] if at in dates), mark)
-        written = dates.get(dated)
-        day = (
-            _day(written, order, (written["yearless"] and _year_above(blocks, mark)) or latest)
-            if written
-            else None
-        )
-        latest = day or latest
-        is_bare = written and len(DATE.sub("", blocks[dated].text).split()) < (
-            1 if blocks[dated].level else 2
-        )
-        has_heading = any(blocks[at].level for at in span)
-        is_dateline = written and has_heading and not blocks[dated].level
-        own = [blocks[at] for at in span if not (at == dated and (is_bare or is_dateline))]
-        for heading, body in _titled(own, repeated):
-            entries.append(_entry(heading, body, day, bool(written and written["month"])))
+        lines, day, by_month = [blocks[at] for at in span], None, False
+        if written := dates.get(dated):
+            day, by_month = _day(written, order, blocks[: dated + 1], latest), bool(written["month"])
+            latest = day or latest
+            is_byline = not blocks[dated].level and any(map(_is_title, lines))
+            if is_byline or _is_bare(blocks[dated]):
+                del lines[dated - span.start]
+        entries += [_entry(heading, body, day, by_month) for heading, body in _titled(lines, repeated)]
     return entries
 
 
@@ -115,16 +108,16 @@ def _date_marks(blocks: Sequence[Block], dates: dict[int, re.Match[str]]) -> lis
     for at in dates:
         groups[tuple(holder.tag for holder in blocks[at].holders[:2])].append(at)
 
-    def merit(marks: list[int]) -> float:
-        bare = [at for at in marks if len(DATE.sub("", blocks[at].text).split()) < 2]
+    def merit(marks: list[int]) -> tuple[float, int]:
+        bare = [at for at in marks if _is_bare(blocks[at])]
         if len(bare) > 1 and 2 * sum(at + 1 in bare for at in bare) >= len(bare):
-            return 0
+            return 0, 0
         leading = [at for at in marks if at in bare or blocks[at].level or dates[at].start() == 0]
         by_day = sum(not dates[at]["month"] for at in leading)
-        return len(leading) + by_day + len(marks) / 4
+        return len(leading) + by_day + len(marks) / 4, marks[-1] - marks[0]
 
     best = max(groups.values(), key=merit, default=[])
-    return best if merit(best) else []
+    return best if best and any(merit(best)) else []
 
 
 def _marks_by_heading(blocks: Sequence[Block], dates: list[int]) -> list[int]:
@@ -166,19 +159,20 @@ def _flat_spans(blocks: Sequence[Block], marks: list[int]) -> list[range]:
     return [range(*edges) for edges in pairwise([*(titles if follows_titles else marks), len(blocks)])]
 
 
-def _year_above(blocks: Sequence[Block], mark: int) -> date | None:
-    """Return the last day of the year that the nearest heading with a year names."""
-    years = (re.search(_YEAR, block.text) for block in reversed(blocks[:mark]) if block.level)
-    return next((date(int(year[0]), 12, 31) for year in years if year), None)
+def _day(
+    written: re.Match[str], order: DateOrder | None, above: Sequence[Block], latest: date
+) -> date | None:
+    """Read the date in the last of the lines `above`, or return None if it is ambiguous.
 
-
-def _day(written: re.Match[str], order: DateOrder | None, latest: date) -> date | None:
-    """Return a date, or None if it is ambiguous. With no year, it is the last such day up to `latest`."""
+    One with no year takes that of its line or of a heading above. Failing that, it is no later than `latest`.
+    """
     with suppress(ValueError):
         if not written["yearless"]:
             return parse_date(written["day"] or f"1 {written['month']}", order)
-        days = (parse_date(f"{written[0]} {year}") for year in (latest.year, latest.year - 1))
-        return next(day for day in days if day and day <= latest)
+        periods = [block.text for block in above if block.level and (_is_bare(block) or block.text.isdigit())]
+        years = re.findall(_YEAR, " ".join([*periods, above[-1].text]))
+        day = parse_date(f"{written[0]} {years[-1] if years else latest.year}")
+        return day if years or not day or day <= latest else day.replace(year=day.year - 1)
     return None
 
 
@@ -186,14 +180,10 @@ def _titled(blocks: list[Block], repeated: Counter[str]) -> Iterator[tuple[Block
     """Yield the title and body of the entry that these lines hold, or of each if they hold several."""
     titles = [at for at, block in enumerate(blocks) if _is_title(block) and repeated[block.text] < 3]
     if not titles:
-        plain = (
-            block for block in blocks if not (block.level or ENTRY_PARTS.issuperset(words_in(block.text)))
-        )
-        if title := next(plain, None):
+        if title := next((block for block in blocks if not (block.level or _is_bare(block))), None):
             yield title, blocks
         return
-    top = blocks[min(titles, key=lambda at: blocks[at].level)]
-    titles = [at for at in titles if _setting(blocks[at]) == _setting(top)]
+    titles = [at for at in titles if _setting(blocks[at]) == _setting(blocks[titles[0]])]
     for start, stop in pairwise([*titles, len(blocks)]):
         yield blocks[start], blocks[start + 1 : stop]
 
@@ -202,8 +192,13 @@ def _setting(block: Block) -> tuple[str, ...]:
     return block.element.get("class", ""), *(holder.tag for holder in block.holders)
 
 
+def _is_bare(block: Block) -> bool:
+    """Return whether a line has no words but a date, a weekday, or a label such as "New" or "Fixed"."""
+    return NO_TITLE.issuperset(words_in(DATE.sub("", block.text)))
+
+
 def _is_title(block: Block) -> bool:
-    return bool(block.level) and not ENTRY_PARTS.issuperset(words_in(DATE.sub("", block.text)))
+    return bool(block.level) and not _is_bare(block) and not re.fullmatch(_YEAR, block.text)
 
 
 def _entry(heading: Block, body: list[Block], day: date | None, by_month: bool) -> ChangelogEntry:
