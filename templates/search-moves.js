@@ -1,7 +1,7 @@
 // Searches the moves of every weekly brief for the words in the box of search.js.
-// Each brief's moves.js calls addBrief. They are loaded when the reader first turns to the box.
+// Each brief's moves.js calls addBrief. They load newest first, when the reader first turns to the box.
 {
-  const PAGE = 50;
+  const PAGE = 50, BRIEFS_AT_ONCE = 13;
   const box = document.querySelector("#search");
   const section = document.querySelector("#found");
   const [status, list, more] = ["[role=status]", "ol", "button"].map((part) => section.querySelector(part));
@@ -11,10 +11,16 @@
   const corrected = new Set();
   let loading, matches = [], terms = [], isLoaded = false;
 
-  const wordsOf = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase().match(WORD) ?? [];
-  const searchable = (text) => ` ${wordsOf(text).join(" ")}`;
-  // A term matches the start of a word, without its plural "s". In a script without spaces it matches anywhere.
-  const termOf = (word) => (UNSPACED.test(word) ? word : ` ${word.replace(/(?<=\p{L}{3}[^s])s$/u, "")}`);
+  const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
+
+  // Returns a test of folded text. A word matches the start of a word, without its plural "s". In a script
+  // without spaces it matches anywhere.
+  function termOf(word) {
+    const stem = word.replace(/(?<=\p{L}{3}[^s])s$/u, "");
+    const atStart = new RegExp(`(?<![\\p{L}\\p{N}])${stem}`, "u");
+    const anywhere = UNSPACED.test(word);
+    return (text) => text.includes(stem) && (anywhere || atStart.test(text));
+  }
 
   // Every name of a company leads to all its names, so that moves from before a rename are found too.
   const allNames = new Map();
@@ -26,20 +32,20 @@
   window.addBrief = (brief) => {
     for (const move of brief.moves) {
       const names = move.names.map((name) => allNames.get(name) ?? name);
-      move.words = searchable([...names, move.label, move.headline, ...move.passages].join(" "));
+      move.text = folded([...names, move.label, move.headline, ...move.passages].join(" "));
       if (brief.draft) move.flags.unshift("Unsent draft");
       else if (move.corrects) corrected.add(move.corrects);
     }
     briefs.push(brief);
+    if (briefs.length % BRIEFS_AT_ONCE === 0) find();
   };
 
   function load() {
     const scripts = section.dataset.scripts.split(" ").filter(Boolean);
     const loaded = (src) => new Promise((done) => {
-      document.head.append(Object.assign(document.createElement("script"), { src, onload: done, onerror: done }));
+      document.head.append(Object.assign(document.createElement("script"), { src, async: false, onload: done, onerror: done }));
     });
     loading ??= Promise.all(scripts.map(loaded)).then(() => {
-      briefs.sort((one, other) => other.date.localeCompare(one.date));
       isLoaded = true;
       find();
     });
@@ -51,7 +57,7 @@
     return made;
   }
 
-  const holds = (text, term) => searchable(text).includes(term);
+  const holds = (text, term) => term(folded(text));
 
   function marked(text) {
     const pieces = text.split(/([\p{L}\p{N}\p{M}]+)/u);
@@ -90,9 +96,9 @@
     section.hidden = !box.value.trim();
     if (section.hidden) return;
     load();
-    terms = wordsOf(box.value).map(termOf);
-    const isMatch = (move) => terms.every((term) => move.words.includes(term));
-    matches = isLoaded && terms.length ? briefs.flatMap((brief) => brief.moves.filter(isMatch)) : [];
+    terms = (folded(box.value).match(WORD) ?? []).map(termOf);
+    const isMatch = (move) => terms.every((term) => term(move.text));
+    matches = terms.length ? briefs.flatMap((brief) => brief.moves.filter(isMatch)) : [];
     status.textContent = isLoaded ? outcome() : "Searching…";
     list.replaceChildren();
     showUpTo(history.state?.shown ?? PAGE);

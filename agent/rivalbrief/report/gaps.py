@@ -18,7 +18,6 @@ NUMBER = re.compile(r"\d+")
 FINAL_ADDRESS = re.compile(r": \w+://\S+$")
 WITHHELD_NOUNS = {
     "finding": ("claim", "claims"),
-    "headline": ("headline, replaced by its quote", "headlines, replaced by their quotes"),
     "analysis": ("interpretation", "interpretations"),
     "instructions": ("passage aimed at a model", "passages aimed at a model"),
 }
@@ -85,8 +84,13 @@ def merge_similar(messages: Iterable[str]) -> list[str]:
 
 
 def withheld(report: Report) -> list[str]:
-    """Return a line for each reason that claims were withheld, with their number."""
-    reasons = Counter((claim.what, one_line(claim.reason)) for claim in report.withheld)
+    """Return a line for each reason that claims were withheld, with their number.
+
+    A headline that gave way to its quote cost the reader nothing, and is not counted.
+    """
+    reasons = Counter(
+        (claim.what, one_line(claim.reason)) for claim in report.withheld if claim.what != "headline"
+    )
     lines = []
     for (what, reason), number in reasons.most_common():
         singular, plural = WITHHELD_NOUNS[what]

@@ -46,7 +46,7 @@ def moves_script(report: Report) -> str:
     """Return the script that hands a weekly brief's moves to the index page, a shared story once."""
     show = Presenter(Links(report, Path(), (), base=f"{report.as_of}/"))
     moves = one_per_story(map(show.move, report.events))
-    brief = {"date": str(report.as_of), "draft": report.draft, "moves": list(map(_searched, moves))}
+    brief = {"draft": report.draft, "moves": list(map(_searched, moves))}
     return f"addBrief({json.dumps(brief, separators=(',', ':'))});\n"
 
 

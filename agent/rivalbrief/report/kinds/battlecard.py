@@ -131,7 +131,7 @@ def _cover(report: Report) -> Cover:
     rival = report.competitors[0]
     return Cover(
         title=rival.name,
-        coverage=formatting.verdict(rival),
+        coverage=f"{formatting.span(report.window)}: {formatting.verdict(rival).lower()}",
         complete=report.complete,
         lead=formatting.lead(report),
     )
