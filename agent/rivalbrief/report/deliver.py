@@ -11,7 +11,14 @@ from rivalbrief.domain.errors import InputError, RivalbriefError, ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
-from rivalbrief.report.messages import ChatLine, Message, brief_link, brief_message, operators_message
+from rivalbrief.report.messages import (
+    ChatLine,
+    Message,
+    brief_link,
+    brief_message,
+    draft_message,
+    operators_message,
+)
 from rivalbrief.report.outbox import Ledger, Outbox, Receipt, open_outbox, read_ledger
 from rivalbrief.report.publish import publish, report_folder
 from rivalbrief.report.sending import Recipient, UnconfirmedError, recipients, send, subscriber_recipients
@@ -46,7 +53,8 @@ def owe_brief(workspace: Workspace, report: Report) -> None:
 def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     """Send what is owed from earlier runs, and then this brief unless it is a draft. Returns the failures.
 
-    Operators are sent the brief's gaps and warnings, and the failures.
+    Operators are sent the brief's gaps and warnings, and the failures. Those in `alert_urls` are told once
+    of a draft, if briefs are held for review or the web app is hosted.
     """
     readers, operators = _readers(workspace), recipients(workspace, "alert_urls")
     weekly = [] if report.draft else subscribers(workspace, "weekly")
@@ -65,6 +73,8 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
                 _send_brief(workspace, outbox, report, folder, readers)
                 if not report.complete or (report.warnings and has_alert_urls):
                     outbox.post(_operators_name(report), operators_message(report, link), operators)
+            elif has_alert_urls and (workspace.settings.delivery.hold or workspace.settings.web.url):
+                outbox.post(f"draft {report.as_of}", draft_message(workspace, report, folder), operators)
             outbox.send_waiting([*readers, *operators])
             outbox.finish()
     except (InputError, OSError) as error:

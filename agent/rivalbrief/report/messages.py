@@ -115,6 +115,19 @@ def operators_message(report: Report, link: str) -> Message:
     )
 
 
+def draft_message(workspace: Workspace, report: Report, folder: Path) -> Message:
+    """Build the message that tells reviewers of a draft. It links to the review page, but signs nobody in."""
+    lines = [f"{formatting.span(report.window)}: {formatting.coverage(report)}."]
+    if app := workspace.settings.web.url.rstrip("/"):
+        link = f"{app}/review/{report.as_of}"
+        lines.append("Readers get nothing until you review and send it.")
+    else:
+        link = brief_link(workspace, report, folder)
+        lines.append("Readers get nothing until you send it, from `rivalbrief serve` or `rivalbrief send`.")
+    title = f"The competitor brief of {report.as_of} is ready for review"
+    return Message(title, list(map(ChatLine, lines)), "info", link)
+
+
 def brief_link(workspace: Workspace, report: Report, folder: Path) -> str:
     """Return the web address of a brief, or its path if `output.url` is not set."""
     address = folder_address(workspace, report)

@@ -44,7 +44,7 @@ def answer_text(answer: Answer) -> str:
         lines += ["", f"{answer.more:,} more passages match. Name a company or a shorter period to see them."]
     if not answer.found:
         lines += ["", "No answer was found" + (", but the search was not complete." if answer.gaps else ".")]
-    lines += _section("Figures", [_figure_line(figure) for figure in answer.figures])
+    lines += _section("Figures", [figure_line(figure) for figure in answer.figures])
     lines += _section("Prices and deals", formatting.records(answer))
     lines += _section("Gaps", answer.gaps)
     lines += _section("Searched", answer.searched)
@@ -210,7 +210,8 @@ def _number_line(number: views.Number) -> str:
     return f"{number.metric}, {number.period}: {number.amount}{remark} [{number.source}]"
 
 
-def _figure_line(figure: Figure) -> str:
+def figure_line(figure: Figure) -> str:
+    """Return a figure with its rival, period and change, and its source in brackets."""
     change = "out of date" if figure.stale else charts.describe_change(figure)
     value = ", ".join(filter(None, [formatting.amount(figure.value, figure.currency), change]))
     return f"{figure.competitor}, {figure.metric}, {figure.period_name}: {value} [{figure.source}]"

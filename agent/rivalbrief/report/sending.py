@@ -101,6 +101,20 @@ def is_usable(url: str) -> bool:
     return _service(url) is not None
 
 
+def with_mailboxes(url: str, mailboxes: list[str]) -> str:
+    """Return a mail address that sends to these mailboxes, from the same account. Raises `InputError`."""
+    service = _service(url)
+    targets = _mailboxes(service)
+    are_pairs = any(not isinstance(target, str) for target in targets.values())
+    service.targets = [targets.get(name) or ((False, name) if are_pairs else name) for name in mailboxes]
+    service.cc, service.bcc = set(), set()
+    changed = str(service.url(privacy=False))
+    reread = _service(changed)
+    if not reread or list(_mailboxes(reread)) != mailboxes or reread.url_identifier != service.url_identifier:
+        raise InputError("This mail account’s list cannot be changed here. Change it in the .env file.")
+    return changed
+
+
 def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
     """Send one message to one recipient through Apprise, in the form that suits the service.
 

@@ -102,6 +102,12 @@ class State:
             if event.id not in dropped
         ]
 
+    def newest_events(self) -> dict[str, Event]:
+        """Return the newest event that was reported and not dropped, by the slug that it is stored under."""
+        query = "SELECT competitor, event, max(day) FROM events WHERE NOT dropped GROUP BY competitor"
+        with self._reading() as database:
+            return {slug: self._distinct_events([event])[0] for slug, event, _ in database.execute(query)}
+
     def by_id(self, ids: Collection[str]) -> dict[str, Event]:
         """Return the reported events that have these ids, dropped ones too."""
         query = "SELECT event FROM events WHERE id IN (SELECT value FROM json_each(?))"

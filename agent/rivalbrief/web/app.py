@@ -8,14 +8,34 @@ from starlette.middleware import Middleware
 from starlette.requests import Request
 from starlette.responses import Response
 
-from rivalbrief.web import files, guards, review, signin, subscriptions
+from rivalbrief.web import (
+    adding,
+    files,
+    guards,
+    library,
+    review,
+    rivals,
+    runs,
+    settings,
+    signin,
+    subscriptions,
+    tips,
+)
+from rivalbrief.web.runner import Runner, Scheduler
 from rivalbrief.web.signin import Access
 from rivalbrief.web.visit import Screen, Visit
 
 # Every screen, in the order of the navigation.
 SCREENS: tuple[Screen, ...] = (
     review.screen,
+    library.briefs_screen,
+    library.ask_screen,
+    rivals.screen,
+    tips.screen,
+    runs.screen,
     subscriptions.screen,
+    settings.screen,
+    adding.screen,
     files.screen,
 )
 
@@ -33,6 +53,8 @@ def create_app(root: Path, access: Access) -> Starlette:
     )
     app.state.root = root
     app.state.access = access
+    app.state.runner = Runner(root)
+    app.state.scheduler = Scheduler(root)
     app.state.navigation = [(screen.label, screen.path) for screen in SCREENS if screen.label]
     return app
 

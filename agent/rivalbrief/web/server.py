@@ -45,9 +45,13 @@ class WebServer:
         return self.url + self.access.new_link()
 
     def run(self) -> None:
-        """Answer requests until the process is interrupted or `stop` is called."""
-        with self._socket:
-            self._server.run([self._socket])
+        """Answer requests until the process is interrupted or `stop` is called. Then end any run."""
+        try:
+            with self._socket:
+                self._server.run([self._socket])
+        finally:
+            self.app.state.runner.stop()
+            self.app.state.scheduler.stop()
 
     def stop(self) -> None:
         """Make `run` return, from another thread."""

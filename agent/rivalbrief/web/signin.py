@@ -40,6 +40,8 @@ class Access:
         if self.on_network:
             names.append(socket.gethostname())
         self.hosts = {name.lower() for name in names if name}
+        self.is_personal = not (self.on_network or self.password) and all(map(_is_loopback, self.hosts))
+        """Whether only somebody at this machine can sign in, who could as well run a command."""
 
         # A change of password signs everybody out, and a copied workspace does not accept these cookies.
         secret = _stored_secret(workspace.cache / "web-secret")

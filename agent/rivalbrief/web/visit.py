@@ -57,6 +57,10 @@ class Visit:
         file = self.form.get(name)
         return (file.filename, file.file.read()) if isinstance(file, UploadFile) and file.filename else None
 
+    def was_changed(self, name: str) -> bool:
+        """Return whether a field differs from what its page showed, which comes back as `shown-NAME`."""
+        return f"shown-{name}" not in self.form or self.text(name) != self.text(f"shown-{name}")
+
     def typed(self, action: str, name: str, otherwise: object = "") -> object:
         """Return what was typed into a field of the form at `action` if it just failed, else `otherwise`."""
         return self.form.get(name, "") if self.problem and action == self.path else otherwise

@@ -68,6 +68,11 @@ def has_watchlist(root: Path) -> bool:
     return root.is_dir() and bool(watchlist_files(root))
 
 
+def keyless_search() -> str:
+    """Return the address of the news search that needs no key, as the starter settings give it."""
+    return str(re.findall(r'#search_feed = "(.*)"', _starter_file(SETTINGS_FILE))[0])
+
+
 def open_sample(folder: Path) -> Workspace:
     """Copy the sample into a folder that is new, empty or an earlier demo. No file is overwritten.
 

@@ -1,20 +1,24 @@
-"""Changes values in `rivalbrief.toml`, and leaves its comments and layout as they are."""
+"""Changes values in `rivalbrief.toml` and `.env`, and leaves their comments and layout as they are."""
 
+import io
+import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
 import tomlkit
+from dotenv.parser import parse_stream
 from tomlkit.items import AoT, Array
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.files.reading import read_bytes
 from rivalbrief.files.rewriting import SavedText, rewriting
-from rivalbrief.workspace.settings.loading import SETTINGS_FILE, parse_settings, read_environment
+from rivalbrief.workspace.folder import Workspace
+from rivalbrief.workspace.settings.loading import SETTINGS_FILE, VARIABLES, parse_settings, read_environment
 
 
 def change_settings(root: Path, changes: Mapping[str, object]) -> None:
@@ -35,6 +39,39 @@ def change_settings(root: Path, changes: Mapping[str, object]) -> None:
             draft.write_bytes(saved.encode(text.replace("\n", saved.ending)))
     except ValueError as error:
         raise InputError(f"{SETTINGS_FILE} was left as it is, because {error}.") from None
+
+
+def change_addresses(workspace: Workspace, key: str, change: Callable[[list[str]], list[str]]) -> None:
+    """Change a list of delivery addresses where it is kept. A new list goes in `.env`, as it holds secrets.
+
+    Raises InputError if the list comes from the environment of the process.
+    """
+    variable = next(name for name, setting in VARIABLES.items() if setting == key)
+    if variable in os.environ:
+        raise InputError(f"This list is set by {variable} where the app was started, so change it there.")
+    if workspace.origins.get(key) == SETTINGS_FILE:
+        change_settings(workspace.root, {key: lambda urls: change(urls or [])})
+        return
+    path = workspace.root / ".env"
+    try:
+        with rewriting(path) as draft:
+            saved = SavedText.parse(read_bytes(path) if path.exists() else b"")
+            urls = change(read_environment(workspace.root).get(variable, "").split())
+            bindings = parse_stream(io.StringIO("".join(saved.lines), newline=""))
+            line = f"{variable}={' '.join(urls)}{saved.ending}"
+            written = [binding.original.string for binding in bindings]
+            draft.touch(0o600)
+            draft.write_bytes(saved.encode("".join(_with_line(written, variable, line))))
+    except ValueError as error:
+        raise InputError(f".env was left as it is, because {error}.") from None
+
+
+def _with_line(entries: list[str], variable: str, line: str) -> list[str]:
+    """Return the entries of a `.env` file with this line in place of the variable's own, or else last."""
+    for at, entry in reversed(list(enumerate(entries))):
+        if own := re.match(rf"(\s*(?:export\s+)?){variable}\s*=", entry):
+            return [*entries[:at], own[1] + line, *entries[at + 1 :]]
+    return [*entries, line]
 
 
 def _value_at(text: str, dotted: str) -> Any:

@@ -29,6 +29,7 @@ VARIABLES = {
     "TAVILY_BASE_URL": "sources.tavily.base_url",
     "RIVALBRIEF_DELIVERY_URLS": "delivery.urls",
     "RIVALBRIEF_ALERT_URLS": "delivery.alert_urls",
+    "RIVALBRIEF_WEB_URL": "web.url",
 }
 """The setting that each environment variable sets."""
 NETWORK_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "SSL_CERT_FILE")
