@@ -3,16 +3,17 @@
 from collections.abc import Collection, Sequence
 from datetime import timedelta
 
-from rivalbrief.classify.same_story import SameStory
+from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import StatedAmount, amounts_in, unmatched
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.store.alerts import quotes_alike
+from rivalbrief.store.alerts import LONGEST_WAIT, quotes_alike
 from rivalbrief.stories.candidates import event_statement
-from rivalbrief.stories.novelty import LINKED
+from rivalbrief.stories.clustering import SAME
+from rivalbrief.stories.novelty import LINKED, TURN
 
 # The estimated weight from which a move is urgent, chosen on the b2b training weeks. See docs/benchmarks.md.
-TOP_WEIGHT = 2.4
+TOP_WEIGHT = 2.3
 URGENT_TYPES: dict[EventType, tuple[float, str]] = {
     "pricing": (1.7, "a change in pricing"),
     "acquisition": (1.7, "a deal"),
@@ -38,6 +39,25 @@ def why_urgent(event: Event, *, is_on_page: bool, follows_alert: bool = False) -
     if event.type in URGENT_TYPES and weight >= URGENT_TYPES[event.type][0]:
         return URGENT_TYPES[event.type][1]
     return TOP_STORY if weight >= TOP_WEIGHT and event.type != "other" else ""
+
+
+def retells_alert(competitor: Competitor, event: Event, alerted: Sequence[Event], model: SameStory) -> bool:
+    """Return whether a move tells a recent alert's story again, with no new stage, action or sum.
+
+    The bar is lower than a brief's, where a wrong link hides news: here it only leaves it to the brief.
+    A company's own notices of outages read alike, and are left to the brief's rules.
+    """
+    if event.novelty == "correction" or (event.type == "incident" and event.official):
+        return False
+    new, sums = event_statement(competitor, event), _sums(event.headline)
+    for earlier in alerted:
+        if "page-change" in earlier.checks or abs(event.date - earlier.date) > LONGEST_WAIT:
+            continue
+        old, known = event_statement(competitor, earlier), _all_sums(earlier)
+        has_moved_on = event.stage != earlier.stage or (known and unmatched(sums, known))
+        if not has_moved_on and model.same(old, new) >= SAME and new_turn(old, new) < TURN:
+            return True
+    return False
 
 
 def retold_prices(article: Event, told: Sequence[Event]) -> Event | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
+from rivalbrief.classify.same_story import SameStory
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Competitor, Window
@@ -23,7 +24,7 @@ from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.state import State
 from rivalbrief.stories.lessons import judge_moves
 from rivalbrief.stories.top import rank_run
-from rivalbrief.stories.urgency import announced_prices, retold_prices, why_urgent
+from rivalbrief.stories.urgency import announced_prices, retells_alert, retold_prices, why_urgent
 from rivalbrief.workspace.folder import Workspace
 
 
@@ -131,16 +132,18 @@ def _sort_events(
 ) -> None:
     """Add each of a competitor's new events to the alerts, or to what waits for the brief."""
     alerts = {alert.event.id: alert for alert in record.alerts}
+    rival, model = run.plan.watchlist.require(outcome.report.name), SameStory(run.services.embedder)
+    alerted = [event for event in told if event.id in alerts]
     for event in outcome.report.events:
         articles = (documents.get(quote.document) for quote in event.quotes)
         is_on_page = any(page and page.change and page.change.type == "pricing" for page in articles)
         if is_on_page:
             event = event.model_copy(update={"type": "pricing"})
-            announced = announced_prices(event, list(_new_prices(run, event)), told)
+            announced = announced_prices(event, list(_new_prices(run, rival, event)), told)
             if announced and (alert := alerts.get(announced.id)):
                 alert.event = joined(alert.event, event)
                 continue
-        elif retold_prices(event, told):
+        elif retold_prices(event, told) or retells_alert(rival, event, alerted, model):
             continue
         followed = alerts.get(event.previous.id) if event.previous else None
         follows_alert = bool(followed and followed.sent)
@@ -151,9 +154,8 @@ def _sort_events(
             judged.waiting_for_brief.append(event)
 
 
-def _new_prices(run: Run, change: Event) -> Iterator[float]:
+def _new_prices(run: Run, rival: Competitor, change: Event) -> Iterator[float]:
     """Yield the amounts that a page's change put in place. A price that went, or has no amount, gives NaN."""
-    rival = run.plan.watchlist.require(change.competitor)
     for moved in price_changes(run.workspace, rival, run.plan.last_day):
         if any((quote.url, quote.published) == (moved.url, moved.day) for quote in change.quotes):
             amount = moved.after.amount if moved.after else None
