@@ -90,8 +90,8 @@ def test_a_story_is_sent_once_until_it_takes_a_new_turn(watching):
     watching.look(4)
     watching.publish(DEAL_AGAIN)
     assert watching.look(5).articles == 1 and len(watching.messages()) == 1
-    lead = "Contoso has completed its acquisition of Tailspin."
-    watching.publish(article(lead, "2026-03-06", title="Contoso completes acquisition of Tailspin"))
+    lead = "Contoso has called off its acquisition of Tailspin."
+    watching.publish(article(lead, "2026-03-06", title="Contoso calls off Tailspin deal"))
     watching.look(6)
     assert lead in watching.messages()[1]
 
@@ -135,6 +135,14 @@ def test_the_first_look_at_a_source_sends_nothing_old_also_when_it_is_added_late
     scene.look(6)
     [message] = scene.messages()
     assert "$39" in message and "breach" not in message and "Tailspin" not in message
+
+
+def test_the_first_look_sends_what_came_since_a_weekly_run_read_the_feed(scene):
+    scene.subscribe()
+    scene.publish(SMALL | {"published": "2026-03-01"})
+    scene.team.run("2026-03-02")
+    scene.publish(article(DEAL))
+    assert [alert.event.competitor for alert in scene.look(5).alerts] == ["Contoso"]
 
 
 def test_days_can_be_replayed_over_a_feed_that_does_not_change(scene):

@@ -133,7 +133,10 @@ def _look(
 
         sent = send_alerts(workspace, record, audiences, look.day, now.time())
         look.notes += sent.notes
-        look.undelivered = list(sent.failures.values())
+        look.undelivered = [*sent.failures.values(), *sent.cut_off]
+        if sent.cut_off:
+            name = f"watch cut off {digest(*sent.cut_off)}"
+            _tell_operators(workspace, name, "A competitor alert may be lost", sent.cut_off)
         failing |= {f"delivery to {name}": cause for name, cause in sent.failures.items()}
     _report_troubles(workspace, record, failing, now)
 
@@ -230,6 +233,7 @@ def _report_troubles(
         key = digest(*((name, trouble.began) for name, trouble in due.items()))
         lines = [f"These have failed in {FAILING_LOOKS} looks in a row. You are told of each only once."]
         lines += [f"- {trouble.cause}" for trouble in due.values()]
+        lines += ["", "Run `rivalbrief doctor` to find the cause."]
         if _tell_operators(workspace, f"watch failing {key}", "Competitor alerts have a gap", lines):
             for trouble in due.values():
                 trouble.reported = True
@@ -244,7 +248,7 @@ def _tell_operators(workspace: Workspace, name: str, title: str, lines: Sequence
     from rivalbrief.report.outbox import post, read_ledger
     from rivalbrief.report.sending import recipients
 
-    message = Message(title, list(map(ChatLine, [*lines, "", "`rivalbrief doctor` tests them."])), "warning")
+    message = Message(title, list(map(ChatLine, lines)), "warning")
     try:
         for failure in post(workspace, name, message, recipients(workspace, "alert_urls")):
             log.warning("%s", failure)

@@ -20,6 +20,7 @@ from rivalbrief.workspace.folder import Workspace
 log = logging.getLogger(__name__)
 
 DELIVERIES, SENT_NEWS = "deliveries.json", "sent-news.json"
+ALERT = "alert "  # begins the names of the messages of `rivalbrief watch`
 IF_DELETED = "a brief that is run again will then be sent again, and one that is owed will not"
 
 State = Literal["owed", "begun", "sent", "unconfirmed", "refused"]
@@ -227,9 +228,12 @@ class Outbox:
         self.ledger.save(self._path)
 
     def _report_unconfirmed(self, name: str, key: str) -> None:
+        remedy = f'To send it again, delete "{key}" under "{name}" in {self._path} and run again.'
+        if name.startswith(ALERT):
+            remedy = "It is not repeated, and the weekly brief will have its moves."
+        recipient = self.ledger.messages[name][key].recipient
         self.failures.append(
-            f'The message "{name}" may not have arrived. {self.ledger.messages[name][key].recipient} never '
-            f'confirmed it. To send it again, delete "{key}" under "{name}" in {self._path} and run again.'
+            f'The message "{name}" may not have arrived. {recipient} never confirmed it. {remedy}'
         )
 
 
@@ -244,7 +248,7 @@ def open_outbox(workspace: Workspace) -> Iterator[Outbox]:
 def post(workspace: Workspace, name: str, message: Message, audience: Sequence[Recipient]) -> list[str]:
     """Send a message once to each recipient, after anything kept that they are owed. Returns the failures.
 
-    `name` identifies the message for ever. It must not start with "brief ", which weekly briefs use.
+    `name` identifies the message for ever. It must not start with "brief " or "alert ", which are taken.
     """
     with open_outbox(workspace) as outbox:
         outbox.send_waiting(audience)

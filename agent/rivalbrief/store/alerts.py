@@ -48,7 +48,7 @@ class Watched(BaseModel):
     """What is known of one source of one competitor."""
 
     since: date
-    """The day of the first look that it answered. What it published before is old."""
+    """What it published before this day was old when it was first looked at."""
     fingerprint: str = ""
     """For a feed, a digest of the reply whose items have all been judged."""
     next_item: date | None = None

@@ -21,19 +21,21 @@ URGENT_TYPES: dict[EventType, tuple[float, str]] = {
 }
 PRICE_CHANGE = "a change on its pricing page"
 TOP_STORY = "a story big enough to lead the weekly brief"
-TURNED = "it corrects an alert that was sent"
+TURNED = "a new turn in a story that was sent earlier"
 ONE_CHANGE = timedelta(14)  # within which a page and an article with the same prices tell of one change
 
 
-def why_urgent(event: Event, *, is_on_page: bool, follows_alert: bool = False) -> str:
+def why_urgent(event: Event, *, is_on_page: bool, follows: Event | None = None) -> str:
     """Return why a move cannot wait, in words for its readers, or "" if it can.
 
-    `is_on_page` says that a watched page showed a change of price. `follows_alert` says that the move
-    continues a story that was alerted.
+    `is_on_page` says that a watched page showed a change of price. `follows` is the sent alert whose
+    story the move continues, if any.
     """
     if is_on_page:
         return PRICE_CHANGE
-    if follows_alert and (event.novelty == "correction" or event.stage == "denied"):
+    if follows and (
+        event.novelty == "correction" or event.stage == "denied" or follows.type == "acquisition"
+    ):
         return TURNED
     weight = event.weight or 0
     if event.type in URGENT_TYPES and weight >= URGENT_TYPES[event.type][0]:

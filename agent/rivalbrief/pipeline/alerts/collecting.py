@@ -104,7 +104,7 @@ class _Collector:
                     key = source.name
                     if key == "pages":  # a page that is added may be a changelog, full of old entries
                         key += self._workspace.address_key(" ".join(sorted(competitor.pages)))
-                    self._take(found, key, self._search(source, competitor))
+                    self._take(found, key, self._search(source, competitor), self._day)
             except Exception as error:
                 found.gaps.append(f"{source.name}: {explain(error)}")
         return found
@@ -120,7 +120,7 @@ class _Collector:
             is_due = not known or self._day >= (known.next_item or date.max)
             fingerprint = known.fingerprint if known and not is_due else ""
             if news := feeds.news(address, found.competitor, self._window, reach, unless=fingerprint):
-                watched = self._take(found, key, news.results)
+                watched = self._take(found, key, news.results, news.first_arrival)
                 if watched and not news.results.gaps:
                     watched.fingerprint, watched.next_item = news.fingerprint, news.next_item
 
@@ -134,14 +134,15 @@ class _Collector:
         budget = self._budget.for_competitor(competitor.name)
         return self._client.ask(source, scope, web_query(competitor, "news"), budget)[0]
 
-    def _take(self, found: Collected, key: str, results: Results) -> Watched | None:
+    def _take(self, found: Collected, key: str, results: Results, first_day: date) -> Watched | None:
         """Add a source's new articles to `found`. Returns what will be recorded of the source, if anything.
 
-        A look that fails is not the source's first, since its old articles are yet to come.
+        At the source's first look, what it published before `first_day` is old. A look that fails is not
+        the first, since the old articles are yet to come.
         """
         slug = found.competitor.slug
         known = self._record.sources.get(f"{slug} {key}")
-        since = min(known.since, self._day) if known else self._day
+        since = min(known.since, self._day) if known else first_day
         earliest = since
         if key == "archive":
             earliest = max([since, *self._first_days_of_feeds(found)])

@@ -146,8 +146,8 @@ def _sort_events(
         elif retold_prices(event, told) or retells_alert(rival, event, alerted, model):
             continue
         followed = alerts.get(event.previous.id) if event.previous else None
-        follows_alert = bool(followed and followed.sent)
-        if reason := why_urgent(event, is_on_page=is_on_page, follows_alert=follows_alert):
+        follows = followed.event if followed and followed.sent else None
+        if reason := why_urgent(event, is_on_page=is_on_page, follows=follows):
             tier, day = outcome.report.tier, run.plan.last_day
             judged.alerts.append(Alert(event=_public(event), tier=tier, reason=reason, found=day))
         else:

@@ -10,13 +10,11 @@ from datetime import date, time
 
 from rivalbrief.domain.scope import digest
 from rivalbrief.report.alerts import alert_message
-from rivalbrief.report.outbox import Outbox, open_outbox
+from rivalbrief.report.outbox import ALERT, Outbox, open_outbox
 from rivalbrief.report.sending import Recipient, subscriber_recipients
 from rivalbrief.store.alerts import Alert, WatchRecord, is_other_side, save_watch
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.subscribers import Subscriber
-
-PREFIX = "alert "  # of the names of alert messages in the ledger
 
 
 @dataclass
@@ -27,6 +25,8 @@ class Sent:
     """A sentence on each subscription that had alerts waiting."""
     failures: dict[str, str] = field(default_factory=dict)
     """Why a subscription's message did not reach everyone, by its name."""
+    cut_off: list[str] = field(default_factory=list)
+    """A sentence on each message that a kill cut off as it left."""
 
 
 def send_alerts(
@@ -55,8 +55,7 @@ def send_alerts(
         earlier = len(outbox.failures)
         sender.forget_old_messages()
         outbox.finish()
-        if cut_off := outbox.failures[earlier:]:
-            sent.failures[""] = " ".join(cut_off)
+        sent.cut_off = outbox.failures[earlier:]
     save_watch(workspace, record)
     return sent
 
@@ -70,7 +69,7 @@ class _Sender:
     def send(self, subscriber: Subscriber, waiting: Sequence[Alert]) -> str:
         """Send each of a subscriber's recipients the alerts that it lacks. Returns what to tell the user."""
         outbox, readers = self._outbox, subscriber_recipients(subscriber)
-        todays = f"{PREFIX}{self._day} {digest(subscriber.name)[:8]}"
+        todays = f"{ALERT}{self._day} {digest(subscriber.name)[:8]}"
         note = ""
         for reader in readers:
             if not (alerts := self._lacking(reader, waiting)):
@@ -98,7 +97,7 @@ class _Sender:
         """Remove from the ledger the alert messages whose alerts the record has forgotten."""
         kept = {name for alert in self._record.alerts for name in alert.messages}
         messages = self._outbox.ledger.messages
-        for name in [name for name in messages if name.startswith(PREFIX) and name not in kept]:
+        for name in [name for name in messages if name.startswith(ALERT) and name not in kept]:
             del messages[name]
 
     def _lacking(self, reader: Recipient, waiting: Sequence[Alert]) -> list[Alert]:

@@ -57,6 +57,8 @@ class FeedNews(NamedTuple):
     """A digest of the feed's reply. Empty where the items come from elsewhere, as with a sitemap."""
     next_item: date | None
     """The first day after the window that has an item."""
+    first_arrival: date
+    """The earliest day of an item that appeared since the feed was last read, or else the last day."""
 
 
 class _FeedSource(Source):
@@ -152,8 +154,13 @@ class Feeds(_FeedSource):
         update = self._read(address, reach)
         days = (item.article.published for item in update.items)
         next_item = min((day for day in days if day and day > window.end), default=None)
+        arrivals = (item.article.published or window.end for item in update.arrived)
+        first_arrival = min([window.end, *(day for day in arrivals if day in window)])
         return FeedNews(
-            self._results([update], competitor, window), self._fingerprints.get(address, ""), next_item
+            self._results([update], competitor, window),
+            self._fingerprints.get(address, ""),
+            next_item,
+            first_arrival,
         )
 
     def close(self) -> None:

@@ -61,6 +61,8 @@ class FeedUpdate(NamedTuple):
     gaps: list[str]
     fault: Fault | None
     warnings: list[FeedWarning]
+    arrived: list[Item]
+    """The items that have appeared since the feed was last read. Empty the first time."""
 
 
 class FeedStore:
@@ -123,11 +125,14 @@ class FeedReader:
         """
         warnings: list[FeedWarning] = []
         gaps = []
+        arrived: list[Item] = []
 
         def fetch(stored: list[Item] | None) -> tuple[list[Item], bool]:
             stored = stored or []
             feed = load(stored)
             items = self._merge(watched, feed, stored, window, warnings)
+            if stored:
+                arrived.extend(items[len(stored) :])
             if not feed.complete:
                 gaps.append(f"{watched.shown}: the feed is cut short")
             return items, items != stored
@@ -140,7 +145,9 @@ class FeedReader:
             save=watched.store.save,
             cannot_store="its items cannot be stored in data/news/feeds",
         )
-        return FeedUpdate(refreshed.snapshot or [], refreshed.gaps or gaps, refreshed.fault, warnings)
+        return FeedUpdate(
+            refreshed.snapshot or [], refreshed.gaps or gaps, refreshed.fault, warnings, arrived
+        )
 
     def _merge(
         self,
