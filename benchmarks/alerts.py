@@ -121,7 +121,7 @@ def simulate(folder: Path, scratch: Path, looks: int, with_briefs: bool) -> tupl
             for look in range(looks):
                 world.now = day, look
                 if number >= 0 and look == number % looks and (name := repriced(number)):
-                    changes.append((day, f"from ${world.prices[name]} to ${50 + number}"))
+                    changes.append((day, f"to ${50 + number} a month (was ${world.prices[name]})"))
                     world.prices[name] = 50 + number
                 found = watch(Workspace.open(watched), day + DAY)
                 assert found and not found.gaps, found

@@ -52,7 +52,7 @@ def test_a_subscription_that_is_added_gets_that_days_alerts_only(scene):
     scene.subscribe()
     scene.look(4)
     [message] = scene.messages()
-    assert "from $45 to $39" in message and "$49" not in message
+    assert "$39 a month (was $45)" in message and "$49" not in message
 
 
 def test_what_the_cap_holds_back_goes_in_the_next_days_message(scene):
@@ -64,7 +64,7 @@ def test_what_the_cap_holds_back_goes_in_the_next_days_message(scene):
     assert len(scene.messages()) == 1 and "daily_cap" in look.notes[0]
     scene.look(4)
     held = scene.messages()[1]
-    assert held.index("from $45 to $42") < held.index("from $42 to $39") and "$49" not in held
+    assert held.index("$42 a month (was $45)") < held.index("$39 a month (was $42)") and "$49" not in held
 
 
 def test_quiet_hours_go_by_the_schedules_time_zone(scene):
@@ -124,7 +124,11 @@ def test_a_failed_delivery_joins_the_next_message_and_only_for_who_missed_it(sce
     scene.price(39)
     scene.look(4)
     [sales], [product] = scene.messages(), scene.messages("product")
-    assert "$49 to $45" in sales and "$45 to $39" in sales and "$49 to $45" not in product
+    assert (
+        "$45 a month (was $49)" in sales
+        and "$39 a month (was $45)" in sales
+        and "$45 a month (was $49)" not in product
+    )
 
 
 def test_a_kill_after_any_write_loses_no_alert_and_repeats_none(watching, monkeypatch):
@@ -181,4 +185,4 @@ def test_a_message_too_long_for_the_service_keeps_every_headline(watching):
         patch.setattr("apprise.plugins.custom_json.NotifyJSON.body_maxlen", 2000)
         watching.look(4)
     [message] = watching.messages()
-    assert message.count("from $49 to $39") == 9 and len(message) <= 2000
+    assert message.count("$39 a month (was $49)") == 9 and len(message) <= 2000

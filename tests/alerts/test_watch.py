@@ -41,7 +41,7 @@ def test_a_price_cut_is_sent_on_its_day_and_mondays_brief_still_has_it(scene):
     scene.look(4)
     scene.look(5)
     [message] = scene.messages()
-    assert "Northwind, 4 Mar (pricing)" in message and "from $49 to $39" in message
+    assert "Northwind, 4 Mar (pricing)" in message and "$39 a month (was $49)" in message
     assert "“$49 per month”" in message and f"{scene.site.url}/pricing" in message
     assert "Why you got this: a change on its pricing page." in message
     assert "https://intranet.example/briefs/battlecards/northwind/brief.html" in message
@@ -57,10 +57,12 @@ def test_a_page_saved_midweek_is_sent_by_the_first_look(team):
     team.write("data/pages/northwind/pricing-2026-08-11.html", PLANS.format(39))
     result = team.cli("watch", "--as-of", "2026-08-13")
     assert (
-        result.exit_code == 0 and "from $49 to $39" in result.stdout and "[[subscriptions]]" in result.stdout
+        result.exit_code == 0
+        and "$39 a month (was $49)" in result.stdout
+        and "[[subscriptions]]" in result.stdout
     )
     [event] = team.run("2026-08-17").events
-    assert "from $49 to $39" in event.headline and event.alerted is None
+    assert "$39 a month (was $49)" in event.headline and event.alerted is None
 
 
 def test_two_changes_of_one_price_in_a_week_both_come_out(watching):
@@ -68,10 +70,10 @@ def test_two_changes_of_one_price_in_a_week_both_come_out(watching):
         watching.price(dollars)
         watching.look(day)
     first, second = watching.messages()
-    assert "from $49 to $39" in first and "from $39 to $49" in second
+    assert "$39 a month (was $49)" in first and "$49 a month (was $39)" in second
     result = of(watching.team.run(WEEK_1))
-    moves = sorted((event.date.day, event.alerted.day, event.headline[-15:]) for event in result.events)
-    assert moves == [(3, 3, "from $49 to $39"), (5, 5, "from $39 to $49")]
+    moves = sorted((event.date.day, event.alerted.day, event.headline[-21:]) for event in result.events)
+    assert moves == [(3, 3, "$39 a month (was $49)"), (5, 5, "$49 a month (was $39)")]
     assert [price.amount for price in result.prices] == [19, 49]
 
 
@@ -113,7 +115,7 @@ def test_a_page_and_an_article_on_one_price_are_one_alert_and_its_return_is_anot
     assert len(watching.messages()) == 1
     watching.price(49)
     watching.look(5)
-    assert "from $39 to $49" in watching.messages()[1]
+    assert "$49 a month (was $39)" in watching.messages()[1]
 
 
 def test_what_a_weekly_brief_told_is_not_sent(watching):

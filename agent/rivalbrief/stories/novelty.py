@@ -69,7 +69,8 @@ class EventHistory:
             self._by_story[event.story or event.id].append(place)
             for evidence in event.quotes:
                 self._by_wording.setdefault(_wording(evidence.title, evidence.quote), event)
-                self._by_source[evidence.url, evidence.published, evidence.title] = event
+                if event.brief:  # alerts are known by their ids, since a page may change twice in a day
+                    self._by_source[evidence.url, evidence.published, evidence.title] = event
         nearest = self._nearest([candidate.statement for candidate in candidates])
         self._near = dict(zip(candidates, nearest, strict=True))
 
