@@ -50,7 +50,7 @@ def assert_each_is_printed_once(team):
 def test_they_outlive_a_rerun_and_any_word_limit_and_stay_out_of_next_week(team, ids, monkeypatch):
     monkeypatch.setattr(selection, "WORDS", 10)
     assert_each_is_printed_once(team)
-    assert "Toptake" in team.read("dossiers/northwind.html")
+    assert "Toptake" in team.read("dossiers/northwind.html") and "Toptake" in team.read("events.csv")
     assert "Toptake" in team.cli("run", "Northwind", "--as-of", WEEK_1).stdout
 
     assert team.cli("send").exit_code == 0

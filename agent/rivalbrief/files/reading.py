@@ -14,7 +14,7 @@ import uuid
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from fnmatch import fnmatch
 from pathlib import Path, PurePosixPath
 
@@ -85,6 +85,14 @@ def write_atomically(path: Path, text: str) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_if_changed(path: Path, text: str) -> None:
+    """Write text to a file as `write_atomically` does, unless the file holds just that text already."""
+    with suppress(OSError):
+        if path.read_bytes() == text.encode():
+            return
+    write_atomically(path, text)
 
 
 def gunzip(data: bytes, where: str, limit: int = MAX_BYTES) -> bytes:

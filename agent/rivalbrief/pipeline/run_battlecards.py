@@ -114,12 +114,11 @@ def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[s
 def refresh_battlecards(workspace: Workspace, weekly: Report, documents: Mapping[str, Document]) -> list[str]:
     """Write and publish the tier-1 battlecards after a brief was corrected or sent. Returns any problems."""
     refresh = Refresh()
-    if not weekly.draft and any(result.tier == 1 for result in weekly.competitors):
-        with (
-            refresh.catching_errors("each tier-1 rival"),
-            open_run(workspace, Request(as_of=weekly.as_of), "read", last_day=weekly.window.end) as run,
-        ):
-            refresh = prepare_battlecards(run.services, weekly, documents)
+    with (
+        refresh.catching_errors("each tier-1 rival"),
+        open_run(workspace, Request(as_of=weekly.as_of), "read", last_day=weekly.window.end) as run,
+    ):
+        refresh = prepare_battlecards(run.services, weekly, documents)
     return refresh.publish(workspace)
 
 

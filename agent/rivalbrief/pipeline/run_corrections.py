@@ -37,7 +37,6 @@ from rivalbrief.pipeline.corrections.spreading import spread
 from rivalbrief.pipeline.corrections.tips import take_in_tips, unseen_tip_warnings
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_lock
-from rivalbrief.pipeline.run_battlecards import refresh_battlecards
 from rivalbrief.report.deliver import deliver
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import claim_output
@@ -192,7 +191,10 @@ def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> t
         with corrections_lock(workspace.state):
             records.release(as_of)
         moves |= {event.id for event in report.events}
-    warnings += [*problems, *refresh_battlecards(workspace, report, brief.documents)]
+    warnings += [
+        *problems,
+        *_refresh_cards(workspace, report, brief, [] if final else list(changes.values())),
+    ]
     reconsidered = {move for change in changes.values() for move in change.reconsidered}
     warnings += _reconsider_later_moves(workspace, as_of, reconsidered)
     urls = {url for change in changes.values() for url in change.urls}
@@ -259,6 +261,22 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
     return report, write_notes(workspace, report)
 
 
+def _refresh_cards(
+    workspace: Workspace, report: Report, brief: Brief, changes: list[Unpublished]
+) -> list[str]:
+    """Refresh the battlecards of the rivals whose moves were changed or, given no changes, all of them."""
+    rivals = tuple(
+        rival
+        for rival in report.competitors
+        if rival.tier == 1 and (not changes or any(rival.name in change.rivals for change in changes))
+    )
+    if report.draft or not rivals:
+        return []
+    from rivalbrief.pipeline.run_battlecards import refresh_battlecards
+
+    return refresh_battlecards(workspace, report.model_copy(update={"competitors": rivals}), brief.documents)
+
+
 def _reconsider_later_moves(workspace: Workspace, as_of: date, drops: set[str]) -> list[str]:
     """Publish again the later briefs that set a move aside for being like these. Returns any warnings."""
     records, warnings = BriefRecords(workspace), []
@@ -290,9 +308,14 @@ def _change(edits: Sequence[Correction], before: Corrected, after: Corrected) ->
     moves |= {move for move in old.keys() | new.keys() if old.get(move) != new.get(move)}
     urls = article_urls(*(event for event in (*old.values(), *new.values()) if event.id in moves))
     urls += tuple(tip.path for tip in after.dropped_tips if tip.id in moves)
+    old_facts, new_facts = (
+        {event.model_copy(update={"comment": ""}) for event in events.values() if event.id in moves}
+        for events in (old, new)
+    )
+    rivals = sorted({event.competitor for event in old_facts ^ new_facts})
     takes_back = any(edit.action in ("restore", "undo") for edit in edits)
     reconsidered = old.keys() ^ new.keys() if takes_back else ()
-    return Unpublished(moves=sorted(moves), urls=list(urls), reconsidered=sorted(reconsidered))
+    return Unpublished(moves=sorted(moves), urls=list(urls), rivals=rivals, reconsidered=sorted(reconsidered))
 
 
 def _write_labels(workspace: Workspace, brief: Brief, moves: Collection[str]) -> None:

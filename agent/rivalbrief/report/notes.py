@@ -8,7 +8,7 @@ from pydantic import Field
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
-from rivalbrief.files.reading import read_text, write_atomically
+from rivalbrief.files.reading import read_text, write_if_changed
 from rivalbrief.report.kinds import weekly
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.presenter import Presenter
@@ -41,7 +41,7 @@ def write_notes(workspace: Workspace, report: Report) -> list[str]:
     templates, show = Templates(workspace), Presenter(Links(report, workspace.output, ()))
     record = BriefRecords(workspace).folder(report.as_of) / "notes.json"
     written = load_record(record, WrittenLines, "lines are then told from the team's by their form")
-    notes, problems = {}, []
+    notes, problems, before = {}, [], dict(written.lines)
     for competitor in report.competitors:
         path = workspace.notes / competitor.slug / f"{report.as_of}.md"
         context = weekly.notes_context(show, competitor)
@@ -60,12 +60,12 @@ def write_notes(workspace: Workspace, report: Report) -> list[str]:
                 *lines,
                 *(line for line in found if line.strip() and digest(line.strip()) not in ours),
             ]
-    if notes:
+    if written.lines != before:
         written.save(record)  # first, so that after a crash no line of ours is taken for the team's
     for path, lines in notes.items():
         try:
             if lines:
-                write_atomically(path, "\n".join([MARKER, *lines, ""]))
+                write_if_changed(path, "\n".join([MARKER, *lines, ""]))
             else:
                 path.unlink()
         except OSError as error:

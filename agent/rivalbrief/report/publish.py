@@ -14,6 +14,8 @@ import tempfile
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
@@ -23,15 +25,17 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import REPORT_FORMAT, Report
 from rivalbrief.domain.state import Step
-from rivalbrief.files.reading import write_atomically
+from rivalbrief.files.reading import write_if_changed
 from rivalbrief.report.documents.layout import DRAFT_MARK
 from rivalbrief.report.formatting import spreadsheet_text, web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
+from rivalbrief.report.kinds.kind import Context
 from rivalbrief.report.output_folder import Links, audience_folder, history_page
 from rivalbrief.report.pages import history_context, outdated_histories, pages
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
+from rivalbrief.report.reuse import Stamps, stage_file
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.records import stored_slugs
@@ -41,6 +45,7 @@ from rivalbrief.store.reports import (
     REPORT,
     TRACE,
     cited,
+    document_json,
     load_documents,
     load_report,
     trace_jsonl,
@@ -63,7 +68,7 @@ BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
 COLUMNS = (
     "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
     "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
-    "top", "story", "facts", "priorities", "edits", "draft",
+    "top", "story", "facts", "priorities", "edits", "draft", "comment",
 )  # fmt: skip
 
 AT_FDCWD = -100
@@ -80,9 +85,17 @@ def publish(
     with _write_errors_explained(workspace.output), _locked_staging(root, folder) as staging:
         _refuse_newer(folder)
         links = _links(workspace, report, root, documents)
-        _write_histories(workspace, templates, links, rerun=folder.exists())
-        _write_pages(staging, workspace, templates, links, documents)
-        _write(staging / TRACE, _encoded(trace_jsonl(trace_for_readers(trace, report.audience))))
+        stamps = Stamps(workspace, folder)
+        _write_histories(workspace, templates, links, stamps, rerun=folder.exists())
+        for name, content in chain(
+            _rendered_files(folder, workspace, templates, links, documents, stamps),
+            (
+                (f"{EVIDENCE}/{name}.json", _encoded(document_json(documents[name])))
+                for name in links.documents
+            ),
+            [(TRACE, _encoded(trace_jsonl(trace_for_readers(trace, report.audience))))],
+        ):
+            stage_file(staging / name, content, folder / name)
         write_record(staging, for_readers(report), documents)
         records = BriefRecords(workspace)
         has_readers = workspace.settings.delivery.urls or workspace.settings.subscriptions
@@ -96,6 +109,7 @@ def publish(
         for former in former_cards:
             shutil.rmtree(former)
         _write_index(root, templates, report.company)
+    stamps.save()
     return folder
 
 
@@ -118,7 +132,9 @@ def render_again(workspace: Workspace, folder: Path) -> Path:
             raise InputError(
                 f"{path} is missing, and the brief cites it. Restore it, or run that date again."
             )
-        _write_pages(staging, workspace, templates, _links(workspace, report, root, documents), documents)
+        links, stamps = _links(workspace, report, root, documents), Stamps(workspace, folder, afresh=True)
+        for name, content in _rendered_files(folder, workspace, templates, links, documents, stamps):
+            stage_file(staging / name, content, folder / name)
         for name in RECORD:
             if (folder / name).exists():
                 copy_into(folder / name, staging / name)
@@ -161,33 +177,62 @@ def _links(workspace: Workspace, report: Report, root: Path, documents: Mapping[
     return Links(for_readers(report), root, stored, len(_relative_folder(report).parts), formats)
 
 
-def _write_pages(
-    staging: Path, workspace: Workspace, templates: Templates, links: Links, documents: Mapping[str, Document]
-) -> None:
+def _rendered_files(
+    folder: Path,
+    workspace: Workspace,
+    templates: Templates,
+    links: Links,
+    documents: Mapping[str, Document],
+    stamps: Stamps,
+) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of each page and document. Those in `folder` serve if up to date."""
     report = links.report
-    files = index_files(report) | {"events.csv": _encoded(_events_csv(report))}
+
+    def render(template: str, context: Mapping[str, object]) -> bytes:
+        html = templates.render(template, context)
+        # A draft is marked here, so that no team's template can lose the mark.
+        return _encoded(BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1) if report.draft else html)
+
+    yield from index_files(report).items()
+    yield "events.csv", _encoded(_events_csv(report))
     for page in pages(links, documents, folder_address(workspace, report)):
         if page.path == "brief.md":
-            manuscript = templates.manuscript(report, page.context)
-            files.update(templates.layout(kind_of(report)).files(manuscript, links.formats))
-        else:
-            html = templates.render(page.template, page.context)
-            if report.draft:  # marked here, so that no team's template can lose the mark
-                html = BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1)
-            _write(staging / page.path, _encoded(html))
-    for name, content in files.items():
-        _write(staging / name, content)
+            yield from _documents(folder, templates, links, page.context, stamps)
+        elif "/" in page.path:
+            yield page.path, stamps.page(folder / page.path, page.context, partial(render, page.template))
+        else:  # a page on the whole report, which nearly any correction changes
+            yield page.path, render(page.template, page.context)
 
 
-def _write_histories(workspace: Workspace, templates: Templates, links: Links, rerun: bool) -> None:
+def _documents(
+    folder: Path, templates: Templates, links: Links, context: Context, stamps: Stamps
+) -> Iterator[tuple[str, bytes]]:
+    """Yield a report's Markdown, Word and PDF files. The last two are made only if their text has changed."""
+    manuscript, wanted = templates.manuscript(links.report, context), set(links.formats)
+    text = repr((manuscript.markdown, manuscript.extra, manuscript.day, manuscript.draft))
+    for ending in sorted(wanted - {"md"}):
+        if content := stamps.unchanged(folder / f"brief.{ending}", text):
+            wanted.remove(ending)
+            yield f"brief.{ending}", content
+    for name, content in templates.layout(kind_of(links.report)).files(manuscript, wanted):
+        stamps.note(folder / name, text, content)
+        yield name, content
+
+
+def _write_histories(
+    workspace: Workspace, templates: Templates, links: Links, stamps: Stamps, rerun: bool
+) -> None:
+    def render(context: Mapping[str, object]) -> bytes:
+        return _encoded(templates.render("history.html", context))
+
     for competitor, events in outdated_histories(workspace, links, rerun):
         path = links.root / history_page(competitor)
-        write_atomically(path, templates.render("history.html", history_context(links, competitor, events)))
+        write_if_changed(path, stamps.page(path, history_context(links, competitor, events), render).decode())
         _share([path.parent, path], links.root)
 
 
 def _write_index(root: Path, templates: Templates, company: str) -> None:
-    write_atomically(root / "index.html", templates.render("index.html", read_index(root, company)))
+    write_if_changed(root / "index.html", templates.render("index.html", read_index(root, company)))
     _share([root / "index.html"], root)
 
 
@@ -215,6 +260,7 @@ def _events_csv(report: Report) -> str:
                 "; ".join(event.priorities),
                 "; ".join(event.edits),
                 "yes" if report.draft or event.draft else "",
+                event.comment,
             ),
         )
         writer.writerow(spreadsheet_text(str(cell)) for cell in row)
@@ -332,11 +378,6 @@ def _share(paths: list[Path], shared: Path) -> None:
         if wanted & ~mode:
             with suppress(PermissionError):  # some network drives set modes themselves
                 path.chmod(stat.S_IMODE(mode) | wanted)
-
-
-def _write(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_bytes(content)
 
 
 def _encoded(text: str) -> bytes:

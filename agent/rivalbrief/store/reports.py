@@ -44,7 +44,12 @@ def write_document(folder: Path, name: str, document: Document) -> None:
     """Store a source in a report's folder, unless it is there: its name is a digest of its content."""
     path = folder / EVIDENCE / f"{name}.json"
     if not path.exists():
-        _write(path, {"format": REPORT_FORMAT, **document.model_dump(mode="json")})
+        write_atomically(path, document_json(document))
+
+
+def document_json(document: Document) -> str:
+    """Return the text of a stored source's file."""
+    return _json({"format": REPORT_FORMAT, **document.model_dump(mode="json")})
 
 
 def trace_jsonl(trace: Sequence[Step]) -> str:
@@ -169,8 +174,12 @@ def _parts(stored: Mapping[str, Any]) -> Iterator[tuple[str, object]]:
 
 
 def _write(path: Path, content: object) -> None:
+    write_atomically(path, _json(content))
+
+
+def _json(content: object) -> str:
     text = json.dumps(content, indent=1, ensure_ascii=False)
-    write_atomically(path, text.encode("utf-8", "backslashreplace").decode() + "\n")
+    return text.encode("utf-8", "backslashreplace").decode() + "\n"
 
 
 def _damaged(path: Path, error: ValidationError) -> InputError:

@@ -92,8 +92,9 @@ def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step])
     """Publish a weekly brief with the corrections applied. A draft is held before anyone can see it."""
     corrected = apply_corrections(brief.report, load_corrections(workspace.root))
     report = with_current_history(workspace, corrected.report)
-    if report.draft:
-        BriefRecords(workspace).hold(report.as_of)
+    records = BriefRecords(workspace)
+    if report.draft and report.as_of not in records.drafts():
+        records.hold(report.as_of)
     folder = publish(workspace, report, brief.documents, trace)
     return corrected._replace(report=report.model_copy(update={"folder": folder}))
 
