@@ -16,6 +16,7 @@ from rivalbrief.pipeline.run_corrections import (
     record_correction,
     unpublished_dates,
 )
+from rivalbrief.report.templates import Templates
 from rivalbrief.workspace.folder import Workspace
 from tests.pipeline.test_edits import OURS, edit, events
 from tests.pipeline.test_edits_hold import draft
@@ -118,3 +119,32 @@ def test_a_text_that_somebody_else_changed_is_not_overwritten(ids, record):
     assert record("note", ids[DEAL], "Theirs", seen="").keys == ()
     with pytest.raises(EditConflict):
         record("note", ids[DEAL], "Mine", seen="")
+
+
+def published_files(team):
+    paths = [path for folder in ("reports", "notes") for path in (team.root / folder).rglob("[!.]*")]
+    return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in paths if path.is_file()}
+
+
+def test_an_edit_renders_and_writes_only_what_it_changes(team, ids, monkeypatch):
+    before, rendered, render = published_files(team), [], Templates.render
+    monkeypatch.setattr(Templates, "render", lambda *given: rendered.append(given[1]) or render(*given))
+    edit(team, "drop", ids[HIRE])
+    after = published_files(team)
+    assert rendered.count("dossier.html") == 1 and "source.html" not in rendered
+    assert all(after[path] == before[path] for path in after if after[path][1] == before[path][1])
+    assert team.cli("render", f"reports/{WEEK_1}").exit_code == 0 and published_files(team) == after
+
+
+def test_no_page_is_used_again_that_a_reader_a_template_or_a_count_has_changed(team, ids):
+    dossier = team.root / f"reports/{WEEK_1}/dossiers/contoso.html"
+    dossier.write_text("Mine")
+    edit(team, "pin", ids[HIRE])
+    assert "Tailspin" in dossier.read_text()
+    assert dossier.with_name("contoso (reader's copy).html").read_text() == "Mine"
+    team.write("templates/dossier.html.j2", "<body>{{ about.moves }} moves</body>")
+    edit(team, "unpin", ids[HIRE])
+    assert "4 moves" in dossier.read_text()
+    edit(team, "drop", ids[HIRE])
+    assert "3 moves" in dossier.read_text()
+    assert team.cli("send").exit_code == 0 and dossier.read_text() == "<body>3 moves</body>"

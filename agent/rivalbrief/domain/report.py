@@ -12,6 +12,7 @@ from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
 
 REPORT_FORMAT = 1
+HEADLINES_IN_SUMMARY = 3
 GDELT_CREDIT = (
     "News was searched with the GDELT Project (gdeltproject.org), which is best effort and may miss stories."
 )
@@ -370,3 +371,9 @@ class Report(Frozen):
             for competitor in self.competitors
         )
         return self.model_copy(update={"competitors": competitors})
+
+
+def headline_summary(report: Report) -> tuple[Sentence, ...]:
+    """Return the first top moves' headlines, as the summary that needs no model."""
+    headlines = {event.id: event.headline for event in report.events}
+    return tuple(Sentence(text=headlines[move], events=(move,)) for move in report.top[:HEADLINES_IN_SUMMARY])

@@ -1,13 +1,14 @@
 """What runs record: the weeks that briefs covered, the team's corrections, and a run's trace and progress."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date
+from itertools import takewhile
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 from rivalbrief.domain.errors import Fault
-from rivalbrief.domain.figures import Figure
+from rivalbrief.domain.figures import Figure, Price, PriceChange
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Frozen
 
@@ -116,6 +117,33 @@ def without_previous(event: Event) -> Event:
     Its analysis goes too, as that may speak of the dropped event.
     """
     return event.model_copy(update={"previous": None, "novelty": "new", "analysis": None})
+
+
+def without_dropped_changes(
+    changes: Sequence[PriceChange], dropped: Sequence[Event]
+) -> tuple[PriceChange, ...]:
+    """Return the price changes that none of the dropped events reported."""
+    unwanted = _pages_and_days(dropped)
+    return tuple(change for change in changes if (change.url, change.day) not in unwanted)
+
+
+def without_dropped_history(prices: Sequence[Price], dropped: Sequence[Event]) -> tuple[Price, ...]:
+    """Return the prices, each with its earlier prices only as far back as a change that the team dropped.
+
+    The price itself stays, since it is what the page shows.
+    """
+    unwanted = _pages_and_days(dropped)
+
+    def trimmed(price: Price) -> Price:
+        earlier = takewhile(lambda old: (price.url, old.until) not in unwanted, price.earlier)
+        return price.model_copy(update={"earlier": tuple(earlier)})
+
+    return tuple(map(trimmed, prices) if unwanted else prices)
+
+
+def _pages_and_days(events: Sequence[Event]) -> set[tuple[str, date]]:
+    """Return the address and day of each source of the events, which identify a change of a watched page."""
+    return {(quote.url, quote.published) for event in events for quote in event.quotes}
 
 
 class Drop(Frozen):

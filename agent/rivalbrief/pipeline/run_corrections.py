@@ -1,7 +1,8 @@
 """`rivalbrief edit` and `rivalbrief send`: correcting a published weekly brief, and delivering it.
 
 A correction is recorded at once, and published afterwards. Until then the workspace marks it as unpublished,
-so whatever publishes next finishes the work.
+so whatever publishes next finishes the work. The modules that research are imported only where they are
+needed, since importing them takes longer than most corrections.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,7 +15,6 @@ from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Action, Correction
-from rivalbrief.pipeline.added_article import add_article
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import (
     Brief,
@@ -101,9 +101,13 @@ def record_correction(
     records = BriefRecords(workspace)
     take_in_tips(workspace)
     added = None
-    if action == "add" or not records.has(as_of):  # what may take long comes before the lock
+    if action == "add":  # reading the article takes long, so it comes before the lock
+        from rivalbrief.pipeline.added_article import add_article
+
         report = _recorded_report(workspace, as_of, load_corrections(workspace.root))
-        added = add_article(workspace, report, *words) if action == "add" else None
+        added = add_article(workspace, report, *words)
+    elif not records.has(as_of):
+        _recorded_report(workspace, as_of, ())  # records a brief of an earlier release, or says there is none
     with corrections_lock(workspace.state):
         log = logged_corrections(workspace.root)
         researched = _recorded_report(workspace, as_of, ())

@@ -6,11 +6,10 @@ from rivalbrief.classify.same_story import SameStory
 from rivalbrief.classify.stage import stage_of
 from rivalbrief.domain.news import Document, Event, Evidence
 from rivalbrief.domain.report import Answer, Passage
-from rivalbrief.domain.state import is_dropped
+from rivalbrief.domain.state import is_dropped, without_dropped_changes, without_dropped_history
 from rivalbrief.questions.search import Hit
 from rivalbrief.research.services import Services
 from rivalbrief.search.passages import Candidate
-from rivalbrief.sources.pages.stored import without_dropped_changes, without_dropped_history
 from rivalbrief.store.state import State
 from rivalbrief.stories.candidates import candidates_of
 from rivalbrief.stories.merging import merge_events

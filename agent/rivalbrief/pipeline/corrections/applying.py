@@ -4,11 +4,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from rivalbrief.domain.news import Event, EventType, Fact
-from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside, Tip
+from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside, Tip, headline_summary
 from rivalbrief.domain.scope import slugify
-from rivalbrief.domain.state import Correction, is_dropped
-from rivalbrief.research.writing.editor import headline_summary
-from rivalbrief.sources.pages.stored import without_dropped_history
+from rivalbrief.domain.state import Correction, is_dropped, without_dropped_history
 from rivalbrief.stories.lessons import ENOUGH
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top

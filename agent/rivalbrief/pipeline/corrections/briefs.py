@@ -12,13 +12,11 @@ from pathlib import Path
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Answer, CompetitorReport, Report
-from rivalbrief.domain.state import Correction, Step, is_dropped, without_previous
+from rivalbrief.domain.state import Correction, Step, is_dropped, without_dropped_history, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections, with_new_events
 from rivalbrief.pipeline.corrections.tips import tips_for
-from rivalbrief.questions.corrections import with_corrections
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
-from rivalbrief.sources.pages.stored import without_dropped_history
 from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
 from rivalbrief.store.corrections import corrections_lock, load_corrections
 from rivalbrief.store.records import Record, read_record
@@ -169,6 +167,8 @@ def with_current_answers(workspace: Workspace, report: Report) -> Report:
     """Return the report with its answers to questions as the weekly briefs' moves stand today."""
     if not (report.answer or any(rival.answers for rival in report.competitors)):
         return report
+    from rivalbrief.questions.corrections import with_corrections
+
     state, watchlist = State(workspace), workspace.watchlist()
     slugs = slugs_of(watchlist.competitors)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.report import Report
-from rivalbrief.domain.state import Correction
+from rivalbrief.domain.state import Correction, without_dropped_changes
 from rivalbrief.pipeline.corrections.applying import apply_corrections
 from rivalbrief.pipeline.corrections.briefs import (
     corrections_in_force,
@@ -18,9 +18,6 @@ from rivalbrief.report.kinds import KINDS
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import audience_folder
 from rivalbrief.report.publish import publish, report_folder
-from rivalbrief.research.gate import corrections_for
-from rivalbrief.research.writing.outlook import arcs
-from rivalbrief.sources.pages.stored import without_dropped_changes
 from rivalbrief.store.briefs import BriefRecords, load_trace
 from rivalbrief.store.reports import REPORT, load_unchanged
 from rivalbrief.workspace.folder import Workspace
@@ -70,6 +67,8 @@ def _update_weekly_brief(workspace: Workspace, as_of: date) -> list[str]:
 
 def _update_report(workspace: Workspace, folder: Path, corrections: Sequence[Correction]) -> None:
     """Apply the corrections to a published dossier, recap, battlecard or external brief."""
+    from rivalbrief.research.gate import corrections_for
+
     report, documents = load_unchanged(folder)
     if report_folder(workspace, report) != folder:
         return  # a reader's copy
@@ -101,6 +100,8 @@ def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     outdated = {event.id for event in report.events if headlines.get(event.id) != event.headline}
     changes: dict[str, object] = {}
     if recap := report.recap:
+        from rivalbrief.research.writing.outlook import arcs
+
         changes["recap"] = recap.model_copy(
             update={
                 "arcs": arcs(corrected),

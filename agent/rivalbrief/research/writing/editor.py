@@ -8,7 +8,7 @@ from functools import partial
 
 from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.news import Analysis, Event, Ground
-from rivalbrief.domain.report import CompetitorReport, Report, Sentence
+from rivalbrief.domain.report import CompetitorReport, Report, Sentence, headline_summary
 from rivalbrief.research.agent.task import Citable
 from rivalbrief.research.follow_up import FollowUp
 from rivalbrief.research.services import Services
@@ -21,7 +21,6 @@ from rivalbrief.text.markup import one_line
 Claim = WrittenClaim[Sentence | Analysis]
 
 RECAP_PLACES = 10
-HEADLINES_IN_SUMMARY = 3
 SUMMARY_WORDS = 120
 MOST_SENTENCES = 8
 MOST_GROUNDS = MOST_FIGURES = 3
@@ -69,11 +68,6 @@ def run_editor(
     report = report.model_copy(update={"withheld": (*report.withheld, *writing.withheld)})
     new_warnings = [warning for warning in services.verifier.warnings if warning not in report.warnings]
     return _warned(report, *new_warnings)
-
-
-def headline_summary(report: Report) -> tuple[Sentence, ...]:
-    """Return the first top moves' headlines, as the summary that needs no model."""
-    return tuple(map(_headline, _top(report)[:HEADLINES_IN_SUMMARY]))
 
 
 def _moves(task: BriefTask, reply: EditorReply) -> dict[int, Event]:

@@ -8,13 +8,14 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import lru_cache
-from itertools import pairwise, takewhile
+from itertools import pairwise
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import EarlierPrice, Offer, Price, PriceChange
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.scope import Competitor, Window, slugify
+from rivalbrief.domain.state import without_dropped_changes, without_dropped_history
 from rivalbrief.files.folders import TeamFile, file_type, team_files
 from rivalbrief.files.reading import MEGABYTE, decode, read_bytes
 from rivalbrief.sources.pages.history import History, PriceTable, history_path, read_history
@@ -50,28 +51,6 @@ def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> 
     changes = [change for history in histories for change in _changes_in(history, competitor.name, as_of)]
     changes.sort(key=lambda change: change.day, reverse=True)
     return without_dropped_changes(changes, _dropped(workspace, competitor) if changes else [])
-
-
-def without_dropped_changes(
-    changes: Sequence[PriceChange], dropped: Sequence[Event]
-) -> tuple[PriceChange, ...]:
-    """Return the price changes that none of the dropped events reported."""
-    unwanted = _pages_and_days(dropped)
-    return tuple(change for change in changes if (change.url, change.day) not in unwanted)
-
-
-def without_dropped_history(prices: Sequence[Price], dropped: Sequence[Event]) -> tuple[Price, ...]:
-    """Return the prices, each with its earlier prices only as far back as a change that the team dropped.
-
-    The price itself stays, since it is what the page shows.
-    """
-    unwanted = _pages_and_days(dropped)
-
-    def trimmed(price: Price) -> Price:
-        earlier = takewhile(lambda old: (price.url, old.until) not in unwanted, price.earlier)
-        return price.model_copy(update={"earlier": tuple(earlier)})
-
-    return tuple(map(trimmed, prices) if unwanted else prices)
 
 
 def priced_days(workspace: Workspace, competitor: Competitor) -> Window | None:
@@ -188,11 +167,6 @@ def _histories(workspace: Workspace, competitor: Competitor, as_of: date) -> lis
 
 def _dropped(workspace: Workspace, competitor: Competitor) -> list[Event]:
     return State(workspace).dropped_under(slugs_of([competitor])[competitor])
-
-
-def _pages_and_days(events: Sequence[Event]) -> set[tuple[str, date]]:
-    """Return the address and day of each source of the events, which identify a change of a watched page."""
-    return {(quote.url, quote.published) for event in events for quote in event.quotes}
 
 
 def _moves(old: PriceTable, new: PriceTable) -> Sequence[Pair]:
