@@ -133,7 +133,8 @@ def test_an_edit_renders_and_writes_only_what_it_changes(team, ids, monkeypatch)
     after = published_files(team)
     assert rendered.count("dossier.html") == 1 and "source.html" not in rendered
     assert all(after[path] == before[path] for path in after if after[path][1] == before[path][1])
-    assert team.cli("render", f"reports/{WEEK_1}").exit_code == 0 and published_files(team) == after
+    assert team.cli("render", f"reports/{WEEK_1}").exit_code == 0  # which renders every page afresh
+    assert [path for path, (_, content) in published_files(team).items() if content != after[path][1]] == []
 
 
 def test_no_page_is_used_again_that_a_reader_a_template_or_a_count_has_changed(team, ids):

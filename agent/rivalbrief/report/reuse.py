@@ -23,19 +23,15 @@ class Stamps:
     """The stamps of the files that one report's publication renders. With `afresh`, no old one counts."""
 
     def __init__(self, workspace: Workspace, folder: Path, afresh: bool = False) -> None:
-        self._path = workspace.cache / "published" / f"{digest(folder)}.json"
+        self._output = workspace.output
+        self._path = workspace.cache / "published" / f"{digest(self._name(folder))}.json"
         self._old: dict[str, list[str]] = {}
         self._new: dict[str, list[str]] = {}
         """By a file's path: its stamp, and then the fields of `about` that its template read."""
         if not afresh:
             with suppress(OSError, ValueError, TypeError):  # without the cache, everything is rendered
                 self._old = dict(json.loads(self._path.read_bytes()))
-        sources = [path for layer in workspace.layers("templates") for path in layer.rglob("*")]
-        sources += Path(__file__).parent.rglob("*.py")
-        statuses = {path: path.stat() for path in sorted(sources) if path.is_file()}
-        self._templates = digest(
-            *((path, one.st_size, one.st_ctime_ns, one.st_mtime_ns) for path, one in statuses.items())
-        )
+        self._renderer = _fingerprint([*workspace.layers("templates"), Path(__file__).parent])
 
     def page(self, path: Path, context: Context, render: Callable[[Context], bytes]) -> bytes:
         """Return the content of the page that is published at `path`, rendering it only if it would differ.
@@ -49,7 +45,7 @@ class Stamps:
         def inputs(fields: Iterable[str]) -> str:
             return rest + repr([getattr(about, name, None) for name in ("draft", *fields)])
 
-        if (content := self.unchanged(path, inputs(self._old.get(str(path), [])[1:]))) is None:
+        if (content := self.unchanged(path, inputs(self._old.get(self._name(path), [])[1:]))) is None:
             watched = _Watched(about)
             content = render({**context, "about": watched})
             fields = sorted(watched.fields_read)
@@ -58,23 +54,27 @@ class Stamps:
 
     def unchanged(self, path: Path, inputs: str) -> bytes | None:
         """Return a published file's content if it is as it was rendered from these inputs, or else None."""
-        if old := self._old.get(str(path)):
+        if old := self._old.get(self._name(path)):
             with suppress(OSError):
                 if self._stamp(inputs, content := path.read_bytes()) == old[0]:
-                    self._new[str(path)] = old
+                    self._new[self._name(path)] = old
                     return content
         return None
 
     def note(self, path: Path, inputs: str, content: bytes, fields: Sequence[str] = ()) -> None:
         """Stamp the content that was rendered for a path."""
-        self._new[str(path)] = [self._stamp(inputs, content), *fields]
+        self._new[self._name(path)] = [self._stamp(inputs, content), *fields]
 
     def save(self) -> None:
         """Keep the stamps for the next publication."""
         write_if_changed(self._path, json.dumps(self._new))
 
+    def _name(self, path: Path) -> str:
+        """Return a path as from the output folder, so that stamps outlive a move of the workspace."""
+        return str(path).removeprefix(str(self._output))
+
     def _stamp(self, inputs: str, content: bytes) -> str:
-        return digest(self._templates, inputs, hashlib.sha256(content).hexdigest())
+        return digest(self._renderer, inputs, hashlib.sha256(content).hexdigest())
 
 
 class _Watched:
@@ -86,6 +86,17 @@ class _Watched:
     def __getattr__(self, name: str) -> object:
         self.fields_read.add(name)
         return getattr(self._view, name)
+
+
+def _fingerprint(folders: Iterable[Path]) -> str:
+    """Return a hash of the names and content of the files in some folders, other than Python's caches."""
+    hashed = hashlib.sha256()
+    for folder in folders:
+        for path in sorted(folder.rglob("*")):
+            if path.suffix != ".pyc":
+                with suppress(OSError):  # a folder, or a file that no template can use either
+                    hashed.update(path.read_bytes() + os.fsencode(path.relative_to(folder)))
+    return hashed.hexdigest()
 
 
 def stage_file(path: Path, content: bytes, published: Path) -> None:
