@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
@@ -75,6 +76,7 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.startswith(FORMULA_START) else text
 
 
+@lru_cache(maxsize=4096)  # every page that prints a move quotes its addresses again
 def web_address(url: str) -> str:
     """Return an http(s) address quoted for use in HTML and Markdown, or "" for any other address."""
     try:
