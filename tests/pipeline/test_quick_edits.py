@@ -8,7 +8,7 @@ from functools import partial
 import pytest
 
 from rivalbrief.domain.errors import EditConflict, InputError
-from rivalbrief.pipeline import run_corrections
+from rivalbrief.pipeline import run_battlecards, run_corrections
 from rivalbrief.pipeline.request import weekly_lock
 from rivalbrief.pipeline.run_corrections import (
     corrected_brief,
@@ -149,3 +149,17 @@ def test_no_page_is_used_again_that_a_reader_a_template_or_a_count_has_changed(t
     edit(team, "drop", ids[HIRE])
     assert "3 moves" in dossier.read_text()
     assert team.cli("send").exit_code == 0 and dossier.read_text() == "<body>3 moves</body>"
+
+
+def test_an_edit_refreshes_only_the_battlecards_that_it_concerns(team, monkeypatch):
+    team.write("competitors.csv", "name,tier\nNorthwind,1\nContoso,1")
+    ids = draft(team, article(FUNDING), article(DEAL))
+    assert team.cli("send").exit_code == 0
+    refreshed, publish = [], run_battlecards.publish
+    monkeypatch.setattr(
+        run_battlecards, "publish", lambda *given: refreshed.append(given[1]) or publish(*given)
+    )
+    edit(team, "note", ids[FUNDING], "Ours")
+    edit(team, "drop", ids[DEAL])
+    assert [card.competitors[0].name for card in refreshed] == ["Contoso"]
+    assert "Tailspin" not in team.written("reports/battlecards")

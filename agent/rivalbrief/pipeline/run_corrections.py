@@ -195,13 +195,13 @@ def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> t
         with corrections_lock(workspace.state):
             records.release(as_of)
         moves |= {event.id for event in report.events}
+    urls = {url for change in changes.values() for url in change.urls}
     warnings += [
         *problems,
-        *_refresh_cards(workspace, report, brief, [] if final else list(changes.values())),
+        *_refresh_cards(workspace, report, brief, urls if changes and not final else None),
     ]
     reconsidered = {move for change in changes.values() for move in change.reconsidered}
     warnings += _reconsider_later_moves(workspace, as_of, reconsidered)
-    urls = {url for change in changes.values() for url in change.urls}
     warnings += spread(workspace, as_of, moves | urls)
     with corrections_lock(workspace.state):
         for path in changes:
@@ -265,15 +265,17 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
     return report, write_notes(workspace, report)
 
 
-def _refresh_cards(
-    workspace: Workspace, report: Report, brief: Brief, changes: list[Unpublished]
-) -> list[str]:
-    """Refresh the battlecards of the rivals whose moves were changed or, given no changes, all of them."""
-    rivals = tuple(
-        rival
-        for rival in report.competitors
-        if rival.tier == 1 and (not changes or any(rival.name in change.rivals for change in changes))
-    )
+def _refresh_cards(workspace: Workspace, report: Report, brief: Brief, urls: set[str] | None) -> list[str]:
+    """Refresh the tier-1 battlecards: all of them or, given `urls`, those of rivals whose moves cite one."""
+    rivals = tuple(rival for rival in report.competitors if rival.tier == 1)
+    if urls is not None:
+        muted, added = (
+            (move.event for move in brief.report.muted),
+            BriefRecords(workspace).added(report.as_of),
+        )
+        events = (*brief.report.events, *muted, *added)
+        concerned = {event.competitor for event in events if urls.intersection(article_urls(event))}
+        rivals = tuple(rival for rival in rivals if rival.name in concerned)
     if report.draft or not rivals:
         return []
     from rivalbrief.pipeline.run_battlecards import refresh_battlecards
@@ -306,20 +308,24 @@ def _check_can_be_undone(edits: Sequence[Correction], log: Sequence[Correction],
 
 
 def _change(edits: Sequence[Correction], before: Corrected, after: Corrected) -> Unpublished:
-    """Return what other reports must know of an edit: the moves that it names or changes."""
+    """Return what other reports must know of an edit: the moves that it names or changes.
+
+    A comment concerns no article, so it gives no address and outdates no battlecard.
+    """
     old, new = ({event.id: event for event in brief.report.events} for brief in (before, after))
     moves = {move for edit in edits for move in (edit.id, edit.into, *edit.top) if move}
     moves |= {move for move in old.keys() | new.keys() if old.get(move) != new.get(move)}
-    urls = article_urls(*(event for event in (*old.values(), *new.values()) if event.id in moves))
-    urls += tuple(tip.path for tip in after.dropped_tips if tip.id in moves)
     old_facts, new_facts = (
         {event.model_copy(update={"comment": ""}) for event in events.values() if event.id in moves}
         for events in (old, new)
     )
-    rivals = sorted({event.competitor for event in old_facts ^ new_facts})
+    urls = {
+        *article_urls(*old_facts ^ new_facts),
+        *(tip.path for tip in after.dropped_tips if tip.id in moves),
+    }
     takes_back = any(edit.action in ("restore", "undo") for edit in edits)
     reconsidered = old.keys() ^ new.keys() if takes_back else ()
-    return Unpublished(moves=sorted(moves), urls=list(urls), rivals=rivals, reconsidered=sorted(reconsidered))
+    return Unpublished(moves=sorted(moves), urls=sorted(urls), reconsidered=sorted(reconsidered))
 
 
 def _write_labels(workspace: Workspace, brief: Brief, moves: Collection[str]) -> None:

@@ -59,8 +59,6 @@ class Unpublished(Record):
     """The ids of the moves that it changed."""
     urls: list[str]
     """The addresses of their articles."""
-    rivals: list[str]
-    """The competitors whose moves it changed in more than a comment."""
     reconsidered: list[str]
     """The ids of the moves whose drop it took back, or put back in force."""
 

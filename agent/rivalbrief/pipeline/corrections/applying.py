@@ -123,9 +123,8 @@ def comments_by_id(corrections: Sequence[Correction]) -> dict[str, str]:
         if correction.action == "note":
             comments[correction.id] = correction.text
         elif correction.action == "merge" and correction.id in comments:
-            comments[correction.into] = (
-                f"{comments.get(correction.into, '')} {comments.pop(correction.id)}".strip()
-            )
+            both = comments.get(correction.into, ""), comments.pop(correction.id)
+            comments[correction.into] = " ".join(both).strip()
     return comments
 
 

@@ -22,7 +22,7 @@ def take_in_tips(workspace: Workspace) -> None:
     if (tips := tips_for(workspace, as_of, is_draft=True)) != records.tips(as_of):
         with corrections_lock(workspace.state):
             if as_of in records.drafts():  # it may have been sent meanwhile
-                records.mark_unpublished(as_of, Unpublished(moves=[], urls=[], rivals=[], reconsidered=[]))
+                records.mark_unpublished(as_of, Unpublished(moves=[], urls=[], reconsidered=[]))
                 records.keep_tips(as_of, tips)
 
 
