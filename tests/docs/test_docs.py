@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,6 +14,7 @@ import rivalbrief
 from rivalbrief.cli import main
 from rivalbrief.workspace.settings.schema import Settings
 from tests.docs.reference import DOCS, PAGES
+from tests.support.webapp import running_app, signed_in_client
 
 README = DOCS.parent / "README.md"
 EVERY_PAGE = [README, *sorted(DOCS.glob("*.md"))]
@@ -34,7 +36,10 @@ def test_the_readmes_commands_and_code_run(tmp_path, monkeypatch, capsys):
     targets = (DOCS.parent / "Makefile").read_text("utf-8")
     assert all(f"\n{words[1]}:" in targets for words in commands if words[0] == "make")
     for words in [["rivalbrief", "demo"], *commands]:
-        if words[0] == "rivalbrief":
+        if words[:3] == ["rivalbrief", "serve", "-w"]:  # which would not return
+            with running_app(Path(words[3])) as server, signed_in_client(server) as client:
+                assert "Top moves" in client.get("/").text
+        elif words[0] == "rivalbrief":
             finished = CliRunner().invoke(main, words[1:], catch_exceptions=False)
             assert finished.exit_code == 0, f"{words}: {finished.output}"
     [example] = blocks(README, "python")

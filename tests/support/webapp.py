@@ -51,7 +51,7 @@ def signed_in_page(browser, server, **options):
     """
     faults = []
     with browser.new_context(base_url=server.url, **({"viewport": DESKTOP} | options)) as context:
-        context.set_default_timeout(60_000)
+        context.set_default_timeout(30_000)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(str(error)))
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

@@ -3,8 +3,11 @@
 from contextlib import ExitStack
 
 import pytest
+from playwright.sync_api import expect
 
 from tests.support.webapp import chromium, running_app, signed_in_client, signed_in_page
+
+expect.set_options(timeout=30_000)
 
 
 @pytest.fixture

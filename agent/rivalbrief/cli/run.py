@@ -33,6 +33,7 @@ Open the second brief in a browser, and then:
   a battlecard           {card}
 
 Try:
+  rivalbrief serve {workspace}
   rivalbrief ask "Which competitors made acquisitions?" {options}
   rivalbrief ask "Why do we lose deals to Haulwise?" {options}
   rivalbrief prices {options}
@@ -244,6 +245,7 @@ def demo_command(folder: Path) -> None:
         AFTER_DEMO.format(
             recap=report_folder(workspace, review) / "brief.html",
             card=workspace.output / "battlecards" / "haulwise" / "brief.html",
+            workspace=f"-w {shlex.quote(str(folder))}",
             options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
         ),
         err=True,

@@ -45,7 +45,7 @@ def owe_brief(workspace: Workspace, report: Report) -> None:
 
     A run does so before its news counts as told, so that no kill or full disk makes it forget a delivery.
     """
-    if not report.draft and (readers := _readers(workspace)):
+    if not report.draft and (readers := brief_readers(workspace)):
         with open_outbox(workspace) as outbox:
             _plan(outbox, _parts(workspace, report), readers)
 
@@ -56,7 +56,7 @@ def deliver(workspace: Workspace, report: Report, folder: Path) -> list[str]:
     Operators are sent the brief's gaps and warnings, and the failures. Those in `alert_urls` are told once
     of a draft, if briefs are held for review or the web app is hosted.
     """
-    readers, operators = _readers(workspace), recipients(workspace, "alert_urls")
+    readers, operators = brief_readers(workspace), recipients(workspace, "alert_urls")
     weekly = [] if report.draft else subscribers(workspace, "weekly")
     misconfigured = [problem for subscriber in weekly for problem in subscriber.problems]
     if not (readers or operators):
@@ -90,7 +90,9 @@ def brief_receipts(workspace: Workspace, as_of: date) -> list[Receipt]:
 
     A recipient in the settings to whom nothing was sent, as of a draft, is `owed`.
     """
-    receipts = {reader.key: Receipt(recipient=reader.label, state="owed") for reader in _readers(workspace)}
+    receipts = {
+        reader.key: Receipt(recipient=reader.label, state="owed") for reader in brief_readers(workspace)
+    }
     ledger = read_ledger(workspace)
     for name in _names(ledger, as_of):
         for key, receipt in ledger.messages[name].items():
@@ -117,7 +119,7 @@ def alert(workspace: Workspace, message: str) -> list[str]:
     )
 
 
-def _readers(workspace: Workspace) -> list[Recipient]:
+def brief_readers(workspace: Workspace) -> list[Recipient]:
     """Return the recipients of the whole brief, and then those of the weekly subscriptions.
 
     A subscription with a mistake is left out, since it would be told that a misspelt rival did nothing.

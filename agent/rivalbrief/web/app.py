@@ -1,8 +1,11 @@
 """Builds the web app: the list of its screens, inside the guards."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -21,6 +24,7 @@ from rivalbrief.web import (
     subscriptions,
     tips,
 )
+from rivalbrief.web.publisher import Publisher
 from rivalbrief.web.runner import Runner, Scheduler
 from rivalbrief.web.signin import Access
 from rivalbrief.web.visit import Screen, Visit
@@ -50,13 +54,23 @@ def create_app(root: Path, access: Access) -> Starlette:
         ],
         middleware=[Middleware(guards.Guards, access=access)],
         exception_handlers={HTTPException: _refusal_page, Exception: _crash_page},
+        lifespan=_publishing,
     )
     app.state.root = root
     app.state.access = access
     app.state.runner = Runner(root)
     app.state.scheduler = Scheduler(root)
+    app.state.publisher = Publisher(root)
     app.state.navigation = [(screen.label, screen.path) for screen in SCREENS if screen.label]
     return app
+
+
+@asynccontextmanager
+async def _publishing(app: Starlette) -> AsyncIterator[None]:
+    """Publish changes in the background for as long as the server runs."""
+    app.state.publisher.start()
+    yield
+    await run_in_threadpool(app.state.publisher.stop)
 
 
 def _refusal_page(request: Request, error: Exception) -> Response:
