@@ -44,6 +44,7 @@ def test_three_addresses_lead_to_a_draft(browser, serve, tmp_path, sites, script
         assert "$50" in page.inner_text("main")
     workspace = Workspace.open(root)
     assert (workspace.settings.company.name, workspace.settings.sources.search_feed) == ("Waypost", "")
+    assert workspace.settings.delivery.hold
     assert [(rival.name, rival.tier) for rival in workspace.watchlist().competitors] == [
         ("Northwind", 1),
         ("Contoso", 1),

@@ -36,14 +36,9 @@ def site_address(text: str) -> str:
     return text.strip()
 
 
-def propose_rivals(
-    workspace: Workspace, addresses: Sequence[str], *, public_only: bool = False
-) -> tuple[list[Proposal], list[Competitor]]:
-    """Read companies' sites. Return every proposal, and the rows of the companies that are not yet watched.
-
-    With `public_only`, an address on this machine or its network is refused, as a link to one always is.
-    """
-    proposals = discover(workspace, list(dict.fromkeys(addresses)), public_only=public_only)
+def propose_rivals(workspace: Workspace, addresses: Sequence[str]) -> tuple[list[Proposal], list[Competitor]]:
+    """Read companies' sites. Return every proposal, and the rows of those that are not yet watched."""
+    proposals = discover(workspace, list(dict.fromkeys(addresses)))
     return proposals, unwatched_rows(workspace, proposals)
 
 

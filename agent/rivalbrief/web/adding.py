@@ -17,6 +17,7 @@ from rivalbrief.web.runs import rivals_of, runner_of
 from rivalbrief.web.visit import Screen, Visit
 from rivalbrief.workspace.scaffold import Choices, keyless_search, scaffold
 from rivalbrief.workspace.settings.editing import change_settings
+from rivalbrief.workspace.settings.loading import SETTINGS_FILE
 from rivalbrief.workspace.watchlist_edit import append
 
 MOST_AT_ONCE = 20
@@ -42,8 +43,11 @@ def start_page(visit: Visit) -> Response:
 def start_workspace(visit: Visit) -> Response:
     """Write the workspace's starting files with our company in them, and show what the rivals' sites give."""
     proposals = _proposals(visit)
-    scaffold(visit.root, Choices())
-    changes = {f"company.{key}": visit.text(key) for key in ("name", "profile") if visit.text(key)}
+    changes: dict[str, object] = {
+        f"company.{key}": visit.text(key) for key in ("name", "profile") if visit.text(key)
+    }
+    if scaffold(visit.root, Choices())[SETTINGS_FILE]:
+        changes["delivery.hold"] = True  # a team that starts here expects to review before anything is sent
     if visit.text("search") and not visit.workspace.settings.sources.search_feed:
         changes["sources.search_feed"] = keyless_search()
     change_settings(visit.root, changes)

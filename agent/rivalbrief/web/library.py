@@ -66,9 +66,7 @@ def briefs_page(visit: Visit) -> Response:
         found = _moves_with(words, reported)
         moves = move_lines(found[:MOST_FOUND], reported)
         return visit.page("search.html", {"moves": moves, "found": len(found)})
-    index = read_index(workspace.output, workspace.settings.company.name)
-    prices = max(workspace.output.glob("????-??-??/prices.html"), default=None)
-    return visit.page("briefs.html", {**index, "prices": prices and f"{prices.parent.name}/{prices.name}"})
+    return visit.page("briefs.html", read_index(workspace.output, workspace.settings.company.name))
 
 
 def _moves_with(words: str, events: list[Event]) -> list[Event]:
