@@ -141,3 +141,36 @@ def test_a_company_that_has_gone_changes_nothing(tmp_path):
     with pytest.raises(InputError, match="no longer on it"):
         remove(tmp_path, "globex", {})
     assert (tmp_path / "competitors.csv").read_text() == "name\nAcme\n"
+
+
+def test_an_opendocument_sheet_is_edited_inside_its_repeated_cells(tmp_path):
+    def row(*cells):
+        written = (
+            f'<table:table-cell office:value-type="string"><text:p>{cell}</text:p></table:table-cell>'
+            for cell in cells
+        )
+        padding = '<table:table-cell table:number-columns-repeated="1000"/>'
+        return f"<table:table-row>{''.join(written)}{padding}</table:table-row>"
+
+    spaces = (
+        f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    gap = '<table:table-row table:number-rows-repeated="3"><table:table-cell/></table:table-row>'
+    rows = gap + row("name", "owner", "tier") + row("Acme") + row("Globex", "Lee", "3")
+    with zipfile.ZipFile(tmp_path / "competitors.ods", "w") as book:
+        book.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        book.writestr("META-INF/manifest.xml", "<manifest/>")
+        book.writestr(
+            "content.xml",
+            f"<office:document-content {' '.join(spaces)}><office:body><office:spreadsheet>"
+            f'<table:table table:name="Rivals">{rows}</table:table>'
+            "</office:spreadsheet></office:body></office:document-content>",
+        )
+    append(tmp_path, [KITE], {})
+    change(tmp_path, "acme", {"tier": 1, "aliases": ("A & Co",)}, {})
+    remove(tmp_path, "globex", {})
+    assert load_watchlist(tmp_path).competitors == (
+        Competitor(name="Acme", tier=1, aliases=("A & Co",)),
+        KITE,
+    )

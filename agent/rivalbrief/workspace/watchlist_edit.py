@@ -15,7 +15,7 @@ from rivalbrief.domain.scope import Competitor, slugify
 from rivalbrief.files.reading import named_encoding, plain_name
 from rivalbrief.files.rewriting import SavedText, rewriting
 from rivalbrief.files.tables import Row
-from rivalbrief.files.xlsx_cells import FormulaError, with_cells
+from rivalbrief.files.workbook_cells import FormulaError, with_cells
 from rivalbrief.text.names import without_accents
 from rivalbrief.workspace.watchlist import FILE_NAMES, competitors_in, read_phrases, watchlist_files
 from rivalbrief.workspace.watchlist_layout import HEADINGS, WatchlistLayout, read_layout
