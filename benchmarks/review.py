@@ -32,7 +32,8 @@ ACTIONS = {
     "drop": ["d"],
     "undo": ["u"],
 }
-# Resolves with the milliseconds from the latest key to the frame after the page was renewed.
+IS_PUBLISHING = "fetch('/publishing').then((response) => response.json()).then((state) => state.busy)"
+# Notes the milliseconds from the latest key to the frame after the page was renewed.
 STOPWATCH = """() => {
     addEventListener("keydown", (event) => (window.pressed = event.timeStamp), true);
     new MutationObserver(() =>
@@ -60,9 +61,7 @@ def run_rounds(page: Page, server: psutil.Process, while_publishing: bool) -> No
     for _ in range(ROUNDS):
         page.locator("li.move").nth(4).focus()
         for name, keys in ACTIONS.items():
-            while (
-                while_publishing and not server.children() and page.request.get("/publishing").json()["busy"]
-            ):
+            while while_publishing and not server.children() and page.evaluate(IS_PUBLISHING):
                 time.sleep(0.2)
             seconds[name].append(act(page, keys))
     cpu = (sum(server.cpu_times()[:2]) - cpu_before) / (ROUNDS * len(ACTIONS))
