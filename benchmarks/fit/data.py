@@ -44,7 +44,7 @@ class Pair(NamedTuple):
 def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
     """Load one file of cases. A row holds invented text, or the address of an article under `folder`."""
     rows = [json.loads(line) for line in (CASES / f"{cases}.jsonl").read_text("utf-8").splitlines()]
-    articles, watchlist = _articles(folder), _watchlist(cases)
+    articles, watchlist = all_articles(folder), _watchlist(cases)
     if missing := [row["url"] for row in rows if "url" in row and row["url"] not in articles]:
         raise SystemExit(f"{folder} lacks {len(missing)} articles of {cases}.jsonl, such as {missing[0]}")
     pairs = []
@@ -79,7 +79,8 @@ def _watchlist(cases: str) -> dict[str, Competitor]:
 
 
 @cache
-def _articles(folder: Path) -> dict[str, Article]:
+def all_articles(folder: Path) -> dict[str, Article]:
+    """Load every article under a folder, by its address."""
     return {article.url: article for path in sorted(folder.rglob("*")) for article in _read(path)}
 
 

@@ -13,7 +13,12 @@ from rivalbrief.text.sentences import sentence_spans
 from tests.support.servers import Request, Response, Server
 
 ROLES = {"Findings": "analyst", "Plan": "planner", "EditorReply": "editor", "Points": "answerer"}
-ROLES |= {"FindingsAndAnswers": "analyst", "Headings": "recap", "Tactics": "battlecard"}
+ROLES |= {
+    "FindingsAndAnswers": "analyst",
+    "Headings": "recap",
+    "Tactics": "battlecard",
+    "LikelyRivals": "scout",
+}
 WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard"}
 """The agent's roles, by an argument of their `finish`."""
 TYPES = {
@@ -256,6 +261,7 @@ DILIGENT: dict[str, Script] = {
     "planner": lambda call: {"steps": []},
     "editor": editor,
     "answerer": lambda call: {"points": []},
+    "scout": lambda call: {"rivals": list(map(int, re.findall(r"^(\d+)\. ", call.question, re.MULTILINE)))},
     "recap": lambda call: {"headings": []},
     "battlecard": lambda call: {"how_to_win": [], "objections": [], "questions": []},
 }

@@ -23,6 +23,7 @@ COMMANDS = {
     "demo": "run",
     "init": "init",
     "add": "add",
+    "suggest": "suggest",
     "run": "run",
     "serve": "serve",
     "edit": "corrections",

@@ -43,6 +43,7 @@ LEAD_ROLES = (
     "recap",
     "judge",
     "reviewer",
+    "scout",
 )
 BYTES_PER_TOKEN = 3  # English needs about four; three leaves room for figures and other scripts
 SCHEMA_BYTES = 1_200

@@ -160,14 +160,19 @@ def _prices(
 
 
 def _deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
-    """Return our wins and losses against each competitor, those that we lose to most first."""
+    """Return our wins and losses against each rival, those that we lose to most first.
+
+    A question that names none is about every rival in our deals, watched or not.
+    """
     if question.kind != "deals" or len(question.specifics) > 1:
         return {}
     records = {}
-    for competitor in competitors:
-        deals = notes.deals(competitor).deals
+    by_rival = {competitor.name: notes.deals(competitor).deals for competitor in competitors}
+    if not question.named:
+        by_rival |= {name: tuple(deals) for name, deals in notes.unwatched_deals().items()}
+    for name, deals in by_rival.items():
         if question.dated:
             deals = tuple(deal for deal in deals if deal.closed and deal.closed in question.window)
         if deals:
-            records[competitor.name] = WinLoss(deals=deals)
+            records[name] = WinLoss(deals=deals)
     return dict(sorted(records.items(), key=lambda item: -item[1].lost))

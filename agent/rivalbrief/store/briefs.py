@@ -11,9 +11,10 @@ import json
 import shutil
 import uuid
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import date
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 from pydantic import TypeAdapter
@@ -22,6 +23,7 @@ from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Document, Event
 from rivalbrief.domain.report import Report, Tip
 from rivalbrief.domain.state import Step
+from rivalbrief.domain.unwatched import MarketStory, Suggestion
 from rivalbrief.files.reading import write_atomically
 from rivalbrief.store.records import Record, load_record, read_record
 from rivalbrief.store.reports import (
@@ -29,6 +31,7 @@ from rivalbrief.store.reports import (
     TRACE,
     load_documents,
     load_report,
+    read_json,
     trace_jsonl,
     write_document,
     write_report,
@@ -139,6 +142,26 @@ class BriefRecords:
         """Return the dates of the briefs that have unpublished changes, oldest first."""
         paths = self.root.glob(f"????-??-??/{UNPUBLISHED}/[!.]*.json")
         return sorted(filter(self.has, {date.fromisoformat(path.parents[1].name) for path in paths}))
+
+    def suggestions(self, since: date, before: date) -> Iterator[tuple[date, Suggestion]]:
+        """Yield the suggestions of the briefs between two days, each after its brief's date, newest first."""
+        for as_of, stored in self._stored_between(since, before):
+            yield from ((as_of, Suggestion.model_validate(row)) for row in stored.get("suggestions", ()))
+
+    def market_stories(self, since: date, before: date) -> Iterator[MarketStory]:
+        """Yield the market stories of the briefs between two days, newest first."""
+        for _, stored in self._stored_between(since, before):
+            yield from map(MarketStory.model_validate, stored.get("market_stories", ()))
+
+    def _stored_between(self, since: date, before: date) -> Iterator[tuple[date, dict[str, Any]]]:
+        """Yield recorded reports as JSON, which is quicker than loading them.
+
+        A damaged one is passed over. The commands that need it whole say what is wrong.
+        """
+        for as_of in reversed(self.dates()):
+            if since <= as_of < before:
+                with suppress(InputError):
+                    yield as_of, read_json(self.folder(as_of) / REPORT)
 
     def save(self, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]) -> None:
         """Record a brief. The report is written last, so a reader or a crash never finds half of one."""

@@ -46,6 +46,8 @@ class Deals:
         self._counted = [deal for deal in known if deal.outcome != "unknown"]
         self.by_rival = _by_rival(self._counted, watchlist)
         """The deals against every rival that they name, watched or not, newest first."""
+        watched = {competitor.name for competitor in watchlist}
+        self.unwatched = {name: deals for name, deals in self.by_rival.items() if name not in watched}
         self.warnings = [*_stage_warnings(known), *self._rival_warnings()]
 
     def against(self, competitor: Competitor) -> WinLoss:
@@ -56,9 +58,7 @@ class Deals:
         return WinLoss(deals=tuple(by_rival.get(competitor.name, ())))
 
     def _rival_warnings(self) -> Iterator[str]:
-        watched = {competitor.name for competitor in self._watchlist}
-        others = Counter({name: len(deals) for name, deals in self.by_rival.items() if name not in watched})
-        if others:
+        if others := Counter({name: len(deals) for name, deals in self.unwatched.items()}):
             yield (
                 f"Some deals name rivals that are not on the watchlist: {name_commonest(others)}. "
                 "To count them, add each as a competitor, or as another's alias."

@@ -4,13 +4,13 @@ import re
 import textwrap
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import date
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
-from rivalbrief.domain.figures import WinLoss
+from rivalbrief.domain.figures import Deal, WinLoss
 from rivalbrief.domain.report import Note, Tip
 from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugify
 from rivalbrief.files.documents import DocumentSection
@@ -116,6 +116,24 @@ class Notes:
     def deals(self, competitor: Competitor) -> WinLoss:
         """Return our deals against a competitor, newest first."""
         return self._deals.against(competitor)
+
+    def unwatched_deals(self) -> Mapping[str, list[Deal]]:
+        """Return our deals against the rivals that are not on the watchlist, by name as the CRM writes it."""
+        return self._deals.unwatched
+
+    def customers(self) -> set[str]:
+        """Return the account, or else the name, of every deal."""
+        return {deal.account or deal.name for export in self._material.exports for deal in export.deals}
+
+    def newest_first(self) -> list[Note]:
+        """Return every section of the team's notes up to the day, the newest first and the undated last."""
+        notes = [
+            Note(path=file.name, text=section.text, place=section.place, written=section.sent or file.written)
+            for file in self._material.notes
+            for section in file.sections
+            if (section.sent or date.min) <= self._day
+        ]
+        return sorted(notes, key=lambda note: note.written or date.min, reverse=True)
 
     def team_texts(self) -> list[str]:
         """Return the text of every deal, and of every note that is not public, whichever rival it is on."""

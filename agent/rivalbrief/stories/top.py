@@ -173,15 +173,16 @@ def topics_touched(
             return False
         if any(wanted <= stems for stems in stems_of_texts):
             return True
-        return bool(embedder and _closeness(topic, texts[:2], embedder) >= CLOSE)
+        return bool(embedder and closeness([topic], texts[:2], embedder) >= CLOSE)
 
     return tuple(filter(touches, dict.fromkeys(topics)))
 
 
-def _closeness(priority: str, texts: Sequence[str], embedder: Embedder) -> float:
-    """Return how much closer the closest text is to a priority than to unrelated topics."""
-    cosines = embedder.embed(texts) @ embedder.embed([priority, *UNRELATED]).T
-    return float((cosines[:, 0] - cosines[:, 1:].mean(axis=1)).max()) / cosine_scale(embedder).span
+def closeness(topics: Sequence[str], texts: Sequence[str], embedder: Embedder) -> float:
+    """Return how much closer the closest text is to the closest of some topics than to unrelated ones."""
+    cosines = embedder.embed(texts) @ embedder.embed([*topics, *UNRELATED]).T
+    closest, unrelated = cosines[:, : len(topics)].max(axis=1), cosines[:, len(topics) :].mean(axis=1)
+    return float((closest - unrelated).max()) / cosine_scale(embedder).span
 
 
 def _headline_and_quote(event: Event) -> list[str]:

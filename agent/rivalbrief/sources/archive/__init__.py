@@ -1,11 +1,14 @@
 """The local archive: a source that searches every news file under `data/news/`."""
 
+import math
 import sqlite3
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import lru_cache
+from heapq import nlargest
+from itertools import islice
 from typing import TypeVar
 
 from rivalbrief.domain.news import Document, Evidence
@@ -16,11 +19,15 @@ from rivalbrief.sources.archive.formats import is_feed_history
 from rivalbrief.sources.archive.index import Index
 from rivalbrief.sources.articles import Mentions
 from rivalbrief.sources.protocol import Results, Source
+from rivalbrief.text.names import words
+from rivalbrief.text.words import STOPWORDS
 from rivalbrief.workspace.folder import Workspace
 
 T = TypeVar("T")
 
 _MAX_WARNINGS = 20
+_MOST_SCANNED = 50_000  # the newest articles of a window
+_OPENING, _TERM_LENGTH = 3_000, 6  # characters
 
 
 class Archive(Source):
@@ -84,6 +91,14 @@ class Archive(Source):
         days = window or Window(start=date.min, end=date.max)
         return bool(self._read(lambda: self._article_numbers(competitor, days)))
 
+    def closest(self, queries: Sequence[str], window: Window, most: int) -> list[Document]:
+        """Return, for each query, the window's `most` articles that best share its words, oldest first.
+
+        Rare words count for more, and only an article's opening is read. A window with no more than `most`
+        articles is returned whole.
+        """
+        return _distinct(self._read(lambda: list(map(self._document, self._closest(queries, window, most)))))
+
     def close(self) -> None:
         """Close the index."""
         self._index.close()
@@ -94,6 +109,28 @@ class Archive(Source):
         matches = self._matches[competitor]
         days = [*self._index.days(window), None]
         return [number for day in days for number in matches.on(day, competitor.name, self._index)]
+
+    def _closest(self, queries: Sequence[str], window: Window, most: int) -> list[int]:
+        terms = [_terms(query) - _terms(" ".join(STOPWORDS)) for query in queries]
+        wanted = set[str]().union(*terms)
+        newest_first = (
+            pair for day in self._index.days(window)[::-1] for pair in self._index.published_on(day)
+        )
+        held = {
+            number: wanted & _terms(f"{article.title} {article.text[:_OPENING]}")
+            for number, article in islice(newest_first, _MOST_SCANNED)
+        }
+        if len(held) <= most:
+            return list(held)
+        counts = Counter(term for found in held.values() for term in found)
+        rarity = {term: math.log(1 + len(held) / count) ** 2 for term, count in counts.items()}
+        chosen: set[int] = set()
+        for query in terms:
+            scores = {
+                number: math.fsum(map(rarity.__getitem__, query & found)) for number, found in held.items()
+            }
+            chosen.update(number for number in nlargest(most, scores, scores.__getitem__) if scores[number])
+        return sorted(chosen)
 
     def _reset_caches(self) -> None:
         self._matches = dict.fromkeys(self._competitors, _Matches(self._competitors))
@@ -126,6 +163,11 @@ class _Matches:
                     found[named].append(number)
             self._days[day] = found
         return self._days[day].get(name, [])
+
+
+def _terms(text: str) -> set[str]:
+    """Return the first letters of a text's words, which stand in for stems and are far quicker to find."""
+    return {word[:_TERM_LENGTH] for word in set(words(text))}
 
 
 def _distinct(documents: Sequence[Document]) -> list[Document]:

@@ -47,6 +47,8 @@ class CompanySettings(Section):
     """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
     mute: tuple[str, ...] = ()
     """Kinds of story to set aside, such as `["SDK releases", "webinars"]`, by meaning. A big story stays."""
+    not_rivals: tuple[str, ...] = ()
+    """Companies that are never suggested as rivals. `rivalbrief suggest --dismiss` adds one."""
 
 
 class CheckSettings(Section):

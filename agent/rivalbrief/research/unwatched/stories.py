@@ -1,0 +1,136 @@
+"""Finds the week's stories that are no watched rival's move: those on our priorities, and those that name us.
+
+They are screened, read and checked as a rival's articles are, with whoever heads the article as the subject.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rivalbrief.classify.company_names import is_site_of, key_of
+from rivalbrief.classify.features import is_headed_by, mentions_in
+from rivalbrief.classify.relevance import Relevance
+from rivalbrief.domain.news import Event, Evidence
+from rivalbrief.domain.scope import Competitor, Window
+from rivalbrief.domain.unwatched import MarketStory
+from rivalbrief.research.assignment import Assignment
+from rivalbrief.research.state import ResearchState
+from rivalbrief.research.unwatched.market import Market, MarketArticle
+from rivalbrief.search.screen import ABOUT, BUSY, bar
+from rivalbrief.stories.merging import unreported_stories
+from rivalbrief.stories.ranking import importance
+from rivalbrief.stories.top import topics_touched
+from rivalbrief.text.hosts import host_of
+from rivalbrief.text.sentences import sentence_at, story_end
+from rivalbrief.text.words import content_words, is_ordinary
+
+MOST_READ = 4  # subjects of each kind
+MOST_TRIED = 60  # articles for our priorities
+LEAST_FIT = 0.2  # of the best possible: "price cuts" is a priority only within our own market
+
+
+class Lead(NamedTuple):
+    """An article that passed the screen, with its subject and why it matters to us."""
+
+    article: MarketArticle
+    subject: Competitor
+    relevance: Relevance
+    priorities: tuple[str, ...] = ()
+    names_us: Evidence | None = None
+
+
+def find_market_stories(
+    market: Market, articles: Sequence[MarketArticle], window: Window, reported: Sequence[Event]
+) -> list[MarketStory]:
+    """Return the checked stories that name us, and then those on our priorities, the weightiest first.
+
+    `reported` are the stories of earlier briefs, newest first. Raises `ServiceError` and `BudgetError`.
+    """
+    public = [article for article in articles if article.document.is_public]
+    stories: dict[str, MarketStory] = {}
+    for leads in (_naming_us(market, public), _on_priorities(market, public)):
+        by_subject: dict[str, Lead] = {}
+        for lead in sorted(
+            leads, key=lambda lead: -lead.relevance.probability * importance(lead.relevance.weight, 1)
+        ):
+            key = key_of(lead.subject.name)
+            by_subject.setdefault(lead.article.document.id if lead.subject == market.us else key, lead)
+        for lead in list(by_subject.values())[:MOST_READ]:
+            told = [*(story.event for story in stories.values()), *reported]
+            if event := _read(market, lead, window, told):
+                stories.setdefault(event.id, MarketStory(event=event, names_us=lead.names_us))
+    return list(stories.values())
+
+
+def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Lead]:
+    """Yield the articles that report a development and name us, apart from our own posts."""
+    if not (us := market.us):
+        return
+    for article in articles:
+        document = article.document
+        end = len(document.title) + 2 + story_end(document.text)
+        mentions = [mention for mention in mentions_in(us, document) if mention.start < end]
+        if not mentions or is_site_of(us.name, document.url):
+            continue
+        may_be_namesake = mentions[0].spelling.common and not _is_in_our_market(market, article)
+        subject = us if is_headed_by(us, document) else _subject_of(article)
+        if not may_be_namesake and (relevance := _as_development(market, article, subject)):
+            at = mentions[0].start - len(document.title) - 2
+            sentence = document.title if at < 0 else document.text[slice(*sentence_at(document.text, at))]
+            yield Lead(article, subject, relevance, names_us=article.evidence(sentence))
+
+
+def _on_priorities(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Lead]:
+    """Yield the articles of our market that report a development on a priority, and name no watched rival."""
+    if not (priorities := market.company.priorities):
+        return
+    wanted = content_words(" ".join([*priorities, market.company.profile]))
+    unnamed = [article for article in articles if not article.known]
+    unnamed.sort(key=lambda article: -len(wanted & content_words(" ".join(article.lead))))
+    for article in unnamed[:MOST_TRIED]:
+        if not _is_in_our_market(market, article):
+            continue
+        subject = _subject_of(article)
+        if relevance := _as_development(market, article, subject):
+            touched = topics_touched(priorities, article.lead, {relevance.type}, market.services.embedder)
+            if touched:
+                yield Lead(article, subject, relevance, touched)
+
+
+def _is_in_our_market(market: Market, article: MarketArticle) -> bool:
+    return market.fit(article) >= LEAST_FIT * market.best_fit
+
+
+def _subject_of(article: MarketArticle) -> Competitor:
+    """Return whom an article is about: the first name in its headline, or else the site that published it."""
+    document = article.document
+    if watched := next((rival for rival in article.known if is_headed_by(rival, document)), None):
+        return watched
+    in_text = {sighting.name for sighting in article.sightings if not sighting.in_title}
+    for sighting in article.sightings:
+        name = sighting.name
+        if sighting.in_title and (sighting.start or name in in_text or not is_ordinary(name)):
+            return Competitor(
+                name=name, domain=host_of(document.url) if is_site_of(name, document.url) else ""
+            )
+    return Competitor(name=host_of(document.url), domain=host_of(document.url))
+
+
+def _as_development(market: Market, article: MarketArticle, subject: Competitor) -> Relevance | None:
+    """Return an article's assessment if it passes the bar of a busy rival, which is the highest."""
+    screen = market.services.search.screen
+    if screen.veto(subject, article.document):
+        return None
+    [relevance] = screen.assess(subject, [article.document])
+    passes = relevance.about >= ABOUT and relevance.probability >= bar(relevance, BUSY)
+    return relevance if passes and relevance.type != "other" and article.is_safe else None
+
+
+def _read(market: Market, lead: Lead, window: Window, told: Sequence[Event]) -> Event | None:
+    """Have an analyst read a lead's article, and return its best checked story that has not been told."""
+    services, document, subject = market.services, lead.article.document, lead.subject
+    state = ResearchState(services, Assignment(competitor=subject, window=window))
+    documents = state.search.documents = {document.id: document}
+    checked = services.verifier.check(subject, state.read(document).findings, documents, window, state.model)
+    history = [event for event in told if key_of(event.competitor) == key_of(subject.name)]
+    events = unreported_stories(subject, checked.events, documents, history, services.embedder)
+    return events[0].model_copy(update={"priorities": lead.priorities}) if events else None
