@@ -48,7 +48,7 @@ STAND_IN = re.compile("|".join(PARTS))
 TEXTS_PER_NAME = 3
 NAME_WEIGHTS, PART_WEIGHTS = 3_500, 1_300  # features kept, for small files
 BACKGROUND = 7_000
-IN_DEALS = 150  # of the labelled companies, which are also shown as entries of a CRM
+IN_DEALS = 300  # of the labelled companies, which are also shown as entries of a CRM
 
 
 class Row(NamedTuple):

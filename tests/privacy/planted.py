@@ -132,6 +132,7 @@ FOR_THE_TEAM = [
     ("render", f"{{root}}/reports/{WEEK_1}"),
     ("verify", f"{{root}}/reports/{WEEK_1}"),
     ("doctor",),
+    ("suggest", "--as-of", WEEK_2, "--json"),
     ("watch", "--as-of", "2026-03-05", "--search"),
 ]
 COMMANDS = [

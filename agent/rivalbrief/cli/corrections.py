@@ -45,7 +45,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
 
     \b
     Actions:
-      drop ID...           take moves or tips out; after two moves of a kind, the next is set aside
+      drop ID...           take moves or other lines out; after two moves of a kind, the next is set aside
       restore ID           undo every edit of a move, or bring back one that was set aside
       pin ID, unpin ID     put it first, or back in its place
       order ID...          lead with these moves, in this order
@@ -78,6 +78,7 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
 
 def _listing(corrected: "Corrected") -> Iterator[str]:
     """Yield a line for each move with its id and marks: the top ones first, then muted and dropped ones."""
+    from rivalbrief.domain.unwatched import Suggestion
     from rivalbrief.text.markup import one_line
 
     report = corrected.report
@@ -95,6 +96,13 @@ def _listing(corrected: "Corrected") -> Iterator[str]:
             yield f"{'':{len(event.id)}}  {'our comment':<11}  {one_line(event.comment)}"
     if not events:
         yield f"The brief of {report.as_of} has no moves."
+    for extra in (*report.unwatched_lines, *corrected.dropped_lines):
+        kind, line = (
+            ("suggestion", extra.name) if isinstance(extra, Suggestion) else ("market", extra.event.headline)
+        )
+        yield f"{extra.id}  {kind:<11}  {one_line(line)}" + (
+            " [dropped]" if extra in corrected.dropped_lines else ""
+        )
     for tip in (*report.tips, *corrected.dropped_tips):
         line = textwrap.shorten(
             f"{tip.sender or tip.path}: {one_line(tip.text)}", LISTED_TIP, placeholder="…"

@@ -10,6 +10,7 @@ from pydantic import Field
 from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, WinLoss
 from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
+from rivalbrief.domain.unwatched import MarketStory, Suggestion
 
 REPORT_FORMAT = 1
 HEADLINES_IN_SUMMARY = 3
@@ -324,6 +325,10 @@ class Report(Frozen):
     """The team's own opening words, with a blank line between paragraphs. Empty in an external report."""
     tips: tuple[Tip, ...] = ()
     """Unconfirmed tips from the field. Only the team's weekly brief has any."""
+    suggestions: tuple[Suggestion, ...] = ()
+    """Companies that look like rivals and are not watched. Only the team's weekly brief has any."""
+    market_stories: tuple[MarketStory, ...] = ()
+    """Stories on our priorities that name no rival, and those that name us. Only that brief has any."""
     draft: bool = False
     """Whether it is marked as a draft, and held until `rivalbrief send`."""
     answer: Answer | None = None
@@ -353,6 +358,11 @@ class Report(Frozen):
     def muted(self) -> list[Muted]:
         """Every competitor's moves of kinds that the team does not want."""
         return [move for competitor in self.competitors for move in competitor.muted]
+
+    @property
+    def unwatched_lines(self) -> list[Suggestion | MarketStory]:
+        """The suggestions and the market stories."""
+        return [*self.suggestions, *self.market_stories]
 
     @property
     def complete(self) -> bool:

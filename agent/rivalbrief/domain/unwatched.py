@@ -10,7 +10,7 @@ class Reason(Frozen):
     """One reason to think that a company is a rival."""
 
     kind: Literal["deals", "notes", "beside", "news"]
-    """Our deals or our notes name it, an article sets it beside us or a rival, or its news fits our market."""
+    """Our deals or notes name it, an article sets it beside us or a rival, or its news fits our market."""
     text: str
     """The reason in words. Code writes it."""
     evidence: Evidence | None = None

@@ -20,29 +20,37 @@ from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.state import slugs_of
 from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.text.hosts import host_of
+from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
 
 def add_article(workspace: Workspace, report: Report, name: str, url: str) -> Event:
     """Read and check an article that the team names, keep its event beside the brief's record, and return it.
 
-    If the team has added the article already, or a muted move cites it, that move is returned.
+    If the team has added the article already, or a muted move cites it, that move is returned. The
+    company need not be watched, but a name that is close to a rival's needs a stored article that has it.
     """
     watchlist = workspace.watchlist()
     competitor = watchlist.find(name)
     results = {result.slug: result for result in report.competitors}
     slugs = slugs_of(watchlist.competitors)[competitor] if competitor else []
     result = next((results[slug] for slug in slugs if slug in results), None)
-    if not competitor or not result:
-        close = " or ".join(watchlist.close_names(name)) if not competitor else ""
-        remedy = f"Did you mean {close}?" if close else "Put it on the watchlist, and run that date again."
-        raise InputError(f"{name} is not in the brief of {report.as_of}. {remedy}")
+    if not competitor:
+        competitor = Competitor(name=Request(one_line(name)).competitor or "")
+    is_unwatched = result is None
+    result = result or CompetitorReport(name=competitor.name, status="quiet", window=report.window)
     for move in result.muted:
         if any(_is_same_address(quote.url, url) for quote in move.event.quotes):
             return move.event
     with open_run(workspace, Request(as_of=report.as_of), "read", last_day=result.window.end) as run:
         services = run.services
-        document = _in_archive(services, competitor, result.window, url) or _fetch_article(workspace, url)
+        document = _in_archive(services, competitor, result.window, url)
+        if is_unwatched and not document and (close := " or ".join(watchlist.close_names(name))):
+            raise InputError(f"{name} is not in the brief of {report.as_of}. Did you mean {close}?")
+        document = document or _fetch_article(workspace, url)
+        for story in report.market_stories:
+            if is_unwatched and story.event.evidence[0].url == document.url:
+                return story.event
         corrections = load_corrections(workspace.root)
         for event in apply_corrections(report, corrections).report.events:
             if "added" in event.edits and (event.competitor, event.evidence[0].url) == (

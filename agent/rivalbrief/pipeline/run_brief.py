@@ -15,6 +15,7 @@ from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
 from rivalbrief.pipeline.run_corrections import publish_changes
+from rivalbrief.pipeline.run_suggest import with_unwatched
 from rivalbrief.report.deliver import alert, deliver, owe_brief
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
@@ -75,6 +76,7 @@ def _write_brief(
             brief = assemble(opened, outcomes, corrections, is_draft(workspace, plan))
             cards = Refresh()
             if request.is_weekly:
+                brief = with_unwatched(brief, services, corrections)
                 weekly = apply_corrections(brief.report, corrections).report
                 cards = prepare_battlecards(services, weekly, brief.documents)
 

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from rivalbrief.classify.company_names import key_of
 from rivalbrief.domain.errors import BudgetError, InputError, ServiceError
+from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.domain.state import Correction, Progress, no_progress
 from rivalbrief.domain.unwatched import MarketStory, Suggestion
+from rivalbrief.pipeline.corrections.applying import with_new_events
 from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.corrections.teaching import verdicts_on
 from rivalbrief.pipeline.lifecycle import open_run
@@ -53,7 +55,9 @@ def suggest(workspace: Workspace, as_of: date | None = None, progress: Progress 
         found = find_suggestions(market, articles, LISTED)[:MOST_LISTED]
         warnings = services.model_warnings()
         if not market.company.profile.strip():
-            warnings.append("Say what you sell in company.profile, and the news will point to more rivals.")
+            warnings.append(
+                "Describe what you sell in your company's profile, and the news will point to more rivals."
+            )
         return Suggested(_checked(services, found, LISTED, warnings), list(run.redacted(warnings)))
 
 
@@ -95,7 +99,18 @@ def with_unwatched(brief: Brief, services: Services, corrections: Sequence[Corre
     documents = {article.document.id: article.document for article in articles}
     changes = {"suggestions": tuple(suggestions), "market_stories": tuple(stories)}
     report = report.model_copy(update={**changes, "warnings": (*report.warnings, *warnings)})
+    if added := _added_stories(report, records, corrections):
+        report, documents = with_new_events(report, added), documents | records.documents(report.as_of)
     return Brief(report=report, documents=documents | brief.documents)
+
+
+def _added_stories(report: Report, records: BriefRecords, corrections: Sequence[Correction]) -> list[Event]:
+    """Return the unwatched companies' moves that the team added to an earlier run of a brief's date."""
+    wanted = {correction.id for correction in corrections if correction.action == "add"}
+    wanted -= {event.id for event in report.events}
+    watched = {result.name for result in report.competitors}
+    added = records.added(report.as_of)
+    return [event for event in added if event.id in wanted and event.competitor not in watched]
 
 
 def _checked(

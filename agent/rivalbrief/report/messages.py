@@ -204,6 +204,7 @@ def _brief_lines(show: Presenter) -> Iterator[ChatLine]:
     if more := plain.more_moves_line(lists, [*edition.top, *edition.commented]):
         yield ChatLine(more)
     yield from map(ChatLine, plain.field_lines(edition))
+    yield from map(ChatLine, plain.unwatched_lines(edition))
 
 
 def _update_lines(news: list[views.Move]) -> Iterator[ChatLine]:

@@ -79,6 +79,20 @@ def field_lines(edition: Edition) -> list[str]:
     return _section("From the field", tips)
 
 
+def unwatched_lines(edition: Edition) -> list[str]:
+    """Return the suggested companies and the market stories under their headings, a line each, or nothing."""
+    companies = []
+    for company in edition.suggestions:
+        reason = company.reasons[0]
+        quote = f" “{reason.source.quote}” [{reason.source.site}]" if reason.source else ""
+        companies.append(f"{company.name}. {reason.text}{quote}")
+    stories = [
+        f"{', '.join([line.label, *map(str.lower, line.flags)])}: {line.headline} [{line.source.site}]"
+        for line in edition.market
+    ]
+    return [*_section("Not on your list", companies), *_section("In our market", stories)]
+
+
 def more_moves_line(lists: FullLists, top: list[views.Move]) -> str:
     """Return the sentence that counts the moves below the top ones, a shared story once, or "" if none."""
     left_out = len({move.id for move in one_per_story([*top, *lists.moves])}) - len(top)
@@ -110,6 +124,7 @@ def _weekly_lines(show: Presenter) -> Iterator[str]:
     if more := more_moves_line(lists, [*edition.top, *edition.commented]):
         yield more
     yield from field_lines(edition)
+    yield from unwatched_lines(edition)
 
 
 def _dossier_lines(show: Presenter) -> Iterator[str]:

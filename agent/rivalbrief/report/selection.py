@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.report import charts, gaps, patterns, views
+from rivalbrief.report import charts, gaps, patterns, unwatched, views
 from rivalbrief.report.formatting import EVENT_TYPES, type_row, words
 from rivalbrief.report.presenter import Presenter, query, story_id
 from rivalbrief.report.team_words import tips_in_brief
@@ -82,6 +82,8 @@ class Edition:
     updates: Some[views.Move]
     tier_one: Some[TierOneRow]
     others: list[Group]
+    suggestions: list[views.SuggestedCompany]
+    market: list[views.MarketLine]
     answers: Some[views.Reply]
     numbers: Some[views.Number]
     queries: Some[views.Query]
@@ -176,6 +178,10 @@ def fit_to_length(lists: FullLists) -> Edition:
     follow_ups = sorted((move for move in unprinted if move.novelty != "new"), key=lambda move: move.novelty)
     updates = budget.take(follow_ups, _update_words, 260).shown
     unprinted = _without(unprinted, updates)
+    companies = [unwatched.suggested_company(show, suggestion) for suggestion in report.suggestions]
+    suggestions = budget.take(companies, unwatched.company_words, 190, least=1).shown
+    stories = [unwatched.market_line(show, story) for story in report.market_stories]
+    market = budget.take_all(stories, unwatched.market_words)
     answers = budget.take(lists.answers, _reply_words, 160)
     numbers = budget.take(lists.numbers, _number_words, 130)
     busy = _smaller_updates(lists, unprinted)
@@ -202,6 +208,8 @@ def fit_to_length(lists: FullLists) -> Edition:
         updates=Some(updates, sum(move.novelty != "new" for move in unprinted)),
         tier_one=tier_one,
         others=others,
+        suggestions=suggestions,
+        market=market,
         answers=answers,
         numbers=numbers,
         queries=queries,

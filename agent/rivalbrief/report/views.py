@@ -141,6 +141,41 @@ class FieldTip:
 
 
 @dataclass(frozen=True)
+class Why:
+    """One reason to take a company for a rival."""
+
+    text: str
+    source: Citation | None
+    """The quote that follows the text, if it rests on an article."""
+    files: str
+    """Otherwise, the names of the team's files that it rests on."""
+
+
+@dataclass(frozen=True)
+class SuggestedCompany:
+    """A company that looks like a rival and is not watched."""
+
+    id: str
+    name: str
+    reasons: list[Why]
+
+
+@dataclass(frozen=True)
+class MarketLine:
+    """A story that is no watched rival's move."""
+
+    id: str
+    label: str
+    """That it names us, the priority that it touches, or the company whose article the team added."""
+    flags: list[str]
+    date: dt.date
+    headline: str
+    source: Citation
+    names_us: str
+    """The sentence that names us, if the story is another company's."""
+
+
+@dataclass(frozen=True)
 class Statement:
     """A sentence of the summary, and the moves that it cites."""
 

@@ -126,12 +126,17 @@ class Notes:
         return {deal.account or deal.name for export in self._material.exports for deal in export.deals}
 
     def newest_first(self) -> list[Note]:
-        """Return every section of the team's notes up to the day, the newest first and the undated last."""
+        """Return every section of the team's notes, and every tip, up to the day, the newest first."""
         notes = [
             Note(path=file.name, text=section.text, place=section.place, written=section.sent or file.written)
             for file in self._material.notes
             for section in file.sections
             if (section.sent or date.min) <= self._day
+        ]
+        notes += [
+            Note(path=tip.path, text=tip.text, written=tip.received)
+            for tip in self._tips
+            if (tip.received or date.min) <= self._day
         ]
         return sorted(notes, key=lambda note: note.written or date.min, reverse=True)
 

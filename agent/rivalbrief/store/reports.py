@@ -117,6 +117,11 @@ def citations(report: Report) -> Iterator[tuple[str, Evidence | Passage]]:
     for place, answer in answers:
         for number, passage in enumerate(answer.passages, 1):
             yield f"{place}: passage {number}", passage
+    for suggestion in report.suggestions:
+        quotes = (reason.evidence for reason in suggestion.reasons if reason.evidence)
+        yield from ((f"the suggestion of {suggestion.name}", quote) for quote in quotes)
+    for story in report.market_stories:
+        yield from ((f"the market story {story.id}", quote) for quote in story.quotes)
     if report.battlecard and report.battlecard.self_description:
         yield "the battlecard: the rival's own description", report.battlecard.self_description
 

@@ -22,6 +22,7 @@ from rivalbrief.web import (
     settings,
     signin,
     subscriptions,
+    suggestions,
     tips,
 )
 from rivalbrief.web.publisher import Publisher
@@ -40,6 +41,7 @@ SCREENS: tuple[Screen, ...] = (
     subscriptions.screen,
     settings.screen,
     adding.screen,
+    suggestions.screen,
     files.screen,
 )
 

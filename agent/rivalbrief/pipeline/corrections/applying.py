@@ -7,6 +7,7 @@ from rivalbrief.domain.news import Event, EventType, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside, Tip, headline_summary
 from rivalbrief.domain.scope import slugify
 from rivalbrief.domain.state import Correction, is_dropped, without_dropped_history
+from rivalbrief.domain.unwatched import MarketStory, Suggestion
 from rivalbrief.stories.lessons import ENOUGH
 from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import choose_top
@@ -16,12 +17,13 @@ MARKS = {"drop": "dropped", "pin": "pinned", "add": "added"}
 
 
 class Corrected(NamedTuple):
-    """A report with the corrections applied, and the events and tips that they dropped from it."""
+    """A report with the corrections applied, and the events, tips and other lines that they dropped from it."""
 
     report: Report
     dropped: list[Event]
     """The state keeps these, so that they are not reported again."""
     dropped_tips: tuple[Tip, ...] = ()
+    dropped_lines: tuple[Suggestion | MarketStory, ...] = ()
 
 
 def apply_corrections(report: Report, corrections: Sequence[Correction]) -> Corrected:
@@ -66,7 +68,8 @@ def with_moves_brought_back(report: Report, corrections: Sequence[Correction]) -
 def with_new_events(report: Report, events: Sequence[Event]) -> Report:
     """Add events to their competitors' parts of the report, where they then are not set aside.
 
-    The top events and the summary are updated too, unless the editor wrote them.
+    An unwatched company's event becomes a market story. The top events and the summary are updated too,
+    unless the editor wrote them.
     """
 
     def extended(result: CompetitorReport) -> CompetitorReport:
@@ -82,7 +85,15 @@ def with_new_events(report: Report, events: Sequence[Event]) -> Report:
             }
         )
 
-    added = report.model_copy(update={"competitors": tuple(map(extended, report.competitors))})
+    watched = {result.name for result in report.competitors}
+    stories = {event.id: MarketStory(event=event) for event in events if event.competitor not in watched}
+    stories |= {story.id: story for story in report.market_stories}
+    added = report.model_copy(
+        update={
+            "competitors": tuple(map(extended, report.competitors)),
+            "market_stories": tuple(stories.values()),
+        }
+    )
     if report.top != top_by_score(report):
         return added  # a model chose the order, and `pin` overrules it
     added = added.model_copy(update={"top": top_by_score(added)})
@@ -143,10 +154,16 @@ def _with_team_words(report: Report, dropped: list[Event], corrections: Sequence
 
     drops = {correction.id for correction in corrections if correction.action == "drop"}
     tips = tuple(tip for tip in report.tips if tip.id not in drops)
+    remaining = {
+        "tips": tips,
+        "suggestions": tuple(line for line in report.suggestions if line.id not in drops),
+        "market_stories": tuple(line for line in report.market_stories if line.id not in drops),
+    }
     return Corrected(
-        report.with_events(commented).model_copy(update={"intro": intro, "tips": tips}),
+        report.with_events(commented).model_copy(update={"intro": intro, **remaining}),
         list(map(commented, dropped)),
         tuple(tip for tip in report.tips if tip.id in drops),
+        tuple(line for line in report.unwatched_lines if line.id in drops),
     )
 
 

@@ -8,9 +8,12 @@ from rivalbrief.domain.errors import EditConflict, InputError
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.report import Report, Tip
 from rivalbrief.domain.state import Action, Correction
+from rivalbrief.domain.unwatched import MarketStory, Suggestion
 from rivalbrief.pipeline.corrections.applying import apply_corrections, same_story_elsewhere
 from rivalbrief.store.corrections import in_force, not_undone
 from rivalbrief.text.markup import in_paragraphs, one_line
+
+Line = Event | Tip | Suggestion | MarketStory
 
 SHORTEST_ID = 4
 LONGEST_HEADLINE, LONGEST_NOTE, LONGEST_INTRO = 300, 600, 2_000  # characters
@@ -68,7 +71,10 @@ class Parser:
             if key in standing
         ]
 
-    def _drop(self, move: Event | Tip) -> list[Correction]:
+    def _drop(self, move: Line) -> list[Correction]:
+        if isinstance(move, Suggestion | MarketStory):
+            is_dropped = move in self.corrected.dropped_lines
+            return [] if is_dropped else [Correction(brief=self._as_of, action="drop", id=move.id)]
         if isinstance(move, Tip):
             is_dropped = move in self.corrected.dropped_tips
             return (
@@ -83,8 +89,8 @@ class Parser:
         urls = article_urls(self._remaining[move.id], *deal)
         return [correction_of(move, self._as_of, "drop", rivals=rivals, urls=urls)]
 
-    def _restore(self, move: Event | Tip) -> Correction:
-        if isinstance(move, Tip):
+    def _restore(self, move: Line) -> Correction:
+        if not isinstance(move, Event):
             return Correction(brief=self._as_of, action="restore", id=move.id)
         if move.id in self._muted:
             return correction_of(move, self._as_of, "add")
@@ -115,14 +121,16 @@ class Parser:
         return event
 
     def _find_event(self, prefix: str) -> Event:
-        if isinstance(found := self._find(prefix), Tip):
-            raise InputError(f"{found.id} is a tip, which can only be dropped or restored.")
+        if not isinstance(found := self._find(prefix), Event):
+            kind = "a tip" if isinstance(found, Tip) else "a line on an unwatched company"
+            raise InputError(f"{found.id} is {kind}, which can only be dropped or restored.")
         return found
 
-    def _find(self, prefix: str) -> Event | Tip:
-        """Return the one event, muted event or tip whose id begins with `prefix`, or raise `InputError`."""
+    def _find(self, prefix: str) -> Line:
+        """Return the one event or other line whose id begins with `prefix`, or raise `InputError`."""
         report = self._report
-        moves: list[Event | Tip] = [*report.events, *(move.event for move in report.muted), *report.tips]
+        moves: list[Line] = [*report.events, *(move.event for move in report.muted), *report.tips]
+        moves += report.unwatched_lines
         found = [move for move in moves if len(prefix) >= SHORTEST_ID and move.id.startswith(prefix.lower())]
         if len(found) != 1:
             many = "more than one move" if found else "no move"

@@ -20,7 +20,8 @@ from rivalbrief.verify.evidence import ScannedDocument
 
 # An article's fit to our market rises from none to full between these values of `closeness`.
 NO_FIT, FULL_FIT = 0.55, 1.25
-SHARED_WORDS = 6  # that make a full fit, where there is no embedding model
+NEAR = 0.35
+PER_WORD = 0.2  # the closeness that a shared word stands for, where there is no embedding model
 BY_DESCRIPTIONS = 0.6  # the most that an article fits where only the rivals' descriptions say what we do
 LONGEST_GIST = 300  # characters
 
@@ -72,7 +73,6 @@ class Market:
         profile = masked(company.profile, self.us) if self.us else company.profile
         self._trades = [profile] if profile.strip() else list(descriptions)
         self.best_fit = 1.0 if profile.strip() else BY_DESCRIPTIONS * bool(descriptions)
-        self._fits: dict[str, float] = {}
 
     def known_in(self, text: str) -> list[Competitor]:
         """Return the watched companies, and us, that a text names."""
@@ -100,16 +100,20 @@ class Market:
 
     def fit(self, article: MarketArticle) -> float:
         """Return how well an article's lead fits our market, from 0 to 1. Raises `ServiceError`."""
-        gist = ". ".join(article.lead)[:LONGEST_GIST]
-        if gist not in self._fits:
-            self._fits[gist] = self.best_fit and self.best_fit * min(1.0, max(0.0, self._closeness(gist)))
-        return self._fits[gist]
+        share = (self._closeness(article) - NO_FIT) / (FULL_FIT - NO_FIT)
+        return self.best_fit * min(1.0, max(0.0, share))
 
-    def _closeness(self, gist: str) -> float:
-        if not (embedder := self.services.embedder):
-            shared = max(len(content_words(gist) & content_words(trade)) for trade in self._trades)
-            return (shared - 1) / (SHARED_WORDS - 1)
-        return (closeness(self._trades, [gist], embedder) - NO_FIT) / (FULL_FIT - NO_FIT)
+    def is_near(self, article: MarketArticle) -> bool:
+        """Return whether an article is of our market or a neighbouring one, or our market is unknown."""
+        return not self._trades or self._closeness(article) >= NEAR
+
+    def _closeness(self, article: MarketArticle) -> float:
+        gist = ". ".join(article.lead)[:LONGEST_GIST]
+        if not self._trades:
+            return 0.0
+        if embedder := self.services.embedder:
+            return closeness(self._trades, [gist], embedder)
+        return PER_WORD * max(len(content_words(gist) & content_words(trade)) for trade in self._trades)
 
     def _article(self, document: Document) -> MarketArticle:
         known = self.known_in(document.content[: len(document.title) + OPENING])

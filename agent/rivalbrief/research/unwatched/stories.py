@@ -25,7 +25,6 @@ from rivalbrief.text.words import content_words, is_ordinary
 
 MOST_READ = 4  # subjects of each kind
 MOST_TRIED = 60  # articles for our priorities
-LEAST_FIT = 0.2  # of the best possible: "price cuts" is a priority only within our own market
 
 
 class Lead(NamedTuple):
@@ -71,7 +70,7 @@ def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Le
         mentions = [mention for mention in mentions_in(us, document) if mention.start < end]
         if not mentions or is_site_of(us.name, document.url):
             continue
-        may_be_namesake = mentions[0].spelling.common and not _is_in_our_market(market, article)
+        may_be_namesake = mentions[0].spelling.common and not market.is_near(article)
         subject = us if is_headed_by(us, document) else _subject_of(article)
         if not may_be_namesake and (relevance := _as_development(market, article, subject)):
             at = mentions[0].start - len(document.title) - 2
@@ -80,24 +79,23 @@ def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Le
 
 
 def _on_priorities(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Lead]:
-    """Yield the articles of our market that report a development on a priority, and name no watched rival."""
+    """Yield the articles of our market that report a development on a priority, and name no watched rival.
+
+    A priority such as "price cuts" would otherwise bring in the news of every trade.
+    """
     if not (priorities := market.company.priorities):
         return
     wanted = content_words(" ".join([*priorities, market.company.profile]))
     unnamed = [article for article in articles if not article.known]
     unnamed.sort(key=lambda article: -len(wanted & content_words(" ".join(article.lead))))
     for article in unnamed[:MOST_TRIED]:
-        if not _is_in_our_market(market, article):
+        if not market.is_near(article):
             continue
         subject = _subject_of(article)
         if relevance := _as_development(market, article, subject):
             touched = topics_touched(priorities, article.lead, {relevance.type}, market.services.embedder)
             if touched:
                 yield Lead(article, subject, relevance, touched)
-
-
-def _is_in_our_market(market: Market, article: MarketArticle) -> bool:
-    return market.fit(article) >= LEAST_FIT * market.best_fit
 
 
 def _subject_of(article: MarketArticle) -> Competitor:

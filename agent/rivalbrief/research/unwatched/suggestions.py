@@ -28,7 +28,8 @@ AS_RIVAL = 0.5  # the probability from which a sentence counts as naming a rival
 LEAST_FIT = 0.15
 # The probabilities of being a company from which a name is listed, and from which its score is not reduced.
 MAY_BE_COMPANY, SURELY_COMPANY = 0.35, 0.7
-AS_STATED = 1.5  # how much likelier a name is a company's once a deal or a sentence calls it a rival
+# How much likelier a name is to be a company's, once a reason of each kind calls it a rival.
+AS_STATED = {"deals": 3.0, "notes": 2.5, "beside": 1.5}
 OWN_SITE = (
     0.12  # the share of a site's articles that lead with its namesake, from which they are its own posts
 )
@@ -57,7 +58,8 @@ def find_suggestions(market: Market, articles: Sequence[MarketArticle], least: f
         led = [article for article in _articles_led_by(candidate) if article not in all_posts]
         if not (stated or (news_suffices and (led or own) and candidate.name not in publishers)):
             continue
-        is_company = candidate.company_probability(market.services.embedder) * (AS_STATED if stated else 1)
+        likelier = max((AS_STATED[reason.kind] for _, reason in stated), default=1)
+        is_company = candidate.company_probability(market.services.embedder) * likelier
         if is_company < MAY_BE_COMPANY:
             continue
         weighed = [*stated, *_news_reasons(market, candidate, [*led, *own], stated)]
@@ -124,7 +126,7 @@ def _comparisons(market: Market, candidate: Candidate) -> list[Weighed]:
 
 
 def _articles_led_by(candidate: Candidate) -> list[MarketArticle]:
-    """Return the articles whose headline or first sentence has a name early, and no watched name before it."""
+    """Return the articles whose headline or first sentence has a name early, before any watched name."""
     articles = []
     for seen in candidate.appearances:
         article, sentence, start = seen.article, seen.sighting.sentence, seen.sighting.start
@@ -155,7 +157,7 @@ def _news_reasons(
 
 
 def _not_a_bystander(appearances: Sequence[Appearance]) -> float:
-    """Return the probability that a name is no investor, customer or product, by its most telling sentences."""
+    """Return the probability that a name is no investor, customer or product, by its clearest sentences."""
     parts = (seen.part for seen in appearances[:12])
     doubts = sorted((part.investor + part.customer + part.product for part in parts), reverse=True)
     return 1 - fmean(doubts[: 1 + len(doubts) // 2])
