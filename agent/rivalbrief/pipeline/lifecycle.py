@@ -109,7 +109,7 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     # Recaps and battlecards take reported events from the state, which holds them already corrected.
     if report.kind in ("weekly", "on-demand"):
         corrections = corrections_for(report.audience, corrections_in_force(run.workspace))
-        report, dropped, _ = apply_corrections(report, corrections)
+        report, dropped, *_ = apply_corrections(report, corrections)
         report = with_current_answers(run.workspace, report)
     folder = publish(run.workspace, report, brief.documents, trace)
     return Corrected(report.model_copy(update={"folder": folder}), dropped)

@@ -17,7 +17,7 @@ MARKS = {"drop": "dropped", "pin": "pinned", "add": "added"}
 
 
 class Corrected(NamedTuple):
-    """A report with the corrections applied, and the events, tips and other lines that they dropped from it."""
+    """A report with the corrections applied, and the events and other lines that they dropped."""
 
     report: Report
     dropped: list[Event]

@@ -91,7 +91,7 @@ def _without_dropped_tips(report: Report, corrections: Sequence[Correction]) -> 
 def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     """Apply the corrections to a report's events, and to the parts of a recap or card that rest on them."""
     report = _without_dropped_tips(report, corrections)
-    corrected, dropped, _ = apply_corrections(report, corrections)
+    corrected, dropped, *_ = apply_corrections(report, corrections)
     if report.kind in ("weekly", "on-demand"):
         return corrected
     if corrected.events == report.events:
