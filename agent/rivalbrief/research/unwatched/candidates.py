@@ -22,8 +22,9 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.research.unwatched.market import Market, MarketArticle, known_spans
 from rivalbrief.text.hosts import registered_domain
-from rivalbrief.text.sentences import Span, sentence_spans
+from rivalbrief.text.sentences import Span, opening_sentences, sentence_spans
 from rivalbrief.text.words import is_ordinary
+from rivalbrief.verify.evidence import REFERS_BACK
 
 DEALS_COUNT_FOR = timedelta(365)
 MOST_NOTE_SENTENCES = 3_000  # of the newest notes
@@ -39,6 +40,8 @@ class Appearance:
     address: str
     """The article's address, or the note's path."""
     article: MarketArticle | None = None
+    stands_for: str = ""
+    """The name, where the sentence has only words such as "It" or "The company" for it."""
 
     @cached_property
     def part(self) -> Part:
@@ -77,7 +80,7 @@ def gather_candidates(market: Market, articles: Sequence[MarketArticle]) -> list
     services = market.services
     candidates: dict[str, Candidate] = {}
     for seen in (*_in_articles(articles), *_in_notes(market)):
-        name = seen.sighting.name
+        name = seen.stands_for or seen.sighting.name
         candidates.setdefault(key_of(name), Candidate(name)).appearances.append(seen)
     since = services.before - DEALS_COUNT_FOR
     for name, deals in services.notes.unwatched_deals().items():
@@ -123,6 +126,29 @@ def _in_articles(articles: Sequence[MarketArticle]) -> Iterator[Appearance]:
             for sighting in sightings:
                 if not _overlaps(sighting, beside):
                     yield Appearance(sighting, beside, article.document.url, article)
+        yield from _referring_back(article)
+
+
+def _referring_back(article: MarketArticle) -> Iterator[Appearance]:
+    """Yield the sentences that carry on about an article's unwatched subject, and name us or a rival.
+
+    The subject opens both the headline and the text. It lasts while each sentence opens with it or with "It".
+    """
+    subject = next(
+        (sighting.name for sighting in article.sightings if sighting.in_title and not sighting.start), ""
+    )
+    if not (subject and article.known) or any(known_spans(part, article.known) for part in article.lead):
+        return
+    text = article.document.text
+    for place, (start, end) in enumerate(opening_sentences(text)):
+        sentence = text[start:end]
+        if not (place and (pronoun := REFERS_BACK.match(sentence))):
+            if not sentence.startswith(subject):
+                return
+        elif beside := known_spans(sentence, article.known):
+            yield Appearance(
+                Sighting(sentence, *pronoun.span()), beside, article.document.url, article, subject
+            )
 
 
 def _in_notes(market: Market) -> Iterator[Appearance]:
