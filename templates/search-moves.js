@@ -41,7 +41,8 @@
   };
 
   function load() {
-    const scripts = section.dataset.scripts.split(" ").filter(Boolean);
+    // The web app puts them in the page itself.
+    const scripts = briefs.length ? [] : section.dataset.scripts.split(" ").filter(Boolean);
     const loaded = (src) => new Promise((done) => {
       document.head.append(Object.assign(document.createElement("script"), { src, async: false, onload: done, onerror: done }));
     });

@@ -4,10 +4,12 @@ from pathlib import Path, PurePosixPath
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
-from starlette.responses import FileResponse, Response
+from starlette.responses import FileResponse, HTMLResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from rivalbrief.report.word_search import MOVES
+from rivalbrief.store.briefs import dated_folders
 from rivalbrief.web.visit import Screen, Visit
 from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
@@ -35,7 +37,22 @@ def published_file(visit: Visit, name: str) -> Response:
     path = _published_path(visit.workspace, name)
     if path is None:
         raise HTTPException(404)
-    return FileResponse(path, headers={"Content-Security-Policy": SANDBOX})
+    headers = {"Content-Security-Policy": SANDBOX}
+    if path.name == "index.html":
+        return HTMLResponse(path.read_bytes() + _moves_inline(visit.workspace, name), headers=headers)
+    return FileResponse(path, headers=headers)
+
+
+def _moves_inline(workspace: Workspace, index: str) -> bytes:
+    """Return the scripts of moves that an index page searches, as elements of that page, newest first.
+
+    A page in the sandbox cannot load them, as its requests carry no cookie.
+    """
+    folder = PurePosixPath(index).parent
+    briefs = sorted(dated_folders(workspace.output / folder), reverse=True)
+    paths = [_published_path(workspace, str(folder / str(day) / MOVES)) for day in briefs]
+    scripts = [path.read_bytes().replace(b"<", rb"\u003c") for path in paths if path]
+    return b"".join(b"<script>%s</script>" % script for script in scripts)
 
 
 def _published_path(workspace: Workspace, name: str) -> Path | None:
