@@ -11,7 +11,9 @@ on:
       timezone: Europe/Berlin
   workflow_dispatch:
 
-concurrency: rivalbrief
+concurrency:
+  group: rivalbrief
+  queue: max  # by default, a later run would cancel a brief that is waiting for its turn
 
 permissions:
   contents: write
@@ -43,6 +45,7 @@ jobs:
           TAVILY_BASE_URL: ${{ secrets.TAVILY_BASE_URL }}
           RIVALBRIEF_DELIVERY_URLS: ${{ secrets.RIVALBRIEF_DELIVERY_URLS }}
           RIVALBRIEF_ALERT_URLS: ${{ secrets.RIVALBRIEF_ALERT_URLS }}
+          RIVALBRIEF_WEB_URL: ${{ secrets.RIVALBRIEF_WEB_URL }}
         run: |
           python -m rivalbrief run -w "$GITHUB_WORKSPACE/$WORKSPACE" || status=$?
           if [ "${status:-0}" = 3 ]; then echo "::warning::The brief has gaps."; else exit "${status:-0}"; fi
