@@ -134,6 +134,7 @@ def simulate(folder: Path, scratch: Path, looks: int, with_briefs: bool) -> tupl
     figures |= {
         "price changes": len(changes),
         "alerted once, on the day": sum(days == [day] for days, (day, _) in zip(sent, changes, strict=True)),
+        "alerts on pricing pages": sum(event.competitor in PRICED for event in alerts),
         "messages": len(world.messages),
     }
     return figures | (compare_briefs(briefs) if briefs else {}), errors
@@ -213,6 +214,7 @@ def compare_cpu(folder: Path, scratch: Path, rivals: int = 300) -> dict[str, flo
         ]
         root = lay_out(scratch / "idle", rows, server.url, [])
         look = "-m", "rivalbrief", "watch", "-w", root, "--as-of", monday + DAY
+        measure(*weekly(root, monday - 7 * DAY))  # a first run costs more than a usual one
         run = measure(*weekly(root, monday))
         measure(*look)
         idle = measure(*look)
