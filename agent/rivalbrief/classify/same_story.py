@@ -31,6 +31,11 @@ PROBES = (
     ("Acme publishes a faster sorting algorithm", "Researchers at Acme speed up sorting"),
     ("Acme reports a quarterly loss", "Acme lost money last quarter"),
 )
+INCIDENT_KINDS = (
+    "An outage: the service is down or disrupted",
+    "A data breach: hackers attacked it or stole data",
+    "A recall, fire or accident",
+)
 
 Pair = tuple[NewsStatement, NewsStatement]
 
@@ -94,6 +99,12 @@ class SameStory:
         floor, span = self._scale = self._scale or cosine_scale(self._embedder)
         self._embed((one, other))
         return (float(self._vectors[one] @ self._vectors[other]) - floor) / span
+
+    def incident_kind(self, statement: NewsStatement) -> str:
+        """Return the nearest of `INCIDENT_KINDS`, or "" for other news and where there is no embedder."""
+        if statement.type != "incident" or not self._embedder:
+            return ""
+        return max(INCIDENT_KINDS, key=lambda kind: self.cosine(kind, statement.summary))
 
     def _summary_vectors(self, statements: Sequence[NewsStatement]) -> Vectors:
         self._embed(statement.headline for statement in statements)  # together: a server is asked in batches

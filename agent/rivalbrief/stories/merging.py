@@ -13,7 +13,13 @@ from rivalbrief.models import Embedder
 from rivalbrief.stories.candidates import StoryCandidate, candidates_of
 from rivalbrief.stories.clustering import SAME, cluster
 from rivalbrief.stories.facts import FEW, merge_story
-from rivalbrief.stories.novelty import EventHistory, is_further_post, is_new_setback, novelty
+from rivalbrief.stories.novelty import (
+    EventHistory,
+    is_further_post,
+    is_new_setback,
+    is_other_incident,
+    novelty,
+)
 from rivalbrief.stories.ranking import score
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
@@ -117,8 +123,13 @@ def _news_in(
 ) -> tuple[dict[StoryCandidate, Novelty], Event | None]:
     """Return a story's findings that are news, and the event that they follow. The rest go into `repeats`."""
     thread = None if any(candidate.article.change for candidate in story) else reported.thread(story)
-    if thread and 2 * sum(is_new_setback(candidate, thread) for candidate in story) > len(story):
-        thread = None
+    if thread:
+        apart = sum(
+            is_new_setback(candidate, thread) or is_other_incident(candidate, thread, model)
+            for candidate in story
+        )
+        if 2 * apart > len(story):
+            thread = None
     kinds: dict[StoryCandidate, Novelty | None] = {}
     for candidate in story:
         original = reported.reprinted(candidate)

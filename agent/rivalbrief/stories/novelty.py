@@ -224,6 +224,14 @@ def is_new_setback(candidate: StoryCandidate, thread: Thread) -> bool:
     return bool(setbacks and statement.key_words.difference(*(old.context for old in earlier)))
 
 
+def is_other_incident(candidate: StoryCandidate, thread: Thread, model: SameStory) -> bool:
+    """Return whether a finding is a new kind of incident in its thread, as a breach after an outage is."""
+    if any(old.url == candidate.statement.url for old in thread.statements):
+        return False
+    kind, earlier = model.incident_kind(candidate.statement), set(map(model.incident_kind, thread.statements))
+    return bool(kind and any(earlier)) and kind not in earlier
+
+
 def _setbacks(statement: NewsStatement) -> set[str]:
     """Return the types of setback in a statement. The type `legal` is no sign: approvals have it too."""
     actions = action_probabilities(statement.headline)

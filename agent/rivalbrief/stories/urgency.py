@@ -23,6 +23,7 @@ PRICE_CHANGE = "a change on its pricing page"
 TOP_STORY = "a story big enough to lead the weekly brief"
 TURNED = "a new turn in a story that was sent earlier"
 ONE_CHANGE = timedelta(14)  # within which a page and an article with the same prices tell of one change
+ONE_INCIDENT = timedelta(3)  # within which a rival's incidents of one kind are taken for one
 
 
 def why_urgent(event: Event, *, is_on_page: bool, follows: Event | None = None) -> str:
@@ -47,15 +48,23 @@ def retells_alert(competitor: Competitor, event: Event, alerted: Sequence[Event]
     """Return whether a move tells a recent alert's story again, with no new stage, action or sum.
 
     The bar is lower than a brief's, where a wrong link hides news: here it only leaves it to the brief.
-    A company's own notices of outages read alike, and are left to the brief's rules.
+    Incidents go by their kind and day, since a company's notices all read alike, and nothing like the press.
     """
-    if event.novelty == "correction" or (event.type == "incident" and event.official):
+    if event.novelty == "correction":
         return False
     new, sums = event_statement(competitor, event), _sums(event.headline)
     for earlier in alerted:
         if "page-change" in earlier.checks or abs(event.date - earlier.date) > LONGEST_WAIT:
             continue
         old, known = event_statement(competitor, earlier), _all_sums(earlier)
+        if _is_one_notice(event, earlier):
+            return True
+        if event.type == earlier.type == "incident":
+            kind = model.incident_kind(new)
+            if (event.official and earlier.official) or kind != model.incident_kind(old):
+                continue
+            if kind and abs(event.date - earlier.date) <= ONE_INCIDENT:
+                return True
         has_moved_on = event.stage != earlier.stage or (known and unmatched(sums, known))
         if not has_moved_on and model.same(old, new) >= SAME and new_turn(old, new) < TURN:
             return True
@@ -89,11 +98,18 @@ def announced_prices(change: Event, new_prices: Collection[float], told: Sequenc
 
 def is_same_move(competitor: Competitor, move: Event, alerted: Event, model: SameStory) -> bool:
     """Return whether a weekly brief's move is one that was alerted, though other articles may head it."""
-    if quotes_alike(move, alerted):
+    if quotes_alike(move, alerted) or _is_one_notice(move, alerted):
         return True
     if "page-change" in (*move.checks, *alerted.checks) or move.stage != alerted.stage:
         return False
     return model.same(event_statement(competitor, alerted), event_statement(competitor, move)) >= LINKED
+
+
+def _is_one_notice(one: Event, other: Event) -> bool:
+    """Return whether two incidents quote one status notice, which may have been updated in between."""
+    if not one.type == other.type == "incident" or abs(one.date - other.date) > ONE_INCIDENT:
+        return False
+    return not {quote.url for quote in one.quotes}.isdisjoint(quote.url for quote in other.quotes)
 
 
 def _recent_pricing(event: Event, told: Sequence[Event]) -> list[Event]:

@@ -40,6 +40,8 @@ MOST_NAMED = 5
 
 SEARCH = re.compile(r"[?&](q|query|search|keywords?)=|/search\b|/alerts/", re.IGNORECASE)
 ABOUT = re.compile(r"/(tags?|topics?|r|compan(y|ies))/", re.IGNORECASE)
+NOTICE = re.compile(r"//[^/]*status[^/]*/|/incidents?/", re.IGNORECASE)  # the address of a status notice
+NOTICE_OPEN = timedelta(3)  # how far an update may move a notice's date, and still be news of the incident
 
 TEASER = 600  # characters; an item with less text has its article fetched
 MOST_LINKS = 20  # followed for one feed in one run
@@ -68,7 +70,7 @@ class FeedUpdate(NamedTuple):
 class FeedStore:
     """The file of JSON lines that holds one feed's items.
 
-    An item stays as it was first seen, so an edit never makes it news again.
+    An item stays as it was first seen, so an edit never makes it news again. Only a status notice is updated.
     """
 
     def __init__(self, workspace: Workspace, name: str) -> None:
@@ -164,6 +166,8 @@ class FeedReader:
         without_keys = partial(_without_keys, (address, feed.address), _passphrases(watched, feed))
         stored = list(map(without_keys, stored))
         links = {without_keys(item): item.article.url for item in feed.items}
+        if owner:
+            stored = _with_updated_notices(stored, list(links))
         new = _unseen(list(links), stored)
         if not (search or feed.first_party):
             warnings += _coverage_warnings(shown, feed, new, stored, window)
@@ -196,6 +200,7 @@ class FeedReader:
             if len(item.article.text) < TEASER
             and uses[links[item]] == 1
             and links[item] != feed.link
+            and not (owner and NOTICE.search(item.article.url))  # the feed has all of a notice
             and (item.article.published or date.max) >= window.start
             and (owner or self._mentions.names_in(item.article))
         ]
@@ -324,6 +329,33 @@ def _without_keys(addresses: tuple[str, ...], passphrases: set[str], item: Item)
     guid, url = (without_secrets(link, addresses, passphrases) for link in (item.guid, item.article.url))
     text = without_secrets_in(item.article.text, addresses, passphrases)
     return Item(guid, item.article._replace(url=url, text=text))
+
+
+def _with_updated_notices(stored: Sequence[Item], shown: Sequence[Item]) -> list[Item]:
+    """Return the stored items, with each status notice as the feed now shows it.
+
+    A status page rewrites one item as an incident goes on, and its first words seldom say how bad it is.
+    """
+    uses = Counter(item.article.url for item in shown)
+    notices = {
+        (item.guid, item.article.url): item
+        for item in shown
+        if uses[item.article.url] == 1 and NOTICE.search(item.article.url)
+    }
+    items = []
+    for item in stored:
+        notice = notices.get((item.guid, item.article.url))
+        items.append(notice if notice and _is_update(notice.article, item.article) else item)
+    return items
+
+
+def _is_update(notice: Article, earlier: Article) -> bool:
+    """Return whether a notice says more than its stored version, and is of the same few days."""
+    if not (notice.published and earlier.published):
+        return False
+    known = words(f"{earlier.title} {earlier.text}")
+    says_more = not set(words(f"{notice.title} {notice.text}")).issubset(known)
+    return says_more and timedelta(0) <= notice.published - earlier.published <= NOTICE_OPEN
 
 
 def _unseen(items: Sequence[Item], stored: Sequence[Item]) -> list[Item]:
