@@ -103,6 +103,16 @@ def test_a_draft_takes_in_a_tip_which_the_reviewer_can_drop_and_send_takes_in_no
     assert senders(team.run(WEEK_2)) == ["Ann"]
 
 
+def test_a_forgotten_draft_does_not_keep_a_later_tip_from_the_next_brief(team, workspace):
+    team.write("notes/tips/call.eml", EMAIL)
+    team.run(draft=True)
+    save_tip(workspace, "Ann", "Contoso is closing its Leeds office.")
+    assert "Leeds" in team.cli("edit", WEEK_1).stdout
+    assert senders(team.run(WEEK_2, draft=True)) == ["Ann"]
+    assert team.cli("send", WEEK_1).exit_code == 0
+    assert "Leeds" in team.read() and "Leeds" not in team.cli("edit", WEEK_2).stdout
+
+
 def test_a_battlecard_has_the_whole_tip_until_it_is_dropped(team, workspace):
     team.write("notes/tips/call.eml", EMAIL)
     [tip] = team.run().tips

@@ -107,6 +107,11 @@ class BriefRecords:
         """Return the tips of a brief, dropped ones too."""
         return load_record(self.folder(as_of) / TIPS, BriefTips, "its tips are then taken for new").tips
 
+    def tips_when_written(self, as_of: date) -> tuple[Tip, ...]:
+        """Return the tips that a brief had when it was last run, without those that it took in since."""
+        with self._remedy(as_of):
+            return load_report(self.folder(as_of)).tips
+
     def keep_tips(self, as_of: date, tips: tuple[Tip, ...]) -> None:
         """Record the tips of a brief."""
         if tips != self.tips(as_of):

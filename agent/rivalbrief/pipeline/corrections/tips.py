@@ -1,6 +1,7 @@
 """Decides which weekly brief holds which tips from the field, so that readers are told of each tip once.
 
-A brief's record keeps its tips. A tip that no record holds is new.
+A brief's record keeps its tips. A tip that no record holds is new. So is one that a draft took in after it
+was written, unless that draft is sent: a forgotten draft would otherwise swallow the next week's tips.
 """
 
 from datetime import date
@@ -43,7 +44,13 @@ def tips_for(workspace: Workspace, as_of: date, is_draft: bool) -> tuple[Tip, ..
     current, _ = read_tips(workspace)  # a run gets the warnings with its notes
     if not (own or current) or as_of < max(dates, default=as_of) or str(as_of) in read_ledger(workspace).news:
         return own
-    told = {tip.id for day in dates if day != as_of for tip in records.tips(day)}
+    told = {tip.id for day in dates if day != as_of for tip in _told_tips(records, day)}
     paths = {tip.path for tip in current}
     kept = [] if is_draft else [tip for tip in own if tip.path not in paths]
     return tuple({tip.id: tip for tip in (*kept, *current) if tip.id not in told}.values())
+
+
+def _told_tips(records: BriefRecords, as_of: date) -> tuple[Tip, ...]:
+    """Return the tips that a brief has used up: all of its own or, of a draft, those it was written with."""
+    tips = records.tips(as_of)
+    return records.tips_when_written(as_of) if tips and as_of in records.drafts() else tips
