@@ -261,6 +261,15 @@ def test_a_page_in_the_shared_folder_cannot_use_the_app(team, app, browser):
         assert page.goto(app.url + PAGE).url == app.url + PAGE
 
 
+def test_a_team_app_fetches_no_private_address_that_is_typed_as_an_article(with_password, team, serve):
+    team.archive(article(FUNDING))
+    team.run(draft=True)
+    with site("<h1>Northwind</h1>") as private, signed_in_client(serve(team.root)) as client:
+        form = {"rival": "Northwind", "address": f"{private.url}/page"}
+        assert "is a private address" in client.post(f"/review/{WEEK_1}/articles", data=form).text
+        assert not private.requests
+
+
 def test_a_request_over_the_limit_or_of_no_stated_size_is_refused(client):
     response = client.post("/sign-out", files={"file": ("big.txt", b"a" * 10_000_001)})
     assert response.status_code == 413 and "limit of 10 MB" in response.text

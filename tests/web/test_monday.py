@@ -1,11 +1,13 @@
 """A whole Monday in Chromium, from a scripted model's draft to the email that a mail server receives."""
 
 import re
+from contextlib import contextmanager
 from email.header import decode_header, make_header
 
 import pytest
 from playwright.sync_api import expect
 
+from rivalbrief.pipeline import run_corrections
 from tests.report.test_owed import mail  # noqa: F401
 from tests.support import model as scripted
 from tests.support.servers import Response
@@ -107,3 +109,24 @@ def test_nothing_is_sent_unseen_and_a_failed_mailbox_is_named_and_tried_again(te
         del post_office.replies["sales"]
         assert "Sent to 1 recipient." in send(client, failed).text
     assert len(post_office.inboxes["ceo"]) == len(post_office.inboxes["sales"]) == 1
+
+
+def test_a_brief_that_a_run_rewrites_while_sending_waits_is_not_sent(team, post_office, serve, monkeypatch):
+    @contextmanager
+    def lock_after_a_rerun(workspace):
+        monkeypatch.setattr(run_corrections, "weekly_lock", weekly_lock)
+        team.archive(article(DEAL), name="more.jsonl")
+        team.run(draft=True)
+        with weekly_lock(workspace):
+            yield
+
+    team.archive(article(FUNDING))
+    team.run(draft=True)
+    weekly_lock = run_corrections.weekly_lock
+    with signed_in_client(serve(team.root)) as client:
+        preview = client.get(SEND)
+        monkeypatch.setattr(run_corrections, "weekly_lock", lock_after_a_rerun)
+        refused = send(client, preview)
+        assert "nothing was sent" in refused.text and not post_office.mails
+        assert "Sent to 2 recipients." in send(client, refused).text
+        assert "Everybody is up to date." in send(client, refused).text  # a colleague had the page open too

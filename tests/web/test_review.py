@@ -122,6 +122,22 @@ def test_keys_act_in_order_and_keep_the_focus_and_unsaved_words(team, page):
     assert report(team).intro == "A busy week, and unfinished"
 
 
+def test_u_takes_back_my_actions_in_turn_and_leaves_a_colleagues(team, page, client):
+    before = report(team)
+    page.keyboard.type("jdjp")
+    done(page, "Pinned")
+    page.get_by_role("button", name="Close this message").click()
+    client.post(f"{REVIEW}/intro", data={"text": "Theirs", "seen": version("")}).raise_for_status()
+    page.keyboard.type("uu")
+    expect(page.locator("#dropped")).to_have_count(0)
+    page.get_by_role("button", name="Take that back").click()
+    done(page, "Done again")
+    expect(page.locator("#dropped li")).to_have_count(1)
+    page.keyboard.type("uu")
+    done(page, "Nothing that you did")
+    assert report(team) == before.model_copy(update={"intro": "Theirs"})
+
+
 def test_a_stale_comment_is_kept_and_replaces_nothing_until_it_is_saved_again(team, page, client):
     deal, path = move(page, DEAL), f"{REVIEW}/moves/{event(team, DEAL).id}/note"
     deal.get_by_text("Comment", exact=True).click()
@@ -216,7 +232,7 @@ def test_a_mute_is_tried_first_and_can_be_lifted(team, page):
     assert Workspace.open(team.root).settings.company.mute == ()
     page.get_by_label("Drop from this draft").check()
     page.get_by_role("button", name="Mute “webinars”").click()
-    done(page, "Dropped 1 move")
+    done(page, "Dropped 1 move from this one. Restore to this brief")
     assert Workspace.open(team.root).settings.company.mute == ("webinars",) and len(report(team).events) == 4
     page.get_by_role("button", name="Unmute").click()
     done(page, "Unmuted")

@@ -24,11 +24,12 @@ from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
 
-def add_article(workspace: Workspace, report: Report, name: str, url: str) -> Event:
+def add_article(workspace: Workspace, report: Report, name: str, url: str, public_only: bool) -> Event:
     """Read and check an article that the team names, keep its event beside the brief's record, and return it.
 
     If the team has added the article already, or a muted move cites it, that move is returned. The
     company need not be watched, but a name that is close to a rival's needs a stored article that has it.
+    With `public_only` the address is trusted no more than a link, so a private one is refused.
     """
     watchlist = workspace.watchlist()
     competitor = watchlist.find(name)
@@ -47,7 +48,7 @@ def add_article(workspace: Workspace, report: Report, name: str, url: str) -> Ev
         document = _in_archive(services, competitor, result.window, url)
         if is_unwatched and not document and (close := " or ".join(watchlist.close_names(name))):
             raise InputError(f"{name} is not in the brief of {report.as_of}. Did you mean {close}?")
-        document = document or _fetch_article(workspace, url)
+        document = document or _fetch_article(workspace, url, public_only)
         for story in report.market_stories:
             if is_unwatched and story.event.evidence[0].url == document.url:
                 return story.event
@@ -78,11 +79,11 @@ def _is_same_address(cited: str, typed: str) -> bool:
     return cited.rstrip("/") == without_secrets(typed.strip()).rstrip("/")
 
 
-def _fetch_article(workspace: Workspace, url: str) -> Document:
+def _fetch_article(workspace: Workspace, url: str, public_only: bool) -> Document:
     """Download the article at a URL. Raises `InputError` if it is no web page that can be read."""
     if not host_of(url):
         raise InputError(f"{url} is neither a web address nor an article of these days in {workspace.news}.")
-    with closing(Fetcher(workspace, [url])) as fetcher:
+    with closing(Fetcher(workspace, [] if public_only else [url])) as fetcher:
         try:
             article = read_page(fetcher.get(url, conditional=False).text(), url)
             cited = article._replace(url=without_secrets(article.url), text=without_secrets_in(article.text))

@@ -5,7 +5,7 @@ so whatever publishes next finishes the work. The modules that research are impo
 needed, since importing them takes longer than most corrections.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -91,12 +91,19 @@ def brief_corrections(workspace: Workspace, as_of: date) -> list[Correction]:
 
 
 def record_correction(
-    workspace: Workspace, as_of: date, action: Action, words: Sequence[str], *, seen: str | None = None
+    workspace: Workspace,
+    as_of: date,
+    action: Action,
+    words: Sequence[str],
+    *,
+    seen: str | None = None,
+    public_only: bool = False,
 ) -> Recorded:
     """Record an edit in the log and the state, without publishing it or waiting for any publication.
 
     `seen` is the text that the person saw before changing it. If somebody else has changed it since, nothing
-    is recorded and `EditConflict` is raised. Two people may make the same edit.
+    is recorded and `EditConflict` is raised. Two people may make the same edit. With `public_only`, an
+    article is not fetched from a private address.
     """
     records = BriefRecords(workspace)
     take_in_tips(workspace)
@@ -105,7 +112,8 @@ def record_correction(
         from rivalbrief.pipeline.added_article import add_article
 
         report = _recorded_report(workspace, as_of, load_corrections(workspace.root))
-        added = add_article(workspace, report, *words)
+        name, url = words
+        added = add_article(workspace, report, name, url, public_only)
     elif not records.has(as_of):
         _recorded_report(workspace, as_of, ())  # records a brief of an earlier release, or says there is none
     with corrections_lock(workspace.state):
@@ -158,16 +166,20 @@ def correct(
     return report, [*warnings, *problems]
 
 
-def send(workspace: Workspace, as_of: date | None) -> tuple[Report, list[str], list[str]]:
+def send(
+    workspace: Workspace, as_of: date | None, check: Callable[[], None] = lambda: None
+) -> tuple[Report, list[str], list[str]]:
     """Mark a weekly brief as final, and deliver it with every correction to those who have not had it.
 
     By default it is the newest brief. Returns the report, any warnings, and what could not be delivered.
+    `check` may refuse by raising. It is called once any run that could rewrite the brief has ended.
     """
     records = BriefRecords(workspace)
     with weekly_lock(workspace):
         as_of = as_of or max([*brief_dates(workspace), *dated_folders(workspace.output)], default=None)
         if as_of is None:
             raise InputError(f"There is no brief in {workspace.output}. Write one: rivalbrief run --draft")
+        check()
         warnings = _publish_unpublished(workspace, but=as_of)
         report, problems = publish_changes(workspace, as_of, final=True)
         while as_of in records.unpublished_dates():  # somebody corrected it meanwhile

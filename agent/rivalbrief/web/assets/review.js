@@ -3,7 +3,6 @@
 document.documentElement.classList.add("has-script");
 
 const POLL_MILLISECONDS = 1500;
-const PAGE_WIDE_KEYS = ["i", "u"];
 const byId = (id) => document.getElementById(id);
 const moves = () => [...document.querySelectorAll("li.move:not(.leaving)")];
 const currentMove = () => document.activeElement.closest("li.move");
@@ -30,21 +29,23 @@ document.addEventListener("submit", (event) => {
   } else if (move) {
     move.focus({ preventScroll: true });
   }
-  waiting += 1;
-  queue = queue.then(() => send(form, action, body));
+  enqueue(() => send(form, action, body));
 });
+
+function enqueue(action) {
+  waiting += 1;
+  queue = queue.then(action).finally(() => (waiting -= 1));
+}
 
 async function send(form, action, body) {
   try {
     const response = await fetch(action, { method: "POST", body });
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
-    if (page.getElementById("opening")) show(page, form, body.get("move"));
+    if (page.getElementById("opening")) show(page, form, body);
     else fail(form, (page.querySelector(".problem") ?? page.body).textContent);
   } catch (error) {
     console.error(error);
     fail(form, "rivalbrief did not answer, so that may not be saved. Check that it is running, and try again.");
-  } finally {
-    waiting -= 1;
   }
 }
 
@@ -52,12 +53,16 @@ async function send(form, action, body) {
 function fail(form, message) {
   form.ariaBusy = null;
   form.closest("li.move")?.classList.remove("leaving");
+  say(message);
+}
+
+function say(message) {
   const notice = Object.assign(document.createElement("p"), { className: "flash", textContent: message });
   byId("flash").replaceChildren(notice);
 }
 
 // Replaces the page by its new state, with the same move in the same place on the screen.
-function show(page, sentForm, undoneMove) {
+function show(page, sentForm, sent) {
   const focused = document.activeElement;
   const move = currentMove();
   const inView = moves().find((other) => other.getBoundingClientRect().bottom > 0);
@@ -73,9 +78,11 @@ function show(page, sentForm, undoneMove) {
   byId("main").replaceWith(page.getElementById("main"));
   byId("flash").replaceChildren(...page.getElementById("flash").childNodes);
   for (const text of homeless) showLostWords(text);
+  undoForms.delete(sent.get("keys"));
+  rememberUndo();
 
   const newSection = move && byId(move.id)?.closest("section").firstElementChild.textContent;
-  if (follower && newSection && newSection !== section) offerWayBack(follower.id);
+  if (follower && newSection && newSection !== section && !sent.has("keys")) offerWayBack(follower.id);
 
   const sameAnchor = anchor && byId(anchor.id);
   if (sameAnchor && scrollY > 0) scrollBy(0, sameAnchor.getBoundingClientRect().top - top);
@@ -83,7 +90,7 @@ function show(page, sentForm, undoneMove) {
   const target = [
     problem && Object.assign(problem, { tabIndex: -1 }),
     focused.isConnected && focused !== document.body && focused,
-    byId(`move-${undoneMove}`),
+    byId(`move-${sent.get("move")}`),
     move && byId(move.id),
     sentPanel && byId(sentPanel.id)?.querySelector("summary"),
   ].find(Boolean);
@@ -125,6 +132,21 @@ function showLostWords(text) {
 addEventListener("beforeunload", (event) => {
   if (waiting || [...document.querySelectorAll(".tools textarea")].some(isUnsaved)) event.preventDefault();
 });
+
+// The key u takes back the actions made on this page, the latest first, and never a colleague's.
+
+const undoForms = new Map(); // by the keys of the corrections that each undoes
+
+function rememberUndo() {
+  const form = document.querySelector("#flash form[data-undo]");
+  if (form) undoForms.set(form.elements.keys.value, form);
+}
+
+function undoLatest() {
+  const form = [...undoForms.values()].at(-1);
+  if (!form) return say("Nothing that you did on this page is left to undo. Earlier changes are listed at its foot.");
+  return send(form, form.getAttribute("action"), new URLSearchParams(new FormData(form)));
+}
 
 // Publishing goes on in the background, and the page says so if it fails.
 
@@ -196,13 +218,13 @@ document.addEventListener("keydown", (event) => {
   if (isShortcut || panel) return;
   if (event.key === "j" || event.key === "k") return step(event.key === "j" ? 1 : -1);
   if (event.repeat) return;
-  const selector = `[data-key="${CSS.escape(event.key)}"]`;
-  if (event.key === "u" && waiting) return void queue.then(() => document.querySelector(selector)?.click());
-  const control = (PAGE_WIDE_KEYS.includes(event.key) ? document : currentMove())?.querySelector(selector);
+  if (event.key === "u") return enqueue(undoLatest);
+  const control = (event.key === "i" ? document : currentMove())?.querySelector(`[data-key="${CSS.escape(event.key)}"]`);
   if (!control) return;
   event.preventDefault();
   if (control.matches("summary")) openPanel(control.parentElement);
   else control.click();
 });
 
+rememberUndo();
 watchPublishing();

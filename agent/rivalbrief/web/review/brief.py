@@ -76,12 +76,15 @@ class OpenBrief:
         *,
         then: str | None = "",
         seen: str | None = None,
+        public_only: bool = True,
     ) -> Response:
         """Record a correction, and lead on to the place `then` in the brief with a way to undo it.
 
         With `then=None` the place is the correction's move. Publishing follows in the background.
         """
-        recorded = record_correction(self.workspace, self.as_of, action, words, seen=seen)
+        recorded = record_correction(
+            self.workspace, self.as_of, action, words, seen=seen, public_only=public_only
+        )
         if recorded.keys:
             self.publisher.wake()
         else:
@@ -89,8 +92,9 @@ class OpenBrief:
         if then is None:
             made = brief_corrections(self.workspace, self.as_of)
             then = next((f"#move-{change.id}" for change in made if change.key in recorded.keys), "")
-        move = self.visit.request.path_params.get("move", "")
-        details = {"keys": " ".join(recorded.keys), "action": action, "brief": self.path, "move": move}
+        move = self.visit.request.path_params.get("move") or self.visit.text("move")
+        details = {"keys": " ".join(recorded.keys), "brief": self.path, "move": move}
+        details["is_undo"] = "yes" if action == "undo" and not self.visit.text("again") else ""
         warnings = recorded.warnings if recorded.keys else []
         return self.visit.redirect(self.path + then, " ".join([message, *warnings]), **details)
 

@@ -54,13 +54,16 @@ def email(visit: Visit, day: str) -> Response:
 def send(visit: Visit, day: str) -> Response:
     """Make the brief final and deliver it, unless it or its recipients changed after the preview."""
     brief = OpenBrief(visit, day)
-    if visit.text("seen") != _version(brief):
-        raise InputError(
-            "The brief or its recipients changed after you opened this page, so nothing was sent. "
-            "Look at it once more, and then send."
-        )
+
+    def check_is_as_previewed() -> None:
+        if visit.text("seen") != _version(brief):
+            raise InputError(
+                "The brief or its recipients changed after you opened this page, so nothing was sent. "
+                "Look at it once more, and then send."
+            )
+
     had_it = _sent_count(brief)
-    _, warnings, failures = run_corrections.send(brief.workspace, brief.as_of)
+    _, warnings, failures = run_corrections.send(brief.workspace, brief.as_of, check_is_as_previewed)
     brief.publisher.wake()  # which clears any failure that sending has made good
     receipts = brief_receipts(brief.workspace, brief.as_of)
     if any(receipt.state != "sent" for receipt in receipts):
@@ -84,9 +87,7 @@ def _message(brief: OpenBrief) -> Message:
 def _version(brief: OpenBrief) -> str:
     """Return a mark of the brief's content and recipients. Sending it does not change the mark."""
     readers = [receipt.recipient for receipt in brief_receipts(brief.workspace, brief.as_of)]
-    report = brief.report
-    moves = [(event.id, event.headline, event.type, event.comment, event.story) for event in report.events]
-    return version(repr((report.intro, report.top, report.summary, report.tips, moves, readers)))
+    return version(repr((brief.report.model_dump_json(exclude={"draft"}), readers)))
 
 
 def _sent_count(brief: OpenBrief) -> int:

@@ -32,11 +32,15 @@ def set_aside(visit: Visit, day: str) -> Response:
 
 @screen.post("/review/{day}/articles", form_on=set_aside)
 def add_by_address(visit: Visit, day: str) -> Response:
-    """Read, check and add the article at an address that the reviewer typed."""
+    """Read, check and add the article at an address that the reviewer typed.
+
+    Only somebody at this machine, who could as well run the command, may name a private address.
+    """
     rival, address = visit.text("rival"), visit.text("address")
     if not rival or not web_address(address):
         raise InputError("Choose a rival, and give the article's whole address, starting with https://.")
-    return _add(OpenBrief(visit, day), rival, address)
+    public_only = not visit.request.app.state.access.is_personal
+    return _add(OpenBrief(visit, day), rival, address, public_only)
 
 
 @screen.post("/review/{day}/set-aside/{slug}/{article}", form_on=set_aside)
@@ -46,7 +50,7 @@ def promote(visit: Visit, day: str, slug: str, article: str) -> Response:
     for rival in brief.report.competitors:
         for known in rival.set_aside:
             if rival.slug == slug and version(known.url) == article:
-                return _add(brief, rival.name, known.url)
+                return _add(brief, rival.name, known.url, public_only=True)
     raise InputError("That article has just been added to the brief.")
 
 
@@ -59,7 +63,7 @@ def bring_back(visit: Visit, day: str, move: str) -> Response:
     return brief.change("restore", [move], ADDED, then=f"#move-{move}")
 
 
-def _add(brief: OpenBrief, rival: str, address: str) -> Response:
+def _add(brief: OpenBrief, rival: str, address: str, public_only: bool) -> Response:
     """Add an article, unless one of the rival's moves cites it, and lead to its move."""
     corrected = corrected_brief(brief.workspace, brief.as_of)
     for event in (*corrected.report.events, *corrected.dropped):
@@ -68,7 +72,7 @@ def _add(brief: OpenBrief, rival: str, address: str) -> Response:
                 "under Dropped, where you can restore it" if event in corrected.dropped else "in the brief"
             )
             raise InputError(f"That article is the source of “{event.headline}”, which is {place}.")
-    return brief.change("add", [rival, address], ADDED, then=None)
+    return brief.change("add", [rival, address], ADDED, then=None, public_only=public_only)
 
 
 def _articles(rival: CompetitorReport) -> list[tuple[str, views.Aside]]:
