@@ -90,7 +90,9 @@ def test_at_a_cap_tier_one_is_done_and_the_rest_are_named(team, model, unit, cap
     report = team.run()
     assert statuses(report) == ["failed", "news", "failed"] and len(model.calls) == 1
     assert report.usage.cost == pytest.approx((report.usage.input_tokens + report.usage.output_tokens) / 1000)
-    assert all(word in team.read("brief.html") for word in ("Contoso", "Fabrikam", f"limits.run.{unit}"))
+    brief = team.read("brief.html")
+    assert all(word in brief for word in ("Contoso", "Fabrikam", f"the cap on {unit.replace('_', ' ')}"))
+    assert "limits.run" not in brief and f"limits.run.{unit}" in team.read("coverage.html")
 
 
 def test_a_competitors_cap_counts_its_subagents(team, model):

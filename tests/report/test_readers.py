@@ -2,10 +2,13 @@
 
 from datetime import date
 
+import pytest
+
 from rivalbrief.domain.figures import Price, PriceChange
 from rivalbrief.domain.news import PageChange
 from rivalbrief.domain.report import GDELT_CREDIT, Arc, Recap, Usage
 from rivalbrief.report.charts import recent_activity
+from rivalbrief.report.gaps import without_remedy
 from rivalbrief.report.plain import summary
 from tests.report.reports import DOCUMENTS, both, event, page, published, report, rival, visible, week
 
@@ -124,3 +127,25 @@ def test_the_terminal_counts_a_story_of_two_rivals_once():
     lead = event("Corvo", "A launch")
     brief = report(rival("Acme", buys), rival("Brill", sold), rival("Corvo", lead), top=(lead.id,))
     assert "1 more move in the brief." in summary(brief)
+
+
+@pytest.mark.parametrize(
+    ("problem", "shown"),
+    [
+        (
+            "Ended early: stopped at the cap limits.run.dollars = 0.5",
+            "Ended early: stopped at the cap on dollars",
+        ),
+        (
+            "Not read (m: the window is under model.context_tokens; lower that): https://a.example",
+            "Not read.",
+        ),
+        (
+            "Not read (m: the credit is used up; add credit. Nothing more was asked.)",
+            "Not read (m: the credit is used up).",
+        ),
+        ("research.example: HTTP 503", "research.example: HTTP 503"),
+    ],
+)
+def test_a_gap_names_no_setting_and_no_remedy_to_readers(problem, shown):
+    assert without_remedy(problem) == shown

@@ -16,6 +16,9 @@ NAMES_SHOWN = 5
 UNEXPLAINED = ("Some sources could not be checked.",)
 NUMBER = re.compile(r"\d+")
 FINAL_ADDRESS = re.compile(r": \w+://\S+$")
+CAP = re.compile(r"the cap limits\.(?:\w+\.)?(\w+) = [\d.e+-]*\d")
+# The underscore tells a setting from a host such as research.example.
+SETTING = re.compile(r"(?<![\w./])(?:limits|model|research|sources)(?:\.[a-z]+)+_[a-z_]+")
 WITHHELD_NOUNS = {
     "finding": ("claim", "claims"),
     "analysis": ("interpretation", "interpretations"),
@@ -24,9 +27,15 @@ WITHHELD_NOUNS = {
 
 
 def without_remedy(problem: str) -> str:
-    """Return the first sentence of a problem, which says what went wrong. The rest is for the operator."""
+    """Return what went wrong, for readers: a problem's first statement, with no setting named in it."""
+    problem = CAP.sub(lambda cap: f"the cap on {cap[1].replace('_', ' ')}", problem)
     spans = sentence_spans(problem)
-    return problem[: spans[0][1]] if spans else problem
+    sentence = problem[: spans[0][1]] if spans else problem
+    statement = sentence.partition("; ")[0]
+    if SETTING.search(statement):
+        statement = re.split(r": | \(", statement)[0]
+    unclosed = ")" * (statement.count("(") - statement.count(")"))
+    return sentence if statement == sentence and not unclosed else f"{statement.rstrip('.')}{unclosed}."
 
 
 def causes(report: Report, wording: Callable[[str], str] = one_line) -> list[tuple[str, list[str]]]:
