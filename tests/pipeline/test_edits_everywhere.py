@@ -136,3 +136,22 @@ def test_a_renamed_rivals_card_replaces_the_old_one_and_keeps_readers_files(team
     assert [path.name for path in card.rglob("*copy*")] == []
     assert card.name == "breezeworks" and (card / "objections.txt").read_text() == "Ask about support."
     assert "battlecards/northwind" not in (team.root / "reports/index.html").read_text("utf-8")
+
+
+def test_a_dossiers_link_to_its_card_survives_a_failed_card_and_a_rename(team, monkeypatch):
+    team.archive(article(FUNDING))
+    team.watch("Northwind,1")
+    with monkeypatch.context() as patch:
+        patch.setattr("rivalbrief.pipeline.run_battlecards._card", lambda *_: 1 / 0)
+        team.run()
+    linked, index = team.root / "reports/battlecards/northwind/brief.html", team.root / "reports/index.html"
+    assert "../../battlecards/northwind/brief.html" in team.read("dossiers/northwind.html")
+    assert "not been written yet" in linked.read_text("utf-8")
+
+    assert team.cli("battlecard", "Northwind", "--as-of", WEEK_1).exit_code == 0
+    assert "$50" in linked.read_text("utf-8") and not list(linked.parent.glob("*copy*"))
+
+    team.write("competitors.csv", "name,aliases\nBreezeworks,Northwind")
+    assert team.cli("battlecard", "Breezeworks", "--as-of", WEEK_1).exit_code == 0
+    assert 'href="../breezeworks/brief.html"' in linked.read_text("utf-8")
+    assert "battlecards/northwind" not in index.read_text("utf-8")

@@ -17,7 +17,7 @@ from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period, with_reported
 from rivalbrief.pipeline.request import Request
 from rivalbrief.report.output_folder import BATTLECARDS
-from rivalbrief.report.publish import publish
+from rivalbrief.report.publish import mark_missing_cards, publish
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
@@ -66,11 +66,14 @@ class Refresh:
     cards: list[Brief] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def publish(self, workspace: Workspace) -> list[str]:
-        """Publish the cards, and return every problem met in writing or publishing them."""
+    def publish(self, workspace: Workspace, weekly: Report) -> list[str]:
+        """Publish the cards of a weekly brief, and return every problem met in writing or publishing them."""
         for card in self.cards:
             with self.catching_errors(card.report.competitors[0].name):
                 publish(workspace, card.report, card.documents, ())
+        if weekly.is_weekly and not weekly.draft:
+            with self.catching_errors("each tier-1 rival"):
+                mark_missing_cards(workspace, [rival for rival in weekly.competitors if rival.tier == 1])
         return list(map(workspace.redact, self.problems))
 
     @contextmanager
@@ -119,7 +122,7 @@ def refresh_battlecards(workspace: Workspace, weekly: Report, documents: Mapping
         open_run(workspace, Request(as_of=weekly.as_of), "read", last_day=weekly.window.end) as run,
     ):
         refresh = prepare_battlecards(run.services, weekly, documents)
-    return refresh.publish(workspace)
+    return refresh.publish(workspace, weekly)
 
 
 def _refreshed_card(

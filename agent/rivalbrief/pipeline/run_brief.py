@@ -85,7 +85,7 @@ def _write_brief(
     if request.is_weekly:
         owe_brief(workspace, published.report)
         remember(workspace, plan.assignments, outcomes, published)
-        _warn([*write_notes(workspace, published.report), *cards.publish(workspace)])
+        _warn([*write_notes(workspace, published.report), *cards.publish(workspace, published.report)])
     return published.report
 
 

@@ -23,7 +23,7 @@ from filelock import FileLock
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
 from rivalbrief.domain.news import Document
-from rivalbrief.domain.report import REPORT_FORMAT, Report
+from rivalbrief.domain.report import REPORT_FORMAT, CompetitorReport, Report
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_if_changed
 from rivalbrief.report.documents.layout import DRAFT_MARK
@@ -32,7 +32,7 @@ from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
 from rivalbrief.report.kinds.kind import Context
-from rivalbrief.report.output_folder import Links, audience_folder, history_page
+from rivalbrief.report.output_folder import Links, audience_folder, battlecard_page, history_page
 from rivalbrief.report.pages import history_context, outdated_histories, pages
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.reuse import Stamps, stage_file
@@ -56,7 +56,7 @@ from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
 
-STAGING, LOCK = ".draft", ".lock"
+STAGING, LOCK, SIGNPOST = ".draft", ".lock", ".signpost"
 RECORD = (REPORT, EVIDENCE, CHECKSUMS, TRACE)
 BODY = re.compile(r"<body\b[^>]*>|\Z", re.IGNORECASE)
 DRAFT_BANNER = (
@@ -105,9 +105,14 @@ def publish(
         former_cards = _former_cards(workspace, report, folder)
         for former in former_cards:
             keep_readers_files(former, staging, [former / CHECKSUMS])
+        if (folder / SIGNPOST).is_file():
+            for name in ("brief.html", SIGNPOST):
+                (folder / name).unlink(missing_ok=True)
         _put_in_place(staging, folder, workspace.output, _own_checksums(workspace, report))
         for former in former_cards:
             shutil.rmtree(former)
+            if any(root.glob(f"*/dossiers/{former.name}.html")):
+                _write_signpost(former, templates, report.competitors[0].name, moved_to=folder)
         _write_index(root, templates, report.company)
     stamps.save()
     return folder
@@ -305,6 +310,24 @@ def _former_cards(workspace: Workspace, report: Report, folder: Path) -> list[Pa
         return []
     slugs = stored_slugs(workspace, rival, lambda slug: (folder.with_name(slug) / REPORT).is_file())
     return [folder.with_name(slug) for slug in slugs if slug != rival.slug]
+
+
+def mark_missing_cards(workspace: Workspace, rivals: Sequence[CompetitorReport]) -> None:
+    """Put a page that says so where a rival's dossier links to a battlecard that was not written."""
+    with _write_errors_explained(workspace.output), FileLock(workspace.output / LOCK, mode=0o666):
+        for rival in rivals:
+            page = workspace.output / battlecard_page(rival.slug)
+            if not page.exists():
+                _write_signpost(page.parent, Templates(workspace), rival.name)
+
+
+def _write_signpost(folder: Path, templates: Templates, name: str, moved_to: Path | None = None) -> None:
+    """Write a page in place of a battlecard. The index does not list it, and a real card replaces it."""
+    address = f"../{quote(moved_to.name)}/brief.html" if moved_to else ""
+    page = templates.render("signpost.html", {"name": name, "moved_to": address})
+    write_if_changed(folder / SIGNPOST, "")
+    write_if_changed(folder / "brief.html", page)
+    _share([folder.parent, folder, *folder.iterdir()], folder.parents[1])
 
 
 def _own_checksums(workspace: Workspace, report: Report) -> Path | None:

@@ -197,6 +197,7 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
         for complete in (True, False)
     ]
     listed = {kind.name: entries for kind in KINDS}
+    yield "signpost.html", {"name": "A rival", "moved_to": "brief.html"}
     yield "index.html", index_context("Us", listed, companies(busy), ["moves.js"], entries[0], "prices.html")
     yield "index.html", index_context("", {kind.name: [] for kind in KINDS}, [])
 
