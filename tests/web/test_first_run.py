@@ -11,7 +11,7 @@ from rivalbrief.workspace.folder import Workspace
 from tests.support.news import item, rss
 from tests.support.sites import Site, web_page
 from tests.support.team import DEAL, FUNDING, HIRE, TITLES
-from tests.support.webapp import PHONE, signed_in_page
+from tests.support.webapp import PHONE, signed_in_client, signed_in_page
 
 FEED_LINK = '<link rel="alternate" type="application/rss+xml" href="/news.rss">'
 
@@ -51,3 +51,11 @@ def test_three_addresses_lead_to_a_draft(browser, serve, tmp_path, sites, script
         ("Fabrikam", 1),
     ]
     assert (workspace.state / "briefs" / str(date.today()) / "draft").exists()
+
+
+def test_briefs_are_held_even_if_the_profile_was_saved_first(serve, tmp_path):
+    with signed_in_client(serve(tmp_path / "new")) as client:
+        client.post("/settings/company", data={"name": "Waypost"})
+        found = client.post("/start", data={"name": "Waypost", "text": "Orvane Labs"}).text
+        assert "Orvane Labs</textarea>" in client.get(re.search(r'href="(/start\?.*?)"', found)[1]).text
+    assert Workspace.open(tmp_path / "new").settings.delivery.hold

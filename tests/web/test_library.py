@@ -19,6 +19,8 @@ def test_past_briefs_can_be_opened_searched_and_asked(client, team):
 
     found = client.get("/briefs", params={"q": "raising harbor"}).text
     assert FUNDING in found and f"/reports/{WEEK_1}/brief.html" in found and "Tailspin" not in found
+    team.write("competitors.csv", "name,aliases\nNørdvind,Northwind|Brisé\nContoso,")
+    assert FUNDING in client.get("/briefs", params={"q": "brise harb"}).text
     assert "<script>x" not in client.get("/briefs", params={"q": '"><script>x'}).text
 
     answer = client.post("/ask", data={"q": "Who did Contoso acquire?"}).text

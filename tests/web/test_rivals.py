@@ -94,3 +94,21 @@ def test_each_rival_shows_its_health_and_last_news(client, team, site):
     assert "Partly checked" in troubled and "Northwind" not in troubled
     contoso = client.get("/rivals/named/contoso").text
     assert "The site had a fault" in contoso and "hushhush" not in contoso
+
+
+def test_a_rival_known_only_by_name_is_given_a_site_and_a_dead_feed_is_dropped(client, team, site):
+    dead = f"{site.url}/gone?key=hushhush"
+    path = team.write("competitors.csv", f"name,feeds\nNorthwind,{dead}\nOrvane Labs,\n")
+    team.run()
+    assert "no source covers it" in client.get("/rivals/named/orvane-labs").text
+
+    found = client.post("/rivals/add", data={"text": site.url, "rival": "orvane-labs"})
+    assert (
+        "the sources of Orvane Labs"
+        in client.post("/rivals/confirm", data=form_on(found, "/rivals/confirm")).text
+    )
+    [key] = lxml.html.fromstring(client.get("/rivals/named/northwind").text).xpath(
+        "//*[@name='address']/@value"
+    )
+    client.post("/rivals/named/northwind/unread", data={"address": key})
+    assert path.read_text() == f"name,feeds\nNorthwind,\nOrvane Labs,{site.url}/news.rss\n"

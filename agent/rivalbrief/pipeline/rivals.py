@@ -54,7 +54,7 @@ def unwatched_rows(workspace: Workspace, proposals: Iterable[Proposal]) -> list[
     for proposal in proposals:
         if not (found := proposal.competitor):
             continue
-        if row := next((row for row in (*known, *rows) if _is_same_company(row, found)), None):
+        if row := row_of(found, (*known, *rows)):
             proposal.notes.append(f"Not added, as {row.name} is already watched. Copy what its row lacks.")
         else:
             rows.append(found)
@@ -77,6 +77,21 @@ def add_rival(workspace: Workspace, name_or_address: str, *, tier: int = 2) -> C
     row = rows[0].model_copy(update={"tier": tier})
     append(workspace.root, [row], workspace.settings.encodings)
     return row
+
+
+def row_of(found: Competitor, rows: Iterable[Competitor]) -> Competitor | None:
+    """Return the row that is of the same company as a proposed one, if any."""
+    return next((row for row in rows if _is_same_company(row, found)), None)
+
+
+def with_sources(row: Competitor, found: Competitor) -> dict[str, object]:
+    """Return the fields that change when a watched rival's row takes what it lacks from a proposed one."""
+    values: dict[str, object] = {
+        field: getattr(row, field) or getattr(found, field) for field in ("domain", "ticker", "jobs", "cik")
+    }
+    for field in ("feeds", "pages"):
+        values[field] = tuple(dict.fromkeys((*getattr(row, field), *getattr(found, field))))
+    return {field: value for field, value in values.items() if value != getattr(row, field)}
 
 
 def _is_same_company(row: Competitor, found: Competitor) -> bool:

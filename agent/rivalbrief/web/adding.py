@@ -9,7 +9,15 @@ from starlette.responses import Response
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.net.addresses import citable
-from rivalbrief.pipeline.rivals import could_be_name, is_site, propose_name, site_address, unwatched_rows
+from rivalbrief.pipeline.rivals import (
+    could_be_name,
+    is_site,
+    propose_name,
+    row_of,
+    site_address,
+    unwatched_rows,
+    with_sources,
+)
 from rivalbrief.report.formatting import listing
 from rivalbrief.sources.discovery import Proposal, discover
 from rivalbrief.store.briefs import BriefRecords
@@ -17,8 +25,7 @@ from rivalbrief.web.runs import rivals_of, runner_of
 from rivalbrief.web.visit import Screen, Visit
 from rivalbrief.workspace.scaffold import Choices, keyless_search, scaffold
 from rivalbrief.workspace.settings.editing import change_settings
-from rivalbrief.workspace.settings.loading import SETTINGS_FILE
-from rivalbrief.workspace.watchlist_edit import append
+from rivalbrief.workspace.watchlist_edit import append, change
 
 MOST_AT_ONCE = 20
 TIERS = ((1, "Tier 1: closest rivals"), (2, "Tier 2: worth following"), (3, "Tier 3: on the radar"))
@@ -46,10 +53,12 @@ def start_workspace(visit: Visit) -> Response:
     changes: dict[str, object] = {
         f"company.{key}": visit.text(key) for key in ("name", "profile") if visit.text(key)
     }
-    if scaffold(visit.root, Choices())[SETTINGS_FILE]:
+    is_new = not BriefRecords(visit.workspace).dates()
+    if is_new and "hold" not in visit.workspace.settings.delivery.model_fields_set:
         changes["delivery.hold"] = True  # a team that starts here expects to review before anything is sent
     if visit.text("search") and not visit.workspace.settings.sources.search_feed:
         changes["sources.search_feed"] = keyless_search()
+    scaffold(visit.root, Choices())
     change_settings(visit.root, changes)
     return _found_page(visit, proposals, first_run=True)
 
@@ -82,9 +91,11 @@ def look_at_sites(visit: Visit) -> Response:
 
 @screen.post("/rivals/confirm", form_on=add_page)
 def add_rivals(visit: Visit) -> Response:
-    """Add the confirmed rivals."""
-    names = listing([rival.name for rival in _add_confirmed(visit)])
-    return visit.redirect("/rivals", f"Added {names}. The next brief covers them.")
+    """Add the confirmed rivals, and the confirmed sources of those that are watched already."""
+    added = [f"the sources of {name}" for name in _add_sources(visit)]
+    if visit.texts("add") or not added:
+        added = [*(rival.name for rival in _add_confirmed(visit)), *added]
+    return visit.redirect("/rivals", f"Added {listing(added)}. The next brief covers them.")
 
 
 def _proposals(visit: Visit) -> list[Proposal]:
@@ -124,16 +135,18 @@ def _cause(proposal: Proposal) -> str:
 
 
 def _found_page(visit: Visit, proposals: list[Proposal], first_run: bool) -> Response:
-    new = unwatched_rows(visit.workspace, proposals)
-    found = [
-        {
-            "rival": rival,
-            "sources": {part: list(map(citable, addresses)) for part, addresses in proposal.found.items()},
-            "signed": any(row is rival for row in new) and _PROPOSED_ROWS.dumps(rival.model_dump()),
-        }
-        for proposal in proposals
-        if (rival := proposal.competitor)
-    ]
+    """Show what each site gave. The form's `rival` is the slug of a watched rival whose site it is."""
+    new, rivals = unwatched_rows(visit.workspace, proposals), rivals_of(visit)
+    owner = next((rival for rival in rivals if rival.slug == visit.text("rival")), None)
+    found = []
+    for proposal in proposals:
+        if not (rival := proposal.competitor):
+            continue
+        row = owner or row_of(rival, rivals)
+        is_offered = with_sources(row, rival) if row else any(rival is unwatched for unwatched in new)
+        sources = {part: list(map(citable, addresses)) for part, addresses in proposal.found.items()}
+        signed = is_offered and _PROPOSED_ROWS.dumps(rival.model_dump())
+        found.append({"rival": rival, "watched": row, "sources": sources, "signed": signed})
     unread = [_cause(proposal) for proposal in proposals if not proposal.competitor]
     context = {"found": found, "unread": unread, "first_run": first_run, "tiers": TIERS}
     return visit.page("found-rivals.html", context)
@@ -143,14 +156,9 @@ def _add_confirmed(visit: Visit) -> list[Competitor]:
     """Add the rows that were ticked, with the names and tiers chosen for them, and return them."""
     proposals = []
     for number in visit.texts("add"):
-        try:
-            proposed = _PROPOSED_ROWS.loads(visit.text(f"row-{number}"))
-        except BadData:
-            raise InputError("The app was restarted since those sites were read. Type them again.") from None
-        name = " ".join(visit.text(f"name-{number}").split()) or proposed["name"]
-        rival = Competitor.model_validate(
-            proposed | {"name": name, "tier": chosen_tier(visit, f"tier-{number}")}
-        )
+        proposed = _proposed_row(visit, number)
+        name = " ".join(visit.text(f"name-{number}").split()) or proposed.name
+        rival = proposed.model_copy(update={"name": name, "tier": chosen_tier(visit, f"tier-{number}")})
         proposals.append(Proposal(name, rival, {}, []))
     if not (rows := unwatched_rows(visit.workspace, proposals)):
         raise InputError(
@@ -158,6 +166,26 @@ def _add_confirmed(visit: Visit) -> list[Competitor]:
         )
     append(visit.root, rows, visit.workspace.settings.encodings)
     return rows
+
+
+def _add_sources(visit: Visit) -> list[str]:
+    """Give each ticked rival that is watched already the sources that it lacks, and return their names."""
+    names = []
+    for number in visit.texts("complete"):
+        rivals = {rival.slug: rival for rival in rivals_of(visit)}
+        if not (row := rivals.get(visit.text(f"rival-{number}"))):
+            raise InputError("That rival is no longer watched. Add it again.")
+        values = with_sources(row, _proposed_row(visit, number))
+        change(visit.root, row.slug, values, visit.workspace.settings.encodings)
+        names.append(row.name)
+    return list(dict.fromkeys(names))
+
+
+def _proposed_row(visit: Visit, number: str) -> Competitor:
+    try:
+        return Competitor.model_validate(_PROPOSED_ROWS.loads(visit.text(f"row-{number}")))
+    except BadData:
+        raise InputError("The app was restarted since those sites were read. Type them again.") from None
 
 
 def chosen_tier(visit: Visit, field: str) -> int:

@@ -8,12 +8,15 @@ from itertools import groupby
 from starlette.responses import Response
 
 from rivalbrief.domain.news import Event
+from rivalbrief.domain.scope import Competitor, slugify
 from rivalbrief.pipeline.run_question import ask
 from rivalbrief.report import formatting, plain
 from rivalbrief.report.index import read_index
 from rivalbrief.report.presenter import site
-from rivalbrief.store.state import State
+from rivalbrief.store.state import State, slugs_of
+from rivalbrief.text.names import without_accents
 from rivalbrief.text.words import stems
+from rivalbrief.web.runs import rivals_of
 from rivalbrief.web.visit import Screen, Visit
 
 MOST_FOUND = 100
@@ -63,21 +66,34 @@ def briefs_page(visit: Visit) -> Response:
     workspace = visit.workspace
     if words := visit.text("q"):
         reported = State(workspace).events()
-        found = _moves_with(words, reported)
+        found = _moves_with(words, reported, rivals_of(visit))
         moves = move_lines(found[:MOST_FOUND], reported)
         return visit.page("search.html", {"moves": moves, "found": len(found)})
     return visit.page("briefs.html", read_index(workspace.output, workspace.settings.company.name))
 
 
-def _moves_with(words: str, events: list[Event]) -> list[Event]:
-    """Return the moves whose rival, type, headlines and quotes hold all these words, in any form."""
-    wanted = set(stems(words))
+def _moves_with(words: str, events: list[Event], rivals: list[Competitor]) -> list[Event]:
+    """Return the moves in which each of these words starts a word, in any form, as in the shared index.
 
-    def text(event: Event) -> str:
+    A move's words are its rival's present names, its type, its headline and its quotes.
+    """
+    wanted = set(stems(without_accents(words)))
+    names = {
+        slug: [rival.name, *rival.aliases] for rival, slugs in slugs_of(rivals).items() for slug in slugs
+    }
+
+    def matches(event: Event) -> bool:
         quotes = [cited.quote for cited in (*event.evidence, *(fact.evidence for fact in event.facts))]
-        return " ".join([event.competitor, event.type, event.headline, *quotes])
+        texts = [
+            *names.get(slugify(event.competitor), [event.competitor]),
+            event.type,
+            event.headline,
+            *quotes,
+        ]
+        held = " " + " ".join(stems(without_accents(" ".join(texts))))
+        return all(f" {stem}" in held for stem in wanted)
 
-    return [event for event in events if wanted and wanted.issubset(stems(text(event)))]
+    return list(filter(matches, events)) if wanted else []
 
 
 @ask_screen.get("/ask")
@@ -98,6 +114,13 @@ def answer_question(visit: Visit) -> Response:
             (passages, site(passages[0].url), formatting.web_address(passages[0].url))
             for passages in by_source
         ],
-        "records": [*map(plain.figure_line, answer.figures), *formatting.records(answer)],
+        "records": list(map(_cited, [*map(plain.figure_line, answer.figures), *formatting.records(answer)])),
     }
     return visit.page("ask.html", context)
+
+
+def _cited(line: str) -> tuple[str, str, str]:
+    """Split a line such as "A fact [its source]" into the fact, its source's name and any web address."""
+    fact, _, source = line.removesuffix("]").rpartition(" [")
+    url = formatting.web_address(source)
+    return fact, site(url) if url else source, url

@@ -1,6 +1,7 @@
 """The Rivals screen: each rival's sources and last news, and the forms that change or remove one."""
 
 from typing import NamedTuple
+from urllib.parse import quote
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
@@ -8,9 +9,10 @@ from starlette.responses import Response
 from rivalbrief.domain.errors import Fault
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport
-from rivalbrief.domain.scope import Competitor
+from rivalbrief.domain.scope import Competitor, digest
 from rivalbrief.domain.state import Retrieval
 from rivalbrief.net.addresses import citable
+from rivalbrief.report.gaps import without_remedy
 from rivalbrief.report.output_folder import battlecard_page
 from rivalbrief.store.briefs import BriefRecords, load_trace
 from rivalbrief.store.reports import load_report
@@ -60,14 +62,11 @@ def rivals_page(visit: Visit) -> Response:
     """List the rivals that match the filters, by tier and name."""
     if not (rivals := rivals_of(visit)):
         return visit.redirect("/start")
-    results, newest = (
-        _newest_results(visit.workspace),
-        State(visit.workspace).newest_events(),
-    )
+    results, newest = _newest_results(visit.workspace), State(visit.workspace).newest_events()
     wanted, shown = fold(visit.text("q")), visit.text("show")
     rows = []
     for rival, slugs in slugs_of(sorted(rivals, key=lambda rival: rival.tier)).items():
-        health = _health(next(filter(None, map(results.get, slugs)), None))
+        health = _health(results, slugs)
         moves: list[Event] = list(filter(None, map(newest.get, slugs)))
         rows.append((rival, health, max(move_lines(moves), key=lambda move: move.day, default=None)))
     context = {
@@ -91,8 +90,9 @@ def rival_page(visit: Visit, slug: str) -> Response:
     workspace, rival = visit.workspace, _rival(visit, slug)
     newest = max(BriefRecords(workspace).dates(), default=None)
     pages = {"Dossier": f"{newest}/dossiers/{slug}.html", "Battlecard": battlecard_page(slug)}
-    reported = State(workspace).events(slugs_of(rivals_of(visit))[rival])
-    addresses = {"Feeds": rival.feeds, "Pages": rival.pages, "Job board": filter(None, [rival.jobs])}
+    slugs = slugs_of(rivals_of(visit))[rival]
+    reported = State(workspace).events(slugs)
+    addresses = {"Feed": rival.feeds, "Page": rival.pages, "Job board": filter(None, [rival.jobs])}
     context = {
         "rival": rival,
         "aliases": phrases_text(rival.aliases, ", "),
@@ -100,7 +100,9 @@ def rival_page(visit: Visit, slug: str) -> Response:
         "tiers": TIERS,
         "checked": newest,
         "sources": _source_health(workspace, rival),
-        "addresses": {kind: list(map(citable, listed)) for kind, listed in addresses.items()},
+        "health": _health(_newest_results(workspace), slugs),
+        # An address may hold a key, so its form names it by a digest.
+        "addresses": [(kind, citable(url), digest(url)) for kind, urls in addresses.items() for url in urls],
         "moves": move_lines(reported[:MOVES_SHOWN], reported),
         "pages": {name: path for name, path in pages.items() if (workspace.output / path).is_file()},
     }
@@ -120,6 +122,19 @@ def change_rival(visit: Visit, slug: str) -> Response:
     changed = {field: value for field, value in typed.items() if visit.was_changed(field)}
     change(visit.root, slug, changed, visit.workspace.settings.encodings)
     return visit.redirect("/rivals", f"Saved {name}.")
+
+
+@screen.post("/rivals/named/{slug}/unread", form_on=rival_page)
+def stop_reading(visit: Visit, slug: str) -> Response:
+    """Take one feed, page or job board off a rival's row."""
+    rival, unwanted = _rival(visit, slug), visit.text("address")
+    values = {
+        "feeds": tuple(url for url in rival.feeds if digest(url) != unwanted),
+        "pages": tuple(url for url in rival.pages if digest(url) != unwanted),
+        "jobs": "" if digest(rival.jobs) == unwanted else rival.jobs,
+    }
+    change(visit.root, slug, values, visit.workspace.settings.encodings)
+    return visit.redirect(f"/rivals/named/{quote(slug)}", "Later briefs no longer read that address.")
 
 
 @screen.post("/rivals/named/{slug}/remove", form_on=rival_page)
@@ -146,14 +161,17 @@ def _newest_results(workspace: Workspace) -> dict[str, CompetitorReport]:
     return {result.slug: result for report in reports for result in report.competitors}
 
 
-def _health(result: CompetitorReport | None) -> Health:
+def _health(results: dict[str, CompetitorReport], slugs: list[str]) -> Health:
+    """Return how a rival fared in the newest weekly brief, under any of its slugs."""
+    result = next((results[slug] for slug in slugs if slug in results), None)
     if result is None:
         return Health("Not checked yet")
     if not result.complete:
-        return Health("Could not be checked" if result.status == "failed" else "Partly checked", True)
-    return (
-        Health("No source covers it", True) if result.uncovered and not result.events else Health("Working")
-    )
+        words = "Could not be checked" if result.status == "failed" else "Partly checked"
+        return Health(words, True, " ".join(dict.fromkeys(map(without_remedy, result.problems))))
+    if result.uncovered and not result.events:
+        return Health("No source covers it", True, "No source covers it, so its silence tells nothing.")
+    return Health("Working")
 
 
 def _source_health(workspace: Workspace, rival: Competitor) -> dict[str, Health]:
