@@ -155,6 +155,7 @@ def test_a_kill_after_any_write_loses_no_alert_and_repeats_none(watching, monkey
         unconfirmed += cut_off
         assert sum(f"to ${100 + writes}" in message for message in watching.messages()) == 1 - cut_off
     assert 5 < writes < 19 and unconfirmed == len(watching.messages("operator")) == 1
+    assert "It said: Northwind raised Business" in watching.messages("operator")[0]
 
 
 def test_a_look_and_a_weekly_run_do_not_wait_for_each_other(watching):

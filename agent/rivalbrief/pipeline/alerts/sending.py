@@ -26,7 +26,7 @@ class Sent:
     failures: dict[str, str] = field(default_factory=dict)
     """Why a subscription's message did not reach everyone, by its name."""
     cut_off: list[str] = field(default_factory=list)
-    """A sentence on each message that a kill cut off as it left."""
+    """A sentence on each message that a kill cut off as it left, and then the headlines that they held."""
 
 
 def send_alerts(
@@ -54,8 +54,9 @@ def send_alerts(
                 sent.failures[subscriber.name] = " ".join(failures)
         earlier = len(outbox.failures)
         sender.forget_old_messages()
+        in_doubt = sender.cut_off_headlines()
         outbox.finish()
-        sent.cut_off = outbox.failures[earlier:]
+        sent.cut_off = [*outbox.failures[earlier:], *(f"It said: {headline}" for headline in in_doubt)]
     save_watch(workspace, record)
     return sent
 
@@ -92,6 +93,15 @@ class _Sender:
                 if all(reader in have_it or self._was_refused(reader, alert) for reader in readers):
                     alert.subscriptions[subscriber.name] = "done"
         return note
+
+    def cut_off_headlines(self) -> list[str]:
+        """Return the headlines of the alerts whose message was begun and never finished."""
+        begun = {
+            name
+            for name, receipts in self._outbox.ledger.messages.items()
+            if any(receipt.state == "begun" for receipt in receipts.values())
+        }
+        return [alert.event.headline for alert in self._record.alerts if begun.intersection(alert.messages)]
 
     def forget_old_messages(self) -> None:
         """Remove from the ledger the alert messages whose alerts the record has forgotten."""
