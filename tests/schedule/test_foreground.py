@@ -10,6 +10,7 @@ import pytest
 from filelock import FileLock
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.files.reading import write_atomically
 from rivalbrief.schedule import foreground
 from rivalbrief.workspace.folder import Workspace
 from tests.support.servers import Response, Server
@@ -155,14 +156,17 @@ def test_sigterm_stops_the_run_and_leaves_it_due(workspace):
     assert json.loads(record.read_text())["until"].startswith("2020")
 
 
-def test_looks_run_beside_the_brief_and_stop_with_the_scheduler(tmp_path, clock):
-    (tmp_path / "rivalbrief.toml").write_text('[schedule]\ntimezone = "UTC"\nwatch = "0 6 * * *"\n')
+@pytest.mark.parametrize("at_first", ['watch = "0 6 * * *"', ""], ids=["set before", "set while it runs"])
+def test_looks_run_beside_the_brief_and_stop_with_the_scheduler(tmp_path, clock, at_first):
+    settings = tmp_path / "rivalbrief.toml"
+    settings.write_text(f'[schedule]\ntimezone = "UTC"\n{at_first}\n')
     started, lines = tmp_path / "started", []
     look = [sys.executable, "-c", f"import time; open({str(started)!r}, 'w'); time.sleep(600)"]
 
     def log(line):
         lines.append(line)
         if line.startswith("Next run"):
+            write_atomically(settings, '[schedule]\ntimezone = "UTC"\nwatch = "0 6 * * *"\n')
             while not any(line.startswith("Next look") for line in lines):
                 time.sleep(0.01)
             clock.reading = "2026-03-09T06:00Z"

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from rivalbrief.pipeline.run_watch import watch
 from rivalbrief.workspace.folder import Workspace
 from tests.support.sites import Site
 from tests.support.team import DEAL, HIRE, article
@@ -68,3 +69,18 @@ def test_a_mistake_is_explained_and_nothing_is_saved(team, client, chat, changes
 def test_the_times_of_looks_are_set(team, client):
     client.post("/subscriptions/times", data={"times": "0 8 * * *"})
     assert Workspace.open(team.root).settings.schedule.watch == "0 8 * * *"
+
+
+def test_rivals_may_be_typed_with_commas(team, client, chat):
+    team.watch("Northwind,2", "Contoso,2", '"Fabrikam, Inc.",2')
+    rivals = "Northwind, Contoso\nFabrikam, Inc."
+    client.post("/subscriptions/add", data={"name": "sales", "urls": chat.address, "competitors": rivals})
+    assert saved(team)[0].competitors == ("Northwind", "Contoso", "Fabrikam, Inc.")
+
+
+def test_the_page_says_whether_looks_happen_and_what_fails(team, client, chat):
+    assert "There has been no look yet" in client.get("/subscriptions").text
+    team.set(sources__feeds=[f"{chat.url}/gone"], sources__seconds_between_requests=0)
+    watch(Workspace.open(team.root))
+    page = client.get("/subscriptions").text
+    assert "The last look was on" in page and "1 thing failed" in page and "HTTP 404" in page

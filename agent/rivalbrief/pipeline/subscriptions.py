@@ -135,6 +135,6 @@ def _check(workspace: Workspace, table: Table) -> None:
     for number, url in enumerate(resolve(settings, watchlist, workspace.environment).urls, 1):
         if not is_usable(url):
             raise InputError(
-                f"Address {number} cannot be used. Paste a Slack or Discord webhook, or write an Apprise "
-                "address such as mailtos://user:password@example.com?to=sales@example.com."
+                f"Address {number} cannot be used. Paste a Slack, Teams or Discord webhook. Email needs an "
+                "Apprise address that names your mail server: see Delivery in docs/operations.md."
             )

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from threading import Event, Thread
 
@@ -23,6 +23,7 @@ from rivalbrief.workspace.settings.schema import ScheduleSettings
 RECORD_FILE = "schedule.json"
 CLOCK_CHECK_SECONDS = 20.0  # timers stand still while a machine sleeps, so no long wait is trusted
 STOP_SECONDS = 8.0  # a container is killed ten seconds after SIGTERM
+NEVER = datetime.max.replace(tzinfo=UTC)
 OUTCOMES = {0: "is complete", 1: "failed", 2: "was refused: its input needs fixing", 3: "has gaps"}
 
 Log = Callable[[str], None]
@@ -59,7 +60,7 @@ def serve(workspace: Workspace, command: Sequence[str], log: Log, watch: Sequenc
     The command `watch` is started beside it, at the times of `schedule.watch`.
     """
     settings, path = workspace.settings.schedule, workspace.state / RECORD_FILE
-    with _only_scheduler(workspace), _looking(settings, watch, log):
+    with _only_scheduler(workspace), _looking(workspace, watch, log):
         served = load_record(path, Served, "a run that was missed will then not be made up")
         served.until = min(served.until, datetime.now(UTC))  # the clock may have been wrong last time
         served.save(path)
@@ -91,23 +92,34 @@ def _only_scheduler(workspace: Workspace) -> Iterator[None]:
 
 
 @contextmanager
-def _looking(settings: ScheduleSettings, command: Sequence[str], log: Log) -> Iterator[None]:
+def _looking(workspace: Workspace, command: Sequence[str], log: Log) -> Iterator[None]:
     """Run the command at the times of `schedule.watch`, in a thread, so that no look delays a brief.
 
-    Any number of times that were slept through count as one. A look reports its own failure.
+    The times are read again while it waits, since the web app changes them. Any number of times that were
+    slept through count as one. A look reports its own failure.
     """
-    if not (settings.watch and command):
+    if not command:
         yield
         return
-    times, stopped = watch_times(settings), Event()
+    stopped = Event()
 
     def look_when_due() -> None:
+        settings = workspace.settings.schedule
         while not stopped.is_set():
-            due = next_fire(times, datetime.now(UTC))
-            log(f"Next look: {due:%A %Y-%m-%d %H:%M} {due.tzinfo}.")
-            while (seconds := (due - datetime.now(UTC)).total_seconds()) > 0:
+            due = next_fire(watch_times(settings), datetime.now(UTC)) if settings.watch else NEVER
+            if settings.watch:
+                log(f"Next look: {due:%A %Y-%m-%d %H:%M} {due.tzinfo}.")
+            current = settings
+            while current == settings and (seconds := (due - datetime.now(UTC)).total_seconds()) > 0:
                 if stopped.wait(min(seconds, CLOCK_CHECK_SECONDS)):
                     return
+                with suppress(
+                    InputError, OSError
+                ):  # the old times hold, and the next look says what is wrong
+                    current = Workspace.open(workspace.root).settings.schedule
+            if current != settings:
+                settings = current
+                continue
             try:
                 status = _wait_for(command, settings, stopped)
             except OSError as error:

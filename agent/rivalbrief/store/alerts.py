@@ -3,7 +3,7 @@
 It is one file, so that an article counts as seen only together with the alert that it gave.
 """
 
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from typing import Literal
 
 from pydantic import BaseModel, Field
@@ -95,6 +95,12 @@ def load_watch(workspace: Workspace) -> WatchRecord:
 def save_watch(workspace: Workspace, record: WatchRecord) -> None:
     """Write the record of looks, atomically."""
     record.save(workspace.state / WATCH_FILE)
+
+
+def last_look(workspace: Workspace) -> datetime | None:
+    """Return when the record was last written, which every look that is completed does."""
+    path = workspace.state / WATCH_FILE
+    return datetime.fromtimestamp(path.stat().st_mtime).astimezone() if path.exists() else None
 
 
 def quotes_alike(one: Event, other: Event) -> bool:

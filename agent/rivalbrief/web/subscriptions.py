@@ -12,7 +12,7 @@ from rivalbrief.pipeline.subscriptions import (
     would_get,
 )
 from rivalbrief.report.formatting import type_row, web_address
-from rivalbrief.store.alerts import load_watch
+from rivalbrief.store.alerts import last_look, load_watch
 from rivalbrief.web.visit import Screen, Visit
 from rivalbrief.workspace.settings.editing import change_settings
 from rivalbrief.workspace.settings.subscriptions import TYPES
@@ -36,13 +36,17 @@ def subscriptions(visit: Visit) -> Response:
     workspace = visit.workspace
     audiences, times = subscribers(workspace), workspace.settings.schedule.watch
     moves = recent_moves(workspace) if audiences else []
+    record = load_watch(workspace)
     context = {
         "rows": [(_key(audience.name), audience, would_get(audience, moves)) for audience in audiences],
         "recent": len(moves),
         "labels": {name: type_row(name).label for name in TYPES},
         "times": times,
         "look_times": list(({times: times} | LOOK_TIMES).items()),
-        "alerts": load_watch(workspace).alerts[::-1][:MOST_ALERTS],
+        "alerts": record.alerts[::-1][:MOST_ALERTS],
+        "failing": [trouble.cause for trouble in record.troubles.values()],
+        "looked": last_look(workspace),
+        "is_scheduled_here": visit.request.app.state.scheduler.state == "on",
         "web_address": web_address,
     }
     return visit.page("subscriptions.html", context)
@@ -58,7 +62,7 @@ def add(visit: Visit) -> Response:
 def set_times(visit: Visit) -> Response:
     """Set when the scheduler looks for urgent news."""
     change_settings(visit.root, {"schedule.watch": visit.text("times") or None})
-    return visit.redirect(PATH, "Saved. It takes effect when the scheduler next starts.")
+    return visit.redirect(PATH, "Saved.")
 
 
 @screen.post(PATH + "/{key}/save", form_on=subscriptions)
@@ -91,11 +95,19 @@ def _save(visit: Visit, old_name: str) -> Response:
         "when": visit.text("when"),
         "types": visit.texts("types"),
         "tiers": [_number(tier) for tier in visit.texts("tiers")],
-        "competitors": [name.strip() for name in visit.text("competitors").splitlines() if name.strip()],
+        "competitors": _rivals(visit),
         "quiet_hours": visit.text("quiet_hours"),
         "daily_cap": _number(visit.text("daily_cap")),
     }
     return visit.redirect(PATH, f"Saved “{save_subscription(visit.workspace, old_name, values)}”.")
+
+
+def _rivals(visit: Visit) -> list[str]:
+    """Return the names typed, one on each line or with commas between. A rival's name may hold a comma."""
+    watchlist, names = visit.workspace.watchlist(), []
+    for line in filter(str.strip, visit.text("competitors").splitlines()):
+        names += [line] if watchlist.find(line.strip()) else line.split(",")
+    return [name.strip() for name in names if name.strip()]
 
 
 def _number(text: str) -> int | str:
