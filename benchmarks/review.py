@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.review WORKSPACE
 
-Its newest brief needs five moves or more. The server is the real command, in a process of its own.
+Its newest brief needs six moves or more. The server is the real command, in a process of its own.
 """
 
 import os
@@ -47,29 +47,37 @@ def act(page: Page, keys: list[str]) -> float:
     """Press an action's keys, and return the seconds until the page showed its result."""
     for key in keys:
         page.keyboard.press(key)
-    while not page.evaluate("times.length"):
-        page.wait_for_timeout(20)
+    page.wait_for_function("() => times.length", polling=50)
     if problems := page.locator("p.problem").all_inner_texts():
         raise SystemExit(f"{keys} failed: {problems}")
     return float(page.evaluate("times.pop()")) / 1000
 
 
+def cpu_seconds(server: psutil.Process) -> tuple[float, float]:
+    """Return the CPU seconds so far of the server, without its publishing, and of Chromium."""
+    browser = [child for child in psutil.Process().children(recursive=True) if "chrom" in child.name()]
+    return sum(server.cpu_times()[:2]), sum(sum(child.cpu_times()[:2]) for child in browser)
+
+
 def run_rounds(page: Page, server: psutil.Process, while_publishing: bool) -> None:
     """Make every action in a row, several times, and print their times."""
     seconds: dict[str, list[float]] = {name: [] for name in ACTIONS}
-    cpu_before = sum(server.cpu_times()[:2])
+    cpu_before = cpu_seconds(server)
     for _ in range(ROUNDS):
-        page.locator("li.move").nth(4).focus()
+        page.locator("li.move", has_text="Pin to top").last.focus()
         for name, keys in ACTIONS.items():
             while while_publishing and not server.children() and page.evaluate(IS_PUBLISHING):
                 time.sleep(0.2)
             seconds[name].append(act(page, keys))
-    cpu = (sum(server.cpu_times()[:2]) - cpu_before) / (ROUNDS * len(ACTIONS))
     every = [value for values in seconds.values() for value in values]
+    server_cpu, browser_cpu = (
+        (after - before) / len(every) for before, after in zip(cpu_before, cpu_seconds(server), strict=True)
+    )
     print("While the last change is being published:" if while_publishing else "One action after another:")
     print("  " + ", ".join(f"{name} {statistics.median(values):.2f}" for name, values in seconds.items()))
     print(f"  median {statistics.median(every):.2f} s, slowest {max(every):.2f} s, of {len(every)} actions")
-    print(f"  server CPU {cpu:.2f} s an action; load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores")
+    print(f"  CPU seconds an action: server {server_cpu:.2f}, browser {browser_cpu:.2f}")
+    print(f"  load {os.getloadavg()[0]:.1f} on {os.cpu_count()} cores", flush=True)
 
 
 def main(source: Path) -> None:
