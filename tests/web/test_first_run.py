@@ -30,7 +30,9 @@ def sites():
 
 
 @pytest.mark.parametrize("scripts", [True, False], ids=["with JavaScript", "without"])
-def test_three_addresses_lead_to_a_draft(browser, serve, tmp_path, sites, scripts):
+def test_three_addresses_lead_to_a_draft_though_the_tab_closes_and_a_feed_fails(
+    browser, serve, tmp_path, sites, scripts
+):
     root = tmp_path / "new"
     with signed_in_page(browser, serve(root), viewport=PHONE, java_script_enabled=scripts) as page:
         page.get_by_label("Our company").fill("Waypost")
@@ -38,10 +40,16 @@ def test_three_addresses_lead_to_a_draft(browser, serve, tmp_path, sites, script
         page.get_by_role("button", name="Look at their sites").click()
         assert page.get_by_label("Watch Fabrikam").is_checked()
         assert not (root / "reports").exists()
+        del sites[2].pages["/news.rss"]
         page.get_by_role("button", name="Write the first brief").click()
         page.get_by_text("You can close this tab").wait_for()
+        page.close()
+        page = page.context.new_page()
+        page.goto("/")
         page.wait_for_url(re.compile(str(date.today())), timeout=120_000)
         assert "$50" in page.inner_text("main")
+        page.goto("/rivals?show=trouble")
+        assert page.get_by_role("rowheader").all_inner_texts() == ["Fabrikam"]
     workspace = Workspace.open(root)
     assert (workspace.settings.company.name, workspace.settings.sources.search_feed) == ("Waypost", "")
     assert workspace.settings.delivery.hold

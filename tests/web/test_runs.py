@@ -47,6 +47,12 @@ def test_a_run_can_be_stopped_and_a_failed_one_says_why(client):
     assert "No rival is in tier 1" in finished(client)
 
 
+def test_a_dossier_that_no_source_covers_is_not_called_ready(client, team):
+    team.write("competitors.csv", "name,feeds\nNorthwind,https://northwind.example/feed\n")
+    client.post("/runs/dossier", data={"subject": "Orvane"})
+    assert "Nothing could be checked of Orvane" in finished(client)
+
+
 def test_a_sent_brief_does_not_become_a_draft_again(client, team, news):
     team.run(None)
     client.post("/runs/draft")

@@ -1,6 +1,11 @@
 """Tips that are typed or uploaded in the web app."""
 
+from datetime import date
+
+import lxml.html
+
 from rivalbrief.store.tips import LARGEST_UPLOAD
+from tests.support.team import FUNDING, article
 
 
 def test_a_tip_is_typed_or_uploaded_and_stays_text(client, team):
@@ -16,3 +21,16 @@ def test_a_refused_tip_keeps_what_was_typed(client, team):
     page = client.post("/tips", data={"sender": "Lee", "text": "See the file."}, files=upload)
     assert page.status_code == 400 and "limit of 5 MB" in page.text and "See the file." in page.text
     assert not (team.root / "notes" / "tips").exists()
+
+
+def test_a_withdrawn_tip_leaves_the_draft_and_its_file_is_kept(client, team):
+    team.archive(article(FUNDING, str(date.today())))
+    page = client.post("/tips", data={"sender": "Lee", "text": "Pasted by mistake."}).text
+    team.run(None, draft=True)
+    assert "Pasted by mistake" in team.read(as_of=str(date.today()))
+    [tip] = lxml.html.fromstring(page).xpath("//*[@name='tip']/@value")
+    assert "Pasted by mistake" not in client.post("/tips/withdraw", data={"tip": tip}).text
+    team.cli("send")
+    assert "Pasted by mistake" not in team.read(as_of=str(date.today()))
+    [kept] = (team.root / "notes/tips/originals").iterdir()
+    assert "Pasted by mistake" in kept.read_text()

@@ -54,6 +54,15 @@ def save_tip(
     return path
 
 
+def withdraw_tip(workspace: Workspace, tip_id: str) -> None:
+    """Move each file that holds a tip into `originals/`, where it is kept and not read."""
+    originals = workspace.notes / TIPS / ORIGINALS
+    while tip := next((tip for tip in read_tips(workspace)[0] if tip.id == tip_id), None):
+        path = workspace.root / tip.path
+        originals.mkdir(exist_ok=True)
+        path.replace(originals / f"withdrawn-{digest(tip.id, tip.path)}{path.suffix}")
+
+
 def read_tips(workspace: Workspace) -> tuple[list[Tip], list[str]]:
     """Return every tip once, oldest first, and a warning for each file that was not read."""
     folder = workspace.notes / TIPS

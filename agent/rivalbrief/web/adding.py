@@ -142,7 +142,7 @@ def _found_page(visit: Visit, proposals: list[Proposal], first_run: bool) -> Res
     for proposal in proposals:
         if not (rival := proposal.competitor):
             continue
-        row = owner or row_of(rival, rivals)
+        row = row_of(rival, rivals) or owner  # another rival's feeds would put its news under this one
         is_offered = with_sources(row, rival) if row else any(rival is unwatched for unwatched in new)
         sources = {part: list(map(citable, addresses)) for part, addresses in proposal.found.items()}
         signed = is_offered and _PROPOSED_ROWS.dumps(rival.model_dump())

@@ -67,6 +67,8 @@ def _draft(workspace: Workspace, _: str, progress: Progress) -> Result:
 
 def _dossier(workspace: Workspace, name: str, progress: Progress) -> Result:
     report = run(workspace, Request(name), progress)
+    if (rival := report.competitors[0]).status == "failed":
+        raise InputError(f"Nothing could be checked of {rival.name}. " + " ".join(rival.problems[:1]))
     return _published(workspace, report, f"The dossier is ready, with {count(len(report.events), 'move')}.")
 
 

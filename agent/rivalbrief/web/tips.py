@@ -3,7 +3,8 @@
 from starlette.responses import Response
 
 from rivalbrief.files.reading import MEGABYTE
-from rivalbrief.store.tips import LARGEST_UPLOAD, LONGEST_TIP, TIP_SUFFIXES, read_tips, save_tip
+from rivalbrief.pipeline.corrections.tips import take_in_tips
+from rivalbrief.store.tips import LARGEST_UPLOAD, LONGEST_TIP, TIP_SUFFIXES, read_tips, save_tip, withdraw_tip
 from rivalbrief.web.visit import Screen, Visit
 
 TIPS_SHOWN = 20
@@ -31,3 +32,11 @@ def add_tip(visit: Visit) -> Response:
     filename, content = visit.upload("file") or ("", b"")
     save_tip(visit.workspace, visit.text("sender"), visit.text("text"), filename=filename, content=content)
     return visit.redirect("/tips", "Thank you. It goes into the next brief that is sent, marked unconfirmed.")
+
+
+@screen.post("/tips/withdraw", form_on=tips_page)
+def take_tip_back(visit: Visit) -> Response:
+    """Take a tip out of the open draft and of later briefs."""
+    withdraw_tip(visit.workspace, visit.text("tip"))
+    take_in_tips(visit.workspace)
+    return visit.redirect("/tips", "Withdrawn. Only a brief that was already sent still has it.")
