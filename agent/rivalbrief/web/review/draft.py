@@ -48,6 +48,11 @@ def draft(visit: Visit, day: str) -> Response:
         "facts_shown": FACTS_SHOWN,
         "parts": _parts(edition, lists.moves),
         "events": {event.id: event for event in brief.report.events},
+        "now_watched": {
+            company.id
+            for company in brief.report.suggestions
+            if brief.workspace.watchlist().find(company.name)
+        },
         "gaps": gaps.gaps(brief.report),
         "warnings": gaps.merge_similar(brief.report.warnings),
         "dropped": [change for change in changes if change.action == "drop"],
