@@ -141,3 +141,47 @@ def test_a_question_finds_an_unwatched_company_in_the_deals_and_the_news(waypost
     ]
     who = rivalbrief.ask(waypost.root, "Who is Quillbase?", as_of=WEEK_1)
     assert RAISED["url"] in [passage.url for passage in who.passages]
+
+
+def test_a_story_is_labelled_with_a_priority_only_if_it_is_on_it(team):
+    profile = "We sell battery energy storage systems to utilities."
+    team.write(
+        "rivalbrief.toml", f'[company]\nprofile = "{profile}"\npriorities = ["sodium-ion batteries"]\n'
+    )
+    on_topic, *others = (
+        article(f"{title}, the company said on Tuesday.", title=title)
+        for title in (
+            "Voltmere launches a sodium-ion battery for grid storage",
+            "Cellora launches a lithium-ion battery for grid storage",
+            "Ampnest raises $40 million to build vanadium flow batteries",
+        )
+    )
+    team.archive(on_topic, *others)
+    assert [story.event.evidence[0].url for story in team.run().market_stories] == [on_topic["url"]]
+
+
+def test_a_passing_mention_in_another_trade_or_in_a_rivals_news_is_left_out(waypost):
+    aside = " Staff from Waypost were among the guests at the announcement."
+    waypost.archive(
+        article(
+            f"Crumbly has raised $30 million to open bakeries.{aside}", title="Crumbly raises $30 million"
+        ),
+        article(
+            f"Northwind has acquired Routewise, a maker of fleet software, for $80 million.{aside}",
+            title="Northwind acquires Routewise for $80 million",
+        ),
+        name="more.jsonl",
+    )
+    naming_us = [story.names_us.url for story in waypost.run().market_stories if story.names_us]
+    assert naming_us == [PARTNER["url"]]
+
+
+def test_a_company_and_its_initials_are_one_suggestion(waypost):
+    waypost.archive(
+        article(
+            "Varnholt Kessa Motors competes with Waypost in fleet tracking. VKM competes with Northwind too.",
+            title="VKM launches fleet tracking software for delivery vans",
+        ),
+        name="more.jsonl",
+    )
+    assert suggested(waypost).keys() & {"VKM", "Varnholt Kessa Motors"} == {"Varnholt Kessa Motors"}

@@ -27,16 +27,16 @@ def market_line(show: Presenter, story: MarketStory) -> views.MarketLine:
     naming = one_line(story.names_us.quote) if story.names_us else ""
     topic = event.priorities[0] if event.priorities else ""
     label = NAMES_US if naming else topic[:1].upper() + topic[1:] or event.competitor
-    repeats_headline = naming.rstrip(".") == one_line(event.headline).rstrip(".")
-    is_ours = event.competitor == show.report.company
+    headline = clip(event.headline, HEADLINE_WORDS)
+    headline_names_us = show.report.company.casefold() in headline.casefold()
     return views.MarketLine(
         id=story.id,
         label=clip(label, NAME_WORDS),
         flags=formatting.stage_flags(event.stage),
         date=event.date,
-        headline=clip(event.headline, HEADLINE_WORDS),
+        headline=headline,
         source=show.citation(event.evidence[0]),
-        names_us="" if repeats_headline or is_ours else clip(naming, QUOTE_WORDS),
+        names_us="" if headline_names_us else clip(naming, QUOTE_WORDS),
     )
 
 

@@ -172,7 +172,7 @@ class MarketLine:
     headline: str
     source: Citation
     names_us: str
-    """The sentence that names us, if the story is another company's."""
+    """The sentence that names us, unless the headline does."""
 
 
 @dataclass(frozen=True)

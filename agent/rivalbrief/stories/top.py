@@ -154,7 +154,11 @@ def _priorities_touched(
 
 
 def topics_touched(
-    topics: Sequence[str], texts: Sequence[str], types: Collection[str], embedder: Embedder | None = None
+    topics: Sequence[str],
+    texts: Sequence[str],
+    types: Collection[str],
+    embedder: Embedder | None = None,
+    close: float = CLOSE,
 ) -> tuple[str, ...]:
     """Return the topics whose words one of an event's texts has, or that its first two texts are close to.
 
@@ -173,7 +177,7 @@ def topics_touched(
             return False
         if any(wanted <= stems for stems in stems_of_texts):
             return True
-        return bool(embedder and closeness([topic], texts[:2], embedder) >= CLOSE)
+        return bool(embedder and closeness([topic], texts[:2], embedder) >= close)
 
     return tuple(filter(touches, dict.fromkeys(topics)))
 

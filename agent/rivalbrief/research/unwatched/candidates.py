@@ -87,6 +87,7 @@ def gather_candidates(market: Market, articles: Sequence[MarketArticle]) -> list
         if recent := [deal for deal in deals if (deal.closed or date.max) >= since]:
             candidates.setdefault(key_of(name), Candidate(name)).deals = recent
     _join_longer_names(candidates)
+    _join_short_forms(candidates)
     customers = set(map(key_of, services.notes.customers()))
     ruled_out = _ruled_out(market)
     return [
@@ -178,3 +179,17 @@ def _join_longer_names(candidates: dict[str, Candidate]) -> None:
             longer = candidates.pop(key)
             candidates[first].appearances += longer.appearances
             candidates[first].deals += longer.deals
+
+
+def _join_short_forms(candidates: dict[str, Candidate]) -> None:
+    """Count "Eku" for Eku Energy and "GM" for General Motors, if most texts with the one have the other."""
+    for key, candidate in list(candidates.items()):
+        if len(words := key.split()) < 2:
+            continue
+        addresses = {seen.address for seen in candidate.appearances}
+        for short_key in (words[0], "".join(word[0] for word in words)):
+            if not (short := candidates.get(short_key)) or short.deals:
+                continue
+            short_addresses = {seen.address for seen in short.appearances}
+            if 2 * len(short_addresses & addresses) >= len(short_addresses):
+                candidate.appearances += candidates.pop(short_key).appearances

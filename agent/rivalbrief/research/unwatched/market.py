@@ -20,7 +20,8 @@ from rivalbrief.verify.evidence import ScannedDocument
 
 # An article's fit to our market rises from none to full between these values of `closeness`.
 NO_FIT, FULL_FIT = 0.55, 1.25
-NEAR = 0.35
+# From these values, an article is of a neighbouring market, and of our own.
+NEAR, WITHIN = 0.35, 0.8
 PER_WORD = 0.2  # the closeness that a shared word stands for, where there is no embedding model
 BY_DESCRIPTIONS = 0.6  # the most that an article fits where only the rivals' descriptions say what we do
 LONGEST_GIST = 300  # characters
@@ -106,6 +107,10 @@ class Market:
     def is_near(self, article: MarketArticle) -> bool:
         """Return whether an article is of our market or a neighbouring one, or our market is unknown."""
         return not self._trades or self._closeness(article) >= NEAR
+
+    def is_within(self, article: MarketArticle) -> bool:
+        """Return whether an article is known to be of our own market."""
+        return self._closeness(article) >= WITHIN
 
     def _closeness(self, article: MarketArticle) -> float:
         gist = ". ".join(article.lead)[:LONGEST_GIST]

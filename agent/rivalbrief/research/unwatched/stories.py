@@ -3,7 +3,8 @@
 They are screened, read and checked as a rival's articles are, with whoever heads the article as the subject.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from heapq import nlargest
 from typing import NamedTuple
 
 from rivalbrief.classify.company_names import is_site_of, key_of
@@ -20,11 +21,15 @@ from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.stories.ranking import importance
 from rivalbrief.stories.top import topics_touched
 from rivalbrief.text.hosts import host_of
+from rivalbrief.text.names import find_mentions
 from rivalbrief.text.sentences import sentence_at, story_end
 from rivalbrief.text.words import content_words, is_ordinary
 
-MOST_READ = 4  # subjects of each kind
+MOST_NAMING_US, MOST_IN_PASSING, MOST_ON_PRIORITIES = 3, 1, 3  # articles that are read
 MOST_TRIED = 60  # articles for our priorities
+# The closeness from which a lead is on a priority without having its words. The priority is printed as the
+# story's label, and at the bar that ranks rivals' moves, any story on batteries is on "sodium-ion batteries".
+SAME_TOPIC = 1.35
 
 
 class Lead(NamedTuple):
@@ -35,6 +40,7 @@ class Lead(NamedTuple):
     relevance: Relevance
     priorities: tuple[str, ...] = ()
     names_us: Evidence | None = None
+    in_passing: bool = False
 
 
 def find_market_stories(
@@ -45,23 +51,40 @@ def find_market_stories(
     `reported` are the stories of earlier briefs, newest first. Raises `ServiceError` and `BudgetError`.
     """
     public = [article for article in articles if article.document.is_public]
+    naming_us = _best_of_each_subject(market, _naming_us(market, public))
+    prominent = [lead for lead in naming_us if not lead.in_passing]
+    in_passing = [lead for lead in naming_us if lead.in_passing]
     stories: dict[str, MarketStory] = {}
-    for leads in (_naming_us(market, public), _on_priorities(market, public)):
-        by_subject: dict[str, Lead] = {}
-        for lead in sorted(
-            leads, key=lambda lead: -lead.relevance.probability * importance(lead.relevance.weight, 1)
-        ):
-            key = key_of(lead.subject.name)
-            by_subject.setdefault(lead.article.document.id if lead.subject == market.us else key, lead)
-        for lead in list(by_subject.values())[:MOST_READ]:
+    for leads in (
+        [*prominent, *in_passing[:MOST_IN_PASSING]][:MOST_NAMING_US],
+        _best_of_each_subject(market, _on_priorities(market, public))[:MOST_ON_PRIORITIES],
+    ):
+        for lead in leads:
             told = [*(story.event for story in stories.values()), *reported]
             if event := _read(market, lead, window, told):
                 stories.setdefault(event.id, MarketStory(event=event, names_us=lead.names_us))
     return list(stories.values())
 
 
+def _best_of_each_subject(market: Market, leads: Iterable[Lead]) -> list[Lead]:
+    """Return one lead for each subject but us, the weightiest first and passing mentions last."""
+
+    def rank(lead: Lead) -> tuple[bool, float]:
+        return lead.in_passing, -lead.relevance.probability * importance(lead.relevance.weight, 1)
+
+    best: dict[str, Lead] = {}
+    for lead in sorted(leads, key=rank):
+        is_ours = lead.subject == market.us
+        best.setdefault(lead.article.document.id if is_ours else key_of(lead.subject.name), lead)
+    return list(best.values())
+
+
 def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Lead]:
-    """Yield the articles that report a development and name us, apart from our own posts."""
+    """Yield the articles that report a development and name us, apart from our own posts.
+
+    A mention is in passing unless it is in the lead, or in one sentence with the article's subject. Then it
+    counts only in an article of our own market that is not on a watched rival, whose news has its own place.
+    """
     if not (us := market.us):
         return
     for article in articles:
@@ -70,30 +93,49 @@ def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Le
         mentions = [mention for mention in mentions_in(us, document) if mention.start < end]
         if not mentions or is_site_of(us.name, document.url):
             continue
-        may_be_namesake = mentions[0].spelling.common and not market.is_near(article)
+        if mentions[0].spelling.common and not market.is_near(article):  # probably a namesake
+            continue
         subject = us if is_headed_by(us, document) else _subject_of(article)
-        if not may_be_namesake and (relevance := _as_development(market, article, subject)):
-            at = mentions[0].start - len(document.title) - 2
-            sentence = document.title if at < 0 else document.text[slice(*sentence_at(document.text, at))]
-            yield Lead(article, subject, relevance, names_us=article.evidence(sentence))
+        sentences = [_sentence_at(article, mention.start) for mention in mentions]
+        prominent = [
+            sentence for sentence in sentences if sentence in article.lead or find_mentions(subject, sentence)
+        ]
+        if not prominent and (subject in article.known or not market.is_within(article)):
+            continue
+        if relevance := _as_development(market, article, subject):
+            names_us = article.evidence((prominent or sentences)[0])
+            yield Lead(article, subject, relevance, names_us=names_us, in_passing=not prominent)
+
+
+def _sentence_at(article: MarketArticle, place: int) -> str:
+    """Return the headline or the sentence at a place in an article's content."""
+    document = article.document
+    in_text = place - len(document.title) - 2
+    return article.lead[0] if in_text < 0 else document.text[slice(*sentence_at(document.text, in_text))]
 
 
 def _on_priorities(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Lead]:
-    """Yield the articles of our market that report a development on a priority, and name no watched rival.
+    """Yield the articles that report a development on a priority, and name no watched rival.
 
-    A priority such as "price cuts" would otherwise bring in the news of every trade.
+    One of a neighbouring market needs the priority as its topic. Only in our own does the type suffice, since
+    "acquisitions" would otherwise bring in the news of every trade.
     """
     if not (priorities := market.company.priorities):
         return
-    wanted = content_words(" ".join([*priorities, market.company.profile]))
+    topic_words, trade_words = content_words(" ".join(priorities)), content_words(market.company.profile)
+
+    def shared_words(article: MarketArticle) -> int:
+        lead_words = content_words(" ".join(article.lead))
+        return 2 * len(lead_words & topic_words) + len(lead_words & trade_words)
+
     unnamed = [article for article in articles if not article.known]
-    unnamed.sort(key=lambda article: -len(wanted & content_words(" ".join(article.lead))))
-    for article in unnamed[:MOST_TRIED]:
+    for article in nlargest(MOST_TRIED, unnamed, shared_words):
         if not market.is_near(article):
             continue
         subject = _subject_of(article)
         if relevance := _as_development(market, article, subject):
-            touched = topics_touched(priorities, article.lead, {relevance.type}, market.services.embedder)
+            types = [relevance.type] if market.is_within(article) else []
+            touched = topics_touched(priorities, article.lead, types, market.services.embedder, SAME_TOPIC)
             if touched:
                 yield Lead(article, subject, relevance, touched)
 
