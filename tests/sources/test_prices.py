@@ -101,9 +101,9 @@ def test_an_amount_is_what_a_visitor_sees(price, amount, currency):
         ("$49 $39", [UNREAD]),
         ("<p>$49</p><p>$39</p>", [UNREAD]),
         ("$1.500 / month", [UNREAD]),
-        ("$5/month for the first 3 months, then $20", []),
-        ("$2<span>9</span>", []),
-        ("Was $99 now $79", []),
+        ("$5/month for the first 3 months, then $20", [UNREAD]),
+        ("$2<span>9</span>", [UNREAD]),
+        ("Was $99 now $79", ["$79"]),
     ],
 )
 def test_terms_are_read_and_a_price_in_doubt_is_not(price, labels):

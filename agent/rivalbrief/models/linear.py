@@ -6,11 +6,14 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rivalbrief.models import Vectors
+
+Label = TypeVar("Label")
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,7 @@ def sigmoid(log_odds: float) -> float:
     return 1 / (1 + math.exp(-log_odds))
 
 
-def softmax(scores: Mapping[str, float]) -> dict[str, float]:
+def softmax(scores: Mapping[Label, float]) -> dict[Label, float]:
     """Turn the labels' scores into probabilities that sum to 1."""
     powers = np.exp(np.array(list(scores.values())) - max(scores.values()))
     return dict(zip(scores, (powers / powers.sum()).tolist(), strict=True))

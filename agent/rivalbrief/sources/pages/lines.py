@@ -1,32 +1,16 @@
-"""Turns a page into the lines that a visitor reads, without its navigation."""
+"""Turns a page's blocks into the lines that are stored and compared, each under its heading or plan."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby, islice, takewhile
 from typing import Any, NamedTuple
 
 from rivalbrief.domain.figures import Billing
-from rivalbrief.sources.pages.labels import BLOCK_TAGS, Block, Outline
-from rivalbrief.sources.pages.money import (
-    FROM,
-    MONEY,
-    SIGN,
-    listed,
-    read_terms,
-)
-from rivalbrief.text.markup import one_line
+from rivalbrief.sources.pages.blocks import Block
+from rivalbrief.sources.pages.money import MONEY, read_terms
 
-__all__ = ["BILLING", "Block", "Line", "labelled_lines", "read_blocks"]
+__all__ = ["Block", "Line", "Outline"]
 
-BILLING = "data-rivalbrief-billing"
-"""The attribute that says which position of a monthly or annual switch shows an element."""
-
-NOISE_NAMES = listed("furniture")
-UNREAD_TAGS = {"head", "script", "style", "noscript", "template", "svg", "iframe", "nav", "select", "dialog"}
-FORMER_TAGS = {"s", "del", "strike"}  # a crossed-out price is not the price
-FRAME_TAGS = {"header", "footer", "aside"}
-FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
-CENTS = re.compile(r"[.,]\d\d\b")
-PER = re.compile(r"(?:/|per )\s?\w[\w /,]{0,40}\*?", re.IGNORECASE)
+LONGEST_LABEL = 60
 
 
 class Line(NamedTuple):
@@ -41,128 +25,97 @@ class Line(NamedTuple):
     """The position of a monthly or annual switch that shows it."""
 
 
-def read_blocks(tree: Any) -> list[Block]:
-    """Return a page's lines with their elements. Navigation and other noise is removed from the tree."""
-    _drop_noise(tree)
-    return _with_whole_prices(list(_blocks(tree)))
+class Outline:
+    """A page's blocks, and where they stand in its elements and tables. Blocks are known by position."""
 
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self.blocks = blocks
+        self.holders = [block.holders for block in blocks]
+        self.spans: dict[Any, range] = {}
+        """The blocks within each element."""
+        for position, holders in enumerate(self.holders):
+            for holder in holders:
+                self.spans[holder] = range(self.spans.get(holder, [position])[0], position + 1)
+        self.cells = [
+            next((holder for holder in holders[:-1] if holder.tag in ("td", "th")), None)
+            for holders in self.holders
+        ]
+        """The table cell that each block is in, if any."""
 
-def labelled_lines(blocks: list[Block], outline: Outline) -> list[Line]:
-    """Convert blocks to lines, each with its label and, if it is a price, its plan and billing."""
-    plans = outline.plans()
-    return [
-        Line(block.text, label, plans.get(at, ""), _billing(block) if at in plans else "")
-        for at, (block, label) in enumerate(zip(blocks, outline.labels(), strict=True))
-    ]
+    def common_holder(self, first: int, second: int) -> Any:
+        """Return the smallest element that holds both blocks."""
+        return next(holder for holder in self.holders[first] if second in self.spans[holder])
 
+    def text_of(self, element: Any) -> str:
+        """Return the text of the blocks within an element."""
+        return " ".join(self.blocks[at].text for at in self.spans.get(element, ()))
 
-def _billing(block: Block) -> Any:
-    marks = block.element.xpath(f"ancestor-or-self::*/@{BILLING} | .//@{BILLING}")
-    return str(marks[0]) if len(set(marks)) == 1 else ""
+    def heads_of(self, position: int) -> tuple[Any, Any]:
+        """Return the cells that head a block's column and its row. Either is None if there is none."""
+        if (cell := self.cells[position]) is None:
+            return None, None
+        row = cell.getparent()
+        top = next(next(row.iterancestors("table"), row).iter("tr"), row)
+        column = top[row.index(cell)] if top is not row and len(top) == len(row) else None
+        return column, (row[0] if row[0] is not cell else None)
 
+    def row_of(self, cell: Any) -> list[Any]:
+        """Return the unbroken run of like siblings that an element is in, of those that have text."""
+        row = [cell]
+        for preceding in (True, False):
+            others = (other for other in islice(cell.itersiblings(preceding=preceding), 8) if other in self.spans)
+            alike = list(takewhile(lambda other: _kind(other) == _kind(cell), others))
+            row = alike[::-1] + row if preceding else row + alike
+        return row
 
-def _drop_noise(tree: Any) -> None:
-    """Remove scripts, navigation, banners, footers and crossed-out text from the tree."""
-    for element in [element for element in tree.iter() if element.tag in UNREAD_TAGS | FORMER_TAGS]:
-        element.drop_tree()
-    half = len(tree.text_content()) / 2
-    for element in list(tree.iterdescendants()):
-        framing = element.tag in FRAME_TAGS and not element.xpath("ancestor::main | ancestor::article")
-        names = f"{element.get('class', '')} {element.get('id', '')}".lower()
-        named = NOISE_NAMES.intersection(re.split(r"[\s_-]", names))
-        if element.get("role") in FRAME_ROLES:
-            element.drop_tree()
-        elif framing or named:
-            # A name is only a hint: cards have headers too, and a wrapper may be called "has-nav".
-            text = element.text_content()
-            top = framing and element.getparent().tag == "body"
-            if len(text) < half and (top or not MONEY.search(text)) and not _heads_a_card(element):
-                element.drop_tree()
+    def labels(self, plans: Mapping[int, tuple[str, Any]]) -> list[str]:
+        """Return the nearest plan or heading that covers each block, or "".
 
+        `plans` gives, by the position of its name, each plan and the element that holds its card.
+        """
+        scopes = {
+            at: (block.text, self.common_holder(at, at + 1))
+            for at, block in enumerate(self.blocks[:-1])
+            if block.level and len(block.text) <= LONGEST_LABEL and not MONEY.search(block.text)
+        } | dict(plans)
+        names: dict[Any, str] = {}
+        found = []
+        for at, holders in enumerate(self.holders):
+            if at in scopes:
+                name, scope = scopes[at]
+                names[scope] = name
+            found.append("" if at in scopes else next((names[held] for held in holders if held in names), ""))
+        return found
 
-def _heads_a_card(element: Any) -> bool:
-    """Return whether an element is the <header> of a pricing card, rather than of the page."""
-    parent = element.getparent()
-    card = parent.text_content() if element.tag == "header" and parent.tag != "body" else ""
-    return len(card) < 3000 and bool(MONEY.search(card)) and not parent.xpath(".//main | .//h1")
-
-
-def _blocks(root: Any) -> Iterator[Block]:
-    """Yield the lines of text within an element, in reading order."""
-    text = ""
-    for part in _parts(root):
-        if isinstance(part, str):
-            text += part
-        else:
-            if line := one_line(text):
-                yield Block(line, root)
-            text = ""
-            if part.tag == "tr" and not part.xpath(".//table"):
-                yield from (Block(line, part) for line in _row_lines(part))
+    def lines(self) -> Iterator[tuple[Block, range]]:
+        """Yield each line, and the blocks that it is made of: one, or those in a table's row."""
+        rows = [None if cell is None else cell.getparent() for cell in self.cells]
+        for row, group in groupby(range(len(rows)), rows.__getitem__):
+            positions = list(group)
+            is_cards = row is not None and all(len(self.spans.get(cell, ())) > 1 for cell in row[1:])
+            if row is None or len(positions) < len(self.spans[row]) or (is_cards and self._is_priced(row)):
+                yield from ((self.blocks[at], range(at, at + 1)) for at in positions)
             else:
-                yield from _blocks(part)
-    if line := one_line(text):
-        yield Block(line, root)
+                yield from ((Block(text, row), span) for text, span in self._row_lines(row))
+
+    def _is_priced(self, row: Any) -> bool:
+        return sum(bool(MONEY.search(self.text_of(cell))) for cell in row) > 1
+
+    def _row_lines(self, row: Any) -> Iterator[tuple[str, range]]:
+        """Yield a row as "Storage, Pro: $2" for each column of a header, or else as "Storage | $1 | $2"."""
+        cells = list(map(self.text_of, row))
+        top = next(next(row.iterancestors("table"), row).iter("tr"), row)
+        header = list(map(self.text_of, top)) if top is not row and top.xpath("th[2] | parent::thead") else []
+        narrow = len(cells) < 3 and not (header and any(read_terms(header[-1])))
+        if len(header) != len(cells) or narrow or MONEY.search(cells[0]):
+            yield " | ".join(filter(None, cells)), self.spans[row]
+            return
+        for column, cell, text in zip(header[1:], row[1:], cells[1:], strict=True):
+            names = cells[0], MONEY.split(column)[0].strip(" :–—-(")
+            name = ", ".join(part for part in names if part.casefold() not in ("", "price"))
+            if text:
+                yield f"{name}: {text}", self.spans[cell]
 
 
-def _row_lines(row: Any) -> list[str]:
-    """Return a table row as lines: "Storage, Pro: $2" for each column of a header, or "Storage | $1 | $2"."""
-    cells = _cells(row)
-    table = next(row.iterancestors("table"), row)
-    top = next(table.iter("tr"))
-    header = _cells(top) if top is not row and top.xpath("th[2] | parent::thead") else []
-    narrow = len(cells) < 3 and not (header and any(read_terms(header[-1])))
-    if len(header) != len(cells) or narrow or MONEY.search(cells[0]):
-        return [" | ".join(filter(None, cells))] if any(cells) else []
-    lines = []
-    for column, cell in zip(header[1:], cells[1:], strict=True):
-        names = cells[0], MONEY.split(column)[0].strip(" :–—-(")
-        name = ", ".join(part for part in names if part.casefold() not in ("", "price"))
-        if cell:
-            lines.append(f"{name}: {cell}")
-    return lines
-
-
-def _cells(row: Any) -> list[str]:
-    return [" ".join(block.text for block in _blocks(cell)) for cell in row]
-
-
-def _parts(element: Any) -> Iterator[Any]:
-    """Yield an element's running text as strings, and the block elements that interrupt it."""
-    yield element.text or ""
-    for child in element:
-        if child.tag in BLOCK_TAGS:
-            yield child
-        else:
-            if child.tag == "sup" and re.fullmatch(r"\d\d", child.text or ""):
-                yield " "  # raised cents or a footnote: $19 and 99 are not $1999
-            yield from _parts(child)
-            if not child.tail and _are_apart(child, child.getnext()):
-                yield " "
-        yield child.tail or ""
-
-
-def _are_apart(left: Any, right: Any) -> bool:
-    """Return whether two neighbouring elements hold words that only a style sheet separates."""
-    edges = f"{left.text_content()[-1:]}{right.text_content()[:1]}" if right is not None else ""
-    return bool(re.fullmatch(r"\w[\w$€£¥]", edges))
-
-
-def _with_whole_prices(blocks: list[Block]) -> list[Block]:
-    """Join "$", "20" and "/ month", which pages often set as three blocks, into one."""
-    joined: list[Block] = []
-    for block in blocks:
-        last = joined[-1].text if joined else ""
-        adds_cents = MONEY.fullmatch(last) and CENTS.match(block.text)
-        adds_sign = last.isdigit() and SIGN.fullmatch(block.text)
-        if SIGN.fullmatch(last) and block.text[0].isdigit():
-            joined[-1] = Block(last + block.text, block.element)
-        elif adds_cents or adds_sign:
-            joined[-1] = Block(last + block.text, joined[-1].element)
-        elif FROM.fullmatch(last) and MONEY.match(block.text):
-            joined[-1] = Block(f"{last} {block.text}", block.element)
-        elif MONEY.fullmatch(last) and PER.fullmatch(block.text):
-            joined[-1] = Block(f"{last} {block.text}", joined[-1].element)
-        else:
-            joined.append(block)
-    return joined
+def _kind(element: Any) -> tuple[str, list[str]]:
+    return element.tag, element.get("class", "").split()[:1]

@@ -1,57 +1,42 @@
-"""Builds a pricing page's table of offers from its lines and JSON-LD. An uncertain price is left unread."""
+"""Reads a page into its lines, its table of offers and its plans' features. A price in doubt is left unread."""
 
-import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from itertools import accumulate
 from typing import Any, NamedTuple
 
-from rivalbrief.domain.figures import UNREAD, Offer, PlanFeatures
-from rivalbrief.sources.pages.labels import FREE, Outline, stand_in
-from rivalbrief.sources.pages.lines import Block, Line, labelled_lines, read_blocks
+from rivalbrief.domain.figures import UNREAD, Billing, Offer, PlanFeatures
+from rivalbrief.models.linear import Linear, read_model, softmax
+from rivalbrief.sources.pages.blocks import Block, read_blocks
+from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Text, is_free
+from rivalbrief.sources.pages.lines import Line, Outline
 from rivalbrief.sources.pages.money import (
+    ADVERBS,
     CODES,
+    FROM,
     MONEY,
-    NOT_A_PRICE,
     PEOPLE,
-    PERIODS,
     SHARED_SIGNS,
     Terms,
     listed,
     opens_terms,
     read_money,
-    read_price_line,
     read_terms,
     says,
-    split_unpriced_line,
     sums_in,
 )
-from rivalbrief.sources.pages.typesetting import settle_prices
-from rivalbrief.text.markup import one_line
+from rivalbrief.sources.pages.plan_features import read_features
+from rivalbrief.sources.pages.stated import stated_prices
+from rivalbrief.sources.pages.switch import OPPOSITE, Switch
 from rivalbrief.text.words import any_of, words_in
 
-READER = 1
-"""The edition of this reader. Tables that different editions read are not comparable."""
 MOST_LINES = 20_000
-
-PERIOD_CODES = {
-    "MON": "month",
-    "ANN": "year",
-    "WEE": "week",
-    "DAY": "day",
-    "HUR": "hour",
-    "P1M": "month",
-    "P1Y": "year",
-}
-
-PAGE_CURRENCY = re.compile(
-    rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
-)
+# The probability that a price needs: where it is set like another plan's, as a rule, and where it is like none.
+SURE_IN_A_ROW, SURE, SURE_ALONE = 0.35, 0.6, 0.8
+PAGE_CURRENCY = re.compile(rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b")
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
-LATER = re.compile(rf"\b{any_of(listed('later'))},? (.+)", re.IGNORECASE)
-STRONG_CURRENCIES = ("USD", "EUR", "GBP", "CHF", "CAD", "AUD")
-DEAREST = 100_000  # in a strong currency, a larger sum with no period is a boast
+LEAST = re.compile(r"^\+(?! ?\w)|^\D*(?<![/ ]per )(?<!/)(?<!/ )\b(?:minimum\b|min\.? (?=\w))\D*$", re.IGNORECASE)
 
 
 class TableRow(NamedTuple):
@@ -66,6 +51,7 @@ class Reading(NamedTuple):
     """A page's text, and the plans in it."""
 
     blocks: list[Block]
+    """The page's lines, with their elements."""
     spans: dict[Any, range]
     """The positions of the blocks within each element."""
     lines: list[Line]
@@ -73,153 +59,121 @@ class Reading(NamedTuple):
     features: list[PlanFeatures]
 
 
-def read_page(tree: Any) -> Reading:
-    """Read a page's lines and plans, rewriting its tree. Raises ValueError if the page is too long."""
-    stated = stated_prices(tree)
-    settle_prices(tree)
-    blocks = read_blocks(tree)
+class Found(NamedTuple):
+    """An offer, with the texts that are its price and its plan's name."""
+
+    offer: Offer
+    price: Text
+    name: Text
+
+
+def read_candidates(tree: Any) -> tuple[Candidates, Switch]:
+    """Find a page's possible prices and its billing switch. Raises ValueError if the page is too long."""
+    title = " ".join(tree.xpath("/html/head/title//text() | (//h1)[1]//text()"))
+    switch = Switch(tree)
+    blocks = read_blocks(tree, switch)
     if len(blocks) > MOST_LINES:
         raise ValueError(f"it has more than the limit of {MOST_LINES:,} lines")
-    outline = Outline(blocks)
-    lines = labelled_lines(blocks, outline)
-    lines += _stated_only(stated, lines)
-    return Reading(blocks, outline.spans, lines, read_table(lines), [])
+    return Candidates(Outline(blocks), says(title, listed("pricing"))), switch
 
 
-def _stated_only(stated: list[Line], lines: list[Line]) -> list[Line]:
-    """Return the JSON-LD prices to add to a page's lines.
+def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
+    """Read a page's lines and plans, rewriting its tree. Raises ValueError if the page is too long.
 
-    JSON-LD is often out of date, so it counts only if the text gives no table and shows no other amounts.
+    `models` are the models of names and of prices, if not the shipped ones.
     """
-    if any(row.offer.amount for row in read_table(lines)):
-        return []
-    shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
-    return [
-        line for line in stated if not shown or all(money.amount in shown for money in sums_in(line.text))
-    ]
+    stated = stated_prices(tree)
+    candidates, switch = read_candidates(tree)
+    outline = candidates.outline
+    codes = {code for block in outline.blocks for code in PAGE_CURRENCY.findall(block.text)}
+    currency = codes.pop() if len(codes) == 1 else ""
+    found = list(_offers(candidates, switch, currency, models or [*map(read_model, (NAME_MODEL, PRICE_MODEL))]))
+    found = _with_sections(_with_implied_terms(_shown(_with_billing(found, switch), switch)), outline)
+    cards = {name.at: (offer.plan, _card(outline, name, price, found)) for offer, price, name in found}
+    labels = outline.labels({at: card for at, card in cards.items() if outline.cells[at] is None})
+    offers = {price.at: offer for offer, price, _ in reversed(found)}
+    blocks, lines, words = [], [], {}
+    for block, span in outline.lines():
+        blocks.append(block)
+        offer = next((offers[at] for at in span if at in offers), None)
+        lines.append(Line(block.text, labels[span.start], *((offer.plan, offer.billing) if offer else ("", ""))))
+        words.update(dict.fromkeys(span, block.text))
+    table = [TableRow(offer, words.get(price.at, price.text)) for offer, price, _ in _settled(found, switch)]
+    if candidates.about_prices and not any(row.offer.amount for row in table):
+        unshown = list(_unshown(stated, lines))
+        lines += [Line(text, offer.plan, offer.plan) for offer, text in unshown]
+        table = unshown + [row for row in table if all(row.offer.plan != offer.plan for offer, _ in unshown)]
+    return Reading(blocks, Outline(blocks).spans, lines, table, read_features(outline, cards, set(offers)))
 
 
-def read_table(lines: Sequence[Line]) -> list[TableRow]:
-    """Build the table of offers from the lines that are plans' prices."""
-    stated = {code for line in lines for code in PAGE_CURRENCY.findall(line.text)}
-    currency = stated.pop() if len(stated) == 1 else ""
-    rows: list[TableRow] = []
-    for at, line in enumerate(lines):
-        if not line.plan:
+def _offers(candidates: Candidates, switch: Switch, currency: str, models: Sequence[Linear]) -> Iterator[Found]:
+    """Yield an offer for each candidate that the models take for a plan's price, unread if it is in doubt.
+
+    Plans come in rows of like cards, so the plans that are sure vouch for those that are styled like them.
+    """
+    links = candidates.links(models[0])
+    verdicts = [softmax(models[1].scores(features)) for features in candidates.price_features(links)]
+    sure: dict[object, set[Text]] = defaultdict(set)
+    for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
+        if min(certainty, verdict["price"]) > SURE_ALONE and MONEY.match(price.text):
+            sure[candidates.styles[name.at][:-1]].add(name)
+            sure[candidates.styles[name.at], candidates.styles[price.at]].add(name)
+    for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
+        name_style = candidates.styles[name.at]
+        named_alike = sure[name_style[:-1]] - {name}
+        set_alike = sure[name_style, candidates.styles[price.at]] - {name}
+        is_word = not MONEY.match(price.text)
+        needed = SURE_IN_A_ROW if set_alike else SURE_ALONE if (is_word or any(sure.values())) and not named_alike else SURE
+        if certainty < (SURE_IN_A_ROW if named_alike else SURE) or 1 - verdict["no"] < needed:
             continue
-        is_another_product = line.label != line.plan and says(line.label, listed("others"))
-        if not is_another_product:
-            rows += _rows(line, lines[at + 1 : at + 4], currency)
-    return _without_conflicts(_with_implied_terms(_without_strays(rows)))
+        if is_word:
+            offer = Offer(plan=name.text, amount=0 if is_free(price.text) else None, written=price.text)
+        elif verdict["unclear"] > verdict["price"] / 2 or re.match(r"\D*00", price.text):  # "$00.00" waits for a script
+            offer = _unread(name.text)
+        else:
+            terms, starting = _terms(price, name, candidates.outline, switch)
+            offer = _offer(name.text, price.text, terms, starting, currency)
+        yield Found(offer, price, name)
 
 
-def stated_prices(tree: Any) -> list[Line]:
-    """Return the prices in a page's schema.org JSON-LD, as lines. A malformed block is skipped."""
-    lines: list[Line] = []
-    for script in tree.xpath("//script[@type='application/ld+json']/text()"):
-        with suppress(ValueError, RecursionError):
-            lines += _json_ld_lines(json.loads(script, strict=False), "")
-    return list(dict.fromkeys(lines))
-
-
-def _rows(line: Line, below: Sequence[Line], currency: str) -> Iterator[TableRow]:
-    """Yield the offers that one price line makes, given the lines below it and the page's currency."""
-    if not MONEY.search(line.text):
-        written = split_unpriced_line(line.text)[1]
-        free = stand_in(written) in FREE
-        yield TableRow(Offer(plan=line.plan, amount=0 if free else None, written=written), line.text)
-        return
-    if not (price := read_price_line(line.text)):
-        yield TableRow(_unread(line.plan), line.text)
-        return
-    small_print = _small_print(line, below)
-    terms = _terms(line, price.terms, small_print)
-    if not any(terms) and below and _is_caption(below[0].text):
-        return
-    if not any(terms) and below and below[0].plan == line.plan:  # it may be the former price of the next line
-        following = next(_rows(below[0], below[1:], currency), None)
-        if following and not following.offer.unit:
-            terms = Terms(following.offer.period, "", following.offer.billing)
-    offer = _offer(line.plan, price.written, terms, currency)
-    if not terms.period and offer.currency in STRONG_CURRENCIES and (offer.amount or 0) >= DEAREST:
-        return
-    if below and _is_opening_offer(offer, below[0].text):
-        yield TableRow(_unread(line.plan), line.text)
-        return
-    if price.starting and offer.amount is not None:
-        yield TableRow(offer.model_copy(update={"written": f"from {offer.written}"}), line.text)
-    else:
-        yield TableRow(offer, line.text)
-    yield from _alternative_rows(offer, line.text, small_print, currency)
-
-
-def _alternative_rows(
-    offer: Offer, line: str, small_print: Sequence[str], currency: str
-) -> Iterator[TableRow]:
-    """Yield a row for each further price of the plan, in the rest of its line or in its small print."""
-    for position, text in enumerate([line, *small_print]):
-        amounts = list(zip(MONEY.findall(text), MONEY.split(text)[1:], strict=True))
-        if position == 0:
-            amounts = amounts[1:]  # the first is the offer itself
-        for written, after in amounts:
-            if other := _alternative(offer, written, after, currency):
-                yield TableRow(other, text)
-
-
-def _terms(line: Line, terms: Terms, small_print: Sequence[str]) -> Terms:
-    """Return a price's terms, completed from its small print and its billing switch."""
-    for text in small_print:
-        terms = terms.over(read_terms(MONEY.split(text)[0]))
-    terms = terms._replace(billing=terms.billing or line.billing)
-    if terms.billing == "monthly" and terms.unit in ("", *PEOPLE):
-        terms = terms.over(Terms(period="month"))
-    return terms
-
-
-def _small_print(line: Line, below: Sequence[Line]) -> list[str]:
-    """Return the lines below a price that say what it pays for, skipping its switch's other position."""
-    twin = bool(below) and line.billing and below[0].plan == line.plan and below[0].billing != line.billing
-    found = []
-    candidates = below[1:] if twin else below[:2]
-    for following in candidates:
-        if following.plan or not (opens_terms(following.text) or following.text.lower().startswith("or ")):
+def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[Terms, bool]:
+    """Return a price's terms and whether it is a lowest price, from its line, small print and table heads."""
+    block, view = outline.blocks[price.at], switch.view(price.element)
+    end = price.start + len(price.text)
+    starts = accumulate((len(run.text) for run in block.runs), initial=0)
+    asides = (at for at, (text, _) in zip(starts, block.runs, strict=False) if at >= end and _is_aside(text))
+    rest, *further = MONEY.split(block.text[end : next(asides, None)])
+    lead = MONEY.split(block.text[: price.start])
+    small_print = []
+    for below in outline.blocks[price.at + 1 : price.at + 4] if not further else ():
+        other = switch.view(below.runs[0].element)
+        if MONEY.fullmatch(below.text) or other.billing == OPPOSITE.get(view.billing) or other.hidden > view.hidden:
+            continue
+        is_control = below.element.tag in ("button", "label")
+        if is_control or not opens_terms(below.text) or outline.cells[price.at] is not outline.cells[price.at + 1]:
             break
-        billing = read_terms(MONEY.split(following.text)[0]).billing
-        if not (line.billing and billing and billing != line.billing):
-            found.append(following.text)
-    return found
+        small_print.append(MONEY.split(below.text)[0])
+    terms = read_terms(rest) if opens_terms(rest) else Terms()
+    for text in small_print:
+        terms = terms.over(read_terms(text))
+    heads = [outline.text_of(head) for head in outline.heads_of(price.at) if name.at not in outline.spans.get(head, ())]
+    for text in [lead[0].replace(name.text, "") if len(lead) == 1 else "", *heads]:
+        stated = read_terms(text)
+        # A column "Annual" may hold the price of a month or of a year.
+        is_annual = any(ADVERBS.get(word) == "annually" for word in words_in(text)) and stated.period != "month"
+        terms = terms.over(Terms(billing="annually") if is_annual else stated)
+    is_range = bool(further) and rest.strip() in ("-", "–", "—", "to")
+    terms = read_terms(further[0]) if is_range else terms
+    return terms, is_range or bool(FROM.search(lead[-1])) or any(map(LEAST.search, [rest, *small_print]))
 
 
-def _is_caption(text: str) -> bool:
-    """Return whether a line says that the amount above is no price, as "saved by our customers" does."""
-    opening = words_in(text)[: 3 if text.startswith(("of ", "in ")) else 1]
-    return not NOT_A_PRICE.isdisjoint(opening) and text[0].islower() and text[:4] != "free"
+def _is_aside(text: str) -> bool:
+    """Return whether a run of text after an amount starts something else, such as a button or a badge."""
+    text = text.strip()
+    return text[:1].isupper() and not (text in CODES or opens_terms(text) or any(read_terms(f"/{text}")[::2]))
 
 
-def _is_opening_offer(offer: Offer, below: str) -> bool:
-    """Return whether the next line names a higher price that follows, as "then $39/mo" does."""
-    later = LATER.search(below)
-    price = read_price_line(later[1]) if later else None
-    if not (price and offer.amount) or price.terms.unit not in ("", offer.unit):
-        return False
-    return any(money.amount > offer.amount for money in sums_in(price.written))
-
-
-def _alternative(first: Offer, written: str, after: str, currency: str) -> Offer | None:
-    """Return a second amount as an offer if its words say how it differs, as "$20 if billed monthly" does."""
-    terms = read_terms(after) if opens_terms(after) else Terms()
-    if NOT_A_PRICE.intersection(words_in(after.partition(". ")[0])[:4]) or first.amount is None:
-        return None
-    if (terms.billing or first.billing, terms.period or first.period) == (first.billing, first.period):
-        return None
-    offer = _offer(first.plan, written, terms.over(Terms(unit=first.unit)), currency)
-    if not terms.period and first.period == "month":
-        whole_year = terms.billing == "annually" and (offer.amount or 0) > first.amount
-        return offer.model_copy(update={"period": "year" if whole_year else "month"})
-    return offer
-
-
-def _offer(plan: str, written: str, terms: Terms, page_currency: str) -> Offer:
+def _offer(plan: str, written: str, terms: Terms, starting: bool, page_currency: str) -> Offer:
     """Build an offer from an amount as written. It is marked unread if the amount is ambiguous."""
     if not (money := read_money(written)):
         return _unread(plan)
@@ -232,6 +186,7 @@ def _offer(plan: str, written: str, terms: Terms, page_currency: str) -> Offer:
         if by_use != (currency in ("USD", "GBP")):
             return _unread(plan)
         amount = round(amount / 1000, 3) if by_use else amount
+    written = f"from {written}" if starting else written
     return Offer(plan=plan, amount=amount, currency=currency, written=written, **terms._asdict())
 
 
@@ -239,104 +194,132 @@ def _unread(plan: str) -> Offer:
     return Offer(plan=plan, amount=None, written=UNREAD)
 
 
-def _without_strays(rows: list[TableRow]) -> list[TableRow]:
-    """Drop amounts in a currency that no clear price uses: among dollars, "PHP 8.2" is not pesos."""
-    sure = {
-        offer.currency
-        for offer, _ in rows
-        if offer.amount and (offer.terms or not offer.written[0].isalpha())
-    }
-    return [row for row in rows if not (sure and row.offer.amount) or row.offer.currency in sure]
+def _changed(found: Found, **fields: object) -> Found:
+    return found._replace(offer=found.offer.model_copy(update=fields))
 
 
-def _with_implied_terms(rows: list[TableRow]) -> list[TableRow]:
-    """Complete offers' terms from their plan's monthly price.
+def _shown(found: list[Found], switch: Switch) -> list[Found]:
+    """Drop hidden prices, but for those in a position of the switch or in another tab.
+
+    If every price is hidden, a script reveals the whole page, and those that show with their names are kept.
+    """
+    visible = {(offer.plan, offer.amount) for offer, price, _ in found if not switch.view(price.element).hidden}
+
+    def is_shown(offer: Offer, price: Text, name: Text) -> bool:
+        billing, hidden = switch.view(price.element)
+        if not hidden or (offer.plan, offer.amount) in visible:  # a hidden copy may wait for a script
+            return not hidden
+        in_a_tab = offer.plan not in dict(visible) and price.element.xpath("ancestor::*[@role='tabpanel']")
+        return bool((billing and offer.billing) or (switch.view(name.element).hidden and (in_a_tab or not visible)))
+
+    return [entry for entry in found if is_shown(*entry)]
+
+
+def _with_billing(found: list[Found], switch: Switch) -> list[Found]:
+    """Give prices the billing that the switch shows: by the markup if it names both positions, or else as selected."""
+    positions = [switch.view(price.element).billing if offer.amount else "" for offer, price, _ in found]
+    if not set(OPPOSITE) <= set(positions):
+        selected: Billing = switch.selected
+        positions = [
+ selected if offer.amount and offer.period == "month" and not switch.view(price.element).hidden else "" for offer, price, _ in found]
+    return [
+        _changed(entry, billing=entry.offer.billing or position)
+        for entry, position in zip(found, positions, strict=True)
+    ]
+
+
+def _with_implied_terms(found: list[Found]) -> list[Found]:
+    """Complete offers' terms from their plan's price by the month.
 
     Beside "$12 per seat per month", "$120 billed annually" pays for a seat too, and for a year.
     """
-    monthly: dict[str, Offer] = {}
-    for offer, _ in rows:
-        if offer.period == "month" and offer.amount:
-            monthly.setdefault(offer.plan, offer)
+    monthly = {offer.plan: offer for offer, _, _ in reversed(found) if offer.period == "month" and offer.amount}
 
-    def completed(offer: Offer) -> Offer:
-        first = monthly.get(offer.plan)
-        if not (first and first.amount and offer.amount and offer.billing) or offer.billing == first.billing:
-            return offer
-        months = offer.amount / first.amount
-        if offer.billing == "annually" and not offer.period and months >= 6:
-            offer = offer.model_copy(update={"period": "year"})
-        comparable = 0.5 < months / (12 if offer.period == "year" else 1) < 2
-        return offer.model_copy(update={"unit": offer.unit or first.unit}) if comparable else offer
+    def completed(entry: Found) -> Found:
+        offer, first = entry.offer, monthly.get(entry.offer.plan)
+        if offer.billing == "monthly" and not offer.period and offer.unit in ("", *PEOPLE):
+            offer = (entry := _changed(entry, period="month")).offer
+        if not (first and first.amount and offer.amount and offer.billing) or offer is first:
+            return entry
+        months, period = offer.amount / first.amount, offer.period
+        if offer.billing == "annually" and period in ("", "month"):
+            period = "year" if 6 <= months <= 13 else "month" if months <= 1 else period
+        comparable = 0.5 < months / (12 if period == "year" else 1) < 2
+        return _changed(entry, period=period, unit=offer.unit or (first.unit if comparable else ""))
 
-    return [TableRow(completed(offer), line) for offer, line in rows]
+    return list(map(completed, found))
 
 
-def _without_conflicts(rows: list[TableRow]) -> list[TableRow]:
-    """Merge repeated prices, and mark a plan's price unread if two amounts have the same terms."""
-    groups: dict[object, list[TableRow]] = defaultdict(list)
-    for row in rows:
-        groups[row.offer.key, row.offer.currency].append(row)
+def _with_sections(found: list[Found], outline: Outline) -> list[Found]:
+    """Put a section's heading before its plans' names, if two sections price one name differently."""
+    headings = outline.labels({})
+    amounts: dict[object, dict[str, float]] = defaultdict(dict)
+    for offer, _, name in found:
+        if offer.amount and 0 < len(headings[name.at].split()) <= 3:
+            amounts[offer.key, offer.currency].setdefault(headings[name.at], offer.amount)
+    apart = {heading for priced in amounts.values() if len(set(priced.values())) > 1 for heading in priced}
+    return [
+        _changed(entry, plan=f"{heading}, {entry.offer.plan}") if (heading := headings[entry.name.at]) in apart else entry
+        for entry in found
+    ]
+
+
+def _card(outline: Outline, name: Text, price: Text, found: list[Found]) -> Any:
+    """Return the largest element around a plan's name and price that holds no other plan and no main heading."""
+    card = outline.common_holder(name.at, price.at)
+    others = [other.at for _, _, other in found if other.at != name.at]
+    for holder in card.iterancestors():
+        span = outline.spans[holder]
+        if span.start < outline.spans[card].start - 2 or any(at in span for at in others) or not others:
+            break
+        card = holder
+    return card
+
+
+def _settled(found: list[Found], switch: Switch) -> list[Found]:
+    """Merge repeated prices, and leave a plan's price unread where two amounts have the same terms.
+
+    Words such as "Contact sales" count only for a plan with no amount, and "Free" comes before them.
+    """
+    plans: dict[str, list[Found]] = defaultdict(list)
+    for entry in found:
+        plans[entry.offer.plan.casefold()].append(entry)
+    # Several plans at zero, and none above it, are placeholders that a script would fill in.
+    zeros = [plan for plan, entries in plans.items() if any(entry.offer.currency for entry in entries)]
+    if len(zeros) > 1 and not any(entry.offer.amount for entry in found):
+        return [entries[0]._replace(offer=_unread(entries[0].offer.plan)) for entries in plans.values()]
     kept = []
-    for group in groups.values():
-        amounts_agree = len({offer.amount for offer, _ in group}) == 1
-        kept.append(group[0] if amounts_agree else TableRow(_unread(group[0].offer.plan), ""))
-    with_terms = {(offer.plan, offer.amount) for offer, _ in kept if offer.terms}
-    kept = [row for row in kept if row.offer.terms or (row.offer.plan, row.offer.amount) not in with_terms]
-    return list(dict.fromkeys(kept))
-
-
-def _json_ld_lines(node: object, product: str) -> Iterator[Line]:
-    """Yield a line for each offer within a JSON-LD node. `product` is the nearest name above it."""
-    if isinstance(node, list):
-        for child in node:
-            yield from _json_ld_lines(child, product)
-    elif isinstance(node, dict):
-        name = _json_ld_field(node, "name") or _json_ld_field(node.get("itemOffered"), "name") or product
-        if "Offer" in str(node.get("@type")) and not node.get("offers"):
-            details = node.get("priceSpecification")
-            for detail in details if isinstance(details, list) else [details]:
-                if name and (text := _json_ld_price(node, detail if isinstance(detail, dict) else {})):
-                    yield Line(text, name, name)
+    for entries in plans.values():
+        groups: dict[object, list[Found]] = defaultdict(list)
+        paid = [entry for entry in entries if entry.offer.amount]
+        for entry in paid or [entry for entry in entries if entry.offer.currency][:1]:
+            groups[entry.offer.key, entry.offer.currency].append(entry)
+        firsts = [group[0] for group in groups.values()]
+        # Under a switch, a second card of the same name is its other position.
+        if any(
+            other.offer.amount != first.offer.amount and (other.name == first.name or not switch.exists)
+            for first, *others in groups.values()
+            for other in others
+        ):
+            kept.append(firsts[0]._replace(offer=_unread(firsts[0].offer.plan)))
         else:
-            yield from _json_ld_lines(
-                [value for value in node.values() if isinstance(value, list | dict)], name
-            )
+            kept += [first for first in firsts if not any(_says_more(other.offer, first.offer) for other in paid)]
+        if not groups:
+            kept.append(min(entries, key=lambda entry: (entry.offer.amount is None, entry.offer.written != UNREAD)))
+    return sorted(kept, key=lambda entry: (entry.price.at, entry.price.start))
 
 
-def _json_ld_price(offer: dict[str, Any], detail: dict[str, Any]) -> str:
-    """Write a JSON-LD offer as a page would, such as "USD 20 per month", or "" if it has no current price."""
-    both = offer | detail
-    amount, currency = (
-        _json_ld_field(both, "price") or _json_ld_field(both, "lowPrice"),
-        _json_ld_field(both, "priceCurrency").upper(),
-    )
-    former = re.search("Strikethrough|ListPrice|MSRP", _json_ld_field(detail, "priceType"))
-    if former or not (re.fullmatch(r"\d+(\.\d+)?", amount) and currency):
-        return ""
-    amount = amount.removesuffix(".0")
-    if re.search(r"\.\d{3}$", amount):
-        amount += "0"  # so that its point is not taken for a thousands separator
-    lead = "" if _json_ld_field(both, "price") else "from "
-    return " per ".join([f"{lead}{currency} {amount}", *_json_ld_units(both)])
+def _says_more(offer: Offer, other: Offer) -> bool:
+    """Return whether an offer has another's amount and all of its terms, and further terms too."""
+    agrees = all(term in ("", own) for own, term in zip(offer.key, other.key, strict=True))
+    return agrees and offer.amount == other.amount and offer.key != other.key
 
 
-def _json_ld_units(offer: dict[str, Any]) -> list[str]:
-    """Return what a JSON-LD price is paid per, such as ["user", "3 months"]."""
-    reference = offer.get("referenceQuantity")
-    quantity = offer | reference if isinstance(reference, dict) else offer
-    duration = _json_ld_field(offer, "billingDuration")
-    period = PERIOD_CODES.get(_json_ld_field(quantity, "unitCode")) or PERIOD_CODES.get(duration)
-    count = _json_ld_field(quantity, "value") or (duration if duration.isdigit() else "1")
-    unit = re.sub(r"(?i)^per ", "", _json_ld_field(quantity, "unitText"))
-    units = [unit] if unit else []
-    if period and PERIODS.get(unit.casefold()) != period:
-        units.append(period)
-    if units and count != "1":
-        units[-1] = f"{count} {units[-1]}s"
-    return units
-
-
-def _json_ld_field(node: object, key: str) -> str:
-    value = node.get(key) if isinstance(node, dict) else None
-    return one_line(str(value)) if isinstance(value, str | int | float) else ""
+def _unshown(stated: list[tuple[str, str]], lines: list[Line]) -> Iterator[TableRow]:
+    """Yield the prices stated for machines. They are often out of date, so no amount in the text may differ."""
+    shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
+    for plan, text in stated:
+        if (amount := MONEY.search(text)) and sum(plan == other for other, _ in stated) <= 2:
+            offer = _offer(plan, amount[0], read_terms(text[amount.end() :]), text.startswith("from"), "")
+            if not shown or offer.amount in shown:
+                yield TableRow(offer, text)

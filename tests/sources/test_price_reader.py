@@ -1,0 +1,109 @@
+"""Plans are found by a page's structure, with what each has and lacks."""
+
+import pytest
+
+from benchmarks.fit.invented_pages import invented_page
+from rivalbrief.domain.figures import UNREAD, PlanFeatures
+from rivalbrief.sources.pages.offers import read_page
+from rivalbrief.sources.webpage import parse_html
+
+
+def read(body, head=""):
+    return read_page(parse_html(f"<head>{head}</head><body><main><h1>Pricing</h1>{body}</main></body>"))
+
+
+def table(body, head=""):
+    return [f"{offer.plan}: {offer.label}" for offer, _ in read(body, head).table]
+
+
+def card(name, price, features="<li>Live tracking</li><li>Exports</li>", button="Start trial"):
+    return f'<div class="plan"><h3>{name}</h3><p class="price">{price}</p><ul>{features}</ul><a>{button}</a></div>'
+
+
+@pytest.mark.parametrize(
+    ("price", "label"),
+    [
+        ('$27 /month <span class="badge">Save $60 a year</span>', "$27 per month"),
+        ("$50/month min. usage", "from $50 per month"),
+        ("$50/month, minimum 5 seats", "$50 per month"),
+        ("$20/month flat", "$20 per month"),
+        ("$25 - $500 per month", "from $25 per month"),
+        ('$27/month <span class="sr-only">$324</span>', "$27 per month"),
+        ("<span>$</span> <span>27</span> <span>.50</span> /month", "$27.50 per month"),
+        ("$0000.00", UNREAD),
+    ],
+)
+def test_a_price_beside_other_sums(price, label):
+    assert table(card("Starter", "$12/month") + card("Pro", price)) == ["Starter: $12 per month", f"Pro: {label}"]
+
+
+def test_free_and_contact_plans_count_but_a_paid_plans_button_does_not():
+    cards = [
+        card("Hobby", "Free"),
+        card("Team", "$49/month", button="Contact sales"),
+        card("Enterprise", "", "<li>Custom contracts</li><li>Audit log</li>", "Talk to sales"),
+    ]
+    offers = [(offer.plan, offer.amount) for offer, _ in read("".join(cards)).table]
+    assert offers == [("Hobby", 0), ("Team", 49), ("Enterprise", None)]
+
+
+def test_placeholders_that_a_script_fills_in_are_not_free():
+    offers = read(card("Solo", "0.00 €") + card("Studio", "0.00 €")).table
+    assert [(offer.plan, offer.written) for offer, _ in offers] == [("Solo", UNREAD), ("Studio", UNREAD)]
+
+
+def test_a_hidden_card_is_no_plan():
+    retired = f'<div style="display: none">{card("Legacy", "$5/month")}</div>'
+    assert table(card("Team", "$49/month") + retired) == ["Team: $49 per month"]
+
+
+def test_a_hidden_position_with_the_shown_amount_waits_for_a_script():
+    price = '<span class="monthly" hidden>$8</span><span class="yearly">$8</span>/month'
+    assert table(card("Team", price)) == ["Team: $8 per month, billed annually"]
+
+
+@pytest.mark.parametrize("row", ["<div>{}</div>", "{}"])
+def test_a_grid_of_names_above_prices_is_read_by_column(row):
+    names = "".join(f'<div class="name"><h3>{name}</h3></div>' for name in ("Basic", "Pro", "Scale"))
+    prices = "".join(f'<div class="price">${amount}/month</div>' for amount in (10, 20, 40))
+    assert table(f"<div>{row.format(names)}{row.format(prices)}</div>") == [
+        "Basic: $10 per month",
+        "Pro: $20 per month",
+        "Scale: $40 per month",
+    ]
+
+
+def test_a_scripts_json_gives_prices_only_with_their_currency():
+    plans = '{"plans": [{"name": "Team", "price": "$29/month"}, {"name": "Scale", "price": 9900}]}'
+    assert table("<p>Loading</p>", f'<script type="application/json">{plans}</script>') == ["Team: $29 per month"]
+
+
+def test_features_come_from_cards_and_from_a_comparison():
+    cards = card("Basic", "$10/month", '<li>Live tracking</li><li><i class="fa fa-times"></i>Exports</li>')
+    cards += card("Pro", "$20/month", "<li>Everything in Basic, plus:</li><li>✓ Exports</li>")
+    comparison = (
+        "<table><tr><th>Feature<th>Basic<th>Pro<tr><td>Storage<td>1 GB<td>10 GB<tr><td>SSO<td>—<td>✓"
+        '<tr><td>Audit log<td><svg aria-label="Not included"></svg><td><svg class="icon-check"></svg>'
+        "<tr><td>Webhooks<td><td><svg></svg></table>"
+    )
+    assert read(f"<div>{cards}</div>{comparison}").features == [
+        PlanFeatures(
+            plan="Basic", included=("Live tracking", "Storage: 1 GB"), excluded=("Exports", "SSO", "Audit log")
+        ),
+        PlanFeatures(plan="Pro", included=("Exports", "Storage: 10 GB", "SSO", "Audit log"), builds_on="Basic"),
+    ]
+
+
+def test_a_page_of_news_has_no_plans():
+    post = "<article><h2>{}</h2><p>{}</p><a>Read more</a></article>"
+    posts = post.format("Our Series B", "We raised $40M to hire.") + post.format("Refunds", "Over $500 is paid back.")
+    assert not read_page(parse_html(f"<h1>Blog</h1>{posts}<a>Contact sales</a>")).table
+
+
+def test_invented_pages_that_were_not_fitted_on_are_mostly_read():
+    plans = found = 0
+    for page in map(invented_page, range(10**5, 10**5 + 30)):
+        named = {offer.plan for offer, _ in read_page(parse_html(page.html)).table if offer.written != UNREAD}
+        due = {plan["name"] for plan in page.plans if plan["kind"] != "unclear"}
+        plans, found = plans + len(due), found + len(due & named)
+    assert found > 0.85 * plans
