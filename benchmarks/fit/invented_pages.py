@@ -54,7 +54,9 @@ class _Site:
             scale = self.random.choice(["M", "k", "B", ",000", ",204,331"]) if self.chance(0.15) else ""
             text = text.replace("{sum}", self.money.format(self.digits(self.amount()) + scale))
         plan = self.random.choice(self.plans)["name"] if "{plan}" in text and self.plans else "Pro"
-        return str(text.replace("{plan}", plan).replace("{n}", str(self.random.choice([1, 3, 5, 10, 50, 500]))))
+        return str(
+            text.replace("{plan}", plan).replace("{n}", str(self.random.choice([1, 3, 5, 10, 50, 500])))
+        )
 
     def amount(self) -> float:
         """Return an amount that the page does not have yet, so that each amount has one meaning."""
@@ -72,7 +74,9 @@ class _Site:
     def tag(self, part: str, inside: str, tags: str = "div") -> str:
         """Return an element with this site's tag and classes for a part."""
         name, letters = self.usual(f"{part} tag", tags), random.Random(f"{self.seed} {part} letters")
-        classes = re.sub("#", lambda _: letters.choice("0123456789abxz"), self.usual(part, self.classes.get(part, "")))
+        classes = re.sub(
+            "#", lambda _: letters.choice("0123456789abxz"), self.usual(part, self.classes.get(part, ""))
+        )
         element = f'<{name} class="{classes}">{inside}</{name}>' if classes else f"<{name}>{inside}</{name}>"
         return f"<div>{element}</div>" if name[0] in "hpd" and self.habit(f"wrap {part}", 0.2) else element
 
@@ -82,7 +86,16 @@ class _Site:
     def page(self) -> str:
         has_plans = self.chance(0.85)
         title = self.words("title" if has_plans and self.chance(0.9) else "other_title")
-        layouts = [self.cards] * 12 + [self.flat, self.flat, self.columns, self.columns, self.rows, self.rows, self.items, self.grid]
+        layouts = [self.cards] * 12 + [
+            self.flat,
+            self.flat,
+            self.columns,
+            self.columns,
+            self.rows,
+            self.rows,
+            self.items,
+            self.grid,
+        ]
         body = ""
         if has_plans:
             self.invent_plans()
@@ -90,7 +103,15 @@ class _Site:
             if self.chance(0.3):
                 body = f"<h2>{self.words('section')}</h2>{body}"
                 body = f"<section>{body}</section>" if self.chance(0.7) else body
-        others = [self.questions, self.figures, self.calculator, self.closing, self.topics, self.rivals, self.prose]
+        others = [
+            self.questions,
+            self.figures,
+            self.calculator,
+            self.closing,
+            self.topics,
+            self.rivals,
+            self.prose,
+        ]
         others += [self.comparison] * 2 * has_plans
         count = 0 if has_plans and self.chance(0.25) else self.random.randint(1, 5)
         sections = [part() for part in self.random.sample(others, count)]
@@ -99,7 +120,9 @@ class _Site:
         if self.chance(0.15):
             return "".join(sections)
         lead = f"<p>{self.words('prose')}</p>" * self.chance(0.5)
-        return f"<head><title>{title}</title></head><body><main><h1>{title}</h1>{lead}{''.join(sections)}</main>"
+        return (
+            f"<head><title>{title}</title></head><body><main><h1>{title}</h1>{lead}{''.join(sections)}</main>"
+        )
 
     def invent_plans(self) -> None:
         count = self.random.choice([1, 1, 2, 2, 2, 3, 3, 4])
@@ -114,7 +137,9 @@ class _Site:
     def new_name(self) -> str:
         """Return a name that no list has, so that the models cannot lean on known words."""
         first, second = ("".join(self.random.choices("bdklmnrstvaeiou", k=6)).title() for _ in range(2))
-        forms = "{0}|{0}|{0}|{0}|{0} {1}|{0} {1}|{0} licence|{0} {2}|X{2} ({2}GB)|{0}-{1}|The {0} {1}|{0} & {1}"
+        forms = (
+            "{0}|{0}|{0}|{0}|{0} {1}|{0} {1}|{0} licence|{0} {2}|X{2} ({2}GB)|{0}-{1}|The {0} {1}|{0} & {1}"
+        )
         form = self.usual("own name", forms) if self.chance(0.6) else self.random.choice(forms.split("|"))
         return form.format(first, second, self.random.randint(2, 99))
 
@@ -138,12 +163,14 @@ class _Site:
         price, tags = self.plain_price(plan), "div|div|div|p|p|p|p|h2|h3|h4|h1|span|span|button"
         if not re.search(r"\d", price):
             is_left_out = plan["kind"] == "contact" or re.match("(?i)free", plan["name"])
-            return "" if is_left_out and self.habit("button only", 0.25) else self.tag("price", price, tags)
+            return "" if is_left_out and self.habit("button only", 0.4) else self.tag("price", price, tags)
         terms = self.usual("terms", PARTS["words"]["terms"]) if self.chance(0.85) else self.words("terms")
         if plan["kind"] == "unclear" and self.habit("left empty", 0.4):
             return self.tag("price", self.usual("empty", "$|$--|…|") + (terms or "/month"), tags)
         if plan["kind"] == "paid" and self.habit("in a button", 0.03):
-            return self.tag("button", self.usual("buy", "Buy for |Buy now – |Subscribe for |Get it for ") + price, "a")
+            return self.tag(
+                "button", self.usual("buy", "Buy for |Buy now – |Subscribe for |Get it for ") + price, "a"
+            )
         if self.habit("split", 0.3):
             price = re.sub(r"[\d,.]+\d|\d|[^\d\s]+", r"<span>\g<0></span>", price)
         elif self.habit("inner", 0.5):
@@ -164,7 +191,9 @@ class _Site:
         below = ""
         if self.habit("switch", 0.15):
             part = self.usual("position", "span|div")
-            other = f'<{part} class="price-yearly" {self.usual("hide", "hidden|")}>{self.sum_of(plan)}</{part}>'
+            other = (
+                f'<{part} class="price-yearly" {self.usual("hide", "hidden|")}>{self.sum_of(plan)}</{part}>'
+            )
             price = f'<{part} class="price-monthly">{price}</{part}>{other}'
         elif self.habit("other billing", 0.15):
             forms = "or {} billed annually|{} billed yearly|{} if billed monthly|or {}/year|billed yearly, {}/year|{} when paying monthly|Billed annually at {}|or {}/yr|{} per year|Per month, billed annually (%s up front). {} if billed monthly.|{}/mo billed monthly|({} month-to-month)"  # noqa: E501
@@ -199,13 +228,17 @@ class _Site:
         name = name + badge if self.habit("badge after", 0.3) else badge + name
         if self.habit("eyebrow", 0.1):
             name = self.tag("eyebrow", self.usual("above", PARTS["words"]["eyebrow"]), "p|div|span") + name
-        tagline = self.tag("tagline", self.words("tagline"), "p|p|p|p|div|div|h4|h5|h3|i") * self.habit("has tagline", 0.65)
+        tagline = self.tag("tagline", self.words("tagline"), "p|p|p|p|div|div|h4|h5|h3|i") * self.habit(
+            "has tagline", 0.65
+        )
         is_sold = plan["kind"] == "contact" or (plan["kind"] != "free" and self.chance(0.08))
         label = self.words("contact_button" if is_sold else "button")
         price = self.price(plan)
         button = self.tag("button", label, "a|a|button") * (self.habit("has button", 0.8) or not price)
         if self.habit("second tagline", 0.12):
-            tagline += self.tag("audience", f"{self.words('eyebrow')} <span>{self.words('tagline')}</span>", "p|div")
+            tagline += self.tag(
+                "audience", f"{self.words('eyebrow')} <span>{self.words('tagline')}</span>", "p|div"
+            )
         parts = {"n": name, "t": tagline, "p": price, "b": button, "f": self.features()}
         order = self.usual("order", "ntpbf|ntpfb|ntpfb|nptfb|nptfb|nptbf|npbtf|ntfpb|ntfpb|pntfb|ntpbf|npfbt")
         pieces, split = [parts[letter] for letter in order], int(self.usual("groups", "0|0|0|1|2|3"))
@@ -222,7 +255,9 @@ class _Site:
         def item() -> str:
             text = self.words("sum_in_feature" if self.chance(0.12) else "feature")
             text = re.sub(r"^\S+", r"<strong>\g<0></strong>", text) if self.habit("bold", 0.15) else text
-            return self.tag("feature", self.tag("text", text, "span|span|p|div"), "li" if as_list else "div|p")
+            return self.tag(
+                "feature", self.tag("text", text, "span|span|p|div"), "li" if as_list else "div|p"
+            )
 
         head = self.tag("list head", self.words("list_head"), "p|div|h4|h5") * self.habit("has head", 0.3)
         items = self.some(item, 1, int(self.usual("features", "1|3|6|6|14")))
@@ -240,12 +275,14 @@ class _Site:
         if not below and self.chance(0.12):  # a second set of cards, for the other position of a switch
             grid = f'<div id="monthly">{grid}</div><div id="yearly">{self.tag("cards", self.cards_again())}</div>'
         tabs = "".join(f"<button>{plan['name']}</button>" for plan in self.plans) * self.chance(0.05)
-        switch = "<div><label>Monthly</label><label>Yearly</label><span>Save 20%</span></div>" * self.chance(0.3)
+        switch = "<div><label>Monthly</label><label>Yearly</label><span>Save 20%</span></div>" * self.chance(
+            0.3
+        )
         return switch + tabs + grid * self.random.choice([1] * 8 + [2, 3]) + below
 
     def cards_again(self) -> str:
         """Return the plans' cards with new amounts."""
-        copies = [plan | {"amounts": []} for plan in self.plans]
+        copies: list[Plan] = [plan | {"amounts": []} for plan in self.plans]
         cards = "".join(map(self.card, copies))
         for plan, copy in zip(self.plans, copies, strict=True):
             plan["amounts"] += copy["amounts"]
@@ -279,7 +316,10 @@ class _Site:
 
     def rows(self) -> str:
         """Return a table with a row for each plan."""
-        columns = self.usual("columns", "Price|Price|Users,Price|Price per month|Monthly,Per year|Storage,Cost,Overage|Monthly,Annual|Price,Setup fee|CPUs,Memory,Per hour")  # noqa: E501
+        columns = self.usual(
+            "columns",
+            "Price|Price|Users,Price|Price per month|Monthly,Per year|Storage,Cost,Overage|Monthly,Annual|Price,Setup fee|CPUs,Memory,Per hour",
+        )
 
         def cell(plan: Plan, column: str) -> str:
             if column in ("Users", "Storage", "CPUs", "Memory"):
@@ -314,7 +354,11 @@ class _Site:
                 plan["kind"] = "unclear"
         rows = [names, prices, [f"<a>{self.words('button')}</a>" for _ in names]]
         lines = ["".join(f'<div class="row{at}">{cell}</div>' for cell in row) for at, row in enumerate(rows)]
-        return "<div>" + "".join(self.tag("row", line) if self.habit("rows", 0.6) else line for line in lines) + "</div>"
+        return (
+            "<div>"
+            + "".join(self.tag("row", line) if self.habit("rows", 0.6) else line for line in lines)
+            + "</div>"
+        )
 
     def feature_rows(self) -> list[list[str]]:
         count = self.random.randint(0, 6)
@@ -325,8 +369,14 @@ class _Site:
         rows = [["Features", *(plan["name"] for plan in self.plans)], *self.feature_rows()]
         if self.chance(0.5):
             return f"<h2>Compare plans</h2>{self.table(rows)}"
-        cells = ([self.tag("row head", row[0], "div|p|h4"), *(self.tag("cell", text, "div|p") for text in row[1:])] for row in rows)
-        lines = (self.tag("row", "".join(row)) + f"<h3>{self.words('topic')}</h3>" * self.chance(0.25) for row in cells)
+        cells = (
+            [self.tag("row head", row[0], "div|p|h4"), *(self.tag("cell", text, "div|p") for text in row[1:])]
+            for row in rows
+        )
+        lines = (
+            self.tag("row", "".join(row)) + f"<h3>{self.words('topic')}</h3>" * self.chance(0.25)
+            for row in cells
+        )
         return f"<h2>Compare features</h2><div>{''.join(lines)}</div>"
 
     def table(self, rows: list[list[str]]) -> str:
@@ -339,7 +389,7 @@ class _Site:
 
     def questions(self) -> str:
         def question() -> str:
-            answer = self.words("prose" if self.chance(0.8) else "sum_in_feature")
+            answer = self.words("prose" if self.chance(0.6) else "sum_in_feature")
             return self.tag("question", self.words("question"), "h3|h4|summary|dt") + f"<div>{answer}</div>"
 
         return "<h2>Frequently asked questions</h2>" * self.chance(0.7) + self.some(question, 1, 5)
@@ -348,7 +398,9 @@ class _Site:
         def figure() -> str:
             scale = self.random.choice(["M", "B", "k", "M+", ",000", ",204,331", ""])
             total = self.money.format(f"{int(self.amount()) + 1}{scale}")
-            head = f"<h3>{self.words(self.random.choice(['caption_head', 'topic']))}</h3>" * self.habit("figure head", 0.5)
+            head = f"<h3>{self.words(self.random.choice(['caption_head', 'topic']))}</h3>" * self.habit(
+                "figure head", 0.5
+            )
             caption = f"<p>{self.words('caption')}</p>" * (not (head and scale) or self.chance(0.6))
             return f"<div>{head}{self.tag('figure', total, 'p|div|h3')}{caption}</div>"
 
@@ -358,9 +410,13 @@ class _Site:
         def line() -> str:
             total = self.money.format(self.random.choice(["0.00", self.digits(self.amount())]))
             label = self.tag("label", self.words("total"), "p|span|h4|label|div")
-            return f"<div>{label}{self.tag('total', total + self.random.choice(['', '/mo']), 'p|span|h3')}</div>"
+            return (
+                f"<div>{label}{self.tag('total', total + self.random.choice(['', '/mo']), 'p|span|h3')}</div>"
+            )
 
-        head = self.random.choice(["Estimate your bill", "Pricing calculator", "Calculate your savings", "An example"])
+        head = self.random.choice(
+            ["Estimate your bill", "Pricing calculator", "Calculate your savings", "An example"]
+        )
         return f'<div class="{self.usual("tool", "calculator|estimate||")}"><h2>{head}</h2>{self.some(line, 1, 3)}</div>'
 
     def closing(self) -> str:
@@ -371,15 +427,21 @@ class _Site:
         def topic() -> str:
             text = self.words(self.random.choice(["prose", "feature", "tagline"]))
             link = f"<a>{self.words(self.random.choice(['button', 'button', 'contact_button']))}</a>"
-            return self.tag("topic", f"<h3>{self.words('topic')}</h3><p>{text}</p>{link * self.habit('links', 0.4)}")
+            return self.tag(
+                "topic", f"<h3>{self.words('topic')}</h3><p>{text}</p>{link * self.habit('links', 0.4)}"
+            )
 
         return f"<div>{self.some(topic, 2, 4)}</div>"
 
     def rivals(self) -> str:
-        rows = [[self.words("rival"), f"{self.money.format(self.digits(self.amount()))}/mo"] for _ in range(3)]
+        rows = [
+            [self.words("rival"), f"{self.money.format(self.digits(self.amount()))}/mo"] for _ in range(3)
+        ]
         rows = rows[: self.random.randint(1, 3)]
         cards = "".join(f"<div><p>{name}</p><p>{price}</p></div>" for name, price in rows)
-        return f"<h2>{self.words('rivals')}</h2>" + (self.table([["Tool", "Price"], *rows]) if self.chance(0.6) else cards)
+        return f"<h2>{self.words('rivals')}</h2>" + (
+            self.table([["Tool", "Price"], *rows]) if self.chance(0.6) else cards
+        )
 
     def prose(self) -> str:
         return self.some(lambda: f"<p>{self.words('prose')}</p>", 1, 3)

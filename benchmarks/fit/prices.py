@@ -19,7 +19,7 @@ from scipy import sparse
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.fit.invented_pages import PARTS, LabelledPage, Plan, invented_page
-from benchmarks.fit.training import FOLDS, STEP, Table, save
+from benchmarks.fit.training import STEP, Table, save
 from rivalbrief.domain.figures import UNREAD
 from rivalbrief.models.linear import Linear
 from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Features, Text, is_free
@@ -47,7 +47,9 @@ class Example(NamedTuple):
 def labelled_pages(folder: Path) -> Iterator[LabelledPage]:
     """Yield the pages of the cases file: real ones from the folder, and invented ones from the file itself."""
     for row in map(json.loads, CASES.read_text("utf-8").splitlines()):
-        html = row.get("html") or gzip.decompress((folder / row["file"]).read_bytes()).decode(errors="replace")
+        html = row.get("html") or gzip.decompress((folder / row["file"]).read_bytes()).decode(
+            errors="replace"
+        )
         yield LabelledPage(html, row["plans"], row.get("company", ""))
 
 
@@ -65,12 +67,16 @@ def example(page: LabelledPage, weight: float) -> Example:
         name = _closest(candidates, price, names, bool(money))
         plan = plans[fold(name.text)] if name else None
         if money and plan:
-            if (name, money.amount) not in seen and (money.amount or _is_in_card(candidates, price, name, plans)):
+            if (name, money.amount) not in seen and (
+                money.amount or _is_in_card(candidates, price, name, plans)
+            ):
                 verdicts[price] = (plan["kind"] if plan["kind"] in ("unclear", "extra") else "price", name)
             seen.add((name, money.amount))
         elif money:
             verdicts[price] = ("no", None)
-        elif plan and _is_in_card(candidates, price, name, plans) and _stands_in(candidates, price, name, plan):
+        elif (
+            plan and _is_in_card(candidates, price, name, plans) and _stands_in(candidates, price, name, plan)
+        ):
             verdicts[price] = ("price", name)
         elif not (plan and plan["kind"] == "extra"):
             verdicts[price] = ("no", None)
@@ -105,15 +111,20 @@ def _is_in_card(candidates: Candidates, price: Text, name: Text | None, plans: d
         column, row = outline.heads_of(price.at)
         if name.at in outline.spans.get(column, ()):
             label = fold(outline.text_of(row))
-            return not label or not listed("price_heads").isdisjoint(label.replace("month", "monthly").split())
+            return not label or not listed("price_heads").isdisjoint(
+                label.replace("month", "monthly").split()
+            )
         return name.at in outline.spans.get(row, ())
     if (head := candidates.grid_head(price.at)) is not None:
         return name.at in outline.spans[head]
     holder = outline.common_holder(price.at, name.at)
     named = {fold(outline.blocks[at].text) for at in outline.spans[holder]} & {
- key for key, plan in plans.items() if plan["kind"] != "extra"}
+        key for key, plan in plans.items() if plan["kind"] != "extra"
+    }
     is_page = holder.tag in ("main", "body") or len(named - {fold(price.text), fold(name.text)}) > 0
-    return not is_page or (0 <= price.at - name.at < 3 and holder is outline.blocks[name.at].element.getparent())
+    return not is_page or (
+        0 <= price.at - name.at < 3 and holder is outline.blocks[name.at].element.getparent()
+    )
 
 
 def _stands_in(candidates: Candidates, price: Text, name: Text | None, plan: Plan) -> bool:
@@ -141,7 +152,10 @@ def fit_names(examples: Sequence[Example]) -> Linear:
             others = others[:RIVAL_NAMES] + sample(others[RIVAL_NAMES:], len(others[RIVAL_NAMES:]) // 3)
             pairs += [(len(rows), len(rows) + 1 + index) for index in range(len(others))]
             weights += [weight] * len(others)
-            rows += [candidates.name_features(text) | candidates.pair_features(price, text) for text in (name, *others)]
+            rows += [
+                candidates.name_features(text) | candidates.pair_features(price, text)
+                for text in (name, *others)
+            ]
     table = Table(rows)
     better, worse = np.array(pairs).T
     signs = np.resize([1, -1], len(pairs))
@@ -175,7 +189,9 @@ def fit(examples: Sequence[Example]) -> list[Linear]:
 
 def score(page: LabelledPage, models: Sequence[Linear]) -> Counter[str]:
     """Count a page's plans, those that the models find, and the rows that are neither a plan's nor an extra."""
-    offers = [row.offer for row in read_page(parse_html(page.html), models).table if row.offer.written != UNREAD]
+    offers = [
+        row.offer for row in read_page(parse_html(page.html), models).table if row.offer.written != UNREAD
+    ]
     true = {
         (fold(plan["name"]), amount)
         for plan in page.plans
@@ -193,9 +209,13 @@ def score(page: LabelledPage, models: Sequence[Linear]) -> Counter[str]:
 
 def main() -> None:
     """Fit and save the models, or score each company's pages with models that saw none of them."""
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("pages", type=Path, metavar="PAGES")
-    parser.add_argument("--validate", action="store_true", help="report on companies left out, and save nothing")
+    parser.add_argument(
+        "--validate", action="store_true", help="report on companies left out, and save nothing"
+    )
     options = parser.parse_args()
     pages = list(labelled_pages(options.pages))
     examples = [example(page, CASE_WEIGHT) for page in pages]
@@ -206,7 +226,7 @@ def main() -> None:
         return
     companies = sorted({page.company for page in pages} - {""})
     totals: Counter[str] = Counter()
-    for left_out in (companies[first::FOLDS] for first in range(FOLDS)):
+    for left_out in (companies[::2], companies[1::2]):
         models = fit([example for example in examples if example.company not in left_out])
         for page in pages:
             totals += score(page, models) if page.company in left_out else Counter()

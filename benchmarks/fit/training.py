@@ -40,7 +40,9 @@ class Table:
         self._scales = np.concatenate([rarity, np.full(dense.shape[1], EMBEDDING_SCALE)])
         self.matrix = (sparse.hstack([matrix, dense]) @ sparse.diags(self._scales)).tocsr()
 
-    def model(self, labels: Sequence[str], fitted: Sequence[Any], smallest: float = SMALLEST_WEIGHT) -> Linear:
+    def model(
+        self, labels: Sequence[str], fitted: Sequence[Any], smallest: float = SMALLEST_WEIGHT
+    ) -> Linear:
         """Combine fitted scikit-learn estimators into one model, as its columns."""
         weights = (np.vstack([estimator.coef_ for estimator in fitted]) * self._scales).T
         words, dense = np.round(weights[: len(self._hashes)] / STEP) * STEP, weights[len(self._hashes) :]

@@ -34,7 +34,10 @@ def card(name, price, features="<li>Live tracking</li><li>Exports</li>", button=
     ],
 )
 def test_a_price_beside_other_sums(price, label):
-    assert table(card("Starter", "$12/month") + card("Pro", price)) == ["Starter: $12 per month", f"Pro: {label}"]
+    assert table(card("Starter", "$12/month") + card("Pro", price)) == [
+        "Starter: $12 per month",
+        f"Pro: {label}",
+    ]
 
 
 def test_free_and_contact_plans_count_but_a_paid_plans_button_does_not():
@@ -75,7 +78,9 @@ def test_a_grid_of_names_above_prices_is_read_by_column(row):
 
 def test_a_scripts_json_gives_prices_only_with_their_currency():
     plans = '{"plans": [{"name": "Team", "price": "$29/month"}, {"name": "Scale", "price": 9900}]}'
-    assert table("<p>Loading</p>", f'<script type="application/json">{plans}</script>') == ["Team: $29 per month"]
+    assert table("<p>Loading</p>", f'<script type="application/json">{plans}</script>') == [
+        "Team: $29 per month"
+    ]
 
 
 def test_features_come_from_cards_and_from_a_comparison():
@@ -88,15 +93,21 @@ def test_features_come_from_cards_and_from_a_comparison():
     )
     assert read(f"<div>{cards}</div>{comparison}").features == [
         PlanFeatures(
-            plan="Basic", included=("Live tracking", "Storage: 1 GB"), excluded=("Exports", "SSO", "Audit log")
+            plan="Basic",
+            included=("Live tracking", "Storage: 1 GB"),
+            excluded=("Exports", "SSO", "Audit log"),
         ),
-        PlanFeatures(plan="Pro", included=("Exports", "Storage: 10 GB", "SSO", "Audit log"), builds_on="Basic"),
+        PlanFeatures(
+            plan="Pro", included=("Exports", "Storage: 10 GB", "SSO", "Audit log"), builds_on="Basic"
+        ),
     ]
 
 
 def test_a_page_of_news_has_no_plans():
     post = "<article><h2>{}</h2><p>{}</p><a>Read more</a></article>"
-    posts = post.format("Our Series B", "We raised $40M to hire.") + post.format("Refunds", "Over $500 is paid back.")
+    posts = post.format("Our Series B", "We raised $40M to hire.") + post.format(
+        "Refunds", "Over $500 is paid back."
+    )
     assert not read_page(parse_html(f"<h1>Blog</h1>{posts}<a>Contact sales</a>")).table
 
 

@@ -9,8 +9,8 @@ from rivalbrief.sources.pages.switch import OPPOSITE, Switch, write_out_position
 from rivalbrief.text.markup import BLOCKS, one_line
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, *"caption details summary button label form td th".split()}
-UNREAD_TAGS = "head script style noscript template iframe nav select dialog s del strike".split()
+BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, *["caption", "details", "summary", "button", "label", "form", "td", "th"]}
+UNREAD_TAGS = ["head", "script", "style", "noscript", "template", "iframe", "nav", "select", "dialog", "s", "del", "strike"]
 FRAME_TAGS = {"header", "footer", "aside"}
 FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
 FORMER = re.compile(rf"\b(?:{VOCABULARY['former'].replace(chr(10), '')})\b")
@@ -201,7 +201,8 @@ def _views(block: Block, switch: Switch) -> list[Block]:
         runs = [
             run
             for run, view, amount in zip(block.runs, views, is_amount, strict=True)
-            if view == (billing, hidden) or not (amount or view.hidden or view.billing == OPPOSITE.get(billing))
+            if view == (billing, hidden)
+            or not (amount or view.hidden or view.billing == OPPOSITE.get(billing))
         ]
         if billing or not hidden or len(shown) == 1:
             blocks.append(_block(_with_cents(runs), block.element))

@@ -60,17 +60,22 @@ class Candidates:
     def __init__(self, outline: Outline, about_prices: bool) -> None:
         self.outline, self._blocks, self.about_prices = outline, outline.blocks, about_prices
         self.styles = [
-            (*(holder.tag for holder in holders), holders[0].get("class", "")[:12]) for holders in outline.holders
+            (*(holder.tag for holder in holders), holders[0].get("class", "")[:12])
+            for holders in outline.holders
         ]
         """Each block's tags, from its own to the page's, and its class. Blocks that look alike share them."""
         self._uses = Counter(self.styles)
-        self._wordings = Counter(style for style, _ in set(zip(self.styles, (block.text for block in self._blocks), strict=True)))
+        self._wordings = Counter(
+            style for style, _ in set(zip(self.styles, (block.text for block in self._blocks), strict=True))
+        )
         self._copies = Counter(block.text for block in self._blocks)
         self._mentions = Counter(word for text in self._copies for word in text.split()[1:])
         sums = [MONEY.search(block.text[:LONGEST_LINE]) for block in self._blocks]
         is_priced = [bool(found and len(found.string.split()) < 9) for found in sums]
         self._priced_before = [0, *accumulate(is_priced)]
-        self._priced_styles = Counter(style for style, priced in zip(self.styles, is_priced, strict=True) if priced)
+        self._priced_styles = Counter(
+            style for style, priced in zip(self.styles, is_priced, strict=True) if priced
+        )
         self._headings = outline.labels({})
         self.grid_head = cache(self._find_grid_head)
         self._pieces = cache(self._find_pieces)
@@ -104,7 +109,11 @@ class Candidates:
                 f"terms {opens_terms(name.text)}",
                 f"styled as price {style in self._priced_styles} {bool(MONEY.search(block.text))}",
             ]
-            self._name_features[name] = _group("name", facts) | _bag("name", [*words, f"^{words[:1]}", " ".join(words)]) | _markup("name", name)
+            self._name_features[name] = (
+                _group("name", facts)
+                | _bag("name", [*words, f"^{words[:1]}", " ".join(words)])
+                | _markup("name", name)
+            )
         return self._name_features[name]
 
     def pair_features(self, price: Text, name: Text) -> Features:
@@ -117,10 +126,18 @@ class Candidates:
         side = "before" if (name.at, name.start) < (price.at, price.start) else "after"
         side = "itself" if name == price else f"{side} {name.at == price.at}"
         if outline.cells[price.at] is not None and outline.cells[name.at] is not outline.cells[price.at]:
-            return _group("table", [f"{heads} {side}", f"{heads} {self._table_shape(price) if any(heads) else ''}", f"{heads} at "
-                f"{name.at - outline.spans.get(outline.cells[name.at], card).start == 0}"])
+            return _group(
+                "table",
+                [
+                    f"{heads} {side}",
+                    f"{heads} {self._table_shape(price) if any(heads) else ''}",
+                    f"{heads} at {name.at - outline.spans.get(outline.cells[name.at], card).start == 0}",
+                ],
+            )
         if (head := self.grid_head(price.at)) is not None:
-            return _group("grid", [f"{name.at in outline.spans[head]} {name.at == outline.spans[head].start} {side}"])
+            return _group(
+                "grid", [f"{name.at in outline.spans[head]} {name.at == outline.spans[head].start} {side}"]
+            )
         holders = outline.holders[name.at]
         branch = outline.spans[holders[max(holders.index(holder) - 1, 0)]]
         levels = [self._blocks[at].level for at in between if self._blocks[at].level]
@@ -160,7 +177,9 @@ class Candidates:
             if scores:
                 shares = softmax(scores)
                 best = max(shares, key=shares.__getitem__)
-                links.append(Link(price, best, sum(shares[name] for name in shares if name.text == best.text)))
+                links.append(
+                    Link(price, best, sum(shares[name] for name in shares if name.text == best.text))
+                )
         return links
 
     def price_features(self, links: Sequence[Link]) -> Iterator[Features]:
@@ -172,7 +191,9 @@ class Candidates:
                 amounts[name].append(price)
                 peers[self.styles[name.at]].add(name.text)
         groups = [style for style, names in peers.items() if len(names) > 1]
-        is_all_zero = not any(re.search("[1-9]", price.text) for prices in amounts.values() for price in prices)
+        is_all_zero = not any(
+            re.search("[1-9]", price.text) for prices in amounts.values() for price in prices
+        )
         for price, name, certainty in links:
             kind = "amount" if MONEY.match(price.text) else "free" if is_free(price.text) else "contact"
             own, style = amounts[name], self.styles[name.at]
@@ -203,7 +224,9 @@ class Candidates:
         above = _tokens(self._blocks[price.at - 1].text) if price.at else []
         below = _tokens(self._blocks[price.at + 1].text) if price.at + 1 < len(self._blocks) else []
         digits = re.sub(r"[^\d.kKMB]", "", price.text) if kind == "amount" else fold(price.text)
-        further = [words[at - 1] for words in (after, below) for at, word in enumerate(words) if at and word == "¤"]
+        further = [
+            words[at - 1] for words in (after, below) for at, word in enumerate(words) if at and word == "¤"
+        ]
         facts = [
             f"shape {re.sub('[1-9]0*', lambda found: '9' * len(found[0]), digits)}",
             f"before {_size(len(before))} after {_size(len(after))}",
@@ -222,25 +245,37 @@ class Candidates:
         stand_ins = listed("free") | listed("contact")
         for at, block in enumerate(self._blocks):
             is_short = len(block.text) <= LONGEST_LINE
-            amounts = list(MONEY.finditer(block.text) if is_short else filter(None, [MONEY.match(block.text)]))
+            amounts = list(
+                MONEY.finditer(block.text) if is_short else filter(None, [MONEY.match(block.text)])
+            )
             yield from (self._text(at, found.start(), found[0]) for found in amounts)
             if is_short and not amounts and not stand_ins.isdisjoint(words_in(block.text)):
-                yield from (piece for piece in self._pieces(at) if not stand_ins.isdisjoint(words_in(piece.text)))
+                yield from (
+                    piece for piece in self._pieces(at) if not stand_ins.isdisjoint(words_in(piece.text))
+                )
 
     def _find_pieces(self, at: int) -> list[Text]:
         """Return a block's text, and its parts between elements, separators and amounts, if they have letters."""
         block = self._blocks[at]
         texts = [block.text, *SEPARATOR.split(block.text), *(run.text for run in block.runs)]
         texts = [FROM.sub("", text).strip(" :–—-|·(¶#*\u200b") for text in texts[:12]]
-        kept = [text for text in dict.fromkeys(texts) if re.search(r"[^\W\d]", text) and not MONEY.search(text)]
-        return [self._text(at, block.text.find(text), text) for text in kept if len(text) <= 60 and len(text.split()) <= 6]
+        kept = [
+            text for text in dict.fromkeys(texts) if re.search(r"[^\W\d]", text) and not MONEY.search(text)
+        ]
+        return [
+            self._text(at, block.text.find(text), text)
+            for text in kept
+            if len(text) <= 60 and len(text.split()) <= 6
+        ]
 
     def _text(self, at: int, start: int, text: str) -> Text:
         """Return a stretch of a block, with the element that holds its first digit if it is an amount."""
         runs, digit = self._blocks[at].runs, MONEY.match(text) and re.search(r"\d", text)
         ends = accumulate(len(run.text) for run in runs)
         offset = start + (digit.start() if digit else 0)
-        return Text(text, at, start, next(run for run, end in zip(runs, ends, strict=True) if end > offset).element)
+        return Text(
+            text, at, start, next(run for run, end in zip(runs, ends, strict=True) if end > offset).element
+        )
 
     def _priced_in(self, span: range) -> int:
         return self._priced_before[span.stop] - self._priced_before[span.start] if span else 0
@@ -253,7 +288,9 @@ class Candidates:
             if len(row) < 3 or sum(self._priced_in(spans[other][:1]) for other in row) < 2:
                 continue
             depth = len(cell.xpath("ancestor::*"))
-            while (above := spans[top[0]].start - 1) >= max(at - 40, 0) and len(self.outline.holders[above]) > depth:
+            while (above := spans[top[0]].start - 1) >= max(at - 40, 0) and len(
+                self.outline.holders[above]
+            ) > depth:
                 top = self.outline.row_of(self.outline.holders[above][-depth - 1])
                 if len(top) != len(row) or any(self._priced_in(spans[other]) for other in top):
                     break
@@ -274,7 +311,9 @@ class Candidates:
         row = self.outline.cells[price.at].getparent()
         heads = [self.outline.text_of(head) for head in self.outline.heads_of(price.at)]
         calls = [says(head, listed("price_heads")) or opens_terms(head) for head in heads]
-        return f"{calls} {bool(heads[1])} {min(self._priced_in(self.outline.spans[row]), 2)} {min(len(row), 3)}"
+        return (
+            f"{calls} {bool(heads[1])} {min(self._priced_in(self.outline.spans[row]), 2)} {min(len(row), 3)}"
+        )
 
 
 def is_free(text: str) -> bool:
@@ -284,7 +323,9 @@ def is_free(text: str) -> bool:
 
 def _tokens(text: str) -> list[str]:
     """Split a text into lower-case words and marks, with one token for every amount and one for every number."""
-    return ["9" if token.isdigit() else token for token in TOKEN.findall(MONEY.sub("¤", text[:120]).casefold())]
+    return [
+        "9" if token.isdigit() else token for token in TOKEN.findall(MONEY.sub("¤", text[:120]).casefold())
+    ]
 
 
 def _size(count: int) -> int:

@@ -63,7 +63,9 @@ class Outline:
         """Return the unbroken run of like siblings that an element is in, of those that have text."""
         row = [cell]
         for preceding in (True, False):
-            others = (other for other in islice(cell.itersiblings(preceding=preceding), 8) if other in self.spans)
+            others = (
+                other for other in islice(cell.itersiblings(preceding=preceding), 8) if other in self.spans
+            )
             alike = list(takewhile(lambda other: _kind(other) == _kind(cell), others))
             row = alike[::-1] + row if preceding else row + alike
         return row

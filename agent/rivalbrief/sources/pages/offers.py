@@ -34,9 +34,13 @@ from rivalbrief.text.words import any_of, words_in
 MOST_LINES = 20_000
 # The probability that a price needs: where it is set like another plan's, as a rule, and where it is like none.
 SURE_IN_A_ROW, SURE, SURE_ALONE = 0.35, 0.6, 0.8
-PAGE_CURRENCY = re.compile(rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b")
+PAGE_CURRENCY = re.compile(
+    rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
+)
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
-LEAST = re.compile(r"^\+(?! ?\w)|^\D*(?<![/ ]per )(?<!/)(?<!/ )\b(?:minimum\b|min\.? (?=\w))\D*$", re.IGNORECASE)
+LEAST = re.compile(
+    r"^\+(?! ?\w)|^\D*(?<![/ ]per )(?<!/)(?<!/ )\b(?:minimum\b|min\.? (?=\w))\D*$", re.IGNORECASE
+)
 
 
 class TableRow(NamedTuple):
@@ -87,7 +91,9 @@ def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
     outline = candidates.outline
     codes = {code for block in outline.blocks for code in PAGE_CURRENCY.findall(block.text)}
     currency = codes.pop() if len(codes) == 1 else ""
-    found = list(_offers(candidates, switch, currency, models or [*map(read_model, (NAME_MODEL, PRICE_MODEL))]))
+    found = list(
+        _offers(candidates, switch, currency, models or [*map(read_model, (NAME_MODEL, PRICE_MODEL))])
+    )
     found = _with_sections(_with_implied_terms(_shown(_with_billing(found, switch), switch)), outline)
     cards = {name.at: (offer.plan, _card(outline, name, price, found)) for offer, price, name in found}
     labels = outline.labels({at: card for at, card in cards.items() if outline.cells[at] is None})
@@ -96,7 +102,9 @@ def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
     for block, span in outline.lines():
         blocks.append(block)
         offer = next((offers[at] for at in span if at in offers), None)
-        lines.append(Line(block.text, labels[span.start], *((offer.plan, offer.billing) if offer else ("", ""))))
+        lines.append(
+            Line(block.text, labels[span.start], *((offer.plan, offer.billing) if offer else ("", "")))
+        )
         words.update(dict.fromkeys(span, block.text))
     table = [TableRow(offer, words.get(price.at, price.text)) for offer, price, _ in _settled(found, switch)]
     if candidates.about_prices and not any(row.offer.amount for row in table):
@@ -106,7 +114,9 @@ def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
     return Reading(blocks, Outline(blocks).spans, lines, table, read_features(outline, cards, set(offers)))
 
 
-def _offers(candidates: Candidates, switch: Switch, currency: str, models: Sequence[Linear]) -> Iterator[Found]:
+def _offers(
+    candidates: Candidates, switch: Switch, currency: str, models: Sequence[Linear]
+) -> Iterator[Found]:
     """Yield an offer for each candidate that the models take for a plan's price, unread if it is in doubt.
 
     Plans come in rows of like cards, so the plans that are sure vouch for those that are styled like them.
@@ -123,12 +133,20 @@ def _offers(candidates: Candidates, switch: Switch, currency: str, models: Seque
         named_alike = sure[name_style[:-1]] - {name}
         set_alike = sure[name_style, candidates.styles[price.at]] - {name}
         is_word = not MONEY.match(price.text)
-        needed = SURE_IN_A_ROW if set_alike else SURE_ALONE if (is_word or any(sure.values())) and not named_alike else SURE
+        needed = (
+            SURE_IN_A_ROW
+            if set_alike
+            else SURE_ALONE
+            if (is_word or any(sure.values())) and not named_alike
+            else SURE
+        )
         if certainty < (SURE_IN_A_ROW if named_alike else SURE) or 1 - verdict["no"] < needed:
             continue
         if is_word:
             offer = Offer(plan=name.text, amount=0 if is_free(price.text) else None, written=price.text)
-        elif verdict["unclear"] > verdict["price"] / 2 or re.match(r"\D*00", price.text):  # "$00.00" waits for a script
+        elif verdict["unclear"] > verdict["price"] / 2 or re.match(
+            r"\D*00", price.text
+        ):  # "$00.00" waits for a script
             offer = _unread(name.text)
         else:
             terms, starting = _terms(price, name, candidates.outline, switch)
@@ -147,20 +165,34 @@ def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[T
     small_print = []
     for below in outline.blocks[price.at + 1 : price.at + 4] if not further else ():
         other = switch.view(below.runs[0].element)
-        if MONEY.fullmatch(below.text) or other.billing == OPPOSITE.get(view.billing) or other.hidden > view.hidden:
+        if (
+            MONEY.fullmatch(below.text)
+            or other.billing == OPPOSITE.get(view.billing)
+            or other.hidden > view.hidden
+        ):
             continue
         is_control = below.element.tag in ("button", "label")
-        if is_control or not opens_terms(below.text) or outline.cells[price.at] is not outline.cells[price.at + 1]:
+        if (
+            is_control
+            or not opens_terms(below.text)
+            or outline.cells[price.at] is not outline.cells[price.at + 1]
+        ):
             break
         small_print.append(MONEY.split(below.text)[0])
     terms = read_terms(rest) if opens_terms(rest) else Terms()
     for text in small_print:
         terms = terms.over(read_terms(text))
-    heads = [outline.text_of(head) for head in outline.heads_of(price.at) if name.at not in outline.spans.get(head, ())]
+    heads = [
+        outline.text_of(head)
+        for head in outline.heads_of(price.at)
+        if name.at not in outline.spans.get(head, ())
+    ]
     for text in [lead[0].replace(name.text, "") if len(lead) == 1 else "", *heads]:
         stated = read_terms(text)
         # A column "Annual" may hold the price of a month or of a year.
-        is_annual = any(ADVERBS.get(word) == "annually" for word in words_in(text)) and stated.period != "month"
+        is_annual = (
+            any(ADVERBS.get(word) == "annually" for word in words_in(text)) and stated.period != "month"
+        )
         terms = terms.over(Terms(billing="annually") if is_annual else stated)
     is_range = bool(further) and rest.strip() in ("-", "–", "—", "to")
     terms = read_terms(further[0]) if is_range else terms
@@ -203,14 +235,18 @@ def _shown(found: list[Found], switch: Switch) -> list[Found]:
 
     If every price is hidden, a script reveals the whole page, and those that show with their names are kept.
     """
-    visible = {(offer.plan, offer.amount) for offer, price, _ in found if not switch.view(price.element).hidden}
+    visible = {
+        (offer.plan, offer.amount) for offer, price, _ in found if not switch.view(price.element).hidden
+    }
 
     def is_shown(offer: Offer, price: Text, name: Text) -> bool:
         billing, hidden = switch.view(price.element)
         if not hidden or (offer.plan, offer.amount) in visible:  # a hidden copy may wait for a script
             return not hidden
         in_a_tab = offer.plan not in dict(visible) and price.element.xpath("ancestor::*[@role='tabpanel']")
-        return bool((billing and offer.billing) or (switch.view(name.element).hidden and (in_a_tab or not visible)))
+        return bool(
+            (billing and offer.billing) or (switch.view(name.element).hidden and (in_a_tab or not visible))
+        )
 
     return [entry for entry in found if is_shown(*entry)]
 
@@ -221,7 +257,11 @@ def _with_billing(found: list[Found], switch: Switch) -> list[Found]:
     if not set(OPPOSITE) <= set(positions):
         selected: Billing = switch.selected
         positions = [
- selected if offer.amount and offer.period == "month" and not switch.view(price.element).hidden else "" for offer, price, _ in found]
+            selected
+            if offer.amount and offer.period == "month" and not switch.view(price.element).hidden
+            else ""
+            for offer, price, _ in found
+        ]
     return [
         _changed(entry, billing=entry.offer.billing or position)
         for entry, position in zip(found, positions, strict=True)
@@ -233,7 +273,9 @@ def _with_implied_terms(found: list[Found]) -> list[Found]:
 
     Beside "$12 per seat per month", "$120 billed annually" pays for a seat too, and for a year.
     """
-    monthly = {offer.plan: offer for offer, _, _ in reversed(found) if offer.period == "month" and offer.amount}
+    monthly = {
+        offer.plan: offer for offer, _, _ in reversed(found) if offer.period == "month" and offer.amount
+    }
 
     def completed(entry: Found) -> Found:
         offer, first = entry.offer, monthly.get(entry.offer.plan)
@@ -259,7 +301,9 @@ def _with_sections(found: list[Found], outline: Outline) -> list[Found]:
             amounts[offer.key, offer.currency].setdefault(headings[name.at], offer.amount)
     apart = {heading for priced in amounts.values() if len(set(priced.values())) > 1 for heading in priced}
     return [
-        _changed(entry, plan=f"{heading}, {entry.offer.plan}") if (heading := headings[entry.name.at]) in apart else entry
+        _changed(entry, plan=f"{heading}, {entry.offer.plan}")
+        if (heading := headings[entry.name.at]) in apart
+        else entry
         for entry in found
     ]
 
@@ -303,9 +347,13 @@ def _settled(found: list[Found], switch: Switch) -> list[Found]:
         ):
             kept.append(firsts[0]._replace(offer=_unread(firsts[0].offer.plan)))
         else:
-            kept += [first for first in firsts if not any(_says_more(other.offer, first.offer) for other in paid)]
+            kept += [
+                first for first in firsts if not any(_says_more(other.offer, first.offer) for other in paid)
+            ]
         if not groups:
-            kept.append(min(entries, key=lambda entry: (entry.offer.amount is None, entry.offer.written != UNREAD)))
+            kept.append(
+                min(entries, key=lambda entry: (entry.offer.amount is None, entry.offer.written != UNREAD))
+            )
     return sorted(kept, key=lambda entry: (entry.price.at, entry.price.start))
 
 

@@ -10,14 +10,20 @@ from rivalbrief.sources.pages.lines import Outline
 from rivalbrief.sources.pages.money import MONEY, VOCABULARY, opens_terms, says, words_in_name
 from rivalbrief.text.words import words_in
 
-BUILDS_ON, INCLUDED, EXCLUDED = (re.compile(VOCABULARY[name], re.I) for name in ("builds_on", "included", "excluded"))
-LABELS = "(. | .//*)/@*[name()='class' or name()='alt' or name()='aria-label' or name()='title'] | .//title/text()"
+BUILDS_ON, INCLUDED, EXCLUDED = (
+    re.compile(VOCABULARY[name], re.I) for name in ("builds_on", "included", "excluded")
+)
+LABELS = (
+    "(. | .//*)/@*[name()='class' or name()='alt' or name()='aria-label' or name()='title'] | .//title/text()"
+)
 MARKS = " ✓✔✅☑●✗✘✕✖❌×•▸\ufe0f"
 Feature = tuple[str, str, bool]
 """A plan, a feature's words, and whether the plan has it."""
 
 
-def read_features(outline: Outline, cards: Mapping[int, tuple[str, Any]], prices: set[int]) -> list[PlanFeatures]:
+def read_features(
+    outline: Outline, cards: Mapping[int, tuple[str, Any]], prices: set[int]
+) -> list[PlanFeatures]:
     """Return the features of each plan that lists any.
 
     `cards` gives each plan and its card by the position of its name, and `prices` the positions of prices.
@@ -29,13 +35,17 @@ def read_features(outline: Outline, cards: Mapping[int, tuple[str, Any]], prices
         is_flat = any(other != at and other in outline.spans[card] for other in cards)
         for position in range(at + 1, outline.spans[card].stop):
             text = outline.blocks[position].text
-            if position in cards or (is_flat and 0 < outline.blocks[position].level <= outline.blocks[at].level):
+            if position in cards or (
+                is_flat and 0 < outline.blocks[position].level <= outline.blocks[at].level
+            ):
                 break
             named = [other for other in plans if other != plan and says(text, [" ".join(words_in(other))])]
             if named and BUILDS_ON.match(text):
                 bases.setdefault(plan, max(named, key=len))
             elif position not in prices and (item := _list_item(outline, position, at)) is not None:
-                found[plan].setdefault(text.strip(MARKS), not _is_marked(EXCLUDED, item, text[0].strip("-–—")))
+                found[plan].setdefault(
+                    text.strip(MARKS), not _is_marked(EXCLUDED, item, text[0].strip("-–—"))
+                )
     for plan, feature, has in _comparisons(outline, plans, prices):
         found[plan].setdefault(feature, has)
     return [
@@ -57,7 +67,11 @@ def _list_item(outline: Outline, position: int, name: int) -> Any:
         return None
     items = [holder for holder in holders if outline.spans[holder].start > name]
     listed = [item for item in items if item.tag == "li"][-1:]
-    alike = [item for item in items if len(outline.spans[item]) <= 2 and len(outline.row_of(item)) > 2 - ("class" in item.attrib)][-1:]
+    alike = [
+        item
+        for item in items
+        if len(outline.spans[item]) <= 2 and len(outline.row_of(item)) > 2 - ("class" in item.attrib)
+    ][-1:]
     return next((item for item in listed or alike if outline.spans[item].start == position), None)
 
 
@@ -68,11 +82,17 @@ def _comparisons(outline: Outline, plans: list[str], prices: set[int]) -> Iterat
     for row, span in sorted(outline.spans.items(), key=lambda entry: entry[1].start):
         if not 2 < len(row) < 12:
             continue
-        heads = [outline.blocks[outline.spans[cell].start].text if cell in outline.spans else "" for cell in row]
+        heads = [
+            outline.blocks[outline.spans[cell].start].text if cell in outline.spans else "" for cell in row
+        ]
         named = {column: head for column, head in enumerate(heads) if head in plans}
         if len(set(named.values())) > 1 and 0 not in named and len(span) < 8 * len(row):
             table = next(row.iterancestors("table"), None)
-            end = outline.spans[table].stop if len(outline.spans.get(table, ())) > len(span) else len(outline.blocks)
+            end = (
+                outline.spans[table].stop
+                if len(outline.spans.get(table, ())) > len(span)
+                else len(outline.blocks)
+            )
             columns, width, within = named, len(row), range(span.stop, end)
         elif len(row) == width and span.start in within and heads[0] and prices.isdisjoint(span):
             if row.tag != "tr" and (len(outline.row_of(row)) < 2 or len(span) > 2 * width):
@@ -96,4 +116,6 @@ def _cell_feature(plan: str, feature: str, cell: Any, text: str) -> Iterator[Fea
 def _is_marked(pattern: re.Pattern[str], element: Any, text: str) -> bool:
     """Return whether a text, or a class or label within an element, matches a pattern for a tick or a cross."""
     labels = (re.sub(r"\S*:\S*", "", label) for label in element.xpath(LABELS))
-    return bool(pattern.search(text)) or any(pattern.search(" ".join(words_in_name(label))) for label in labels)
+    return bool(pattern.search(text)) or any(
+        pattern.search(" ".join(words_in_name(label))) for label in labels
+    )

@@ -31,7 +31,9 @@ def _prices_in(node: object, product: str) -> Iterator[tuple[str, str]]:
         if "Offer" in str(node.get("@type")) and not node.get("offers"):
             details = node.get("priceSpecification")
             for detail in details if isinstance(details, list) else [details]:
-                if (name or product) and (text := _in_words(node | (detail if isinstance(detail, dict) else {}))):
+                if (name or product) and (
+                    text := _in_words(node | (detail if isinstance(detail, dict) else {}))
+                ):
                     yield name or product, text
         elif name and MONEY.match(_field(node, "price")):  # a bare number could be cents, in any currency
             yield name, _field(node, "price")

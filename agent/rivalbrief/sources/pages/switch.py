@@ -117,4 +117,6 @@ def _is_selected(control: Any) -> bool:
 def _is_hidden(element: Any) -> bool:
     classes = element.get("class", "")
     by_class = HIDDEN_CLASS.search(classes) and not SHOWN_AT_SOME_WIDTH.search(classes)
-    return bool(by_class or element.get("hidden") is not None or HIDDEN_STYLE.search(element.get("style", "")))
+    return bool(
+        by_class or element.get("hidden") is not None or HIDDEN_STYLE.search(element.get("style", ""))
+    )
