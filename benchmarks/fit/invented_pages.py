@@ -11,7 +11,8 @@ PARTS = tomllib.loads((Path(__file__).parents[1] / "cases" / "pricing_parts.toml
 Plan = dict[str, Any]
 """A plan's `name`, its `kind` and its `amounts`.
 
-The kinds are paid, free, contact, unclear (its amounts must not be claimed) and extra (an add-on, which may be read).
+The kinds are paid, free, contact, unclear (its amounts must not be claimed)
+and extra (an add-on, which may be read).
 """
 
 
@@ -30,7 +31,7 @@ def invented_page(seed: int) -> LabelledPage:
 
 
 class _Site:
-    """One invented site. A `habit` is the same on all its cards, and a `chance` differs from one to the next."""
+    """One invented site. A `habit` is the same on all its cards, and a `chance` differs among them."""
 
     def __init__(self, seed: int) -> None:
         self.seed, self.random = seed, random.Random(seed)
@@ -273,7 +274,8 @@ class _Site:
             below = self.card(self.plans[-1])
         grid = self.tag("cards", "".join(cards))
         if not below and self.chance(0.12):  # a second set of cards, for the other position of a switch
-            grid = f'<div id="monthly">{grid}</div><div id="yearly">{self.tag("cards", self.cards_again())}</div>'
+            again = self.tag("cards", self.cards_again())
+            grid = f'<div id="monthly">{grid}</div><div id="yearly">{again}</div>'
         tabs = "".join(f"<button>{plan['name']}</button>" for plan in self.plans) * self.chance(0.05)
         switch = "<div><label>Monthly</label><label>Yearly</label><span>Save 20%</span></div>" * self.chance(
             0.3
@@ -295,9 +297,11 @@ class _Site:
     def flat(self) -> str:
         """Return plans as a document sets them, with nothing around each one."""
         forms = (
-            "<h2>{0}</h2><p>{1}</p>{2}|<h3>{0}</h3><p>{1}</p>{2}|<h3>{0}</h3>{2}<p><b>{1}</b></p>|<p>{0}</p><p>{1}</p>{2}|"
+            "<h2>{0}</h2><p>{1}</p>{2}|<h3>{0}</h3><p>{1}</p>{2}|<h3>{0}</h3>{2}<p><b>{1}</b></p>|"
+            "<p>{0}</p><p>{1}</p>{2}|"
             "<h3>{0} – {1}</h3>{2}|<h2>{0}: {1}</h2>{2}|<dt>{0}</dt><dd>{1}</dd>|<h3>{0} ({1})</h3>{2}|"
-            '<ul><li class="header">{0}</li><li>{1}</li><li>Email</li></ul>|<div><a><span>{0}</span><span>{1}</span></a></div>'
+            '<ul><li class="header">{0}</li><li>{1}</li><li>Email</li></ul>|'
+            "<div><a><span>{0}</span><span>{1}</span></a></div>"
         )
         below = self.usual("below", "tagline|feature|prose")
         return "".join(
@@ -318,7 +322,8 @@ class _Site:
         """Return a table with a row for each plan."""
         columns = self.usual(
             "columns",
-            "Price|Price|Users,Price|Price per month|Monthly,Per year|Storage,Cost,Overage|Monthly,Annual|Price,Setup fee|CPUs,Memory,Per hour",
+            "Price|Price|Users,Price|Price per month|Monthly,Per year|Storage,Cost,Overage|"
+            "Monthly,Annual|Price,Setup fee|CPUs,Memory,Per hour",
         )
 
         def cell(plan: Plan, column: str) -> str:
@@ -417,7 +422,8 @@ class _Site:
         head = self.random.choice(
             ["Estimate your bill", "Pricing calculator", "Calculate your savings", "An example"]
         )
-        return f'<div class="{self.usual("tool", "calculator|estimate||")}"><h2>{head}</h2>{self.some(line, 1, 3)}</div>'
+        classes = self.usual("tool", "calculator|estimate||")
+        return f'<div class="{classes}"><h2>{head}</h2>{self.some(line, 1, 3)}</div>'
 
     def closing(self) -> str:
         buttons = f"<a>{self.words('button')}</a><a>{self.words('contact_button')}</a>"

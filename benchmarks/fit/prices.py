@@ -45,7 +45,7 @@ class Example(NamedTuple):
 
 
 def labelled_pages(folder: Path) -> Iterator[LabelledPage]:
-    """Yield the pages of the cases file: real ones from the folder, and invented ones from the file itself."""
+    """Yield the pages of the cases file: real ones from the folder, and invented ones from the file."""
     for row in map(json.loads, CASES.read_text("utf-8").splitlines()):
         html = row.get("html") or gzip.decompress((folder / row["file"]).read_bytes()).decode(
             errors="replace"
@@ -188,7 +188,7 @@ def fit(examples: Sequence[Example]) -> list[Linear]:
 
 
 def score(page: LabelledPage, models: Sequence[Linear]) -> Counter[str]:
-    """Count a page's plans, those that the models find, and the rows that are neither a plan's nor an extra."""
+    """Count a page's plans, those that the models find, and the rows that are no plan's or extra's."""
     offers = [
         row.offer for row in read_page(parse_html(page.html), models).table if row.offer.written != UNREAD
     ]

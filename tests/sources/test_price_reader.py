@@ -17,7 +17,8 @@ def table(body, head=""):
 
 
 def card(name, price, features="<li>Live tracking</li><li>Exports</li>", button="Start trial"):
-    return f'<div class="plan"><h3>{name}</h3><p class="price">{price}</p><ul>{features}</ul><a>{button}</a></div>'
+    head = f'<h3>{name}</h3><p class="price">{price}</p>'
+    return f'<div class="plan">{head}<ul>{features}</ul><a>{button}</a></div>'
 
 
 @pytest.mark.parametrize(

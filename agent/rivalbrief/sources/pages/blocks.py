@@ -9,8 +9,9 @@ from rivalbrief.sources.pages.switch import OPPOSITE, Switch, write_out_position
 from rivalbrief.text.markup import BLOCKS, one_line
 
 HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-BLOCK_TAGS = {*BLOCKS.split("|"), *HEADINGS, *["caption", "details", "summary", "button", "label", "form", "td", "th"]}
-UNREAD_TAGS = ["head", "script", "style", "noscript", "template", "iframe", "nav", "select", "dialog", "s", "del", "strike"]
+BLOCK_TAGS = {*f"{BLOCKS}|caption|details|summary|button|label|form|td|th".split("|"), *HEADINGS}
+UNREAD_TAGS = ["head", "script", "style", "noscript", "template", "iframe", "nav", "select", "dialog"]
+STRUCK_TAGS = ["s", "del", "strike"]
 FRAME_TAGS = {"header", "footer", "aside"}
 FRAME_ROLES = {"navigation", "banner", "contentinfo", "dialog", "alertdialog", "search", "timer"}
 FORMER = re.compile(rf"\b(?:{VOCABULARY['former'].replace(chr(10), '')})\b")
@@ -49,7 +50,7 @@ class Block(NamedTuple):
 
 
 def read_blocks(tree: Any, switch: Switch) -> list[Block]:
-    """Return a page's blocks, one for each cell of a table. Noise and former prices are removed from the tree."""
+    """Return a page's blocks, one for each cell of a table. Removes noise and former prices from the tree."""
     _drop_former_prices(tree)
     _drop_noise(tree)
     write_out_positions(tree)
@@ -67,8 +68,8 @@ def read_blocks(tree: Any, switch: Switch) -> list[Block]:
 def _drop_former_prices(tree: Any) -> None:
     """Remove the amounts that a style strikes out, or that a class calls a former price."""
     struck = set(STRUCK_CLASS.findall(" ".join(tree.xpath("//style/text()"))))
-    short = "//body//*[@class or @style][string-length(normalize-space()) < 40][translate(., '0123456789', '') != .]"
-    for element in tree.xpath(short):
+    short = "//body//*[@class or @style][string-length(normalize-space()) < 40]"
+    for element in tree.xpath(f"{short}[translate(., '0123456789', '') != .]"):
         classes = [name for name in element.get("class", "").split() if ":" not in name]
         named = any(name in struck or FORMER.search(" ".join(words_in_name(name))) for name in classes)
         if (named or "line-through" in element.get("style", "")) and len(MONEY.findall(_text(element))) < 2:
@@ -77,7 +78,7 @@ def _drop_former_prices(tree: Any) -> None:
 
 def _drop_noise(tree: Any) -> None:
     """Remove scripts, navigation, banners, footers and crossed-out text from the tree."""
-    for element in list(tree.iter(*UNREAD_TAGS)):
+    for element in list(tree.iter(*UNREAD_TAGS, *STRUCK_TAGS)):
         element.drop_tree()
     half = len(tree.text_content()) / 2
     for element in list(tree.iterdescendants()):
@@ -87,7 +88,7 @@ def _drop_noise(tree: Any) -> None:
         if element.get("role") in FRAME_ROLES:
             element.drop_tree()
         elif framing or named:
-            # A name is only a hint: cards have headers and footers too, and a wrapper may be called "has-nav".
+            # A name is only a hint: cards have headers and footers, and a wrapper may be called "has-nav".
             text = element.text_content()
             top = framing and element.getparent().tag == "body"
             of_a_card = not top and named <= {"footer"} and _is_among_prices(element)
@@ -143,7 +144,7 @@ def _block(runs: list[Run], element: Any) -> Block:
 
 
 def _with_cents(runs: list[Run]) -> list[Run]:
-    """Return a price's runs with its sign and raised cents joined to the digits, and without footnote marks."""
+    """Return a price's runs with its sign and raised cents joined to the digits, and no footnote marks."""
     kept: list[Run] = []
     for run in runs:
         before = "".join(text for text, _ in kept[-5:]).rstrip()
@@ -158,7 +159,7 @@ def _with_cents(runs: list[Run]) -> list[Run]:
 
 
 def _after_digits(before: str, part: str, element: Any) -> str:
-    """Return the text for a run that follows an amount's digits: cents, nothing for a footnote, or set apart."""
+    """Return the text for a run after an amount's digits: cents, nothing for a footnote, or set apart."""
     digits = part.strip()
     if digits[0] in ".," or before[-1] in ".,":
         return part.lstrip()
@@ -172,7 +173,7 @@ def _after_digits(before: str, part: str, element: Any) -> str:
 
 
 def _continues_price(above: list[Block], block: Block, switch: Switch) -> bool:
-    """Return whether a block goes on with the price above, as where "$", "20" and "/ month" are three blocks."""
+    """Return whether a block continues the price above, as where "$", "20" and "/ month" are blocks."""
     last, text = above[-1].text, block.text
     if len(last) > 30 or block.element.tag in ("td", "th") or above[-1].element.tag in ("td", "th"):
         return False

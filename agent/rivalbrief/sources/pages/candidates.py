@@ -1,7 +1,7 @@
 """Finds the texts on a page that may be a plan's price or name, and lets two fitted models choose among them.
 
-One model ranks the names around each candidate price. The other then says whether the candidate is that plan's
-price. `benchmarks.fit.prices` fits both, and a change to a feature needs a refit.
+One model ranks the names around each candidate price. The other then says whether the candidate is that
+plan's price. `benchmarks.fit.prices` fits both, and a change to a feature needs a refit.
 """
 
 import re
@@ -84,7 +84,7 @@ class Candidates:
         """The amounts, and the words such as "Free" or "Contact us" that may stand in for one."""
 
     def names_for(self, price: Text) -> list[Text]:
-        """Return the texts that may name a price's plan: those near it, and those that open or head its parts."""
+        """Return the texts that may name a price's plan: those near it, or that open or head its parts."""
         spans = self.outline.spans
         places = {*range(max(price.at - NEAR, 0), min(price.at + 4, len(self._blocks)))}
         around = [holder for holder in self.outline.holders[price.at] if price.at - spans[holder].start < 80]
@@ -141,6 +141,7 @@ class Candidates:
         holders = outline.holders[name.at]
         branch = outline.spans[holders[max(holders.index(holder) - 1, 0)]]
         levels = [self._blocks[at].level for at in between if self._blocks[at].level]
+        headings_above = sum(bool(block.level) for block in self._blocks[card.start : price.at][:9])
         twins = self.styles[card.start : card.stop].count(self.styles[name.at])
         priced, place = _size(self._priced_in(card)), _size(name.at - card.start)
         facts = [
@@ -155,7 +156,7 @@ class Candidates:
             f"twin above {self.styles[name.at] in self.styles[max(name.at - 2, card.start) : name.at]} "
             f"{self._priced_in(range(max(name.at - 2, card.start), name.at))}",
             f"as often {self._uses[self.styles[name.at]] == self._uses[self.styles[price.at]]}",
-            f"only heading {sum(bool(block.level) for block in self._blocks[card.start : price.at][:9]) == 1}",
+            f"only heading {headings_above == 1}",
             f"like cards {self._like_cards(holder)} {min(priced, 2)}",
         ]
         return _group(side, facts) | _group(f"{side} {bool(level)}", facts, 0.5)
@@ -197,6 +198,7 @@ class Candidates:
         for price, name, certainty in links:
             kind = "amount" if MONEY.match(price.text) else "free" if is_free(price.text) else "contact"
             own, style = amounts[name], self.styles[name.at]
+            between = self._blocks[name.at : price.at][:6]
             others = _size(len(peers[style] - {name.text}))
             facts = [
                 f"page {self.about_prices} peers {others}",
@@ -205,7 +207,7 @@ class Candidates:
                 f"peers {others > 0} {bool(own)}",
                 f"group {_size(groups.index(style)) if style in groups else bool(groups)}",
                 f"all zero {is_all_zero} {others > 0}",
-                f"terms in card {any(opens_terms(block.text) for block in self._blocks[name.at : price.at][:6])}",
+                f"terms in card {any(opens_terms(block.text) for block in between)}",
             ]
             yield (
                 _group(kind, facts)
@@ -224,6 +226,7 @@ class Candidates:
         above = _tokens(self._blocks[price.at - 1].text) if price.at else []
         below = _tokens(self._blocks[price.at + 1].text) if price.at + 1 < len(self._blocks) else []
         digits = re.sub(r"[^\d.kKMB]", "", price.text) if kind == "amount" else fold(price.text)
+        priced_share = self._priced_styles[style] / self._uses[style]
         further = [
             words[at - 1] for words in (after, below) for at, word in enumerate(words) if at and word == "¤"
         ]
@@ -232,7 +235,7 @@ class Candidates:
             f"before {_size(len(before))} after {_size(len(after))}",
             f"terms {opens_terms(rest)} {bool(after)} {bool(before)}",
             f"above {above[-1:]} {bool(before)}",
-            f"uses {_size(self._uses[style])} priced {round(3 * self._priced_styles[style] / self._uses[style])}",
+            f"uses {_size(self._uses[style])} priced {round(3 * priced_share)}",
         ]
         sides = {"left": before, "right": after, "below": [] if after else below}
         nearest = [f"{side} {words[:size]}" for side, words in sides.items() for size in (1, 2)]
@@ -255,7 +258,7 @@ class Candidates:
                 )
 
     def _find_pieces(self, at: int) -> list[Text]:
-        """Return a block's text, and its parts between elements, separators and amounts, if they have letters."""
+        """Return a block's short texts: its whole, and its parts between elements, separators and sums."""
         block = self._blocks[at]
         texts = [block.text, *SEPARATOR.split(block.text), *(run.text for run in block.runs)]
         texts = [FROM.sub("", text).strip(" :–—-|·(¶#*\u200b") for text in texts[:12]]
@@ -281,7 +284,7 @@ class Candidates:
         return self._priced_before[span.stop] - self._priced_before[span.start] if span else 0
 
     def _find_grid_head(self, at: int) -> Any:
-        """Return what heads a block's column, where like elements make a row of prices below a row without any."""
+        """Return what heads a block's column, where a row of elements has prices and one above has none."""
         spans, head = self.outline.spans, None
         for cell in (holder for holder in self.outline.holders[at][:-2] if len(spans[holder]) < 6):
             top = row = self.outline.row_of(cell)
@@ -298,7 +301,7 @@ class Candidates:
         return head
 
     def _like_cards(self, card: Any) -> bool:
-        """Return whether an element, or a wrapper of it, stands beside another that opens in the same style."""
+        """Return whether an element, or its wrapper, stands beside another that opens in the same style."""
         spans, span = self.outline.spans, self.outline.spans[card]
         while spans.get(card.getparent()) == span:
             card = card.getparent()
@@ -322,7 +325,7 @@ def is_free(text: str) -> bool:
 
 
 def _tokens(text: str) -> list[str]:
-    """Split a text into lower-case words and marks, with one token for every amount and one for every number."""
+    """Split a text into lower-case words and marks, with one token for amounts and one for numbers."""
     return [
         "9" if token.isdigit() else token for token in TOKEN.findall(MONEY.sub("¤", text[:120]).casefold())
     ]

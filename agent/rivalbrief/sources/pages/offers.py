@@ -1,4 +1,4 @@
-"""Reads a page into its lines, its table of offers and its plans' features. A price in doubt is left unread."""
+"""Reads a page into its lines, its offers and its plans' features. A price in doubt is left unread."""
 
 import re
 from collections import defaultdict
@@ -32,7 +32,7 @@ from rivalbrief.sources.pages.switch import OPPOSITE, Switch
 from rivalbrief.text.words import any_of, words_in
 
 MOST_LINES = 20_000
-# The probability that a price needs: where it is set like another plan's, as a rule, and where it is like none.
+# The probability that a price needs: if it is set like another plan's, as a rule, and if it is like none.
 SURE_IN_A_ROW, SURE, SURE_ALONE = 0.35, 0.6, 0.8
 PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
@@ -252,7 +252,7 @@ def _shown(found: list[Found], switch: Switch) -> list[Found]:
 
 
 def _with_billing(found: list[Found], switch: Switch) -> list[Found]:
-    """Give prices the billing that the switch shows: by the markup if it names both positions, or else as selected."""
+    """Give prices the switch's billing: by the markup if it names both positions, or else as selected."""
     positions = [switch.view(price.element).billing if offer.amount else "" for offer, price, _ in found]
     if not set(OPPOSITE) <= set(positions):
         selected: Billing = switch.selected
@@ -309,7 +309,7 @@ def _with_sections(found: list[Found], outline: Outline) -> list[Found]:
 
 
 def _card(outline: Outline, name: Text, price: Text, found: list[Found]) -> Any:
-    """Return the largest element around a plan's name and price that holds no other plan and no main heading."""
+    """Return the largest element around a plan's name and price with no other plan and no main heading."""
     card = outline.common_holder(name.at, price.at)
     others = [other.at for _, _, other in found if other.at != name.at]
     for holder in card.iterancestors():
@@ -364,7 +364,7 @@ def _says_more(offer: Offer, other: Offer) -> bool:
 
 
 def _unshown(stated: list[tuple[str, str]], lines: list[Line]) -> Iterator[TableRow]:
-    """Yield the prices stated for machines. They are often out of date, so no amount in the text may differ."""
+    """Yield the prices stated for machines. They are often stale, so no amount in the text may differ."""
     shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
     for plan, text in stated:
         if (amount := MONEY.search(text)) and sum(plan == other for other, _ in stated) <= 2:

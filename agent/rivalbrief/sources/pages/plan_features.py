@@ -61,7 +61,7 @@ def read_features(
 
 
 def _list_item(outline: Outline, position: int, name: int) -> Any:
-    """Return the item that a block opens in a list below a plan's name, whether an <li> or one of like elements."""
+    """Return the item that a block opens in a list below a plan's name, an <li> or one of like elements."""
     text, holders = outline.blocks[position].text, outline.holders[position]
     if opens_terms(text) or MONEY.fullmatch(text) or any(holder.tag in ("a", "button") for holder in holders):
         return None
@@ -114,7 +114,7 @@ def _cell_feature(plan: str, feature: str, cell: Any, text: str) -> Iterator[Fea
 
 
 def _is_marked(pattern: re.Pattern[str], element: Any, text: str) -> bool:
-    """Return whether a text, or a class or label within an element, matches a pattern for a tick or a cross."""
+    """Return whether a text, or a class or label within an element, matches a mark's pattern."""
     labels = (re.sub(r"\S*:\S*", "", label) for label in element.xpath(LABELS))
     return bool(pattern.search(text)) or any(
         pattern.search(" ".join(words_in_name(label))) for label in labels

@@ -13,7 +13,7 @@ PERIOD_CODES = {"MON": "month", "P1M": "month", "ANN": "year", "P1Y": "year", "D
 
 
 def stated_prices(tree: Any) -> list[tuple[str, str]]:
-    """Return each stated plan with its price in words, such as "USD 20 per month". Malformed JSON is skipped."""
+    """Return each stated plan with its price in words, such as "USD 20 per month". Skips malformed JSON."""
     prices: list[tuple[str, str]] = []
     for script in tree.xpath("//script[@type='application/ld+json' or @type='application/json']/text()"):
         with suppress(ValueError, RecursionError):

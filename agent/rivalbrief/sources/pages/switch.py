@@ -1,6 +1,6 @@
 """Works out from a page's markup which elements are hidden, and which billing position shows each one.
 
-A billing switch has two positions, monthly and annual. Often both prices are in the markup, and one is hidden.
+A billing switch has two positions, monthly and annual. Often the markup has both prices, and hides one.
 """
 
 import re
