@@ -311,7 +311,8 @@ class Candidates:
 
     def _table_shape(self, price: Text) -> str:
         """Describe a price's place in a table: the other amounts in its row, and what its heads call it."""
-        row = self.outline.cells[price.at].getparent()
+        cell: Any = self.outline.cells[price.at]
+        row = cell.getparent()
         heads = [self.outline.text_of(head) for head in self.outline.heads_of(price.at)]
         calls = [says(head, listed("price_heads")) or opens_terms(head) for head in heads]
         return (

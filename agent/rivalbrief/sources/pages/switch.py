@@ -62,7 +62,7 @@ class Switch:
 def write_out_positions(tree: Any) -> None:
     """Make two elements of <b data-monthly="15" data-annual="12">15</b>, which a script would rewrite."""
     for element in tree.xpath("//body//*[not(*)][count(@*[starts-with(name(), 'data-')]) > 1]"):
-        amounts = {
+        amounts: dict[Billing, str] = {
             kind: number[0]
             for key, value in element.items()
             if len(value) < 20 and (number := NUMBER.search(value)) and (kind := _position_in(key))
