@@ -139,6 +139,9 @@ def test_a_question_finds_an_unwatched_company_in_the_deals_and_the_news(waypost
         ("Quillbase", 3),
         ("Northwind", 1),
     ]
+    assert list(rivalbrief.ask(waypost.root, "Why do we lose to Quillbase?", as_of=WEEK_1).deals) == [
+        "Quillbase"
+    ]
     who = rivalbrief.ask(waypost.root, "Who is Quillbase?", as_of=WEEK_1)
     assert RAISED["url"] in [passage.url for passage in who.passages]
 

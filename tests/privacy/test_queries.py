@@ -105,3 +105,13 @@ def test_a_code_name_in_lower_case_stays_off_the_web(note, query):
     gate, scope = QueryGate([HAULWISE], lambda: [note, "price cuts, layoffs"]), Scope(HAULWISE, WEEK, WEEK)
     assert gate.outgoing(scope, query, [], typed=False) == GENERAL
     assert gate.outgoing(scope, "Haulwise price cuts", [], typed=False) == "Haulwise price cuts"
+
+
+def test_a_rival_that_only_our_deals_name_stays_off_the_web(haulwise, web, model):
+    heading = "Opportunity,Close Date,Stage,Amount,Competitor"
+    haulwise.write("notes/deals.csv", f"{heading}\nAlder,2026-01-09,Closed Lost,21000,Lantern\n")
+    searches = [("search_news", {"query": "haulwise versus lantern"})]
+    model.scripts["main"] = lambda call: tasks(call.unsent) or finish() if call.turn else searches
+    haulwise.set(research__order="react")
+    haulwise.run(WEEK_2)
+    assert web.queries == [GENERAL]

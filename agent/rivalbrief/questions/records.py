@@ -13,6 +13,7 @@ from rivalbrief.questions.selection import fitting
 from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
 from rivalbrief.store.notes import Notes
+from rivalbrief.text.names import find_mentions
 from rivalbrief.text.periods import parse_period
 from rivalbrief.text.words import stems
 from rivalbrief.workspace.folder import Workspace
@@ -162,14 +163,16 @@ def _prices(
 def _deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
     """Return our wins and losses against each rival, those that we lose to most first.
 
-    A question that names none is about every rival in our deals, watched or not.
+    A question that names no rival, watched or not, is about every rival in our deals.
     """
     if question.kind != "deals" or len(question.specifics) > 1:
         return {}
     records = {}
     by_rival = {competitor.name: notes.deals(competitor).deals for competitor in competitors}
     if not question.named:
-        by_rival |= {name: tuple(deals) for name, deals in notes.unwatched_deals().items()}
+        unwatched = {name: tuple(deals) for name, deals in notes.unwatched_deals().items()}
+        named = [name for name in unwatched if find_mentions(Competitor(name=name), question.text)]
+        by_rival = {name: unwatched[name] for name in named} or by_rival | unwatched
     for name, deals in by_rival.items():
         if question.dated:
             deals = tuple(deal for deal in deals if deal.closed and deal.closed in question.window)

@@ -61,7 +61,7 @@ class Deals:
         if others := Counter({name: len(deals) for name, deals in self.unwatched.items()}):
             yield (
                 f"Some deals name rivals that are not on the watchlist: {name_commonest(others)}. "
-                "To count them, add each as a competitor, or as another's alias."
+                "To follow them, add each as a competitor, or as another's alias."
             )
 
 

@@ -144,6 +144,7 @@ class Notes:
         """Return the text of every deal, and of every note that is not public, whichever rival it is on."""
         deals = (deal for export in self._material.exports for deal in export.deals)
         texts = [f"Deal: {deal.name}\n{deal.account}\n{deal.amount}\n{deal.reason}" for deal in deals]
+        texts += [f"Deal against {rival}" for rival in self.unwatched_deals()]
         for file in self._material.notes:
             if not is_public_note(Path(file.name)):
                 texts += [f"{section.above}\n{section.title}\n{section.text}" for section in file.sections]
