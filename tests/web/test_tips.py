@@ -23,14 +23,14 @@ def test_a_refused_tip_keeps_what_was_typed(client, team):
     assert not (team.root / "notes" / "tips").exists()
 
 
-def test_a_withdrawn_tip_leaves_the_draft_and_its_file_is_kept(client, team):
+def test_a_withdrawn_tip_leaves_the_draft_and_its_file_is_kept(app, client, team):
     team.archive(article(FUNDING, str(date.today())))
     page = client.post("/tips", data={"sender": "Lee", "text": "Pasted by mistake."}).text
     team.run(None, draft=True)
     assert "Pasted by mistake" in team.read(as_of=str(date.today()))
     [tip] = lxml.html.fromstring(page).xpath("//*[@name='tip']/@value")
     assert "Pasted by mistake" not in client.post("/tips/withdraw", data={"tip": tip}).text
-    team.cli("send")
+    app.app.state.publisher.stop()  # waits until the change is published
     assert "Pasted by mistake" not in team.read(as_of=str(date.today()))
     [kept] = (team.root / "notes/tips/originals").iterdir()
     assert "Pasted by mistake" in kept.read_text()

@@ -39,4 +39,5 @@ def take_tip_back(visit: Visit) -> Response:
     """Take a tip out of the open draft and of later briefs."""
     withdraw_tip(visit.workspace, visit.text("tip"))
     take_in_tips(visit.workspace)
+    visit.request.app.state.publisher.wake()
     return visit.redirect("/tips", "Withdrawn. Only a brief that was already sent still has it.")
