@@ -84,3 +84,4 @@ def test_a_breach_or_a_second_notice_after_an_outage_is_sent(scene, status):
     scene.look(5)
     _, breach, outage = scene.messages()
     assert "data breach" in breach and MAJOR[0] in outage
+    assert "data breach" in " ".join(event.headline for event in scene.team.run(WEEK_1).events)

@@ -23,6 +23,7 @@ from rivalbrief.stories.novelty import (
 from rivalbrief.stories.ranking import score
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
+ONE_CAUSE = 0.8  # the likeness from which incidents of two kinds, as an attack and an outage, are one story
 MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too
 OUTGROWN = 3  # times the reports that an earlier story had; so many more mean that something has happened
 
@@ -111,6 +112,9 @@ def _likeness(one: StoryCandidate, other: StoryCandidate, model: SameStory) -> f
     same = model.same(one.statement, other.statement)
     if one.article is other.article and one.event.type == other.event.type:
         return max(same, ONE_ARTICLE)
+    has_notice = one.statement.own or other.statement.own  # the press often tells one incident as two kinds
+    if has_notice and one.event.type == other.event.type == "incident" and same < ONE_CAUSE:
+        return same if model.incident_kind(one.statement) == model.incident_kind(other.statement) else 0.0
     return same
 
 
