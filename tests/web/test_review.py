@@ -191,6 +191,15 @@ def test_peoples_words_stay_text(team, page, client):
         assert page.locator("img").count() == 0
 
 
+def test_a_tip_joins_the_draft_and_can_be_told_apart_once_dropped(team, page, client):
+    client.post("/tips", data={"sender": "Ann", "text": "Contoso is closing in Leeds."}).raise_for_status()
+    page.reload()
+    expect(page.locator("#field")).to_contain_text("Ann Unconfirmed")
+    page.locator("#field").get_by_role("button", name="Drop").click()
+    page.locator("#dropped li", has_text="Leeds").get_by_role("button", name="Restore").click()
+    expect(page.locator("#field")).to_contain_text("Leeds")
+
+
 def test_a_set_aside_article_is_promoted_and_shown(team, page):
     page.get_by_role("link", name="Set aside").click()
     page.locator(".asides li", has_text=ADVICE).get_by_role("button").click()

@@ -12,6 +12,7 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
 from rivalbrief.domain.state import Action
+from rivalbrief.pipeline.corrections.applying import Corrected
 from rivalbrief.pipeline.corrections.briefs import brief_dates, with_current_history
 from rivalbrief.pipeline.run_corrections import brief_corrections, corrected_brief, record_correction
 from rivalbrief.report.output_folder import Links
@@ -36,9 +37,14 @@ class OpenBrief:
         self.publisher: Publisher = visit.request.app.state.publisher
 
     @cached_property
+    def corrected(self) -> Corrected:
+        """The recorded report with its corrections, and what they dropped."""
+        return corrected_brief(self.workspace, self.as_of)
+
+    @cached_property
     def report(self) -> Report:
         """The report as readers will get it."""
-        return with_current_history(self.workspace, corrected_brief(self.workspace, self.as_of).report)
+        return with_current_history(self.workspace, self.corrected.report)
 
     @cached_property
     def show(self) -> Presenter:

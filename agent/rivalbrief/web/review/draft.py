@@ -26,6 +26,7 @@ class Part(NamedTuple):
     title: str
     moves: list[views.Move]
     is_printed: bool = True
+    precedes_tips: bool = False
 
 
 @screen.get("/")
@@ -56,6 +57,7 @@ def draft(visit: Visit, day: str) -> Response:
         "gaps": gaps.gaps(brief.report),
         "warnings": gaps.merge_similar(brief.report.warnings),
         "dropped": [change for change in changes if change.action == "drop"],
+        "dropped_tips": {tip.id: tip.text for tip in brief.corrected.dropped_tips},
         "changes": [change for change in changes if change.action != "drop"],
         "types": {name: row.label for name, row in EVENT_TYPES.items()},
         "longest": {"reword": LONGEST_HEADLINE, "note": LONGEST_NOTE, "intro": LONGEST_INTRO},
@@ -81,7 +83,7 @@ def publish_again(visit: Visit, day: str) -> Response:
 def _parts(edition: Edition, moves: list[views.Move]) -> list[Part]:
     """Put each story below the top moves in the first section that prints it, or else in the full list."""
     sections = [
-        Part("Our take", edition.commented),
+        Part("Our take", edition.commented, precedes_tips=True),
         Part("Also affects us", edition.also.shown),
         Part("Updates and corrections", edition.updates.shown),
         Part("Tier-1 rivals", [row.move for row in edition.tier_one.shown if row.move]),

@@ -5,7 +5,6 @@ from starlette.responses import Response
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport
 from rivalbrief.pipeline.corrections.applying import DROPPED
-from rivalbrief.pipeline.run_corrections import corrected_brief
 from rivalbrief.report import views
 from rivalbrief.report.formatting import web_address
 from rivalbrief.report.presenter import site
@@ -65,7 +64,7 @@ def bring_back(visit: Visit, day: str, move: str) -> Response:
 
 def _add(brief: OpenBrief, rival: str, address: str, public_only: bool) -> Response:
     """Add an article, unless one of the rival's moves cites it, and lead to its move."""
-    corrected = corrected_brief(brief.workspace, brief.as_of)
+    corrected = brief.corrected
     for event in (*corrected.report.events, *corrected.dropped):
         if event.competitor == rival and any(quote.url == address for quote in event.quotes):
             place = (
