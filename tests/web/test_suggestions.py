@@ -44,3 +44,4 @@ def test_a_reviewer_watches_dismisses_and_drops_from_the_review_page(team, clien
     assert Workspace.open(team.root).settings.company.not_rivals == ("Trakvana",)
     assert client.post(f"{trakvana}/dismiss").status_code == 400
     assert "In our market" not in client.post(f"{story}/drop").text
+    assert 'A suggested rival</p><p class="muted">Trakvana' in client.get(f"/review/{WEEK_1}").text

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from starlette.responses import JSONResponse, Response
 
+from rivalbrief.domain.unwatched import Suggestion
 from rivalbrief.pipeline.corrections.briefs import brief_dates
 from rivalbrief.pipeline.run_corrections import (
     LONGEST_HEADLINE,
@@ -57,7 +58,7 @@ def draft(visit: Visit, day: str) -> Response:
         "gaps": gaps.gaps(brief.report),
         "warnings": gaps.merge_similar(brief.report.warnings),
         "dropped": [change for change in changes if change.action == "drop"],
-        "dropped_tips": {tip.id: tip.text for tip in brief.corrected.dropped_tips},
+        "dropped_lines": _dropped_lines(brief),
         "changes": [change for change in changes if change.action != "drop"],
         "types": {name: row.label for name, row in EVENT_TYPES.items()},
         "longest": {"reword": LONGEST_HEADLINE, "note": LONGEST_NOTE, "intro": LONGEST_INTRO},
@@ -78,6 +79,17 @@ def publish_again(visit: Visit, day: str) -> Response:
     brief = OpenBrief(visit, day)
     brief.publisher.wake()
     return visit.redirect(brief.path, "Trying again.")
+
+
+def _dropped_lines(brief: OpenBrief) -> dict[str, tuple[str, str]]:
+    """Return a label and a text for each dropped line that is no move, by its id."""
+    lines = {tip.id: ("A tip", tip.text) for tip in brief.corrected.dropped_tips}
+    for line in brief.corrected.dropped_lines:
+        if isinstance(line, Suggestion):
+            lines[line.id] = "A suggested rival", line.name
+        else:
+            lines[line.id] = "A market story", line.event.headline
+    return lines
 
 
 def _parts(edition: Edition, moves: list[views.Move]) -> list[Part]:
