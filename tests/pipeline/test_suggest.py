@@ -188,3 +188,17 @@ def test_a_company_and_its_initials_are_one_suggestion(waypost):
         name="more.jsonl",
     )
     assert suggested(waypost).keys() & {"VKM", "Varnholt Kessa Motors"} == {"Varnholt Kessa Motors"}
+
+
+def test_a_blog_of_guides_is_a_companys_and_not_a_publishers(waypost):
+    text = (
+        "Good software tracks each vehicle and speeds up dispatch. Fleets use Trakvana's platform for that."
+    )
+    guides = [
+        article(text, title=title) | {"url": f"https://trakvana.com/guides/{number}"}
+        for number, title in enumerate(
+            ["A guide to vehicle tracking for delivery fleets", "How to choose fleet management software"]
+        )
+    ]
+    waypost.archive(*guides, name="more.jsonl")
+    assert "Trakvana" in suggested(waypost)

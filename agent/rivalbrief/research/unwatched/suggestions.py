@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-from rivalbrief.classify.company_names import key_of
+from rivalbrief.classify.company_names import company_probability, is_site_of, key_of
 from rivalbrief.classify.features import is_own
 from rivalbrief.domain.figures import WinLoss
 from rivalbrief.domain.scope import digest
 from rivalbrief.domain.unwatched import Reason, Suggestion
 from rivalbrief.research.unwatched.candidates import Appearance, Candidate, gather_candidates, is_same_company
-from rivalbrief.research.unwatched.market import Market, MarketArticle
+from rivalbrief.research.unwatched.market import Market, MarketArticle, known_spans
 from rivalbrief.text.hosts import registered_domain
 
 LOST_DEAL, OTHER_DEAL = 0.6, 0.3
@@ -30,9 +30,10 @@ LEAST_FIT = 0.15
 MAY_BE_COMPANY, SURELY_COMPANY = 0.35, 0.7
 # How much likelier a name is to be a company's, once a reason of each kind calls it a rival.
 AS_STATED = {"deals": 3.0, "notes": 2.5, "beside": 1.5}
-OWN_SITE = (
-    0.12  # the share of a site's articles that lead with its namesake, from which they are its own posts
-)
+# A site is its namesake's blog if this share of its articles lead with that name, or if less than the second
+# share lead with another company's.
+OWN_SITE, OTHERS_NEWS = 0.12, 0.25
+MOST_SAMPLED = 30  # of a site's articles
 
 
 class Weighed(NamedTuple):
@@ -168,7 +169,7 @@ def _sites(
 ) -> tuple[dict[str, list[MarketArticle]], set[str]]:
     """Return the posts on each candidate's own site by its name, and the names of the publishers.
 
-    A company's posts often lead with its name. A publisher's lead with the names of others.
+    A company's posts lead with its name or, like its guides, with none. A publisher's lead with others'.
     """
     by_site = defaultdict(list)
     for article in articles:
@@ -181,11 +182,24 @@ def _sites(
                 for seen in candidate.appearances
                 if seen.article and seen.sighting.sentence in seen.article.lead
             }
-            if len(leading.intersection(by_site[site])) >= OWN_SITE * len(by_site[site]):
-                posts[candidate.name] = by_site[site]
+            on_site = by_site[site]
+            sample = on_site[:MOST_SAMPLED]
+            leads_with_itself = len(leading.intersection(on_site)) >= OWN_SITE * len(on_site)
+            if leads_with_itself or sum(map(_leads_with_another, sample)) < OTHERS_NEWS * len(sample):
+                posts[candidate.name] = on_site
             else:
                 publishers.add(candidate.name)
     return posts, publishers
+
+
+def _leads_with_another(article: MarketArticle) -> bool:
+    """Return whether an article's headline or first sentence names a company besides its site's own."""
+    url = article.document.url
+    return any(known_spans(sentence, article.known) for sentence in article.lead) or any(
+        company_probability(sighting.name, [([sighting], url)], None) >= MAY_BE_COMPANY
+        for sighting in article.sightings
+        if sighting.sentence in article.lead and not is_site_of(sighting.name, url)
+    )
 
 
 def _strength(weighed: Weighed) -> float:
