@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 PARTS = tomllib.loads((Path(__file__).parents[1] / "cases" / "pricing_parts.toml").read_text("utf-8"))
+TEXT_PARTS = ("name", "tagline", "price", "terms", "text", "badge", "eyebrow", "list head")
 Plan = dict[str, Any]
 """A plan's `name`, its `kind` and its `amounts`.
 
@@ -78,6 +79,15 @@ class _Site:
         classes = re.sub(
             "#", lambda _: letters.choice("0123456789abxz"), self.usual(part, self.classes.get(part, ""))
         )
+        if (
+            part in TEXT_PARTS
+            and "<p" not in inside
+            and "<div" not in inside
+            and self.habit("site builder", 0.1)
+        ):
+            return f'<div class="box-{letters.randint(0, 999)}"><p class="text">{inside}</p></div>'
+        if classes and self.habit("shared class", 0.1):
+            classes = f"has-text-colour {classes}"
         element = f'<{name} class="{classes}">{inside}</{name}>' if classes else f"<{name}>{inside}</{name}>"
         return f"<div>{element}</div>" if name[0] in "hpd" and self.habit(f"wrap {part}", 0.2) else element
 
@@ -127,10 +137,13 @@ class _Site:
 
     def invent_plans(self) -> None:
         count = self.random.choice([1, 1, 2, 2, 2, 3, 3, 4])
-        for kind in ["free"] * self.chance(0.5) + ["paid"] * count + ["contact"] * self.chance(0.5):
-            name = self.random.choice(PARTS["names"][kind].split("|"))
+        middle = "contact" if count > 1 and self.chance(0.07) else "paid"
+        for kind in ["free"] * self.chance(0.5) + [middle] * count + ["contact"] * self.chance(0.5):
+            name = self.random.choice(PARTS["names"]["paid" if kind == middle else kind].split("|"))
             name = self.new_name() if self.habit("own names", 0.3) else name
-            name = self.usual("name form", "{}|" * 14 + "{} Plan|{} plan|Northwind {}").format(name)
+            name = self.usual(
+                "name form", "{}|" * 14 + "{} Plan|{} plan|Northwind {}|Northwind for {}"
+            ).format(name)
             name = name.upper() if self.habit("capitals", 0.1) else name
             if all(name.casefold() != plan["name"].casefold() for plan in self.plans):
                 self.plans.append({"name": name, "kind": kind, "amounts": []})
@@ -197,7 +210,7 @@ class _Site:
             )
             price = f'<{part} class="price-monthly">{price}</{part}>{other}'
         elif self.habit("other billing", 0.15):
-            forms = "or {} billed annually|{} billed yearly|{} if billed monthly|or {}/year|billed yearly, {}/year|{} when paying monthly|Billed annually at {}|or {}/yr|{} per year|Per month, billed annually (%s up front). {} if billed monthly.|{}/mo billed monthly|({} month-to-month)"  # noqa: E501
+            forms = "or {} billed annually|{} billed yearly|{} if billed monthly|or {}/year|billed yearly, {}/year|{} when paying monthly|Billed annually at {}|or {}/yr|billed annually ({}/year)|{} per year|Per month, billed annually (%s up front). {} if billed monthly.|{}/mo billed monthly|({} month-to-month)"  # noqa: E501
             below = self.usual("billing form", forms).format(self.sum_of(plan))
             below = below.replace("%s", self.money.format(self.digits(self.amount())))
         elif self.habit("savings", 0.15):
@@ -300,12 +313,14 @@ class _Site:
             "<h2>{0}</h2><p>{1}</p>{2}|<h3>{0}</h3><p>{1}</p>{2}|<h3>{0}</h3>{2}<p><b>{1}</b></p>|"
             "<p>{0}</p><p>{1}</p>{2}|"
             "<h3>{0} – {1}</h3>{2}|<h2>{0}: {1}</h2>{2}|<dt>{0}</dt><dd>{1}</dd>|<h3>{0} ({1})</h3>{2}|"
+            "<h2>{0}</h2><p>The {0} plan costs {1} and comes with updates.</p>{2}|"
             '<ul><li class="header">{0}</li><li>{1}</li><li>Email</li></ul>|'
             "<div><a><span>{0}</span><span>{1}</span></a></div>"
         )
         below = self.usual("below", "tagline|feature|prose")
+        form = self.usual("flat", forms)
         return "".join(
-            self.usual("flat", forms).format(
+            (form if plan["kind"] == "paid" else re.sub(r"The .*updates\.", "{1}", form)).format(
                 plan["name"],
                 self.line_price(plan),
                 self.features() if self.habit("flat list", 0.4) else f"<p>{self.words(below)}</p>",
@@ -347,6 +362,11 @@ class _Site:
         label = self.usual("price row", "Price|Price|Pricing|Monthly price|Cost|Per month|Monthly||Preis")
         body = self.feature_rows()
         body.insert(self.random.choice([0, 0, len(body)]), [label, *map(self.line_price, self.plans)])
+        if self.chance(0.25):
+            annual = [self.sum_of(plan) + "/mo" if plan["kind"] == "paid" else "" for plan in self.plans]
+            first = next(at for at, row in enumerate(body) if row[0] == label)
+            body[first][0] = self.usual("by month", "Monthly|Billed monthly|Monthly price|Pay monthly")
+            body.insert(first + 1, [self.usual("by year", "Annual|Billed annually|Yearly price"), *annual])
         return self.table([[corner, *(plan["name"] for plan in self.plans)], *body])
 
     def grid(self) -> str:
@@ -367,7 +387,15 @@ class _Site:
 
     def feature_rows(self) -> list[list[str]]:
         count = self.random.randint(0, 6)
-        return [[self.words("feature"), *(self.words("cell") for _ in self.plans)] for _ in range(count)]
+        rows = [[self.words("feature"), *(self.words("cell") for _ in self.plans)] for _ in range(count)]
+        if self.chance(0.3):
+            sums = (self.other_price() if plan["kind"] == "paid" else "—" for plan in self.plans)
+            rows.insert(self.random.randint(0, count), [self.words("paid_extra"), *sums])
+        return rows
+
+    def other_price(self) -> str:
+        """Return a price that is no plan's."""
+        return self.money.format(self.digits(self.amount())) + self.usual("other terms", "/mo|/month||/user")
 
     def comparison(self) -> str:
         """Return a table, or a grid of elements, that compares the plans' features."""
@@ -427,7 +455,10 @@ class _Site:
 
     def closing(self) -> str:
         buttons = f"<a>{self.words('button')}</a><a>{self.words('contact_button')}</a>"
-        return f"<div><h2>{self.words('closing')}</h2><p>{self.words('prose')}</p><div>{buttons}</div></div>"
+        buttons = buttons.replace("a>", "div>") if self.chance(0.3) else buttons
+        below = f"<p>{self.words('prose')}</p><div>{buttons}</div>"
+        below = f"<a>{self.words('contact_button')}</a>" if self.chance(0.35) else below
+        return f"<div><h2>{self.words('closing')}</h2>{below}</div>"
 
     def topics(self) -> str:
         def topic() -> str:
@@ -440,10 +471,13 @@ class _Site:
         return f"<div>{self.some(topic, 2, 4)}</div>"
 
     def rivals(self) -> str:
-        rows = [
-            [self.words("rival"), f"{self.money.format(self.digits(self.amount()))}/mo"] for _ in range(3)
-        ]
-        rows = rows[: self.random.randint(1, 3)]
+        rows = [[self.words("rival"), self.other_price()] for _ in range(self.random.randint(1, 3))]
+        if self.plans and self.chance(0.5):
+            names, prices = zip(*rows, strict=True)
+            label = self.random.choice(["Price", "Monthly cost", "Starting price"])
+            features = [[self.words("feature"), *"✓—✓—"[: len(rows) + 1]] for _ in range(3)]
+            table = [["", "Northwind", *names], [label, self.other_price(), *prices], *features]
+            return f"<h2>{self.words('rivals')}</h2>{self.table(table)}"
         cards = "".join(f"<div><p>{name}</p><p>{price}</p></div>" for name, price in rows)
         return f"<h2>{self.words('rivals')}</h2>" + (
             self.table([["Tool", "Price"], *rows]) if self.chance(0.6) else cards

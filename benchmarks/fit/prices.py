@@ -9,6 +9,7 @@ import argparse
 import gzip
 import json
 import random
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -112,7 +113,7 @@ def _is_in_card(candidates: Candidates, price: Text, name: Text | None, plans: d
         if name.at in outline.spans.get(column, ()):
             label = fold(outline.text_of(row))
             return not label or not listed("price_heads").isdisjoint(
-                label.replace("month", "monthly").split()
+                re.sub(r"month\b", "monthly", label).split()
             )
         return name.at in outline.spans.get(row, ())
     if (head := candidates.grid_head(price.at)) is not None:

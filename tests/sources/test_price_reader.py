@@ -104,6 +104,31 @@ def test_features_come_from_cards_and_from_a_comparison():
     ]
 
 
+def test_an_unlabelled_icon_that_the_last_plan_usually_has_is_a_tick():
+    tick, other = '<svg><path d="M5 13l4 4"/></svg>', '<svg><path d="M6 18L18 6"/></svg>'
+    rows = {"Exports": (tick, tick), "SSO": ("", tick), "Backups": (other, tick)}
+    body = "".join(f"<tr><td>{name}<td>{basic}<td>{pro}" for name, (basic, pro) in rows.items())
+    cards = card("Basic", "$10/month", "") + card("Pro", "$20/month", "")
+    assert read(f"<div>{cards}</div><table><tr><th><th>BASIC<th>PRO{body}</table>").features == [
+        PlanFeatures(plan="Basic", included=("Exports",), excluded=("SSO",)),
+        PlanFeatures(plan="Pro", included=("Exports", "SSO", "Backups")),
+    ]
+
+
+def test_a_button_or_a_lists_heading_is_no_feature():
+    items = '<li>Includes:</li><li><a href="/sso">SSO</a></li><li><a class="btn">Sign up</a></li>'
+    cards = card("Basic", "$10/month", items) + card("Pro", "$20/month")
+    assert read(cards).features[0] == PlanFeatures(plan="Basic", included=("SSO",))
+
+
+def test_a_price_takes_no_terms_from_below_its_card():
+    cards = "".join(
+        f"<div><h3>{name}</h3><p>Live tracking</p><p>{price}</p></div>"
+        for name, price in [("Basic", "$10"), ("Pro", "$20")]
+    )
+    assert table(f"<div>{cards}</div><h2>One-time services</h2>") == ["Basic: $10", "Pro: $20"]
+
+
 def test_a_page_of_news_has_no_plans():
     post = "<article><h2>{}</h2><p>{}</p><a>Read more</a></article>"
     posts = post.format("Our Series B", "We raised $40M to hire.") + post.format(

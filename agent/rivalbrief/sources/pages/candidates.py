@@ -76,6 +76,7 @@ class Candidates:
         self._priced_styles = Counter(
             style for style, priced in zip(self.styles, is_priced, strict=True) if priced
         )
+        self._priced_looks = {look for look, priced in zip(outline.looks, is_priced, strict=True) if priced}
         self._headings = outline.labels({})
         self.grid_head = cache(self._find_grid_head)
         self._pieces = cache(self._find_pieces)
@@ -91,6 +92,8 @@ class Candidates:
         for element in (*around, *self.outline.heads_of(price.at), self.grid_head(price.at)):
             places.update(spans.get(element, ())[:3])
         places.update([at for at in range(max(price.at - 40, 0), price.at) if self._blocks[at].level][-3:])
+        if self.outline.looks[price.at] in self._priced_looks and self._place_in_card(price.at):
+            places -= set() if MONEY.match(price.text) else {price.at}  # "Custom", where others have a sum
         return [name for at in sorted(places) for name in self._pieces(at)]
 
     def name_features(self, name: Text) -> Features:
@@ -107,6 +110,7 @@ class Candidates:
                 f"copies {_size(self._copies[block.text])}",
                 f"mentions {_size(self._mentions[name.text] + self._mentions[name.text + ','])}",
                 f"terms {opens_terms(name.text)}",
+                f"in card {self._place_in_card(name.at)} {self.outline.looks[name.at] in self._priced_looks}",
                 f"styled as price {style in self._priced_styles} {bool(MONEY.search(block.text))}",
             ]
             self._name_features[name] = (
@@ -157,7 +161,9 @@ class Candidates:
             f"{self._priced_in(range(max(name.at - 2, card.start), name.at))}",
             f"as often {self._uses[self.styles[name.at]] == self._uses[self.styles[price.at]]}",
             f"only heading {headings_above == 1}",
-            f"like cards {self._like_cards(holder)} {min(priced, 2)}",
+            f"like cards {bool(outline.like_cards(holder))} {min(priced, 2)}",
+            f"same card {outline.card_of(price.at) is outline.card_of(name.at)} "
+            f"{self._place_in_card(name.at)}",
         ]
         return _group(side, facts) | _group(f"{side} {bool(level)}", facts, 0.5)
 
@@ -198,7 +204,7 @@ class Candidates:
         for price, name, certainty in links:
             kind = "amount" if MONEY.match(price.text) else "free" if is_free(price.text) else "contact"
             own, style = amounts[name], self.styles[name.at]
-            between = self._blocks[name.at : price.at][:6]
+            between, in_table = self._blocks[name.at : price.at][:6], self.outline.cells[price.at] is not None
             others = _size(len(peers[style] - {name.text}))
             facts = [
                 f"page {self.about_prices} peers {others}",
@@ -207,6 +213,9 @@ class Candidates:
                 f"peers {others > 0} {bool(own)}",
                 f"group {_size(groups.index(style)) if style in groups else bool(groups)}",
                 f"all zero {is_all_zero} {others > 0}",
+                f"cards {self._card_shape(price)} {self._place_in_card(name.at) in (0, 1)} {bool(own)}",
+                f"looks priced {self.outline.looks[price.at] in self._priced_looks} {bool(own)}",
+                f"new name {self._copies[name.text] == 1} {style in groups[:1]} {not in_table}",
                 f"terms in card {any(opens_terms(block.text) for block in between)}",
             ]
             yield (
@@ -216,6 +225,7 @@ class Candidates:
                 | _group(kind, list(self.pair_features(price, name)), 0.4)
                 | _group("plan", list(self.name_features(name)), 0.3)
                 | _bag("section", _tokens(self._headings[name.at]))
+                | _bag("head", _tokens(" ".join(self.outline.other_heads(price.at, name.at))))
             )
 
     def _wording(self, price: Text, kind: str) -> Features:
@@ -300,14 +310,18 @@ class Candidates:
                 head = top[row.index(cell)]
         return head
 
-    def _like_cards(self, card: Any) -> bool:
-        """Return whether an element, or its wrapper, stands beside another that opens in the same style."""
-        spans, span = self.outline.spans, self.outline.spans[card]
-        while spans.get(card.getparent()) == span:
-            card = card.getparent()
-        beside = [spans[other] for other in (card.getprevious(), card.getnext()) if other in spans]
-        opening = set(self.styles[span.start : span.start + 2])
-        return any(len(other) > 1 and opening & {self.styles[at] for at in other[:2]} for other in beside)
+    def _place_in_card(self, at: int) -> int | None:
+        card = self.outline.card_of(at)
+        return None if card is None else min(_size(at - self.outline.spans[card].start), 4)
+
+    def _card_shape(self, price: Text) -> str:
+        """Describe the card that a price is in: whether it has an amount, and those beside it."""
+        if (card := self.outline.card_of(price.at)) is None:
+            return ""
+        own, *others = (
+            self._priced_in(self.outline.spans[each]) for each in (card, *self.outline.like_cards(card))
+        )
+        return f"{own > 0} {any(others)}"
 
     def _table_shape(self, price: Text) -> str:
         """Describe a price's place in a table: the other amounts in its row, and what its heads call it."""

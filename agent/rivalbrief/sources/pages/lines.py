@@ -1,6 +1,7 @@
 """Turns a page's blocks into the lines that are stored and compared, each under its heading or plan."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from functools import cache
 from itertools import groupby, islice, takewhile
 from typing import Any, NamedTuple
 
@@ -11,6 +12,7 @@ from rivalbrief.sources.pages.money import MONEY, read_terms
 __all__ = ["Block", "Line", "Outline"]
 
 LONGEST_LABEL = 60
+CARD_BLOCKS = range(3, 150)
 
 
 class Line(NamedTuple):
@@ -41,6 +43,35 @@ class Outline:
             for holders in self.holders
         ]
         """The table cell that each block is in, if any."""
+        self.looks = [
+            tuple((held.tag, held.get("class")) for held in holders[:2]) for holders in self.holders
+        ]
+        """The tags and classes of each block's element and its parent."""
+        self.like_cards = cache(self._find_like_cards)
+
+    def card_of(self, position: int) -> Any:
+        """Return the smallest element around a block that stands beside a like one, or None."""
+        return next(filter(self.like_cards, self.holders[position][:-2]), None)
+
+    def _find_like_cards(self, card: Any) -> list[Any]:
+        """Return the siblings next to an element that are made of much the same parts."""
+
+        def parts(element: Any) -> set[object]:
+            span = self.spans[element]
+            return {(self.holders[at][1].tag, _kind(self.holders[at][0])) for at in span[: CARD_BLOCKS.stop]}
+
+        if len(self.spans[card]) not in CARD_BLOCKS or card.tag in ("tr", "ul"):
+            return []
+        own, beside = (
+            parts(card),
+            [*islice(card.itersiblings(preceding=True), 2), *islice(card.itersiblings(), 2)],
+        )
+        return [
+            other
+            for other in beside
+            if len(self.spans.get(other, ())) in CARD_BLOCKS
+            and 2 * len(own & parts(other)) > max(len(own), len(parts(other)))
+        ]
 
     def common_holder(self, first: int, second: int) -> Any:
         """Return the smallest element that holds both blocks."""
@@ -58,6 +89,12 @@ class Outline:
         top = next(next(row.iterancestors("table"), row).iter("tr"), row)
         column = top[row.index(cell)] if top is not row and len(top) == len(row) else None
         return column, (row[0] if row[0] is not cell else None)
+
+    def other_heads(self, position: int, name: int) -> list[str]:
+        """Return the texts that head a block's column and row, but for the one that holds its plan's name."""
+        return [
+            self.text_of(head) for head in self.heads_of(position) if name not in self.spans.get(head, ())
+        ]
 
     def row_of(self, cell: Any) -> list[Any]:
         """Return the unbroken run of like siblings that an element is in, of those that have text."""
@@ -119,5 +156,5 @@ class Outline:
                 yield f"{name}: {text}", self.spans[cell]
 
 
-def _kind(element: Any) -> tuple[str, list[str]]:
-    return element.tag, element.get("class", "").split()[:1]
+def _kind(element: Any) -> tuple[str, ...]:
+    return element.tag, *element.get("class", "").split()[:1]

@@ -64,6 +64,7 @@ ONCE = re.compile(rf"\b{any_of(listed('once'))}\b", re.IGNORECASE)
 TAX = re.compile(
     r"(?:\+|\b(?:plus|ex|excl|incl|inc|zzgl|inkl)\b\.?) ?(?:vat|gst|tax|mwst)\w*\.?|\b(?:ht|ttc)\b", re.I
 )
+FOOTNOTE = re.compile(r"(?<=[a-z]{2})[\d¹²³⁴⁵⁶⁷⁸⁹]\b")
 MARKS = " *†‡¹²³⁴⁵⁶⁷⁸⁹(),.;:|·•–—-"
 OPENS_TERMS = re.compile(
     rf"(?:{any_of(CODES)} ?)?(?:{_PER}|(?:(?:if|when|bei) )?{any_of({*ADVERBS, *BILLED} - {'plan'})}\b"
@@ -122,7 +123,7 @@ def sums_in(text: str) -> list[Money]:
 def read_terms(text: str) -> Terms:
     """Read the period, unit and billing from a text's first sentence, up to any alternative or saving."""
     text = re.split(r"(?<=\w{3})\. |;| or (?!(?i:annual|year|month))|(?i:\bsave\b)", f"{text} ")[0]
-    text = TAX.sub("", text)
+    text = FOOTNOTE.sub("", TAX.sub("", text))
     period = ""
     lead, *parts = PER.split(AND_PERIOD.sub(" / ", text))
     units = [word for word in words_in(lead)[:1] if word in PEOPLE]

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from rivalbrief.domain.figures import UNREAD, Billing, Offer, PlanFeatures
 from rivalbrief.models.linear import Linear, read_model, softmax
 from rivalbrief.sources.pages.blocks import Block, read_blocks
-from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Text, is_free
+from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Link, Text, is_free
 from rivalbrief.sources.pages.lines import Line, Outline
 from rivalbrief.sources.pages.money import (
     ADVERBS,
@@ -32,8 +32,10 @@ from rivalbrief.sources.pages.switch import OPPOSITE, Switch
 from rivalbrief.text.words import any_of, words_in
 
 MOST_LINES = 20_000
+SMALLEST_CARD = 4  # blocks in a plan that has no amount and is like no other
 # The probability that a price needs: if it is set like another plan's, as a rule, and if it is like none.
 SURE_IN_A_ROW, SURE, SURE_ALONE = 0.35, 0.6, 0.8
+SURE_IN_ITS_PLACE = 0.03  # and if it stands just where a card beside it has its price
 PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
 )
@@ -117,41 +119,83 @@ def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
 def _offers(
     candidates: Candidates, switch: Switch, currency: str, models: Sequence[Linear]
 ) -> Iterator[Found]:
-    """Yield an offer for each candidate that the models take for a plan's price, unread if it is in doubt.
-
-    Plans come in rows of like cards, so the plans that are sure vouch for those that are styled like them.
-    """
-    links = candidates.links(models[0])
-    verdicts = [softmax(models[1].scores(features)) for features in candidates.price_features(links)]
-    sure: dict[object, set[Text]] = defaultdict(set)
-    for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
-        if min(certainty, verdict["price"]) > SURE_ALONE and MONEY.match(price.text):
-            sure[candidates.styles[name.at][:-1]].add(name)
-            sure[candidates.styles[name.at], candidates.styles[price.at]].add(name)
-    for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
-        name_style = candidates.styles[name.at]
-        named_alike = sure[name_style[:-1]] - {name}
-        set_alike = sure[name_style, candidates.styles[price.at]] - {name}
-        is_word = not MONEY.match(price.text)
-        needed = (
-            SURE_IN_A_ROW
-            if set_alike
-            else SURE_ALONE
-            if (is_word or any(sure.values())) and not named_alike
-            else SURE
-        )
-        if certainty < (SURE_IN_A_ROW if named_alike else SURE) or 1 - verdict["no"] < needed:
-            continue
-        if is_word:
+    """Yield an offer for each candidate that the models take for a plan's price, unread if it is in doubt."""
+    for (price, name, _), verdict in _accepted(candidates, models):
+        if not MONEY.match(price.text):
             offer = Offer(plan=name.text, amount=0 if is_free(price.text) else None, written=price.text)
-        elif verdict["unclear"] > verdict["price"] / 2 or re.match(
-            r"\D*00", price.text
-        ):  # "$00.00" waits for a script
+        elif verdict["unclear"] > verdict["price"] / 2 or _is_ambiguous(price, candidates, switch):
             offer = _unread(name.text)
         else:
             terms, starting = _terms(price, name, candidates.outline, switch)
             offer = _offer(name.text, price.text, terms, starting, currency)
         yield Found(offer, price, name)
+
+
+def _accepted(candidates: Candidates, models: Sequence[Linear]) -> Iterator[tuple[Link, dict[str, float]]]:
+    """Yield the links that are likely enough to be a plan and its price, each with the model's verdict.
+
+    Plans come in rows of like cards, so the plans that are sure vouch for those that are set like them.
+    """
+    links, outline, styles = candidates.links(models[0]), candidates.outline, candidates.styles
+    verdicts = [softmax(models[1].scores(features)) for features in candidates.price_features(links)]
+
+    def place(price: Text, name: Text) -> object:
+        card = outline.card_of(price.at)
+        if card is None or name.at not in outline.spans[card]:
+            return price
+        return (
+            card.getparent(),
+            outline.looks[name.at],
+            outline.looks[price.at],
+            price.at - name.at,
+            price.start,
+        )
+
+    sure: dict[object, set[Text]] = defaultdict(set)
+    for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
+        likelihood = min(certainty, verdict["price"]) if MONEY.match(price.text) else 0
+        if likelihood > SURE:
+            sure[place(price, name)].add(name)
+        if likelihood > SURE_ALONE:
+            sure[styles[name.at][:-1]].add(name)
+            sure[styles[name.at], styles[price.at]].add(name)
+    has_sure_plans = any(styles[name.at][:-1] in sure for _, name, _ in links)
+    for link, verdict in zip(links, verdicts, strict=True):
+        price, name, certainty = link
+        is_word = not MONEY.match(price.text)
+        named_alike = sure[styles[name.at][:-1]] - {name}
+        is_bare = len(outline.spans[outline.common_holder(name.at, price.at)]) < SMALLEST_CARD
+        is_alone = not named_alike and outline.card_of(name.at) is None
+        if name.text.endswith("?") or (is_word and is_bare and is_alone and not is_free(price.text)):
+            continue  # a heading and a button, as at the foot of many pages
+        if not is_word and certainty > SURE and sure[place(price, name)] - {name}:
+            needed = SURE_IN_ITS_PLACE
+        elif sure[styles[name.at], styles[price.at]] - {name}:
+            needed = SURE_IN_A_ROW
+        else:
+            needed = SURE_ALONE if (is_word or has_sure_plans) and not named_alike else SURE
+        if certainty >= (SURE_IN_A_ROW if named_alike else SURE) and 1 - verdict["no"] >= needed:
+            yield link, verdict
+
+
+def _is_ambiguous(price: Text, candidates: Candidates, switch: Switch) -> bool:
+    """Return whether an amount is a placeholder like "$00", or comes with stray digits or a second sum."""
+    outline = candidates.outline
+    text = outline.blocks[price.at].text
+    if re.match(r"\D*00", price.text) or re.fullmatch(r" \d+", text[price.start + len(price.text) :]):
+        return True
+    if (
+        text != price.text
+        or outline.cells[price.at] is not None
+        or candidates.grid_head(price.at) is not None
+    ):
+        return False
+    return any(
+        MONEY.fullmatch(other.text)
+        and sums_in(other.text) != sums_in(text)
+        and switch.view(other.runs[0].element) == switch.view(price.element)
+        for other in outline.blocks[max(price.at - 1, 0) : price.at + 2]
+    )
 
 
 def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[Terms, bool]:
@@ -163,7 +207,9 @@ def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[T
     rest, *further = MONEY.split(block.text[end : next(asides, None)])
     lead = MONEY.split(block.text[: price.start])
     small_print = []
-    for below in outline.blocks[price.at + 1 : price.at + 4] if not further else ():
+    card_end = outline.spans.get(outline.card_of(name.at), range(0)).stop
+    last = min(price.at + 4, card_end) if card_end > price.at else price.at + 4
+    for below in outline.blocks[price.at + 1 : last] if not further else ():
         other = switch.view(below.runs[0].element)
         if (
             MONEY.fullmatch(below.text)
@@ -182,11 +228,7 @@ def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[T
     terms = read_terms(rest) if opens_terms(rest) else Terms()
     for text in small_print:
         terms = terms.over(read_terms(text))
-    heads = [
-        outline.text_of(head)
-        for head in outline.heads_of(price.at)
-        if name.at not in outline.spans.get(head, ())
-    ]
+    heads = outline.other_heads(price.at, name.at)
     for text in [lead[0].replace(name.text, "") if len(lead) == 1 else "", *heads]:
         stated = read_terms(text)
         # A column "Annual" may hold the price of a month or of a year.
@@ -295,6 +337,13 @@ def _with_implied_terms(found: list[Found]) -> list[Found]:
 def _with_sections(found: list[Found], outline: Outline) -> list[Found]:
     """Put a section's heading before its plans' names, if two sections price one name differently."""
     headings = outline.labels({})
+    for _, _, name in found:  # as with "Input" in the card of each of several models
+        around = (outline.spans[held] for held in outline.holders[name.at][:-2] if outline.like_cards(held))
+        title = next(
+            (outline.blocks[span.start] for span in around if outline.blocks[span.start].level), None
+        )
+        if title and title is not outline.blocks[name.at]:
+            headings[name.at] = title.text
     amounts: dict[object, dict[str, float]] = defaultdict(dict)
     for offer, _, name in found:
         if offer.amount and 0 < len(headings[name.at].split()) <= 3:
