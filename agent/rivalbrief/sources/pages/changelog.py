@@ -14,6 +14,7 @@ from rivalbrief.sources.pages.lines import Block
 from rivalbrief.sources.pages.money import listed
 from rivalbrief.sources.pages.offers import Reading
 from rivalbrief.text.dates import FILLERS, MONTHS, DateOrder, date_order, is_date, parse_date
+from rivalbrief.text.markup import one_line
 from rivalbrief.text.words import any_of, words_in
 
 NO_TITLE = listed("entry_parts") | FILLERS | {"posted", "published", "released", "date"}
@@ -46,8 +47,9 @@ class ChangelogEntry(NamedTuple):
         return digest(*words_in(self.title), self.day)
 
     def stands_in(self, text: str) -> bool:
-        """Return whether a page's text holds the entry's title, or the longest line of its body."""
-        return self.title.rstrip("…") in text or (max(self.text.split("\n"), key=len) or self.title) in text
+        """Return whether a page's words, joined by spaces, hold the entry's title or its longest line."""
+        parts = (self.title, max(self.text.split("\n"), key=len))
+        return any(" ".join(words_in(part)) in text for part in parts if part)
 
     def published(self, appeared: date | None) -> date:
         """Return the entry's day. One with none, or only a month, takes the day on which it appeared."""
@@ -202,7 +204,7 @@ def _is_title(block: Block) -> bool:
 
 
 def _entry(heading: Block, body: list[Block], day: date | None, by_month: bool) -> ChangelogEntry:
-    title = heading.text.strip(" #¶")
+    title = one_line(heading.text).strip(" #¶")
     title = title if len(title) <= LONGEST_TITLE else f"{title[:LONGEST_TITLE].rpartition(' ')[0]}…"
     anchor = (heading.level and heading.element.get("id")) or slugify(f"{day or ''} {title}")
     return ChangelogEntry(title, "\n\n".join(block.text for block in body), day, anchor, by_month)

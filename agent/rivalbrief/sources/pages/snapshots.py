@@ -12,6 +12,7 @@ from rivalbrief.sources.pages.money import MONEY, read_terms
 from rivalbrief.sources.pages.moves import Comparison, Pair, amounts_in, paired, same_price
 from rivalbrief.sources.pages.page import Page, is_another_page, tokens, wall_in
 from rivalbrief.sources.pages.wording import describe, tell_feature, tell_line, tell_price
+from rivalbrief.text.words import words_in
 
 MOST_ENTRIES = 50  # new changelog entries taken from one snapshot
 
@@ -129,7 +130,7 @@ def _new_entries(history: History | None, page: Page, name: str, as_of: date) ->
     if history:
         new = [entry for entry in page.entries if entry.key not in history.entries]
     if history and (history.reader != page.reader or not history.entries):  # so the keys prove nothing
-        seen = " ".join(line.text for line in history.lines)
+        seen = " ".join(word for line in history.lines for word in words_in(line.text))
         new = [entry for entry in new if not entry.stands_in(seen) or (entry.day or date.min) > history.as_of]
     dated = [(entry.published(as_of if history else None), entry) for entry in new]
     for day, entry in sorted(dated, key=lambda pair: pair[0], reverse=True)[:MOST_ENTRIES]:
