@@ -4,6 +4,8 @@ import pytest
 
 from rivalbrief.sources.pages.page import NeedsScripts, check_page, read_watched_page
 from tests.sources.pages import watched_history
+from tests.support.servers import Response, Server
+from tests.support.team import Team
 
 URL = "https://nw.example/changelog"
 OLD = [
@@ -37,6 +39,8 @@ def articles(history):
         "<section><header><h2>{1}</h2><small>{0} by Ann</small></header><p>{2}</p></section>",
         "<div><aside><p>{0}</p></aside><div><h3>{1}</h3><p>{2}</p></div></div>",
         "<a href='/x'><div><h4>{1}</h4><div>{2}</div></div><div><span>{0}</span></div></a>",
+        "<h1>{1}</h1><p>{0}</p><p>{2}</p>",
+        "<h2>Week of {0}</h2><h3>{1}</h3><p>{2}</p>",
         "<div><div>{0}</div><div><h2>{1}</h2></div><p>{2}</p></div>",
     ],
 )
@@ -138,6 +142,17 @@ def test_an_entry_with_a_title_counts_among_those_with_a_version():
             "<p><b>2.0 – 1 Feb 2026</b></p><h4>Fixed</h4><p>Logs.</p>",
             [("2026-03-03", "2.1 – 3 March 2026"), ("2026-02-01", "2.0 – 1 Feb 2026")],
         ),
+        (  # the date of the page itself
+            "<p>Last updated: March 6, 2026</p><h2>Agents</h2><p>March 3, 2026</p><p>One.</p>"
+            "<h2>Logs</h2><p>February 1, 2026</p><p>Two.</p>",
+            [("2026-03-03", "Agents"), ("2026-02-01", "Logs")],
+        ),
+        (  # a label above each title, and no headings
+            "".join(
+                f"<div><p>Product</p><p>March {day}, 2026</p><p>Part {day}</p></div>" for day in (3, 2, 1)
+            ),
+            [("2026-03-03", "Part 3"), ("2026-03-02", "Part 2"), ("2026-03-01", "Part 1")],
+        ),
         (  # a table
             "<table><tr><th>Date<th>Version<th>Change<tr><td>2026-03-03<td>2.1<td>Agents"
             "<tr><td>2026-02-01<td>2.0<td>Logs</table>",
@@ -171,3 +186,20 @@ def test_a_changelog_with_no_entries_is_a_gap():
     empty = read_watched_page("<h1>Release notes</h1><p>All that is new.</p><div id=notes></div>", URL)
     with pytest.raises(NeedsScripts, match="no changelog entries"):
         check_page(empty, URL, None, "snapshot")
+
+
+def test_an_item_that_joins_a_months_list_is_an_entry():
+    month = "<h1>Changelog</h1><h2>March 2026</h2><ul><li>Logs stay</li>{}</ul>"
+    history = watched_history(month.format(""), month.format("<li>Agents run</li>"), url=URL)
+    assert articles(history) == [("2026-03-01", "Logs stay", ""), ("2026-03-15", "Agents run", "")]
+
+
+def test_a_routine_entry_reaches_the_brief_as_a_minor_move(tmp_path):
+    team = Team(tmp_path)
+    team.set(sources__seconds_between_requests=0)
+    fix = ("March 4, 2026", "Small fixes", "We fixed a crash that happened when a list was sorted twice.")
+    html = page("<h2>{0}</h2><h3>{1}</h3><p>{2}</p>", [fix, *OLD])
+    with Server(lambda ask: Response(html) if ask.path == "/changelog" else Response(status=404)) as site:
+        team.write("competitors.csv", f"name,pages\nNorthwind,{site.url}/changelog\n")
+        (event,) = team.run().events
+    assert (str(event.date), event.type) == ("2026-03-04", "other")

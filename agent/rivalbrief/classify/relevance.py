@@ -40,6 +40,7 @@ REASONS = {
 OTHERS_TROUBLE = "Reads as research or advice on an incident that is not {name}'s own."
 OWN_TROUBLE = 0.3  # the probability from which an incident in a company's post is taken to be its own
 SURE_OF_NEWS = 0.8  # the probability of a development that a report about the company needs for a type
+ROUTINE = 0.55  # the probability below which a changelog's entry is a minor move
 WANTED_WEIGHT = 2.0  # from which a report has a type all the same
 HOPELESS = 0.12  # by its words alone; such a report is not worth embedding or encoding
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
@@ -66,14 +67,18 @@ class Relevance(Assessment):
     """The probability that it reports a development, if it is about the company."""
     own: bool = False
     """Whether the company published it."""
+    watched: bool = False
+    """Whether it is an entry of a watched changelog, which is read however routine it seems."""
 
     @property
     def may_be_minor(self) -> bool:
         """Whether it is too likely to be promotion or routine to be given a type.
 
         The company's own posts are not doubted here, since they have to pass a higher bar. Nor is an article
-        whose `probability` was settled by a chat model.
+        whose `probability` was settled by a chat model. A changelog's entry passed no bar.
         """
+        if self.watched:
+            return self.probability < ROUTINE
         doubtful = max(self.probability, self.development) < SURE_OF_NEWS
         return doubtful and self.weight < WANTED_WEIGHT and not self.own
 
@@ -207,7 +212,7 @@ def _final_assessment(competitor: Competitor, document: Document, whole: Relevan
     sentences = later_sentences(competitor, document)
     later = (_sentence_assessment(competitor, document, sentence) for sentence in sentences)
     best = max([whole, *later], key=lambda assessment: assessment.probability)
-    return best.model_copy(update={"own": whole.own})
+    return best.model_copy(update={"own": whole.own, "watched": document.source == "pages"})
 
 
 def _sentence_assessment(competitor: Competitor, document: Document, sentence: str) -> Relevance:

@@ -51,6 +51,8 @@ class Screen:
         A follow-up search for one thing, such as a price, may find it in an article that reports no
         development.
         """
+        if relevance.watched:
+            return True
         if self._keeps_doubtful:
             return (relevance.about if follow_up else relevance.probability) >= DOUBTFUL
         return relevance.about >= ABOUT and relevance.probability >= bar(relevance, among)

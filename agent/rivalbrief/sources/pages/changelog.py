@@ -11,13 +11,15 @@ from typing import NamedTuple
 
 from rivalbrief.domain.scope import digest, slugify
 from rivalbrief.sources.pages.lines import Block
-from rivalbrief.sources.pages.money import listed
+from rivalbrief.sources.pages.money import listed, says
 from rivalbrief.sources.pages.offers import Reading
 from rivalbrief.text.dates import FILLERS, MONTHS, DateOrder, date_order, is_date, parse_date
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.words import any_of, words_in
 
-NO_TITLE = listed("entry_parts") | FILLERS | {"posted", "published", "released", "date"}
+DATELINE_WORDS = {"posted", "published", "released", "release", "updates", "date", "week", "for"}
+NO_TITLE = listed("entry_parts") | FILLERS | DATELINE_WORDS
+PAGE_DATELINES = ("last updated", "last modified", "last edited")
 VERSION = re.compile(r"(?:\w+ ){0,2}\[?v?\d+\.\d+", re.IGNORECASE)
 _MONTH, _DAY, _YEAR = rf"\b{any_of(MONTHS)}\b\.?", r"(?<![\d.])\d\d?(?:st|nd|rd|th|er|\.)?", r"20\d\d"
 DATE = re.compile(
@@ -75,7 +77,7 @@ def read_changelog(reading: Reading, is_called_changelog: bool) -> list[Changelo
     if not is_called_changelog and 2 * sum(map(len, spans)) < len(blocks):
         return []  # a page with a few latest posts on it
     order = date_order(found[0] for found in dates.values())
-    repeated = Counter(block.text for block in blocks if block.level)
+    repeated = Counter((block.text, block.level) for block in blocks)
     entries, latest = [], date.today()
     for mark, span in zip(marks, spans, strict=True):
         dated = mark if mark in dates else next((at for at in span[:3] if at in dates), mark)
@@ -86,12 +88,14 @@ def read_changelog(reading: Reading, is_called_changelog: bool) -> list[Changelo
             is_byline = not blocks[dated].level and any(map(_is_title, lines))
             if is_byline or _is_bare(blocks[dated]):
                 del lines[dated - span.start]
-        entries += [_entry(heading, body, day, by_month) for heading, body in _titled(lines, repeated)]
+        entries += [_entry(title, body, day, by_month) for title, body in _titled(lines, repeated, by_month)]
     return entries
 
 
 def _written_date(block: Block) -> re.Match[str] | None:
     """Return the date of a heading or a short line, or the one that opens a long line."""
+    if says(block.text, PAGE_DATELINES):
+        return None
     texts = [block.text]
     is_short = block.level or len(block.text) < LONGEST_DATELINE
     if is_short:
@@ -148,11 +152,9 @@ def _card_spans(reading: Reading, marks: list[int]) -> list[range]:
 
 def _flat_spans(blocks: Sequence[Block], marks: list[int]) -> list[range]:
     """Return the lines from each mark to the next, or from the title above it if every date follows one."""
+    page_title = next((at for at, block in enumerate(blocks) if block.level == 1), None)
     titles = [
-        max(
-            (at for at in range(start + 1, mark) if _is_title(blocks[at]) and blocks[at].level > 1),
-            default=-1,
-        )
+        max((at for at in range(start + 1, mark) if _is_title(blocks[at]) and at != page_title), default=-1)
         for start, mark in pairwise([-1, *marks])
         if not blocks[mark].level
     ]
@@ -178,13 +180,21 @@ def _day(
     return None
 
 
-def _titled(blocks: list[Block], repeated: Counter[str]) -> Iterator[tuple[Block, list[Block]]]:
-    """Yield the title and body of the entry that these lines hold, or of each if they hold several."""
-    titles = [at for at, block in enumerate(blocks) if _is_title(block) and repeated[block.text] < 3]
-    if not titles:
-        if title := next((block for block in blocks if not (block.level or _is_bare(block))), None):
-            yield title, blocks
-        return
+def _titled(
+    blocks: list[Block], repeated: Counter[tuple[str, int]], by_month: bool
+) -> Iterator[tuple[Block, list[Block]]]:
+    """Yield the title and body of the entry that these lines hold, or of each if they hold several.
+
+    A line that the page repeats is a label, not a title. A month's list grows, so each item is an entry.
+    """
+    worded = [at for at, block in enumerate(blocks) if not _is_bare(block)]
+    rare = [at for at in worded if repeated[blocks[at].text, blocks[at].level] < 3]
+    titles = [at for at in rare if _is_title(blocks[at])]
+    plain = [at for at in [*rare, *worded] if not blocks[at].level]
+    if by_month and not titles and plain and "li" in _setting(blocks[plain[0]]):
+        titles = sorted(set(plain))
+    if plain and not titles:
+        yield blocks[plain[0]], blocks
     titles = [at for at in titles if _setting(blocks[at]) == _setting(blocks[titles[0]])]
     for start, stop in pairwise([*titles, len(blocks)]):
         yield blocks[start], blocks[start + 1 : stop]
