@@ -4,7 +4,7 @@ import pytest
 
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources.pages import browser
-from rivalbrief.sources.pages.stored import stored_prices
+from rivalbrief.sources.pages.stored import stored_pages, stored_prices
 from tests.support.news import WEEK, search, workspace
 from tests.support.servers import Response, Server
 
@@ -70,6 +70,24 @@ def test_prices_that_a_script_fills_in_behind_a_switch_are_read_and_watched(site
     (document,) = site.look().documents
     assert document.change.headline == "Northwind cut Team 25%, to $18 a month, billed annually (was $24)"
     assert [picture[:4] for picture in document.screenshots] == ["/9j/", "/9j/"]
+
+
+@needs_browser
+def test_a_price_that_counts_up_is_awaited_and_a_years_total_is_the_annual_one(site):
+    site.script = """
+    const card = (name, price) => `<div class="plan"><h3>${name}</h3><p>$${price}</p></div>`;
+    function show(team, scale, step = 1) {
+      const cards = card("Team", team * step / 10) + card("Scale", scale * step / 10);
+      document.getElementById("plans").innerHTML = cards;
+      if (step < 10) setTimeout(show, 150, team, scale, step + 1);
+    }
+    document.getElementById("switch").onclick = () => show(300, 900);
+    show(30, 90);
+    """
+    assert not site.look().gaps
+    assert site.table()[:2] == ["Team: $30, billed monthly", "Team: $300, billed annually"]
+    (stored,) = stored_pages(workspace(site.folder), site.rival, WEEK.end)
+    assert "Team\n\n$30\n\n$300\n\nScale" in stored.text  # as a chat model is shown it
 
 
 @needs_browser

@@ -8,6 +8,7 @@ import os
 import shutil
 import threading
 import time
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from functools import cache
 from importlib.resources import files
@@ -18,7 +19,8 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.figures import Billing, Offer
 from rivalbrief.net.fetch import USER_AGENT, Fetched, Fetcher
 from rivalbrief.sources.pages.history import IN_BROWSER
-from rivalbrief.sources.pages.money import VOCABULARY, says
+from rivalbrief.sources.pages.lines import Line
+from rivalbrief.sources.pages.money import VOCABULARY
 from rivalbrief.sources.pages.moves import monthly_cost
 from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import Page, read_watched_page
@@ -37,6 +39,7 @@ SWITCH_WORDS = [
     for billing, period in (("monthly", "month"), ("annually", "year"))
 ]
 WAIT_FOR_CONTENT = 8  # seconds
+MOST_READINGS = 15
 LONGEST_VISIT = 60  # seconds, after which the page's requests are refused
 _one_at_a_time = threading.Lock()
 
@@ -50,9 +53,7 @@ def is_installed() -> bool:
 def may_hide_prices(page: Page) -> bool:
     """Return whether a pricing page shows no amount, or has a billing switch and one price for each plan."""
     paid = [offer.plan for offer in page.offers if offer.amount]
-    labels = " ".join(line.text for line in page.lines if len(line.text) < 80 and not line.plan)
-    has_switch = all(says(labels, words[:-1]) for words in SWITCH_WORDS)
-    return page.about_prices and (not paid or (has_switch and len(paid) == len(set(paid))))
+    return page.about_prices and (not paid or (page.has_switch and len(paid) == len(set(paid))))
 
 
 def adds_prices(page: Page, earlier: Page) -> bool:
@@ -121,10 +122,16 @@ def _views(tab: Any, url: str) -> list[Page]:
         return tab.wait_for_function(f"() => {{ {helpers}; return {expression} }}", polling=100).json_value()
 
     def settled() -> Page:
-        tab.wait_for_timeout(600)
         with suppress(Timeout):  # a page that keeps polling is never idle
             tab.wait_for_load_state("networkidle", timeout=5_000)
-        return read_watched_page(call("shownHtml()"), url)
+        earlier = None
+        for _ in range(MOST_READINGS):  # a price may count up to its amount
+            tab.wait_for_timeout(400)
+            page = read_watched_page(call("shownHtml()"), url)
+            if page.offers == earlier:
+                return page
+            earlier = page.offers
+        raise ValueError("its prices kept changing in the browser")
 
     def pictured(page: Page) -> Page:
         top = {"x": 0, "y": 0, "width": 1280, "height": 2400}
@@ -142,23 +149,39 @@ def _views(tab: Any, url: str) -> list[Page]:
 
 
 def _merged(views: list[Page]) -> Page:
-    """Join the readings of a switch's two positions. The one that costs less by the month is the annual."""
+    """Join the readings of a switch's two positions. The annual one costs less, or several times as much."""
     if len(views) == 1:
         return views[0]
-    views.sort(key=lambda view: -sum(monthly_cost(offer) for offer in view.offers if offer.amount))
-    positions: list[Billing] = ["monthly", "annually"]
+    dearer, cheaper = sorted(views, key=_cost, reverse=True)
+    monthly, annual = (cheaper, dearer) if _cost(dearer) > 5 * _cost(cheaper) else (dearer, cheaper)
+    positions: list[tuple[Page, Page, Billing]] = [
+        (monthly, annual, "monthly"),
+        (annual, monthly, "annually"),
+    ]
     rows: dict[tuple[str, float | None, str], TableRow] = {}
-    lines = list(views[0].lines)
-    for view, other, billing in zip(views, reversed(views), positions, strict=True):
+    for view, other, billing in positions:
         for row in view.table:
             offer = _billed(row.offer, other, billing)
             rows.setdefault((offer.plan, offer.amount, offer.period), row._replace(offer=offer))
-    lines += [line for line in views[1].lines if line.plan and line not in lines]
     plans = [plan for plan, _, _ in rows]
     table = sorted(rows.values(), key=lambda row: plans.index(row.offer.plan))
-    return views[0]._replace(
-        lines=lines, table=table, screenshots=views[0].screenshots + views[1].screenshots
-    )
+    screenshots = monthly.screenshots + annual.screenshots
+    return monthly._replace(lines=list(_both_lines(monthly, annual)), table=table, screenshots=screenshots)
+
+
+def _cost(view: Page) -> float:
+    return sum(monthly_cost(offer) for offer in view.offers if offer.amount)
+
+
+def _both_lines(monthly: Page, annual: Page) -> Iterator[Line]:
+    """Yield the monthly position's lines, with each plan's annual price after its monthly one."""
+    waiting = [line for line in annual.lines if line.plan and line not in monthly.lines]
+    for line in monthly.lines:
+        own = [other for other in waiting if other.plan == line.plan]
+        waiting = [other for other in waiting if other not in own]
+        yield line._replace(billing="monthly") if own else line
+        yield from (other._replace(billing="annually") for other in own)
+    yield from waiting
 
 
 def _billed(offer: Offer, other_position: Page, billing: Billing) -> Offer:

@@ -56,6 +56,19 @@ class Page(NamedTuple):
         """Return whether the page has a price table, or an address that calls it a pricing page."""
         return bool(self.table) or says(urlsplit(self.url).path, listed("pricing"))
 
+    @property
+    def captions(self) -> str:
+        """Return the short lines that are no prices, among which are the labels of a billing switch."""
+        return " ".join(line.text for line in self.lines if len(line.text) < 80 and not line.plan)
+
+    @property
+    def has_switch(self) -> bool:
+        """Return whether the page's captions name both monthly and annual billing."""
+        captions = self.captions.casefold()  # the two labels may run together
+        return all(
+            any(word in captions for word in words.split()) for words in VOCABULARY["adverbs"].values()
+        )
+
 
 class Unwatchable(ValueError):
     """The error for a page that shows its content only to a person, so that it must be saved by one."""
