@@ -83,3 +83,18 @@ def test_at_a_cap_the_page_is_read_without_the_model_and_that_is_said(team):
     result = team.cli("prices")
     assert "$10" in result.stdout and "was read without the chat model" in result.stderr
     assert not team.asked
+
+
+def test_terms_placeholders_and_trials_are_checked_against_the_page(team):
+    team.page = plans(Basic="$10 / month", Pro="$20", Scale="$000.00", Max="Free trial")
+    team.reading = [
+        listed("Basic", "$10", period="year"),
+        listed("Pro", "$20", billing="annually"),
+        listed("Scale", "$000.00"),
+        listed("Max", "Free trial"),
+    ]
+    rows = [row for row in json.loads(team.cli("prices", "--json").stdout) if row["amount"] is not None]
+    assert [(row["plan"], row["period"], row["billing"]) for row in rows] == [
+        ("Basic", "month", ""),
+        ("Pro", "month", ""),
+    ]

@@ -1,12 +1,22 @@
 """Has a chat model read a pricing page, and keeps only the plans and prices that stand on it together."""
 
+import re
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
 from rivalbrief.domain.figures import Offer
 from rivalbrief.models import Asker
-from rivalbrief.sources.pages.money import MONEY, listed, says, sums_in
+from rivalbrief.sources.pages.money import (
+    MONEY,
+    VOCABULARY,
+    Terms,
+    listed,
+    opens_terms,
+    read_terms,
+    says,
+    sums_in,
+)
 from rivalbrief.sources.pages.moves import passages, stands_in
 from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import Page, tokens
@@ -16,6 +26,7 @@ ROLE = "price-reader"
 LONGEST_PAGE = 24_000  # characters; plans come first, and a long comparison of features after them
 LONGEST_LINE = 240
 LONGEST_NAME = 60
+PLACEHOLDER = re.compile(r"\D*00")
 
 
 class ListedPrice(BaseModel):
@@ -61,26 +72,32 @@ def read_with_model(page: Page, asker: Asker) -> Page:
 
 
 def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | None:
-    """Return a price as a row, or None unless its amount and unit stand with its plan's name."""
+    """Return a price as a row, or None unless its amount stands with its plan's name.
+
+    Terms that follow the amount on the page overrule the model's, and those that the page lacks are left out.
+    """
     if not 0 < len(_words(price.plan)) <= LONGEST_NAME or len(price.price) > LONGEST_NAME:
         return None
     if not (sums := sums_in(price.price)):
-        offer = Offer(
-            plan=price.plan, amount=0 if says(price.price, listed("free")) else None, written=price.price
-        )
-        is_words = bool(_words(price.price)) and not any(letter.isdigit() for letter in price.price)
-        return TableRow(offer, price.price) if is_words and stands_in(offer, passage) else None
+        words = _words(price.price)
+        offer = Offer(plan=price.plan, amount=0 if says(words, listed("free")) else None, written=price.price)
+        is_price = words and not re.search(r"\d", words) and not says(words, ["trial"])
+        return TableRow(offer, price.price) if is_price and stands_in(offer, passage) else None
+    billings = {line.billing for line in page.lines} | {
+        billing for billing, adverbs in VOCABULARY["adverbs"].items() if says(page.words, adverbs.split())
+    }
     for line in passage:
-        for written in MONEY.findall(line):
-            if sums_in(written) == sums:
+        for written, rest in zip(MONEY.findall(line), MONEY.split(line)[1:], strict=True):
+            if sums_in(written) == sums and not PLACEHOLDER.match(written):
+                stated = read_terms(rest) if opens_terms(rest) else Terms()
                 known = (offer.currency for offer in page.offers if offer.written.endswith(written))
                 offer = Offer(
                     plan=price.plan,
                     amount=sums[0].amount,
                     currency=next(known, sums[0].currency),  # the page may say which dollar it means
-                    period=price.period,
+                    period=stated.period or price.period,
                     unit=price.unit if tokens([price.unit]) <= tokens(passage) else "",
-                    billing=price.billing,
+                    billing=stated.billing or (price.billing if price.billing in billings else ""),
                     written=f"from {written}" if price.starting else written,
                 )
                 return TableRow(offer, line)
