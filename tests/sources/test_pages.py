@@ -86,9 +86,13 @@ def test_noise_is_no_change(edit):
         (
             ("is included", "is not included"),
             "other",
-            "changed “Audit log is included” to “Audit log is not included” on its site",
+            "changed “Audit log is included” to “Audit log is not included” in its Pro plan",
         ),
-        (("<li>Single sign-on for all</li>", ""), "other", "removed “Single sign-on for all” from its site"),
+        (
+            ("<li>Single sign-on for all</li>", ""),
+            "other",
+            "removed “Single sign-on for all” from its Pro plan",
+        ),
     ],
 )
 def test_a_change_is_worded_by_code(edit, kind, headline):

@@ -6,6 +6,7 @@ from datetime import date
 import pytest
 
 from rivalbrief.domain.figures import PlanFeatures
+from rivalbrief.report.charts import price_trend
 from rivalbrief.sources.pages.history import read_history
 from rivalbrief.sources.pages.page import read_watched_page
 from rivalbrief.sources.pages.snapshots import with_snapshot
@@ -273,3 +274,50 @@ def test_a_feature_that_moves_to_a_cheaper_plan_is_a_move():
     history = snapshot(snapshot(None, ("Search",)), ("Search", "SAML"))
     assert headlines(history) == ["added “SAML” to its Team plan (it was in Enterprise)"]
     assert history.changes[0].change.type == "pricing" and history.features[0].included == ("Search", "SAML")
+
+
+@pytest.mark.parametrize("after", ["$20 per user / month", "From $20 / month"])
+def test_the_same_amount_on_a_new_basis_is_quoted(after):
+    history = watched_history(PAGE, PAGE.replace("$20 / month", after))
+    assert headlines(history) == ["the pricing page changed under “Pro”"]
+
+
+def test_prices_that_differ_by_the_saving_of_a_switch_in_an_unknown_position_claim_no_cut():
+    page = "<div><span>Monthly</span><input type=range><span>Yearly (save 20%)</span></div>" + PAGE
+    assert headlines(watched_history(page, page.replace("$20", "$16"))) == [
+        "the pricing page changed under “Pro”"
+    ]
+    assert headlines(watched_history(page, page.replace("$20", "$10"))) == [
+        "cut Pro 50%, to $10 a month (was $20)"
+    ]
+
+
+def test_a_placeholder_is_never_the_earlier_price():
+    history = watched_history(plans(Basic="$0 / month", Pro="$0 / month", Scale="$0 / month"), PAGE)
+    assert [found.change.type for found in history.changes] == ["other"]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "kind", "headline"),
+    [
+        ("", "AI assistant", "other", "added “AI assistant” to its Pro plan"),
+        ("API access", "", "other", "removed “API access” from its Pro plan"),
+        ("9 vans", "Unlimited vans", "pricing", "changed “9 vans” to “Unlimited vans” in its Pro plan"),
+    ],
+)
+def test_a_short_line_of_a_plans_features_counts(before, after, kind, headline):
+    page = PAGE.replace("$20 / month</p><ul>", "$20 / month</p><ul><li>{}</li>")
+    history = watched_history(page.format(before), page.format(after))
+    assert (history.changes[0].change.type, headlines(history)) == (kind, [headline])
+
+
+def test_other_words_for_contact_sales_are_no_change():
+    assert not watched_history(
+        plans(Pro="$20 / month", Scale="Contact sales"), plans(Pro="$20 / month", Scale="Talk to sales")
+    ).changes
+
+
+def test_a_plan_that_named_no_price_is_not_charted_as_zero():
+    history = watched_history(PAGE.replace("$90 / month", "Contact sales"), PAGE)
+    scale = list(prices_in(history, "Northwind", date.max))[-1]
+    assert scale.earlier and price_trend(scale) is None

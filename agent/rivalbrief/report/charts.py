@@ -137,7 +137,7 @@ def trend(newest_first: Sequence[Figure]) -> Trend | None:
 def price_trend(price: Price) -> Trend | None:
     """Lay out a plan's last prices as a bar chart, or return None if it has had only one.
 
-    The chart goes back only to a price in another currency or for another period or unit.
+    The chart goes back only to a price in another currency, for another period or unit, or with no amount.
     """
     steps: list[tuple[Offer, str]] = [(price, f"since {day(price.since or price.seen, year=True)}")]
     steps += [(earlier, f"to {day(earlier.until, year=True)}") for earlier in price.earlier]
@@ -146,9 +146,9 @@ def price_trend(price: Price) -> Trend | None:
         is_unlike = (
             offer.amount and price.amount and (offer.currency, offer.terms) != (price.currency, price.terms)
         )
-        if is_unlike:
+        if is_unlike or offer.amount is None:
             break
-        bars.append((days, offer.written, offer.amount or 0))
+        bars.append((days, offer.written, offer.amount))
     if len(bars) < 2:
         return None
     scale = 100 / (max(value for _, _, value in bars) or 1)

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from rivalbrief.sources.pages.lines import Line
-from rivalbrief.sources.pages.money import MONEY, listed, sums_in
+from rivalbrief.sources.pages.money import MONEY, listed, says, sums_in
 from rivalbrief.text.dates import MONTHS
 from rivalbrief.text.words import any_of
 
@@ -33,6 +33,7 @@ VOLATILE = re.compile(
 )
 BOILERPLATE = re.compile(r"©|\bcopyright\b|all rights reserved|\bcookies\b|^[“\"].{30,}[”\"]", re.IGNORECASE)
 COUNTER = re.compile(r"\d{3,}(?:[1-8]\d|\d[1-8])|\d{1,3}(?:\.\d{3}){2,}")
+LIMIT = re.compile(r"\d+|unlimited")
 ROW_NAME = re.compile(r"([^:|]{1,80}?)(?::| [|–—-]) ")
 ALIKE = 0.5  # two lines this alike are the old and the new form of one line
 REWORDED = 0.6  # and if they are this alike, with the same facts, the line was only reworded
@@ -56,18 +57,20 @@ class Difference(NamedTuple):
 
     @property
     def changes_a_number(self) -> bool:
-        """Return whether a number that is not money differs between the old and the new line."""
-        old, new = (re.findall(r"\d+", MONEY.sub("", text)) for text in (self.before, self.after))
-        return bool(self.before and self.after and old and new) and old != new
+        """Return whether a number that is not money, or "unlimited", differs between the two lines."""
+        old, new = (LIMIT.findall(MONEY.sub("", text).casefold()) for text in (self.before, self.after))
+        return bool(old and new) and old != new
 
 
-def differences(before: Sequence[Line], after: Sequence[Line]) -> list[Difference]:
+def differences(
+    before: Sequence[Line], after: Sequence[Line], features: Collection[str] = ()
+) -> list[Difference]:
     """Return the lines that differ in substance between two snapshots, changed amounts first.
 
-    Lines that only moved, were reworded or show the date do not count.
+    Lines that only moved, were reworded or show the date do not count, nor do short ones but `features`.
     """
     gone, new = _unmatched(before, after), _unmatched(after, before)
-    found = [difference for difference in _paired_lines(gone, new) if _matters(difference)]
+    found = [difference for difference in _paired_lines(gone, new) if _matters(difference, features)]
     return sorted(
         found,
         key=lambda difference: (not difference.changes_a_sum, not (difference.before and difference.after)),
@@ -155,7 +158,7 @@ def _likeness(first: Sequence[str], second: Sequence[str]) -> float:
     return SequenceMatcher(None, first, second, autojunk=False).ratio()
 
 
-def _matters(difference: Difference) -> bool:
+def _matters(difference: Difference, features: Collection[str]) -> bool:
     """Return whether a difference is worth reporting, and not boilerplate, a button or a rewording."""
     before, after = difference.before, difference.after
     if difference.changes_a_sum:
@@ -164,7 +167,10 @@ def _matters(difference: Difference) -> bool:
         return False
     old, new = _gist(before), _gist(after)
     if not (before and after):
-        return len(old + new) >= SHORTEST_STATEMENT or any(word[0].isdigit() for word in old + new)
+        has_number = any(word[0].isdigit() for word in old + new)
+        return has_number or len(old + new) >= SHORTEST_STATEMENT or before + after in features
+    if MONEY.search(after) and says(before, listed("from")) != says(after, listed("from")):
+        return True
     return _facts(old) != _facts(new) or _likeness(old, new) < REWORDED
 
 

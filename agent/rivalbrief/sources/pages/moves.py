@@ -150,7 +150,8 @@ class Comparison:
             went = stands_in(before, old_texts) and not stands_in(before, new_texts)
             came = stands_in(after, new_texts) and not stands_in(after, old_texts)
             is_in_html = bool(tokens([before.written, after.written]) & (self.gone | self.come))
-            return (went or came) if self.same_reader else (went and came and is_in_html)
+            is_shown = (went or came) if self.same_reader else (went and came and is_in_html)
+            return is_shown and not self._is_annual_saving(before, after)
         if before:
             is_gone = tokens([before.plan, before.written]) & self.gone
             return bool(self.new.offers and is_gone) and not self.after[before.plan]
@@ -159,6 +160,13 @@ class Comparison:
         is_new = tokens([after.plan, after.written]) & self.come
         was_unread = bool(self.before[after.plan]) or not amounts_in(old_texts)
         return not was_unread and bool(self.same_reader or (is_new and not stands_in(after, old_texts)))
+
+    def _is_annual_saving(self, before: Offer, after: Offer) -> bool:
+        """Return whether two prices of unknown billing differ by the saving that the page's switch offers."""
+        if not (before.amount and after.amount and self.new.has_switch) or after.billing:
+            return False
+        saving = 100 - 100 * min(before.amount, after.amount) / max(before.amount, after.amount)
+        return any(abs(saving - int(stated)) < 2 for stated in re.findall(r"\b(\d\d) ?%", self.new.captions))
 
     def _earlier(self, offer: Offer) -> Offer | None:
         """Return an offer with the amount that stood in its place, if nothing else about the price changed.
@@ -177,6 +185,8 @@ class Comparison:
         is_reworded = not tokens([MONEY.sub("", line)]) <= tokens([offer.plan, *after])
         if amount in new or is_switched or is_reworded or sums_in(written)[0].currency != offer.currency:
             return None
+        if not amount:
+            return None  # a zero that was not read as a price was a placeholder
         if not self.same_reader and offer.amount not in self.new.plain_amounts:
             return None  # it has raised cents or a footnote, which the earlier reader may have misread
         lead = "from " if offer.starting else ""
@@ -199,7 +209,10 @@ def stands_in(offer: Offer, texts: Sequence[str]) -> bool:
     """Return whether the lines show an offer's amount, or the words that stand in its place."""
     if offer.amount or MONEY.search(offer.written):
         return offer.amount in amounts_in(texts)
-    return any(re.search(rf"(?:^|[:|] ){re.escape(offer.written)}$", text, re.IGNORECASE) for text in texts)
+    end = (
+        "$" if offer.amount == 0 else r"(?!\w)"
+    )  # a button may follow "Contact us", but "Free trial" is no price
+    return any(re.search(rf"(?:^|[:|] ){re.escape(offer.written)}{end}", text, re.I) for text in texts)
 
 
 def _terms(texts: Sequence[str]) -> set[str]:

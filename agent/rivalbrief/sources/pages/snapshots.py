@@ -82,8 +82,12 @@ def _other_lines(comparison: Comparison, moves: Sequence[Pair]) -> Iterator[Diff
     old_prices = {was.amount for was, _ in understood if was}
     new_prices = {now.amount for _, now in understood if now}
     is_switched = any(was and now and was.billing != now.billing for was, now in understood)
-    for difference in differences(old.lines, new.lines):
+    price_words = {offer.written for pair in understood for offer in pair if offer}
+    features = {feature for plan in (*old.features, *new.features) for feature in plan.included}
+    for difference in differences(old.lines, new.lines, features):
         label, before, after = difference
+        if before + after in price_words:
+            continue
         figures = _other_figures(before, old_prices), _other_figures(after, new_prices)
         if None not in figures and (figures[0] == figures[1] or not all(figures)):
             continue
@@ -101,7 +105,10 @@ def _is_no_change(pair: Pair, comparison: Comparison) -> bool:
     before, after = pair
     if before and after:
         is_switched = before.billing != after.billing and bool(before.billing and after.billing)
-        return UNREAD not in (before.written, after.written) and (same_price(before, after) or is_switched)
+        is_rebased = (bool(before.unit), before.starting) != (bool(after.unit), after.starting)
+        if UNREAD in (before.written, after.written) or (is_rebased and before.amount == after.amount != 0):
+            return False
+        return same_price(before, after) or is_switched
     offer, others = (before, comparison.new.offers) if before else (after, comparison.old.offers)
     assert offer
     return bool(offer.billing or offer.period == "year") and offer.plan in {other.plan for other in others}

@@ -94,9 +94,10 @@ def tell_line(difference: Difference, about_prices: bool, plans: Sequence[str]) 
     if about_prices and MONEY.search(difference.before + difference.after):
         subject = f" under “{_short(label, 60)}”" if label and label in sentence else ""
         return Told("other", f": the pricing page changed{subject}", sentence)
-    if label in plans and difference.changes_a_number:
-        return Told("pricing", f" {edit} in its {label} plan", sentence)
-    return Told("other", f" {edit} {place} its site", sentence)
+    if plan := next((plan for plan in plans if plan == label or f", {plan}: " in difference.after), ""):
+        kind: EventType = "pricing" if difference.changes_a_number else "other"
+        return Told(kind, f" {edit} {'in' if before and after else place} its {plan} plan", sentence)
+    return Told("other", f" {edit} {place} its {'pricing page' if about_prices else 'site'}", sentence)
 
 
 def _spoken(offer: Offer) -> str:
