@@ -35,7 +35,11 @@ def test_a_bare_workspace_has_the_defaults_and_says_what_it_lacks(tmp_path):
 
 def test_each_commented_setting_is_valid_alone_and_with_all_others(tmp_path):
     init(tmp_path)
-    text = (path := tmp_path / "rivalbrief.toml").read_text()
+    path = tmp_path / "rivalbrief.toml"
+    text, subscription = path.read_text().split("#[[subscriptions]]")
+    path.write_text(f"{text}[[subscriptions]]" + re.sub(r"(?m)^#(?=\w)", "", subscription))
+    assert [found.name for found in Workspace.open(tmp_path).settings.subscriptions] == ["sales"]
+
     lines = re.findall(r"^#(\w+ = .*)", text, re.MULTILINE)
     assert len(lines) > 10
     for chosen in [*([line] for line in lines), lines]:

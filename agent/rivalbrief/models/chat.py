@@ -44,6 +44,7 @@ LEAD_ROLES = (
     "judge",
     "reviewer",
     "scout",
+    "price-reader",
 )
 BYTES_PER_TOKEN = 3  # English needs about four; three leaves room for figures and other scripts
 SCHEMA_BYTES = 1_200
