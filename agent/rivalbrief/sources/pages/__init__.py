@@ -82,6 +82,16 @@ class Pages(Source):
         return look.take(self._fetcher, until, keep)
 
 
+def refresh_our_page(workspace: Workspace, day: date) -> list[str]:
+    """Take a snapshot of our own pricing page, and return why it or a saved copy could not be read."""
+    us = workspace.settings.company.as_competitor()
+    problems = saved_histories(workspace, us, day)[1]
+    for address in us.pages:
+        with closing(Fetcher(workspace, us.pages)) as fetcher:
+            problems += Look(workspace, us, address, None, problems).take(fetcher, day, keep=True).gaps
+    return problems
+
+
 class PriceSurvey(NamedTuple):
     """The prices and price changes of several competitors, and what could not be read."""
 

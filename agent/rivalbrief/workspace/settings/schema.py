@@ -9,6 +9,7 @@ from zoneinfo import available_timezones
 from cronsim import CronSim, CronSimError
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
+from rivalbrief.domain.scope import Competitor
 from rivalbrief.workspace.settings import Address, Encoding, Section
 from rivalbrief.workspace.settings.research import (
     EmbeddingSettings,
@@ -43,12 +44,20 @@ class CompanySettings(Section):
     """Our company's name, shown at the top of the brief."""
     profile: str = ""
     """What we sell, to whom and at what price, in a few sentences."""
+    pricing_page: Address = ""
+    """The address of our own pricing page, whose plans stand beside a rival's on its battlecard. Copies saved
+    in `data/pages/us/` are read too."""
     priorities: tuple[str, ...] = ()
     """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
     mute: tuple[str, ...] = ()
     """Kinds of story to set aside, such as `["SDK releases", "webinars"]`, by meaning. A big story stays."""
     not_rivals: tuple[str, ...] = ()
     """Companies that are never suggested as rivals. `rivalbrief suggest --dismiss` adds one."""
+
+    def as_competitor(self) -> Competitor:
+        """Return our company as a row of the watchlist would be, for the readers of pages and prices."""
+        pages = (self.pricing_page,) if self.pricing_page else ()
+        return Competitor(name=self.name or "Us", aliases=("us",), pages=pages)
 
 
 class CheckSettings(Section):
