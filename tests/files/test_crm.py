@@ -53,7 +53,10 @@ def test_the_crms_own_ticks_say_who_won(read, path):
     )
     notes = read({path: export})
     (note,) = notes.about(HAULWISE)
-    assert note.text == "Deals against Haulwise: won 1, lost 1, 1 open (win rate 50%)."
+    assert note.text == (
+        "Deals against Haulwise: won 1, lost 1, 1 open (too few for a win rate). "
+        "By value: won 21K; lost 31K; open 132K."
+    )
     assert not notes.warnings
 
 
@@ -169,3 +172,47 @@ def test_an_opendocument_export_among_the_news_is_counted_without_a_warning(read
     assert (score(notes), notes.warnings) == ((1, 0), [])
     results, warnings = search(workspace(tmp_path), "archive")
     assert (results.gaps, warnings) == ([], [])
+
+
+MONEY = "Opportunity,Close Date,Stage,Amount,Competitor,Loss Reason\n"
+
+
+def test_money_is_added_up_by_currency_quarter_and_reason(read):
+    rows = [
+        "A1,2025-11-03,Won,$303000,Haulwise,",
+        "A2,2025-12-31,Lost,$500000,Haulwise,Price",
+        "A3,2026-01-01,Lost,$60123,Haulwise,price",
+        "A4,2026-02-01,Lost,€20000,Haulwise,Reporting",
+        "A5,2026-02-02,Lost,,Haulwise,Reporting",
+        "A6,,Won,ask Jo,Haulwise,",
+    ]
+    record = read({"notes/a.csv": MONEY + "\n".join(rows)}).deals(HAULWISE)
+    assert record.summary("Haulwise") == (
+        "Deals against Haulwise: won 2, lost 4 (win rate 33%). "
+        "By value: won $303K, plus 1 deal with no amount; lost €20K and $560K, plus 1 deal with no amount. "
+        "By quarter: 2025 Q4 won 1 ($303K), lost 1 ($500K); "
+        "2026 Q1 won 0, lost 3 (€20K and $60.1K, plus 1 deal with no amount); 1 with no close date. "
+        "Loss reasons: Reporting (2), price (2)."
+    )
+    assert record.lost_by_reason["price"].text == "$560K"
+    assert "60123" not in record.model_dump_json()
+
+
+def test_dollars_of_no_stated_country_are_not_added_to_us_dollars(read):
+    rows = "A1,2026-01-05,Won,$10000,Haulwise,\nA2,2026-01-05,Won,USD 20000,Haulwise,\n"
+    record = read({"notes/a.csv": f"{MONEY}{rows}A3,2026-01-05,Won,40000,Haulwise,"}).deals(HAULWISE)
+    assert record.won_value.text == "US$20K and $10K and 40K in no stated currency"
+
+
+@pytest.mark.parametrize(
+    ("name", "reason", "printed"),
+    [
+        ("Dunmore Bakeries", "DUNMORE BAKERIES chose on price", "the customer chose on price"),
+        ("Dunmore Bakeries - renewal", "Dunmore's board said no", "the customer's board said no"),
+        ("Price Brothers", "Price", "Price"),
+        ("Haulwise takeout", "Haulwise was cheaper", "Haulwise was cheaper"),
+    ],
+)
+def test_a_reason_does_not_name_the_customer(read, name, reason, printed):
+    notes = read({"notes/a.csv": f"{MONEY}{name},2026-01-05,Lost,1,Haulwise,{reason}"})
+    assert notes.deals(HAULWISE).loss_reasons == [(printed, 1)]

@@ -55,10 +55,15 @@ def test_a_card_stores_the_totals_of_deals_for_the_team_and_none_for_outsiders(t
     for audience in ("internal", "external"):
         team.cli("battlecard", "Northwind", "--as-of", WEEK_1, "--audience", audience)
     folder = team.root / "reports/battlecards/northwind"
+    won, lost = ({"sums": {"": value}, "without_amount": 0} for value in (21_000, 38_000))
+    tally = {"won": 1, "lost": 1, "won_value": won, "lost_value": lost}
     assert json.loads((folder / "report.json").read_text())["battlecard"]["deals"] == {
-        "won": 1,
-        "lost": 1,
+        **tally,
         "open": 0,
+        "open_value": {"sums": {}, "without_amount": 0},
+        "lost_by_reason": {"Annual contract": lost},
+        "quarters": {"2026 Q1": tally},
+        "undated": 0,
         "loss_reasons": [["Annual contract", 1]],
         "last_closed": "2026-03-03",
         "paths": ["notes/deals.csv"],

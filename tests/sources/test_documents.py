@@ -166,9 +166,11 @@ def test_a_crm_export_is_wins_and_losses_wherever_it_is_put(put, folder):
     put("data/news/a.jsonl", '{"title": "Other news", "published": "2026-03-04"}')
     space = put(f"{folder}/crm.csv", DEALS)
     notes = Notes(space, "internal", DAY)
-    summary = "Deals against Northwind: won 1, lost 2, 1 open (win rate 33%). Loss reasons: price (2)."
+    summary = (
+        "Deals against Northwind: won 1, lost 2, 1 open (too few for a win rate). "
+        "By value: won 80K; lost 165K; open 45K. Loss reasons: price (2)."
+    )
     assert (cited(notes), notes.warnings) == ([("", summary, "2026-02-05")], [])
-    assert notes.deals(NORTHWIND).win_rate == 1 / 3
     assert "Globex" not in str(notes.files(NORTHWIND))
     with open_market(space) as market:
         assert not market.figures(NORTHWIND) and not market.warnings(DAY)

@@ -1,12 +1,14 @@
 """Numbers about competitors: prices, open roles, our deals against them, and figures from market exports."""
 
 import re
-from collections import Counter
+from collections import defaultdict
+from collections.abc import Sequence
 from datetime import date
 from typing import Any, Literal
 
 from pydantic import Field, model_validator
 
+from rivalbrief.domain.money import Money
 from rivalbrief.domain.scope import Frozen
 
 Billing = Literal["", "monthly", "annually"]
@@ -15,6 +17,8 @@ UNREAD = "not read: see the page"
 """The `written` of an offer whose price could not be read with confidence."""
 UNDATED = "undated"
 """The `period` of a figure whose export gives none."""
+FEWEST_FOR_A_RATE, TOO_FEW = 5, "too few for a win rate"
+QUARTERS_TOLD, REASONS_TOLD = 4, 8
 
 
 class Offer(Frozen):
@@ -151,19 +155,47 @@ class Deal(Frozen):
     """Where in the export, such as "row 2"."""
 
 
-class WinLoss(Frozen):
-    """The totals of our deals against one rival."""
+class Tally(Frozen):
+    """How many of some deals we won and lost, and what they were worth."""
 
-    deals: tuple[Deal, ...] = Field((), exclude=True)
-    """The deals, newest first. They name customers, so they are never stored, published or sent."""
     won: int = 0
     """The number of deals won."""
     lost: int = 0
     """The number of deals lost."""
+    won_value: Money = Money()
+    """What the won deals were worth."""
+    lost_value: Money = Money()
+    """What the lost deals were worth."""
+
+    @classmethod
+    def of(cls, deals: Sequence[Deal]) -> "Tally":
+        """Count and add up those of the deals that were won or lost."""
+        won, lost = ([deal for deal in deals if deal.outcome == outcome] for outcome in ("won", "lost"))
+        return Tally(won=len(won), lost=len(lost), won_value=_worth(won), lost_value=_worth(lost))
+
+    @property
+    def win_rate(self) -> float | None:
+        """The share of closed deals that were won, from 0 to 1. None if too few have closed to tell."""
+        return self.won / (self.won + self.lost) if self.won + self.lost >= FEWEST_FOR_A_RATE else None
+
+
+class WinLoss(Tally):
+    """The totals of our deals against one rival, or against all."""
+
+    deals: tuple[Deal, ...] = Field((), exclude=True)
+    """The deals, newest first. They name customers, so they are never stored, published or sent."""
     open: int = 0
     """The number of deals still open."""
+    open_value: Money = Money()
+    """What the open deals are worth."""
     loss_reasons: list[tuple[str, int]] = Field(default_factory=list)
     """The reasons for lost deals, each with its number of deals, the commonest first."""
+    lost_by_reason: dict[str, Money] = Field(default_factory=dict)
+    """What the deals lost for each of those reasons were worth."""
+    quarters: dict[str, Tally] = Field(default_factory=dict)
+    """The totals of each calendar quarter in which a deal closed, as "2026 Q1", oldest first."""
+    undated: int = 0
+    """How many won or lost deals have no close date, and so are in no quarter."""
     last_closed: date | None = None
     """The day on which the latest deal was won or lost."""
     paths: list[str] = Field(default_factory=list)
@@ -176,17 +208,25 @@ class WinLoss(Frozen):
         if not (isinstance(fields, dict) and isinstance(fields.get("deals"), list | tuple)):
             return fields
         deals = [Deal.model_validate(deal) for deal in fields["deals"]]
-        outcomes = Counter(deal.outcome for deal in deals)
-        reasons = [deal.reason for deal in deals if deal.outcome == "lost" and deal.reason]
-        spelling = {reason.casefold(): reason for reason in reversed(reasons)}
-        closed = (deal.closed for deal in deals if deal.closed and deal.outcome != "open")
+        still_open = [deal for deal in deals if deal.outcome == "open"]
+        closed = [deal for deal in deals if deal.outcome in ("won", "lost")]
+        by_quarter, by_reason = defaultdict(list), defaultdict(list)
+        for deal in closed:
+            if deal.closed:
+                by_quarter[quarter_name(deal.closed)].append(deal)
+            if deal.outcome == "lost" and deal.reason:
+                by_reason[deal.reason.casefold()].append(deal)
+        alike = sorted(by_reason.values(), key=len, reverse=True)
         return {
+            **dict(Tally.of(closed)),
             "deals": deals,
-            "won": outcomes["won"],
-            "lost": outcomes["lost"],
-            "open": outcomes["open"],
-            "loss_reasons": Counter(spelling[reason.casefold()] for reason in reasons).most_common(),
-            "last_closed": max(closed, default=None),
+            "open": len(still_open),
+            "open_value": _worth(still_open),
+            "loss_reasons": [(lost[0].reason, len(lost)) for lost in alike],
+            "lost_by_reason": {lost[0].reason: _worth(lost) for lost in alike},
+            "quarters": {name: Tally.of(by_quarter[name]) for name in sorted(by_quarter)},
+            "undated": sum(not deal.closed for deal in closed),
+            "last_closed": max((deal.closed for deal in closed if deal.closed), default=None),
             "paths": sorted({deal.path for deal in deals}),
         }
 
@@ -196,18 +236,45 @@ class WinLoss(Frozen):
         return self.won + self.lost + self.open
 
     @property
-    def win_rate(self) -> float | None:
-        """The share of closed deals that were won, from 0 to 1. None if no deal has closed."""
-        return self.won / (self.won + self.lost) if self.won or self.lost else None
+    def has_amounts(self) -> bool:
+        """Whether any of the deals has an amount."""
+        return any(value.sums for value in (self.won_value, self.lost_value, self.open_value))
 
     def summary(self, rival: str) -> str:
-        """Return the totals, the win rate and the commonest loss reasons as one or two sentences."""
-        text = f"Deals against {rival}: won {self.won}, lost {self.lost}"
+        """Return the totals, the win rate, the money, the last quarters and the commonest loss reasons."""
+        totals = f"Deals against {rival}: won {self.won}, lost {self.lost}"
         if self.open:
-            text += f", {self.open} open"
-        text += "." if self.win_rate is None else f" (win rate {self.win_rate:.0%})."
-        reasons = ", ".join(f"{reason} ({count})" for reason, count in self.loss_reasons[:8])
-        return f"{text} Loss reasons: {reasons}." if reasons else text
+            totals += f", {self.open} open"
+        if self.won or self.lost:
+            totals += f" ({TOO_FEW})" if self.win_rate is None else f" (win rate {self.win_rate:.0%})"
+        values = {"won": self.won_value, "lost": self.lost_value, "open": self.open_value}
+        money = "; ".join(f"{outcome} {value.text}" for outcome, value in values.items() if value.text)
+        sentences = [totals]
+        if money:
+            sentences.append(f"By value: {money}" if self.has_amounts else "None has an amount")
+        if len(self.quarters) > 1:
+            quarters = [
+                f"{name} won {self._with_worth(tally.won, tally.won_value)}, "
+                f"lost {self._with_worth(tally.lost, tally.lost_value)}"
+                for name, tally in list(self.quarters.items())[-QUARTERS_TOLD:]
+            ]
+            undated = [f"{self.undated} with no close date"] if self.undated else []
+            sentences.append(f"By quarter: {'; '.join([*quarters, *undated])}")
+        if reasons := self.loss_reasons[:REASONS_TOLD]:
+            sentences.append(f"Loss reasons: {', '.join(f'{why} ({count})' for why, count in reasons)}")
+        return ". ".join(sentences) + "."
+
+    def _with_worth(self, count: int, value: Money) -> str:
+        return f"{count} ({value.text})" if count and self.has_amounts else str(count)
+
+
+def quarter_name(day: date) -> str:
+    """Name the calendar quarter of a day, as "2026 Q1"."""
+    return f"{day.year} Q{(day.month + 2) // 3}"
+
+
+def _worth(deals: Sequence[Deal]) -> Money:
+    return Money.of((deal.value, deal.currency) for deal in deals)
 
 
 class Change(Frozen):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from urllib.parse import quote, urlsplit
 
 from rivalbrief.domain.figures import PriceChange
+from rivalbrief.domain.money import amount as amount
 from rivalbrief.domain.news import Event, Stage
 from rivalbrief.domain.report import Answer, CompetitorReport, Report, Status
 from rivalbrief.domain.scope import Window
@@ -48,8 +49,6 @@ EVENT_TYPES = {
 STATUSES: dict[Status, str] = {
     "news": "with news", "quiet": "quiet", "partial": "partly checked", "failed": "not checked",
 }  # fmt: skip
-SYMBOLS = {"USD": "$", "EUR": "€", "GBP": "£"}
-SCALES = ((1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K"))
 LETTERS_PER_WORD = 10  # generous for English; it also bounds scripts that are written without spaces
 NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
 
@@ -113,21 +112,6 @@ def count(number: int, noun: str) -> str:
 def exact(value: float) -> str:
     """Format a number with all its digits, as "1,234,567"."""
     return f"{value:,}".removesuffix(".0").replace("-", "−")
-
-
-def amount(value: float, currency: str | None = None) -> str:
-    """Format a figure with its currency, as "$90.8B". From 10,000 up it has three significant digits."""
-    size = abs(value)
-    if size >= 10_000:
-        size = float(f"{size:.3g}")
-        scale, letter = next((scale, letter) for scale, letter in SCALES if size >= scale)
-        digits = f"{size / scale:,g}{letter}"
-    elif size == int(size):
-        digits = f"{size:,.0f}"
-    else:
-        digits = f"{size:,.2f}" if size >= 0.1 else f"{size:.2g}"
-    unit = SYMBOLS.get(currency, f"{currency}\u00a0") if currency else ""
-    return f"{'−' if value < 0 else ''}{unit}{digits}"
 
 
 def percent(change: float) -> str:

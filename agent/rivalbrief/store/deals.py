@@ -16,6 +16,7 @@ from rivalbrief.text.words import BLANKS, fold
 _BETWEEN_RIVALS = re.compile(r"(,|/|\s(?:and|or|und|vs\.?|\+|&)\s)", re.IGNORECASE)
 _REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _MOST_PARTS = 4  # of one name, as in "Smith, Jones & Co"
+_MOST_NAME_WORDS = 8
 
 
 class Export(NamedTuple):
@@ -43,7 +44,7 @@ class Deals:
             if deal.rivals and (deal.outcome == "open" or (deal.closed or date.min) <= day)
         ]
         known.sort(key=lambda deal: deal.closed or date.min, reverse=True)
-        self._counted = [deal for deal in known if deal.outcome != "unknown"]
+        self._counted = _without_customers([deal for deal in known if deal.outcome != "unknown"])
         self.by_rival = _by_rival(self._counted, watchlist)
         """The deals against every rival that they name, watched or not, newest first."""
         watched = {competitor.name for competitor in watchlist}
@@ -56,6 +57,11 @@ class Deals:
         if self._counted and competitor not in self._watchlist:
             by_rival = _by_rival(self._counted, [competitor, *self._watchlist])
         return WinLoss(deals=tuple(by_rival.get(competitor.name, ())))
+
+    def against_all(self) -> list[Deal]:
+        """Return every deal that names a rival, once however many it names, newest first."""
+        named = {id(deal) for deals in self.by_rival.values() for deal in deals}
+        return [deal for deal in self._counted if id(deal) in named]
 
     def _rival_warnings(self) -> Iterator[str]:
         if others := Counter({name: len(deals) for name, deals in self.unwatched.items()}):
@@ -139,6 +145,37 @@ def _by_rival(deals: Sequence[Deal], watchlist: Sequence[Competitor]) -> Mapping
         for rival in dict.fromkeys(name for cell in deal.rivals for name in rivals[cell]):
             by_rival.setdefault(rival, []).append(deal)
     return by_rival
+
+
+def _without_customers(deals: Sequence[Deal]) -> list[Deal]:
+    """Take each deal's customer out of its reason, which is printed on shared pages.
+
+    A reason that the deals of several customers give is a choice from a list, and names none of them.
+    """
+    customers = defaultdict(set)
+    for deal in deals:
+        customers[deal.reason].add(deal.account or deal.name)
+    return [
+        deal.model_copy(update={"reason": _unnamed(deal)})
+        if deal.reason and len(customers[deal.reason]) == 1
+        else deal
+        for deal in deals
+    ]
+
+
+def _unnamed(deal: Deal) -> str:
+    """Return a deal's reason with "the customer" for its account or name, or for the first words of it."""
+    reason, rivals = deal.reason, set(fold(" ".join(deal.rivals)).split())
+    name = re.findall(r"\w+", deal.account or deal.name)[:_MOST_NAME_WORDS]
+    if not name or fold(name[0]) not in fold(reason):
+        return reason
+    for count in range(len(name), 0, -1):
+        start = " ".join(name[:count])
+        is_whole = count == len(name)
+        if len(start) > 2 and fold(start) not in rivals and (is_whole or fold(start) != fold(reason)):
+            pattern = r"\b" + r"\W+".join(name[:count]) + r"\b"
+            reason = re.sub(pattern, "the customer", reason, flags=re.I if is_whole or count > 1 else 0)
+    return reason
 
 
 def _latest_versions(exports: Iterable[Export]) -> list[Deal]:

@@ -117,6 +117,10 @@ class Notes:
         """Return our deals against a competitor, newest first."""
         return self._deals.against(competitor)
 
+    def all_deals(self) -> list[Deal]:
+        """Return every deal that names a rival, once, newest first."""
+        return self._deals.against_all()
+
     def unwatched_deals(self) -> Mapping[str, list[Deal]]:
         """Return our deals against the rivals that are not on the watchlist, by name as the CRM writes it."""
         return self._deals.unwatched
