@@ -4,11 +4,13 @@
 """
 
 import gzip
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+
+from rivalbrief.domain.loading import loaded_once
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -54,7 +56,7 @@ def encoder_scores(summary: str, own: bool) -> EncoderScores:
     return EncoderScores(subject, development, trouble, 2 + weight, dict(zip(TYPES, types, strict=True)))
 
 
-@cache
+@loaded_once
 def _load() -> tuple["InferenceSession", "Tokenizer"]:
     """Load the encoder and its tokenizer from `weights/`."""
     import onnxruntime

@@ -4,13 +4,13 @@ import math
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rivalbrief.domain.loading import loaded_once
 from rivalbrief.models import Vectors
 
 Label = TypeVar("Label")
@@ -39,7 +39,7 @@ class Linear:
         return dict(zip(self.labels.tolist(), scores.tolist(), strict=True))
 
 
-@cache
+@loaded_once
 def read_model(path: Path) -> Linear:
     """Load a fitted model from its file."""
     with np.load(path) as saved:

@@ -1,9 +1,11 @@
 """Finds the host and the registered domain of a web address, and unwraps click-tracking links."""
 
 import re
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
+
+from rivalbrief.domain.loading import loaded_once
 
 if TYPE_CHECKING:
     from tldextract import TLDExtract
@@ -87,7 +89,7 @@ def _is_redirect_page(address: str) -> bool:
     return any(REDIRECT_NAME.fullmatch(name.partition(".")[0]) for name in names)
 
 
-@cache
+@loaded_once
 def _suffix_list() -> "TLDExtract":
     """Load the public suffix list that comes with tldextract, with no download and no cache folder."""
     from tldextract import TLDExtract  # it imports requests, which is slow

@@ -10,6 +10,8 @@ from typing import Literal
 
 import snowballstemmer
 
+from rivalbrief.domain.loading import loaded_once
+
 WORDS = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
 BLANKS = frozenset(WORDS["blanks"])
 UNLISTED = re.compile(rf"\W*(?:{'|'.join(WORDS['unlisted'])})\b")
@@ -138,7 +140,7 @@ def scale_words(place: Literal["prose", "tables"]) -> dict[str, int]:
     return powers
 
 
-@cache
+@loaded_once
 def dictionary_trigrams() -> frozenset[str]:
     """Return every run of three letters that occurs in a word of the English dictionary."""
     return frozenset(word[start : start + 3] for word in _dictionary() for start in range(len(word) - 2))
@@ -149,7 +151,7 @@ def _compiled_list(name: str) -> re.Pattern[str]:
     return re.compile(list_pattern(name))
 
 
-@cache
+@loaded_once
 def _lists() -> dict[str, str]:
     return tomllib.loads((WORDLISTS / "news.toml").read_text("utf-8"))
 
@@ -166,7 +168,7 @@ def _irregular() -> dict[str, str]:
     return dict(pair.split() for pair in word_list("irregular"))
 
 
-@cache
+@loaded_once
 def _dictionary() -> frozenset[str]:
     lines = (WORDLISTS / "english.txt").read_text("utf-8").splitlines()
     words = {word for line in lines if not line.startswith("#") for word in line.split()}
