@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import ClassVar, Generic, NamedTuple, TypeVar
 
 from filelock import FileLock
 from pydantic import BaseModel
@@ -18,6 +18,8 @@ class Record(BaseModel):
     """The content of a versioned JSON file. A subclass's defaults apply until the file exists."""
 
     format: int = 1
+    ADDED_IN: ClassVar[dict[str, int]] = {}
+    """The format that added each later field. A file of an earlier format gets that field's default."""
 
     def save(self, path: Path) -> None:
         """Write the record to `path` as JSON, atomically."""
@@ -45,7 +47,8 @@ def read_record(path: Path, kind: type[R], if_deleted: str) -> R | None:
         saved = json.loads(path.read_bytes())
         if (version := saved["format"]) > kind.model_fields["format"].default:
             raise InputError(f"{path} has format {version}, newer than this release. Upgrade rivalbrief.")
-        return kind.model_validate({name: saved[name] for name in kind.model_fields})
+        names = (name for name in kind.model_fields if kind.ADDED_IN.get(name, version) <= version)
+        return kind.model_validate({name: saved[name] for name in names})
     except (ValueError, TypeError, KeyError, RecursionError):
         raise InputError(f"{path} is damaged. Restore it, or delete it: {if_deleted}.") from None
 

@@ -18,6 +18,7 @@ from rivalbrief.net.secrets import passphrases_in, without_secrets, without_secr
 from rivalbrief.sources import NEWSROOM
 from rivalbrief.sources.archive.records import FORMAT
 from rivalbrief.sources.articles import Article, Mentions, article_from
+from rivalbrief.sources.feeds import undated
 from rivalbrief.sources.rss import Feed, Item, parse_feed
 from rivalbrief.sources.sec.filings import with_filing_titles
 from rivalbrief.sources.webpage import read_page
@@ -77,6 +78,7 @@ class FeedStore:
         self._path = workspace.news / "feeds" / f"{name}.jsonl"
         self._name = self._path.relative_to(workspace.root).as_posix()
         self.lock = workspace.cache / "locks" / f"{name}.lock"
+        self.last_read = workspace.state / "feeds" / f"{name}.json"
 
     def load(self) -> list[Item]:
         """Return the stored items. Raises InputError for a damaged or newer file, which is left untouched."""
@@ -160,7 +162,7 @@ class FeedReader:
         warnings: list[FeedWarning],
     ) -> list[Item]:
         """Return the stored items followed by the feed's new ones, and add to `warnings`."""
-        address, shown, _, competitors, search = watched
+        address, shown, store, competitors, search = watched
         owners = (competitor.name for competitor in competitors if is_newsroom(competitor, address, feed))
         owner = next(owners, "")
         without_keys = partial(_without_keys, (address, feed.address), _passphrases(watched, feed))
@@ -168,7 +170,13 @@ class FeedReader:
         links = {without_keys(item): item.article.url for item in feed.items}
         if owner:
             stored = _with_updated_notices(stored, list(links))
-        new = _unseen(list(links), stored)
+        new = undated.without_repeats(_unseen(list(links), stored), stored)
+        arrivals = undated.arrivals(list(links), new, len(stored))
+        day = None
+        is_search = search or SEARCH.search(address)  # its new results may be of any age
+        if not is_search and not all(item.article.published for item in feed.items):
+            day = undated.record_reading(store.last_read, window)
+        full: dict[Item, Item] = {}
         if not (search or feed.first_party):
             warnings += _coverage_warnings(shown, feed, new, stored, window)
         if len(competitors) == 1 and not owner:
@@ -179,9 +187,8 @@ class FeedReader:
             full, cause = self._with_articles({item: links[item] for item in teasers[:limit]}, feed)
             if cause:
                 warnings.append(FeedWarning(TEASERS, f"{shown} ({len(teasers) - len(full)}, as {cause})"))
-            new = [without_keys(full.get(item, item)) for item in new]
-            new = _unseen(new, stored)  # a full article may be a repeat
-        items = [*stored, *new]
+        new = [_dated(without_keys(full.get(item, item)), day if item in arrivals else None) for item in new]
+        items = [*stored, *_unseen(new, stored)]  # a full article may be a repeat
         if competitors and feed.items:
             items = [Item(guid, article._replace(owner=owner)) for guid, article in items]
         return items
@@ -329,6 +336,11 @@ def _without_keys(addresses: tuple[str, ...], passphrases: set[str], item: Item)
     guid, url = (without_secrets(link, addresses, passphrases) for link in (item.guid, item.article.url))
     text = without_secrets_in(item.article.text, addresses, passphrases)
     return Item(guid, item.article._replace(url=url, text=text))
+
+
+def _dated(item: Item, day: date | None) -> Item:
+    """Give an item a day, unless its feed or its page gave one."""
+    return Item(item.guid, item.article._replace(published=item.article.published or day))
 
 
 def _with_updated_notices(stored: Sequence[Item], shown: Sequence[Item]) -> list[Item]:

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import lxml.etree
 
@@ -27,6 +27,7 @@ NEWS_PART = re.compile(f"{SECTIONS}|post", re.I)
 MOST_PARTS = 10  # of a sitemap index
 MOST_PAGES = 20  # read in one run
 MOST_REFUSALS = 3
+MOST_ADDED = 100  # more new addresses with old dates are a site that has moved its pages
 
 
 class SitemapEntry(NamedTuple):
@@ -43,9 +44,14 @@ class _SkippedPages(Record):
     They are the backlog left unread on the first run, and pages that are gone or hold no dated article.
     """
 
+    ADDED_IN: ClassVar = {"old": 2}
+
+    format: int = 2
     pages: tuple[str, ...] = ()
     looked: bool = False
     """Whether the sitemap has been read before."""
+    old: tuple[str, ...] | None = None
+    """The pages that were passed over for their dates. They are fetched only if a later date is given."""
 
 
 def is_sitemap(data: bytes) -> bool:
@@ -85,8 +91,10 @@ def read_new_pages(
         raise ValueError("it is a sitemap that lists no news pages")
     record = load_record(skipped_path, _SkippedPages, "old pages are then read once more")
     skipped, known = set(record.pages), {item.guid for item in stored}
-    new = [page for page in pages if page.url not in known and digest(page.url) not in skipped]
-    new = [page for page in new if (page.published or page.modified or date.max) >= window.start]
+    unread = [page for page in pages if page.url not in known and digest(page.url) not in skipped]
+    is_frozen = record.old is None and len(pages) > 1 and _last_changed(pages[0]) == _last_changed(pages[-1])
+    new = _possibly_new(unread, record.old, is_frozen, window)
+    old = {*(record.old or ()), *(digest(page.url) for page in set(unread).difference(new))}
     chosen = _likeliest(new)
     items, problems, refusals = [], [], []
     for page in chosen:
@@ -107,10 +115,29 @@ def read_new_pages(
         raise refusals[0]
     if left := [page for page in new if page not in chosen]:
         problems.append(f"only {MOST_PAGES} of {len(new)} are read in one run")
-        if not record.looked:
+        if is_frozen or not record.looked:
             skipped |= {digest(page.url) for page in left}
-    _SkippedPages(pages=tuple(sorted(skipped)), looked=True).save(skipped_path)
+    _SkippedPages(pages=tuple(sorted(skipped)), looked=True, old=tuple(sorted(old))).save(skipped_path)
     return Feed("", "", items, first_party=True), problems
+
+
+def _possibly_new(
+    unread: Sequence[SitemapEntry], old: Sequence[str] | None, is_frozen: bool, window: Window
+) -> list[SitemapEntry]:
+    """Return the pages that the sitemap dates in the window or later, and those whose dates prove nothing.
+
+    Many sites give every page, even a new one, the day on which the site was built. So an old `lastmod`
+    rules out neither an address that was not listed before, nor any page at first if all have the same.
+    """
+    earlier = [page for page in unread if (page.published or page.modified or date.max) < window.start]
+    doubtful = {page for page in earlier if not page.published}
+    if not is_frozen:
+        listed = set(old or ())
+        doubtful = {page for page in doubtful if digest(page.url) not in listed}
+        if old is None or len(doubtful) > MOST_ADDED:
+            doubtful = set()
+    passed_over = set(earlier) - doubtful
+    return [page for page in unread if page not in passed_over]
 
 
 def _likeliest(new: Sequence[SitemapEntry]) -> list[SitemapEntry]:
