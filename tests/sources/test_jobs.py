@@ -4,7 +4,7 @@ from datetime import date, timedelta
 import pytest
 
 from rivalbrief.domain.scope import Competitor, Window
-from rivalbrief.sources.jobs.boards import board_in, countries_in, read_postings
+from rivalbrief.sources.jobs.boards import board_in, count_roles, countries_in, read_postings
 from rivalbrief.sources.registry import open_sources
 from tests.support.news import workspace
 from tests.support.servers import Response
@@ -138,10 +138,26 @@ def test_lever_and_ashby_are_told_by_their_shapes():
         ("https://jobs.eu.lever.co/nw?team=Sales", "api.eu.lever.co/v0/postings/nw?mode=json"),
         ("https://api.lever.co/v0/postings/nw", "api.lever.co/v0/postings/nw?mode=json"),
         ("https://jobs.ashbyhq.com/nw.ai/", "api.ashbyhq.com/posting-api/job-board/nw.ai"),
+        ("https://apply.workable.com/nw/j/AB12/", "apply.workable.com/api/v1/widget/accounts/nw"),
+        ("https://www.workable.com/api/accounts/nw", "apply.workable.com/api/v1/widget/accounts/nw"),
+        (
+            "https://www.workable.com/ https://apply.workable.com/j/AB12 https://nw.workable.com/",
+            "apply.workable.com/api/v1/widget/accounts/nw",
+        ),
+        (
+            "https://nw.wd5.myworkdayjobs.com/en-US/Jobs/job/1",
+            "nw.wd5.myworkdayjobs.com/wday/cxs/nw/Jobs/jobs",
+        ),
+        ("https://wd1.myworkdaysite.com/de-DE/recruiting/nw/2", "wd1.myworkdaysite.com/wday/cxs/nw/2/jobs"),
+        (
+            "https://nw.wd5.myworkdayjobs.com/Interns https://jobs.lever.co/nw",
+            "api.lever.co/v0/postings/nw?mode=json",
+        ),
     ],
 )
 def test_a_board_leads_to_its_api(address, api):
-    assert board_in(address).api == f"https://{api}"
+    board = board_in(address)
+    assert board.api == f"https://{api}" and board_in(board.page) == board_in(board.api) == board
 
 
 @pytest.mark.parametrize(
@@ -173,3 +189,64 @@ def test_a_board_with_nothing_from_the_time_of_the_run_is_a_gap(snapshot_at):
     job = {"id": 1, "title": "Engineer", "absolute_url": "", "first_published": "2025-12-01T09:00:00Z"}
     (gap,) = snapshot_at(0, json.dumps({"jobs": [job]})).gaps
     assert "dated after 2025-09-07" in gap
+
+
+def in_places(places, title="Support Engineer", first=100):
+    return [(number, title.format(place), "Engineering", place) for number, place in enumerate(places, first)]
+
+
+STATES = ["Ohio", "Utah", "Iowa", "Maine", "Idaho", "Oregon", "Nevada"]
+TOWNS = [f"Town {number}" for number in range(30)]
+
+
+@pytest.mark.parametrize(
+    "postings",
+    [in_places(STATES), in_places(STATES, "Support Engineer ({})"), in_places(["Berlin", "Munich"])],
+    ids=["one title", "the place in the title", "a new country"],
+)
+def test_one_role_in_many_places_is_one_role_when_it_opens_and_closes(snapshot_at, postings):
+    snapshot_at(0, USUAL)
+    assert not snapshot_at(7, USUAL + postings).documents
+    assert not snapshot_at(14, USUAL).documents
+    assert snapshot_at.counts == [10, 11, 10]
+
+
+@pytest.mark.parametrize(("requisitions", "count"), [([20] * 7, 1), (range(7), 7)])
+def test_greenhouses_own_number_says_which_postings_are_one_role(requisitions, count):
+    jobs = greenhouse(*in_places(STATES))["jobs"]
+    jobs = [job | {"internal_job_id": number} for job, number in zip(jobs, requisitions, strict=True)]
+    assert count_roles(read_postings({"jobs": jobs})) == count
+
+
+@pytest.mark.parametrize(
+    ("jobs", "counts", "moves"),
+    [
+        (USUAL + in_places(TOWNS), [11, 11, 11], 0),
+        (USUAL, [40, 10, 10], 0),
+        (roles(20) + in_places(TOWNS), [11, 21, 21], 1),
+    ],
+    ids=["unchanged", "the role closed", "a real surge"],
+)
+def test_a_history_that_counted_postings_gives_no_false_change(snapshot_at, tmp_path, jobs, counts, moves):
+    snapshot_at(0, USUAL + in_places(TOWNS))
+    (path,) = (tmp_path / ".rivalbrief/jobs").glob("*.json")
+    released = json.loads(path.read_text()) | {"format": 1, "looks": [{"seen": str(START), "count": 40}]}
+    del released["estimated_until"]
+    path.write_text(json.dumps(released))
+    snapshot_at(3, jobs)
+    assert len(snapshot_at(7, jobs).documents) == moves
+    assert snapshot_at.counts == counts
+
+
+def test_workable_lists_a_role_once_for_each_place():
+    job = {"title": "Lead", "shortcode": "AB12", "department": "Sales", "published_on": "2026-12-14"}
+    job["url"] = "https://apply.workable.com/j/AB12"
+    places = [{"city": "Tokyo", "country": "Japan"}, {"city": "Lima", "country": "Peru", "hidden": True}]
+    rows = [job | {"city": "Walldorf", "country": "Germany"}, job | {"locations": places}]
+    postings = read_postings({"name": "Northwind", "jobs": rows})
+    assert [posting.countries for posting in postings] == [("Germany",), ("Japan",)]
+    assert (count_roles(postings), postings[0].team, postings[0].published) == (
+        1,
+        "Sales",
+        date(2026, 12, 14),
+    )

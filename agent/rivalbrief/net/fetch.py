@@ -108,6 +108,11 @@ class Fetcher:
             _save(path, reply)
         return reply
 
+    def post(self, address: str, search: Mapping[str, Any], name: str = "") -> Fetched:
+        """Send a search as JSON to an address that the user configured. The reply is not cached."""
+        name = name or site_of(address)
+        return self._follow(web_address(address, name), name, retry=True, search=search)
+
     def get_link(self, address: str, name: str = "") -> Fetched:
         """Fetch an address found in fetched content. It is tried once and not cached: it may repeat a key."""
         name = name or site_of(address)
@@ -129,13 +134,14 @@ class Fetcher:
         known: Fetched | None = None,
         retry: bool = False,
         polite: bool = True,
+        search: Mapping[str, Any] | None = None,
     ) -> Fetched:
         """Fetch an address, following redirects. `polite` applies each host's robots.txt and pace."""
 
         def attempt() -> Fetched:
             if limiter:
                 limiter.wait()
-            request = partial(self._request, url, shown, known)
+            request = partial(self._request, url, shown, known, search)
             try:
                 return within(2 * self._limits.timeout_seconds, request)
             except TimeoutError:
@@ -181,7 +187,9 @@ class Fetcher:
             rules = b""  # RFC 9309: a missing or refused robots.txt allows all, an unreachable one nothing
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))
 
-    def _request(self, url: httpx.URL, name: str, known: Fetched | None) -> Fetched:
+    def _request(
+        self, url: httpx.URL, name: str, known: Fetched | None, search: Mapping[str, Any] | None
+    ) -> Fetched:
         """Make one request, conditional on `known` if that copy came from this very address."""
         address = str(url.copy_with(userinfo=b"")) if url.userinfo else str(url)
         known = known._replace(url=address) if known and known.url == digest(address) else None
@@ -190,10 +198,14 @@ class Fetcher:
             headers = {VALIDATORS[key]: value for key, value in known.headers.items() if key in VALIDATORS}
         if self._guard.is_configured(url):
             headers |= self._headers
+        if search:
+            headers["Accept"] = "application/json"
         deadline = time.monotonic() + 2 * self._limits.timeout_seconds
         try:
             extensions = self._guard.check(url)
-            with self._client.stream("GET", url, headers=headers, extensions=extensions) as response:
+            with self._client.stream(
+                "POST" if search else "GET", url, json=search, headers=headers, extensions=extensions
+            ) as response:
                 if response.status_code == 304 and known:
                     return known
                 if response.has_redirect_location:

@@ -18,7 +18,7 @@ from rivalbrief.sources.feeds.apis import GitHub, repository_at
 from rivalbrief.sources.feeds.reader import read_feed
 from rivalbrief.sources.feeds.sitemap import is_sitemap, news_pages
 from rivalbrief.sources.jobs import fetch_postings
-from rivalbrief.sources.jobs.boards import board_in
+from rivalbrief.sources.jobs.boards import PROVIDER_NAMES, board_in
 from rivalbrief.sources.pages.page import read_watched_page, wall_in
 from rivalbrief.sources.sec.client import Edgar
 from rivalbrief.text.hosts import host_of, is_within
@@ -195,11 +195,12 @@ class _Survey:
     def _jobs(self) -> list[str]:
         """Return the first job board that can be read, as a list of at most one."""
         careers = self._home.links_to("jobs")[:MOST_TRIED]
+        read = partial(fetch_postings, self._fetcher, sample=True)
         for url in dict.fromkeys(self._boards(careers)):
-            if self._try(partial(fetch_postings, self._fetcher), url, guessed=not board_in(url)) is not None:
+            if self._try(read, url, guessed=not board_in(url)) is not None:
                 return [url]
         if careers:
-            self._notes.append("Its careers page leads to no job board of Greenhouse, Lever or Ashby.")
+            self._notes.append(f"Its careers page leads to no job board of {PROVIDER_NAMES}.")
         return []
 
     def _boards(self, careers: Sequence[str]) -> Iterator[str]:

@@ -11,7 +11,8 @@ from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.net.addresses import name_address, summarise_addresses
 from rivalbrief.net.fetch import Fetched, Fetcher, TooLargeError
 from rivalbrief.net.retry import Once
-from rivalbrief.sources.jobs.boards import Posting, board_in, read_postings
+from rivalbrief.sources.jobs import workday
+from rivalbrief.sources.jobs.boards import PROVIDER_NAMES, Posting, board_in, read_postings
 from rivalbrief.sources.jobs.history import BoardHistory, with_move
 from rivalbrief.sources.protocol import Results, Source
 from rivalbrief.store.records import Refreshed, read_record, refresh_snapshot, snapshot_path
@@ -83,6 +84,9 @@ class Jobs(Source):
     ) -> tuple[BoardHistory, bool]:
         """Fetch the board, and return its history as of `day` and whether that gained a snapshot."""
         history = stored or BoardHistory()
+        is_paged = workday.API.search(_api_of(competitor.jobs))
+        if is_paged and history.looks and history.looks[-1].seen == day:
+            return history, False  # it takes up to 100 requests, so `watch` reads it once a day
         postings = fetch_postings(self._fetcher, competitor.jobs, shown)
         if not postings:
             self._empty.append(shown)
@@ -95,25 +99,32 @@ class Jobs(Source):
         # A board cannot be fetched as it once was, so a run as of an earlier day changes nothing.
         if any(snapshot.seen > day for snapshot in history.looks):
             return history, False
-        return with_move(history.with_snapshot(postings, day), postings, competitor, day), True
+        history = history.upgraded(postings).with_snapshot(postings, day)
+        return with_move(history, postings, competitor, day), True
 
     def _path(self, competitor: Competitor) -> Path:
-        board = board_in(competitor.jobs)
-        return snapshot_path(self._workspace, "jobs", competitor, board.api if board else competitor.jobs)
+        return snapshot_path(self._workspace, "jobs", competitor, _api_of(competitor.jobs))
 
 
-def fetch_postings(fetcher: Fetcher, address: str, shown: str = "") -> list[Posting]:
+def fetch_postings(fetcher: Fetcher, address: str, shown: str = "", *, sample: bool = False) -> list[Posting]:
     """Fetch the open jobs from a board, its API, or a careers page that links to a board.
 
-    Raises ServiceError or ValueError.
+    With `sample`, a board that has pages gives only its first. Raises ServiceError or ValueError.
     """
-    board = board_in(address)
-    reply = _fetch_board(fetcher, board.api if board else address, shown)
-    if not board and reply.body.lstrip().startswith(b"<"):
+    api = _api_of(address)
+    if workday.API.search(api):
+        return workday.fetch_workday(fetcher, api, shown, sample=sample)
+    reply = _fetch_board(fetcher, api, shown)
+    if not board_in(address) and reply.body.lstrip().startswith(b"<"):
         if not (board := board_in(reply.text())):
-            raise ValueError("it is a web page that links to no job board of Greenhouse, Lever or Ashby")
-        reply = _fetch_board(fetcher, board.api, shown)
+            raise ValueError(f"it is a web page that links to no job board of {PROVIDER_NAMES}")
+        return fetch_postings(fetcher, board.api, shown, sample=sample)
     return read_postings(reply.json())
+
+
+def _api_of(address: str) -> str:
+    """Return the API of a provider's board. Any other address is returned as it is."""
+    return board.api if (board := board_in(address)) else address
 
 
 def _fetch_board(fetcher: Fetcher, address: str, shown: str) -> Fetched:

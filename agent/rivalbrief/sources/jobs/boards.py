@@ -1,7 +1,9 @@
-"""Reads the job boards of Greenhouse, Lever and Ashby, and finds the countries in a job's location."""
+"""Recognises job boards, reads their postings as roles, and finds the countries in a job's location."""
 
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from datetime import date
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -19,6 +21,11 @@ PARTS = re.compile(r"[,():]| [-–] |\b(?:remote|hybrid|on-?site|office|hq|only)
 SLUG = r"(?!(?:v[01]|embed|posting-api)(?![\w.%-]))(?P<slug>[\w.%-]+)"
 ESCAPED_SLASH = re.compile(r"\\{1,3}(?:/|u002f)", re.IGNORECASE)  # as in JSON inside a page
 LONGEST_FIELD = 120
+PROVIDER_NAMES = "Greenhouse, Lever, Ashby, Workable or Workday"
+LOCALE = r"(?:[a-z]{2}-[a-z]{2}/)?"
+WORKDAY_SITE = r"(?!(?:wday|[a-z]{2}-[a-z]{2})(?![\w-]))(?P<slug>[\w-]+)"
+WORKABLE_BOARD = "https://apply.workable.com/{slug}"
+WORKABLE_API = "https://apply.workable.com/api/v1/widget/accounts/{slug}"  # the documented one redirects here
 
 
 class _Provider(NamedTuple):
@@ -28,6 +35,8 @@ class _Provider(NamedTuple):
     """Matches the address of a board, of one of its jobs, or of its API."""
     board: str
     api: str
+    rank: int = 0
+    """Where a page links to several boards, the lowest rank wins, so that a watched board stays the same."""
 
 
 PROVIDERS = (
@@ -47,6 +56,31 @@ PROVIDERS = (
         "https://jobs.ashbyhq.com/{slug}",
         "https://api.ashbyhq.com/posting-api/job-board/{slug}",
     ),
+    _Provider(
+        r"(?:apply\.workable\.com/(?:api/v\d/(?:widget/)?accounts/)?|www\.workable\.com/api/accounts/)"
+        r"(?!(?:j|api)(?![\w-]))(?P<slug>[\w-]+)",
+        WORKABLE_BOARD,
+        WORKABLE_API,
+        rank=1,
+    ),
+    _Provider(
+        r"(?!(?:www|apply|jobs|help|resources|partners|developers?)\.)(?P<slug>[\w-]+)\.workable\.com(?![\w.])",
+        WORKABLE_BOARD,
+        WORKABLE_API,
+        rank=2,
+    ),
+    _Provider(
+        rf"(?P<tenant>[\w-]+)\.(?P<pod>wd\d+)\.myworkdayjobs\.com/(?:wday/cxs/[\w-]+/|{LOCALE}){WORKDAY_SITE}",
+        "https://{tenant}.{pod}.myworkdayjobs.com/{slug}",
+        "https://{tenant}.{pod}.myworkdayjobs.com/wday/cxs/{tenant}/{slug}/jobs",
+        rank=1,
+    ),
+    _Provider(
+        rf"(?P<pod>wd\d+)\.myworkdaysite\.com/(?:wday/cxs|{LOCALE}recruiting)/(?P<tenant>[\w-]+)/{WORKDAY_SITE}",
+        "https://{pod}.myworkdaysite.com/recruiting/{tenant}/{slug}",
+        "https://{pod}.myworkdaysite.com/wday/cxs/{tenant}/{slug}/jobs",
+        rank=1,
+    ),
 )
 
 
@@ -58,7 +92,7 @@ class Board(NamedTuple):
 
 
 class Posting(Frozen):
-    """One open job on a board."""
+    """One advertisement on a board. A role that is offered in several places may have one for each."""
 
     id: str
     title: str
@@ -67,6 +101,15 @@ class Posting(Frozen):
     countries: tuple[str, ...] = ()
     url: str = ""
     published: date | None = None
+    role: str = ""
+    """What the postings of one role share."""
+    board_countries: tuple[str, ...] = ()
+    """The countries of all the board's jobs, where its postings do not name all their places."""
+
+
+def count_roles(postings: Iterable[Posting]) -> int:
+    """Return how many different roles the postings advertise."""
+    return len({posting.role for posting in postings})
 
 
 def board_in(text: str) -> Board | None:
@@ -75,10 +118,9 @@ def board_in(text: str) -> Board | None:
     for provider in PROVIDERS:
         if match := re.search(f"//{provider.pattern}", text, re.IGNORECASE):
             parts = match.groupdict("")
-            boards.append(
-                (match.start(), Board(provider.board.format(**parts), provider.api.format(**parts)))
-            )
-    return min(boards)[1] if boards else None
+            board = Board(provider.board.format(**parts), provider.api.format(**parts))
+            boards.append((provider.rank, match.start(), board))
+    return min(boards)[2] if boards else None
 
 
 def read_postings(reply: Any) -> list[Posting]:
@@ -91,27 +133,60 @@ def read_postings(reply: Any) -> list[Posting]:
             postings = [_greenhouse(job | {"departments": [team]}) for team in teams for job in team["jobs"]]
         elif isinstance(jobs := reply["jobs"], list):
             listed = [job for job in jobs if job.get("isListed", True)]
-            postings = [_greenhouse(job) if "absolute_url" in job else _ashby(job) for job in listed]
+            postings = [_listed_job(job) for job in listed]
         else:
             raise TypeError
     except (LookupError, TypeError, AttributeError):
-        raise ValueError("its reply is no job board of Greenhouse, Lever or Ashby") from None
-    return list({posting.id: posting for posting in postings}.values())
+        raise ValueError(f"its reply is no job board of {PROVIDER_NAMES}") from None
+    return list(_with_roles({posting.id: posting for posting in postings}.values()))
+
+
+def _with_roles(postings: Iterable[Posting]) -> Iterator[Posting]:
+    """Give a role to each posting for which the provider names none.
+
+    A team's postings of one title in different places are one role, even if the title names the place.
+    Two in the same place are two openings.
+    """
+    openings: Counter[tuple[str, str]] = Counter()
+    for posting in postings:
+        place = place_key(posting.location)
+        title = [word for word in place_key(posting.title).split() if word not in place.split()]
+        job = f"{posting.team}: {' '.join(title)}"
+        openings[job, place] += 1
+        yield posting.model_copy(update={"role": posting.role or f"{job}, no. {openings[job, place]}"})
+
+
+def _listed_job(job: Any) -> Posting:
+    if "absolute_url" in job:
+        return _greenhouse(job)
+    return _workable(job) if "shortcode" in job else _ashby(job)
 
 
 def _greenhouse(job: Any) -> Posting:
     team = next((department["name"] for department in job.get("departments") or ()), "")
     location = (job.get("location") or {}).get("name")
-    return _posting(
+    posting = build_posting(
         job["id"], job["title"], team, [location], "", job["absolute_url"], job.get("first_published")
     )
+    role = job.get("internal_job_id")
+    return posting if role is None else posting.model_copy(update={"role": str(role)})
+
+
+def _workable(job: Any) -> Posting:
+    """Read a job of Workable's, which may be listed once for each of its places."""
+    places = [place for place in job.get("locations") or [job] if not place.get("hidden")]
+    locations = [", ".join(filter(None, (place.get("city"), place.get("country")))) for place in places]
+    code, team = job["shortcode"], job.get("department")
+    number = f"{code} {'; '.join(locations)}"
+    posting = build_posting(number, job["title"], team, locations, "", job["url"], job.get("published_on"))
+    return posting.model_copy(update={"role": str(code)})
 
 
 def _lever(job: Any) -> Posting:
     about = job.get("categories") or {}
     team = about.get("team") or about.get("department")
     locations = about.get("allLocations") or [about.get("location")]
-    return _posting(
+    return build_posting(
         job["id"], job["text"], team, locations, job.get("country"), job["hostedUrl"], job.get("createdAt")
     )
 
@@ -123,10 +198,12 @@ def _ashby(job: Any) -> Posting:
         *(place.get("location") for place in job.get("secondaryLocations") or ()),
     ]
     country = ((job.get("address") or {}).get("postalAddress") or {}).get("addressCountry")
-    return _posting(job.get("id") or url, job["title"], team, locations, country, url, job.get("publishedAt"))
+    return build_posting(
+        job.get("id") or url, job["title"], team, locations, country, url, job.get("publishedAt")
+    )
 
 
-def _posting(
+def build_posting(
     number: object, title: object, team: object, locations: list[Any], country: Any, url: Any, published: Any
 ) -> Posting:
     """Build a posting from the raw fields of any provider."""

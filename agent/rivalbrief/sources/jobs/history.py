@@ -6,13 +6,13 @@ A shift is a new country, a new team, a surge or a cut. The weekly coming and go
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date, timedelta
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from rivalbrief.domain.figures import OpenRoles
 from rivalbrief.domain.news import Document, EventType, PageChange
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.net.addresses import citable
-from rivalbrief.sources.jobs.boards import Posting, board_in
+from rivalbrief.sources.jobs.boards import Posting, board_in, count_roles
 from rivalbrief.store.records import Record
 
 WEEK = timedelta(7)
@@ -28,8 +28,13 @@ MOST_LISTED = 50
 class BoardHistory(Record):
     """The stored history of one job board."""
 
+    ADDED_IN: ClassVar = {"estimated_until": 2}
+
+    format: int = 2
     looks: tuple[OpenRoles, ...] = ()
-    """The number of open jobs at each snapshot, oldest first."""
+    """The number of open roles at each snapshot, oldest first. Format 1 counted postings."""
+    estimated_until: date | None = None
+    """The last snapshot that counted postings. The counts up to it may be too high."""
     opened: dict[str, date] = {}  # noqa: RUF012 (pydantic copies it)
     """The day on which each job that is still open was first seen."""
     countries: dict[str, date] = {}  # noqa: RUF012
@@ -50,11 +55,25 @@ class BoardHistory(Record):
         for posting in postings:
             for table, names in ((countries, posting.countries), (teams, [posting.team])):
                 table |= {name: min(table.get(name, day), opened[posting.id]) for name in names if name}
+        for country in {country for posting in postings for country in posting.board_countries}:
+            countries.setdefault(country, day)
         earlier = [snapshot for snapshot in self.looks if snapshot.seen < day]
-        snapshots = (*earlier, OpenRoles(seen=day, count=len(postings)))
+        snapshots = (*earlier, OpenRoles(seen=day, count=count_roles(postings)))
         return self.model_copy(
             update={"looks": snapshots, "opened": opened, "countries": countries, "teams": teams}
         )
+
+    def upgraded(self, postings: Sequence[Posting]) -> Self:
+        """Return a history of format 1 with its counts lowered by the repeats among today's postings."""
+        if self.format > 1:
+            return self
+        snapshots = []
+        for snapshot in self.looks:
+            open_then = [job for job in postings if self.opened.get(job.id, date.max) <= snapshot.seen]
+            repeats = len(open_then) - count_roles(open_then)
+            snapshots.append(OpenRoles(seen=snapshot.seen, count=snapshot.count - repeats))
+        last = snapshots[-1].seen if snapshots else None
+        return self.model_copy(update={"format": 2, "looks": tuple(snapshots), "estimated_until": last})
 
     @property
     def last_week(self) -> OpenRoles:
@@ -111,14 +130,14 @@ def _find_shifts(postings: Sequence[Posting], history: BoardHistory) -> list[_Sh
     """
     shifts = []
     for country, jobs in _newly_seen(history.countries, postings, lambda job: job.countries, history):
-        if len(jobs) >= FEWEST_IN_COUNTRY:
-            action = f"is hiring in {country}, a country new to its job board: {len(jobs)} roles"
+        if count_roles(jobs) >= FEWEST_IN_COUNTRY:
+            action = f"is hiring in {country}, a country new to its job board: {count_roles(jobs)} roles"
             shifts.append(_Shift("expansion", action, jobs, country))
     for team, jobs in _newly_seen(history.teams, postings, lambda job: [job.team], history):
-        if len(jobs) >= FEWEST_IN_TEAM:
-            action = f"is hiring for {team}, a team new to its job board: {len(jobs)} roles"
+        if count_roles(jobs) >= FEWEST_IN_TEAM:
+            action = f"is hiring for {team}, a team new to its job board: {count_roles(jobs)} roles"
             shifts.append(_Shift("workforce", action, jobs, team))
-    shifts.sort(key=lambda shift: -len(shift.postings))
+    shifts.sort(key=lambda shift: -count_roles(shift.postings))
     return [*shifts, *_size_shifts(postings, history)]
 
 
@@ -158,15 +177,17 @@ def _newly_seen(
 
 
 def _size_shifts(postings: Sequence[Posting], history: BoardHistory) -> Iterator[_Shift]:
-    """Yield a shift if the number of open jobs has surged or been cut since last week."""
-    earlier, now = history.last_week, len(postings)
+    """Yield a shift if the number of open roles has surged or been cut since last week."""
+    earlier, now = history.last_week, count_roles(postings)
+    is_exact = earlier.seen > (history.estimated_until or date.min)
     span = f"from {earlier.count} to {now} since {earlier.seen.day} {earlier.seen:%B}"
     if now - earlier.count >= max(SURGE_JOBS, SURGE_SHARE * earlier.count):
-        new = [job for job in postings if history.opened[job.id] > earlier.seen]
+        old_roles = {job.role for job in postings if history.opened[job.id] <= earlier.seen}
+        new = list({job.role: job for job in postings if job.role not in old_roles}.values())
         teams = Counter(job.team for job in new if job.team).most_common(1)
         mostly = "".join(f", with {count} new in {team}" for team, count in teams if count > len(new) / 2)
         yield _Shift("workforce", f"has raised its open roles {span}{mostly}", new)
-    elif earlier.count - now >= max(CUT_JOBS, CUT_SHARE * earlier.count):
+    elif is_exact and earlier.count - now >= max(CUT_JOBS, CUT_SHARE * earlier.count):
         yield _Shift("workforce", f"has reduced its open roles {span}", ())
 
 
