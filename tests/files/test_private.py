@@ -172,3 +172,69 @@ def test_a_comment_in_a_public_markdown_note_is_left_out(tmp_path):
     space = workspace(tmp_path)
     put(tmp_path / "notes/public", {"northwind.md": f"{PUBLIC} <!-- {COMMENT}\n\n{SECRET} -->".encode()})
     assert read(space, "notes")[0] == [PUBLIC]
+
+
+def posted(**message):
+    return STANDARD | {
+        "compete/2026-03-04.json": json.dumps([{"ts": "1772618400.0", "text": ""} | message]).encode()
+    }
+
+
+def forward(text, **origin):
+    return {"is_share": True, "text": text, "fallback": text} | origin
+
+
+def rich(text):
+    paragraph = {"type": "rich_text_section", "elements": [{"type": "text", "text": text}]}
+    return [{"type": "rich_text", "elements": [paragraph]}]
+
+
+@pytest.mark.parametrize("folder", ["notes", "data/news"])
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"attachments": [forward(PUBLIC, channel_id="C1", from_url="https://us.example/archives/C1/p17")]},
+        {
+            "attachments": [
+                forward("", message_blocks=[{"channel": "C1", "message": {"blocks": rich(PUBLIC)}}])
+            ]
+        },
+        {"attachments": [{"color": "good", "fields": [{"value": PUBLIC}]}]},
+        {"blocks": [{"type": "section", "text": {"type": "mrkdwn", "text": PUBLIC}}, {"type": "divider"}]},
+        {"text": PUBLIC, "blocks": rich(PUBLIC)},
+        {
+            "text": PUBLIC,
+            "attachments": [{"from_url": "https://wire.example/2019", "title": "Northwind opens"}],
+        },
+        {"attachments": [forward(PUBLIC, attachments=[forward(SECRET, channel_id="D024BE91L")])]},
+    ],
+    ids=["forward", "forward's blocks", "app's fields", "app's blocks", "styled", "preview", "nested"],
+)
+def test_forwards_and_apps_messages_are_read_once(tmp_path, folder, message):
+    put(tmp_path / folder, {"slack.zip": zipped(posted(**message))})
+    assert read(workspace(tmp_path), folder) == ([PUBLIC], [])
+
+
+@pytest.mark.parametrize("folder", ["notes", "data/news"])
+@pytest.mark.parametrize(
+    "origin",
+    [
+        {"channel_id": "D024BE91L"},
+        {"channel_id": "C9", "channel_name": "compete"},
+        {"channel_name": "falcon"},
+        {"is_share": False, "from_url": "https://us.example/archives/G1/p1772618400"},
+        {"message_blocks": [{"channel": "G1", "message": {"blocks": rich(SECRET)}}]},
+        {"private_channel_prompt": True},
+    ],
+)
+def test_a_forward_from_a_private_conversation_stays_private(tmp_path, folder, origin):
+    put(tmp_path / folder, posted(text=PUBLIC, attachments=[forward(SECRET, **origin)]))
+    texts, (warning,) = read(workspace(tmp_path), folder)
+    assert texts == [PUBLIC] and "forwarded" in warning and "falcon" not in warning
+
+
+def test_a_forward_of_an_old_message_is_not_news(tmp_path):
+    space = workspace(tmp_path)
+    put(space.news, posted(text="fyi", attachments=[forward(PUBLIC, channel_id="C1", ts="1767607200.0")]))
+    (document,) = search(space, "archive", window=YEAR)[0].documents
+    assert (document.text, document.published) == (PUBLIC, date(2026, 1, 5))

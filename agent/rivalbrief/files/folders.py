@@ -60,6 +60,8 @@ class Member(NamedTuple):
     data: bytes
     internal: bool = False
     """Whether it is marked as internal within its zip archive."""
+    public_channels: frozenset[str] = frozenset()
+    """The ids and names of the public channels of the Slack export that it is part of."""
 
 
 def team_files(

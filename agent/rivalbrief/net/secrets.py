@@ -28,6 +28,8 @@ _SECRET_NAME = re.compile(
 )
 _BEFORE_KEY = re.compile(r"(?:private|secret|token|key|auth|access|subscriber|member)s?", re.IGNORECASE)
 _PAGE_NAME = re.compile(r"(?:.*[_-])?(?:id|guid|uuid|p|v|url|slug)|(?:article|story|doc|news|post|item)\w*")
+_PAGE_NUMBER = re.compile(r"(?:id|p|(?:article|story|news|post|item)_?id)=\d{1,10}", re.IGNORECASE)
+_SLUG = re.compile(r"(?:[^-]{1,20}-){0,6}?(?:[a-z]{2,20}-){3}")
 
 
 def without_secrets(link: str, configured: tuple[str, ...] = (), passphrases: Collection[str] = ()) -> str:
@@ -59,6 +61,24 @@ def without_secrets_in(text: str, configured: tuple[str, ...] = (), passphrases:
     if "://" not in text:
         return text
     return _ADDRESS_IN_TEXT.sub(lambda address: without_secrets(address[0], configured, passphrases), text)
+
+
+def article_address(link: str) -> str:
+    """Return a link from an email as an address to cite, or "" if it may identify or sign in its recipient.
+
+    Only a parameter that numbers the page is kept. A random part of the path must end a headline's words.
+    """
+    parts = _parts_of(link)
+    segments = parts["path"].split("/")
+    if "@" in unquote(parts["path"]) or any(
+        looks_random(part) and not _SLUG.match(part) for part in segments
+    ):
+        return ""
+    query = "&".join(filter(_PAGE_NUMBER.fullmatch, (parts["query"] or "").split("&")))
+    still_names_page = query or not parts["query"] or re.search(r"[-_\d]", parts["path"])
+    if not still_names_page:
+        return ""
+    return f"{parts['scheme']}{parts['host']}{parts['path']}?{query}".removesuffix("?")
 
 
 def passphrases_in(address: str, home_page: str, public_words: Collection[str]) -> Iterator[str]:

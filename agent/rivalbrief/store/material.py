@@ -16,9 +16,9 @@ from rivalbrief.files.documents.section import markdown_sections
 from rivalbrief.files.documents.slack import (
     is_slack,
     is_slack_directory,
-    read_slack,
     unpack_without_private_chat,
 )
+from rivalbrief.files.documents.slack_messages import read_slack
 from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unread_warning
 from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, check_size, decode
 from rivalbrief.store.deals import Export
@@ -76,7 +76,7 @@ class Material:
         try:
             for member in self._visible_members(file, self._warn_once, LARGEST_DOCUMENT):
                 try:
-                    self._add(member.data, member.name, file)
+                    self._add(member, file)
                 except InputError as error:
                     self.warnings.append(f"A note was not read: {error}")
         except InputError as error:
@@ -126,7 +126,8 @@ class Material:
             )
         return [section for section in sections if not section.may_hold_comment]
 
-    def _add(self, data: bytes, where: str, file: TeamFile) -> None:
+    def _add(self, member: Member, file: TeamFile) -> None:
+        data, where = member.data, member.name
         if file_type(where) == "document":
             contents = read_document(data, where, self.warnings.append)
             sections = contents.sections
@@ -140,7 +141,7 @@ class Material:
         elif file_type(where) in _TABLE_TYPES:
             self.warnings.append(_unread_table(where))
         elif file_type(where) in _TEXT_TYPES:
-            self._add_text(decode(data, where, self.workspace.encoding(where), self.warnings.append), where)
+            self._add_text(decode(data, where, self.workspace.encoding(where), self.warnings.append), member)
         else:
             self.warnings.append(unread_warning(where, _NOTE_FORMATS))
 
@@ -161,9 +162,11 @@ class Material:
             return
         self.exports.append(Export(where, datetime.fromtimestamp(file.path.stat().st_mtime), deals))
 
-    def _add_text(self, text: str, where: str) -> None:
+    def _add_text(self, text: str, member: Member) -> None:
+        where = member.name
         if is_slack(text):
-            self.notes.append(NoteFile(where, read_slack(text, where), None))
+            messages = read_slack(text, where, member.public_channels, self._warn_once)
+            self.notes.append(NoteFile(where, messages, None))
             return
         if is_slack_directory(text, where):
             return

@@ -58,9 +58,9 @@ def registered_domain(address: str) -> str:
     return parts.top_domain_under_public_suffix or parts.ipv4 or ".".join(host.split(".")[-2:])
 
 
-def unwrap(address: str) -> str:
+def unwrap(address: str, most: int = MOST_REDIRECTS) -> str:
     """Return the article's own address from a click-tracking link. Any other address is returned as it is."""
-    for _ in range(MOST_REDIRECTS):
+    for _ in range(most):
         target = _redirect_target(address)
         if not target:
             break

@@ -11,6 +11,7 @@ from itertools import count
 from typing import Any
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.files.documents.digests import read_digest
 from rivalbrief.files.documents.forwards import split_forward
 from rivalbrief.files.documents.section import Contents, DocumentSection
 from rivalbrief.files.reading import MEGABYTE, Warn, check_size, decode
@@ -23,6 +24,7 @@ ReadAttachment = Callable[[bytes, str], Contents | None]
 _MBOX_SEPARATOR = re.compile(rb"^From \S+ .*\d\d:\d\d.*\n", re.MULTILINE)
 _REPLY_PREFIX = re.compile(r"^(?:(?:re|fwd?|aw|wg|tr|rv) ?: *)+", re.IGNORECASE)
 _WEB_ADDRESS = re.compile(r"""(?:https?://|\bwww\.)([^\s<>"]*[^\s<>".,;:!?)\]])""", re.IGNORECASE)
+_BULK_HEADERS = ("list-unsubscribe", "list-id", "precedence", "auto-submitted")
 _MAX_MESSAGES = 50_000
 _MAX_PARTS = 200
 _MAX_LINES = 2_000_000
@@ -112,6 +114,8 @@ def _email_sections(
             sections.append(comment._replace(anchor="comment", comment=True))
     else:
         sections = [_body_section(text, subject, sent)._replace(may_hold_comment=subject != written_subject)]
+    is_bulk = any(header in message for header in _BULK_HEADERS)
+    sections[0] = sections[0]._replace(digest=read_digest(text, sections[0].text, is_bulk))
     for number, part in enumerate(message.iter_attachments(), 1):
         name, content = one_line(part.get_filename() or "attached email"), part.get_payload(decode=True)
         is_email = part.get_content_type() == "message/rfc822"

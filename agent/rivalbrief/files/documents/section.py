@@ -7,6 +7,22 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 
+class Excerpt(NamedTuple):
+    """An article as a digest of alerts lists it."""
+
+    title: str
+    text: str
+    link: str
+    """Its publisher's address, which may still hold a key that was made for the recipient."""
+
+
+class Digest(NamedTuple):
+    """The articles that an email lists, and the rest of its text."""
+
+    excerpts: tuple[Excerpt, ...]
+    rest: str
+
+
 class DocumentSection(NamedTuple):
     """One part of a document that can be cited: a page, a slide, the text under a heading, or a message."""
 
@@ -30,6 +46,8 @@ class DocumentSection(NamedTuple):
     """The end of a slide's `text`, which its audience does not see. It is not public."""
     sender: str = ""
     """Who sent the email that it is part of."""
+    digest: Digest | None = None
+    """The same text as articles, if it is an email from a news alert service."""
 
 
 class Contents(NamedTuple):

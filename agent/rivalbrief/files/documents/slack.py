@@ -1,20 +1,16 @@
-"""Reads Slack exports into sections, and keeps their private conversations from every reader.
+"""Recognises Slack exports, and keeps their private conversations from every reader.
 
 Nothing in a message says where it was written. So messages are read only from a folder that the export's own
 `channels.json` lists as a public channel.
 """
 
-import html
 import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 
-from rivalbrief.domain.errors import InputError
-from rivalbrief.files.documents.section import DocumentSection
 from rivalbrief.files.folders import Member, TeamFile, file_type, unpack
 from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, read_bytes
 
@@ -36,16 +32,6 @@ _SLACK_DIRECTORIES = (
 )  # fmt: skip
 """The files in which an export lists people and channels. They are never shown."""
 _SLACK_TIMESTAMP = re.compile(r'"ts"\s*:\s*"?\d{9,10}\.\d+')
-_SLACK_LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
-_SLACK_HOUSEKEEPING = (
-    "channel_",
-    "group_",
-    "bot_add",
-    "bot_remove",
-    "pinned_",
-    "tombstone",
-    "message_deleted",
-)
 
 
 def unpack_without_private_chat(file: TeamFile, warn: Warn, limit: int = MAX_BYTES) -> Iterator[Member]:
@@ -56,36 +42,21 @@ def unpack_without_private_chat(file: TeamFile, warn: Warn, limit: int = MAX_BYT
     exports = _exports_in_zip(file) if file_type(file.name) == "zip" else {}
     for folder, real_folder in zip(PurePosixPath(file.name).parents[:-1], file.path.parents, strict=False):
         exports[folder] = _export_in_folder(real_folder)
+    public = {
+        folder: frozenset(name for name, is_public in conversations.items() if is_public)
+        for folder, conversations in exports.items()
+    }
     for member in unpack(file, limit):
         if warning := _why_withheld(member, exports):
             warn(warning)
         else:
-            yield member
+            export = PurePosixPath(member.name).parent.parent
+            yield member._replace(public_channels=public.get(export, frozenset()))
 
 
 def is_conversation_list(name: str) -> bool:
     """Return whether a path is that of one of the lists that say which conversations are public."""
     return _list_name(name) in _LISTS
-
-
-def read_slack(text: str, where: str) -> list[DocumentSection]:
-    """Read Slack messages into a standalone section each.
-
-    The text may be one day of an exported channel, a reply of Slack's API, or a message on each line.
-    """
-    try:
-        try:
-            found = json.loads(text, strict=False)
-        except json.JSONDecodeError:
-            found = [json.loads(line, strict=False) for line in text.splitlines() if line.strip()]
-        messages = found.get("messages", [found]) if isinstance(found, dict) else found
-        return [
-            _slack_section(message)
-            for message in messages
-            if message.get("text") and not str(message.get("subtype")).startswith(_SLACK_HOUSEKEEPING)
-        ]
-    except (ValueError, TypeError, KeyError, AttributeError, OverflowError, OSError, RecursionError):
-        raise InputError(f"{where} is a damaged Slack export. Export it again.") from None
 
 
 def is_slack(text: str) -> bool:
@@ -100,19 +71,6 @@ def is_slack_directory(text: str, where: str) -> bool:
     """Return whether a file is one of a Slack export's lists of people or channels."""
     listed = text.strip() == "[]" or re.search(r'"(?:user_)?id"\s*:\s*"[A-Z]', text)
     return PurePosixPath(where).stem in _SLACK_DIRECTORIES and bool(listed)
-
-
-def _slack_section(message: dict[str, str]) -> DocumentSection:
-    sent = datetime.fromtimestamp(float(message["ts"]), UTC)
-    text = html.unescape(_SLACK_LINK.sub(_slack_link_text, message["text"]))
-    return DocumentSection(text, f"message of {sent:%H:%M} UTC", f"ts={message['ts']}", "", sent.date(), True)
-
-
-def _slack_link_text(link: re.Match[str]) -> str:
-    target, label = link.groups()
-    if target.startswith(("@", "!")):
-        return "@" + (label or ("colleague" if target[0] == "@" else target[1:])).lstrip("@")
-    return f"#{label or 'channel'}" if target.startswith("#") else label or target
 
 
 def _why_withheld(member: Member, exports: Mapping[PurePosixPath, Conversations]) -> str:

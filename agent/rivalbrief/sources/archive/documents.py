@@ -10,6 +10,7 @@ import yaml
 from rivalbrief.domain.errors import InputError
 from rivalbrief.files.documents import DocumentSection, read_document
 from rivalbrief.files.reading import Warn
+from rivalbrief.net.secrets import article_address
 from rivalbrief.sources import FIELDS
 from rivalbrief.sources.archive.records import Entry
 from rivalbrief.sources.articles import Article, article_from, field_key, is_field
@@ -25,6 +26,7 @@ _OTHER_LABELS = ("source", "author", "by", "from", "to", "tags")
 _LONGEST_FIRST_LINE = 250
 
 _LONGEST_TITLE = 200
+_LONGEST_FRAME = 600  # characters around a digest's articles that are only its heading and footer
 _DATED_PARAGRAPHS = 6  # a page or a slide may give its date within this many paragraphs
 
 
@@ -64,7 +66,7 @@ def read_document_articles(data: bytes, where: str, warn: Warn) -> Iterator[Entr
         warn(f"{where} holds only a colleague's comment, and not the message that it passes on.")
         return
     day = (None if sections[0].standalone else _stated_day(sections[0])) or date_in_name(where)
-    articles = [_article(section, where, day) for section in sections]
+    articles = [article for section in sections for article in _articles(section, where, day)]
     if not any(article.published for article in articles):
         warn(f"{where} states no date, so it is in no brief. Put one in its name, as in 2026-03-16-report.")
     yield from enumerate(articles, 1)
@@ -115,6 +117,19 @@ def _looks_like_title(line: str, following: list[str]) -> bool:
         and not dateline(line)
         and not any(next_line[:1].islower() for next_line in following)
     )
+
+
+def _articles(section: DocumentSection, where: str, day: date | None) -> Iterator[Article]:
+    """Yield a section's one article or, for a digest of alerts, each article that it lists."""
+    whole = _article(section, where, day)
+    if not section.digest:
+        yield whole
+        return
+    for number, (title, text, link) in enumerate(section.digest.excerpts, 1):
+        place = f"{whole.url}{'&' if section.anchor else '#'}article={number}"
+        yield whole._replace(url=article_address(link) or place, title=title, text=text)
+    if len(section.digest.rest) > _LONGEST_FRAME:
+        yield whole._replace(text=section.digest.rest)
 
 
 def _article(section: DocumentSection, where: str, day: date | None) -> Article:

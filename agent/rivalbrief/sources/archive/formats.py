@@ -12,10 +12,10 @@ from rivalbrief.domain.scope import Frozen
 from rivalbrief.files.documents.slack import (
     is_slack,
     is_slack_directory,
-    read_slack,
     unpack_without_private_chat,
 )
-from rivalbrief.files.folders import TeamFile, file_type, team_files, unread_warning
+from rivalbrief.files.documents.slack_messages import read_slack
+from rivalbrief.files.folders import Member, TeamFile, file_type, team_files, unread_warning
 from rivalbrief.files.reading import MAX_BYTES, MEGABYTE, Warn, as_utf8, check_size, decode
 from rivalbrief.sources.archive.documents import message_articles, read_document_articles, read_prose
 from rivalbrief.sources.archive.records import LARGEST_ARTICLE, Entry, read_json, read_table
@@ -93,12 +93,12 @@ def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> I
     warnings: list[str] = []
     faults: list[InputError] = []
     if file_type(file.name) in (*_NEWS_TYPES, "zip"):
-        for name, data, internal in unpack_without_private_chat(file, warnings.append):
-            if internal and not file.internal:
+        for member in unpack_without_private_chat(file, warnings.append):
+            if member.internal and not file.internal:
                 raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
-            member_encoding = encoding(name) or encoding(file.name)
+            member_encoding = encoding(member.name) or encoding(file.name)
             try:
-                yield from _read(data, name, member_encoding, warnings.append, after_line)
+                yield from _read(member, member_encoding, warnings.append, after_line)
             except InputError as error:  # the rest of a zip archive is still read
                 faults.append(error)
     else:
@@ -167,14 +167,15 @@ def _why_no_file(file: TeamFile) -> str:
     )
 
 
-def _read(data: bytes, where: str, encoding: str | None, warn: Warn, after_line: int) -> Iterator[Entry]:
+def _read(member: Member, encoding: str | None, warn: Warn, after_line: int) -> Iterator[Entry]:
+    data, where = member.data, member.name
     kind = file_type(where)
     if kind not in _NEWS_TYPES:
         warn(unread_warning(where, _NEWS_FORMATS))
     elif kind in ("csv", "xlsx", "other workbook"):
         yield from read_table(data, where, encoding, warn)
     elif kind in ("json", "json lines"):
-        yield from _read_json(as_utf8(data, where, encoding, warn), where, warn, after_line)
+        yield from _read_json(as_utf8(data, where, encoding, warn), member, warn, after_line)
     elif not data.strip():
         warn(f"{where} is empty.")
     elif kind == "document":
@@ -184,24 +185,26 @@ def _read(data: bytes, where: str, encoding: str | None, warn: Warn, after_line:
         yield from _read_feed(decode(data, where, encoding, warn), where)
     else:
         check_size(len(data), where, LARGEST_ARTICLE)
-        yield from _read_text(decode(data, where, encoding, warn), where, warn)
+        yield from _read_text(decode(data, where, encoding, warn), member, warn)
 
 
-def _read_json(data: bytes, where: str, warn: Warn, after_line: int = 0) -> Iterator[Entry]:
+def _read_json(data: bytes, member: Member, warn: Warn, after_line: int = 0) -> Iterator[Entry]:
+    where = member.name
     head = data[:MEGABYTE].decode(errors="replace")
     if is_slack(head):
-        messages = read_slack(data.decode(errors="replace"), where)
+        messages = read_slack(data.decode(errors="replace"), where, member.public_channels, warn)
         return (entry for entry in message_articles(messages, where) if entry[0] > after_line)
     if is_slack_directory(head, where):
         return iter(())
     return read_json(data, where, after_line, warn)
 
 
-def _read_text(text: str, where: str, warn: Warn) -> Iterator[Entry]:
+def _read_text(text: str, member: Member, warn: Warn) -> Iterator[Entry]:
     """Yield the one article of a page or text file, or the articles of JSON saved under such a name."""
     if re.match(r'\s*\{\s*"', text):
-        yield from _read_json(text.encode(), where, warn)
+        yield from _read_json(text.encode(), member, warn)
         return
+    where = member.name
     try:
         article = read_page(text, where) if file_type(where) == "page" else read_prose(text, where)
     except ValueError as error:
