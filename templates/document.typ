@@ -24,6 +24,15 @@
   above: 15pt, below: 8pt, sticky: true, text(font: serif, size: 13.5pt, weight: "regular", it.body),
 )
 
+// A battlecard is set small and in two columns, so that it takes one page.
+#show: body => if doc.template != "battlecard" { body } else {
+  set page(columns: 2, margin: (x: 12mm, top: 12mm, bottom: 15mm))
+  set text(size: 7.5pt)
+  set par(leading: 0.5em, spacing: 0.65em)
+  show heading: it => block(above: 9pt, below: 5pt, sticky: true, text(size: (16pt, 9.5pt).at(it.level - 1, default: 8pt), it.body))
+  body
+}
+
 #let spans(parts) = for part in parts {
   let body = part.text
   if part.bold { body = strong(body) }
@@ -34,7 +43,7 @@
 #let paragraph(it) = {
   let body = spans(it.spans)
   if it.style == "bullet" {
-    pad(left: (it.depth - 1) * 12pt, grid(columns: (12pt, 1fr), text(fill: soft)[•], body))
+    pad(left: (it.depth - 1) * 12pt, grid(columns: (if it.marker.clusters().len() > 2 { 18pt } else { 12pt }, 1fr), text(fill: soft, it.marker), body))
   } else if it.style == "quote" {
     block(inset: (left: 9pt, y: 2pt), stroke: (left: 1.5pt + faint), text(font: serif, size: 10.5pt, fill: soft, body))
   } else if it.style == "note" {
@@ -71,7 +80,7 @@
     paragraph(it)
   } else if it.kind == "table" {
     table(
-      columns: it.rows.at(0).len(), stroke: (bottom: 0.5pt + rule, rest: none), inset: (left: 0pt, right: 12pt, y: 5pt),
+      columns: it.rows.at(0).len(), stroke: (bottom: 0.5pt + rule, rest: none), inset: (left: 0pt, right: 1.25em, y: 0.5em),
       table.header(..it.rows.at(0).map(cell => strong(spans(cell)))),
       ..for row in it.rows.slice(1) { row.map(cell => [#spans(cell)]) },
     )

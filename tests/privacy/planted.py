@@ -104,6 +104,7 @@ KINDS = {
     "token in a note's link": Kind("Zorlogin", NOWHERE, "notes/0.md", "Northwind http://a.b/?key={}".format),
     "tip": Kind("Zortip", TEAM, "notes/tips/a.txt", "From: Bo\n\nWill Northwind undercut us at {}?".format),
     "sender of a tip": Kind("Zorsender", TEAM, "notes/tips/b.txt", "From: {}\n\nNorthwind is hiring.".format),
+    "battlecard": Kind("Zorcard", TEAM, "notes/battlecards/northwind.md", remark),
     "comment": Kind("Zorcomment", frozenset({SHARED})),
     "intro": Kind("Zorintro", frozenset({SHARED})),
     "rewording": Kind("Zorreword", TEAM),

@@ -227,6 +227,8 @@ def _next_steps(workspace: "Workspace", folder: Path) -> list[str]:
             )
     if not all(rival.description for rival in competitors):
         steps.append("Give each competitor a one-line description in competitors.csv, to keep namesakes out.")
+    if not workspace.settings.company.pricing_page:
+        steps.append("For battlecards with your prices beside theirs, set pricing_page in rivalbrief.toml.")
     where = "" if workspace.root == Path.cwd() else f" -w {shlex.quote(str(folder))}"
     return [
         *steps,

@@ -191,10 +191,10 @@ def battlecard_command(
     audience: Literal["internal", "external"],
     model: str | None,
 ) -> None:
-    """Write one page on COMPETITOR: its own pitch, prices, moves, incidents and figures, our wins and losses
-    and our notes. A model adds how to win, objections and questions to ask.
+    """Write one page on COMPETITOR: our own text from notes/battlecards/, its prices beside ours, features,
+    our wins and losses, and six months of moves. A model adds how to win, objections and questions to ask.
 
-    The weekly run keeps the cards of tier 1 up to date.
+    The weekly run keeps the cards of tier 1, and those with a text of ours, up to date.
 
     \b
     Examples:

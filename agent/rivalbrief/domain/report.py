@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
+from rivalbrief.domain.comparison import Cell
 from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, WinLoss
 from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
@@ -69,6 +70,19 @@ class Tactic(Frozen):
     """The sources of the facts that it rests on, as the card names them."""
 
 
+class Contradiction(Frozen):
+    """A statement in the team's text for a battlecard, and the fact that says otherwise."""
+
+    statement: str
+    """The team's sentence, or a table's cell after its headings."""
+    fact: str
+    """What the source says now."""
+    url: str
+    """The source's address."""
+    seen: date
+    """The day on which the source said it."""
+
+
 class Battlecard(Frozen):
     """What a battlecard holds besides its competitor's events, figures, prices and notes."""
 
@@ -80,6 +94,14 @@ class Battlecard(Frozen):
     """The rival's price changes."""
     tactics: tuple[Tactic, ...] = ()
     """Advice for a sales call, if a model wrote any."""
+    text: str = ""
+    """The team's own text for the card, in Markdown."""
+    contradictions: tuple[Contradiction, ...] = ()
+    """The statements of that text that newer facts contradict."""
+    our_prices: tuple[Price, ...] = ()
+    """Our own plans, from our pricing page."""
+    cells: tuple[Cell, ...] = ()
+    """The comparison of our features with the rival's."""
 
 
 class Note(Frozen):

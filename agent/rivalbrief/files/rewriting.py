@@ -58,17 +58,18 @@ class SavedText(NamedTuple):
 
 
 @contextmanager
-def rewriting(path: Path) -> Iterator[Path]:
+def rewriting(path: Path, root: Path | None = None) -> Iterator[Path]:
     """Yield a draft's path, and swap the draft in for a file of the workspace unless the block raises.
 
     Other rewrites wait, so the block may read the file and lose nobody's change. The file keeps its mode.
-    Raises ValueError, with the cause in words, if it cannot be written.
+    `root` is the workspace's folder, if the file lies deeper. Raises ValueError, with the cause in words, if
+    the file cannot be written.
     """
     target = path.resolve()  # so that a link to a shared drive stays a link
     try:
         if target.exists() and not os.access(target, os.W_OK):
             raise ValueError("it is read-only")
-        lock = FileLock(path.parent / ".rivalbrief" / "cache" / "rewrite.lock")
+        lock = FileLock((root or path.parent) / ".rivalbrief" / "cache" / "rewrite.lock")
         with lock, tempfile.TemporaryDirectory(prefix=".", dir=target.parent) as folder:
             draft = Path(folder) / path.name
             yield draft

@@ -1,10 +1,10 @@
-"""`rivalbrief battlecard`, and the weekly refresh of tier 1's cards."""
+"""`rivalbrief battlecard`, and the weekly refresh of the standing cards: tier 1's, and the team's own."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import copy_context
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 
 from rivalbrief.domain.errors import BudgetError, ServiceError, explain
@@ -12,6 +12,8 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Battlecard, CompetitorReport, Report
 from rivalbrief.domain.scope import Audience, Competitor, Window
 from rivalbrief.domain.state import Progress, no_progress
+from rivalbrief.models.budget import RunBudget
+from rivalbrief.pipeline.card_text import with_team_text
 from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period, with_reported
@@ -22,7 +24,10 @@ from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.advice import self_description, tactics
+from rivalbrief.search.screen import Screen
+from rivalbrief.sources.pages import refresh_our_page
 from rivalbrief.sources.pages.stored import price_changes, stored_pages, stored_prices
+from rivalbrief.store.cards import is_card, read_card, with_standing_cards
 from rivalbrief.store.notes import excerpts
 from rivalbrief.store.records import stored_slugs
 from rivalbrief.store.reports import REPORT, load_documents, load_report
@@ -46,13 +51,16 @@ def battlecard(
     with open_run(workspace, request, "publish", progress) as run:
         plan, services = run.plan, run.services
         window = Window(start=since or plan.as_of - RECENT, end=plan.last_day)
+        if audience == "internal":
+            read_card(workspace, competitor)  # a file that cannot be read is refused before anything is spent
+            plan.warnings.extend(refresh_our_page(workspace, plan.last_day))
         [outcome] = research_period(services, [competitor], window, progress)
         articles: Sequence[Document] = ()
         if archive := services.sources.archive:
             reach = Window(start=window.end - DESCRIBED_WITHIN, end=window.end)
             articles = archive.search(competitor, competitor.name, reach).documents
         card = _card(services, competitor, outcome, articles, plan.as_of)
-        card.report = _with_tactics(card.report, services, competitor)
+        card.report = with_team_text(workspace, _with_tactics(card.report, services, competitor))
         return finish_run(run, card).report
 
 
@@ -69,8 +77,9 @@ class Refresh:
     def publish(self, workspace: Workspace, weekly: Report) -> list[str]:
         """Publish the cards of a weekly brief, and return every problem met in writing or publishing them."""
         for card in self.cards:
-            with self.catching_errors(card.report.competitors[0].name):
-                publish(workspace, card.report, card.documents, ())
+            with self.catching_errors(name := card.report.competitors[0].name):
+                publish(workspace, with_team_text(workspace, card.report), card.documents, ())
+                self.problems += (f"The battlecard on {name}: {warning}" for warning in card.report.warnings)
         if weekly.is_weekly and not weekly.draft:
             with self.catching_errors("each tier-1 rival"):
                 mark_missing_cards(workspace, [rival for rival in weekly.competitors if rival.tier == 1])
@@ -86,14 +95,14 @@ class Refresh:
 
 
 def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
-    """Write the tier-1 battlecards from a corrected weekly brief, without publishing them.
+    """Write the standing battlecards from a corrected weekly brief, without publishing them.
 
-    A draft gives none. Nothing is searched. The cards' advice is written in parallel, and is reviewed.
+    A draft gives none. No search service is asked. The cards' advice is written in parallel, and is reviewed.
     """
     refresh = Refresh()
     if weekly.draft:
         return refresh
-    weeks = {result.name: result for result in weekly.competitors if result.tier == 1}
+    weeks = {result.name: result for result in with_standing_cards(services.workspace, weekly)}
     advising: list[tuple[Competitor, Brief, Future[Report]]] = []
     pool = ThreadPoolExecutor(services.workspace.settings.limits.concurrency)
     try:
@@ -115,7 +124,7 @@ def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[s
 
 
 def refresh_battlecards(workspace: Workspace, weekly: Report, documents: Mapping[str, Document]) -> list[str]:
-    """Write and publish the tier-1 battlecards after a brief was corrected or sent. Returns any problems."""
+    """Write and publish the standing cards after a brief was corrected or sent. Returns any problems."""
     refresh = Refresh()
     with (
         refresh.catching_errors("each tier-1 rival"),
@@ -154,12 +163,48 @@ def _refreshed_card(
         stored = tuple(load_documents(folder).values())
         kept = Outcome(report=week.model_copy(update={"events": unreported}), documents=stored)
     window = Window(start=as_of - RECENT, end=week.window.end)
+    if searched_from > window.start and (older := _older_moves(services, competitor, window, week, kept)):
+        kept, searched_from = older, window.start
     reported = [event for event in reported_events(services, [competitor], window) if event.brief != as_of]
     reported += [event.model_copy(update={"brief": as_of, "comment": ""}) for event in week.events]
     searched_from = min([searched_from, *(event.date for event in reported)])
     window = Window(start=max(window.start, searched_from), end=window.end)
     outcome = with_reported(services, competitor, kept, reported, window, documents)
     return _card(services, competitor, outcome, (), as_of)
+
+
+def _older_moves(
+    services: Services, competitor: Competitor, window: Window, week: CompetitorReport, kept: Outcome
+) -> Outcome | None:
+    """Add to a card's outcome the moves from before its week that the archive and the feeds hold.
+
+    No chat model reads them, so a first card costs nothing more. Returns None if they could not be searched.
+    """
+    free = [source for source in services.sources.news if source.name in ("archive", "feeds")]
+    local = services.with_sources(free)
+    local = replace(
+        local,
+        workspace=services.workspace.without_model(),
+        chat=None,
+        approver=None,
+        tools=(),
+        budget=RunBudget(services.workspace.settings.limits),
+        sources=replace(services.sources, news=free),
+        search=replace(local.search, screen=Screen(services.embedder, services.competitors)),
+    )
+    [found] = research_period(local, [competitor], window, no_progress)
+    if found.report.status == "failed":
+        return None
+    known = {quote.document for event in (*week.events, *kept.report.events) for quote in event.quotes}
+    older = (
+        event
+        for event in found.report.events
+        if event.brief is None
+        and event.date < week.window.start
+        and known.isdisjoint(quote.document for quote in event.quotes)
+    )
+    report = kept.report.model_copy(update={"events": (*kept.report.events, *older)})
+    return Outcome(report=report, documents=(*kept.documents, *found.documents))
 
 
 def _card(
@@ -183,6 +228,7 @@ def _card(
     card = Battlecard(
         self_description=description,
         deals=services.notes.deals(competitor),
+        our_prices=stored_prices(workspace, workspace.settings.company.as_competitor(), window.end),
         price_changes=tuple(
             change for change in price_changes(workspace, competitor, window.end) if change.day in window
         ),
@@ -193,7 +239,7 @@ def _card(
         uncovered=outcome.report.uncovered,
         events=outcome.report.events,
         figures=outcome.report.figures,
-        notes=excerpts(services.notes.passages(competitor)),
+        notes=excerpts([note for note in services.notes.passages(competitor) if not is_card(note.path)]),
         prices=stored_prices(workspace, competitor, window.end),
     )
     report = Report(

@@ -7,6 +7,7 @@ from rivalbrief.domain.errors import InputError, RivalbriefError, explain
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.pipeline.assembly import assemble
+from rivalbrief.pipeline.card_text import card_warnings
 from rivalbrief.pipeline.corrections.applying import apply_corrections
 from rivalbrief.pipeline.executor import research_all
 from rivalbrief.pipeline.lifecycle import finish_run, open_run
@@ -20,6 +21,7 @@ from rivalbrief.report.deliver import alert, deliver, owe_brief
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.publish import report_folder
 from rivalbrief.research.services import Approver, require_news, span
+from rivalbrief.sources.pages import refresh_our_page
 from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.workspace.folder import Workspace
@@ -78,6 +80,7 @@ def _write_brief(
             if request.is_weekly:
                 brief = with_unwatched(brief, services, corrections)
                 weekly = apply_corrections(brief.report, corrections).report
+                plan.warnings.extend(refresh_our_page(workspace, plan.last_day))
                 cards = prepare_battlecards(services, weekly, brief.documents)
 
         # Publish, and only then remember. `run` delivers.
@@ -86,6 +89,7 @@ def _write_brief(
         owe_brief(workspace, published.report)
         remember(workspace, plan.assignments, outcomes, published)
         _warn([*write_notes(workspace, published.report), *cards.publish(workspace, published.report)])
+        _warn(card_warnings(workspace, published.report))
     return published.report
 
 

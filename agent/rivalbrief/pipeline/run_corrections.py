@@ -43,6 +43,7 @@ from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.briefs import BriefRecords, Unpublished, dated_folders, load_trace
+from rivalbrief.store.cards import with_standing_cards
 from rivalbrief.store.corrections import (
     append_corrections,
     corrections_lock,
@@ -278,8 +279,8 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
 
 
 def _refresh_cards(workspace: Workspace, report: Report, brief: Brief, urls: set[str] | None) -> list[str]:
-    """Refresh the tier-1 battlecards: all of them or, given `urls`, those of rivals whose moves cite one."""
-    rivals = tuple(rival for rival in report.competitors if rival.tier == 1)
+    """Refresh the standing battlecards: all or, given `urls`, those of rivals whose moves cite one."""
+    rivals = with_standing_cards(workspace, report)
     if urls is not None:
         muted, added = (
             (move.event for move in brief.report.muted),

@@ -183,6 +183,7 @@ def _battlecard_lines(report: Report) -> Iterator[str]:
     yield f"Battlecard on {rival.name}, {formatting.span(report.window)}: {', '.join(contents)}."
     if card.deals.total:
         yield card.deals.summary(rival.name)
+    yield from (f"Out of date: {battlecard.contradiction_line(found)}" for found in card.contradictions)
     yield from (f"Gap: {problem}" for problem in rival.problems)
     yield from (f"Limit: {warning}" for warning in gaps.merge_similar(report.warnings))
     yield from _section("To fill the card", battlecard.remedies(report))

@@ -17,6 +17,7 @@ from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
 from rivalbrief.net.secrets import without_secrets_in
+from rivalbrief.store.cards import is_card
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.deals import Deals
 from rivalbrief.store.material import Material, NoteFile
@@ -80,9 +81,11 @@ class Notes:
     def about(self, competitor: Competitor) -> list[Note]:
         """Return a summary of our deals against a competitor, if there are any, and then the notes on it.
 
-        Research starts from these, so tips are not among them.
+        Research starts from these, so tips are not among them. Nor are battlecards, whose questions are
+        for buyers.
         """
         record, passages = self.deals(competitor), self._note_passages(competitor, rest_of_message=False)
+        passages = [note for note in passages if not is_card(note.path)]
         if not record.deals:
             return passages
         text = record.summary(competitor.name)

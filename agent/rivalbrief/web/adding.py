@@ -67,6 +67,8 @@ def start_workspace(visit: Visit) -> Response:
 def add_first_rivals(visit: Visit) -> Response:
     """Add the confirmed rivals, and start the first brief."""
     _add_confirmed(visit)
+    if visit.text("ours"):
+        change_settings(visit.root, {"company.pricing_page": _proposed_row(visit, "ours").pages[0]})
     return write_first_brief(visit)
 
 
@@ -149,7 +151,21 @@ def _found_page(visit: Visit, proposals: list[Proposal], first_run: bool) -> Res
         found.append({"rival": rival, "watched": row, "sources": sources, "signed": signed})
     unread = [_cause(proposal) for proposal in proposals if not proposal.competitor]
     context = {"found": found, "unread": unread, "first_run": first_run, "tiers": TIERS}
-    return visit.page("found-rivals.html", context)
+    return visit.page("found-rivals.html", context | {"ours": _our_pricing_page(visit)})
+
+
+def _our_pricing_page(visit: Visit) -> dict[str, str]:
+    """Look for prices on the form's `site`, our own. Returns the page and its signed row, or a problem."""
+    if not (site := visit.text("site")):
+        return {}
+    if not _is_address(site):
+        return {"problem": f"“{site}” is not a web address."}
+    public_only = not visit.request.app.state.access.is_personal
+    [proposal] = discover(visit.workspace, [site_address(site)], public_only=public_only)
+    if not (pages := proposal.found.get("pricing")):
+        return {"problem": f"We found no prices on {site}." if proposal.competitor else _cause(proposal)}
+    row = Competitor(name=site, pages=(pages[0],))
+    return {"address": citable(pages[0]), "signed": _PROPOSED_ROWS.dumps(row.model_dump())}
 
 
 def _add_confirmed(visit: Visit) -> list[Competitor]:

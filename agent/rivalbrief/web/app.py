@@ -13,6 +13,7 @@ from starlette.responses import Response
 
 from rivalbrief.web import (
     adding,
+    cards,
     files,
     guards,
     library,
@@ -41,6 +42,7 @@ SCREENS: tuple[Screen, ...] = (
     subscriptions.screen,
     settings.screen,
     adding.screen,
+    cards.screen,
     suggestions.screen,
     files.screen,
 )

@@ -87,7 +87,7 @@ def rivals_page(visit: Visit) -> Response:
 @screen.get("/rivals/named/{slug}")
 def rival_page(visit: Visit, slug: str) -> Response:
     """Show one rival's last moves and sources, and the forms that change or remove it."""
-    workspace, rival = visit.workspace, _rival(visit, slug)
+    workspace, rival = visit.workspace, named_rival(visit, slug)
     newest = max(BriefRecords(workspace).dates(), default=None)
     pages = {"Dossier": f"{newest}/dossiers/{slug}.html", "Battlecard": battlecard_page(slug)}
     slugs = slugs_of(rivals_of(visit))[rival]
@@ -112,7 +112,7 @@ def rival_page(visit: Visit, slug: str) -> Response:
 @screen.post("/rivals/named/{slug}", form_on=rival_page)
 def change_rival(visit: Visit, slug: str) -> Response:
     """Save the fields of a rival that this visitor changed, so that a colleague's change to another stays."""
-    name = _rival(visit, slug).name
+    name = named_rival(visit, slug).name
     typed = {
         "tier": chosen_tier(visit, "tier"),
         "aliases": read_phrases(visit.text("aliases")),
@@ -127,7 +127,7 @@ def change_rival(visit: Visit, slug: str) -> Response:
 @screen.post("/rivals/named/{slug}/unread", form_on=rival_page)
 def stop_reading(visit: Visit, slug: str) -> Response:
     """Take one feed, page or job board off a rival's row."""
-    rival, unwanted = _rival(visit, slug), visit.text("address")
+    rival, unwanted = named_rival(visit, slug), visit.text("address")
     values = {
         "feeds": tuple(url for url in rival.feeds if digest(url) != unwanted),
         "pages": tuple(url for url in rival.pages if digest(url) != unwanted),
@@ -140,14 +140,15 @@ def stop_reading(visit: Visit, slug: str) -> Response:
 @screen.post("/rivals/named/{slug}/remove", form_on=rival_page)
 def remove_rival(visit: Visit, slug: str) -> Response:
     """Take a rival off the watchlist. Its history stays."""
-    name = _rival(visit, slug).name
+    name = named_rival(visit, slug).name
     remove(visit.root, slug, visit.workspace.settings.encodings)
     return visit.redirect(
         "/rivals", f"Stopped watching {name}. Its history is kept, in case you add it again."
     )
 
 
-def _rival(visit: Visit, slug: str) -> Competitor:
+def named_rival(visit: Visit, slug: str) -> Competitor:
+    """Return the watched rival that a page's address names. There being none is a 404."""
     for rival in rivals_of(visit):
         if rival.slug == slug:
             return rival

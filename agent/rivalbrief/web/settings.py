@@ -1,11 +1,16 @@
 """The Settings screen: our company, its priorities, the news search, and who gets the brief."""
 
+from contextlib import closing
+from datetime import date
 from urllib.parse import quote, urlencode
 
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.net.addresses import citable
+from rivalbrief.net.fetch import Fetcher
+from rivalbrief.pipeline.rivals import site_address
 from rivalbrief.report.mailing_list import (
     Setting,
     add_address,
@@ -14,7 +19,10 @@ from rivalbrief.report.mailing_list import (
     remove_mailbox,
 )
 from rivalbrief.report.sending import recipients
+from rivalbrief.sources.pages import refresh_our_page
+from rivalbrief.sources.pages.stored import stored_prices
 from rivalbrief.web.visit import Screen, Visit
+from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.scaffold import keyless_search
 from rivalbrief.workspace.settings.editing import change_settings
 
@@ -52,6 +60,26 @@ def save_company(visit: Visit) -> Response:
     changed = {f"company.{key}": value or None for key, value in typed.items() if visit.was_changed(key)}
     change_settings(visit.root, changed)
     return visit.redirect("/settings", "Saved. The next brief uses it.")
+
+
+@screen.post("/settings/prices", form_on=settings_page)
+def save_pricing_page(visit: Visit) -> Response:
+    """Save the address of our own pricing page, and read its plans.
+
+    Runs trust a saved address, so a hosted app first fetches it as it would a link.
+    """
+    if not visit.was_changed("page"):
+        return visit.redirect("/settings", "That is how it stands already.")
+    if address := visit.text("page") and site_address(visit.text("page")):
+        is_personal = visit.request.app.state.access.is_personal
+        with closing(Fetcher(visit.workspace, [address] if is_personal else [])) as fetcher:
+            fetcher.get(address, citable(address))
+    change_settings(visit.root, {"company.pricing_page": address or None})
+    workspace, today = Workspace.open(visit.root), date.today()
+    problems = refresh_our_page(workspace, today)
+    prices = stored_prices(workspace, workspace.settings.company.as_competitor(), today)
+    plans = ", ".join(f"{price.plan} at {price.written}" for price in prices) or "no prices of ours"
+    return visit.redirect("/settings", " ".join([f"Saved. The next battlecards show {plans}.", *problems]))
 
 
 @screen.post("/settings/weekly", form_on=settings_page)

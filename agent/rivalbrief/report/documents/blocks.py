@@ -13,9 +13,11 @@ from markdown_it.tree import SyntaxTreeNode
 from rivalbrief.text.markup import printable, without_markup
 
 MARKDOWN = MarkdownIt("commonmark").enable("table")
+TYPED = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 CHART = re.compile(r"^<!--chart (.*)-->\n*", re.MULTILINE)
 CHART_ALONE = re.compile(r"^## .*\n+<!--chart .*-->\n+(?=## |---\n)", re.MULTILINE)
 NOT_IN_XML = re.compile("[\ud800-\udfff\ufffe\uffff]")
+BULLET = "•"
 
 Style = Literal["body", "quote", "bullet", "code", "note"]
 
@@ -47,6 +49,8 @@ class Paragraph:
     style: Style = "body"
     depth: int = 0
     """How many lists it lies in."""
+    marker: str = BULLET
+    """What stands before a list item: a bullet, a number such as "2.", or nothing if it continues one."""
     kind: str = field(default="paragraph", init=False)
 
 
@@ -113,6 +117,17 @@ def parse(markdown: str) -> list[Block]:
     return parsed
 
 
+def parse_typed(markdown: str) -> list[Block]:
+    """Parse what a person typed into blocks. HTML stays text, and a line break stays unless it is a wrap."""
+    root = SyntaxTreeNode(TYPED.parse(NOT_IN_XML.sub("", markdown)))
+    for node in root.walk():
+        if node.type in ("softbreak", "hardbreak") and node.token:
+            after = node.next_sibling
+            is_wrap = node.type == "softbreak" and after and after.content[:1].islower()
+            node.token.type, node.token.content = "text", " " if is_wrap else "\n"
+    return list(_blocks(root, "body", 0))
+
+
 def _blocks(node: SyntaxTreeNode, style: Style, depth: int) -> Iterator[Block]:
     if node.type == "heading":
         yield HeadingBlock(int(node.tag[1]), list(_spans(node)))
@@ -128,9 +143,14 @@ def _blocks(node: SyntaxTreeNode, style: Style, depth: int) -> Iterator[Block]:
         yield from (Paragraph([Span(printable(line))], "code") for line in node.content.splitlines())
     elif node.type == "html_block":
         yield from _raw_html(node.content)
+    elif node.type in ("bullet_list", "ordered_list"):
+        for number, item in enumerate(node.children, int(node.attrs.get("start", 1))):
+            marker = f"{number}." if node.type == "ordered_list" else BULLET
+            for block in _blocks(item, "bullet", depth + 1):
+                if isinstance(block, Paragraph) and block.depth == depth + 1:
+                    block, marker = replace(block, marker=marker), ""
+                yield block
     else:
-        if node.type == "list_item":
-            style, depth = "bullet", depth + 1
         for child in node.children:
             yield from _blocks(child, "quote" if node.type == "blockquote" else style, depth)
 

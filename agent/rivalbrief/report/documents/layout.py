@@ -82,7 +82,8 @@ class DocumentLayout:
             yield "brief.docx", self._word(manuscript, markdown).saved(title, manuscript.day, warning)
         if "pdf" in formats:
             layout = self._teams_file(PDF_LAYOUT) or bundled("templates") / PDF_LAYOUT
-            yield "brief.pdf", _pdf(layout, blocks, self.pictures, title, manuscript.day, warning)
+            about = {"title": title, "warning": warning, "template": self._name}
+            yield "brief.pdf", _pdf(layout, blocks, self.pictures, manuscript.day, about)
 
     def _word(self, manuscript: Manuscript, markdown: str) -> WordTemplate:
         """Build the Word file. A kind with no template of its own takes brief.docx's styles and header."""
@@ -164,7 +165,7 @@ class DocumentLayout:
 
 
 def _pdf(
-    layout: Path, blocks: Sequence[Block], pictures: Mapping[str, bytes], title: str, day: date, warning: str
+    layout: Path, blocks: Sequence[Block], pictures: Mapping[str, bytes], day: date, about: Mapping[str, str]
 ) -> bytes:
     """Typeset blocks as a PDF with Typst. They are passed as JSON, so no text is ever read as markup."""
     import typst
@@ -172,9 +173,8 @@ def _pdf(
     content = {
         "blocks": [asdict(block) for block in blocks],
         "pictures": {path: list(picture) for path, picture in pictures.items()},
-        "title": title,
         "date": [day.year, day.month, day.day],
-        "warning": warning,
+        **about,
     }
     source, inputs = read_text(layout).encode(), {"document": json.dumps(content)}
     try:

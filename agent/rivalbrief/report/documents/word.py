@@ -20,6 +20,7 @@ from docx.text.run import Run
 from PIL import Image
 
 from rivalbrief.report.documents.blocks import (
+    BULLET,
     Block,
     Chart,
     ChartBar,
@@ -84,11 +85,12 @@ class WordWriter:
 
     def _paragraph(self, block: Paragraph) -> None:
         bullet = "list bullet 2" if block.depth > 1 else "list bullet"
-        paragraph, styled = self._styled({"bullet": bullet, "quote": "quote"}.get(block.style, "normal"))
+        styles = {"bullet": bullet if block.marker == BULLET else "normal", "quote": "quote"}
+        paragraph, styled = self._styled(styles.get(block.style, "normal"))
         layout = paragraph.paragraph_format
-        if block.style == "bullet" and not styled:
+        if block.style == "bullet" and not (styled and block.marker == BULLET):
             layout.left_indent, layout.first_line_indent = Cm(0.6 * block.depth), Cm(-0.6)
-            paragraph.add_run("•\t")
+            paragraph.add_run(f"{block.marker}\t")
         elif block.style == "quote" and not styled:
             layout.left_indent = Cm(0.6)
         for run in self._runs(paragraph, block.spans):

@@ -6,80 +6,90 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from rivalbrief.classify.event_type import is_trouble
-from rivalbrief.domain.figures import WinLoss
 from rivalbrief.domain.news import Event
-from rivalbrief.domain.report import Battlecard, Report
+from rivalbrief.domain.report import Battlecard, Contradiction, Report
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.report import charts, formatting, gaps, views
-from rivalbrief.report.formatting import clip
-from rivalbrief.report.kinds.dossier import origin, paragraphs
+from rivalbrief.report.deals import scoreboard
+from rivalbrief.report.feature_table import feature_table
+from rivalbrief.report.kinds.card_text import card_blocks, note_blocks, note_opening
+from rivalbrief.report.kinds.dossier import origin
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.output_folder import BATTLECARDS
-from rivalbrief.report.presenter import Presenter, newest_first, omission
+from rivalbrief.report.presenter import Presenter, newest_first, omission, site
+from rivalbrief.store.cards import CARDS
 from rivalbrief.text.names import masked
 
-MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_REASONS, MOST_CHANGES = 4, 3, 3, 5, 3
-MOST_PRICES, NOTE_WORDS = 8, 70
+MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_CHANGES, MOST_PRICES = 5, 3, 3, 3, 8
+HALF_LIFE = dt.timedelta(90)  # a move this much older must score double to stand before a newer one
+WORDS_ON_A_PAGE = 600  # of the team's own, beside a full set of facts
 
 
 @dataclass(frozen=True)
-class Scoreboard:
-    """Our record of deals against a rival."""
+class Outdated:
+    """A statement of the team's that a newer fact contradicts."""
 
-    won: int
-    lost: int
-    open: int
-    rate: str
-    """The share of closed deals that we won, such as "40%"."""
-    reasons: list[tuple[str, int]]
-    """Why we lost, each with its number of deals."""
-    last_closed: dt.date | None
-    source: str
+    statement: str
+    fact: str
+    seen: dt.date
+    site: str
+    url: str
 
 
 def context(show: Presenter) -> Context:
     """Build the context of a battlecard.
 
-    `pitch` is the rival's description of itself. `price_changes` holds the Repricings of withdrawn plans.
-    `troubles` are its incidents and its legal and workforce setbacks. `other_moves` are in neither these nor
-    `moves`. `notes` pairs the origin of each note with its text. `withheld` is advice that failed a check.
-    `uncovered` says that no source covers the rival, so that empty lists tell nothing.
+    `written` is the team's own text as blocks, and `outdated` what contradicts it. `pitch` is the rival's
+    description of itself. `price_changes` holds the Repricings of withdrawn plans. `troubles` are its
+    incidents and its legal and workforce setbacks. `other_moves` are in neither these nor `moves`. `notes`
+    pairs the origin of each note with its text, and `excerpts` with its blocks. `withheld` is advice that
+    failed a check. `uncovered` says that no source covers the rival, so that empty lists tell nothing.
     """
     report = show.report
     rival, card = report.competitors[0], report.battlecard or Battlecard()
     followed = {event.previous.id for event in rival.events if event.previous}
     current = [event for event in rival.events if event.id not in followed and event.type != "other"]
+    current.sort(
+        key=lambda event: (event.score * 0.5 ** ((report.as_of - event.date) / HALF_LIFE), event.date)
+    )
     company = Competitor(name=rival.name)
-    setbacks = [event for event in current if is_trouble(event.type, masked(event.headline, company))]
-    moves = _most_important([event for event in current if event not in setbacks], MOST_MOVES)
-    troubles = _most_important(setbacks, MOST_TROUBLES)
+    setbacks = [event for event in current[::-1] if is_trouble(event.type, masked(event.headline, company))]
+    moves = [event for event in current[::-1] if event not in setbacks][:MOST_MOVES]
+    troubles = setbacks[:MOST_TROUBLES]
+    origins = [origin(note) if note.written else f"{origin(note)}, undated" for note in rival.notes]
+    us = rival.model_copy(update={"name": report.company or "Us", "events": ()})
 
     def shown(events: Sequence[Event]) -> list[views.Move]:
-        return [show.move(event) for event in newest_first(events)]
+        return [show.move(event) for event in events]
 
     return {
         "about": show.about,
         "rival": show.rival(rival),
+        "written": card_blocks(card.text, rival.name),
+        "outdated": list(map(outdated, card.contradictions)),
         "pitch": show.citation(card.self_description) if card.self_description else None,
         "prices": [show.plan(rival, price) for price in rival.prices[:MOST_PRICES]],
+        "our_prices": [show.plan(us, price) for price in card.our_prices[:MOST_PRICES]],
         "more_prices": len(rival.prices[MOST_PRICES:]),
         "price_changes": [
             show.repricing(change) for change in card.price_changes[:MOST_CHANGES] if not change.after
         ],
+        "comparison": feature_table(card.cells),
         "uncovered": rival.uncovered,
         "moves": shown(moves),
         "troubles": shown(troubles),
-        "other_moves": shown([event for event in rival.events if event not in (*moves, *troubles)]),
+        "other_moves": shown(
+            newest_first([event for event in rival.events if event not in moves + troubles])
+        ),
         "numbers": [
             show.number(rival, figures[0], figures) for figures in charts.series(rival)[:MOST_NUMBERS]
         ],
-        "deals": _scoreboard(card.deals),
+        "deals": scoreboard(card.deals),
         "notes": [
-            (
-                origin(note) if note.written else f"{origin(note)}, undated",
-                clip(" ".join(paragraphs(note.text, rival.name)), NOTE_WORDS),
-            )
-            for note in rival.notes
+            (place, note_opening(note, rival.name)) for place, note in zip(origins, rival.notes, strict=True)
+        ],
+        "excerpts": [
+            (place, note_blocks(note, rival.name)) for place, note in zip(origins, rival.notes, strict=True)
         ],
         "how_to_win": [tactic for tactic in card.tactics if tactic.kind == "win"],
         "objections": [tactic for tactic in card.tactics if tactic.kind == "objection"],
@@ -89,8 +99,21 @@ def context(show: Presenter) -> Context:
     }
 
 
+def outdated(found: Contradiction) -> Outdated:
+    """Build the view of a contradiction."""
+    address = formatting.web_address(found.url)
+    return Outdated(found.statement, found.fact.rstrip("."), found.seen, site(found.url), address)
+
+
+def contradiction_line(found: Contradiction) -> str:
+    """Word a contradiction for a terminal."""
+    view = outdated(found)
+    source = f"{formatting.day(view.seen, year=True)}, {view.site}"
+    return f"Our text says “{view.statement}” but: {view.fact} ({source})."
+
+
 def remedies(report: Report) -> list[str]:
-    """Tell the operator what would fill each empty section of a battlecard."""
+    """Tell the operator what would fill each empty section of a battlecard, and what overfills it."""
     rival, card = report.competitors[0], report.battlecard or Battlecard()
     contents: dict[str, object] = {
         "Its own words: add its newsroom feed or its home page to the watchlist.": card.self_description,
@@ -99,7 +122,12 @@ def remedies(report: Report) -> list[str]:
         "Figures: put an export in data/market/, or give its cik in the watchlist.": rival.figures,
     }
     if report.audience == "internal":
+        path, is_short = f"{CARDS}/{rival.slug}.md", len(card.text.split()) <= WORDS_ON_A_PAGE
         contents |= {
+            f"Our own text: write it under Rivals in the web app, or in {path}.": card.text,
+            f"One printed page: cut our own text to about {WORDS_ON_A_PAGE} words.": is_short,
+            "Our prices: name our pricing page in Settings, or as company.pricing_page.": card.our_prices,
+            "Features: list those to compare, as company.features.": card.cells,
             "Our deals: put a CRM export with Stage and Competitor columns in notes/.": card.deals.total,
             "Our notes: put call notes, decks or a Slack export in notes/.": rival.notes,
             "How to win, objections and questions to ask need a chat model and company.profile.": (
@@ -107,24 +135,6 @@ def remedies(report: Report) -> list[str]:
             ),
         }
     return [remedy for remedy, content in contents.items() if not content]
-
-
-def _most_important(events: Sequence[Event], most: int) -> list[Event]:
-    return sorted(events, key=lambda event: (event.score, event.date), reverse=True)[:most]
-
-
-def _scoreboard(record: WinLoss) -> Scoreboard | None:
-    if not record.total:
-        return None
-    return Scoreboard(
-        won=record.won,
-        lost=record.lost,
-        open=record.open,
-        rate="" if record.win_rate is None else f"{record.win_rate:.0%}",
-        reasons=[(clip(reason, 12), number) for reason, number in record.loss_reasons[:MOST_REASONS]],
-        last_closed=record.last_closed,
-        source=", ".join(record.paths),
-    )
 
 
 def _cover(report: Report) -> Cover:

@@ -115,7 +115,7 @@ def _claims(rival: str, reply: Tactics, facts: Mapping[int, Citable]) -> Iterato
 
 
 def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[Citable]:
-    """Yield what is known of the rival: its own description, our deals, prices, notes, figures and moves.
+    """Yield what is known of the rival: its pitch, our deals, its prices and ours, notes, figures and moves.
 
     Every move's lead quote comes before any further fact, so that a lack of room costs only details.
     """
@@ -125,6 +125,8 @@ def _facts(rival: CompetitorReport, card: Battlecard) -> Iterator[Citable]:
         yield Citable(card.deals.summary(rival.name), ", ".join(card.deals.paths))
     for price in rival.prices[:MOST_PRICES]:
         yield Citable(f"{rival.name}'s {price.plan} plan: {price.label}.", _source(price.url, price.seen))
+    for price in card.our_prices[:MOST_PRICES]:
+        yield Citable(f"Our own {price.plan} plan: {price.label}.", _source(price.url, price.seen))
     for note in rival.notes[:MOST_NOTES]:
         yield Citable(f"Our notes: {note_line(note.text)}", ", ".join(filter(None, [note.path, note.place])))
     newest = {figure.metric: figure for figure in reversed(rival.figures)}

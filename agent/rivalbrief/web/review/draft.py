@@ -5,6 +5,7 @@ from typing import NamedTuple
 from starlette.responses import JSONResponse, Response
 
 from rivalbrief.domain.unwatched import Suggestion
+from rivalbrief.pipeline.card_text import CardReview, review_cards
 from rivalbrief.pipeline.corrections.briefs import brief_dates
 from rivalbrief.pipeline.run_corrections import (
     LONGEST_HEADLINE,
@@ -14,6 +15,7 @@ from rivalbrief.pipeline.run_corrections import (
 )
 from rivalbrief.report import gaps, views
 from rivalbrief.report.formatting import EVENT_TYPES
+from rivalbrief.report.kinds.battlecard import outdated
 from rivalbrief.report.selection import FACTS_SHOWN, Edition, FullLists, fit_to_length, one_per_story
 from rivalbrief.web.review.brief import OpenBrief
 from rivalbrief.web.visit import Screen, Visit
@@ -45,7 +47,11 @@ def draft(visit: Visit, day: str) -> Response:
     lists = FullLists(brief.show)
     edition = fit_to_length(lists)
     changes = brief_corrections(brief.workspace, brief.as_of)[::-1]
+    cards = (
+        review_cards(brief.workspace, brief.report) if brief.as_of == brief.dates[-1] else CardReview([], [])
+    )
     context = {
+        "outdated": [(rival, outdated(found)) for rival, found in cards.outdated],
         "edition": edition,
         "facts_shown": FACTS_SHOWN,
         "parts": _parts(edition, lists.moves),
@@ -56,7 +62,7 @@ def draft(visit: Visit, day: str) -> Response:
             if brief.workspace.watchlist().find(company.name)
         },
         "gaps": gaps.gaps(brief.report),
-        "warnings": gaps.merge_similar(brief.report.warnings),
+        "warnings": [*gaps.merge_similar(brief.report.warnings), *cards.problems],
         "dropped": [change for change in changes if change.action == "drop"],
         "dropped_lines": _dropped_lines(brief),
         "changes": [change for change in changes if change.action != "drop"],
