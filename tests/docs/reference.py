@@ -34,7 +34,7 @@ CONTEXT_BUILDERS = {
         "prices.html",
     ],
     dossier.context: ["dossier.html", "dossier.md", "dossier-sections.md"],
-    recap.context: ["recap.html", "recap.md"],
+    recap.context: ["recap.html", "recap.md", "recap-slides.md"],
     battlecard.context: ["battlecard.html", "battlecard.md"],
     pages.history_context: ["history.html"],
     pages.source_context: ["source.html"],

@@ -5,6 +5,7 @@ To cover a new kind of material, add a line to `KINDS`. To cover a new command, 
 
 import io
 import json
+import zipfile
 from typing import NamedTuple
 
 from tests.files.documents import deck, email, saved, slack, word, zipped
@@ -36,9 +37,21 @@ def dated_news(marker):
     return json.dumps(article(news(marker), title=f"Northwind to acquire {marker}"))
 
 
-def deals(name="Alder", amount="21000", reason="Price"):
+def deals(name="Alder", amount="21000", reason="Price", closed="2026-03-04", rival="Northwind"):
     heading = "Opportunity,Close Date,Stage,Amount,Competitor,Loss Reason"
-    return f"{heading}\n{name},2026-01-09,Closed Lost,{amount},Northwind,{reason}\n"
+    return f"{heading}\n{name},{closed},Closed Lost,{amount},{rival},{reason}\n"
+
+
+def named_in_reason(marker):
+    return deals(f"{marker} Ltd", reason=f"{marker} chose on price", closed="2025-12-01")
+
+
+def unwatched_deal(marker):
+    return deals("Elm", rival=marker)
+
+
+def slide_template(marker):
+    return deck(("Last year's board meeting", remark(marker), remark(marker)))
 
 
 def revenue(marker):
@@ -94,6 +107,10 @@ KINDS = {
     "deal's name": Kind("Zordeal", NOWHERE, "notes/public/deals.csv", deals),
     "deal's amount": Kind("8675309", NOWHERE, "data/market/crm.csv", lambda marker: deals("Birch", marker)),
     "loss reason": Kind("Zorreason", TEAM, "notes/deals.csv", lambda marker: deals("Cedar", reason=marker)),
+    "customer in a reason": Kind("Zorbuyer", NOWHERE, "notes/older-deals.csv", named_in_reason),
+    "unwatched rival in a deal": Kind("Zorrival", TEAM, "notes/more-deals.csv", unwatched_deal),
+    "slide of a template": Kind("Zoroldslide", NOWHERE, "templates/recap.pptx", slide_template),
+    "recap's intro": Kind("Zorboard", frozenset({SHARED})),
     "mail in notes": Kind("Zormemo", TEAM, "notes/e.eml", lambda marker: email("Call", remark(marker))),
     "mail as news": Kind("Zormail", TEAM, "data/news/a.eml", mail),
     "chat": Kind("Zorchat", TEAM, "data/news/slack.zip", chat),
@@ -114,6 +131,8 @@ KINDS = {
     "feed token": Kind("XkQpLmZrTvBnWsYd", NOWHERE),
     "token of an added article": Kind("Zoradded", NOWHERE),
 }  # fmt: skip
+
+RECAP = "2026-03-02_2026-03-15"
 
 # Each runs after the first week's brief has been corrected and sent.
 FOR_EITHER_AUDIENCE = [
@@ -151,6 +170,14 @@ MCP_CALLS = {
     "figures": {"competitor": "Northwind"},
     "ask": {"question": "Why do we lose to Northwind?"},
 }
+
+
+def unzipped_text(data):
+    """A file's text, with that of every archive in it, such as the workbooks behind a deck's charts."""
+    if not data.startswith(b"PK\x03\x04"):
+        return data.decode("utf-8", "replace")
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return "\n".join(unzipped_text(archive.read(name)) for name in archive.namelist())
 
 
 def plant_files(root):

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import re
-import zipfile
 from collections import defaultdict
 from contextlib import ExitStack
 from datetime import date
@@ -78,10 +77,7 @@ def text_of(path):
     if path.suffix == ".pdf":
         sections = read_document(path.read_bytes(), path.name, pytest.fail).sections
         return "\n".join(section.text for section in sections) + path.read_text("latin-1")
-    if zipfile.is_zipfile(path):
-        with zipfile.ZipFile(path) as archive:
-            return "\n".join(archive.read(name).decode("utf-8", "replace") for name in archive.namelist())
-    return path.read_text("utf-8", "replace")
+    return planted.unzipped_text(path.read_bytes())
 
 
 def mcp_replies(team, audience):
@@ -171,6 +167,7 @@ class Scenario:
             self.run(way, command)
         # A correction also rewrites the reports that are already published.
         self.run(SHARED, ("edit", WEEK_1, "reword", funding.id, f"Ask sales about {marker('rewording')}"))
+        self.run(SHARED, ("edit", planted.RECAP, "intro", marker("recap's intro")))
         self.record(SHARED, "MCP", mcp_replies(self.team, "internal"))
         self.record(EXTERNAL, "MCP", mcp_replies(self.team, "external"))
 
@@ -197,6 +194,11 @@ def test_the_markers_were_read_and_every_way_out_was_used(played):
     shared = {name for name in KINDS if played.found[name].get(SHARED)}
     assert shared >= {"note", "rewording", "loss reason", "mail as news", "chat", "internal article"}
     assert {"MCP", "external/battlecards/northwind/brief.md"} <= played.found["public note"][EXTERNAL]
+    slides = f"recaps/{planted.RECAP}/brief.pptx"
+    for name in ("rewording", "comment", "loss reason", "recap's intro", "unwatched rival in a deal"):
+        assert slides in played.found[name][SHARED], name
+    workbooks = planted.unzipped_text((played.team.root / "reports" / slides).read_bytes())
+    assert "<t>Lost</t>" in workbooks
     assert {"message", "MCP", ".docx", ".pdf"} <= {
         place[place.rfind(".") :] if "." in place else place for place in played.found["rewording"][SHARED]
     }

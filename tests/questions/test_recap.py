@@ -1,14 +1,16 @@
 import shutil
 from datetime import date
 
+import pptx
 import pytest
 
 from rivalbrief.domain.scope import Window
 from rivalbrief.pipeline.run_recap import period_name
 from rivalbrief.store.reports import load_report
 from rivalbrief.verify.audit import audit
+from tests.privacy.planted import unzipped_text
 from tests.support.quillon import AS_OF, state_of
-from tests.support.team import article
+from tests.support.team import FUNDING, LAUNCH, WEEK_1, article
 
 QUARTER = ("--since", "2026-04-01", "--as-of", "2026-07-01")
 
@@ -114,3 +116,97 @@ def test_a_recap_keeps_the_agents_order_and_prints_its_summary(quillon, model):
     asked = model.of("editor")[-1]
     assert all(text in asked.question for text in ("a recap", "top move 1 on 2026-05-25", "writes our tests"))
     assert "grep" in asked.tools and "search_news" not in asked.tools
+
+
+WEEK = ("--since", "2026-03-02", "--as-of", WEEK_1)
+PERIOD = "2026-03-02_2026-03-08"
+FOLDER = f"reports/recaps/{PERIOD}"
+
+
+def edit(team, name, *words):
+    result = team.cli("edit", name, *words)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def leads(team):
+    return [arc.lead for arc in load_report(team.root / FOLDER).recap.arcs]
+
+
+def in_every_format(team, text, folder=FOLDER):
+    found = {
+        text in unzipped_text((team.root / folder / f"brief.{ending}").read_bytes())
+        for ending in ("html", "md", "docx", "pptx")
+    }
+    assert len(found) == 1
+    return found.pop()
+
+
+@pytest.fixture
+def moves(team):
+    team.watch("Northwind,1")
+    team.archive(article(FUNDING), article(LAUNCH))
+    top = team.run(WEEK_1).top
+    recap(team, *WEEK, folder=FOLDER)
+    return list(top)
+
+
+def test_a_recap_follows_the_weekly_order_comments_and_restores(team, moves):
+    assert leads(team) == moves
+    edit(team, WEEK_1, "order", *moves[::-1])
+    edit(team, WEEK_1, "note", moves[0], "Watch Leeds.")
+    edit(team, WEEK_1, "intro", "A weekly hello.")
+    assert leads(team) == moves[::-1] and in_every_format(team, "Watch Leeds.")
+    recap(team, *WEEK, folder=FOLDER)
+    assert leads(team) == moves[::-1] and not in_every_format(team, "A weekly hello.")
+    edit(team, WEEK_1, "drop", moves[0])
+    assert leads(team) == moves[1:]
+    edit(team, WEEK_1, "undo")
+    assert leads(team) == moves[::-1]
+
+
+def test_a_recaps_own_edits_hold_and_touch_no_weekly_brief(team, moves):
+    weekly = team.written(f"reports/{WEEK_1}")
+    edit(team, PERIOD, "intro", "Dear board.")
+    edit(team, PERIOD, "note", moves[0], "We will match it.")
+    edit(team, PERIOD, "pin", moves[1])
+    shutil.rmtree(team.root / FOLDER)
+    edit(team, PERIOD, "reword", moves[1], "In plain words")
+    recap(team, *WEEK, folder=FOLDER)
+    assert all(in_every_format(team, text) for text in ("Dear board.", "We will match it.", "In plain words"))
+    assert leads(team) == moves[::-1] and edit(team, PERIOD).startswith(moves[1])
+    edit(team, PERIOD, "drop", moves[0])
+    assert leads(team) == moves[1:]
+    edit(team, PERIOD, "undo")
+    assert leads(team) == moves[::-1]
+    assert team.written(f"reports/{WEEK_1}") == weekly and "Dear board." not in team.run(WEEK_1).intro
+    assert "no edit to undo" in team.cli("edit", WEEK_1, "undo").output
+    assert "weekly brief" in team.cli("edit", PERIOD, "merge", *moves).output
+    assert f"no recap of 2026-Q1. The newest are of {PERIOD}" in team.cli("edit", "2026-q1").output
+
+
+def test_deals_are_told_in_money_by_rival_and_quarter_in_a_recap_and_an_answer(team):
+    team.watch("Northwind,1")
+    team.archive(article(FUNDING))
+    team.write(
+        "notes/deals.csv",
+        "Opportunity,Close Date,Stage,Amount,Competitor,Loss Reason\n"
+        "Alder,2025-08-01,Won,$90000,Northwind,\n"
+        "Birch,2026-03-03,Lost,$60000,Northwind,Price\n"
+        "Cedar,2026-03-04,Lost,$300000,Quillbase; Northwind,Reporting\n"
+        "Damson,2026-03-05,Lost,$110000,Quillbase,Price\n"
+        "Elder,2026-03-20,Lost,$5000,Quillbase,Price\n"
+        "Fir,,Lost,$5000,Quillbase,Price\n",
+    )
+    report, page = recap(team, *WEEK, folder=FOLDER)
+    assert "**Won 0, lost 3**. By value: lost **$470K**" in page and "Too few deals for a win rate" in page
+    assert "| Quillbase (not watched) | 0 | 2 · $410K | too few |\n| Northwind | 0 | 2 · $360K |" in page
+    assert "| 2025 Q4 | 0 | 0 |" in page and "| 2026 Q1 to 8 Mar | 0 | 3 · $470K |" in page
+    assert "for want of a close date: 1 deal" in page and not in_every_format(team, "Cedar")
+    assert report.recap.deals.quarters_by_rival["Northwind"]["2025 Q3"].won_value.text == "$90K"
+    slides = pptx.Presentation(team.root / FOLDER / "brief.pptx").slides
+    chart = next(shape.chart for slide in slides for shape in slide.shapes if shape.has_chart)
+    assert [series.values for series in chart.series] == [(90_000, 0, 0), (0, 0, 470_000)]
+    answer = team.cli("ask", "Who do we lose to most, and why?", "--as-of", WEEK_1).output
+    assert answer.index("against Quillbase: won 0, lost 3") < answer.index("against Northwind")
+    assert "against all 2 rivals: won 1, lost 4 (win rate 20%). By value: won $90K; lost $475K" in answer

@@ -1,5 +1,6 @@
 """`rivalbrief edit` and `rivalbrief send`: correcting a weekly brief, and delivering it."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from datetime import date
@@ -14,8 +15,10 @@ from rivalbrief.domain.errors import RivalbriefError
 if TYPE_CHECKING:
     from rivalbrief.domain.state import Action
     from rivalbrief.pipeline.corrections.applying import Corrected
+    from rivalbrief.workspace.folder import Workspace
 
 
+RECAP_NAME = re.compile(r"\d{4}(-\d\d|-[QqHh]\d|-\d\d-\d\d_[\d-]{10})?")
 LISTED_TIP = 160  # characters
 ARGUMENTS = {
     "drop": "ID...",
@@ -33,15 +36,18 @@ ARGUMENTS = {
 }
 
 
-@click.command("edit", short_help="List a weekly brief's moves, or correct one.")
-@click.argument("day", metavar="DATE", type=Day())
+@click.command("edit", short_help="List the moves of a weekly brief or a recap, or correct one.")
+@click.argument("name", metavar="DATE")
 @click.argument("action", metavar="[ACTION]", type=click.Choice(list(ARGUMENTS)), required=False)
 @click.argument("words", metavar="[ARGUMENTS]...", nargs=-1)
 @workspace_option
-def edit_command(day: date, action: "Action | None", words: tuple[str, ...], folder: Path) -> None:
+def edit_command(name: str, action: "Action | None", words: tuple[str, ...], folder: Path) -> None:
     """List the moves of the weekly brief of DATE with their ids, or correct one.
 
     Edits are kept in edits.toml and survive a rerun. Nothing is sent. An id's first characters are enough.
+
+    In place of DATE, a recap's period, such as 2026-Q2, edits that recap alone. It takes drop, restore, pin,
+    unpin, reword, note, intro and undo.
 
     \b
     Actions:
@@ -64,7 +70,10 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
     if not (words if usage.endswith("...") else len(words) == len(usage.split())):
         command = f"rivalbrief edit DATE {action} {usage}".strip()
         raise click.UsageError(f"Write: {command}. Put a phrase in quotes.")
-    workspace = Workspace.open(folder)
+    if RECAP_NAME.fullmatch(name):
+        _edit_recap(Workspace.open(folder), name.upper(), action, words)
+        return
+    day, workspace = Day().convert(name, None, click.get_current_context()), Workspace.open(folder)
     if not action:
         click.echo("\n".join(_listing(corrected_brief(workspace, day))))
         return
@@ -74,6 +83,16 @@ def edit_command(day: date, action: "Action | None", words: tuple[str, ...], fol
         click.echo(f"The external brief follows once it is run again with --as-of {day}.", err=True)
     after = f" When it is ready: rivalbrief send {day}" if report.draft else ""
     click.echo(f"The brief is updated.{after}\n\n{workspace.output / str(day) / 'brief.html'}")
+
+
+def _edit_recap(workspace: "Workspace", period: str, action: "Action | None", words: tuple[str, ...]) -> None:
+    from rivalbrief.pipeline.corrections.recaps import correct_recap, corrected_recap
+
+    if action:
+        report = correct_recap(workspace, period, action, words)
+        click.echo(f"The recap is updated.\n\n{Path(report.folder or '', 'brief.html')}")
+    else:
+        click.echo("\n".join(_listing(corrected_recap(workspace, period))))
 
 
 def _listing(corrected: "Corrected") -> Iterator[str]:
@@ -95,7 +114,7 @@ def _listing(corrected: "Corrected") -> Iterator[str]:
         if event.comment:
             yield f"{'':{len(event.id)}}  {'our comment':<11}  {one_line(event.comment)}"
     if not events:
-        yield f"The brief of {report.as_of} has no moves."
+        yield "The recap has no moves." if report.recap else f"The brief of {report.as_of} has no moves."
     for extra in (*report.unwatched_lines, *corrected.dropped_lines):
         kind, line = (
             ("suggestion", extra.name) if isinstance(extra, Suggestion) else ("market", extra.event.headline)

@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 AFTER_DEMO = """
 Open the second brief in a browser, and then:
   a recap for the board  {recap}
+  its slides             {slides}
   a battlecard           {card}
 
 Try:
@@ -156,7 +157,8 @@ def recap_command(
     model: str | None,
 ) -> None:
     """Review PERIOD, by default the last quarter: its top stories, reported before or not, where each
-    tier-1 rival is heading, and the prices and figures that changed.
+    tier-1 rival is heading, our wins and losses, and the prices and figures that changed. It is also written
+    as slides. `rivalbrief edit PERIOD` adds your intro and comments.
 
     Days that no weekly brief covered are researched now. Nothing is sent, and the state does not change.
 
@@ -244,6 +246,7 @@ def demo_command(folder: Path) -> None:
     click.echo(
         AFTER_DEMO.format(
             recap=report_folder(workspace, review) / "brief.html",
+            slides=report_folder(workspace, review) / "brief.pptx",
             card=workspace.output / "battlecards" / "haulwise" / "brief.html",
             workspace=f"-w {shlex.quote(str(folder))}",
             options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",

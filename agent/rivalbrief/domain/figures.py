@@ -216,7 +216,12 @@ class WinLoss(Tally):
                 by_quarter[quarter_name(deal.closed)].append(deal)
             if deal.outcome == "lost" and deal.reason:
                 by_reason[deal.reason.casefold()].append(deal)
-        alike = sorted(by_reason.values(), key=len, reverse=True)
+        is_one_currency = len(_worth(closed).sums) == 1
+        alike = sorted(
+            by_reason.values(),
+            key=lambda lost: (len(lost), sum(_worth(lost).sums.values()) if is_one_currency else 0),
+            reverse=True,
+        )
         return {
             **dict(Tally.of(closed)),
             "deals": deals,

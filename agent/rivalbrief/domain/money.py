@@ -23,8 +23,12 @@ def amount(value: float, currency: str | None = None) -> str:
         digits = f"{size:,.0f}"
     else:
         digits = f"{size:,.2f}" if size >= 0.1 else f"{size:.2g}"
-    unit = SYMBOLS.get(currency, f"{currency}\u00a0") if currency else ""
-    return f"{'−' if value < 0 else ''}{unit}{digits}"
+    return f"{'−' if value < 0 else ''}{currency_sign(currency)}{digits}"
+
+
+def currency_sign(currency: str | None) -> str:
+    """Return what is written before an amount: a sign, or else the currency's code and a space."""
+    return SYMBOLS.get(currency, f"{currency}\u00a0") if currency else ""
 
 
 class Money(Frozen):

@@ -8,7 +8,7 @@ from typing import Literal, Self
 from pydantic import Field
 
 from rivalbrief.domain.comparison import Cell
-from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, WinLoss
+from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, Tally, WinLoss
 from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
 from rivalbrief.domain.unwatched import MarketStory, Suggestion
@@ -42,6 +42,21 @@ class Direction(Frozen):
     """The ids of the events that it rests on."""
 
 
+class DealReview(Frozen):
+    """The totals of the deals that we won and lost in a recap's period, and in the quarters up to its end."""
+
+    total: WinLoss
+    """The period's deals against all rivals. One that names several counts once."""
+    by_rival: dict[str, WinLoss]
+    """The period's deals against each rival, watched or not, the one that cost us most first."""
+    quarters: dict[str, Tally]
+    """The deals against all rivals in each of the last four quarters, from the first that has any."""
+    quarters_by_rival: dict[str, dict[str, Tally]]
+    """The deals against each rival in those quarters."""
+    undated: int = 0
+    """How many won or lost deals have no close date, and so are in no period."""
+
+
 class Recap(Frozen):
     """What a recap holds besides its competitors' events and figures."""
 
@@ -55,6 +70,8 @@ class Recap(Frozen):
     """The period's price changes."""
     priced_days: dict[str, Window] | None = None
     """For each rival whose prices are stored, the days from the first look at them to the last."""
+    deals: DealReview | None = None
+    """Our wins and losses. Null in an external recap, and if no deal closed in the last four quarters."""
 
 
 class Tactic(Frozen):
@@ -186,6 +203,8 @@ class Answer(Frozen):
     """The price changes that answer it."""
     deals: dict[str, WinLoss] = Field(default_factory=dict)
     """Our deals against each competitor, by name."""
+    all_deals: WinLoss | None = None
+    """Our deals against all of those, each counted once, if there are several."""
     searched: tuple[str, ...] = ()
     """What was searched, a line each."""
     gaps: tuple[str, ...] = ()

@@ -71,6 +71,8 @@ class Correction(Frozen):
 
     brief: date
     """The as-of date of the brief."""
+    recap: str = ""
+    """The period of the recap, such as "2026-Q2", if it corrects that and no weekly brief."""
     action: Action
     id: str = ""
     """The id of the event or the tip."""

@@ -19,6 +19,7 @@ from rivalbrief.pipeline.corrections.briefs import (
     publish_and_record,
     with_current_answers,
 )
+from rivalbrief.pipeline.corrections.recaps import publish_new_recap
 from rivalbrief.pipeline.request import DAY, Request, RunPlan, add_assignments, plan_run
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output, publish
@@ -105,8 +106,10 @@ def finish_run(run: Run, brief: Brief) -> Corrected:
     run.close()
     if report.is_weekly:
         return publish_and_record(run.workspace, Brief(report=report, documents=brief.documents), trace)
+    if report.recap:
+        return publish_new_recap(run.workspace, Brief(report=report, documents=brief.documents), trace)
     dropped: list[Event] = []
-    # Recaps and battlecards take reported events from the state, which holds them already corrected.
+    # Battlecards take reported events from the state, which holds them already corrected.
     if report.kind in ("weekly", "on-demand"):
         corrections = corrections_for(report.audience, corrections_in_force(run.workspace))
         report, dropped, *_ = apply_corrections(report, corrections)

@@ -16,9 +16,11 @@ from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period
 from rivalbrief.pipeline.request import DAY, Request
 from rivalbrief.questions.parse import find_days
+from rivalbrief.report.kinds.recap import RECAP
+from rivalbrief.report.templates import Templates
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.services import Services
-from rivalbrief.research.writing.outlook import arcs, directions
+from rivalbrief.research.writing.outlook import directions
 from rivalbrief.sources.pages.stored import price_changes, priced_days
 from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.corrections import load_corrections
@@ -39,6 +41,8 @@ def recap(
     The period is named in words, or runs from `since`. By default it is the last quarter.
     """
     request = _request_for_period(period, Request(as_of=as_of, since=since, audience=audience))
+    if "pptx" in workspace.settings.output.written:
+        Templates(workspace).layout(RECAP).slide_template()  # a damaged one stops the run before it spends
     with open_run(workspace, request, "publish", progress) as run:
         competitors, window = run.plan.competitors, run.plan.window
         outcomes = research_period(run.services, competitors, window, progress)
@@ -53,9 +57,9 @@ def recap(
                     watched[competitor.name] = days
         review = Recap(
             period=period_name(window),
-            arcs=arcs(brief.report),
             price_changes=tuple(change for change in changes if change.day in window),
             priced_days=watched,
+            deals=run.services.notes.review_of_deals(window),
         )
         brief.report = _as_recap(brief.report, review, run.services)
         return finish_run(run, brief).report

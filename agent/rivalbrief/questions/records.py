@@ -12,6 +12,7 @@ from rivalbrief.questions.parse import ParsedQuestion, framing, vocabulary
 from rivalbrief.questions.selection import fitting
 from rivalbrief.research.services import Services
 from rivalbrief.sources.pages.stored import price_changes, stored_prices
+from rivalbrief.store.deals import closed_in, costliest_first
 from rivalbrief.store.notes import Notes
 from rivalbrief.text.names import find_mentions
 from rivalbrief.text.periods import parse_period
@@ -44,7 +45,7 @@ def answer_with_records(
                 filed[competitor] = services.sources.revenue(competitor, before)
             except ServiceError as error:
                 gaps.append(f"The filings of {competitor.name} were not read: {error}")
-    passages = fitting(matching)
+    passages, deals = fitting(matching), _deals(question, competitors, services.notes)
     also_searched = {"pricing": "stored prices", "deals": "CRM exports"}.get(question.type)
     return Answer(
         question=question.text,
@@ -56,7 +57,8 @@ def answer_with_records(
         figures=tuple(_figures(question, competitors, market, before, filed)),
         prices=tuple(prices),
         price_changes=tuple(changes),
-        deals=_deals(question, competitors, services.notes),
+        deals=deals,
+        all_deals=_all_deals(deals),
         searched=tuple(filter(None, [*market.files, also_searched])),
         gaps=tuple(gaps),
     )
@@ -167,15 +169,17 @@ def _deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: N
     """
     if question.kind != "deals" or len(question.specifics) > 1:
         return {}
-    records = {}
     by_rival = {competitor.name: notes.deals(competitor).deals for competitor in competitors}
     if not question.named:
         unwatched = {name: tuple(deals) for name, deals in notes.unwatched_deals().items()}
         named = [name for name in unwatched if find_mentions(Competitor(name=name), question.text)]
         by_rival = {name: unwatched[name] for name in named} or by_rival | unwatched
-    for name, deals in by_rival.items():
-        if question.dated:
-            deals = tuple(deal for deal in deals if deal.closed and deal.closed in question.window)
-        if deals:
-            records[name] = WinLoss(deals=deals)
-    return dict(sorted(records.items(), key=lambda item: -item[1].lost))
+    if question.dated:
+        by_rival = {name: closed_in(deals, question.window) for name, deals in by_rival.items()}
+    return costliest_first(by_rival)
+
+
+def _all_deals(records: Mapping[str, WinLoss]) -> WinLoss | None:
+    """Total the deals against several rivals. One that names two of them counts once."""
+    deals = dict.fromkeys(deal for record in records.values() for deal in record.deals)
+    return WinLoss(deals=tuple(deals)) if len(records) > 1 else None

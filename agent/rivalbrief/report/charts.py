@@ -129,7 +129,8 @@ def trend(newest_first: Sequence[Figure]) -> Trend | None:
             return Bar("", "", round(zero, 1), 0)
         height = max(abs(figure.value) * scale, HAIRLINE)
         top = zero if figure.value < 0 else zero - height
-        return Bar(figure.period, amount(figure.value, figure.currency), round(top, 1), round(height, 1))
+        written = amount(figure.value, figure.currency)
+        return Bar(figure.period, written, round(top, 1), round(height, 1), figure.value)
 
     return Trend([bar(figure) for figure in slots], round(zero, 1))
 

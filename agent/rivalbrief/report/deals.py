@@ -1,11 +1,13 @@
 """Builds the views of our wins and losses. They hold totals only: no deal's name, and no customer."""
 
 import datetime as dt
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rivalbrief.domain.figures import FEWEST_FOR_A_RATE, QUARTERS_TOLD, Tally, WinLoss
-from rivalbrief.domain.money import Money
-from rivalbrief.report.formatting import clip, count
+from rivalbrief.domain.figures import FEWEST_FOR_A_RATE, QUARTERS_TOLD, Tally, WinLoss, quarter_name
+from rivalbrief.domain.money import Money, amount
+from rivalbrief.domain.report import Report
+from rivalbrief.report.formatting import NAME_WORDS, clip, count, day
 
 MOST_REASONS, REASON_WORDS = 5, 12
 
@@ -56,6 +58,79 @@ class Scoreboard:
     """The last four quarters in which a deal closed, oldest first."""
     caveats: list[str]
     """Sentences on what the figures lack: enough deals for a rate, amounts, a currency or close dates."""
+
+
+@dataclass(frozen=True)
+class DealChart:
+    """A chart of the deals won and lost in each quarter, in one currency or else by their number."""
+
+    title: str
+    currency: str
+    quarters: list[str]
+    won: list[tuple[float, str]]
+    """Each quarter's value, as a number and as it is written."""
+    lost: list[tuple[float, str]]
+
+
+@dataclass(frozen=True)
+class DealResults:
+    """Our wins and losses in a recap's period, and in the quarters up to its end."""
+
+    total: Scoreboard | None
+    """The period's deals against all rivals, if any closed."""
+    rivals: list[DealRow]
+    """The one that cost us most first. The name of one that is not on the watchlist says so."""
+    quarters: list[DealRow]
+    history: list[tuple[str, list[DealRow]]]
+    """Each rival's name, with its rows for those quarters."""
+    chart: DealChart
+    caveats: list[str]
+
+
+def results(report: Report) -> DealResults | None:
+    """Build the view of a recap's deals, or return None if it has none."""
+    if not (review := report.recap and report.recap.deals):
+        return None
+    watched, end = {rival.name for rival in report.competitors}, report.window.end
+    tallies = review.quarters.values()
+    has_amounts = any(tally.won_value.sums or tally.lost_value.sums for tally in tallies)
+    labels = {name: name for name in review.quarters}
+    if quarter_name(end) == quarter_name(end + dt.timedelta(1)):
+        labels[quarter_name(end)] += f" to {day(end)}"
+
+    def named(rival: str) -> str:
+        return clip(rival, NAME_WORDS) + ("" if rival in watched else " (not watched)")
+
+    def rows(quarters: Mapping[str, Tally]) -> list[DealRow]:
+        return [deal_row(labels[name], tally, has_amounts) for name, tally in quarters.items()]
+
+    caveats = _caveats(review.total.model_copy(update={"undated": review.undated}))
+    if review.total.win_rate is not None and any(one.win_rate is None for one in review.by_rival.values()):
+        caveats.append(f"A win rate takes {FEWEST_FOR_A_RATE} deals.")
+    if sum(record.total for record in review.by_rival.values()) > review.total.total:
+        caveats.append("A deal against several rivals counts for each, and once in the total.")
+    return DealResults(
+        total=scoreboard(review.total),
+        rivals=[deal_row(named(name), record, has_amounts) for name, record in review.by_rival.items()],
+        quarters=rows(review.quarters),
+        history=[(named(name), rows(quarters)) for name, quarters in review.quarters_by_rival.items()],
+        chart=_chart(list(labels.values()), list(tallies)),
+        caveats=caveats,
+    )
+
+
+def _chart(quarters: list[str], tallies: Sequence[Tally]) -> DealChart:
+    """Chart money if every deal has an amount in one currency. Otherwise sums would mislead, so count."""
+    values = [value for tally in tallies for value in (tally.won_value, tally.lost_value)]
+    currencies = {currency for value in values for currency in value.sums}
+    if len(currencies) == 1 and not any(value.without_amount for value in values):
+        [currency], title = currencies, "Value of deals won and lost, by quarter"
+        sums = [value.sums.get(currency, 0) for value in values]
+        bars = [(value, amount(value, currency)) for value in sums]
+    else:
+        currency, title = "", "Number of deals won and lost, by quarter"
+        bars = [(number, f"{number:,}") for tally in tallies for number in (tally.won, tally.lost)]
+    return DealChart(title, currency, quarters, won=bars[::2], lost=bars[1::2])
 
 
 def scoreboard(record: WinLoss) -> Scoreboard | None:

@@ -31,6 +31,8 @@ class IndexEntry:
     lead: str
     """Its first headline."""
     draft: bool
+    slides: str = ""
+    """The address of its PowerPoint file, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +138,8 @@ def _entry(root: Path, page: Path) -> IndexEntry | None:
     except ValueError:
         return None  # somebody else's folder
     address = quote(page.relative_to(root).as_posix())
-    return IndexEntry(address, as_of, **cover.model_dump(exclude={"format", "as_of"}))
+    slides = address.removesuffix("html") + "pptx" if page.with_suffix(".pptx").is_file() else ""
+    return IndexEntry(address, as_of, slides=slides, **cover.model_dump(exclude={"format", "as_of"}))
 
 
 def _read_cover(folder: Path) -> Cover:

@@ -18,7 +18,7 @@ from rivalbrief.stories.ranking import is_small
 from rivalbrief.text.hosts import host_of
 from rivalbrief.text.markup import one_line
 
-FORMAT_NAMES = {"docx": "Word", "pdf": "PDF", "md": "Markdown"}
+FORMAT_NAMES = {"pptx": "Slides", "docx": "Word", "pdf": "PDF", "md": "Markdown"}
 BEFORE_WORDS, READING_WORDS = 30, 45
 GROUND_WORDS = 30
 
@@ -74,7 +74,7 @@ class Presenter:
             files=[
                 (name, self.links.file(f"brief.{ending}"))
                 for ending, name in FORMAT_NAMES.items()
-                if ending in self.links.formats
+                if ending in self.links.formats and (ending != "pptx" or report.recap)
             ],
             credits=gaps.source_credits(report),
         )

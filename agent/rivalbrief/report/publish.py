@@ -212,9 +212,9 @@ def _rendered_files(
 def _documents(
     folder: Path, templates: Templates, links: Links, context: Context, stamps: Stamps
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield a report's Markdown, Word and PDF files. The last two are made only if their text has changed."""
+    """Yield a report's Markdown, and its Word, PDF and PowerPoint files, made anew if their text changed."""
     manuscript, wanted = templates.manuscript(links.report, context), set(links.formats)
-    text = repr((manuscript.markdown, manuscript.extra, manuscript.day, manuscript.draft))
+    text = repr((manuscript.markdown, manuscript.extra, manuscript.slides, manuscript.day, manuscript.draft))
     for ending in sorted(wanted - {"md"}):
         if content := stamps.unchanged(folder / f"brief.{ending}", text):
             wanted.remove(ending)

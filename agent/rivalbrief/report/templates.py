@@ -18,10 +18,12 @@ from markupsafe import Markup, escape
 from pydantic import TypeAdapter
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.money import currency_sign
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Report
 from rivalbrief.files.reading import read_text
 from rivalbrief.report import formatting, views
+from rivalbrief.report.deals import DealChart
 from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
 from rivalbrief.report.documents.layout import DocumentLayout, Manuscript
 from rivalbrief.report.documents.sections import split
@@ -113,7 +115,8 @@ class Templates:
         def left_out(printed: str) -> str:
             return "".join(self._left_out(printed, context, f"{kind.template}.md"))
 
-        return Manuscript(markdown, extra, report.as_of, report.draft, left_out)
+        slides = self.render(f"{kind.slides}.md", context) if kind.slides else ""
+        return Manuscript(markdown, extra, report.as_of, report.draft, left_out, slides)
 
     def check(self) -> list[str]:
         """Try the team's templates on the sample reports, so that a fault shows before any research.
@@ -143,8 +146,8 @@ class Templates:
             if close and close[0].endswith((".j2", ".css", ".js")):
                 raise InputError(f"{self._own / name} is never used. Did you mean {close[0]}?")
             warnings.append(
-                f"{self._own / name} is never used. A Word template is named brief.docx, and a Markdown one "
-                "brief.md; docs/templates.md lists the rest."
+                f"{self._own / name} is never used. A Word template is named brief.docx, a Markdown one "
+                "brief.md and a PowerPoint one recap.pptx; docs/templates.md lists the rest."
             )
         # These are printed in the brief, whose readers have no use for this machine's paths.
         return [warning.replace(str(self._own), self._own.name) for warning in warnings]
@@ -184,11 +187,13 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
     """Yield the name of every page's template with contexts from the sample reports, busy and empty."""
     reports, documents = sample_reports(), sample_documents()
     for report in reports.values():
-        extra_sections = kind_of(report).extra_sections
+        kind = kind_of(report)
         for page in pages(Links(report, Path(), documents), documents):
             yield page.template, page.context
-            if page.path == "brief.md" and extra_sections:
-                yield f"{extra_sections}.md", page.context
+            if page.path == "brief.md":
+                yield from (
+                    (f"{name}.md", page.context) for name in (kind.extra_sections, kind.slides) if name
+                )
     busy = reports["weekly-busy"]
     links = Links(busy, Path(), documents)
     yield "history.html", history_context(links, busy.competitors[0], busy.events)
@@ -290,17 +295,29 @@ def _markdown_link(text: object, address: str) -> Markup:
     return Markup(f"[{_markdown_value(text)}]({address})") if address else _markdown_value(text)
 
 
-def _markdown_chart(subject: views.Number | views.Activity | None) -> Markup:
-    """Write a chart as a line of Markdown for Word, PDF and email. The Markdown file leaves it out."""
+def _markdown_chart(subject: views.Number | views.Activity | DealChart | None) -> Markup:
+    """Write a chart as a line of Markdown for Word, PDF, slides and email. The Markdown file has none."""
+    if isinstance(subject, DealChart):
+        peak = max(abs(value) for value, _ in (*subject.won, *subject.lost)) or 1
+        bars = [
+            ChartBar(quarter, text, value / peak, value, series)
+            for quarter, won, lost in zip(subject.quarters, subject.won, subject.lost, strict=True)
+            for series, (value, text) in (("Won", won), ("Lost", lost))
+        ]
+        return Markup(chart_comment(Chart(subject.title, bars, sign=currency_sign(subject.currency))))
     if isinstance(subject, views.Activity):
         totals = {name: sum(counts) for name, counts, _ in subject.rows}
-        bars = [ChartBar(name, str(total), total / max(totals.values())) for name, total in totals.items()]
+        bars = [
+            ChartBar(name, str(total), total / max(totals.values()), total) for name, total in totals.items()
+        ]
         title = f"Moves reported since {formatting.day(subject.weeks[0])}, minor ones aside"
         return Markup(chart_comment(Chart(title, bars, upright=False)))
     if not (subject and subject.trend):
         return Markup()
+    zero = subject.trend.zero
     bars = [
-        ChartBar(bar.period, bar.amount, bar.height / (100 if bar.top < subject.trend.zero else -100))
+        ChartBar(bar.period, bar.amount, bar.height / (100 if bar.top < zero else -100), bar.value)
         for bar in subject.trend.bars
     ]
-    return Markup(chart_comment(Chart(f"{subject.name}: {subject.metric}", bars)))
+    title = f"{subject.name}: {subject.metric}"
+    return Markup(chart_comment(Chart(title, bars, sign=currency_sign(subject.currency))))

@@ -196,6 +196,8 @@ class Bar:
     amount: str
     top: float
     height: float
+    value: float | None = None
+    """A figure's amount as a number."""
 
 
 @dataclass(frozen=True)

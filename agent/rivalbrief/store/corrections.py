@@ -26,14 +26,17 @@ format = {EDITS_FORMAT}
 
 
 def load_corrections(root: Path) -> list[Correction]:
-    """Return the corrections in force, oldest first."""
+    """Return the weekly briefs' corrections in force, oldest first."""
     return in_force(logged_corrections(root))
 
 
-def in_force(log: Sequence[Correction]) -> list[Correction]:
-    """Return a log's corrections without those that an `undo`, a `restore` or an `unpin` took back."""
+def in_force(log: Sequence[Correction], recap: str = "") -> list[Correction]:
+    """Return a log's corrections without those that an `undo`, a `restore` or an `unpin` took back.
+
+    They are those of the weekly briefs or, given its period, those of one recap.
+    """
     edits: list[Correction] = []
-    for edit in not_undone(log):
+    for edit in not_undone([edit for edit in log if edit.recap == recap]):
         if edit.action == "restore":
             edits = [earlier for earlier in edits if not earlier.is_undone_with(edit.id)]
         elif edit.action == "unpin":

@@ -3,16 +3,19 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
+from itertools import dropwhile
 from typing import NamedTuple
 
-from rivalbrief.domain.figures import Deal, WinLoss
-from rivalbrief.domain.scope import Competitor
+from rivalbrief.domain.figures import QUARTERS_TOLD, Deal, Tally, WinLoss, quarter_name
+from rivalbrief.domain.report import DealReview
+from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.files.crm import name_commonest
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.names import name_key, spellings
 from rivalbrief.text.words import BLANKS, fold
 
+QUARTER = timedelta(91)
 _BETWEEN_RIVALS = re.compile(r"(,|/|\s(?:and|or|und|vs\.?|\+|&)\s)", re.IGNORECASE)
 _REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _MOST_PARTS = 4  # of one name, as in "Smith, Jones & Co"
@@ -63,12 +66,61 @@ class Deals:
         named = {id(deal) for deals in self.by_rival.values() for deal in deals}
         return [deal for deal in self._counted if id(deal) in named]
 
+    def review(self, window: Window) -> DealReview | None:
+        """Total the deals that closed in a period, and in the four quarters up to its end, if any did."""
+        so_far, every = Window(start=date.min, end=window.end), self.against_all()
+        mid_month = window.end.replace(day=15)
+        names = [quarter_name(mid_month - QUARTER * back) for back in reversed(range(QUARTERS_TOLD))]
+        known = WinLoss(deals=closed_in(every, so_far)).quarters
+        if not (names := list(dropwhile(lambda name: name not in known, names))):
+            return None
+
+        def quarters(deals: Sequence[Deal]) -> dict[str, Tally]:
+            totals = WinLoss(deals=closed_in(deals, so_far)).quarters
+            return {name: totals.get(name, Tally()) for name in names}
+
+        by_rival = costliest_first({name: closed_in(deals, window) for name, deals in self.by_rival.items()})
+        over_time = {name: quarters(self.by_rival[name]) for name in {**by_rival, **self.by_rival}}
+        return DealReview(
+            total=WinLoss(deals=closed_in(every, window)),
+            by_rival=by_rival,
+            quarters=quarters(every),
+            quarters_by_rival={
+                name: row
+                for name, row in over_time.items()
+                if any(one.won + one.lost for one in row.values())
+            },
+            undated=sum(deal.outcome != "open" and not deal.closed for deal in every),
+        )
+
     def _rival_warnings(self) -> Iterator[str]:
         if others := Counter({name: len(deals) for name, deals in self.unwatched.items()}):
             yield (
                 f"Some deals name rivals that are not on the watchlist: {name_commonest(others)}. "
                 "To follow them, add each as a competitor, or as another's alias."
             )
+
+
+def closed_in(deals: Iterable[Deal], window: Window) -> tuple[Deal, ...]:
+    """Return the deals that were won or lost in a period."""
+    return tuple(deal for deal in deals if deal.outcome != "open" and deal.closed and deal.closed in window)
+
+
+def costliest_first(by_rival: Mapping[str, Sequence[Deal]]) -> dict[str, WinLoss]:
+    """Total the deals against each rival that has any, the rival to which we lost most first.
+
+    That is by money if every lost deal has an amount in one currency, and otherwise by the number of deals.
+    """
+    records = {name: WinLoss(deals=tuple(deals)) for name, deals in by_rival.items() if deals}
+    losses = [record.lost_value for record in records.values()]
+    currencies = {currency for loss in losses for currency in loss.sums}
+    is_comparable = len(currencies) == 1 and not any(loss.without_amount for loss in losses)
+
+    def cost(name: str) -> tuple[float, int, int]:
+        record = records[name]
+        return sum(record.lost_value.sums.values()) if is_comparable else 0, record.lost, record.won
+
+    return {name: records[name] for name in sorted(records, key=cost, reverse=True)}
 
 
 class _RivalNames:

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.figures import Deal, WinLoss
-from rivalbrief.domain.report import Note, Tip
-from rivalbrief.domain.scope import Audience, Competitor, is_public_note, slugify
+from rivalbrief.domain.report import DealReview, Note, Tip
+from rivalbrief.domain.scope import Audience, Competitor, Window, is_public_note, slugify
 from rivalbrief.files.documents import DocumentSection
 from rivalbrief.files.folders import TeamFile, team_files
 from rivalbrief.files.reading import read_text
@@ -120,9 +120,9 @@ class Notes:
         """Return our deals against a competitor, newest first."""
         return self._deals.against(competitor)
 
-    def all_deals(self) -> list[Deal]:
-        """Return every deal that names a rival, once, newest first."""
-        return self._deals.against_all()
+    def review_of_deals(self, window: Window) -> DealReview | None:
+        """Return the totals of the deals that closed in a period and before it, if there are any."""
+        return self._deals.review(window)
 
     def unwatched_deals(self) -> Mapping[str, list[Deal]]:
         """Return our deals against the rivals that are not on the watchlist, by name as the CRM writes it."""

@@ -17,6 +17,7 @@ from rivalbrief.web import (
     files,
     guards,
     library,
+    recaps,
     review,
     rivals,
     runs,
@@ -44,6 +45,7 @@ SCREENS: tuple[Screen, ...] = (
     adding.screen,
     cards.screen,
     suggestions.screen,
+    recaps.screen,
     files.screen,
 )
 

@@ -140,12 +140,13 @@ def comments_by_id(corrections: Sequence[Correction]) -> dict[str, str]:
 
 
 def _with_team_words(report: Report, dropped: list[Event], corrections: Sequence[Correction]) -> Corrected:
-    """Give a brief or a dossier the team's comments, and a weekly brief its intro and its remaining tips."""
-    if report.kind not in ("weekly", "on-demand"):
+    """Give any report but a battlecard the team's comments, its own intro and its remaining tips."""
+    if report.kind == "battlecard":
         return Corrected(report, dropped)
     comments, intro = comments_by_id(corrections), ""
     for correction in corrections:
-        if correction.action == "intro" and correction.brief == report.as_of and report.is_weekly:
+        is_own = correction.recap if report.recap else report.is_weekly and correction.brief == report.as_of
+        if correction.action == "intro" and is_own:
             intro = correction.text
 
     def commented(event: Event) -> Event:

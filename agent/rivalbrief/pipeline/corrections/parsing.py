@@ -20,11 +20,15 @@ LONGEST_HEADLINE, LONGEST_NOTE, LONGEST_INTRO = 300, 600, 2_000  # characters
 
 
 class Parser:
-    """Reads edits of one weekly brief, given its report before corrections and the log so far."""
+    """Reads edits of one weekly brief or recap, given its report before corrections and the log so far."""
 
     def __init__(self, report: Report, log: Sequence[Correction]) -> None:
-        self._report, self._log, self._as_of = report, log, report.as_of
-        self._corrections = in_force(log)
+        period = report.recap.period if report.recap else ""
+        self._report, self._as_of = report, report.as_of
+        self._name = period or str(report.as_of)
+        self._title = f"{'recap' if period else 'brief'} of {self._name}"
+        self._log = [edit for edit in log if edit.recap == period]
+        self._corrections = in_force(log, period)
         self.corrected = apply_corrections(report, self._corrections)
         self._muted = {move.event.id: move.event for move in self.corrected.report.muted}
         self._remaining = {event.id: event for event in self.corrected.report.events} | self._muted
@@ -58,13 +62,13 @@ class Parser:
 
     def _undo(self, keys: Sequence[str]) -> list[Correction]:
         """Return the corrections that undo those with these keys or, without keys, the brief's last one."""
-        logged = {edit.key for edit in self._log if edit.brief == self._as_of}
+        logged = {edit.key for edit in self._log if edit.recap or edit.brief == self._as_of}
         standing = {edit.key: edit for edit in not_undone(self._log) if edit.key in logged}
         if unknown := set(keys) - logged:
-            raise InputError(f"The brief of {self._as_of} has no edit {min(unknown)!r} to undo.")
+            raise InputError(f"The {self._title} has no edit {min(unknown)!r} to undo.")
         keys = keys or [key for key, edit in standing.items() if edit.action != "undo"][-1:]
         if not keys:
-            raise InputError(f"The brief of {self._as_of} has no edit to undo.")
+            raise InputError(f"The {self._title} has no edit to undo.")
         return [
             Correction(brief=self._as_of, action="undo", id=standing[key].id, undoes=key)
             for key in dict.fromkeys(keys)
@@ -116,7 +120,7 @@ class Parser:
         if event.id not in self._remaining:
             raise InputError(
                 f"The move {event.id} was dropped or merged into another. "
-                f"To bring it back: rivalbrief edit {self._as_of} restore {event.id}"
+                f"To bring it back: rivalbrief edit {self._name} restore {event.id}"
             )
         return event
 
@@ -135,8 +139,8 @@ class Parser:
         if len(found) != 1:
             many = "more than one move" if found else "no move"
             raise InputError(
-                f"{prefix!r} is the id of {many} in the brief of {report.as_of}. "
-                f"List them: rivalbrief edit {report.as_of}"
+                f"{prefix!r} is the id of {many} in the {self._title}. "
+                f"List them: rivalbrief edit {self._name}"
             )
         return found[0]
 

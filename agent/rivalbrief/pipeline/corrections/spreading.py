@@ -14,6 +14,7 @@ from rivalbrief.pipeline.corrections.briefs import (
     publish_corrected,
     with_current_history,
 )
+from rivalbrief.pipeline.corrections.recaps import publish_recap_again, record_of
 from rivalbrief.report.kinds import KINDS
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import audience_folder
@@ -35,7 +36,7 @@ def spread(workspace: Workspace, as_of: date, mentions: Collection[str]) -> list
     corrections = corrections_in_force(workspace)
     for folder in (*map(records.folder, later), *_other_report_folders(workspace)):
         try:
-            stored = (folder / REPORT).read_text("utf-8", "replace")
+            stored = (record_of(workspace, folder) / REPORT).read_text("utf-8", "replace")
             if not any(mention in stored for mention in mentions):
                 continue
             if folder.parent == records.root:
@@ -69,9 +70,12 @@ def _update_report(workspace: Workspace, folder: Path, corrections: Sequence[Cor
     """Apply the corrections to a published dossier, recap, battlecard or external brief."""
     from rivalbrief.research.gate import corrections_for
 
-    report, documents = load_unchanged(folder)
+    report, documents = load_unchanged(record_of(workspace, folder))
     if report_folder(workspace, report) != folder:
         return  # a reader's copy
+    if report.recap:
+        publish_recap_again(workspace, folder)
+        return
     corrections = corrections_for(report.audience, corrections)
     updated = with_current_history(workspace, _corrected(report, corrections))
     if updated != report:
@@ -89,7 +93,7 @@ def _without_dropped_tips(report: Report, corrections: Sequence[Correction]) -> 
 
 
 def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
-    """Apply the corrections to a report's events, and to the parts of a recap or card that rest on them."""
+    """Apply the corrections to a report's events, and to the parts of a battlecard that rest on them."""
     report = _without_dropped_tips(report, corrections)
     corrected, dropped, *_ = apply_corrections(report, corrections)
     if report.kind in ("weekly", "on-demand"):
@@ -99,16 +103,6 @@ def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     headlines = {event.id: event.headline for event in corrected.events}
     outdated = {event.id for event in report.events if headlines.get(event.id) != event.headline}
     changes: dict[str, object] = {}
-    if recap := report.recap:
-        from rivalbrief.research.writing.outlook import arcs
-
-        changes["recap"] = recap.model_copy(
-            update={
-                "arcs": arcs(corrected),
-                "directions": tuple(view for view in recap.directions if outdated.isdisjoint(view.events)),
-                "price_changes": without_dropped_changes(recap.price_changes, dropped),
-            }
-        )
     if card := report.battlecard:
         card = card.model_copy(
             update={

@@ -1,4 +1,4 @@
-"""Parses Markdown into a flat list of blocks, which the Word, PDF and email writers all take."""
+"""Parses Markdown into a flat list of blocks, which the Word, PDF, slide and email writers all take."""
 
 import json
 import re
@@ -80,6 +80,10 @@ class ChartBar:
     text: str
     size: float
     """Its share of the chart's span, negative below zero. 0 draws nothing."""
+    value: float | None = None
+    """The number that `text` stands for, which a slide's chart holds as its data."""
+    series: str = ""
+    """On a slide, bars with one label stand side by side, a colour for each series."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,8 @@ class Chart:
     bars: list[ChartBar]
     upright: bool = True
     """Columns over time, rather than a row for each name."""
+    sign: str = ""
+    """What a slide writes before each value, such as "$"."""
     kind: str = field(default="chart", init=False)
 
 
@@ -159,8 +165,11 @@ def _raw_html(html: str) -> Iterator[Block]:
     """Yield the chart in a chart's comment, nothing for another comment, and the text of any other HTML."""
     if found := CHART.match(html):
         chart = json.loads(found[1])
-        bars = [ChartBar(_clean(bar["label"]), _clean(bar["text"]), bar["size"]) for bar in chart["bars"]]
-        yield Chart(_clean(chart["title"]), bars, chart["upright"])
+        bars = [
+            ChartBar(**bar | {"label": _clean(bar["label"]), "text": _clean(bar["text"])})
+            for bar in chart["bars"]
+        ]
+        yield Chart(_clean(chart["title"]), bars, chart["upright"], chart["sign"])
     elif not html.startswith("<!--") and (text := " ".join(without_markup(html).split())):
         yield Paragraph([Span(_clean(text))])
 
@@ -172,6 +181,8 @@ def _spans(node: SyntaxTreeNode, inherited: Span = Span("")) -> Iterator[Span]:
             yield replace(inherited, text=_clean(child.content))
         elif child.type in ("softbreak", "hardbreak"):
             yield replace(inherited, text=" ")
+        elif child.type == "html_inline" and child.content == "<br>":
+            yield replace(inherited, text="\n")
         elif child.type == "link":
             address = str(child.attrs["href"])
             works_alone = address.startswith(("http://", "https://", "mailto:"))

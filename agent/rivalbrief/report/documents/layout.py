@@ -1,4 +1,4 @@
-"""Writes a report as Markdown, Word and PDF, laid out by the team's Word or Markdown file if it has one."""
+"""Writes a report as Markdown, Word, PDF and slides, laid out by the team's own files where it has any."""
 
 import json
 import logging
@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING
 
 from PIL import Image
 from pydantic import TypeAdapter
@@ -27,6 +28,9 @@ from rivalbrief.report.documents.sections import (
 from rivalbrief.report.documents.word_template import WordTemplate
 from rivalbrief.workspace import bundled
 
+if TYPE_CHECKING:
+    from rivalbrief.report.documents.slide_template import SlideTemplate
+
 log = logging.getLogger(__name__)
 
 DRAFT_MARK = "Draft: not yet reviewed. Please do not forward."
@@ -44,6 +48,8 @@ class Manuscript:
     draft: bool
     left_out: Callable[[str], str]
     """Gives the sections that hold those of the team's own words which some Markdown lacks."""
+    slides: str = ""
+    """The Markdown of its slides, if its kind has any."""
 
     @property
     def sections(self) -> Sections:
@@ -84,6 +90,15 @@ class DocumentLayout:
             layout = self._teams_file(PDF_LAYOUT) or bundled("templates") / PDF_LAYOUT
             about = {"title": title, "warning": warning, "template": self._name}
             yield "brief.pdf", _pdf(layout, blocks, self.pictures, manuscript.day, about)
+        if "pptx" in formats and manuscript.slides:
+            yield "brief.pptx", self.slide_template().filled(manuscript.slides, title, manuscript.day)
+
+    def slide_template(self) -> "SlideTemplate":
+        """Open the team's PowerPoint file, or else the bundled one. Raises `InputError`."""
+        from rivalbrief.report.documents.slide_template import SlideTemplate
+
+        name = f"{self._name}.pptx"
+        return SlideTemplate(self._teams_file(name) or bundled("templates") / name)
 
     def _word(self, manuscript: Manuscript, markdown: str) -> WordTemplate:
         """Build the Word file. A kind with no template of its own takes brief.docx's styles and header."""
@@ -116,6 +131,11 @@ class DocumentLayout:
                 yield from self._unused(path, list(WordTemplate(path, {}).headings(names).values()), names)
             except InputError as error:
                 yield f"{error} Until then the bundled layout is used."
+        if (bundled("templates") / f"{self._name}.pptx").is_file() and self._teams_file(f"{self._name}.pptx"):
+            try:
+                self.slide_template()
+            except InputError as error:
+                yield str(error)
 
     def _unused(self, path: Path, outline: list[OutlineEntry], names: SectionNames) -> Iterator[str]:
         assigned, unused = names.assign(outline)

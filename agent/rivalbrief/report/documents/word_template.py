@@ -112,12 +112,18 @@ class WordTemplate:
         properties = self._document.core_properties
         properties.title = title[:255]
         properties.created = properties.modified = datetime.combine(day, time())
-        stamped, file = io.BytesIO(), io.BytesIO()
-        self._document.save(stamped)
-        with zipfile.ZipFile(stamped) as old, zipfile.ZipFile(file, "w") as new:
-            for name in old.namelist():
-                new.writestr(zipfile.ZipInfo(name), old.read(name), zipfile.ZIP_DEFLATED)
-        return file.getvalue()
+        file = io.BytesIO()
+        self._document.save(file)
+        return without_times(file.getvalue())
+
+
+def without_times(office_file: bytes) -> bytes:
+    """Return a Word or PowerPoint file without the times at which its parts were zipped."""
+    file = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(office_file)) as old, zipfile.ZipFile(file, "w") as new:
+        for name in old.namelist():
+            new.writestr(zipfile.ZipInfo(name), old.read(name), zipfile.ZIP_DEFLATED)
+    return file.getvalue()
 
 
 def _text(element: BaseOxmlElement) -> str:

@@ -55,5 +55,7 @@ class Kind:
     cover: Callable[[Report], Cover]
     extra_sections: str = ""
     """NAME.md.j2 holds sections that are printed only where a team's own template names them."""
+    slides: str = ""
+    """NAME.md.j2 becomes brief.pptx."""
     pages: Callable[[Presenter, Context], Iterable[ReportPage]] = lambda show, context: ()
     """Yields further HTML pages, given the context of the main one."""

@@ -8,11 +8,12 @@ from pathlib import PurePosixPath
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Arc, CompetitorReport, Direction, Recap, Report
 from rivalbrief.domain.scope import Window
-from rivalbrief.report import charts, formatting, gaps, views
+from rivalbrief.report import charts, deals, formatting, gaps, views
 from rivalbrief.report.formatting import count, type_row
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter
 
+RECAPS = "recaps"
 MOST_STORIES, STORIES_OF_A_RIVAL, MOST_TURNS = 10, 3, 6
 MOVES_OF_A_RIVAL, MOST_NUMBERS = 2, 15
 CHART_RIVALS, CHART_WEEKS = 10, 14
@@ -30,6 +31,8 @@ class StoryArc:
     lead: views.Move
     turns: list[views.Move]
     """Oldest first, and empty if the lead is the whole story."""
+    comment: str
+    """The team's comments on its moves."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +54,7 @@ def context(show: Presenter) -> Context:
     `price_note` says that no price changed, or on which days that is not known.
     `opening` holds a model's checked sentences on the period, and `summary` its readings.
     `monthly` says whether `activity` counts by month. `everything` pairs each rival's name with its moves.
+    `intro` holds the team's paragraphs, and `commented` the moves it commented on that are in no top story.
     """
     report, recap = show.report, _recap(show.report)
     events = {event.id: event for event in report.events}
@@ -62,6 +66,11 @@ def context(show: Presenter) -> Context:
     return {
         "about": show.about,
         "period": title(report),
+        "intro": report.intro.split("\n\n") if report.intro else [],
+        "commented": [
+            show.move(event) for event in report.events if event.comment and event.id not in in_top_stories
+        ],
+        "deals": deals.results(report),
         "summary": [show.statement(sentence) for sentence in report.summary if sentence.interpretation],
         "opening": [
             show.statement(sentence)
@@ -104,16 +113,19 @@ def title(report: Report) -> str:
 def top_arcs(report: Report) -> list[Arc]:
     """Choose a recap's top stories: none that is minor, and only a few of one rival while others have any.
 
-    A model's top moves are all kept.
+    What the team pinned is all kept, and so are a model's top moves.
     """
     events = {event.id: event for event in report.events}
-    arcs = [arc for arc in _recap(report).arcs if events[arc.lead].type != "other"]
+    pinned = {event.id for event in report.events if "pinned" in event.edits}
+    kept = pinned.union(report.top if report.analyst != "local" else ())
+    arcs = [
+        arc for arc in _recap(report).arcs if events[arc.lead].type != "other" or pinned & set(arc.events)
+    ]
     per_rival: Counter[str] = Counter()
     surplus = set()
     for arc in arcs:
         per_rival[events[arc.lead].competitor] += 1
-        is_chosen = report.analyst != "local" and not set(arc.events).isdisjoint(report.top)
-        if per_rival[events[arc.lead].competitor] > STORIES_OF_A_RIVAL and not is_chosen:
+        if per_rival[events[arc.lead].competitor] > STORIES_OF_A_RIVAL and kept.isdisjoint(arc.events):
             surplus.add(arc.lead)
     chosen = sorted(arcs, key=lambda arc: arc.lead in surplus)[:MOST_STORIES]
     return [arc for arc in arcs if arc in chosen]
@@ -153,7 +165,8 @@ def _story(show: Presenter, arc: Arc, events: dict[str, Event]) -> StoryArc:
     others = {(event.date, event.stage): event for event in whole if event.stage not in own_stages}
     turns = sorted([*own, *others.values()], key=lambda event: event.date)
     moves = [show.move(event) for event in turns[-MOST_TURNS:]] if len(turns) > 1 else []
-    return StoryArc(formatting.listing(list(names)), list(names), show.move(lead), moves)
+    comment = " ".join(dict.fromkeys(event.comment for event in whole if event.comment))
+    return StoryArc(formatting.listing(list(names)), list(names), show.move(lead), moves, comment)
 
 
 def _course(
@@ -208,9 +221,10 @@ def _cover(report: Report) -> Cover:
 RECAP = Kind(
     name="recap",
     title="Recaps",
-    folder=lambda report: PurePosixPath("recaps", _recap(report).period),
-    folders="recaps/*",
+    folder=lambda report: PurePosixPath(RECAPS, _recap(report).period),
+    folders=f"{RECAPS}/*",
     template="recap",
     context=context,
     cover=_cover,
+    slides="recap-slides",
 )

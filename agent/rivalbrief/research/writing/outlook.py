@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import date
+from functools import partial
 
 from pydantic import BaseModel
 
@@ -27,10 +29,12 @@ class Headings(BaseModel):
     headings: list[Heading]
 
 
-def arcs(report: Report) -> tuple[Arc, ...]:
+def arcs(report: Report, weekly_tops: Mapping[date, Sequence[str]] = {}) -> tuple[Arc, ...]:
     """Group a report's events that share a story or follow one another into arcs, the most important first.
 
-    What the team pinned comes first, and then a model's top moves in its order.
+    What the team pinned comes first, and then a model's top moves in its order. `weekly_tops` has the top
+    moves of weekly briefs, by date. A brief's stories share their places out among themselves in that order,
+    so the lead of a quiet week does not pass the bigger news of another.
     """
     events = report.events
     top = report.top if report.analyst != "local" else ()
@@ -49,6 +53,11 @@ def arcs(report: Report) -> tuple[Arc, ...]:
     for event in sorted(events, key=lambda event: (event.date, event.stage == "completed", event.id)):
         stories[root(event.id)].append(event)
     ranked = sorted(stories.values(), key=lambda turns: _weight(turns, top), reverse=True)
+    for brief, weekly_top in weekly_tops.items():
+        places = [place for place, turns in enumerate(ranked) if _lead(turns).brief == brief]
+        in_order = sorted((ranked[place] for place in places), key=partial(_place, top=weekly_top))
+        for place, turns in zip(places, in_order, strict=True):
+            ranked[place] = turns
     return tuple(Arc(lead=_lead(turns).id, events=tuple(event.id for event in turns)) for turns in ranked)
 
 
@@ -60,8 +69,13 @@ def _weight(turns: Sequence[Event], top: Sequence[str]) -> tuple[bool, int, floa
     """
     pinned = any("pinned" in event.edits for event in turns)
     counted = turns[-1:] if turns[-1].stage == "denied" else turns
-    place = min((top.index(event.id) for event in turns if event.id in top), default=len(top))
-    return pinned, -place, max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
+    score = max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
+    return pinned, -_place(turns, top), score
+
+
+def _place(turns: Sequence[Event], top: Sequence[str]) -> int:
+    """Return the first place that one of an arc's events has in `top`, or else the place after its last."""
+    return min((top.index(event.id) for event in turns if event.id in top), default=len(top))
 
 
 def _lead(turns: Sequence[Event]) -> Event:

@@ -33,8 +33,8 @@ _CRON_NICKNAMES = {
 }
 _CRON_EXAMPLE = 'Write minute, hour, day of month, month and weekday: "0 7 * * 1" is Monday at 07:00'
 
-_FORMATS = ("html", "md", "docx", "pdf")
-_FORMAT_ALIASES = {"markdown": "md", "word": "docx"}
+_FORMATS = ("html", "md", "docx", "pdf", "pptx")
+_FORMAT_ALIASES = {"markdown": "md", "word": "docx", "powerpoint": "pptx"}
 
 
 class CompanySettings(Section):
@@ -86,8 +86,8 @@ class OutputSettings(Section):
     url: str = ""
     """The address at which readers open that folder, for links in notifications."""
     formats: tuple[str, ...] = ()
-    """Any of `html`, `md`, `docx` and `pdf` (with the `pdf` extra). By default all that can be written.
-    The HTML pages are always written."""
+    """Any of `html`, `md`, `docx`, `pdf` (with the `pdf` extra) and, for recaps, `pptx`. By default all that
+    can be written. The HTML pages are always written."""
 
     @field_validator("formats")
     @classmethod
