@@ -3,6 +3,7 @@
 import pytest
 
 from tests.alerts.test_watch import BREACH
+from tests.support.news import item, rss
 from tests.support.team import WEEK_1, WEEK_2, article
 
 LOOKING = "Investigating - We are currently investigating this issue."
@@ -85,3 +86,23 @@ def test_a_breach_or_a_second_notice_after_an_outage_is_sent(scene, status):
     _, breach, outage = scene.messages()
     assert "data breach" in breach and MAJOR[0] in outage
     assert "data breach" in " ".join(event.headline for event in scene.team.run(WEEK_1).events)
+
+
+def test_a_feed_without_dates_sends_a_new_outage_and_none_of_its_old_ones(scene, status):
+    scene.team.write("competitors.csv", f"name,feeds\nFabrikam,{scene.site.url}/undated\n")
+
+    def show(*posts):
+        items = (
+            item(title, f"https://status.fabrikam.example/incidents/{key}", text, "")
+            for key, title, text in posts
+        )
+        scene.site.pages["/undated"] = rss("Fabrikam Status", *items)
+
+    show(("old", *MAJOR))
+    scene.look(3)
+    assert not scene.messages()
+    show(("new", "Fabrikam is down for all customers", DOWN), ("old", *MAJOR))
+    scene.look(4)
+    scene.look(5)
+    [message] = scene.messages()
+    assert "Fabrikam is down for all customers" in message and "Major outage" not in message

@@ -70,6 +70,19 @@ def test_a_question_about_the_past_leaves_a_new_item_to_the_next_brief(tmp_path,
     assert list(read(tmp_path, site, 1)) == ["X"]
 
 
+def test_the_backlog_is_left_out_as_undated_only_once(tmp_path, site):
+    site.pages["/feed"] = undated("A")
+    space, row = (
+        workspace(tmp_path, "follow_links = false"),
+        Competitor(name="Northwind", feeds=(f"{site.url}/feed",)),
+    )
+    assert [len(search(space, source, row)[0].documents) for source in ("feeds", "feeds", "archive")] == [
+        1,
+        0,
+        0,
+    ]
+
+
 def page(title, day):
     return article_page(title, STORY, head=f'<meta property="article:published_time" content="{day}">')
 

@@ -116,7 +116,9 @@ def _attached_paragraphs(attached: Message, public: Collection[str]) -> list[str
 def _own_paragraphs(message: Message) -> list[str]:
     """Return a message's text and that of its blocks. A person's blocks only repeat the text, with styles."""
     text = message.get("text") or ""
-    blocks = [block for block in message.get("blocks") or () if not (text and block["type"] == "rich_text")]
+    blocks = [
+        block for block in message.get("blocks") or () if not (text and block.get("type") == "rich_text")
+    ]
     paragraphs = [paragraph for block in blocks for paragraph in _block_paragraphs(block) if paragraph]
     return paragraphs if text in "\n".join(paragraphs) else [text, *paragraphs]
 
@@ -124,7 +126,7 @@ def _own_paragraphs(message: Message) -> list[str]:
 def _block_paragraphs(block: Message) -> Iterator[str]:
     """Yield the text of a block and of those within it. Buttons, menus and images give none."""
     if block.get("type") in _RICH_PARAGRAPHS:
-        yield "".join(map(_span_text, block["elements"]))
+        yield "".join(map(_span_text, block.get("elements") or ()))
     elif block.get("type") in _TEXT_BLOCKS:
         text = block.get("text") or ""
         yield text if isinstance(text, str) else text["text"]

@@ -98,7 +98,8 @@ def read_news(file: TeamFile, encoding: NamedEncoding, after_line: int = 0) -> I
                 raise InputError(f"{file.name} holds a folder that is not for every audience. Unpack it.")
             member_encoding = encoding(member.name) or encoding(file.name)
             try:
-                yield from _read(member, member_encoding, warnings.append, after_line)
+                entries = _read(member, member_encoding, warnings.append, after_line)
+                yield from _without_undated(entries) if is_feed_history(file) else entries
             except InputError as error:  # the rest of a zip archive is still read
                 faults.append(error)
     else:
@@ -117,6 +118,11 @@ def can_resume(file: TeamFile, size: int) -> bool:
 def is_feed_history(file: TeamFile) -> bool:
     """Return whether a file is one in which rivalbrief saves the items of competitors' feeds."""
     return PurePosixPath(file.name).match("data/news/feeds/*.jsonl")
+
+
+def _without_undated(entries: Iterator[Entry]) -> Iterator[Entry]:
+    """Leave out a feed's undated items, which are stored only to be recognised, and were warned of once."""
+    return ((line, found) for line, found in entries if isinstance(found, str) or found.published)
 
 
 def _folders_of(files: list[TeamFile]) -> dict[str, NewsFolder]:

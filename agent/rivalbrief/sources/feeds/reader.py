@@ -60,7 +60,7 @@ class FeedUpdate(NamedTuple):
     """The outcome of reading one feed."""
 
     items: list[Item]
-    """Every item that the feed has shown, in this run or an earlier one."""
+    """Every item that the feed has shown, in this run or an earlier one. An undated one only when new."""
     gaps: list[str]
     fault: Fault | None
     warnings: list[FeedWarning]
@@ -129,12 +129,14 @@ class FeedReader:
         """
         warnings: list[FeedWarning] = []
         gaps = []
+        added: set[Item] = set()
         arrived: list[Item] = []
 
         def fetch(stored: list[Item] | None) -> tuple[list[Item], bool]:
             stored = stored or []
             feed = load(stored)
             items = self._merge(watched, feed, stored, window, warnings)
+            added.update(items[len(stored) :])
             if stored:
                 arrived.extend(items[len(stored) :])
             if not feed.complete:
@@ -149,9 +151,8 @@ class FeedReader:
             save=watched.store.save,
             cannot_store="its items cannot be stored in data/news/feeds",
         )
-        return FeedUpdate(
-            refreshed.snapshot or [], refreshed.gaps or gaps, refreshed.fault, warnings, arrived
-        )
+        items = [item for item in refreshed.snapshot or () if item.article.published or item in added]
+        return FeedUpdate(items, refreshed.gaps or gaps, refreshed.fault, warnings, arrived)
 
     def _merge(
         self,
