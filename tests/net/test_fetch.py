@@ -1,5 +1,6 @@
 import gzip
 import os
+import socket
 from contextlib import closing
 
 import httpx
@@ -127,3 +128,19 @@ def test_a_proxy_in_the_env_file_is_used(tmp_path, monkeypatch):
         (tmp_path / ".env").write_text(f"HTTP_PROXY={proxy.url}\n")
         with closing(Fetcher(workspace(tmp_path), [site.url])) as client:
             assert client.get(f"{site.url}/feed").body == b"proxied"
+
+
+def test_a_name_that_does_not_resolve_just_after_waking_is_tried_again(tmp_path, monkeypatch):
+    resolve, faults = socket.getaddrinfo, [socket.gaierror(socket.EAI_AGAIN, "Temporary failure")]
+
+    def waking(*arguments, **options):
+        if faults:
+            raise faults.pop()
+        return resolve(*arguments, **options)
+
+    with (
+        Server(lambda _: Response("news")) as site,
+        closing(Fetcher(workspace(tmp_path), [site.url])) as client,
+    ):
+        monkeypatch.setattr(socket, "getaddrinfo", waking)
+        assert client.get(f"{site.url}/feed").body == b"news" and not faults

@@ -80,9 +80,15 @@ def test_gdelts_articles_survive_bad_escapes_and_keep_their_language(tmp_path, s
         {"url": "https://a.example/1", "title": "Northwind\'s \"caf\u00e9\" opens", "language": "English",
          "seendate": "20250917T123000Z"},
         {"url": "https://a.example/2", "title": "Northwind compra Contoso", "language": "Spanish",
+         "seendate": "20250917T123000Z"},
+        {"url": "https://a.example/3", "title": "Northwind veks", "language": "NorwegianNynorsk",
          "seendate": "20250917T123000Z"}]}"""
     found = {document.title: document.language for document in search_gdelt(tmp_path, site).documents}
-    assert found == {'Northwind\'s "café" opens': "en", "Northwind compra Contoso": "es"}
+    assert found == {
+        'Northwind\'s "café" opens': "en",
+        "Northwind compra Contoso": "es",
+        "Northwind veks": "nn",
+    }
     assert parse_qs(urlsplit(site.paths[0]).query)["sort"] == ["datedesc"]
 
 

@@ -50,7 +50,7 @@ class ServiceError(RivalbriefError):
     @property
     def retryable(self) -> bool:
         """Whether the same request may succeed a moment later."""
-        return self.fault in ("refused", "timeout", "rate-limited", "server", "garbage")
+        return self.fault in ("dns", "refused", "timeout", "rate-limited", "server", "garbage")
 
 
 class BudgetError(RivalbriefError):

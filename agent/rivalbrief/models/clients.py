@@ -22,6 +22,7 @@ PROVIDERS = (
 OPENAI_PROTOCOL = ("openai", "azure_openai")
 NATIVE_SCHEMAS = ("anthropic", "google_genai")  # current Claude models refuse a forced tool call
 FIRST_AZURE_RESPONSES = "2025-03-01"  # earlier API versions refuse the Responses API
+RESPONSES_HOSTS = (".api.openai.com", ".openai.azure.com")
 OLLAMA_PORT = 11434
 
 # The clients read only the process's environment, so what stands in `.env` is passed as arguments.
@@ -95,7 +96,7 @@ def _for_openai(name: str, workspace: Workspace, options: dict[str, Any]) -> dic
             f"The model {name} ({workspace.origin('model.name')}) needs OPENAI_API_KEY, or OPENAI_BASE_URL "
             f"for a server of your own. Put it in {workspace.root / '.env'}."
         )
-    own_host = f".{urlsplit(settings.base_url).hostname}".endswith(".api.openai.com")
+    own_host = f".{urlsplit(settings.base_url).hostname}".endswith(RESPONSES_HOSTS)
     options = options | _choose_api(settings, own_host)
     if is_ollama(settings.base_url):  # it ignores `max_completion_tokens`, which LangChain sends
         options["extra_body"] = {"max_tokens": settings.reply_tokens}

@@ -21,7 +21,8 @@ STOPPED = "Nothing more was spent"
 NO_CREDIT = {"insufficient_quota", "billing_hard_limit_reached", "billing_error"}
 # Anthropic's credit and spend limits, and Gemini's daily quotas, have no code of their own.
 NO_CREDIT_WORDS = re.compile(
-    r"credit balance is too low|specified API usage limits|enforced_spend_limit_reached|quotaId\W+\w+PerDay"
+    r"credit balance is too low|specified (?:workspace )?API usage limits|enforced_spend_limit_reached"
+    r"|quotaId\W+\w+PerDay"
 )
 UNKNOWN_MODEL = {"404", "model_not_found", "DeploymentNotFound"}
 FILTER_CODES = {"content_filter", "content_policy_violation", "invalid_prompt"}

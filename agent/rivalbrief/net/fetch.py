@@ -182,7 +182,7 @@ class Fetcher:
         try:
             rules = self._follow(robots, "robots.txt, asked first", retry=retry, polite=False).body[:500_000]
         except ServiceError as error:
-            if error.retryable or error.fault == "dns":
+            if error.retryable:
                 raise
             rules = b""  # RFC 9309: a missing or refused robots.txt allows all, an unreachable one nothing
         return Protego.parse(rules.decode("utf-8-sig", errors="replace"))

@@ -24,6 +24,7 @@ MAIL = SMTP | {
 }  # fmt: skip
 TARGET_LISTS = ("targets", "channels", "rooms", "users", "topics", "devices")  # of Apprise's plugins
 SIGN_IN_REQUIRED = 530
+NO_PASSWORDS = re.compile(r"(?:basic |SmtpClient)authentication is (?:disabled|not supported)", re.IGNORECASE)
 SHORTEST_LIMIT = 2000  # characters; services that Apprise credits with fewer take longer messages
 
 _caught: ContextVar[list[BaseException]] = ContextVar("caught")
@@ -155,7 +156,8 @@ def send(workspace: Workspace, message: Message, recipient: Recipient) -> None:
             return
         if _scheme(recipient.url) in SMTP and caught and isinstance(caught[-1], OSError):
             raise _smtp_failure(workspace, recipient.label, caught[-1])
-        raise _logged_failure(recipient.label, "\n".join(entry.message for entry in result.logs()), body)
+        failure = _logged_failure(recipient.label, "\n".join(entry.message for entry in result.logs()), body)
+        raise _with_remedy(failure, service)
 
     def request() -> None:
         try:
@@ -249,11 +251,21 @@ def _smtp_failure(workspace: Workspace, label: str, error: OSError) -> Exception
         )
     text = reply.decode(errors="replace") if isinstance(reply, bytes) else reply
     said = f"{label}: the mail server answered {code} {' '.join(workspace.redact(text).split())[:200]}"
+    if NO_PASSWORDS.search(text):
+        said += ". Microsoft 365 takes no SMTP password; use an o365:// address, as in docs/operations.md"
     if code < 500:
         return ServiceError(said, "server", fatal=is_fatal)
     if isinstance(error, smtplib.SMTPRecipientsRefused) and code != SIGN_IN_REQUIRED:
         return MailboxError(said, "rejected")
     return ServiceError(said, "rejected", fatal=is_fatal)
+
+
+def _with_remedy(failure: Exception, service: Any) -> Exception:
+    """Add the remedy to the failure of a Teams address whose form was retired in November 2025."""
+    if getattr(service, "power_automate", True) or not isinstance(failure, ServiceError):
+        return failure
+    remedy = "Teams has retired this form of address, so paste the webhook's whole https:// address"
+    return ServiceError(f"{failure}. {remedy}", failure.fault)
 
 
 def _logged_failure(label: str, log: str, body: str) -> Exception:

@@ -40,6 +40,7 @@ LANGUAGE_CODES = {
     "Romanian": "ro", "Russian": "ru", "Serbian": "sr", "Sinhalese": "si", "Slovak": "sk", "Slovenian": "sl",
     "Somali": "so", "Spanish": "es", "Swahili": "sw", "Swedish": "sv", "Tamil": "ta", "Telugu": "te",
     "Thai": "th", "Tibetan": "bo", "Turkish": "tr", "Ukrainian": "uk", "Urdu": "ur", "Vietnamese": "vi",
+    "NorwegianNynorsk": "nn",
 }  # fmt: skip
 
 REPOSITORY = re.compile(
@@ -94,7 +95,8 @@ def read_gdelt_results(reply: Fetched, shown: str) -> Feed:
         # Titles come with stray backslashes and control characters.
         for article in json.loads(ESCAPE.sub(r"\1", text), strict=False).get("articles", ()):
             entry = Entry("", article["url"], _tidy_title(article["title"]), "", article["seendate"])
-            language = LANGUAGE_CODES.get(str(article.get("language")).title())
+            name = str(article.get("language"))
+            language = LANGUAGE_CODES.get(name) or LANGUAGE_CODES.get(name.title())
             items += build_feed({"language": language}, [entry], reply.url).items
         return build_feed({}, [], reply.url)._replace(items=items, crawl_dates=True)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
