@@ -167,6 +167,9 @@ class _Site:
             return self.words(plan["kind"])
         if plan["kind"] == "free":
             return self.money.format(self.digits(0))
+        if not plan["amounts"] and self.chance(0.02):
+            plan["kind"] = "unclear"
+            return self.words("trial")
         if self.habit("placeholders", 0.07) and len(self.plans) > 1:
             plan["kind"], plan["amounts"] = "unclear", [0]
             return self.money.format(self.usual("placeholder", "0|0|0.00|0.00|00"))
@@ -175,7 +178,7 @@ class _Site:
     def price(self, plan: Plan) -> str:
         """Return the markup of a plan's price, with its terms and whatever stands beside it."""
         price, tags = self.plain_price(plan), "div|div|div|p|p|p|p|h2|h3|h4|h1|span|span|button"
-        if not re.search(r"\d", price):
+        if not re.search(r"\d", price) or "free" in price.casefold():
             is_left_out = plan["kind"] == "contact" or re.match("(?i)free", plan["name"])
             return "" if is_left_out and self.habit("button only", 0.4) else self.tag("price", price, tags)
         terms = self.usual("terms", PARTS["words"]["terms"]) if self.chance(0.85) else self.words("terms")
@@ -191,6 +194,10 @@ class _Site:
             price = self.tag("amount", price, "span|b|strong")
         price = self.words("lead") + price if self.chance(0.1) else price
         below = ""
+        if plan["kind"] == "paid" and self.habit("offer above", 0.07):
+            kind = self.usual("line above", "offer_above|line_above")
+            plan["kind"] = "unclear" if kind == "offer_above" else "paid"
+            return self.tag("note", self.words(kind), "p|div") + self.tag("price", price + terms, tags)
         if plan["kind"] == "paid":
             price, below = self.with_more_sums(plan, price, terms)
         if self.habit("terms below", 0.3) and terms:
@@ -217,6 +224,7 @@ class _Site:
             below = self.words("saving")
         elif self.habit("opening offer", 0.1):
             plan["kind"], below = "unclear", self.words("opening_offer")
+            below = f"{self.words('note')}<br>{below}" if self.habit("offer further down", 0.3) else below
         elif self.habit("unmarked former price", 0.06):
             plan["kind"], price = "unclear", f"{self.sum_of(plan)} {price}"
         elif self.habit("two prices", 0.03):
@@ -227,11 +235,17 @@ class _Site:
             plan["kind"], price = "unclear", f"{price}<span>{self.random.choice([1, 9, 15, 240])}</span>"
         elif self.chance(0.02):
             price += f" {self.random.choice('-–')} {self.money.format(self.digits(self.amount()))}"
-        elif self.habit("allowance", 0.08):
-            below = self.words("sum_in_feature")
-        elif self.habit("note", 0.3):
-            below = self.usual("note words", PARTS["words"]["note"])
+        else:
+            below = self.small_print()
         return price, below and self.tag("terms", below, "p|div")
+
+    def small_print(self) -> str:
+        """Return a line below a price that has no price of the plan, or ""."""
+        if self.habit("allowance", 0.08):
+            return self.words("sum_in_feature")
+        if self.habit("further charge", 0.2):
+            return self.words("further_charge")
+        return self.usual("note words", PARTS["words"]["note"]) * self.habit("note", 0.3)
 
     def card(self, plan: Plan) -> str:
         badge = self.tag("badge", self.words("badge"), "div|span|p|h6") if self.chance(0.2) else ""

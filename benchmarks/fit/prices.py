@@ -190,9 +190,7 @@ def fit(examples: Sequence[Example]) -> list[Linear]:
 
 def score(page: LabelledPage, models: Sequence[Linear]) -> Counter[str]:
     """Count a page's plans, those that the models find, and the rows that are no plan's or extra's."""
-    offers = [
-        row.offer for row in read_page(parse_html(page.html), models).table if row.offer.written != UNREAD
-    ]
+    offers = [offer for offer in read_page(parse_html(page.html), models).table if offer.written != UNREAD]
     true = {
         (fold(plan["name"]), amount)
         for plan in page.plans

@@ -203,3 +203,21 @@ def test_a_routine_entry_reaches_the_brief_as_a_minor_move(tmp_path):
         team.write("competitors.csv", f"name,pages\nNorthwind,{site.url}/changelog\n")
         (event,) = team.run().events
     assert (str(event.date), event.type) == ("2026-03-04", "other")
+
+
+@pytest.mark.parametrize("dateline", ["<div>{}</div><div>2024</div>", "<div>2024</div><div>{}</div>"])
+def test_a_year_on_a_line_of_its_own_dates_the_day_beside_it(dateline):
+    entries = [("Mar 5", "Agents", "They run."), ("Feb 9", "Dark mode", "At last.")]
+    html = page(f"<article>{dateline}<h2>{{}}</h2><p>{{}}</p></article>", entries)
+    assert articles(watched_history(html, url=URL)) == [
+        ("2024-03-05", "Agents", "They run."),
+        ("2024-02-09", "Dark mode", "At last."),
+    ]
+
+
+def test_a_retitled_entry_is_not_new_but_another_with_the_same_text_is():
+    layout = "<article><time>{}</time><h2>{}</h2><p>{}</p></article>"
+    first = page(layout, OLD)
+    assert len(watched_history(first, first.replace("Faster", "Quicker"), url=URL).changes) == 2
+    second = page(layout, [(OLD[0][0], "Faster search", OLD[0][2]), *OLD])
+    assert len(watched_history(first, second, url=URL).changes) == 3

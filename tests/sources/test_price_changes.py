@@ -214,12 +214,12 @@ DAY = date(2026, 3, 1)
 def misread(reader, edit):
     """The history of `PAGE` as a reader with a fault left it."""
     page = read_watched_page(PAGE, PRICING)
-    page = page._replace(table=edit(page.table), reader=reader or page.reader)
+    page = page._replace(offers=tuple(edit(list(page.offers))), reader=reader or page.reader)
     return with_snapshot(None, page, "Northwind", DAY, DAY)
 
 
 def with_offer(row, **fields):
-    return row._replace(offer=row.offer.model_copy(update=fields))
+    return row.model_copy(update=fields)
 
 
 @pytest.mark.parametrize("reader", ["", "an earlier one"])
@@ -228,7 +228,7 @@ def with_offer(row, **fields):
     [
         lambda rows: [],
         lambda rows: [rows[0], rows[2]],
-        lambda rows: [with_offer(row, plan=f"FAQs, {row.offer.plan}") for row in rows],
+        lambda rows: [with_offer(row, plan=f"FAQs, {row.plan}") for row in rows],
         lambda rows: [with_offer(row, billing="annually", unit="seat") for row in rows[:1]] + rows[1:],
         lambda rows: [rows[0], with_offer(rows[1], period=""), rows[2]],
         lambda rows: [with_offer(rows[0], amount=90, written="$90"), *rows[1:]],
@@ -247,7 +247,9 @@ def test_another_reading_is_no_change_and_hides_no_true_one(reader, edit):
 
 def test_a_plan_that_the_reader_loses_is_not_removed():
     page = read_watched_page(PAGE, PRICING)
-    history = with_snapshot(watched_history(PAGE), page._replace(table=page.table[:2]), "Northwind", DAY, DAY)
+    history = with_snapshot(
+        watched_history(PAGE), page._replace(offers=page.offers[:2]), "Northwind", DAY, DAY
+    )
     assert not history.changes
 
 
@@ -321,3 +323,9 @@ def test_a_plan_that_named_no_price_is_not_charted_as_zero():
     history = watched_history(PAGE.replace("$90 / month", "Contact sales"), PAGE)
     scale = list(prices_in(history, "Northwind", date.max))[-1]
     assert scale.earlier and price_trend(scale) is None
+
+
+def test_a_feature_that_a_cheaper_plan_has_is_news_in_a_dearer_one():
+    before = PAGE.replace("</ul>", "<li>Audit log</li></ul>", 1)
+    after = PAGE.replace("</ul>", "<li>Audit log</li></ul>", 2)
+    assert headlines(watched_history(before, after)) == ["added “Audit log” to its Pro plan"]

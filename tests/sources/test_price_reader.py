@@ -13,7 +13,7 @@ def read(body, head=""):
 
 
 def table(body, head=""):
-    return [f"{offer.plan}: {offer.label}" for offer, _ in read(body, head).table]
+    return [f"{offer.plan}: {offer.label}" for offer in read(body, head).table]
 
 
 def card(name, price, features="<li>Live tracking</li><li>Exports</li>", button="Start trial"):
@@ -47,13 +47,13 @@ def test_free_and_contact_plans_count_but_a_paid_plans_button_does_not():
         card("Team", "$49/month", button="Contact sales"),
         card("Enterprise", "", "<li>Custom contracts</li><li>Audit log</li>", "Talk to sales"),
     ]
-    offers = [(offer.plan, offer.amount) for offer, _ in read("".join(cards)).table]
+    offers = [(offer.plan, offer.amount) for offer in read("".join(cards)).table]
     assert offers == [("Hobby", 0), ("Team", 49), ("Enterprise", None)]
 
 
 def test_placeholders_that_a_script_fills_in_are_not_free():
     offers = read(card("Solo", "0.00 €") + card("Studio", "0.00 €")).table
-    assert [(offer.plan, offer.written) for offer, _ in offers] == [("Solo", UNREAD), ("Studio", UNREAD)]
+    assert [(offer.plan, offer.written) for offer in offers] == [("Solo", UNREAD), ("Studio", UNREAD)]
 
 
 def test_a_hidden_card_is_no_plan():
@@ -140,7 +140,83 @@ def test_a_page_of_news_has_no_plans():
 def test_invented_pages_that_were_not_fitted_on_are_mostly_read():
     plans = found = 0
     for page in map(invented_page, range(10**5, 10**5 + 30)):
-        named = {offer.plan for offer, _ in read_page(parse_html(page.html)).table if offer.written != UNREAD}
+        named = {offer.plan for offer in read_page(parse_html(page.html)).table if offer.written != UNREAD}
         due = {plan["name"] for plan in page.plans if plan["kind"] != "unclear"}
         plans, found = plans + len(due), found + len(due & named)
     assert found > 0.85 * plans
+
+
+def starter(price, above=""):
+    """The labels of the first of three plans whose cards give their prices in one form."""
+    head = '<div class="plan"><h3>{}</h3>{}<a>Get started</a><ul><li>Live tracking<li>Exports</ul></div>'
+    cards = "".join(
+        head.format(name, price.format(n)) for name, n in [("Solo", 12), ("Pro", 30), ("Max", 90)]
+    )
+    return [offer.label for offer in read(f"{above}<div>{cards}</div>").table if offer.plan == "Solo"]
+
+
+@pytest.mark.parametrize(
+    ("price", "label"),
+    [
+        ("<p>${}/mo + $6/mo per person</p>", "from $12 per month"),
+        ("<p>Then, starts at:</p><p>${}/month</p>", "from $12 per month"),
+        ("<p>${}/mo</p><p>$1,500 one-time onboarding fee</p>", "$12 per month"),
+        ("<p>${0} per seat / month</p><p>Total ${0}0 / month</p>", "$12 per seat per month"),
+        ("<p>50% off for 3 months*</p><p>${}/mo</p>", UNREAD),
+        ("<p>${}/mo</p><p>For a 48-month term</p><p>Renews at $199/mo</p>", UNREAD),
+        ("<p>${}/mo</p><p>Pay annually and save 20%</p>", "$12 per month"),
+        ("<p>${}/mo</p><p>Annual billing available</p>", "$12 per month"),
+        ("<p>${0}/mo</p><p>Billed annually at ${0}0</p>", "$12 per month"),
+        ("<p>${}/mo</p><p>Every feature you need to grow</p>", "$12 per month"),
+        ("<p>${}</p><ul><li>Monthly reports<li>Webhooks</ul>", "$12"),
+        ("<p>${}</p><p>per month excl. VAT, billed annually</p>", "$12 per month, billed annually"),
+    ],
+)
+def test_only_a_prices_own_terms_are_claimed(price, label):
+    assert [own for own in starter(price) if "per year" not in own] == [label]
+
+
+@pytest.mark.parametrize("price", ["$12/month CAD", "$12</p><p>CAD per month"])
+def test_a_code_among_the_terms_says_which_dollar(price):
+    assert read(card("Solo", price) + card("Pro", "$30/month")).table[0].currency == "CAD"
+
+
+@pytest.mark.parametrize("words", ["Free trial", "Free for 14 days"])
+def test_a_trial_is_no_price(words):
+    offers = read(card("Solo", "$10/month") + card("Pro", "$20/month") + card("Max", words)).table
+    assert [offer.amount for offer in offers if offer.amount is not None] == [10, 20]
+
+
+@pytest.mark.parametrize(
+    ("toggle", "billing"),
+    [
+        ('<button role="switch" aria-checked="true"></button>', ", billed annually"),
+        ('<button role="switch" aria-checked="false"></button>', ", billed monthly"),
+        ('<label><input type="checkbox" checked></label>', ", billed annually"),
+        ('<input type="checkbox">', ""),
+    ],
+)
+def test_a_toggle_between_two_labels_gives_the_billing(toggle, billing):
+    switch = f"<div><span>Monthly</span>{toggle}<span>Yearly <b>Save 20%</b></span></div>"
+    assert starter("<p>${}/mo</p>", switch) == [f"$12 per month{billing}"]
+
+
+def test_the_selected_position_is_not_given_to_the_first_of_two_sets_of_cards():
+    switch = '<div><button>Monthly</button><button class="active">Yearly</button></div>'
+    sets = [card("Solo", f"${n}/mo") + card("Pro", f"${2 * n}/mo") for n in (10, 8)]
+    assert table(f"{switch}<div>{sets[0]}</div><div>{sets[1]}</div>")[0] == "Solo: $10 per month"
+
+
+@pytest.mark.parametrize("corner", ["<th>Feature", ""])
+def test_a_comparison_may_open_with_a_free_plan_and_lack_a_corner(corner):
+    cards = card("Free", "$0", "") + card("Pro", "$20/month", "")
+    comparison = f"<table><tr>{corner}<th>Free<th>Pro<tr><th>SSO<td>—<td>✓<tr><th>Exports<td>✓<td>✓</table>"
+    assert read(f"<div>{cards}</div>{comparison}").features == [
+        PlanFeatures(plan="Free", included=("Exports",), excluded=("SSO",)),
+        PlanFeatures(plan="Pro", included=("SSO", "Exports")),
+    ]
+
+
+def test_a_hidden_position_is_not_claimed_where_the_shown_one_is_in_doubt():
+    price = '<span class="monthly" hidden>$8/month</span></p><p><span class="yearly">$00/month</span>'
+    assert table(card("Team", price)) == [f"Team: {UNREAD}"]

@@ -15,7 +15,7 @@ def cards(price, head=""):
 
 
 def offers(html):
-    return [row.offer for row in read_watched_page(html, PRICING).table]
+    return list(read_watched_page(html, PRICING).offers)
 
 
 def table(html):

@@ -101,7 +101,7 @@ class _Survey:
         """Follow the site's links and build its watchlist row."""
         changelog = self._first_page("changelog")
         pricing = self._first_page("pricing") or self._page(urljoin(self._home.url, "pricing"), guessed=True)
-        home_prices = [row for row in self._home_as_watched.table if row.offer.amount and row.offer.period]
+        home_prices = [offer for offer in self._home_as_watched.offers if offer.amount and offer.period]
         if not pricing and len(home_prices) > 1:
             pricing = self._home
         news = self._news()

@@ -22,7 +22,6 @@ from rivalbrief.sources.pages.history import IN_BROWSER
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import VOCABULARY
 from rivalbrief.sources.pages.moves import monthly_cost
-from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import Page, read_watched_page
 from rivalbrief.workspace.folder import Workspace
 
@@ -141,7 +140,7 @@ def _views(tab: Any, url: str) -> list[Page]:
     while not (page.entries or any(offer.amount for offer in page.offers)) and time.monotonic() < patience:
         page = settled()
     views, control = [pictured(page)], 0
-    while page.table and call(f"useSwitch({SWITCH_WORDS}, {control})") == "used":
+    while page.offers and call(f"useSwitch({SWITCH_WORDS}, {control})") == "used":
         if adds_prices(other := settled(), page):
             return [*views, pictured(other)]
         control += 1
@@ -158,15 +157,14 @@ def _merged(views: list[Page]) -> Page:
         (monthly, annual, "monthly"),
         (annual, monthly, "annually"),
     ]
-    rows: dict[tuple[str, float | None, str], TableRow] = {}
+    rows: dict[tuple[str, float | None, str], Offer] = {}
     for view, other, billing in positions:
-        for row in view.table:
-            offer = _billed(row.offer, other, billing)
-            rows.setdefault((offer.plan, offer.amount, offer.period), row._replace(offer=offer))
+        for offer in view.offers:
+            rows.setdefault((offer.plan, offer.amount, offer.period), _billed(offer, other, billing))
     plans = [plan for plan, _, _ in rows]
-    table = sorted(rows.values(), key=lambda row: plans.index(row.offer.plan))
+    offers = tuple(sorted(rows.values(), key=lambda offer: plans.index(offer.plan)))
     screenshots = monthly.screenshots + annual.screenshots
-    return monthly._replace(lines=list(_both_lines(monthly, annual)), table=table, screenshots=screenshots)
+    return monthly._replace(lines=list(_both_lines(monthly, annual)), offers=offers, screenshots=screenshots)
 
 
 def _cost(view: Page) -> float:

@@ -18,6 +18,7 @@ from rivalbrief.sources.pages.money import (
     FROM,
     LONGEST_LINE,
     MONEY,
+    VOCABULARY,
     listed,
     opens_terms,
     says,
@@ -30,6 +31,7 @@ MOST_CANDIDATES = 600  # plans come early on a page, and each candidate takes ab
 NEAR = 8  # blocks before a price that may name its plan, beside those that open an element around it
 SEPARATOR = re.compile(rf"{MONEY.pattern}|: | [-–—|·] ")
 TOKEN = re.compile(r"[^\W\d_¹²³]+|\d+|[^\w\s*†]")
+OPENING_OFFER = re.compile(VOCABULARY["opening_offer"], re.IGNORECASE)
 MARKUP = ("class", "itemprop", "data-testid", "data-framer-name", "role")
 Features = dict[str, float]
 
@@ -250,6 +252,10 @@ class Candidates:
         sides = {"left": before, "right": after, "below": [] if after else below}
         nearest = [f"{side} {words[:size]}" for side, words in sides.items() for size in (1, 2)]
         nearest += [f"further {word}" for word in further[:1]]
+        card = self.outline.spans.get(self.outline.card_of(price.at), range(len(self._blocks)))
+        near = self._blocks[max(price.at - 2, card.start) : min(price.at + 4, card.stop)]
+        is_limited = any(OPENING_OFFER.search(block.text) and not is_free(block.text) for block in near)
+        nearest.append(f"opening offer {is_limited}")
         words = _bag("before", before[:6]) | _bag("after", after[:10]) | _bag(kind, _tokens(price.text))
         words |= _bag("above", above[:6]) | _bag("below", below[:10])
         return _group(kind, facts) | _group(kind, nearest, 2) | words

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from rivalbrief.domain.scope import digest, slugify
-from rivalbrief.sources.pages.lines import Block
+from rivalbrief.sources.pages.blocks import Block
 from rivalbrief.sources.pages.money import listed, says
 from rivalbrief.sources.pages.offers import Reading
 from rivalbrief.text.dates import FILLERS, MONTHS, DateOrder, date_order, is_date, parse_date
@@ -83,11 +83,14 @@ def read_changelog(reading: Reading, is_called_changelog: bool) -> list[Changelo
         dated = mark if mark in dates else next((at for at in span[:3] if at in dates), mark)
         lines, day, by_month = [blocks[at] for at in span], None, False
         if written := dates.get(dated):
-            day, by_month = _day(written, order, blocks[: dated + 1], latest), bool(written["month"])
+            years = [blocks[at] for at in span if abs(at - dated) == 1 and _is_year_line(blocks[at])]
+            day = _day(written, order, blocks[: dated + 1], years, latest)
+            by_month = bool(written["month"])
             latest = day or latest
             is_byline = not blocks[dated].level and any(map(_is_title, lines))
             if is_byline or _is_bare(blocks[dated]):
                 del lines[dated - span.start]
+            lines = [line for line in lines if line not in years]
         entries += [_entry(title, body, day, by_month) for title, body in _titled(lines, repeated, by_month)]
     return entries
 
@@ -164,17 +167,22 @@ def _flat_spans(blocks: Sequence[Block], marks: list[int]) -> list[range]:
 
 
 def _day(
-    written: re.Match[str], order: DateOrder | None, above: Sequence[Block], latest: date
+    written: re.Match[str],
+    order: DateOrder | None,
+    above: Sequence[Block],
+    beside: Sequence[Block],
+    latest: date,
 ) -> date | None:
     """Read the date in the last of the lines `above`, or return None if it is ambiguous.
 
-    One with no year takes that of its line or of a heading above. Failing that, it is no later than `latest`.
+    One with no year takes that of its line, of a line `beside` it or of a heading above. Failing that, it is
+    no later than `latest`.
     """
     with suppress(ValueError):
         if not written["yearless"]:
             return parse_date(written["day"] or f"1 {written['month']}", order)
         periods = [block.text for block in above if block.level and (_is_bare(block) or block.text.isdigit())]
-        years = re.findall(_YEAR, " ".join([*periods, above[-1].text]))
+        years = re.findall(_YEAR, " ".join([*periods, *(block.text for block in beside), above[-1].text]))
         day = parse_date(f"{written[0]} {years[-1] if years else latest.year}")
         return day if years or not day or day <= latest else day.replace(year=day.year - 1)
     return None
@@ -207,6 +215,10 @@ def _setting(block: Block) -> tuple[str, ...]:
 def _is_bare(block: Block) -> bool:
     """Return whether a line has no words but a date, a weekday, or a label such as "New" or "Fixed"."""
     return NO_TITLE.issuperset(words_in(DATE.sub("", block.text)))
+
+
+def _is_year_line(block: Block) -> bool:
+    return not block.level and bool(re.fullmatch(_YEAR, block.text))
 
 
 def _is_title(block: Block) -> bool:

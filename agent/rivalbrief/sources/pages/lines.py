@@ -9,8 +9,6 @@ from rivalbrief.domain.figures import Billing
 from rivalbrief.sources.pages.blocks import Block
 from rivalbrief.sources.pages.money import MONEY, read_terms
 
-__all__ = ["Block", "Line", "Outline"]
-
 LONGEST_LABEL = 60
 CARD_BLOCKS = range(3, 150)
 
@@ -87,7 +85,8 @@ class Outline:
             return None, None
         row = cell.getparent()
         top = next(next(row.iterancestors("table"), row).iter("tr"), row)
-        column = top[row.index(cell)] if top is not row and len(top) == len(row) else None
+        heads = [None, *top] if lacks_corner(top, row) else top
+        column = heads[row.index(cell)] if top is not row and len(heads) == len(row) else None
         return column, (row[0] if row[0] is not cell else None)
 
     def other_heads(self, position: int, name: int) -> list[str]:
@@ -154,6 +153,11 @@ class Outline:
             name = ", ".join(part for part in names if part.casefold() not in ("", "price"))
             if text:
                 yield f"{name}: {text}", self.spans[cell]
+
+
+def lacks_corner(top: Any, row: Any) -> bool:
+    """Return whether a table's top row has no cell above the rows' names, and so is one cell short."""
+    return len(row) == len(top) + 1 > 2 and not top.xpath("*[@colspan > 1]")
 
 
 def _kind(element: Any) -> tuple[str, ...]:

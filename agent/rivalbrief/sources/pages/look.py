@@ -12,7 +12,6 @@ from rivalbrief.sources.pages import browser
 from rivalbrief.sources.pages.history import History, history_path, read_history, save_screenshots
 from rivalbrief.sources.pages.model_reading import read_with_model
 from rivalbrief.sources.pages.money import listed, says
-from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import (
     NeedsScripts,
     Page,
@@ -111,7 +110,7 @@ class Look:
     def _with_model(self, page: Page, stored: History | None) -> Page:
         """Return a pricing page with the chat model's table. Text that it has read is not read again."""
         if stored and stored.read_by_model and stored.lines == tuple(page.lines):
-            return page._replace(table=[TableRow(offer, "") for offer in stored.offers], read_by_model=True)
+            return page._replace(offers=stored.offers, read_by_model=True)
         if self._asker and page.about_prices:
             try:
                 return read_with_model(page, self._asker)

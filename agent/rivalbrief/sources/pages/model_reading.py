@@ -18,7 +18,6 @@ from rivalbrief.sources.pages.money import (
     sums_in,
 )
 from rivalbrief.sources.pages.moves import passages, stands_in
-from rivalbrief.sources.pages.offers import TableRow
 from rivalbrief.sources.pages.page import Page, tokens
 from rivalbrief.text.words import words_in
 
@@ -63,16 +62,14 @@ def read_with_model(page: Page, asker: Asker) -> Page:
         offer.plan for offer in page.offers if not any(says(offer.plan, [_words(plan)]) for plan in plans)
     ]
     beside = passages(page.lines, [*plans, *others])
-    rows = [row for price in prices if (row := _checked(price, beside[price.plan], page))]
-    refused = set(plans) - {row.offer.plan for row in rows}
-    rows += [row for row in page.table if row.offer.plan in refused]
-    return page._replace(
-        table=list({row.offer: row for row in rows}.values()) or page.table, read_by_model=True
-    )
+    offers = [offer for price in prices if (offer := _checked(price, beside[price.plan], page))]
+    refused = set(plans) - {offer.plan for offer in offers}
+    offers += [offer for offer in page.offers if offer.plan in refused]
+    return page._replace(offers=tuple(dict.fromkeys(offers)) or page.offers, read_by_model=True)
 
 
-def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | None:
-    """Return a price as a row, or None unless its amount stands with its plan's name.
+def _checked(price: ListedPrice, passage: list[str], page: Page) -> Offer | None:
+    """Return a price as an offer, or None unless its amount stands with its plan's name.
 
     Terms that follow the amount on the page overrule the model's, and those that the page lacks are left out.
     """
@@ -82,7 +79,7 @@ def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | N
         words = _words(price.price)
         offer = Offer(plan=price.plan, amount=0 if says(words, listed("free")) else None, written=price.price)
         is_price = words and not re.search(r"\d", words) and not says(words, ["trial"])
-        return TableRow(offer, price.price) if is_price and stands_in(offer, passage) else None
+        return offer if is_price and stands_in(offer, passage) else None
     billings = {line.billing for line in page.lines} | {
         billing for billing, adverbs in VOCABULARY["adverbs"].items() if says(page.words, adverbs.split())
     }
@@ -91,7 +88,7 @@ def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | N
             if sums_in(written) == sums and not PLACEHOLDER.match(written):
                 stated = read_terms(rest) if opens_terms(rest) else Terms()
                 known = (offer.currency for offer in page.offers if offer.written.endswith(written))
-                offer = Offer(
+                return Offer(
                     plan=price.plan,
                     amount=sums[0].amount,
                     currency=next(known, sums[0].currency),  # the page may say which dollar it means
@@ -100,7 +97,6 @@ def _checked(price: ListedPrice, passage: list[str], page: Page) -> TableRow | N
                     billing=stated.billing or (price.billing if price.billing in billings else ""),
                     written=f"from {written}" if price.starting else written,
                 )
-                return TableRow(offer, line)
     return None
 
 

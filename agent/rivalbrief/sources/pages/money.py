@@ -64,6 +64,10 @@ ONCE = re.compile(rf"\b{any_of(listed('once'))}\b", re.IGNORECASE)
 TAX = re.compile(
     r"(?:\+|\b(?:plus|ex|excl|incl|inc|zzgl|inkl)\b\.?) ?(?:vat|gst|tax|mwst)\w*\.?|\b(?:ht|ttc)\b", re.I
 )
+END_OF_TERMS = re.compile(
+    r"(?<=\w{3})(?<!excl|incl|zzgl|inkl)\. |;| or (?!annual|year|month)|\bsave\b", re.IGNORECASE
+)
+INVITATION = re.compile(VOCABULARY["invitation"], re.IGNORECASE)
 FOOTNOTE = re.compile(r"(?<=[a-z]{2})[\d¹²³⁴⁵⁶⁷⁸⁹]\b")
 MARKS = " *†‡¹²³⁴⁵⁶⁷⁸⁹(),.;:|·•–—-"
 OPENS_TERMS = re.compile(
@@ -122,8 +126,7 @@ def sums_in(text: str) -> list[Money]:
 
 def read_terms(text: str) -> Terms:
     """Read the period, unit and billing from a text's first sentence, up to any alternative or saving."""
-    text = re.split(r"(?<=\w{3})\. |;| or (?!(?i:annual|year|month))|(?i:\bsave\b)", f"{text} ")[0]
-    text = FOOTNOTE.sub("", TAX.sub("", text))
+    text = FOOTNOTE.sub("", TAX.sub("", END_OF_TERMS.split(f"{text} ")[0]))
     period = ""
     lead, *parts = PER.split(AND_PERIOD.sub(" / ", text))
     units = [word for word in words_in(lead)[:1] if word in PEOPLE]
@@ -138,7 +141,7 @@ def read_terms(text: str) -> Terms:
     period = period or ("once" if ONCE.search(text) else "")
     words = words_in(text)
     kinds = {ADVERBS[word] for word in words if word in ADVERBS}
-    kind: Billing = kinds.pop() if len(kinds) == 1 else ""
+    kind: Billing = kinds.pop() if len(kinds) == 1 and not INVITATION.search(text) else ""
     if kind and not period and BILLED.isdisjoint(words):
         return Terms(PERIOD_OF[kind], " per ".join(units))
     return Terms(period, " per ".join(units), kind)
@@ -148,8 +151,8 @@ def opens_terms(text: str) -> bool:
     """Return whether a text starts with the terms of a price, such as "per month" or "Billed annually"."""
     text = TAX.sub("", text).lstrip(MARKS + "+")
     bare_word = len(words_in(text)) == 1 and text.casefold() not in ADVERBS and not text.startswith("/")
-    if text.startswith(("Pro", "Al ", "Par ")) and not read_terms(text).period:  # a plan's name, in English
-        return False
+    if text.startswith(("Pro", "Al ", "Par ", "Every ", "Each ")) and not read_terms(text).period:
+        return False  # a plan's name or a sentence, in English
     if bare_word and not ONCE.match(text):
         return False
     return bool(OPENS_TERMS.match(text)) and any(read_terms(text))

@@ -143,6 +143,18 @@ class Comparison:
             if before != after and {before.plan, after.plan} <= plans and feature in listed and is_shown:
                 yield feature, before, after
 
+    def spread_features(self) -> Iterator[tuple[str, str]]:
+        """Yield each plan with a feature newly listed for it that the page already had for another."""
+        old = {plan.plan: plan.included for plan in self.old.features if self.same_reader}
+        moved = {feature for feature, _, _ in self.features()}
+        before, after = (Counter(line.text for line in side.lines) for side in (self.old, self.new))
+        for plan in self.new.features:
+            if plan.plan in old and not plan.builds_on:
+                gained = (feature for feature in plan.included if feature not in {*old[plan.plan], *moved})
+                yield from (
+                    (plan.plan, feature) for feature in gained if 0 < before[feature] < after[feature]
+                )
+
     def _is_borne_out(self, before: Offer | None, after: Offer | None) -> bool:
         """Return whether the words beside a plan changed as its two offers say."""
         if before and after:

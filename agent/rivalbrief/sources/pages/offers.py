@@ -4,15 +4,17 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
+from math import isclose
 from typing import Any, NamedTuple
 
-from rivalbrief.domain.figures import UNREAD, Billing, Offer, PlanFeatures
+from rivalbrief.domain.figures import UNREAD, Offer, PlanFeatures
 from rivalbrief.models.linear import Linear, read_model, softmax
 from rivalbrief.sources.pages.blocks import Block, read_blocks
 from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Link, Text, is_free
 from rivalbrief.sources.pages.lines import Line, Outline
 from rivalbrief.sources.pages.money import (
     ADVERBS,
+    CODE,
     CODES,
     FROM,
     MONEY,
@@ -40,17 +42,10 @@ PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
 )
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
+PLUS = re.compile(r"(?:\+|\bplus) ?$")
 LEAST = re.compile(
     r"^\+(?! ?\w)|^\D*(?<![/ ]per )(?<!/)(?<!/ )\b(?:minimum\b|min\.? (?=\w))\D*$", re.IGNORECASE
 )
-
-
-class TableRow(NamedTuple):
-    """One offer in a page's price table, with the line that it was read from."""
-
-    offer: Offer
-    line: str
-    """The page's own words."""
 
 
 class Reading(NamedTuple):
@@ -61,7 +56,7 @@ class Reading(NamedTuple):
     spans: dict[Any, range]
     """The positions of the blocks within each element."""
     lines: list[Line]
-    table: list[TableRow]
+    table: list[Offer]
     features: list[PlanFeatures]
 
 
@@ -100,19 +95,18 @@ def read_page(tree: Any, models: Sequence[Linear] = ()) -> Reading:
     cards = {name.at: (offer.plan, _card(outline, name, price, found)) for offer, price, name in found}
     labels = outline.labels({at: card for at, card in cards.items() if outline.cells[at] is None})
     offers = {price.at: offer for offer, price, _ in reversed(found)}
-    blocks, lines, words = [], [], {}
+    blocks, lines = [], []
     for block, span in outline.lines():
         blocks.append(block)
         offer = next((offers[at] for at in span if at in offers), None)
         lines.append(
             Line(block.text, labels[span.start], *((offer.plan, offer.billing) if offer else ("", "")))
         )
-        words.update(dict.fromkeys(span, block.text))
-    table = [TableRow(offer, words.get(price.at, price.text)) for offer, price, _ in _settled(found, switch)]
-    if candidates.about_prices and not any(row.offer.amount for row in table):
-        unshown = list(_unshown(stated, lines))
-        lines += [Line(text, offer.plan, offer.plan) for offer, text in unshown]
-        table = unshown + [row for row in table if all(row.offer.plan != offer.plan for offer, _ in unshown)]
+    table = [entry.offer for entry in _settled(found, switch)]
+    if candidates.about_prices and not any(offer.amount for offer in table):
+        unshown = dict(_unshown(stated, lines))
+        lines += [Line(text, offer.plan, offer.plan) for offer, text in unshown.items()]
+        table = [*unshown, *(offer for offer in table if all(offer.plan != other.plan for other in unshown))]
     return Reading(blocks, Outline(blocks).spans, lines, table, read_features(outline, cards, set(offers)))
 
 
@@ -120,42 +114,36 @@ def _offers(
     candidates: Candidates, switch: Switch, currency: str, models: Sequence[Linear]
 ) -> Iterator[Found]:
     """Yield an offer for each candidate that the models take for a plan's price, unread if it is in doubt."""
-    for (price, name, _), verdict in _accepted(candidates, models):
+    for (price, name, _), verdict in _accepted(candidates, switch, models):
         if not MONEY.match(price.text):
             offer = Offer(plan=name.text, amount=0 if is_free(price.text) else None, written=price.text)
         elif verdict["unclear"] > verdict["price"] / 2 or _is_ambiguous(price, candidates, switch):
             offer = _unread(name.text)
         else:
             terms, starting = _terms(price, name, candidates.outline, switch)
-            offer = _offer(name.text, price.text, terms, starting, currency)
+            named = _code_beside(price, candidates.outline) or currency
+            offer = _offer(name.text, price.text, terms, starting, named)
         yield Found(offer, price, name)
 
 
-def _accepted(candidates: Candidates, models: Sequence[Linear]) -> Iterator[tuple[Link, dict[str, float]]]:
+def _accepted(
+    candidates: Candidates, switch: Switch, models: Sequence[Linear]
+) -> Iterator[tuple[Link, dict[str, float]]]:
     """Yield the links that are likely enough to be a plan and its price, each with the model's verdict.
 
     Plans come in rows of like cards, so the plans that are sure vouch for those that are set like them.
+    A sure price in one position of the switch vouches likewise for the amount beside it in the other.
     """
     links, outline, styles = candidates.links(models[0]), candidates.outline, candidates.styles
     verdicts = [softmax(models[1].scores(features)) for features in candidates.price_features(links)]
-
-    def place(price: Text, name: Text) -> object:
-        card = outline.card_of(price.at)
-        if card is None or name.at not in outline.spans[card]:
-            return price
-        return (
-            card.getparent(),
-            outline.looks[name.at],
-            outline.looks[price.at],
-            price.at - name.at,
-            price.start,
-        )
 
     sure: dict[object, set[Text]] = defaultdict(set)
     for (price, name, certainty), verdict in zip(links, verdicts, strict=True):
         likelihood = min(certainty, verdict["price"]) if MONEY.match(price.text) else 0
         if likelihood > SURE:
-            sure[place(price, name)].add(name)
+            sure[_place(price, name, outline)].add(name)
+            for beside in (price.at - 1, price.at + 1):
+                sure[beside, OPPOSITE.get(switch.view(price.element).billing)].add(name)
         if likelihood > SURE_ALONE:
             sure[styles[name.at][:-1]].add(name)
             sure[styles[name.at], styles[price.at]].add(name)
@@ -166,9 +154,16 @@ def _accepted(candidates: Candidates, models: Sequence[Linear]) -> Iterator[tupl
         named_alike = sure[styles[name.at][:-1]] - {name}
         is_bare = len(outline.spans[outline.common_holder(name.at, price.at)]) < SMALLEST_CARD
         is_alone = not named_alike and outline.card_of(name.at) is None
-        if name.text.endswith("?") or (is_word and is_bare and is_alone and not is_free(price.text)):
+        if name.text.endswith("?") or name.text.casefold() in listed("pricing"):
+            continue  # a question, or the page's title
+        if is_word and is_bare and is_alone and not is_free(price.text):
             continue  # a heading and a button, as at the foot of many pages
-        if not is_word and certainty > SURE and sure[place(price, name)] - {name}:
+        is_other_position = price.start < 3 and name in sure[price.at, switch.view(price.element).billing]
+        if (
+            not is_word
+            and certainty > SURE
+            and (is_other_position or sure[_place(price, name, outline)] - {name})
+        ):
             needed = SURE_IN_ITS_PLACE
         elif sure[styles[name.at], styles[price.at]] - {name}:
             needed = SURE_IN_A_ROW
@@ -178,12 +173,23 @@ def _accepted(candidates: Candidates, models: Sequence[Linear]) -> Iterator[tupl
             yield link, verdict
 
 
+def _place(price: Text, name: Text, outline: Outline) -> object:
+    """Return a key that is equal for prices in the same place on cards that stand side by side."""
+    card = outline.card_of(price.at)
+    if card is None or name.at not in outline.spans[card]:
+        return price
+    return card.getparent(), outline.looks[name.at], outline.looks[price.at], price.at - name.at, price.start
+
+
 def _is_ambiguous(price: Text, candidates: Candidates, switch: Switch) -> bool:
     """Return whether an amount is a placeholder like "$00", or comes with stray digits or a second sum."""
     outline = candidates.outline
     text = outline.blocks[price.at].text
-    if re.match(r"\D*00", price.text) or re.fullmatch(r" \d+", text[price.start + len(price.text) :]):
+    lead, rest = text[: price.start].rstrip(), text[price.start + len(price.text) :]
+    if re.match(r"\D*00", price.text) or re.fullmatch(r" \d+", rest):
         return True
+    if MONEY.fullmatch(lead) or (not lead and MONEY.fullmatch(rest.strip())):
+        return len(set(sums_in(text))) > 1
     if (
         text != price.text
         or outline.cells[price.at] is not None
@@ -218,13 +224,16 @@ def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[T
         ):
             continue
         is_control = below.element.tag in ("button", "label")
+        is_feature = any(held.tag == "ul" and held not in block.holders for held in below.holders)
         if (
             is_control
+            or is_feature
             or not opens_terms(below.text)
             or outline.cells[price.at] is not outline.cells[price.at + 1]
         ):
             break
-        small_print.append(MONEY.split(below.text)[0])
+        if not _introduces_another_price(below.text, price.text):
+            small_print.append(MONEY.split(below.text)[0])
     terms = read_terms(rest) if opens_terms(rest) else Terms()
     for text in small_print:
         terms = terms.over(read_terms(text))
@@ -238,7 +247,32 @@ def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[T
         terms = terms.over(Terms(billing="annually") if is_annual else stated)
     is_range = bool(further) and rest.strip() in ("-", "–", "—", "to")
     terms = read_terms(further[0]) if is_range else terms
-    return terms, is_range or bool(FROM.search(lead[-1])) or any(map(LEAST.search, [rest, *small_print]))
+    return terms, is_range or _is_lowest(price, outline) or any(map(LEAST.search, [rest, *small_print]))
+
+
+def _introduces_another_price(line: str, price: str) -> bool:
+    """Return whether a line such as "Billed annually at $120" gives a sum that is not 12 times the price."""
+    sums = sums_in(price)[:1] + sums_in(line)[:1]
+    is_introduced = len(sums) == 2 and MONEY.split(line)[0].rstrip().endswith((" at", ":"))
+    return is_introduced and not isclose(12 * sums[0].amount, sums[1].amount, rel_tol=0.05)
+
+
+def _is_lowest(price: Text, outline: Outline) -> bool:
+    """Return whether a price follows words such as "starts at", or has a charge per seat added to it."""
+    texts = [block.text for block in outline.blocks[price.at : price.at + 2]]
+    above = outline.blocks[price.at - 1].text if price.at else ""
+    lead = texts[0][: price.start] or (above if len(above.split()) <= 3 else "")
+    between, *further = MONEY.split(" ".join(texts)[price.start + len(price.text) :])
+    is_base = further and PLUS.search(between) and read_terms(further[0]).unit
+    return bool(FROM.search(lead) or is_base)
+
+
+def _code_beside(price: Text, outline: Outline) -> str:
+    """Return the currency code among a price's terms, as in "$12/month CAD", or else ""."""
+    own, *below = (block.text for block in outline.blocks[price.at : price.at + 2])
+    terms = " ".join([own[price.start + len(price.text) :], *filter(opens_terms, below)])
+    code = CODE.search(MONEY.split(terms)[0])
+    return code[0] if code else ""
 
 
 def _is_aside(text: str) -> bool:
@@ -247,13 +281,13 @@ def _is_aside(text: str) -> bool:
     return text[:1].isupper() and not (text in CODES or opens_terms(text) or any(read_terms(f"/{text}")[::2]))
 
 
-def _offer(plan: str, written: str, terms: Terms, starting: bool, page_currency: str) -> Offer:
+def _offer(plan: str, written: str, terms: Terms, starting: bool, named_currency: str) -> Offer:
     """Build an offer from an amount as written. It is marked unread if the amount is ambiguous."""
     if not (money := read_money(written)):
         return _unread(plan)
     amount, currency = money
-    if page_currency in SHARED_SIGNS.get(currency, ()):
-        currency = page_currency
+    if named_currency in SHARED_SIGNS.get(currency, ()):
+        currency = named_currency
     currency = "USD" if currency == "$" else currency
     if POINT_BEFORE_THREE.search(written):  # "1.250" is either 1250 or 1¼
         by_use = bool(terms.unit) and terms.period not in ("month", "year")
@@ -275,20 +309,23 @@ def _changed(found: Found, **fields: object) -> Found:
 def _shown(found: list[Found], switch: Switch) -> list[Found]:
     """Drop hidden prices, but for those in a position of the switch or in another tab.
 
+    A hidden position may be stale, so it counts only if its plan's shown price was read.
     If every price is hidden, a script reveals the whole page, and those that show with their names are kept.
     """
     visible = {
         (offer.plan, offer.amount) for offer, price, _ in found if not switch.view(price.element).hidden
     }
 
+    priced = {plan for plan, amount in visible if amount}
+
     def is_shown(offer: Offer, price: Text, name: Text) -> bool:
         billing, hidden = switch.view(price.element)
         if not hidden or (offer.plan, offer.amount) in visible:  # a hidden copy may wait for a script
             return not hidden
-        in_a_tab = offer.plan not in dict(visible) and price.element.xpath("ancestor::*[@role='tabpanel']")
-        return bool(
-            (billing and offer.billing) or (switch.view(name.element).hidden and (in_a_tab or not visible))
-        )
+        is_plan_hidden = offer.plan not in dict(visible) and switch.view(name.element).hidden
+        if billing and offer.billing:
+            return offer.plan in priced or is_plan_hidden
+        return is_plan_hidden and bool(not visible or price.element.xpath("ancestor::*[@role='tabpanel']"))
 
     return [entry for entry in found if is_shown(*entry)]
 
@@ -297,13 +334,15 @@ def _with_billing(found: list[Found], switch: Switch) -> list[Found]:
     """Give prices the switch's billing: by the markup if it names both positions, or else as selected."""
     positions = [switch.view(price.element).billing if offer.amount else "" for offer, price, _ in found]
     if not set(OPPOSITE) <= set(positions):
-        selected: Billing = switch.selected
-        positions = [
-            selected
-            if offer.amount and offer.period == "month" and not switch.view(price.element).hidden
-            else ""
+        shown = [
+            offer
             for offer, price, _ in found
+            if offer.amount and offer.period == "month" and not switch.view(price.element).hidden
         ]
+        # Where a plan shows two such amounts, a style sheet hides one, and either may be the selected one.
+        unbilled = {(offer.key, offer.currency, offer.amount) for offer in shown if not offer.billing}
+        is_clear = len(unbilled) == len({priced[:2] for priced in unbilled})
+        positions = [switch.selected if is_clear and entry.offer in shown else "" for entry in found]
     return [
         _changed(entry, billing=entry.offer.billing or position)
         for entry, position in zip(found, positions, strict=True)
@@ -326,8 +365,8 @@ def _with_implied_terms(found: list[Found]) -> list[Found]:
         if not (first and first.amount and offer.amount and offer.billing) or offer is first:
             return entry
         months, period = offer.amount / first.amount, offer.period
-        if offer.billing == "annually" and period in ("", "month"):
-            period = "year" if 6 <= months <= 13 else "month" if months <= 1 else period
+        if offer.billing == "annually" and not period:
+            period = "year" if 6 <= months <= 13 else "month" if months <= 1 else ""
         comparable = 0.5 < months / (12 if period == "year" else 1) < 2
         return _changed(entry, period=period, unit=offer.unit or (first.unit if comparable else ""))
 
@@ -412,11 +451,11 @@ def _says_more(offer: Offer, other: Offer) -> bool:
     return agrees and offer.amount == other.amount and offer.key != other.key
 
 
-def _unshown(stated: list[tuple[str, str]], lines: list[Line]) -> Iterator[TableRow]:
-    """Yield the prices stated for machines. They are often stale, so no amount in the text may differ."""
+def _unshown(stated: list[tuple[str, str]], lines: list[Line]) -> Iterator[tuple[Offer, str]]:
+    """Yield each price stated for machines, with its words. They go stale, so the text must not differ."""
     shown = {money.amount for line in lines for money in sums_in(line.text)} - {0}
     for plan, text in stated:
         if (amount := MONEY.search(text)) and sum(plan == other for other, _ in stated) <= 2:
             offer = _offer(plan, amount[0], read_terms(text[amount.end() :]), text.startswith("from"), "")
             if not shown or offer.amount in shown:
-                yield TableRow(offer, text)
+                yield offer, text

@@ -13,7 +13,7 @@ from rivalbrief.sources.pages.changelog import ChangelogEntry, read_changelog
 from rivalbrief.sources.pages.history import History
 from rivalbrief.sources.pages.lines import Line
 from rivalbrief.sources.pages.money import MONEY, VOCABULARY, listed, says, sums_in
-from rivalbrief.sources.pages.offers import TableRow, read_page
+from rivalbrief.sources.pages.offers import read_page
 from rivalbrief.sources.webpage import parse_html
 from rivalbrief.text.markup import one_line, without_markup
 from rivalbrief.text.words import words_in
@@ -34,7 +34,7 @@ class Page(NamedTuple):
     title: str
     """The page's title followed by its main heading."""
     lines: list[Line]
-    table: list[TableRow]
+    offers: tuple[Offer, ...]
     features: list[PlanFeatures]
     entries: list[ChangelogEntry]
     reader: str
@@ -47,14 +47,9 @@ class Page(NamedTuple):
     read_by_model: bool = False
 
     @property
-    def offers(self) -> tuple[Offer, ...]:
-        """Return the offers of the page's price table."""
-        return tuple(row.offer for row in self.table)
-
-    @property
     def about_prices(self) -> bool:
         """Return whether the page has a price table, or an address that calls it a pricing page."""
-        return bool(self.table) or says(urlsplit(self.url).path, listed("pricing"))
+        return bool(self.offers) or says(urlsplit(self.url).path, listed("pricing"))
 
     @property
     def captions(self) -> str:
@@ -94,13 +89,13 @@ def read_watched_page(html: str, url: str) -> Page:
         for part in tree.xpath("//tr | //td | //th"):
             part.tag = "div"  # a row is an entry, and each cell a line of it
     reading = read_page(tree)
-    is_priced = any(row.offer.amount for row in reading.table) or says(f"{url} {title}", listed("pricing"))
+    is_priced = any(offer.amount for offer in reading.table) or says(f"{url} {title}", listed("pricing"))
     table = reading.table if is_priced and not is_changelog else []
     return Page(
         url=url,
         title=title,
         lines=reading.lines,
-        table=table,
+        offers=tuple(table),
         features=reading.features if table else [],
         entries=[] if table else read_changelog(reading, is_changelog),
         reader=reader_edition(),
@@ -127,7 +122,7 @@ def check_page(page: Page, reached: str, history: History | None, snapshot: str)
     `reached` is the address at which the redirects ended, and `snapshot` names the file that the user can
     delete to accept the new page.
     """
-    is_read = bool(page.entries or any(row.offer.amount for row in page.table))
+    is_read = bool(page.entries or any(offer.amount for offer in page.offers))
     asked, got = _path_words(page.url), _path_words(reached)
     if asked and asked[-1:] != got[-1:] and not (got and is_read):
         raise ValueError(
@@ -144,13 +139,13 @@ def check_page(page: Page, reached: str, history: History | None, snapshot: str)
         error = NeedsScripts if wall == "a loading screen" else Unwatchable
         raise error(f"it shows {wall} in place of the page")
     has_money = any(MONEY.search(line.text) for line in page.lines)
-    if history and history.had_prices and not page.table and not has_money:
+    if history and history.had_prices and not page.offers and not has_money:
         raise ValueError(f"its plans and prices are gone, as on a page that did not load. {afresh}")
     if history and history.entries:
         raise ValueError(f"its entries are gone, as on a page that did not load. {afresh}")
     if _is_called_changelog(page.url, page.title):
         raise NeedsScripts("no changelog entries were found on it")
-    if page.about_prices and not (page.table or has_money or says(_text(page.lines), listed("unpriced"))):
+    if page.about_prices and not (page.offers or has_money or says(_text(page.lines), listed("unpriced"))):
         raise NeedsScripts("it shows no prices, perhaps because a script fills them in")
     if history and is_another_page(history.lines, page.lines) and not wall_in(history.lines):
         raise ValueError(f"it shows a wholly different page. {afresh}")

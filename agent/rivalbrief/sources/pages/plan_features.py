@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rivalbrief.domain.figures import PlanFeatures
-from rivalbrief.sources.pages.lines import Outline
+from rivalbrief.sources.pages.lines import Outline, lacks_corner
 from rivalbrief.sources.pages.money import MONEY, VOCABULARY, opens_terms, says, words_in_name
 from rivalbrief.text.words import fold, words_in
 
@@ -15,6 +15,7 @@ BUILDS_ON, INCLUDED, EXCLUDED = (
 )
 LABELS = "(. | .//*)/@*[contains(' class alt aria-label title ', concat(' ', name(), ' '))] | .//title/text()"
 PICTURES = ".//img/@src | .//use/@*[contains(name(), 'href')]"
+ROWS_BELOW = "self::tr/following::tr[position() < 4]"
 ICON = "[.//svg or .//img]"
 MARKS = " ✓✔✅☑●✗✘✕✖❌×•▸←→\ufe0f"
 Feature = tuple[str, str, bool]
@@ -110,6 +111,8 @@ def _compared_rows(
         named = {
             at: known[head] for at, cell in enumerate(cells[:12]) if (head := fold(opening(cell))) in known
         }
+        if 0 in named and any(lacks_corner(row, below) for below in row.xpath(ROWS_BELOW)):
+            cells, named = [None, *cells], {at + 1: plan for at, plan in named.items()}
         if len(set(named.values())) > 1 and 0 not in named and len(span) < 8 * len(cells) < 96:
             table = outline.spans.get(next(row.iterancestors("table"), None), span)
             end = table.stop if table.stop > span.stop else len(outline.blocks)

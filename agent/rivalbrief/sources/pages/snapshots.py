@@ -6,6 +6,7 @@ from datetime import date
 
 from rivalbrief.domain.figures import UNREAD
 from rivalbrief.domain.news import Document
+from rivalbrief.sources.pages.changelog import ChangelogEntry
 from rivalbrief.sources.pages.changes import Difference, differences
 from rivalbrief.sources.pages.history import History, PriceTable
 from rivalbrief.sources.pages.money import MONEY, read_terms
@@ -31,7 +32,9 @@ def with_snapshot(history: History | None, page: Page, name: str, taken: date, a
         moves, features = comparison.prices(), list(comparison.features())
         told = [tell_price(*move) for move in moves] + [tell_feature(*move) for move in features]
         plans = [offer.plan for offer in page.offers]
-        told += [tell_line(line, page.about_prices, plans) for line in _other_lines(comparison, moves)]
+        lines = [Difference(plan, "", feature) for plan, feature in comparison.spread_features()]
+        lines += _other_lines(comparison, moves)
+        told += [tell_line(line, page.about_prices, plans) for line in lines]
         if told:
             changes += (describe(name, page.url, told, (history.taken, taken), as_of),)
         if moves and not tables:
@@ -136,6 +139,7 @@ def _new_entries(history: History | None, page: Page, name: str, as_of: date) ->
     new = [entry for entry in page.entries if entry.day]
     if history:
         new = [entry for entry in page.entries if entry.key not in history.entries]
+        new = [entry for entry in new if not _is_retitled(entry, history, page)]
     if history and (history.reader != page.reader or not history.entries):  # so the keys prove nothing
         seen = " ".join(word for line in history.lines for word in words_in(line.text))
         new = [entry for entry in new if not entry.stands_in(seen) or (entry.day or date.min) > history.as_of]
@@ -143,3 +147,13 @@ def _new_entries(history: History | None, page: Page, name: str, as_of: date) ->
     for day, entry in sorted(dated, key=lambda pair: pair[0], reverse=True)[:MOST_ENTRIES]:
         url = f"{page.url}#{entry.anchor}"
         yield Document(url=url, title=entry.title, text=entry.text, published=day, source="pages", owner=name)
+
+
+def _is_retitled(entry: ChangelogEntry, history: History, page: Page) -> bool:
+    """Return whether the last snapshot has an entry's text, on its date, under another title."""
+    old, body = [line.text for line in history.lines], entry.text.split("\n\n")
+    starts = [at for at in range(1, len(old)) if old[at : at + len(body)] == body]
+    if not starts or sum(other.text == entry.text for other in page.entries) != len(starts):
+        return False  # releases often share a text, such as "Bug fixes"
+    titles = old[max(starts[0] - 3, 0) : starts[0]]
+    return any(entry._replace(title=title).key in history.entries for title in titles)

@@ -15,6 +15,8 @@ from rivalbrief.text.words import words_in
 OPPOSITE: dict[Billing, Billing] = {"monthly": "annually", "annually": "monthly"}
 NOUNS: dict[str, Billing] = {"month": "monthly", "year": "annually"}
 CONTROLS = "//body//*[self::a or self::button or self::label or @role='tab' or @role='radio']"
+# A checkbox with no `checked` says nothing, since a script often ticks it.
+TOGGLES = "//body//*[@role='switch'][@aria-checked] | //body//input[@type='checkbox'][@checked]"
 SELECTED = re.compile(r"(?<![\w:])(?<!not-)(?:active|selected|current|checked|on|true)$")
 STATES = ("aria-selected", "aria-pressed", "aria-checked", "data-state")
 HIDDEN_STYLE = re.compile(r"display\s*:\s*none|visibility\s*:\s*hidden")
@@ -45,6 +47,7 @@ class Switch:
         """Whether the page has controls for both positions."""
         controls = controls if self.exists else {}
         selected = {kind for control, kind in controls.items() if _is_selected(control)}
+        selected |= {kind for toggle in tree.xpath(TOGGLES) if (kind := _toggled_position(toggle))}
         self.selected: Billing = selected.pop() if len(selected) == 1 else ""
         """The position in which the page opens, if it says."""
         self._panes = {pane: kind for control, kind in controls.items() for pane in _panes(tree, control)}
@@ -96,6 +99,16 @@ def _position_named(control: Any) -> Billing:
     text = one_line(" ".join(control.itertext()))
     kinds = {ADVERBS[word] for word in words_in(text) if word in ADVERBS}
     return kinds.pop() if len(kinds) == 1 and len(text) < 40 else ""
+
+
+def _toggled_position(toggle: Any) -> Billing:
+    """Return the position of a toggle between two labels: the later label if it is on, else the earlier."""
+    for holder in toggle.xpath("ancestor::*[position() < 4][string-length(normalize-space()) < 80]")[::-1]:
+        words = words_in(" ".join(holder.itertext()))
+        kinds = list(dict.fromkeys(ADVERBS[word] for word in words if word in ADVERBS))
+        if len(kinds) == 2:
+            return kinds[0] if toggle.get("aria-checked") == "false" else kinds[1]
+    return ""
 
 
 def _panes(tree: Any, tab: Any) -> Iterator[Any]:
