@@ -89,6 +89,13 @@ def direct_message(marker):
     return slack_export("D024BE91L", remark(marker))
 
 
+def forwarded_direct_message(marker):
+    forward = {"is_share": True, "channel_id": "D024BE91L", "text": remark(marker)}
+    messages = [{"ts": "1772618400.0", "text": "About Northwind", "attachments": [forward]}]
+    channels = '[{"id": "C1", "name": "compete"}]'
+    return zipped({"channels.json": channels, "compete/2026-03-04.json": json.dumps(messages)})
+
+
 def linked(marker):
     story = article(news("Tern"), title="Northwind to acquire Tern")
     return json.dumps(story | {"url": f"https://wire.example/tern?id=7&token={marker}"})
@@ -115,6 +122,7 @@ KINDS = {
     "mail as news": Kind("Zormail", TEAM, "data/news/a.eml", mail),
     "chat": Kind("Zorchat", TEAM, "data/news/slack.zip", chat),
     "direct message": Kind("Zordirect", NOWHERE, "notes/slack.zip", direct_message),
+    "forwarded direct message": Kind("Zorshare", NOWHERE, "notes/shares.zip", forwarded_direct_message),
     "internal article": Kind("Zorarticle", TEAM, "data/news/Internal only/a.jsonl", dated_news),
     "internal export": Kind("7770001", TEAM, "data/market/_internal/a.csv", revenue),
     "token in an article's link": Kind("Zorlink", NOWHERE, "data/news/linked.jsonl", linked),
