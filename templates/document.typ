@@ -27,10 +27,14 @@
 // A battlecard is set small and in two columns, so that it takes one page.
 #show: body => if doc.template != "battlecard" { body } else {
   set page(columns: 2, margin: (x: 12mm, top: 12mm, bottom: 15mm))
-  set text(size: 7.5pt)
-  set par(leading: 0.5em, spacing: 0.65em)
-  show heading: it => block(above: 9pt, below: 5pt, sticky: true, text(size: (16pt, 9.5pt).at(it.level - 1, default: 8pt), it.body))
-  body
+  let sized(size) = {
+    set text(size: size)
+    set par(leading: 0.5em, spacing: 0.65em)
+    show heading: it => block(above: 1.2 * size, below: 0.6 * size, sticky: true, text(size: size * (2, 1.3).at(it.level - 1, default: 1.05), it.body))
+    body
+  }
+  let fits(size) = size == 6.5pt or measure(sized(size), width: 89mm).height < 515mm
+  context sized((9pt, 8pt, 7pt, 6.5pt).find(fits))
 }
 
 #let spans(parts) = for part in parts {
@@ -45,7 +49,7 @@
   if it.style == "bullet" {
     pad(left: (it.depth - 1) * 12pt, grid(columns: (if it.marker.clusters().len() > 2 { 18pt } else { 12pt }, 1fr), text(fill: soft, it.marker), body))
   } else if it.style == "quote" {
-    block(inset: (left: 9pt, y: 2pt), stroke: (left: 1.5pt + faint), text(font: serif, size: 10.5pt, fill: soft, body))
+    block(inset: (left: 9pt, y: 2pt), stroke: (left: 1.5pt + faint), text(font: serif, size: 1.105em, fill: soft, body))
   } else if it.style == "note" {
     block(above: 22pt, width: 100%, inset: (top: 7pt), stroke: (top: 0.5pt + rule), small(body))
   } else if it.style == "code" {

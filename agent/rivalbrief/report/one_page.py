@@ -5,7 +5,7 @@ from math import ceil
 import lxml.html
 
 # Measured in Chromium on US Letter, which is shorter than A4, at the card's full size.
-LINE_LETTERS, PAGE_LINES, COLUMNS = 54, 54, 2
+LINE_LETTERS, PAGE_LINES, COLUMNS = 54, 53, 2
 SCALES = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
 SPACE_AROUND = {
     "h2": 1.6,

@@ -15,13 +15,13 @@ from rivalbrief.domain.figures import UNREAD, Offer, Price, PriceChange
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Contradiction
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.sources.pages.money import MONEY, PEOPLE, read_terms, sums_in
+from rivalbrief.sources.pages.money import ADVERBS, MONEY, PEOPLE, PERIODS, Terms, read_terms, sums_in
 from rivalbrief.sources.pages.moves import same_price
 from rivalbrief.text.names import name_forms, name_pattern
 from rivalbrief.text.words import any_of, words_in
 from rivalbrief.verify.premise import Premise
 from rivalbrief.verify.rules import NEGATION, objection
-from rivalbrief.verify.tokens import STOP, content, phrases
+from rivalbrief.verify.tokens import content, phrases
 
 # Names and pronouns are replaced by these letters of Unicode's private area.
 THEM, US, OTHER = PARTIES = "\ue000\ue001\ue002"
@@ -29,7 +29,11 @@ PARTY = re.compile(f"[{PARTIES}]")
 PRONOUNS = {THEM: phrases("card_them"), US: phrases("card_us")}
 LINKS_PRICE, NOT_LIST_PRICE = phrases("card_links_price"), phrases("card_not_list_price")
 HAS, LACKS, LAUNCHES = phrases("card_has"), phrases("card_lacks"), phrases("card_launches")
-WEAKNESSES = phrases("card_weaknesses")
+WEAKNESSES, TERMS, BEFORE_PLAN = (
+    phrases("card_weaknesses"),
+    phrases("card_terms"),
+    phrases("card_before_plan"),
+)
 CLAUSE_END = re.compile(rf"[;.!](?!\w)|\s[–—-]\s|—|{phrases('card_contrast').pattern}", re.IGNORECASE)
 QUOTATION = re.compile(r'[“"][^“”"]* [^“”"]*[”"]')
 MARKS = {"yes": True, "✓": True, "✔": True, "✅": True, "no": False, "✗": False, "✘": False, "❌": False}
@@ -62,6 +66,18 @@ class Side(NamedTuple):
     cells: Sequence[Cell] = ()
     events: Sequence[Event] = ()
     profile: str = ""
+
+
+class StatedPrice(NamedTuple):
+    """A sum in a statement, with the words of its clause that stand before and after it."""
+
+    offer: Offer
+    before: str
+    after: str
+    owner: str
+    """The mark of the party that the statement gives it to, if any."""
+    is_qualified: bool
+    """Whether another part of the statement leaves a doubt, as a discount or a second party does."""
 
 
 class CardChecker:
@@ -104,46 +120,32 @@ class CardChecker:
         row, column = self._masked(statement.row), self._masked(statement.column)
         labels = f"{column} {row}" if PARTY.search(column) else f"{row} {column}"
         text = f"{labels}: {self._masked(statement.text)}" if labels.strip() else self._masked(statement.text)
-        if any(map(NOT_LIST_PRICE.search, statement.headings)):
+        if any(map(NOT_LIST_PRICE.search, (*statement.headings, labels))):
             return
-        sums = list(MONEY.finditer(text))
-        for number, written in enumerate(sums):
-            start = sums[number - 1].end() if number else 0
-            end = sums[number + 1].start() if written is not sums[-1] else len(text)
-            before = CLAUSE_END.split(text[start : written.start()])[-1]
-            after, *_ = CLAUSE_END.split(text[written.end() : end])
-            is_range = re.match(r"\s?(?:[-–+]|to\b)", text[written.end() :]) or re.search("[-–~]$", before)
-            if is_range or NOT_LIST_PRICE.search(f"{text[: written.start()]} {after}"):
-                continue
-            if written is not sums[-1]:
-                after = re.split(r",|\band\b", after)[0] + _billing_words(after)
-            for amount, currency in sums_in(written[0]):
-                terms = read_terms(after).over(read_terms(labels))
-                stated = Offer(plan="", amount=amount, currency=currency, **terms._asdict())
-                earlier = PARTY.findall(text[: written.start()])
-                yield from self._check_price(stated, before, after, earlier[-1:], statement)
+        for stated in _stated_prices(text, read_terms(labels)):
+            yield from self._check_price(stated, self._topic(statement))
 
-    def _check_price(
-        self, stated: Offer, before: str, after: str, speaker: list[str], statement: Statement
-    ) -> Iterator[tuple[str, str, date]]:
-        """Yield what contradicts one stated price. `speaker` holds the last party named before it."""
-        owner = re.search(rf"\b(?:with|at|for|from|on) ([{PARTIES}])", after)
-        named = owner[1] if owner else "".join(speaker)
-        topic = self._topic(statement)
+    def _check_price(self, stated: StatedPrice, topic: str) -> Iterator[tuple[str, str, date]]:
+        """Yield what contradicts one stated price. `topic` is the party that the headings above it name."""
         for party, side in self._sides.items():
             other = self._sides[US if party == THEM else THEM]
-            if named not in ("", party) or (not named and topic == OTHER):
+            if stated.owner not in ("", party) or (not stated.owner and topic == OTHER):
                 continue
-            plan = _plan_priced(before, after, _plans(side))
-            if not plan and not (named and _ends_with_subject(before, party)):
+            plan = _plan_priced(stated, _plans(side))
+            if not _only_terms(stated.after, stated.offer, plan):
                 continue
-            is_theirs_too = any(_agrees(stated, price) for price in other.prices) or (
-                (stated.amount, stated.currency) in sums_in(other.profile)
-            )
-            is_clear = bool(named) or topic == party or (not topic and party == THEM)
-            if not named and (is_theirs_too or (plan in _plans(other) and topic != party)):
+            if not (plan or _only_links(stated.before.rpartition(party)[2])):
                 continue
-            yield from _contradicting_price(stated.model_copy(update={"plan": plan}), side, is_clear)
+            if not stated.owner:
+                fits_other = any(_agrees(stated.offer, price) for price in other.prices) or (
+                    (stated.offer.amount, stated.offer.currency) in sums_in(other.profile)
+                )
+                could_be_others = plan in _plans(other) if plan else party == US or topic or not other.prices
+                if fits_other or (could_be_others and topic != party):
+                    continue
+            is_owned = bool(stated.owner) or topic == party or (not topic and party == THEM)
+            offer = stated.offer.model_copy(update={"plan": plan})
+            yield from _contradicting_price(offer, side, is_clear=is_owned and not stated.is_qualified)
 
     def _feature_facts(self, statement: Statement) -> Iterator[tuple[str, str, date]]:
         for party, feature, has in self._feature_claims(statement):
@@ -180,10 +182,27 @@ class CardChecker:
                 yield THEM, clause, False
 
 
-def _billing_words(text: str) -> str:
-    """Return ", billed annually" or the like if a text says so, to keep it when the text is cut short."""
-    billing = read_terms(text).billing
-    return f", billed {billing}" if billing else ""
+def _stated_prices(text: str, labelled: Terms) -> Iterator[StatedPrice]:
+    """Yield each sum in a masked statement, unless it is a range's end or is said to be no list price."""
+    sums = list(MONEY.finditer(text))
+    for number, written in enumerate(sums):
+        start = sums[number - 1].end() if number else 0
+        end = sums[number + 1].start() if written is not sums[-1] else len(text)
+        before = CLAUSE_END.split(text[start : written.start()])[-1]
+        clause, *_ = CLAUSE_END.split(text[written.end() : end])
+        after, *rest = re.split(r",|\band\b|\)|\((?=as of|[^)]*\d)", clause, maxsplit=1)
+        is_range = re.match(r"\s?(?:[-–+]|to\b)", text[written.end() :]) or re.search("(?:[-–]|~~)$", before)
+        if is_range or NOT_LIST_PRICE.search(before):
+            continue
+        terms = read_terms(after).over(Terms(billing=read_terms(clause).billing)).over(labelled)
+        owners = [*PARTY.findall(text[: written.start()]), *PARTY.findall(after)]
+        if is_lead := before.strip().casefold() == "at":  # as in "At $9, their Pro plan is cheap"
+            before = re.split(r"\b(?:is|has)\b", "".join(rest))[0]
+            owners = PARTY.findall(before)
+        is_qualified = is_lead or len(set(PARTY.findall(before))) > 1 or bool(NOT_LIST_PRICE.search(text))
+        for amount, currency in sums_in(written[0]):
+            offer = Offer(plan="", amount=amount, currency=currency, **terms._asdict())
+            yield StatedPrice(offer, before, after, "".join(owners[-1:]), is_qualified)
 
 
 def _plans(side: Side) -> set[str]:
@@ -195,21 +214,25 @@ def _only_links(text: str) -> bool:
     return not re.search(rf"[\w{PARTIES}]", LINKS_PRICE.sub("", text))
 
 
-def _ends_with_subject(before: str, party: str) -> bool:
-    return party in before and _only_links(before.rpartition(party)[2])
+def _only_terms(after: str, stated: Offer, plan: str) -> bool:
+    """Return whether the words after a sum give its terms and plan, and no condition such as "in Canada"."""
+    if plan and after.startswith(f" {plan}"):  # as in "their $9 Pro plan has no SSO"
+        return True
+    known = {*words_in(f"{stated.unit} {plan}")[:4], *PERIODS, *ADVERBS}
+    return known.issuperset(words_in(PARTY.sub("", TERMS.sub(" ", after))))
 
 
-def _plan_priced(before: str, after: str, plans: set[str]) -> str:
-    """Return the plan whose price stands between two texts, as in "Pro costs $9" or "$9 a month for Pro"."""
+def _plan_priced(stated: StatedPrice, plans: set[str]) -> str:
+    """Return the plan that a sum is the price of, as in "Pro costs $9" or "$9 a month for Pro", or ""."""
     if not plans:
         return ""
-    plan_name = rf"(?<!\w)({any_of(plans)})(?!\w)"
+    before, plan_name = stated.before, rf"(?<!\w)({any_of(plans)})(?!\w)"
     for found in re.finditer(plan_name, before):
         word = re.search(r"([\w'’]+) $", before[: found.start()])
-        is_anothers = word and not (word[1].casefold() in STOP or _only_links(word[1]))
-        if not is_anothers and _only_links(PARTY.sub("", before[found.end() :])):
+        is_subject = not word or BEFORE_PLAN.fullmatch(word[1]) or (stated.owner and _only_links(word[1]))
+        if is_subject and _only_links(PARTY.sub("", before[found.end() :])):
             return found[1]
-    trailing = re.match(rf"[^,]*?\b(?:for|on) (?:the |[{PARTIES}] )?{plan_name}(?! [A-Z])", after)
+    trailing = re.search(rf"{plan_name}(?! [A-Z])", stated.after)
     return trailing[1] if trailing and _only_links(PARTY.split(before)[-1]) else ""
 
 

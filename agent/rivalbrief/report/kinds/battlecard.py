@@ -22,7 +22,7 @@ from rivalbrief.text.names import masked
 
 MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_CHANGES, MOST_PRICES = 5, 3, 3, 3, 8
 HALF_LIFE = dt.timedelta(90)  # a move this much older must score double to stand before a newer one
-WORDS_ON_A_PAGE = 600  # of the team's own, beside a full set of facts
+WORDS_ON_A_PAGE = 500  # of the team's own, beside a full set of facts
 
 
 @dataclass(frozen=True)

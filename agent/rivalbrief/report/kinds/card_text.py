@@ -49,9 +49,11 @@ def note_blocks(note: Note, name: str) -> list[Block]:
     """Return the opening of a note as blocks. One in Markdown keeps its heading, lists and tables."""
     if not note.path.casefold().endswith(".md"):
         return [Paragraph([Span(note_opening(note, name))])]
-    has_title = note.place == f"under “{note.text.partition(chr(10))[0]}”"
+    heading = note.place.removeprefix("under “").removesuffix("”")
+    has_title = heading and note.text.partition("\n")[0].endswith(heading)
+    markdown = f"# {note.text.removeprefix(f'{name}: ')}" if has_title else note.text
     blocks, room = list[Block](), NOTE_WORDS
-    for block in card_blocks(f"# {note.text}" if has_title else note.text, name):
+    for block in card_blocks(markdown, name):
         if isinstance(block, Paragraph):
             text = _plain(block.spans)
             if len(text.split()) > room:
