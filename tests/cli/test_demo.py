@@ -103,5 +103,6 @@ def test_it_leaves_a_recap_and_a_battlecard_with_prices_and_deals(shown):
     root, result, _ = shown
     [recap] = root.glob("reports/recaps/*/brief.md")
     card = (root / "reports/battlecards/haulwise/brief.md").read_text("utf-8")
+    assert recap.with_suffix(".pptx").is_file() and "lost **$176K**" in recap.read_text("utf-8")
     assert "Pro: from $27 to $19" in recap.read_text("utf-8") and str(recap.parent) in result.stderr
     assert "Won 6, lost 4" in card and "**$19**" in card

@@ -189,9 +189,9 @@ def test_money_is_added_up_by_currency_quarter_and_reason(read):
     record = read({"notes/a.csv": MONEY + "\n".join(rows)}).deals(HAULWISE)
     assert record.summary("Haulwise") == (
         "Deals against Haulwise: won 2, lost 4 (win rate 33%). "
-        "By value: won $303K, plus 1 deal with no amount; lost €20K and $560K, plus 1 deal with no amount. "
-        "By quarter: 2025 Q4 won 1 ($303K), lost 1 ($500K); "
-        "2026 Q1 won 0, lost 3 (€20K and $60.1K, plus 1 deal with no amount); 1 with no close date. "
+        "By value: won $303K (1 with no amount); lost €20K and $560K (1 with no amount). "
+        "By quarter: 2025 Q4 won 1 · $303K, lost 1 · $500K; "
+        "2026 Q1 won 0, lost 3 · €20K and $60.1K (1 with no amount); 1 with no close date. "
         "Loss reasons: Reporting (2), price (2)."
     )
     assert record.lost_by_reason["price"].text == "$560K"

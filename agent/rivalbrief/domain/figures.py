@@ -270,7 +270,7 @@ class WinLoss(Tally):
         return ". ".join(sentences) + "."
 
     def _with_worth(self, count: int, value: Money) -> str:
-        return f"{count} ({value.text})" if count and self.has_amounts else str(count)
+        return f"{count} · {value.text}" if count and self.has_amounts else str(count)
 
 
 def quarter_name(day: date) -> str:

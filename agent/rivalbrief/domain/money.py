@@ -54,12 +54,11 @@ class Money(Frozen):
 
     @property
     def text(self) -> str:
-        """The sums in words, as "$560K and €20K, plus 2 deals with no amount". Empty if there is no deal."""
+        """The sums in words, as "$560K and €20K (2 with no amount)". Empty if there is no deal."""
         sums = " and ".join(map(self._written, self.sums))
         if not self.without_amount:
             return sums
-        deals = f"{self.without_amount:,} deal{'s' if self.without_amount > 1 else ''}"
-        return f"{sums}, plus {deals} with no amount" if sums else f"{deals} with no amount"
+        return f"{sums} ({self.without_amount:,} with no amount)" if sums else "no amount given"
 
     def _written(self, currency: str) -> str:
         written = amount(self.sums[currency], currency)

@@ -10,6 +10,7 @@ from rivalbrief.domain.report import Report
 from rivalbrief.report.formatting import NAME_WORDS, clip, count, day
 
 MOST_REASONS, REASON_WORDS = 5, 12
+MOST_CHARTS, MOST_UNKNOWN = 3, 0.25
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ class Scoreboard:
     last_closed: dt.date | None
     source: str
     won_value: str
-    """Such as "$303K and €20K, plus 1 deal with no amount". Empty if none was won, or none has an amount."""
+    """Such as "$303K and €20K (1 with no amount)". Empty if none was won, or none has an amount."""
     lost_value: str
     open_value: str
     losses: list[LossReason]
@@ -83,7 +84,10 @@ class DealResults:
     quarters: list[DealRow]
     history: list[tuple[str, list[DealRow]]]
     """Each rival's name, with its rows for those quarters."""
-    chart: DealChart
+    charts: list[DealChart]
+    """One for each currency."""
+    chart_note: str
+    """Says which deals the charts leave out."""
     caveats: list[str]
 
 
@@ -109,28 +113,38 @@ def results(report: Report) -> DealResults | None:
         caveats.append(f"A win rate takes {FEWEST_FOR_A_RATE} deals.")
     if sum(record.total for record in review.by_rival.values()) > review.total.total:
         caveats.append("A deal against several rivals counts for each, and once in the total.")
+    charts, chart_note = _charts(list(labels.values()), list(tallies))
     return DealResults(
         total=scoreboard(review.total),
         rivals=[deal_row(named(name), record, has_amounts) for name, record in review.by_rival.items()],
         quarters=rows(review.quarters),
         history=[(named(name), rows(quarters)) for name, quarters in review.quarters_by_rival.items()],
-        chart=_chart(list(labels.values()), list(tallies)),
+        charts=charts,
+        chart_note=chart_note,
         caveats=caveats,
     )
 
 
-def _chart(quarters: list[str], tallies: Sequence[Tally]) -> DealChart:
-    """Chart money if every deal has an amount in one currency. Otherwise sums would mislead, so count."""
+def _charts(quarters: list[str], tallies: Sequence[Tally]) -> tuple[list[DealChart], str]:
+    """Chart the money in each currency, and say what that leaves out.
+
+    Where sums would mislead, since many deals have no amount or currencies abound, the deals are counted.
+    """
     values = [value for tally in tallies for value in (tally.won_value, tally.lost_value)]
-    currencies = {currency for value in values for currency in value.sums}
-    if len(currencies) == 1 and not any(value.without_amount for value in values):
-        [currency], title = currencies, "Value of deals won and lost, by quarter"
-        sums = [value.sums.get(currency, 0) for value in values]
-        bars = [(value, amount(value, currency)) for value in sums]
-    else:
-        currency, title = "", "Number of deals won and lost, by quarter"
-        bars = [(number, f"{number:,}") for tally in tallies for number in (tally.won, tally.lost)]
-    return DealChart(title, currency, quarters, won=bars[::2], lost=bars[1::2])
+    numbers = [number for tally in tallies for number in (tally.won, tally.lost)]
+    currencies = sorted({currency for value in values for currency in value.sums}, reverse=True)
+    unknown = sum(value.without_amount for value in values)
+    if not 0 < len(currencies) <= MOST_CHARTS or unknown > MOST_UNKNOWN * sum(numbers):
+        counts = [(float(number), f"{number:,}") for number in numbers]
+        return [DealChart("Number of deals, by quarter", "", quarters, counts[::2], counts[1::2])], ""
+    charts = []
+    for currency in currencies:
+        bars = [(total, amount(total, currency)) for total in (one.sums.get(currency, 0) for one in values)]
+        unit = f" in {currency or 'no stated currency'}" if len(currencies) > 1 else ""
+        charts.append(
+            DealChart(f"Value of deals{unit}, by quarter", currency, quarters, bars[::2], bars[1::2])
+        )
+    return charts, f"Not charted: {count(unknown, 'deal')} with no amount." if unknown else ""
 
 
 def scoreboard(record: WinLoss) -> Scoreboard | None:

@@ -152,10 +152,9 @@ def draw_table(slide: Any, rows: Sequence[Cells], box: Box, size: float, widths:
     frame.element.xpath(".//a:tableStyleId")[0].text = NO_TABLE_STYLE
     for column, width in zip(table.columns, widths, strict=True):
         column.width = Pt(width)
-    heights = [row_height(cells, size, widths) for cells in rows]
-    stretch = min((box.height - heights[0]) / (sum(heights[1:]) or 1), MOST_STRETCH)
+    heights = _spread([row_height(cells, size, widths) for cells in rows], box.height)
     for number, (row, cells) in enumerate(zip(table.rows, rows, strict=True)):
-        row.height = Pt(heights[number] * (stretch if number else 1))
+        row.height = Pt(heights[number])
         for cell, spans in zip(row.cells, cells, strict=True):
             cell.margin_top = cell.margin_bottom = Pt(CELL_PADDING * size)
             cell.vertical_anchor = MSO_ANCHOR.MIDDLE
@@ -191,6 +190,8 @@ def draw_chart(slide: Any, chart: Chart, box: Box, size: float, day: date) -> No
         plotted.format.fill.fore_color.theme_color = SERIES_COLOURS[number % len(SERIES_COLOURS)]
         # Labels are formatted values and no fixed text, so they follow when somebody edits the data.
         plotted.data_labels.show_value, plotted.data_labels.position = True, XL_LABEL_POSITION.OUTSIDE_END
+        labels_font = plotted.data_labels.font
+        labels_font.size, labels_font.color.theme_color = Pt(round(size * 0.9)), MSO_THEME_COLOR.TEXT_1
         plotted.data_labels.number_format = SHORT_NUMBER.format(sign=f'"{chart.sign}"' if chart.sign else "")
 
 
@@ -207,7 +208,7 @@ def _style_chart(drawn: Any, chart: Chart, size: float) -> None:
         drawn.value_axis.minimum_scale = 0
     drawn.category_axis.major_tick_mark = XL_TICK_MARK.NONE
     drawn.category_axis.reverse_order = not chart.upright
-    drawn.plots[0].gap_width, drawn.plots[0].vary_by_categories = 60, False
+    drawn.plots[0].gap_width, drawn.plots[0].vary_by_categories = 45, False
 
 
 def _workbook(labels: Sequence[str], series: dict[str, dict[str, float | None]], day: date) -> bytes:
@@ -222,6 +223,15 @@ def _workbook(labels: Sequence[str], series: dict[str, dict[str, float | None]],
             sheet.write_string(0, column, name)
             sheet.write_column(1, column, list(values.values()))
     return file.getvalue()
+
+
+def _spread(heights: Sequence[float], room: float) -> list[float]:
+    """Share spare room out among a table's rows below the header, making them as alike as it allows."""
+    header, *body = heights
+    level = max([min(body, default=0) * MOST_STRETCH, *body])
+    while level > 0 and header + sum(max(height, level) for height in body) > room:
+        level -= 1
+    return [header, *(max(height, level) for height in body)]
 
 
 def _rule_under(cell: Any, is_header: bool) -> None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from datetime import date
-from typing import Any
+from typing import Any, cast
 
 from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.util import Pt
@@ -30,7 +30,7 @@ from rivalbrief.report.documents.slide_shapes import (
 from rivalbrief.report.documents.slide_text import cut_to_height, split_at_height, text_height
 
 USUAL_HEIGHT = 540  # of a slide. The sizes of type are for that, and are scaled to any other.
-TEXT_SIZES, LEAD_SIZE, TABLE_SIZES, NOTE_SIZE = (22, 20, 18, 16, 14), 15, (15, 14, 13, 12), 10
+TEXT_SIZES, LEAD_SIZE, TABLE_SIZES, NOTE_SIZE = (20, 18, 16, 14), 15, (15, 14, 13, 12), 10
 SMALLEST_TITLE, USUAL_TITLE = 10, 32
 GAP, MARGIN = 12, 0.06
 CHART_SHARE = 0.42  # of the width, beside a table
@@ -104,13 +104,16 @@ class SlideWriter:
             yield slide
 
     def _draw(self, slide: Any, figures: list[TableBlock | Chart], box: Box) -> list[TableBlock | Chart]:
-        """Draw the first figure, or on a wide slide a table and the chart after it. Returns what is left."""
+        """Draw the first figure, or on a wide slide that and a chart after it. Returns what is left."""
         first, *rest = figures
-        size = TABLE_SIZES[-1] * self._scale
+        size, is_wide = TABLE_SIZES[-1] * self._scale, self._width > 1.5 * self._height
         if isinstance(first, Chart):
-            draw_chart(slide, first, box, size, self._day)
-            return rest
-        if rest and isinstance(chart := rest[0], Chart) and self._width > 1.5 * self._height:
+            is_pair = is_wide and rest and isinstance(rest[0], Chart)
+            boxes = box.split_across(box.width / 2 - GAP, 2 * GAP) if is_pair else (box,)
+            for figure, place in zip(figures, boxes, strict=False):
+                draw_chart(slide, cast(Chart, figure), place, size, self._day)
+            return figures[len(boxes) :]
+        if is_wide and rest and isinstance(chart := rest[0], Chart):
             narrow, beside = box.split_across(box.width * (1 - CHART_SHARE), 2 * GAP)
             if _table_height(first.rows, size, narrow.width) <= box.height:
                 draw_chart(slide, chart, beside, size, self._day)
