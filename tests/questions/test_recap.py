@@ -209,4 +209,10 @@ def test_deals_are_told_in_money_by_rival_and_quarter_in_a_recap_and_an_answer(t
     assert [series.values for series in chart.series] == [(90_000, 0, 0), (0, 0, 470_000)]
     answer = team.cli("ask", "Who do we lose to most, and why?", "--as-of", WEEK_1).output
     assert answer.index("against Quillbase: won 0, lost 3") < answer.index("against Northwind")
-    assert "against all 2 rivals: won 1, lost 4 (win rate 20%). By value: won $90K; lost $475K" in answer
+    assert "rivals together: won 1, lost 4 (win rate 20%). By value: won $90K; lost $475K" in answer
+    trend = team.cli(
+        "ask", "How has our win rate against Northwind changed over time?", "--as-of", WEEK_1
+    ).output
+    assert "By quarter: 2025 Q3 won 1 · $90K, lost 0; 2026 Q1 won 0, lost 2 · $360K" in trend
+    dated = team.cli("ask", "Who did we lose deals to in 2026?", "--as-of", WEEK_1).output
+    assert "lost $470K" in dated and "for want of a close date: 1 of our deals" in dated

@@ -45,7 +45,8 @@ def answer_with_records(
                 filed[competitor] = services.sources.revenue(competitor, before)
             except ServiceError as error:
                 gaps.append(f"The filings of {competitor.name} were not read: {error}")
-    passages, deals = fitting(matching), _deals(question, competitors, services.notes)
+    passages = fitting(matching)
+    deals, warnings = _deals(question, competitors, services.notes)
     also_searched = {"pricing": "stored prices", "deals": "CRM exports"}.get(question.type)
     return Answer(
         question=question.text,
@@ -61,6 +62,7 @@ def answer_with_records(
         all_deals=_all_deals(deals),
         searched=tuple(filter(None, [*market.files, also_searched])),
         gaps=tuple(gaps),
+        warnings=tuple(warnings),
     )
 
 
@@ -162,21 +164,27 @@ def _prices(
     return listed[:MOST_PRICES], changes[:MOST_PRICES]
 
 
-def _deals(question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes) -> dict[str, WinLoss]:
-    """Return our wins and losses against each rival, those that we lose to most first.
+def _deals(
+    question: ParsedQuestion, competitors: Sequence[Competitor], notes: Notes
+) -> tuple[dict[str, WinLoss], list[str]]:
+    """Return our wins and losses against each rival, those that we lose to most first, and any warning.
 
     A question that names no rival, watched or not, is about every rival in our deals.
     """
     if question.kind != "deals" or len(question.specifics) > 1:
-        return {}
+        return {}, []
     by_rival = {competitor.name: notes.deals(competitor).deals for competitor in competitors}
     if not question.named:
         unwatched = {name: tuple(deals) for name, deals in notes.unwatched_deals().items()}
         named = [name for name in unwatched if find_mentions(Competitor(name=name), question.text)]
         by_rival = {name: unwatched[name] for name in named} or by_rival | unwatched
-    if question.dated:
-        by_rival = {name: closed_in(deals, question.window) for name, deals in by_rival.items()}
-    return costliest_first(by_rival)
+    if not question.dated:
+        return costliest_first(by_rival), []
+    undated = {
+        deal for deals in by_rival.values() for deal in deals if deal.outcome != "open" and not deal.closed
+    }
+    records = costliest_first({name: closed_in(deals, question.window) for name, deals in by_rival.items()})
+    return records, [f"Left out for want of a close date: {len(undated):,} of our deals."] if undated else []
 
 
 def _all_deals(records: Mapping[str, WinLoss]) -> WinLoss | None:

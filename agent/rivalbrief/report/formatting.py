@@ -271,7 +271,9 @@ def records(answer: Answer) -> list[str]:
     for price in answer.prices:
         when = day(price.seen, year=True)
         lines.append(f"{price.competitor}, {price.plan}: {price.label}, seen {when} [{price.url}]")
-    together = [(f"all {len(answer.deals):,} rivals", answer.all_deals)] if answer.all_deals else []
+    together = (
+        [(f"these {len(answer.deals):,} rivals together", answer.all_deals)] if answer.all_deals else []
+    )
     for name, record in (*answer.deals.items(), *together):
         lines.append(f"{record.summary(name)} [{', '.join(record.paths)}]")
     return lines

@@ -89,21 +89,24 @@ class SlideWriter:
         lead_height = _height(text, lead_size, area)
         if not figures or lead_height > area.height / 3:
             sizes = [size * self._scale for size in TEXT_SIZES]
-            size = next((size for size in sizes if _height(text, size, area) <= area.height), sizes[-2])
+            size = next((size for size in sizes if _height(text, size, area) <= area.height), sizes[-1])
             for page in _pages(text, size, area):
                 slide = self._deck.slides.add_slide(self._content)
                 self._set_text(slide, page, size, area)
                 yield slide
             text = []
+        whole = list(figures)
         while figures:
             slide, box = self._deck.slides.add_slide(self._content), area
             if text:
                 lead, box = area.split_down(lead_height)
                 self._set_text(slide, text, lead_size, lead)
-            text, figures = [], self._draw(slide, figures, box)
+            text, figures = [], self._draw(slide, figures, box, continues=figures[0] not in whole)
             yield slide
 
-    def _draw(self, slide: Any, figures: list[TableBlock | Chart], box: Box) -> list[TableBlock | Chart]:
+    def _draw(
+        self, slide: Any, figures: list[TableBlock | Chart], box: Box, continues: bool
+    ) -> list[TableBlock | Chart]:
         """Draw the first figure, or on a wide slide that and a chart after it. Returns what is left."""
         first, *rest = figures
         size, is_wide = TABLE_SIZES[-1] * self._scale, self._width > 1.5 * self._height
@@ -118,12 +121,12 @@ class SlideWriter:
             if _table_height(first.rows, size, narrow.width) <= box.height:
                 draw_chart(slide, chart, beside, size, self._day)
                 box, rest = narrow, rest[1:]
-        left = self._draw_table(slide, first.rows, box)
+        left = self._draw_table(slide, first.rows, box, TABLE_SIZES[-1:] if continues else TABLE_SIZES)
         return [TableBlock([first.rows[0], *left]), *rest] if left else rest
 
-    def _draw_table(self, slide: Any, rows: list[Cells], box: Box) -> list[Cells]:
+    def _draw_table(self, slide: Any, rows: list[Cells], box: Box, choices: Sequence[int]) -> list[Cells]:
         """Draw as many of a table's rows as fit, in the largest type that holds all. Returns the others."""
-        sizes = [size * self._scale for size in TABLE_SIZES]
+        sizes = [size * self._scale for size in choices]
         size = next((size for size in sizes if _table_height(rows, size, box.width) <= box.height), sizes[-1])
         widths = column_widths(rows, size, box.width)
         header, *body = rows
