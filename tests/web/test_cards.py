@@ -49,7 +49,7 @@ def test_two_people_lose_nothing(client, quillon):
     refused = save(client, form, "$30", "$41")
     assert refused.status_code == 400 and "$41" in refused.text and "Set-up." in refused.text
     assert (quillon.root / PATH).read_text() == merged
-    assert save(client, form_on(refused), "Support.", "Support.\n- Set-up.").status_code == 200
+    assert client.post(ADDRESS, data=form_on(refused)).status_code == 200
     assert (quillon.root / PATH).read_text() == merged.replace("$40", "$41")
 
 

@@ -68,8 +68,8 @@ def read_card(workspace: Workspace, competitor: Competitor) -> str:
 def save_card(workspace: Workspace, competitor: Competitor, typed: str, shown: str, version: str) -> None:
     """Make in a rival's card the changes that lead from the text `shown` to the text `typed`.
 
-    `version` is the digest of the card when it was shown. What a colleague has changed since then stays.
-    Raises InputError, and saves nothing, if both changed the same lines.
+    The file's other changes stay: a colleague's, and the keys that the page hid. Raises InputError, and saves
+    nothing, if both changed the same lines, unless `version` is the digest of the card as it stands.
     """
     path = card_path(workspace, competitor)
     name = f"{CARDS}/{path.name}"
@@ -79,12 +79,13 @@ def save_card(workspace: Workspace, competitor: Competitor, typed: str, shown: s
         with rewriting(path, workspace.root) as draft:
             current = read_card(workspace, competitor)
             edits, others = _edits(original, ours), _edits(original, current.splitlines())
-            if digest(current) == version:  # the page showed it without its keys, which the file keeps
+            if digest(current) == version:
                 others = {other for other in others if not any(_clash(other, edit) for edit in edits)}
             if any(_clash(one, other) for one, other in pairwise(sorted(edits | others))):
                 raise InputError(
                     "A colleague changed the same lines while you were writing, so nothing was saved. "
-                    "Their text is below yours: take in what should stay, and save again."
+                    "Their text is below yours. Saving again keeps your version of those lines, "
+                    "and their other changes."
                 )
             for edit in sorted(edits | others, reverse=True):
                 original[edit.start : edit.end] = edit.lines
