@@ -36,7 +36,7 @@ __all__ = [
     "run",
 ]
 
-# Libraries read these switches when they are first imported, and every command, worker and test imports
+# Libraries read these switches when they are first imported, and every command and test imports
 # this module before them. Chroma's switch is an argument, in `search/vectors.py`.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

@@ -60,6 +60,13 @@ def test_an_empty_variable_turns_off_a_saved_one_aloud(team, monkeypatch, caplog
     assert "RIVALBRIEF_MODEL is empty in the environment" in caplog.text
 
 
+def test_the_workers_table_of_an_earlier_release_is_ignored_aloud(team, caplog):
+    text = '[workers]\nscheduler = "tcp://127.0.0.1:8786"\nwait_seconds = 5\n[limits]\nconcurrency = 3\n'
+    team.write("rivalbrief.toml", text)
+    assert Workspace.open(team.root).settings.limits.concurrency == 3
+    assert "rivalbrief.toml: [workers] is ignored" in caplog.text
+
+
 def test_keys_are_cut_out_of_messages(team):
     team.env(OPENAI_API_KEY="sk-secret-1", OTHER_TOKEN="t0k3n-value")
     redacted = Workspace.open(team.root).redact("sk-secret-1 t0k3n-value http://me:pw@host/?api_key=abc&q=1")

@@ -4,7 +4,6 @@ import json
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -77,7 +76,7 @@ class ChatModels:
         self.prices = {name: _find_price(name, settings) for name in names}
         self.breakers = {name: Breaker(settings.limits) for name in names}
         self._typed: dict[tuple[str, type[BaseModel]], Runnable[Any, Any]] = {}
-        self.slots: AbstractContextManager[object] = threading.Semaphore(settings.limits.concurrency)
+        self.slots = threading.Semaphore(settings.limits.concurrency)
         self.redact = workspace.redact
         self.request_bytes = (self.settings.context_tokens - self.settings.reply_tokens) * BYTES_PER_TOKEN
 

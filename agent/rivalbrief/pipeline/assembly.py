@@ -38,7 +38,6 @@ def assemble(
     """
     plan, services, settings = run.plan, run.services, run.workspace.settings
     plan.warnings.extend(_stale_archive_warnings(services, plan.window))
-    worker_warnings = [warning for outcome in outcomes for warning in outcome.warnings]
     report = Report(
         kind="weekly" if plan.request.competitor is None else "on-demand",
         audience=plan.request.audience,
@@ -55,7 +54,7 @@ def assemble(
         ),
         answer=outcomes[0].answer,
         withheld=tuple(claim for outcome in outcomes for claim in outcome.withheld),
-        warnings=(*worker_warnings, *_unread_article_warnings(services, outcomes)),
+        warnings=tuple(_unread_article_warnings(services, outcomes)),
     )
     priorities = settings.company.priorities
     report = rank_run(report, plan.competitors, priorities=priorities, embedder=services.embedder)

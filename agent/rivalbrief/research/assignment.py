@@ -54,5 +54,3 @@ class Outcome(Frozen):
     surplus: int = 0
     """How many articles were past `research.max_articles`."""
     answer: Answer | None = None
-    warnings: tuple[str, ...] = ()
-    """The warnings of the worker process that did the research."""

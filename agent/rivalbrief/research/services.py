@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -42,9 +42,10 @@ Approver = Callable[[str], bool]
 
 
 @dataclass
-class Inputs:
-    """A run's sources, exports, notes, prompts and budget. With workers, these stay with the coordinator."""
+class Services:
+    """A run's sources, exports, notes, prompts and budget, with the models that work on them."""
 
+    workspace: Workspace
     competitors: Sequence[Competitor]
     before: date
     """The first day whose news and figures the run must not see."""
@@ -60,13 +61,6 @@ class Inputs:
     notes: Notes
     prompts: dict[str, Prompt]
     skills: dict[str, Prompt]
-
-
-@dataclass
-class Services(Inputs):
-    """A run's inputs, together with the models that work on them."""
-
-    workspace: Workspace
     search: SearchServices
     embedder: Embedder | None
     verifier: Verifier
@@ -76,11 +70,6 @@ class Services(Inputs):
     """The user's own LangChain tools, for the main agent."""
     agent: Once[Any] = field(default_factory=Once)
     """The agent's graph, built when a task first needs it."""
-
-    @property
-    def inputs(self) -> Inputs:
-        """The inputs alone, without the models."""
-        return Inputs(**{item.name: getattr(self, item.name) for item in fields(Inputs)})
 
     @cached_property
     def extractive_analyst(self) -> ExtractiveAnalyst:
@@ -140,50 +129,40 @@ def open_services(
             all_notes = notes if audience == "internal" else Notes(whole_workspace, "internal", before)
             return team_texts(whole_workspace, all_notes, sources)
 
-        inputs = Inputs(
+        gate = Gate() if audience == "internal" else PublicGate.open(whole_workspace, sources)
+        budget = RunBudget(settings.limits)
+        client = SourceClient(sources.news, settings, responses)
+        query_gate = QueryGate(competitors, all_team_texts)
+        market = stack.enter_context(open_market(workspace, audience, progress))
+        chat = _chat_models(workspace, prompts, responses)
+        embedder, problem = _embedder(workspace)
+        ranker = stack.enter_context(closing(Ranker(workspace, embedder)))
+        ranker.warnings += problem
+        screen = Screen(embedder, competitors, keeps_doubtful=chat is not None)
+        services = Services(
+            workspace=workspace,
             competitors=competitors,
             before=before,
             audience=audience,
-            gate=Gate() if audience == "internal" else PublicGate.open(whole_workspace, sources),
-            budget=RunBudget(settings.limits),
+            gate=gate,
+            budget=budget,
             responses=responses,
             sources=sources,
-            client=SourceClient(sources.news, settings, responses),
-            query_gate=QueryGate(competitors, all_team_texts),
-            market=stack.enter_context(open_market(workspace, audience, progress)),
+            client=client,
+            query_gate=query_gate,
+            market=market,
             notes=notes,
             prompts=prompts,
             skills=skills,
-        )
-        services = stack.enter_context(with_models(workspace, inputs))
-        for source in sources.news:
-            if isinstance(source, Pages) and services.chat:
-                source.asker = lambda name: services.metered(inputs.budget.for_competitor(name))
-        yield services
-
-
-@contextmanager
-def with_models(workspace: Workspace, inputs: Inputs) -> Iterator[Services]:
-    """Load the chat model, embedder, ranker and verifier, and yield them with the inputs as `Services`."""
-    chat = None
-    if workspace.settings.model.name:
-        from rivalbrief.models.chat import ChatModels
-
-        chat = ChatModels(workspace, inputs.prompts, inputs.responses)
-    embedder, problem = _embedder(workspace)
-    with closing(Ranker(workspace, embedder)) as ranker:
-        ranker.warnings += problem
-        screen = Screen(embedder, inputs.competitors, keeps_doubtful=chat is not None)
-        search = SearchServices(inputs.client, inputs.query_gate, screen, ranker, workspace.settings.research)
-        verifier = Verifier(workspace)
-        yield Services(
-            **vars(inputs),
-            workspace=workspace,
-            search=search,
+            search=SearchServices(client, query_gate, screen, ranker, settings.research),
             embedder=embedder,
-            verifier=verifier,
+            verifier=Verifier(workspace),
             chat=chat,
         )
+        for source in sources.news:
+            if isinstance(source, Pages) and chat:
+                source.asker = lambda name: services.metered(budget.for_competitor(name))
+        yield services
 
 
 def require_news(services: Services) -> None:
@@ -219,6 +198,17 @@ def span(name: str, uses_model: bool, callbacks: Sequence[Any] = ()) -> Iterator
         run.on_chain_end({})
     finally:
         configs.var_child_runnable_config.reset(token)
+
+
+def _chat_models(
+    workspace: Workspace, prompts: dict[str, Prompt], responses: ResponseCache
+) -> "ChatModels | None":
+    """Open the chat models, or return None without importing LangChain if none is set."""
+    if not workspace.settings.model.name:
+        return None
+    from rivalbrief.models.chat import ChatModels
+
+    return ChatModels(workspace, prompts, responses)
 
 
 def _embedder(workspace: Workspace) -> tuple[Embedder | None, list[str]]:

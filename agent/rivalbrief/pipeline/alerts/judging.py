@@ -86,13 +86,10 @@ def judge(
 
 
 def _without_agent(workspace: Workspace) -> Workspace:
-    """Return the workspace set to read articles directly and on this machine, with no follow-up search."""
+    """Return the workspace set to read articles directly, with no follow-up search."""
     settings = workspace.settings
-    changes = {
-        "research": settings.research.model_copy(update={"order": "fixed", "tier_order": {}}),
-        "workers": settings.workers.model_copy(update={"scheduler": ""}),
-    }
-    return replace(workspace, settings=settings.model_copy(update=changes))
+    research = settings.research.model_copy(update={"order": "fixed", "tier_order": {}})
+    return replace(workspace, settings=settings.model_copy(update={"research": research}))
 
 
 def _assignments(run: Run, collected: Sequence[Collected], record: WatchRecord) -> list[Assignment]:

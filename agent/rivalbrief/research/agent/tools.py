@@ -65,7 +65,7 @@ def market_rows(
         offset=offset,
         size=services.workspace.settings.research.page_size,
         metric=metric,
-        number=None if task.role == "main" else number,  # a worker cannot send a function to the exports
+        number=None if task.role == "main" else number,  # a rival's agent cites no figure
     )
 
 

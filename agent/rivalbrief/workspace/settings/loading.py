@@ -95,6 +95,8 @@ def _parse(text: str, path: Path) -> dict[str, Any]:
         raise InputError(
             f"{path} has format {version}, which is newer than this release. Upgrade rivalbrief."
         )
+    if values.pop("workers", None):  # an earlier release's table, which must not stop its workspace
+        log.warning("%s: [workers] is ignored, since research runs on this machine. Delete the table.", path)
     return values
 
 

@@ -69,15 +69,6 @@ class CheckSettings(Section):
     """Whether the chat model checks them too. With neither model, quotes are printed instead of headlines."""
 
 
-class WorkerSettings(Section):
-    """Research on Dask workers in place of threads. Needs the `workers` extra."""
-
-    scheduler: str = ""
-    """The address of a running Dask scheduler, such as `tcp://127.0.0.1:8786`."""
-    wait_seconds: float = Field(60, gt=0)
-    """How long to wait for the scheduler, and for a worker when there is none."""
-
-
 class OutputSettings(Section):
     """Where briefs are published, and in which formats."""
 
@@ -193,7 +184,6 @@ class Settings(Section):
     embeddings: EmbeddingSettings = EmbeddingSettings()
     checks: CheckSettings = CheckSettings()
     limits: LimitSettings = LimitSettings()
-    workers: WorkerSettings = WorkerSettings()
     output: OutputSettings = OutputSettings()
     web: WebSettings = WebSettings()
     schedule: ScheduleSettings = ScheduleSettings()
