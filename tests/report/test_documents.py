@@ -90,8 +90,8 @@ def test_only_the_formats_that_are_named_are_written(tmp_path):
     folder = published(tmp_path, BRIEF, formats=("docx",))
     assert {path.suffix for path in folder.glob("brief.*")} == {".html", ".docx"}
     assert "Also as Word and a spreadsheet" in visible(folder / "brief.html")
-    (tmp_path / "rivalbrief.toml").write_text('[output]\nformats = ["Word", "pptx"]')
-    with pytest.raises(InputError, match='"pptx" is not a format'):
+    (tmp_path / "rivalbrief.toml").write_text('[output]\nformats = ["Word", "xlsx"]')
+    with pytest.raises(InputError, match='"xlsx" is not a format'):
         Workspace.open(tmp_path)
 
 
