@@ -93,7 +93,9 @@ def with_reranker(rows: Sequence[Example], weights: Features) -> Iterator[Exampl
         ):
             row = own[index]
             yield row._replace(
-                features=matching.reranked(row.question, row.candidate, row.features, load_reranker())
+                features=matching.reranked(
+                    row.question, row.candidate, row.features, load_reranker().log_odds
+                )
             )
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from rivalbrief.domain.loading import loaded_once
+from rivalbrief.domain.scope import digest
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -54,6 +55,12 @@ def encoder_scores(summary: str, own: bool) -> EncoderScores:
     ids = np.array([tokenizer.encode(encoder_text(summary, own)).ids], dtype=np.int64)
     subject, development, trouble, weight, *types = session.run(None, {"ids": ids})[0][0].tolist()
     return EncoderScores(subject, development, trouble, 2 + weight, dict(zip(TYPES, types, strict=True)))
+
+
+def encoder_edition() -> str:
+    """Return an identifier that differs whenever the encoder's scores would."""
+    files = [(path.stat().st_size, path.stat().st_mtime_ns) for path in (MODEL, TOKENIZER, Path(__file__))]
+    return digest(files)
 
 
 @loaded_once

@@ -6,7 +6,7 @@ log-odds are averaged with the encoder's.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -89,8 +89,10 @@ class RelevanceModel:
     Without the embedding model that it was fitted with, it goes by the words and the encoder.
     """
 
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedder = embedder
+    def __init__(
+        self, embedder: Embedder | None, encode: Callable[[str, bool], EncoderScores] = encoder_scores
+    ) -> None:
+        self._embedder, self._encode = embedder, encode
 
     def assess(self, competitor: Competitor, documents: Sequence[Document]) -> list[Relevance]:
         """Assess a competitor's articles together, since a story on several sites is more likely news."""
@@ -104,7 +106,7 @@ class RelevanceModel:
         embedded = self._embedded(competitor, [documents[number] for number in hopeful])
         for number, (vector, signals) in zip(hopeful, embedded, strict=True):
             article = articles[number]
-            encoded = encoder_scores(article.summary, article.own)
+            encoded = self._encode(article.summary, article.own)
             assessments[number] = _assessed(competitor, article, vector, signals, encoded)
         return [
             _final_assessment(competitor, document, assessment)

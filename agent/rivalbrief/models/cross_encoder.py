@@ -92,6 +92,10 @@ class CrossEncoder:
 class Reranker(CrossEncoder):
     """A cross-encoder that scores passages against a query."""
 
+    def log_odds(self, query: str, passage: str) -> float:
+        """Return the log-odds that a passage answers the query."""
+        return float(self.logits(query, passage)[0])
+
     def scores(self, query: str, passages: Sequence[str]) -> list[float]:
         """Score how well each passage answers the query, from 0 to 1."""
         return [float(1 / (1 + np.exp(-self.logits(query, passage)[0]))) for passage in passages]

@@ -6,7 +6,7 @@ There is one for keywords alone, one with the embedding model, and one with the 
 import json
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from statistics import fmean
@@ -15,7 +15,6 @@ from typing import Any
 from rivalbrief.classify.event_type import type_probabilities
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.models import Embedder
-from rivalbrief.models.cross_encoder import Reranker
 from rivalbrief.questions.parse import ParsedQuestion, examples
 from rivalbrief.search.passages import Candidate
 from rivalbrief.search.vectors import cosines
@@ -30,6 +29,8 @@ MOST_WORDS = 60  # of a passage that are compared, one by one, with the question
 SURE_TYPE = 0.75
 
 Features = dict[str, float]
+Rerank = Callable[[str, str], float]
+"""Gives the reranker's log-odds that a passage, the second text, answers a query."""
 
 
 def chances(
@@ -37,7 +38,7 @@ def chances(
     candidates: Sequence[Candidate],
     relevances: Sequence[Relevance | None],
     embedder: Embedder | None,
-    reranker: Reranker | None,
+    reranker: Rerank | None,
 ) -> list[float]:
     """Return each candidate's probability of answering the question.
 
@@ -99,11 +100,31 @@ def features(
     return values | (_meaning(question, candidate, text, exact, embedder) if embedder else {})
 
 
+def texts_compared(question: ParsedQuestion, candidate: Candidate) -> Iterator[str]:
+    """Yield the pieces of a candidate that `features` embeds."""
+    text = masked(candidate.context, candidate.competitor)
+    yield from (text, _title(candidate, text))
+    text_stems = set(stems(text))
+    if any(not set(stems(word)) <= text_stems for word in question.specifics):
+        yield from _words(text)
+
+
+def _title(candidate: Candidate, text: str) -> str:
+    """Return the masked title if a candidate opens its article, and otherwise its masked text."""
+    return masked(candidate.title, candidate.competitor) if candidate.leads and candidate.title else text
+
+
+def _words(text: str) -> list[str]:
+    """Return the words of a masked text that are compared with a specific which it lacks."""
+    tokens = re.findall(r"[^\W_]+", text.replace(COMPANY, "").lower())
+    return [word for word in dict.fromkeys(tokens) if stems(word)][:MOST_WORDS]
+
+
 def _meaning(
     question: ParsedQuestion, candidate: Candidate, text: str, exact: Sequence[float], embedder: Embedder
 ) -> Features:
     """Return the features that need the embedding model. `exact` says which specifics the text holds."""
-    title = masked(candidate.title, candidate.competitor) if candidate.leads and candidate.title else text
+    title = _title(candidate, text)
     of_text, of_title = cosines(embedder, question.topic, [text, title])
     values = {"meaning": 4 * of_text, "title's meaning": 4 * of_title}
     if not exact:
@@ -115,10 +136,9 @@ def _meaning(
             return values | {"type: meaning": 4 * own}
         other = max((cosine for kind, cosine in near.items() if "." in kind), default=own)
         return values | {"part: meaning": 4 * own, "part: another is nearer": 10 * max(0.0, other - own)}
-    tokens = re.findall(r"[^\W_]+", text.replace(COMPANY, "").lower())
-    words = [word for word in dict.fromkeys(tokens) if stems(word)]
+    words = _words(text)
     nearest = [
-        present or max(cosines(embedder, word.lower(), words[:MOST_WORDS]), default=0.0)
+        present or max(cosines(embedder, word.lower(), words), default=0.0)
         for word, present in zip(question.specifics, exact, strict=True)
     ]
     return values | {
@@ -128,13 +148,11 @@ def _meaning(
     }
 
 
-def reranked(
-    question: ParsedQuestion, candidate: Candidate, values: Features, reranker: Reranker
-) -> Features:
+def reranked(question: ParsedQuestion, candidate: Candidate, values: Features, reranker: Rerank) -> Features:
     """Return a candidate's features with the reranker's score added."""
 
     def score(wording: str) -> float:
-        return float(reranker.logits(wording, candidate.context)[0]) / 5
+        return reranker(wording, candidate.context) / 5
 
     if question.specifics:
         return values | {"reranker": score(question.wording)}

@@ -1,18 +1,20 @@
 """Collects the articles, reported stories and notes within a question's scope, and scores their passages."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
-from rivalbrief.classify.features import if_fitted_with
-from rivalbrief.classify.relevance import Relevance
+from rivalbrief.classify.features import article_features, if_fitted_with
+from rivalbrief.classify.relevance import Relevance, RelevanceModel
 from rivalbrief.domain.errors import BudgetError, ServiceError
 from rivalbrief.domain.scope import Window
+from rivalbrief.models import Embedder
 from rivalbrief.models.budget import CompetitorBudget
-from rivalbrief.models.cross_encoder import Reranker, checker_installed, load_reranker
-from rivalbrief.questions.matching import chances
+from rivalbrief.models.cross_encoder import checker_installed
+from rivalbrief.questions.matching import Rerank, chances, texts_compared
 from rivalbrief.questions.parse import ParsedQuestion, framing
+from rivalbrief.questions.scores import KeptScores
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import questions_in
 from rivalbrief.search.outgoing import web_query
@@ -64,6 +66,7 @@ class QuestionSearch:
         self._services = services
         self._question = question
         self._budget = budget
+        self._scores = KeptScores(services.responses)
         self._embedder = if_fitted_with(services.embedder)
         self._passages = PassageSearch(
             services.search.ranker, self._embedder, question.window, find_instructions
@@ -97,18 +100,19 @@ class QuestionSearch:
             list(self._articles.values()),
             admits=lambda article: not screen.veto(article.competitor, article.document),
         )
-        relevances: dict[RivalText, Relevance] = {}
-        for competitor, own in by_competitor(articles).items():
-            documents = [article.document for article in own]
-            relevances |= zip(own, screen.assess(competitor, documents), strict=True)
         candidates = [candidate for article in articles for candidate in passages.by_keywords(query, article)]
         if question.specifics:
             candidates += passages.by_meaning(query, articles, candidates)
         candidates = without_boilerplate(candidates, self._articles.values())
         candidates += passages.best_of_notes(query, self._stated_in_notes)
+        embedder = self._preloaded(question, articles, candidates)
+        assess = RelevanceModel(embedder, self._scores.encode).assess
+        relevances: dict[RivalText, Relevance] = {}
+        for competitor, own in by_competitor(articles).items():
+            documents = [article.document for article in own]
+            relevances |= zip(own, assess(competitor, documents), strict=True)
         assessed = [relevances.get(candidate.text) for candidate in candidates]
-        reranker = self._reranker if candidates else None
-        scores = chances(question, candidates, assessed, self._embedder, reranker)
+        scores = self._chances(question, candidates, assessed, embedder)
         return sorted(map(Hit, scores, candidates, assessed), key=lambda hit: -hit.chance)
 
     def note_sentences(self) -> list[Candidate]:
@@ -142,7 +146,7 @@ class QuestionSearch:
         ]
 
     @cached_property
-    def _reranker(self) -> Reranker | None:
+    def _reranker(self) -> Rerank | None:
         if not self._embedder:
             self.warnings.append(
                 "Passages were matched by keywords alone, without the default embedding model."
@@ -151,11 +155,40 @@ class QuestionSearch:
         if not checker_installed():
             self.warnings.append("Passages were matched without the reranker, which the checker extra adds.")
             return None
+        return self._scores.rerank
+
+    def _chances(
+        self,
+        question: ParsedQuestion,
+        candidates: Sequence[Candidate],
+        relevances: Sequence[Relevance | None],
+        embedder: Embedder | None,
+    ) -> list[float]:
+        """Score the candidates, without the reranker if it cannot be loaded."""
+        score = partial(chances, question, candidates, relevances, embedder)
         try:
-            return load_reranker()
+            return score(self._reranker if candidates else None)
         except ServiceError as error:
+            scores = score(None)  # if it was the embedding model that failed, this fails too
+            self._reranker = None
             self.warnings.append(f"Passages were matched without the reranker: {error}.")
+            return scores
+
+    def _preloaded(
+        self, question: ParsedQuestion, articles: Sequence[RivalText], candidates: Sequence[Candidate]
+    ) -> Embedder | None:
+        """Return the embedder with the stored vectors of what it will read in public articles.
+
+        A single word's vector gives the word away, so none of the team's own material is stored.
+        """
+        if not self._embedder:
             return None
+        public = [text for text in articles if text.document.is_public]
+        texts = [article_features(article.competitor, article.document).summary for article in public]
+        for candidate in candidates:
+            if not candidate.is_note and candidate.document.is_public:
+                texts += texts_compared(question, candidate)
+        return self._services.search.ranker.preloaded(self._embedder, dict.fromkeys(texts))
 
     def _add(self, texts: Iterable[RivalText]) -> None:
         """Keep those of the texts that the date, language and site filters allow."""

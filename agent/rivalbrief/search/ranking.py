@@ -1,7 +1,7 @@
 """Ranks passages for a query, by keywords fused with meaning, and optionally by a cross-encoder."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from math import log
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
-from rivalbrief.search.vectors import Excerpt, VectorIndex, passages_of
+from rivalbrief.search.vectors import Excerpt, PreloadedEmbedder, VectorIndex, passages_of
 from rivalbrief.text.words import stems
 from rivalbrief.workspace.folder import Workspace
 
@@ -93,13 +93,28 @@ class Ranker:
         try:
             return self.index.nearest(query, passages, window, most)
         except ServiceError as error:
-            self.warnings = [f"Search results were ranked by keywords alone: {error}."]
+            self._give_up(error)
             return {}
+
+    def preloaded(self, embedder: Embedder, texts: Collection[str]) -> Embedder:
+        """Return the run's embedder with these texts' vectors from the index, which keeps them for next time.
+
+        Only public text may be given, since the index may be on a shared server.
+        """
+        if self.index and not self.warnings and texts:
+            try:
+                return PreloadedEmbedder(embedder, self.index.vectors(texts))
+            except ServiceError as error:
+                self._give_up(error)
+        return embedder
 
     def close(self) -> None:
         """Close the vector index, if there is one."""
         if self.index:
             self.index.close()
+
+    def _give_up(self, error: ServiceError) -> None:
+        self.warnings = [f"Search results were ranked by keywords alone: {error}."]
 
 
 def topic(query: str, competitor: Competitor) -> frozenset[str]:

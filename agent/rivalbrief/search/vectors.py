@@ -1,17 +1,19 @@
 """Cuts articles into passages, and finds those nearest in meaning to a query through Chroma.
 
-Only the passages that a search has to rank are ever embedded.
+Only the passages that a search has to rank are ever embedded. Chroma also keeps the vectors of the other
+pieces of articles that a question is compared with.
 """
 
 import logging
 import shutil
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
 
+import numpy as np
 from filelock import FileLock, Timeout
 
 from rivalbrief.domain.errors import ServiceError
@@ -25,6 +27,12 @@ from rivalbrief.workspace.folder import Workspace
 SHORTEST = 120  # characters; a shorter paragraph, such as a heading, joins the next
 LONGEST = 400  # so that a passage's embedding keeps what it says
 BATCH = 1_000  # passages embedded and stored at once
+WORTH_STORING = 100  # texts; fewer are embedded sooner than Chroma is loaded
+# How each collection is indexed. Texts are only fetched by id, and "l2" returns a vector exactly as it was.
+INDEXES: dict[str, dict[str, object]] = {
+    "passages": {"space": "cosine"},
+    "texts": {"space": "l2", "ef_construction": 4, "max_neighbors": 4},
+}
 
 T = TypeVar("T")
 log = logging.getLogger(__name__)
@@ -69,7 +77,7 @@ def cosines(embedder: Embedder, query: str, texts: Sequence[str]) -> list[float]
 class VectorIndex:
     """Stores passages' vectors in Chroma by company and date, without their text.
 
-    Each embedding model has its own collection. The embedded store is unsafe across processes, so a process
+    Each embedding model has its own collections. The embedded store is unsafe across processes, so a process
     that finds it in use keeps its vectors in memory. The store is a cache: that costs some embedding and
     loses nothing.
     """
@@ -81,7 +89,7 @@ class VectorIndex:
         self._owner = FileLock(workspace.cache / "chroma.lock", thread_local=False)
         self._lock = threading.Lock()
         self._client: Any = None
-        self._collection: Any = None
+        self._collections: dict[str, Any] = {}
 
     def nearest(
         self,
@@ -112,10 +120,19 @@ class VectorIndex:
         distances = zip(found["ids"][0], found["distances"][0], strict=True)
         return {by_id[passage_id][1]: 1 - distance for passage_id, distance in distances}
 
+    def vectors(self, texts: Collection[str]) -> dict[str, Vectors]:
+        """Return each text's vector from Chroma, after storing those that it lacks under the text's hash.
+
+        The result is empty for so few texts that Chroma is not worth loading.
+        """
+        if self._client is None and len(texts) < WORTH_STORING:
+            return {}
+        return self._guarded(partial(self._fetch, {digest(text): text for text in texts}))
+
     def check(self) -> None:
         """Raise `ServiceError` unless the store answers a query."""
         vector = self._embedder.embed(["a price cut"])
-        self._guarded(lambda: self._open().query(vector, n_results=1))
+        self._guarded(lambda: self._open("passages").query(vector, n_results=1))
 
     def close(self) -> None:
         """Disconnect from Chroma, and let other processes use the embedded store."""
@@ -129,7 +146,7 @@ class VectorIndex:
 
         The store also holds articles that have since been changed or removed.
         """
-        collection, ids = self._open(), list(passages)
+        collection, ids = self._open("passages"), list(passages)
         missing = iter(sorted(passages.keys() - set(collection.get(ids, include=[])["ids"])))
         while batch := list(islice(missing, BATCH)):
             entries = [passages[passage_id] for passage_id in batch]
@@ -140,6 +157,19 @@ class VectorIndex:
             )
         most = min(len(ids), most)
         return collection.query(vector, ids=ids, where=where, n_results=most, include=["distances"])
+
+    def _fetch(self, texts: Mapping[str, str]) -> dict[str, Vectors]:
+        """Return the vectors of texts, which are given by id, and store those that had to be embedded."""
+        collection, ids = self._open("texts"), iter(texts)
+        vectors: dict[str, Vectors] = {}
+        while batch := list(islice(ids, BATCH)):
+            stored = collection.get(batch, include=["embeddings"])
+            vectors.update(zip(stored["ids"], np.asarray(stored["embeddings"], np.float32), strict=True))
+            if missing := [text_id for text_id in batch if text_id not in vectors]:
+                embedded = self._embedder.embed([texts[text_id] for text_id in missing])
+                collection.upsert(missing, embeddings=embedded)
+                vectors.update(zip(missing, embedded, strict=True))
+        return {text: vectors[text_id] for text_id, text in texts.items()}
 
     def _guarded(self, request: Callable[[], T]) -> T:
         """Make a request to Chroma under the lock. A damaged embedded store is rebuilt, and asked again."""
@@ -158,15 +188,16 @@ class VectorIndex:
                 shutil.rmtree(self._folder)
                 return request()
 
-    def _open(self) -> Any:
-        if self._collection is None:
+    def _open(self, kind: str) -> Any:
+        if self._client is None:
             self._client = self._connect()
-            self._collection = self._client.get_or_create_collection(
-                f"rivalbrief-passages-{digest(self._embedder.name)}",
+        if kind not in self._collections:
+            self._collections[kind] = self._client.get_or_create_collection(
+                f"rivalbrief-{kind}-{digest(self._embedder.name)}",
                 embedding_function=None,
-                configuration={"hnsw": {"space": "cosine"}},
+                configuration={"hnsw": dict(INDEXES[kind])},
             )
-        return self._collection
+        return self._collections[kind]
 
     def _connect(self) -> Any:
         import chromadb
@@ -188,7 +219,22 @@ class VectorIndex:
     def _disconnect(self) -> None:
         if self._client is not None:
             self._client.close()
-        self._client = self._collection = None
+        self._client, self._collections = None, {}
+
+
+class PreloadedEmbedder:
+    """An embedding model that already has some texts' vectors, and embeds only the others."""
+
+    def __init__(self, embedder: Embedder, vectors: Mapping[str, Vectors]) -> None:
+        self.name = embedder.name
+        self._embedder, self._vectors = embedder, vectors
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        """Return one unit vector for each text."""
+        missing = [text for text in texts if text not in self._vectors]
+        embedded = iter(self._embedder.embed(missing))
+        rows = [self._vectors[text] if text in self._vectors else next(embedded) for text in texts]
+        return np.array(rows, dtype=np.float32)
 
 
 def _metadata(passage: Excerpt, company: str) -> dict[str, str | int | bool]:
