@@ -1,6 +1,7 @@
 """Reads articles from the records of files and services, and finds the watched companies they concern."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import date
 from functools import lru_cache
@@ -10,7 +11,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.sources import FIELDS
 from rivalbrief.text.dates import DateOrder, parse_date
-from rivalbrief.text.hosts import host_of, is_within
+from rivalbrief.text.hosts import bare_domain, host_of
 from rivalbrief.text.markup import (
     one_line,
     paragraphs,
@@ -55,8 +56,10 @@ class Mentions:
 
     def __init__(self, competitors: Sequence[Competitor]) -> None:
         self._index = NameIndex(competitors)
-        self._domains = [(rival.domain, rival.name) for rival in competitors if rival.domain]
-        self._owners: dict[str, set[str]] = {}
+        self._by_domain: dict[str, list[str]] = defaultdict(list)
+        for rival in competitors:
+            if domain := bare_domain(rival.domain):
+                self._by_domain[domain].append(rival.name)
 
     def names_in(self, article: Article) -> set[str]:
         """Return the competitors that an article names, and the one whose newsroom or site it came from.
@@ -65,13 +68,13 @@ class Mentions:
         names that company.
         """
         text = article.title if article.owner else f"{article.title}\n{article.text}"
-        host = host_of(article.url)
-        if host not in self._owners:
-            self._owners[host] = {name for domain, name in self._domains if is_within(host, domain)}
         named = self._index.names_in(text if article.plain else without_markup(text))
         if article.owner:
             named.add(article.owner)
-        return named | self._owners[host]
+        labels = host_of(article.url).split(".")
+        for start in range(len(labels)):
+            named.update(self._by_domain.get(".".join(labels[start:]), ()))
+        return named
 
 
 def article_from(

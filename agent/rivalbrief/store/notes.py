@@ -22,7 +22,7 @@ from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.deals import Deals
 from rivalbrief.store.material import Material, NoteFile
 from rivalbrief.store.tips import TIPS, read_tips
-from rivalbrief.text.names import find_mentions, name_forms, name_pattern, spellings, words
+from rivalbrief.text.names import find_mentions, name_forms, name_pattern, spellings, telltales, words
 from rivalbrief.workspace.folder import Workspace
 
 GENERATED = "<!-- rivalbrief notes"
@@ -220,10 +220,8 @@ class Notes:
         for section in self._sections(file, competitor):
             if whole_file or named(section.title) or named(section.above):
                 paragraphs = [section.title, section.text]
-            elif named(section.text):
-                paragraphs = list(self._paragraphs_on(competitor, section, rest_of_message))
             else:
-                continue
+                paragraphs = list(self._paragraphs_on(competitor, section, rest_of_message))
             if text := "\n\n".join(filter(None, map(str.strip, paragraphs))):
                 text, written = without_secrets_in(text), section.sent or file.written
                 yield section, Note(path=file.name, text=text, place=section.place, written=written)
@@ -233,7 +231,11 @@ class Notes:
     ) -> Iterator[str]:
         """Yield the paragraphs that name a competitor, and those right after that go on about "them"."""
         takes_all, follows = rest_of_message and section.sent, False
-        for paragraph in _PARAGRAPH_BREAK.split(section.text):
+        paragraphs = _paragraphs(section.text)
+        likely = {text for run in telltales(competitor) for text, folded in paragraphs if run in folded}
+        for paragraph, _ in paragraphs:
+            if not (follows or paragraph in likely):
+                continue
             carries_on = follows and bool(takes_all or _REFERS_BACK.search(paragraph))
             follows = _is_named(competitor, paragraph) or (
                 carries_on and not any(_is_named(other, paragraph) for other in self._competitors)
@@ -278,6 +280,8 @@ def _is_named(competitor: Competitor, text: str) -> bool:
 
     Colleagues often type names in lower case, so one that is no ordinary word counts however it is written.
     """
+    if not any(run in _folded(text) for run in telltales(competitor)):
+        return False
     text = unicodedata.normalize("NFC", text)
     distinctive = (name for name in spellings(competitor) if name.standalone and not name.common)
     if any(name_pattern(name.text).search(text) for name in distinctive):
@@ -293,6 +297,17 @@ def _may_be_named(competitor: Competitor, file: NoteFile) -> bool:
 @lru_cache(maxsize=4096)
 def _folded_names(competitor: Competitor) -> list[str]:
     return [" ".join(words(form)) for form in name_forms(competitor)]
+
+
+@lru_cache(maxsize=50_000)
+def _folded(text: str) -> str:
+    return " ".join(words(text))
+
+
+@lru_cache(maxsize=4096)
+def _paragraphs(text: str) -> list[tuple[str, str]]:
+    """Return a text's paragraphs, each with its folded words."""
+    return [(paragraph, _folded(paragraph)) for paragraph in _PARAGRAPH_BREAK.split(text)]
 
 
 def _labelled(section: DocumentSection) -> str:

@@ -44,8 +44,13 @@ def host_of(address: str) -> str:
 
 def is_within(host: str, domain: str) -> bool:
     """Return whether a host is the domain or one of its subdomains. The domain may be a whole address."""
-    domain = host_of(domain) or host_of(f"//{domain.strip()}")
+    domain = bare_domain(domain)
     return bool(domain) and f".{host}".endswith(f".{domain}")
+
+
+def bare_domain(domain: str) -> str:
+    """Return the host of a domain that may be written as a whole address."""
+    return host_of(domain) or host_of(f"//{domain.strip()}")
 
 
 def registered_domain(address: str) -> str:

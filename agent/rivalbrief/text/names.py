@@ -35,6 +35,7 @@ CASE_ENDINGS = {
 }
 DECLINING_LETTER = re.compile("[ěščřžůťňľąęłńśźżćđāēīėųа-я]")  # a sign of such a language
 LONGEST_HEADLINE = 150  # characters; so short a text may have none of those letters
+MOST_CACHED = 50_000  # spellings; a watchlist with more would have its patterns compiled again and again
 TRANSCRIBED = {"ä": "ae", "ö": "oe", "ü": "ue", "å": "aa", "ø": "oe", "æ": "ae", "ß": "ss"}
 
 SUFFIX = re.compile(rf"(?i:{LEGAL_SUFFIX})*[®™]?")
@@ -152,7 +153,7 @@ def named_companies(text: str, watchlist: Iterable[Competitor]) -> tuple[tuple[C
     return tuple(dict.fromkeys(competitor for _, competitor in found)), text
 
 
-@lru_cache(4096)
+@lru_cache(MOST_CACHED)
 def spellings(competitor: Competitor) -> tuple[Spelling, ...]:
     """Return a company's name, its aliases and what headlines shorten them to, longest first."""
     listed = [_without_suffix(name) for name in (competitor.name, *competitor.aliases) if name.strip()]
@@ -175,6 +176,18 @@ def name_forms(competitor: Competitor) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, phrases)))
 
 
+@lru_cache(MOST_CACHED)
+def telltales(competitor: Competitor) -> frozenset[str]:
+    """Return runs of letters of which every mention of a company holds one, once `words` has folded it.
+
+    A spelling's last letter may be declined, and "and" may be "&". One in another script gives "".
+    """
+    runs = (re.findall(r"[a-z\d]+", spelling.text[:-1], re.I | re.A) for spelling in spellings(competitor))
+    return frozenset(
+        max((run.lower() for run in own if run.lower() not in "and"), key=len, default="") for own in runs
+    )
+
+
 def name_key(name: str) -> str:
     """Return a name without case, accents, punctuation or legal suffix, for comparing whole names."""
     plain = re.sub(r"(?<=\b\w)\.(?=\w\b)|['’]", "", without_accents(name).casefold()).replace("&", " and ")
@@ -182,7 +195,7 @@ def name_key(name: str) -> str:
     return LEGAL_TAIL.sub("", words.removeprefix("the "))
 
 
-@lru_cache(4096)
+@lru_cache(MOST_CACHED)
 def name_pattern(name: str, ending: str = "") -> re.Pattern[str]:
     """Build a pattern for a name in any case, with or without accents, hyphens and dots.
 
