@@ -31,7 +31,7 @@ class Stamps:
         if not afresh:
             with suppress(OSError, ValueError, TypeError):  # without the cache, everything is rendered
                 self._old = dict(json.loads(self._path.read_bytes()))
-        self._renderer = _fingerprint([*workspace.layers("templates"), Path(__file__).parent])
+        self._renderer = fingerprint([*workspace.layers("templates"), Path(__file__).parent])
 
     def page(self, path: Path, context: Context, render: Callable[[Context], bytes]) -> bytes:
         """Return the content of the page that is published at `path`, rendering it only if it would differ.
@@ -88,7 +88,7 @@ class _Watched:
         return getattr(self._view, name)
 
 
-def _fingerprint(folders: Iterable[Path]) -> str:
+def fingerprint(folders: Iterable[Path]) -> str:
     """Return a hash of the names and content of the files in some folders, other than Python's caches."""
     hashed = hashlib.sha256()
     for folder in folders:

@@ -6,12 +6,11 @@ import traceback
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from types import CodeType
 from typing import Any, ClassVar
 
 from jinja2 import BaseLoader, Environment, StrictUndefined, TemplateNotFound, TemplateSyntaxError
-from jinja2.bccache import Bucket, BytecodeCache
 from jinja2.loaders import split_template_path
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 from markupsafe import Markup, escape
@@ -23,6 +22,7 @@ from rivalbrief.domain.news import Document
 from rivalbrief.domain.report import Report
 from rivalbrief.files.reading import read_text
 from rivalbrief.report import formatting, views
+from rivalbrief.report.compiled import CompiledTemplates
 from rivalbrief.report.deals import DealChart
 from rivalbrief.report.documents.blocks import Chart, ChartBar, chart_comment
 from rivalbrief.report.documents.layout import DocumentLayout, Manuscript
@@ -225,25 +225,12 @@ class _LayeredLoader(BaseLoader):
             if path.is_file():
                 self.used.add(template)
                 self.files.add(str(path))
-                return read_text(path), str(path), None
+                encoding = "utf-8" if folder == bundled("templates") else None
+                return read_text(path, encoding=encoding), str(path), None
         raise TemplateNotFound(template)
 
 
-class _MemoryCache(BytecodeCache):
-    """Keeps compiled templates in memory, since compiling takes longer than rendering a small brief."""
-
-    def __init__(self) -> None:
-        self._code: dict[tuple[str, str], CodeType | None] = {}
-
-    def load_bytecode(self, bucket: Bucket) -> None:
-        bucket.code = self._code.get((bucket.key, bucket.checksum))
-
-    def dump_bytecode(self, bucket: Bucket) -> None:
-        self._code[bucket.key, bucket.checksum] = bucket.code
-
-
-# One cache for each way of escaping, since that is compiled into the code.
-_CACHES: dict[object, _MemoryCache] = defaultdict(_MemoryCache)
+_compiled = cache(CompiledTemplates)
 
 
 class _Sandbox(ImmutableSandboxedEnvironment):
@@ -264,7 +251,7 @@ def _environment(loader: BaseLoader, finalize: Callable[[object], object]) -> En
         undefined=StrictUndefined,
         autoescape=True,  # which also marks a macro's output as finished, so that nothing is escaped twice
         finalize=finalize,
-        bytecode_cache=_CACHES[finalize],
+        bytecode_cache=_compiled(finalize.__name__),
         trim_blocks=True,
         lstrip_blocks=True,
         keep_trailing_newline=True,
