@@ -69,6 +69,8 @@ PLACE = r"[A-Z][A-Z.]{2,}(?:[ /][A-Z.]{2,}){0,3}(?:,\s[A-Z][\w. ]{1,20})?"
 DATELINE_MARK = re.compile(
     rf"(?:{WIRE}|{DAY})(?:[^a-z–—]{{0,30}}?(?:US/\w+|[AP]M \w+))?(?:{DASH}|\s*:\s+)|{WIRE}\s+"
 )
+# Every mark has one of these at its start or after its month. They are found far sooner than a mark.
+MARK_SIGN, LONGEST_MONTH = re.compile(r"[(/\d]"), 12
 TOWN = rf"(?:[A-Z][a-z.]+ ?){{1,3}}, (?:[A-Z][A-Za-z.]+ ?){{1,2}}{DASH}"
 PLACE_ONLY = re.compile(rf"(?:{PLACE}(?:{DASH}|:\s)|{TOWN})(?=[A-Z“\"])")
 ABOUT = (  # a heading with a name, unlike the sentence "About 300 jobs will go."
@@ -241,7 +243,10 @@ def _without_dateline(text: str, span: Span) -> Span:
     """Move the start of a sentence's span past any dateline, bullet and heading such as "Key takeaways"."""
     start, end = span
     head = text[start : min(end, start + 200)]
-    marks = [mark for mark in DATELINE_MARK.finditer(head) if not PROSE.search(head[: mark.start()])]
+    prose = PROSE.search(head)
+    may_have_mark = not prose or MARK_SIGN.search(head, 0, prose.end() + LONGEST_MONTH)
+    found = DATELINE_MARK.finditer(head) if may_have_mark else ()
+    marks = [mark for mark in found if not PROSE.search(head[: mark.start()])]
     cut = marks[-1].end() if marks else 0
     place = PLACE_ONLY.match(head, cut)
     start += place.end() if place else cut
