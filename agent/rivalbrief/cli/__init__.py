@@ -32,6 +32,7 @@ COMMANDS = {
     "ask": "questions",
     "recap": "run",
     "battlecard": "run",
+    "compare": "compare",
     "search": "questions",
     "market": "figures",
     "prices": "figures",

@@ -6,6 +6,7 @@ from typing import Literal
 from rivalbrief.domain.scope import Frozen
 
 CellStatus = Literal["yes", "no", "unknown"]
+WHOLE_WATCHLIST = "all"
 
 
 class Cell(Frozen):
@@ -34,8 +35,8 @@ class Cell(Frozen):
 class FeatureComparison(Frozen):
     """What a comparison holds."""
 
-    name: str = "all"
-    """The name of its folder: "all", or the slugs of the rivals that were asked for."""
+    name: str = WHOLE_WATCHLIST
+    """The name of its folder: "all", or "vs-" and the slugs of the rivals that were asked for."""
     cells: tuple[Cell, ...] = ()
     """A cell for each company and feature, ours first."""
     proposed: bool = False

@@ -7,7 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from rivalbrief.domain.comparison import Cell
+from rivalbrief.domain.comparison import Cell, FeatureComparison
 from rivalbrief.domain.figures import Figure, OpenRoles, Price, PriceChange, QueryResult, Tally, WinLoss
 from rivalbrief.domain.news import Event, Evidence, Ground, Withheld
 from rivalbrief.domain.scope import Audience, Frozen, Window, slugify
@@ -336,11 +336,11 @@ class Usage(Frozen):
 
 
 class Report(Frozen):
-    """The result of one run: a weekly brief, an on-demand report, a recap or a battlecard."""
+    """The result of one run: a weekly brief, an on-demand report, a recap, a battlecard or a comparison."""
 
     format: int = REPORT_FORMAT
     """The version of this format, 1. Fields may be added within a format."""
-    kind: Literal["weekly", "on-demand", "recap", "battlecard"] = "weekly"
+    kind: Literal["weekly", "on-demand", "recap", "battlecard", "comparison"] = "weekly"
     """The kind of report."""
     audience: Audience = "internal"
     """Who may read it. An `external` report uses nothing internal."""
@@ -378,6 +378,8 @@ class Report(Frozen):
     """The parts that only a recap has."""
     battlecard: Battlecard | None = None
     """The parts that only a battlecard has."""
+    comparison: FeatureComparison | None = None
+    """The parts that only a feature comparison has."""
     withheld: tuple[Withheld, ...] = ()
     """What failed a check and was left out."""
     warnings: tuple[str, ...] = ()
@@ -394,6 +396,12 @@ class Report(Frozen):
         """Every competitor's events, the most important first."""
         events = [event for competitor in self.competitors for event in competitor.events]
         return sorted(events, key=lambda event: (-event.score, event.competitor, event.id))
+
+    @property
+    def cells(self) -> tuple[Cell, ...]:
+        """The cells of a comparison, or of the one on a battlecard."""
+        part = self.comparison or self.battlecard
+        return part.cells if part else ()
 
     @property
     def muted(self) -> list[Muted]:

@@ -38,6 +38,7 @@ LEAD_ROLES = (
     "advisor",
     "editor",
     "answerer",
+    "comparer",
     "battlecard",
     "recap",
     "judge",

@@ -15,6 +15,7 @@ from rivalbrief.pipeline.memory import remember, with_history
 from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.rerun import earlier_brief, is_draft, keep_reported
 from rivalbrief.pipeline.run_battlecards import Refresh, prepare_battlecards
+from rivalbrief.pipeline.run_compare import with_changed_cells
 from rivalbrief.pipeline.run_corrections import publish_changes
 from rivalbrief.pipeline.run_suggest import with_unwatched
 from rivalbrief.report.deliver import alert, deliver, owe_brief
@@ -70,6 +71,8 @@ def _write_brief(
 
             # Execute: search, screen, shortlist, gather, verify and merge, for each competitor.
             outcomes = research_all(services, plan.assignments, progress)
+            if request.is_weekly:
+                outcomes = list(with_changed_cells(services, plan.assignments, outcomes))
             if earlier:
                 outcomes = keep_reported(services, request, earlier, corrections, outcomes)
             outcomes = list(map(with_history, outcomes, plan.assignments))

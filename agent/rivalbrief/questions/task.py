@@ -60,7 +60,7 @@ class QuestionTask(WritingTask[Points]):
         rival = self.rival(competitor) if competitor.strip() or len(self.rivals) == 1 else None
         with self._searching:
             found = self._search(rival, one_line(query))
-        return Listing([self.line(fact) for fact in _passages(found)[:MOST_FOUND]])
+        return Listing([self.line(fact) for fact in citable_passages(found)[:MOST_FOUND]])
 
     def answer(self, answer: Answer, candidates: Sequence[Candidate]) -> Answer:
         """Return the answer with the agent's checked points, figures and conclusion.
@@ -78,7 +78,7 @@ class QuestionTask(WritingTask[Points]):
         heading += [f"Days: {answer.since or 'any'} to {answer.until}", f"Question: {answer.question}", ""]
         shown = list({fact.text: fact for fact in (*records, *self._newest_figures())}.values())[:MOST_SHOWN]
         # Records and passages take turns, so that a small window has room for some of each.
-        passages = _passages(candidates)[:MOST_SHOWN]
+        passages = citable_passages(candidates)[:MOST_SHOWN]
         facts = [fact for pair in zip_longest(passages, shown) for fact in pair if fact]
         writing = write_from_facts(
             self, heading, facts, partial(_claims, records), company, question=answer.question
@@ -137,7 +137,7 @@ def _records(answer: Answer) -> list[Citable]:
     return [*figures, *map(Citable, filter(None, map(prompt_line, lines)))]
 
 
-def _passages(candidates: Sequence[Candidate]) -> list[Citable]:
+def citable_passages(candidates: Sequence[Candidate]) -> list[Citable]:
     """Word candidates for the model, each once, and without the questions in our own notes."""
     facts: dict[str, Citable] = {}
     for candidate in candidates:

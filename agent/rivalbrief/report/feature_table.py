@@ -1,14 +1,18 @@
 """Lays out the cells of a feature comparison as a table, for its page, a battlecard and a spreadsheet."""
 
+import csv
 import datetime as dt
+import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rivalbrief.domain.comparison import Cell
-from rivalbrief.report.formatting import QUOTE_WORDS, clip, web_address
+from rivalbrief.report.formatting import QUOTE_WORDS, clip, spreadsheet_text, web_address
 from rivalbrief.report.presenter import site
 
 MOST_COLUMNS = 6  # of companies in one table, which must fit a printed page
+CSV_NAME = "comparison.csv"
+CSV_COLUMNS = ("competitor", "feature", "status", "plan", "quote", "url", "seen", "origin")
 
 
 @dataclass(frozen=True)
@@ -39,8 +43,8 @@ class FeatureTable:
 
 
 def feature_table(cells: Sequence[Cell]) -> FeatureTable | None:
-    """Return one table of all the cells, in their order, or None if none of them is known."""
-    if all(cell.status == "unknown" for cell in cells):
+    """Return one table of all the cells, in their order, or None if none of them has a source."""
+    if not any(cell.origin for cell in cells):
         return None
     rows: dict[str, list[FeatureCell]] = {}
     for cell in cells:
@@ -51,7 +55,7 @@ def feature_table(cells: Sequence[Cell]) -> FeatureTable | None:
 def feature_tables(cells: Sequence[Cell]) -> list[FeatureTable]:
     """Return as many tables as the rivals with a known cell need. Each opens with our own column."""
     ours = [cell for cell in cells if cell.ours]
-    known = (cell.competitor for cell in cells if cell.status != "unknown" and not cell.ours)
+    known = (cell.competitor for cell in cells if cell.origin and not cell.ours)
     rivals, width = list(dict.fromkeys(known)), MOST_COLUMNS - bool(ours)
     groups = [rivals[start : start + width] for start in range(0, max(1, len(rivals)), width)]
     tables = (
@@ -59,6 +63,16 @@ def feature_tables(cells: Sequence[Cell]) -> list[FeatureTable]:
         for group in groups
     )
     return list(filter(None, tables))
+
+
+def cells_csv(cells: Sequence[Cell]) -> str:
+    """Return the cells as CSV, one on each row, with the byte order mark that Excel needs."""
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow(CSV_COLUMNS)
+    for cell in cells:
+        writer.writerow(spreadsheet_text(str(getattr(cell, column) or "")) for column in CSV_COLUMNS)
+    return "\ufeff" + file.getvalue()
 
 
 def feature_cell(cell: Cell) -> FeatureCell:

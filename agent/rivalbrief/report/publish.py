@@ -27,6 +27,7 @@ from rivalbrief.domain.report import REPORT_FORMAT, CompetitorReport, Report
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_if_changed
 from rivalbrief.report.documents.layout import DRAFT_MARK
+from rivalbrief.report.feature_table import CSV_NAME, cells_csv
 from rivalbrief.report.formatting import spreadsheet_text, web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import index_files, read_index
@@ -199,7 +200,10 @@ def _rendered_files(
         return _encoded(BODY.sub(rf"\g<0>{DRAFT_BANNER}", html, 1) if report.draft else html)
 
     yield from index_files(report).items()
-    yield "events.csv", _encoded(_events_csv(report))
+    if report.comparison:
+        yield CSV_NAME, _encoded(cells_csv(report.cells))
+    else:
+        yield "events.csv", _encoded(_events_csv(report))
     for page in pages(links, documents, folder_address(workspace, report)):
         if page.path == "brief.md":
             yield from _documents(folder, templates, links, page.context, stamps)

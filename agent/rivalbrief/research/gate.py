@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
+from rivalbrief.classify.product_features import FeatureMatcher
+from rivalbrief.domain.comparison import Cell
 from rivalbrief.domain.news import Event, Evidence
 from rivalbrief.domain.scope import Audience
 from rivalbrief.domain.state import Correction, Memory
@@ -44,6 +46,7 @@ def team_texts(workspace: Workspace, notes: Notes, sources: Sources) -> list[str
         company.profile,
         *company.priorities,
         *company.mute,
+        *(feature for feature in company.features if not FeatureMatcher(feature, None).is_common),
         *notes.team_texts(),
         *sources.team_texts(),
         *(correction.text for correction in load_corrections(workspace.root)),
@@ -60,6 +63,10 @@ class Gate:
     def memory(self, memory: Memory) -> Memory:
         """Return one competitor's memory, as the audience may see it."""
         return memory
+
+    def cells(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        """Return one company's kept cells of the feature comparison, as the audience may see them."""
+        return cells
 
 
 @dataclass(frozen=True)
@@ -100,6 +107,10 @@ class PublicGate(Gate):
         if any(self._is_public(evidence) for event in held_back for evidence in event.quotes):
             return Memory(events=tuple(events))
         return Memory(first_day=memory.first_day, resume=memory.resume, events=tuple(events))
+
+    def cells(self, cells: Sequence[Cell]) -> Sequence[Cell]:
+        """Return none of the kept cells, since they answer the team's features, often in its words."""
+        return ()
 
     def _is_public(self, evidence: Evidence) -> bool:
         return evidence.is_public and not self.sources.keeps_internal(evidence)

@@ -22,6 +22,7 @@ _OPTIONAL_PARTS = {
     "summary": "the summary",
     "recap": "the recap",
     "battlecard": "the battlecard",
+    "comparison": "the comparison",
 }
 
 

@@ -10,6 +10,7 @@ from rivalbrief.classify import entailment
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.models import Asker
 from rivalbrief.models.cross_encoder import checker_installed, load_entailment, require_checker
+from rivalbrief.models.linear import softmax
 from rivalbrief.verify import rules
 from rivalbrief.verify.evidence import is_verbatim
 from rivalbrief.verify.judge import JudgedClaim, judge
@@ -139,6 +140,16 @@ class ClaimChecker:
                 if word := unrelated_word(sentence, source.closest(sentence, 1)[0]):
                     return Verdict(objection=Objection(UNJUDGED, word))
         return Verdict(("rules",))
+
+    def entails(self, premise: str, hypothesis: str) -> float:
+        """Return the local model's probability that one text entails another, or 0 without that model."""
+        if not self.local or "local" in self.failures:
+            return 0.0
+        try:
+            return softmax(dict(enumerate(load_entailment().logits(premise, hypothesis).tolist())))[1]
+        except RivalbriefError as error:
+            self.failures["local"] = error
+            return 0.0
 
     def _entailed(self, claim: str, source: Premise, judged: bool) -> Verdict:
         if "local" in self.failures:  # a download that failed is not tried again for every claim

@@ -59,6 +59,10 @@ class Verifier:
             for model, error in sorted(self._claims.failures.items())
         ]
 
+    def entails(self, premise: str, hypothesis: str) -> float:
+        """Return the local model's probability that one text entails another, or 0 without that model."""
+        return self._claims.entails(premise, hypothesis)
+
     def check(
         self,
         competitor: Competitor,

@@ -14,6 +14,7 @@ from starlette.responses import Response
 from rivalbrief.web import (
     adding,
     cards,
+    comparison,
     files,
     guards,
     library,
@@ -37,6 +38,7 @@ SCREENS: tuple[Screen, ...] = (
     review.screen,
     library.briefs_screen,
     library.ask_screen,
+    comparison.screen,
     rivals.screen,
     tips.screen,
     runs.screen,

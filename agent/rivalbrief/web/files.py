@@ -15,7 +15,7 @@ from rivalbrief.workspace import bundled
 from rivalbrief.workspace.folder import Workspace
 
 REPORTS = "/reports/"
-BRIEF_STYLES = ("style.css", "sections.css")
+BRIEF_STYLES = ("style.css", "sections.css", "features.css")
 WORKSPACE_FOLDERS = ("data", "notes", "skills", "subagents", "templates")
 
 # Anybody who can write to the shared folder can put a script in it. The sandbox gives each file an origin of

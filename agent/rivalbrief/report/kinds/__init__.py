@@ -2,12 +2,13 @@
 
 from rivalbrief.domain.report import Report
 from rivalbrief.report.kinds.battlecard import BATTLECARD
+from rivalbrief.report.kinds.comparison import COMPARISON
 from rivalbrief.report.kinds.dossier import DOSSIER
 from rivalbrief.report.kinds.kind import Kind
 from rivalbrief.report.kinds.recap import RECAP
 from rivalbrief.report.kinds.weekly import WEEKLY
 
-KINDS = (WEEKLY, RECAP, BATTLECARD, DOSSIER)
+KINDS = (WEEKLY, RECAP, BATTLECARD, COMPARISON, DOSSIER)
 
 
 def kind_of(report: Report) -> Kind:

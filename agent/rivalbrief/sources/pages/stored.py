@@ -36,7 +36,7 @@ def stored_prices(workspace: Workspace, competitor: Competitor, as_of: date) -> 
 
     Raises InputError for a damaged snapshot file.
     """
-    histories = _histories(workspace, competitor, as_of)
+    histories = stored_histories(workspace, competitor, as_of)
     prices = [price for history in histories for price in prices_in(history, competitor.name, as_of)]
     has_changed = any(price.earlier for price in prices)
     return without_dropped_history(prices, _dropped(workspace, competitor) if has_changed else [])
@@ -47,7 +47,7 @@ def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> 
 
     Changes whose move the team dropped are left out.
     """
-    histories = _histories(workspace, competitor, as_of)
+    histories = stored_histories(workspace, competitor, as_of)
     changes = [change for history in histories for change in _changes_in(history, competitor.name, as_of)]
     changes.sort(key=lambda change: change.day, reverse=True)
     return without_dropped_changes(changes, _dropped(workspace, competitor) if changes else [])
@@ -56,7 +56,7 @@ def price_changes(workspace: Workspace, competitor: Competitor, as_of: date) -> 
 def priced_days(workspace: Workspace, competitor: Competitor) -> Window | None:
     """Return the days from the first look at a competitor's prices to the last, or None if there was none."""
     tables = [
-        table for history in _histories(workspace, competitor, date.today()) for table in history.tables
+        table for history in stored_histories(workspace, competitor, date.today()) for table in history.tables
     ]
     if not tables:
         return None
@@ -74,7 +74,7 @@ def stored_pages(workspace: Workspace, competitor: Competitor, as_of: date) -> l
             source="pages",
             owner=competitor.name,
         )
-        for history in _histories(workspace, competitor, as_of)
+        for history in stored_histories(workspace, competitor, as_of)
         if history.lines and history.as_of <= as_of
     ]
 
@@ -159,7 +159,7 @@ def _changes_in(history: History, competitor: str, as_of: date) -> Iterator[Pric
                 )
 
 
-def _histories(workspace: Workspace, competitor: Competitor, as_of: date) -> list[History]:
+def stored_histories(workspace: Workspace, competitor: Competitor, as_of: date) -> list[History]:
     """Return the histories of a competitor's watched pages, then those of its saved pages."""
     paths = dict.fromkeys(history_path(workspace, competitor, page) for page in competitor.pages)
     return [*filter(None, map(read_history, paths)), *saved_histories(workspace, competitor, as_of)[0]]

@@ -10,6 +10,7 @@ from cronsim import CronSim, CronSimError
 from pydantic import Field, SecretStr, ValidationInfo, field_validator, model_validator
 
 from rivalbrief.domain.scope import Competitor
+from rivalbrief.text.words import fold, words_in
 from rivalbrief.workspace.settings import Address, Encoding, Section
 from rivalbrief.workspace.settings.research import (
     EmbeddingSettings,
@@ -36,6 +37,8 @@ _CRON_EXAMPLE = 'Write minute, hour, day of month, month and weekday: "0 7 * * 1
 _FORMATS = ("html", "md", "docx", "pdf", "pptx")
 _FORMAT_ALIASES = {"markdown": "md", "word": "docx", "powerpoint": "pptx"}
 
+MOST_FEATURES, LONGEST_FEATURE = 60, 80
+
 
 class CompanySettings(Section):
     """Our own company. With a model and a profile, top moves get a "so what for us"."""
@@ -51,8 +54,20 @@ class CompanySettings(Section):
     """Topics that matter to us, such as `["EV charging", "pricing"]`. Stories on them rank higher."""
     mute: tuple[str, ...] = ()
     """Kinds of story to set aside, such as `["SDK releases", "webinars"]`, by meaning. A big story stays."""
+    features: tuple[str, ...] = ()
+    """The rows of `rivalbrief compare` and of a battlecard's comparison, such as `["single sign-on"]`."""
     not_rivals: tuple[str, ...] = ()
     """Companies that are never suggested as rivals. `rivalbrief suggest --dismiss` adds one."""
+
+    @field_validator("features")
+    @classmethod
+    def _usable_features(cls, features: tuple[str, ...]) -> tuple[str, ...]:
+        """Return the features on one line each, without repeats."""
+        if len(features) > MOST_FEATURES:
+            raise ValueError(f"list at most {MOST_FEATURES} features")
+        if any(len(feature) > LONGEST_FEATURE or not words_in(feature) for feature in features):
+            raise ValueError(f"name each feature in words, in at most {LONGEST_FEATURE} characters")
+        return tuple({fold(feature): " ".join(feature.split()) for feature in features}.values())
 
     def as_competitor(self) -> Competitor:
         """Return our company as a row of the watchlist would be, for the readers of pages and prices."""
