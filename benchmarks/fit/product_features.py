@@ -43,9 +43,13 @@ def fit_kinds(cases: Cases, groups: Groups, others: Sequence[str]) -> Linear:
     fillers = cases["fillers"].split()
     labelled = [(wording, group[0]) for group in groups for wording in group]
     labelled += [(line, "") for line in others] + [(word, FILLER) for word in fillers]
-    single = {word.written for line, _ in labelled for word in words_of(line)}
-    known = {tuple(kind_features(words_of(line))) for line, _ in labelled}
-    labelled += [(word, "") for word in sorted(single) if tuple(kind_features(words_of(word))) not in known]
+    single = {word.written.casefold() for line, _ in labelled for word in words_of(line)}
+    known = {
+        form
+        for line, _ in labelled
+        for form in (line.casefold(), line.casefold() + "s", line.casefold().removesuffix("s"))
+    }
+    labelled += [(word, "") for word in sorted(single - known)]
     table = Table([kind_features(words_of(line)) for line, _ in labelled] * 2)
     names, labels = [*(group[0] for group in groups), FILLER], np.array([label for _, label in labelled] * 2)
     options = {"C": 30, "l1_ratio": 1, "solver": "liblinear", "intercept_scaling": 5, "random_state": 0}
@@ -147,7 +151,7 @@ def filled(pattern: str, feature: str, other: str, cases: Cases, chance: random.
 
 def _promise(signals: Features) -> tuple[float, ...]:
     """Order a line's phrases, so that the one likeliest to be the feature stands for the line."""
-    is_clear = not (signals["names another thing"] or signals["not its kind"])
+    is_clear = not (any(name.startswith("followed by") for name in signals) or signals["not its kind"])
     return signals["whole"], signals.get("cosine", 0), -signals["missing"], is_clear
 
 

@@ -136,6 +136,9 @@ KINDS = {
     "profile": Kind("Zorprofile", TEAM),
     "priority": Kind("Zorpriority", TEAM),
     "mute": Kind("Zormute", TEAM),
+    "feature": Kind("Zorfeature", TEAM),
+    "corrected cell": Kind("Zorcell", frozenset({SHARED})),
+    "token in a cell's source": Kind("Zorsource", NOWHERE),
     "feed token": Kind("XkQpLmZrTvBnWsYd", NOWHERE),
     "token of an added article": Kind("Zoradded", NOWHERE),
 }  # fmt: skip
@@ -151,9 +154,21 @@ FOR_EITHER_AUDIENCE = [
     ("battlecard", "Northwind", "--as-of", WEEK_2),
     ("ask", "Which account has Northwind lost, and what did it acquire?", "--as-of", WEEK_2, "--json"),
     ("ask", "Why do we lose to Northwind?", "--as-of", WEEK_2, "--json"),
+    ("compare", "--as-of", WEEK_2, "--json"),
     ("search", "Northwind", "acquire", "--as-of", WEEK_2),
 ]
 FOR_THE_TEAM = [
+    (
+        "compare",
+        "Northwind",
+        "--set",
+        "card reader",
+        "no",
+        "--why",
+        "Zorcell",
+        "--url",
+        "https://a.example/?token=Zorsource",
+    ),
     ("edit", WEEK_1),
     ("market", "Northwind"),
     ("prices",),
@@ -188,7 +203,15 @@ def unzipped_text(data):
         return "\n".join(unzipped_text(archive.read(name)) for name in archive.namelist())
 
 
+PRICING_PAGE = """<html><body><main><h1>Pricing</h1><p>Take payments at the stall and in the shop.</p>
+<section><h2>Stall</h2><p>$29 per month</p><ul><li>Card reader</li><li>Receipts by email</li></ul></section>
+<section><h2>Shop</h2><p>$59 per month</p><ul><li>Stock control</li><li>Staff accounts</li></ul></section>"""
+"""Gives an external comparison a row that the team has corrected."""
+
+
 def plant_files(root):
+    (page := root / "data/pages/northwind/pricing-2026-02-02.html").parent.mkdir(parents=True)
+    page.write_text(PRICING_PAGE)
     for kind in KINDS.values():
         if kind.content:
             content, path = kind.content(kind.marker), root / kind.path

@@ -57,6 +57,9 @@ def careless_writer(call):
     numbers = sorted({int(number) for number in re.findall(r"^ *(\d{4})[.|]", shown, re.MULTILINE)})
     if call.role == "answerer":
         return {"points": [{"passage": number, "statement": ""} for number in numbers], "figures": numbers}
+    if call.role == "comparer":
+        feature = f"{marker('feature')} mode"
+        return {"cells": [{"feature": feature, "passage": number, "status": "yes"} for number in numbers]}
     if call.role == "battlecard":
         tips = [{"text": "Talk about price.", "facts": numbers}]
         return {"how_to_win": tips, "objections": [], "questions": []}
@@ -101,7 +104,7 @@ class Scenario:
         self.team = team = Team(root)
         self.site, self.search_feed, self.chat = (stack.enter_context(Site()) for _ in range(3))
         self.tavily = stack.enter_context(TavilyServer())
-        writers = dict.fromkeys(("editor", "answerer", "battlecard"), careless_writer)
+        writers = dict.fromkeys(("editor", "answerer", "battlecard", "comparer"), careless_writer)
         self.model = stack.enter_context(ModelServer(main=careless_agent, **writers))
         feed = f"/f/{marker('feed token')}"
         launch = item(TITLES[LAUNCH], f"{self.site.url}{feed}/items/1", LAUNCH, "2026-03-04")
@@ -117,6 +120,7 @@ class Scenario:
             company__profile=f"We sell {marker('profile')} card readers.",
             company__priorities=[marker("priority")],
             company__mute=[f"{marker('mute')} office openings"],
+            company__features=[f"{marker('feature')} mode", "card reader"],
             sources__feeds=[f"{self.site.url}{feed}/rss.xml"],
             sources__search_feed=f"{self.search_feed.url}/rss?q={{query}}",
             sources__seconds_between_requests=0,

@@ -18,8 +18,9 @@ ROLES |= {
     "Headings": "recap",
     "Tactics": "battlecard",
     "LikelyRivals": "scout",
+    "FoundCells": "comparer",
 }
-WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard"}
+WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard", "cells": "comparer"}
 """The agent's roles, by an argument of their `finish`."""
 TYPES = {
     "acqui": "acquisition",
@@ -262,6 +263,7 @@ DILIGENT: dict[str, Script] = {
     "editor": editor,
     "answerer": lambda call: {"points": []},
     "scout": lambda call: {"rivals": list(map(int, re.findall(r"^(\d+)\. ", call.question, re.MULTILINE)))},
+    "comparer": lambda call: {"cells": []},
     "recap": lambda call: {"headings": []},
     "battlecard": lambda call: {"how_to_win": [], "objections": [], "questions": []},
 }

@@ -22,6 +22,7 @@ NEAR, ENTAILED = 0.7, 0.9  # the cosine, and the probability of entailment, that
 MOST_CONFIRMED = 4  # lines for one cell, at about 30 ms each
 SURE_OF_LINE, SURE_OF_SENTENCE = 0.6, 0.8  # the probability that a yes or a no needs
 LONGEST_GAP = 2  # other words between two of a feature's, within one phrase
+LONGEST_PHRASE = 5  # words of a feature or of its wordings
 SHORT_LINE = 6  # words; a line up to this long may be the feature without sharing a word with it
 FILLER = "filler"  # the label of words, such as "support" in "SSO support", that add nothing to a feature
 MASK = "featurex"
@@ -69,13 +70,11 @@ class FeatureMatcher:
         return all(self._kinds & _labels_using(word.stem) for word in self._needed)
 
     def find(self, text: str, is_line: bool = False) -> Span | None:
-        """Return the span of the phrase that names the feature, if any. `is_line` is for a plan's line."""
+        """Return the longest phrase that names the feature, if any. `is_line` is for a plan's line."""
         model = load("same_feature", with_embedding=bool(self._embedder))
-        best, least = None, SAME if self._embedder else SAME_BY_WORDS
-        for span, signals in self.phrases(text, is_line):
-            if (chance := sigmoid(model.scores(signals)["same"])) > least:
-                best, least = span, chance
-        return best
+        least, phrases = SAME if self._embedder else SAME_BY_WORDS, self.phrases(text, is_line)
+        same = [span for span, signals in phrases if sigmoid(model.scores(signals)["same"]) > least]
+        return max(same, key=lambda span: span[1] - span[0], default=None)
 
     def confirm(self, lines: Sequence[str], entails: Entails) -> list[tuple[str, Span]]:
         """Return the lines of plans, each with its phrase, that are like the feature and entail it.
@@ -86,7 +85,8 @@ class FeatureMatcher:
             (signals["cosine"], line, span)
             for line in lines
             for span, signals in self.phrases(line, is_line=True)
-            if signals.get("cosine", 0) >= NEAR and not signals["same kind, but narrower"]
+            if signals.get("cosine", 0) >= NEAR
+            and not (signals["same kind, but narrower"] or signals["another kind"])
         ]
         spans = {line: span for _, line, span in sorted(near)[-MOST_CONFIRMED:]}
         return [
@@ -106,9 +106,8 @@ class FeatureMatcher:
             if not is_line and self._missing(words[run.start : run.stop], bool(self._kinds)):
                 continue
             signals = self._signals(text, words, run)
-            if (
-                is_line or not signals["missing"]
-            ):  # in prose, a phrase that is only similar is too often wrong
+            # In prose, a phrase that is only similar, or has other words in it, is too often wrong.
+            if is_line or not (signals["missing"] or signals["scattered"]):
                 span = words[run[0]].start, words[run[-1]].end
                 yield span, signals | self._meaning(text[slice(*span)], words[run.start : run.stop], signals)
 
@@ -119,14 +118,15 @@ class FeatureMatcher:
             for size in (2, 3, 4) if word.stem[0] in self._first_letters else ():
                 if at + size <= len(words) and self._is_written_out(words[at : at + size]):
                     marked += range(at, at + size)
-        runs: list[range] = []
-        for at in sorted(set(marked)):
-            if runs and at - runs[-1].stop <= LONGEST_GAP:
-                runs[-1] = range(runs[-1].start, at + 1)
-            else:
-                runs.append(range(at, at + 1))
-        tight = [range(at, at + 1) for at in marked if len(self._needed) == 1 or self._kinds]
-        return list(dict.fromkeys([*runs, *tight]))
+        places = sorted(set(marked))
+        runs = []
+        for number, start in enumerate(places):
+            following = places[number : number + LONGEST_PHRASE]
+            for previous, end in pairwise([start, *following]):
+                if end - previous - 1 > LONGEST_GAP:
+                    break
+                runs.append(range(start, end + 1))
+        return runs
 
     def _is_related(self, word: Word) -> bool:
         if word.written.casefold() in STOPWORDS:
@@ -154,8 +154,10 @@ class FeatureMatcher:
     def _signals(self, text: str, words: Sequence[Word], run: range) -> Features:
         """Compute the signals that need no embedding."""
         phrase = words[run.start : run.stop]
+        is_joined = run.start and text[words[run.start - 1].end : phrase[0].start] == "-"  # as in "on-prem"
+        start = run.start - bool(is_joined)
         kinds = _kinds_of(tuple(words[max(0, run.start - 1) : run.stop + 1]))
-        is_same_kind = bool(self._kinds) and self._kinds <= kinds & _kinds_of(tuple(phrase))
+        is_same_kind = bool(self._kinds) and self._kinds <= kinds & _kinds_of(tuple(words[start : run.stop]))
         is_literal = self._stems <= {word.stem for word in phrase}
         missing = self._missing(phrase, is_same_kind)
         others = [word for word in phrase if word.has_meaning and not self._is_related(word)]
@@ -170,7 +172,6 @@ class FeatureMatcher:
             "not its kind": bool(self._kinds) and not (is_same_kind or is_literal),
             "another kind": bool(kinds - self._kinds) and not (is_same_kind or is_literal),
             "scattered": bool(is_scattered),
-            "names another thing": bool(heads),
             **{f"followed by {head}": True for head in heads},
         }
         return {name: float(value) for name, value in signals.items()}
@@ -210,9 +211,11 @@ def stance_features(text: str, span: Span, is_line: bool) -> Features:
 
 
 def kind_features(words: Sequence[Word]) -> Features:
-    """Compute the features by which a common feature is recognised: stems and their pairs."""
+    """Compute the features by which a common feature is recognised: words, stems and pairs of stems."""
     stems = [word.stem for word in words]
-    return dict.fromkeys([*stems, *map(" ".join, pairwise(stems))], 1.0)
+    return dict.fromkeys(
+        [*stems, *map(" ".join, pairwise(stems)), *(f"={word.written.casefold()}" for word in words)], 1.0
+    )
 
 
 @lru_cache(20_000)

@@ -431,6 +431,12 @@ class Report(Frozen):
         )
         return self.model_copy(update={"competitors": competitors})
 
+    def with_cells(self, change: Callable[[Cell], Cell]) -> Self:
+        """Return a copy of the report with `change` applied to every cell of its comparison."""
+        name, part = ("comparison", self.comparison) if self.comparison else ("battlecard", self.battlecard)
+        cells = tuple(map(change, self.cells))
+        return self.model_copy(update={name: part.model_copy(update={"cells": cells})}) if part else self
+
 
 def headline_summary(report: Report) -> tuple[Sentence, ...]:
     """Return the first top moves' headlines, as the summary that needs no model."""

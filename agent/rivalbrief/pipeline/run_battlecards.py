@@ -18,9 +18,11 @@ from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.period import research_period, with_reported
 from rivalbrief.pipeline.request import Request
+from rivalbrief.pipeline.run_compare import weekly_comparison
 from rivalbrief.report.output_folder import BATTLECARDS
 from rivalbrief.report.publish import mark_missing_cards, publish
 from rivalbrief.research.assignment import Outcome
+from rivalbrief.research.features.cells import card_cells
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.advice import self_description, tactics
@@ -66,13 +68,14 @@ def battlecard(
 
 @dataclass
 class Refresh:
-    """Battlecards that are ready to publish, and the problems met in writing them.
+    """Battlecards and a comparison that are ready to publish, and the problems met in writing them.
 
     A failure here becomes a warning, and never stops the weekly brief.
     """
 
     cards: list[Brief] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
+    comparison: Report | None = None
 
     def publish(self, workspace: Workspace, weekly: Report) -> list[str]:
         """Publish the cards of a weekly brief, and return every problem met in writing or publishing them."""
@@ -80,18 +83,22 @@ class Refresh:
             with self.catching_errors(name := card.report.competitors[0].name):
                 publish(workspace, with_team_text(workspace, card.report), card.documents, ())
                 self.problems += (f"The battlecard on {name}: {warning}" for warning in card.report.warnings)
+        if self.comparison:
+            with self.catching_errors():
+                publish(workspace, self.comparison, {}, ())
         if weekly.is_weekly and not weekly.draft:
             with self.catching_errors("each tier-1 rival"):
                 mark_missing_cards(workspace, [rival for rival in weekly.competitors if rival.tier == 1])
         return list(map(workspace.redact, self.problems))
 
     @contextmanager
-    def catching_errors(self, name: str) -> Iterator[None]:
-        """Record an error in the block as a problem with the card on `name`, and do not raise it."""
+    def catching_errors(self, name: str = "") -> Iterator[None]:
+        """Record an error in the block as a problem with the card on `name`, or else with the comparison."""
         try:
             yield
         except Exception as error:
-            self.problems.append(f"The battlecard on {name} was not refreshed: {explain(error)}")
+            page = f"battlecard on {name}" if name else "feature comparison"
+            self.problems.append(f"The {page} was not refreshed: {explain(error)}")
 
 
 def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[str, Document]) -> Refresh:
@@ -102,6 +109,8 @@ def prepare_battlecards(services: Services, weekly: Report, documents: Mapping[s
     refresh = Refresh()
     if weekly.draft:
         return refresh
+    with refresh.catching_errors():
+        refresh.comparison = weekly_comparison(services, weekly, list(documents.values()))
     weeks = {result.name: result for result in with_standing_cards(services.workspace, weekly)}
     advising: list[tuple[Competitor, Brief, Future[Report]]] = []
     pool = ThreadPoolExecutor(services.workspace.settings.limits.concurrency)
@@ -229,6 +238,7 @@ def _card(
         self_description=description,
         deals=services.notes.deals(competitor),
         our_prices=stored_prices(workspace, workspace.settings.company.as_competitor(), window.end),
+        cells=card_cells(services, competitor, window.end, outcome.documents),
         price_changes=tuple(
             change for change in price_changes(workspace, competitor, window.end) if change.day in window
         ),

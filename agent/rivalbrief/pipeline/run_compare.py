@@ -1,7 +1,8 @@
-"""`rivalbrief compare`: the feature comparison, its weekly refresh and moves, and the team's corrections."""
+"""`rivalbrief compare`, and the feature comparison's part in a weekly run: its moves and its page."""
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
 
@@ -15,6 +16,7 @@ from rivalbrief.pipeline.corrections.briefs import Brief
 from rivalbrief.pipeline.lifecycle import finish_run, open_run
 from rivalbrief.pipeline.request import Request
 from rivalbrief.questions.features import FeatureTask
+from rivalbrief.report.kinds.comparison import COMPARISONS
 from rivalbrief.research.assignment import Assignment, Outcome
 from rivalbrief.research.features.cells import LOOK_BACK, CompanyReader
 from rivalbrief.research.features.moves import with_feature_moves
@@ -24,6 +26,7 @@ from rivalbrief.search.outgoing import web_query
 from rivalbrief.search.scope import Scope
 from rivalbrief.sources.pages import refresh_our_page
 from rivalbrief.store.cells import keep_cells
+from rivalbrief.store.reports import load_report
 from rivalbrief.text.words import fold
 from rivalbrief.workspace.folder import Workspace
 
@@ -58,10 +61,23 @@ def compare(
         return finish_run(run, Brief(report=report, documents={})).report
 
 
-def stored_comparison(services: Services, as_of: date, day: date) -> Report:
-    """Return the comparison with every rival from what is stored. Nothing is fetched or asked of a model."""
-    readers = [CompanyReader(services, rival, day) for rival in services.competitors]
+def stored_comparison(
+    services: Services, as_of: date, day: date, articles: Sequence[Document] = ()
+) -> Report:
+    """Return the comparison with every rival, from `articles` and what is stored. No model is asked."""
+    readers = [CompanyReader(services, rival, day, articles) for rival in services.competitors]
     return _report(services, readers, as_of, day, searches=False)
+
+
+def weekly_comparison(services: Services, weekly: Report, articles: Sequence[Document]) -> Report | None:
+    """Return the comparison of a weekly brief, if features are set and no later one is published."""
+    folder = services.workspace.output / COMPARISONS / WHOLE_WATCHLIST
+    if not services.workspace.settings.company.features:
+        return None
+    with suppress(InputError):  # one that is missing or damaged is replaced
+        if load_report(folder).as_of > weekly.as_of:
+            return None
+    return stored_comparison(services, weekly.as_of, weekly.window.end, articles)
 
 
 def current_comparison(workspace: Workspace) -> Report:

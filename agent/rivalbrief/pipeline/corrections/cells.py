@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import date
 from difflib import get_close_matches
+from functools import cache, partial
+from itertools import chain
 
 from rivalbrief.domain.comparison import Cell, CellStatus
 from rivalbrief.domain.errors import InputError
@@ -14,8 +16,9 @@ from rivalbrief.pipeline.request import Request
 from rivalbrief.report.formatting import web_address
 from rivalbrief.report.kinds.comparison import COMPARISONS
 from rivalbrief.report.output_folder import BATTLECARDS, check_owner
-from rivalbrief.report.publish import publish
+from rivalbrief.report.publish import publish, report_folder
 from rivalbrief.research.features.cells import CompanyReader
+from rivalbrief.store.briefs import load_trace
 from rivalbrief.store.cells import forget_cell, keep_cells, kept_cells
 from rivalbrief.store.reports import REPORT, load_unchanged
 from rivalbrief.text.markup import one_line
@@ -107,30 +110,25 @@ def _republish(workspace: Workspace, rival: Competitor | None, feature: str) -> 
         is_company = fold(cell.competitor) in names and not cell.ours if rival else cell.ours
         return is_company and fold(cell.feature) == fold(feature)
 
-    warnings, fresh = [], dict[date, Cell]()
-    for record in (
-        path for part in (COMPARISONS, BATTLECARDS) for path in workspace.output.glob(f"{part}/*/{REPORT}")
+    @cache
+    def read_on(as_of: date, day: date) -> Cell:
+        with open_run(workspace, Request(as_of=as_of), "read", last_day=day) as run:
+            return CompanyReader(run.services, rival, day).cells([feature])[0]
+
+    def afresh(report: Report, cell: Cell) -> Cell:
+        headings = {"competitor": cell.competitor, "feature": cell.feature}
+        return read_on(report.as_of, report.window.end).model_copy(update=headings) if is_it(cell) else cell
+
+    warnings = []
+    for record in chain(
+        *(workspace.output.glob(f"{part}/*/{REPORT}") for part in (COMPARISONS, BATTLECARDS))
     ):
         try:
             report, documents = load_unchanged(record.parent)
         except InputError as error:
             warnings.append(f"A page does not show the change: {error}")
             continue
-        if any(map(is_it, report.cells)):
-            if (day := report.window.end) not in fresh:
-                with open_run(workspace, Request(as_of=report.as_of), "read", last_day=day) as run:
-                    [fresh[day]] = CompanyReader(run.services, rival, day).cells([feature])
-            cells = [
-                fresh[day].model_copy(update={"competitor": cell.competitor, "feature": cell.feature})
-                if is_it(cell)
-                else cell
-                for cell in report.cells
-            ]
-            publish(workspace, _with_cells(report, cells), documents, ())
+        is_readers_copy = report_folder(workspace, report) != record.parent
+        if not is_readers_copy and (updated := report.with_cells(partial(afresh, report))) != report:
+            publish(workspace, updated, documents, load_trace(record.parent))
     return warnings
-
-
-def _with_cells(report: Report, cells: Sequence[Cell]) -> Report:
-    name, part = ("comparison", report.comparison) if report.comparison else ("battlecard", report.battlecard)
-    assert part
-    return report.model_copy(update={name: part.model_copy(update={"cells": tuple(cells)})})

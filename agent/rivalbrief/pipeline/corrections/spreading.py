@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from datetime import date
 from pathlib import Path
 
+from rivalbrief.domain.comparison import Cell
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.domain.report import Report
 from rivalbrief.domain.state import Correction, without_dropped_changes
@@ -92,9 +93,21 @@ def _without_dropped_tips(report: Report, corrections: Sequence[Correction]) -> 
     return report.model_copy(update={"competitors": rivals})
 
 
+def _without_dropped_cells(report: Report, corrections: Sequence[Correction]) -> Report:
+    """Make unknown each cell of a comparison that quotes the article of a dropped move."""
+    urls = {url for correction in corrections if correction.action == "drop" for url in correction.urls}
+    return report.with_cells(
+        lambda cell: (
+            Cell(competitor=cell.competitor, feature=cell.feature, ours=cell.ours)
+            if cell.origin in ("article", "note") and cell.url in urls
+            else cell
+        )
+    )
+
+
 def _corrected(report: Report, corrections: Sequence[Correction]) -> Report:
     """Apply the corrections to a report's events, and to the parts of a battlecard that rest on them."""
-    report = _without_dropped_tips(report, corrections)
+    report = _without_dropped_cells(_without_dropped_tips(report, corrections), corrections)
     corrected, dropped, *_ = apply_corrections(report, corrections)
     if report.kind in ("weekly", "on-demand"):
         return corrected

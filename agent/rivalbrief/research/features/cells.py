@@ -228,8 +228,10 @@ def deciding(statements: Sequence[Statement]) -> Statement | None:
     return next((one for one in agreeing if one.cell.origin == "page" and not one.passage), newest)
 
 
-def card_cells(services: Services, competitor: Competitor, day: date) -> tuple[Cell, ...]:
-    """Return our cells and then one rival's, for `company.features`. Nothing is fetched."""
+def card_cells(
+    services: Services, competitor: Competitor, day: date, articles: Sequence[Document]
+) -> tuple[Cell, ...]:
+    """Return our cells and then one rival's. `articles` are any that were just fetched."""
     features = services.workspace.settings.company.features
-    readers = CompanyReader(services, None, day), CompanyReader(services, competitor, day)
+    readers = CompanyReader(services, None, day), CompanyReader(services, competitor, day, articles)
     return tuple(cell for reader in readers for cell in reader.cells(features))

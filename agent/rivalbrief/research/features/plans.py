@@ -1,5 +1,6 @@
 """Reads one cell of the comparison from the plans of a stored pricing page."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -16,6 +17,7 @@ from rivalbrief.verify.injection import find_instructions
 from rivalbrief.workspace.folder import Workspace
 
 LONGEST_LINE = 300  # characters
+UNKNOWN_MARK = re.compile(r": [^\x00-\x7f∞]{1,3}$")  # as a dash becomes in the wrong encoding
 LONGEST_DESCRIPTION = 4  # lines under a plan's name, price included, where it has no list
 
 
@@ -30,8 +32,8 @@ class StoredPage:
     def cell(self, company: str, matcher: FeatureMatcher, entails: Entails) -> Cell | None:
         """Return what the plans say of a feature, if anything.
 
-        It is a yes with the cheapest plan that lists it. It is a no only if the dearest plan, or the one that
-        it builds on, is marked as lacking it.
+        It is a yes with the cheapest plan that lists it, whatever the plans that build on that one leave
+        unsaid. It is a no only if the dearest plan is marked as lacking it.
         """
         lines = list(dict.fromkeys(line for plan in self.plans for line in (*plan.included, *plan.excluded)))
         spans = {line: span for line in lines if (span := matcher.find(line, is_line=True))}
@@ -45,13 +47,11 @@ class StoredPage:
         for plan in self.plans:
             if quote := _plainest(_saying("yes", plan.included, spans), spans):
                 return cell("yes", quote, plan.plan)
-        for plan in _with_bases(self.plans):
+        for plan in self.plans[-1:]:
             if quote := _plainest([line for line in plan.excluded if line in spans], spans):
                 return cell("no", f"{quote} [marked as not included in {plan.plan}]")
             if quote := _plainest(_saying("no", plan.included, spans), spans):
                 return cell("no", quote)
-            if spans.keys() & set(plan.included):
-                break  # it is promised, or in doubt
         return None
 
 
@@ -90,7 +90,9 @@ def _description(history: History, plan: str) -> list[str]:
 
 
 def _quotable(lines: Iterable[str]) -> tuple[str, ...]:
-    return tuple(line for line in lines if len(line) <= LONGEST_LINE and not find_instructions(line))
+    """Leave out the lines that are long, hold instructions, or have an unknown mark for their value."""
+    short = (line for line in lines if len(line) <= LONGEST_LINE)
+    return tuple(line for line in short if not (UNKNOWN_MARK.search(line) or find_instructions(line)))
 
 
 def _saying(status: CellStatus, lines: Iterable[str], spans: dict[str, Span]) -> list[str]:
@@ -100,11 +102,3 @@ def _saying(status: CellStatus, lines: Iterable[str], spans: dict[str, Span]) ->
 def _plainest(lines: Sequence[str], spans: dict[str, Span]) -> str:
     """Return the line that says least besides the feature, or "" if there is none."""
     return min(lines, key=lambda line: len(line) - (spans[line][1] - spans[line][0]), default="")
-
-
-def _with_bases(plans: Sequence[PlanFeatures]) -> list[PlanFeatures]:
-    """Return the dearest plan, then the plan whose features it also has, and so on."""
-    by_name, chain = {plan.plan: plan for plan in plans}, list(plans[-1:])
-    while chain and (base := by_name.get(chain[-1].builds_on)) and base not in chain:
-        chain.append(base)
-    return chain
