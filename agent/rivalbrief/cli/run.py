@@ -32,6 +32,7 @@ Open the second brief in a browser, and then:
   a recap for the board  {recap}
   its slides             {slides}
   a battlecard           {card}
+  a feature comparison   {comparison}
 
 Try:
   rivalbrief serve {workspace}
@@ -247,6 +248,7 @@ def demo_command(folder: Path) -> None:
         AFTER_DEMO.format(
             recap=report_folder(workspace, review) / "brief.html",
             slides=report_folder(workspace, review) / "brief.pptx",
+            comparison=workspace.output / "comparisons" / "all" / "brief.html",
             card=workspace.output / "battlecards" / "haulwise" / "brief.html",
             workspace=f"-w {shlex.quote(str(folder))}",
             options=f"-w {shlex.quote(str(folder))} --as-of {MONDAYS[-1]}",
