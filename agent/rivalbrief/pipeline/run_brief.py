@@ -72,7 +72,7 @@ def _write_brief(
             # Execute: search, screen, shortlist, gather, verify and merge, for each competitor.
             outcomes = research_all(services, plan.assignments, progress)
             if request.is_weekly:
-                outcomes = list(with_changed_cells(services, plan.assignments, outcomes))
+                outcomes = list(with_changed_cells(opened, outcomes))
             if earlier:
                 outcomes = keep_reported(services, request, earlier, corrections, outcomes)
             outcomes = list(map(with_history, outcomes, plan.assignments))

@@ -13,11 +13,11 @@ from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Audience, Competitor, Window, digest
 from rivalbrief.domain.state import Progress, no_progress
 from rivalbrief.pipeline.corrections.briefs import Brief
-from rivalbrief.pipeline.lifecycle import finish_run, open_run
+from rivalbrief.pipeline.lifecycle import Run, finish_run, open_run
 from rivalbrief.pipeline.request import Request
 from rivalbrief.questions.features import FeatureTask
 from rivalbrief.report.kinds.comparison import COMPARISONS
-from rivalbrief.research.assignment import Assignment, Outcome
+from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.features.cells import LOOK_BACK, CompanyReader
 from rivalbrief.research.features.moves import with_feature_moves
 from rivalbrief.research.features.proposals import propose_features
@@ -87,18 +87,16 @@ def current_comparison(workspace: Workspace) -> Report:
         return report.model_copy(update={"warnings": run.redacted(report.warnings)})
 
 
-def with_changed_cells(
-    services: Services, assignments: Sequence[Assignment], outcomes: Sequence[Outcome]
-) -> Iterator[Outcome]:
+def with_changed_cells(run: Run, outcomes: Sequence[Outcome]) -> Iterator[Outcome]:
     """Yield each rival's week with a move for every cell that changed. The run has read the feeds already."""
-    for assignment, outcome in zip(assignments, outcomes, strict=True):
+    services = run.services
+    for assignment, outcome in zip(run.plan.assignments, outcomes, strict=True):
         if services.workspace.settings.company.features and outcome.report.status != "failed":
             articles, _ = _fetch(services, assignment.competitor, assignment.window)
             try:
                 outcome = with_feature_moves(services, assignment, outcome, articles)
             except InputError as error:
-                warning = f"Changes in the feature comparison were not looked for: {error}"
-                outcome = outcome.model_copy(update={"warnings": (*outcome.warnings, warning)})
+                run.plan.warnings.append(f"Changes in the feature comparison were not looked for: {error}")
         yield outcome
 
 
