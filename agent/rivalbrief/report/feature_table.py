@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from rivalbrief.domain.comparison import Cell
 from rivalbrief.report.formatting import QUOTE_WORDS, clip, spreadsheet_text, web_address
 from rivalbrief.report.presenter import site
+from rivalbrief.workspace.settings.loading import SETTINGS_FILE
 
 MOST_COLUMNS = 6  # of companies in one table, which must fit a printed page
 CSV_NAME = "comparison.csv"
@@ -78,13 +79,14 @@ def cells_csv(cells: Sequence[Cell]) -> str:
 def feature_cell(cell: Cell) -> FeatureCell:
     """Return the view of one cell."""
     corrected = cell.origin == "correction"
+    source = "our profile" if cell.url == SETTINGS_FILE else cell.url and site(cell.url)
     return FeatureCell(
         company=cell.competitor,
         feature=cell.feature,
         status=cell.status,
         plan=cell.plan,
         quote=clip(cell.quote, QUOTE_WORDS),
-        site="corrected by the team" if corrected else cell.url and site(cell.url),
+        site="corrected by the team" if corrected else source,
         url=web_address(cell.url),
         seen=cell.seen,
         corrected=corrected,
