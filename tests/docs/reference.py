@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from rivalbrief.cli import COMMANDS, main
 from rivalbrief.domain.report import Report
 from rivalbrief.report import index, pages, views
-from rivalbrief.report.kinds import battlecard, dossier, recap, weekly
+from rivalbrief.report.kinds import battlecard, comparison, dossier, recap, weekly
 from rivalbrief.report.templates import sample_pages
 from rivalbrief.workspace.settings.loading import VARIABLES
 from rivalbrief.workspace.settings.schema import Settings
@@ -36,6 +36,7 @@ CONTEXT_BUILDERS = {
     dossier.context: ["dossier.html", "dossier.md", "dossier-sections.md"],
     recap.context: ["recap.html", "recap.md", "recap-slides.md"],
     battlecard.context: ["battlecard.html", "battlecard.md"],
+    comparison.context: ["comparison.html", "comparison.md"],
     pages.history_context: ["history.html"],
     pages.source_context: ["source.html"],
     index.index_context: ["index.html"],

@@ -161,7 +161,10 @@ def test_every_kind_has_a_busy_and_an_empty_sample():
     for kind in KINDS:
         busy, empty = samples[f"{kind.name}-busy"], samples[f"{kind.name}-empty"]
         assert busy.kind == empty.kind == kind.name
-        assert {move.type for move in busy.events} == set(get_args(EventType)) and not empty.events
+        if kind.name == "comparison":
+            assert {cell.status for cell in busy.cells} == {"yes", "no", "unknown"} and not empty.cells
+        else:
+            assert {move.type for move in busy.events} == set(get_args(EventType)) and not empty.events
 
 
 @pytest.mark.parametrize("name", sample_reports())
