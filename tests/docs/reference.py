@@ -39,6 +39,7 @@ CONTEXT_BUILDERS = {
     comparison.context: ["comparison.html", "comparison.md"],
     pages.history_context: ["history.html"],
     pages.source_context: ["source.html"],
+    pages.signpost_context: ["signpost.html"],
     index.index_context: ["index.html"],
     weekly.notes_context: ["notes.md"],
 }

@@ -98,6 +98,14 @@ def history_context(links: Links, competitor: CompetitorReport, events: Sequence
     return {"about": show.about, "rival": show.rival(competitor), "moves": moves}
 
 
+def signpost_context(name: str, moved_to: str) -> Context:
+    """Build the context of the page that stands in for a battlecard.
+
+    `moved_to` links to a renamed rival's card. It is empty if the card could not be written.
+    """
+    return {"name": name, "moved_to": moved_to}
+
+
 def _source_pages(show: Presenter, documents: Mapping[str, Document]) -> Iterator[ReportPage]:
     moves: dict[str, list[views.Move]] = defaultdict(list)
     for event in show.report.events:

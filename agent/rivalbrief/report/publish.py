@@ -34,7 +34,7 @@ from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
 from rivalbrief.report.kinds.kind import Context
 from rivalbrief.report.output_folder import Links, audience_folder, battlecard_page, history_page
-from rivalbrief.report.pages import history_context, outdated_histories, pages
+from rivalbrief.report.pages import history_context, outdated_histories, pages, signpost_context
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.reuse import Stamps, stage_file
 from rivalbrief.report.templates import Templates
@@ -328,7 +328,7 @@ def mark_missing_cards(workspace: Workspace, rivals: Sequence[CompetitorReport])
 def _write_signpost(folder: Path, templates: Templates, name: str, moved_to: Path | None = None) -> None:
     """Write a page in place of a battlecard. The index does not list it, and a real card replaces it."""
     address = f"../{quote(moved_to.name)}/brief.html" if moved_to else ""
-    page = templates.render("signpost.html", {"name": name, "moved_to": address})
+    page = templates.render("signpost.html", signpost_context(name, address))
     write_if_changed(folder / SIGNPOST, "")
     write_if_changed(folder / "brief.html", page)
     _share([folder.parent, folder, *folder.iterdir()], folder.parents[1])

@@ -34,7 +34,7 @@ from rivalbrief.report.kinds.card_text import as_markdown
 from rivalbrief.report.kinds.kind import Context, Kind
 from rivalbrief.report.one_page import print_scale
 from rivalbrief.report.output_folder import Links
-from rivalbrief.report.pages import history_context, pages
+from rivalbrief.report.pages import history_context, pages, signpost_context
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.selection import Edition
 from rivalbrief.report.team_words import TeamWords
@@ -205,7 +205,7 @@ def sample_pages() -> Iterator[tuple[str, Context]]:
         for complete in (True, False)
     ]
     listed = {kind.name: entries for kind in KINDS}
-    yield "signpost.html", {"name": "A rival", "moved_to": "brief.html"}
+    yield "signpost.html", signpost_context("A rival", "brief.html")
     yield "index.html", index_context("Us", listed, companies(busy), ["moves.js"], entries[0], "prices.html")
     yield "index.html", index_context("", {kind.name: [] for kind in KINDS}, [])
 
