@@ -3,6 +3,7 @@
 import hashlib
 import re
 from datetime import date
+from functools import lru_cache
 from pathlib import PurePath
 from typing import Literal
 
@@ -66,6 +67,7 @@ def digest(*parts: object) -> str:
     return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:16]
 
 
+@lru_cache(50_000)
 def slugify(name: str) -> str:
     """Return a name in lower case with hyphens, for use as a file name and as a key in the state."""
     return re.sub(r"[\W_]+", "-", name.casefold()).strip("-")[:60] or digest(name)

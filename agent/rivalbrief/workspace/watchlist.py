@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import lru_cache
 from pathlib import Path
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.scope import Competitor, slugify
-from rivalbrief.files.reading import named_encoding, plain_name, visible
+from rivalbrief.files.reading import named_encoding, plain_name, read_bytes, visible
 from rivalbrief.files.tables import Row
 from rivalbrief.text.names import name_key
 from rivalbrief.text.words import BLANKS, fold, is_ticker_blank
@@ -74,9 +76,18 @@ def load_watchlist(root: Path, encodings: Mapping[str, str] | None = None) -> Wa
             f"There is no competitors.csv in {root}. "
             "Write one with a name on each line, or run: rivalbrief init"
         )
+    content = None
+    with suppress(InputError):  # reading it as a table says what is wrong
+        content = read_bytes(found[0])
+    return _parsed(tuple(found), named_encoding(encodings or {}, found[0].name), content)
+
+
+@lru_cache(2)
+def _parsed(found: tuple[Path, ...], encoding: str | None, _content: bytes | None) -> Watchlist:
+    """Parse the first of these files, once for each content: a run asks again for every battlecard."""
     path = found[0]
     warnings = [f"{other.name} is not read, because {path.name} is the watchlist." for other in found[1:]]
-    layout = read_layout(path, named_encoding(encodings or {}, path.name), warnings)
+    layout = read_layout(path, encoding, warnings)
     competitors = competitors_in(layout, warnings)
     if not competitors:
         raise InputError(" ".join([f"{path} names no competitor. Add one on each line.", *warnings[:3]]))
