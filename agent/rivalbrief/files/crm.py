@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
 
 from rivalbrief.domain.figures import Deal, Outcome
+from rivalbrief.files.cell_formats import shown_currencies
 from rivalbrief.files.reading import ZIP, Warn, guess_encoding, open_zip, plain_name
 from rivalbrief.files.tables import NumberText, Row, Table, is_workbook, parse_tables
-from rivalbrief.text.amounts import amount_readings, cell_unit, settle_currency, split_unit
+from rivalbrief.text.amounts import CURRENCIES, amount_readings, read_unit, settle_currency, split_unit
 from rivalbrief.text.dates import DateOrder, date_order, parse_date, spreadsheet_date
 from rivalbrief.text.quantities import DecimalMark
 from rivalbrief.text.words import BLANKS, WORDS, fold
@@ -20,6 +21,12 @@ Columns = dict[str, list[int]]
 SAMPLE_ROWS = 3_000
 HEAD = 256 * 1024  # bytes
 _MOST_NAMED = 12
+_LONGEST_CURRENCY = 30
+_EXACT_DIGITS = 15  # Excel rounds longer numbers
+_DATES = ("closed", "won_on", "lost_on")
+_ROUND_THOUSANDS = re.compile(r"[1-9]\d{0,2}[.,]\d00")  # typed by hand among amounts with another mark
+_CONVERTED = re.compile("converted|company currency", re.IGNORECASE)
+_CONVERSION = re.compile(r"(?<=\d) ?\([A-Z]{3}\s?[\d.,\s]+\)$")  # Salesforce's "GBP 3,000 (EUR 3,450)"
 
 
 def _key(text: str) -> str:
@@ -31,6 +38,7 @@ _HEADINGS = {role: list(map(_key, names)) for role, names in WORDS["crm"]["headi
 _STAGES: dict[str, Outcome] = {
     _key(stage): outcome for outcome, stages in WORDS["crm"]["stages"].items() for stage in stages.split(",")
 }
+_NO_RIVAL = set(map(_key, WORDS["crm"]["no_rival"]))
 _FLAGS = {word: flag == "true" for flag, words in WORDS["crm"]["flags"].items() for word in words.split()}
 
 
@@ -55,6 +63,8 @@ def deal_columns(header: Row, sample: Sequence[Row]) -> Columns | None:
     columns["id"] = [
         at for at in columns["id"] if keys[at] != "id" or [row.cells[at] for row in sample] != row_numbers
     ]
+    if columns["amount"]:
+        columns["currency"] = _currency_columns(header, columns["amount"][0], columns["currency"])
     columns = {role: places for role, places in columns.items() if places}
     if (ending or "is_won" in columns) and columns.keys() & {"deal", "rival", "reason"}:
         return columns
@@ -89,7 +99,8 @@ def read_deals(data: bytes, where: str, encoding: str | None, warn: Warn) -> lis
     for table in parse_tables(data, where, _is_heading, encoding=encoding, warn=warn):
         sample = list(islice(table.rows, SAMPLE_ROWS))
         if columns := deal_columns(table.header, sample):
-            deals += _deals(table, [*sample, *table.rows], columns, warn)
+            rows = _ungrouped(table.header, [*sample, *table.rows])
+            deals += _deals(table, rows, columns, shown_currencies(data, where, table.sheet), warn)
     return deals
 
 
@@ -120,6 +131,29 @@ def _is_heading(cell: str) -> bool:
     return any(key in names for names in _HEADINGS.values())
 
 
+def _currency_columns(header: Row, amount: int, candidates: list[int]) -> list[int]:
+    """Return the columns that may give an amount's currency. A converted amount is not in the deal's own."""
+    is_converted = bool(_CONVERTED.search(header.cells[amount]))
+    alike = [at for at in candidates if bool(_CONVERTED.search(header.cells[at])) == is_converted]
+    return sorted(alike, key=lambda at: not header.cells[at].startswith(header.cells[amount]))
+
+
+def _ungrouped(header: Row, rows: list[Row]) -> list[Row]:
+    """Return a grouped report's rows without its subtotals, and with each group's name in all of its rows.
+
+    Salesforce marks the headings by which it groups with an arrow, and names a group in its first row only.
+    """
+    names = {at: "" for at, heading in enumerate(header.cells) if heading.endswith(("↑", "↓"))}
+    if not names:
+        return rows
+    summary, filled = set(WORDS["crm"]["summary_cells"]), []
+    for row in rows:
+        if summary.isdisjoint(row.cells) and sum(map(bool, row.cells)) > 1:
+            names = {at: row.cells[at] or name for at, name in names.items()}
+            filled.append(row._replace(cells=[names.get(at, cell) for at, cell in enumerate(row.cells)]))
+    return filled
+
+
 def _outcome(cells: dict[str, str]) -> Outcome:
     """Return how a deal stands, by the CRM's own ticks for won and closed, or else by its whole stage."""
     won, closed = (_FLAGS.get(fold(cells.get(role, ""))) for role in ("is_won", "is_closed"))
@@ -134,8 +168,13 @@ def _outcome(cells: dict[str, str]) -> Outcome:
     return "unknown" if contradicted else by_stage
 
 
-def _deals(table: Table, rows: Sequence[Row], columns: Columns, warn: Warn) -> Iterator[Deal]:
-    """Yield a deal for each row, and warn of rows and columns that cannot be used."""
+def _deals(
+    table: Table, rows: Sequence[Row], columns: Columns, shown: Mapping[tuple[int, int], str], warn: Warn
+) -> Iterator[Deal]:
+    """Yield a deal for each row, and warn of rows and columns that cannot be used.
+
+    `shown` holds the currencies of the cells' number formats, which count where nothing else names one.
+    """
     sheet = f"sheet {table.sheet}, " if table.sheet else ""
     if missing := _missing_heading(columns):
         warn(f'{table.where} lists deals, but has no column "{missing}". Add it to the export.')
@@ -144,7 +183,10 @@ def _deals(table: Table, rows: Sequence[Row], columns: Columns, warn: Warn) -> I
     def column(role: str) -> list[str]:
         return [row.cells[at] for at in columns.get(role, ())[:1] for row in rows if not row.fault]
 
-    order, decimal = date_order(column("closed")), _decimal_mark(column("amount"))
+    if columns.keys().isdisjoint(_DATES):
+        warn(f'{table.where} has no column "Close Date", so its deals are in no recap. Add it to the export.')
+    order = date_order(cell for role in _DATES for cell in column(role))
+    decimal = _decimal_mark(column("amount"))
     amount_heading = table.header.cells[columns["amount"][0]] if "amount" in columns else ""
     undated = []
     for row in rows:
@@ -157,20 +199,23 @@ def _deals(table: Table, rows: Sequence[Row], columns: Columns, warn: Warn) -> I
         cells = {role: plain_name(row.cells[places[0]]) for role, places in columns.items()}
         cells = {role: cell for role, cell in cells.items() if fold(cell) not in BLANKS}
         listed = (name for at in columns["rival"] for name in re.split(r"[;|\n]", row.cells[at]))
-        rivals = tuple(name for name in map(plain_name, listed) if fold(name) not in BLANKS)
+        rivals = tuple(filter(_names_rival, map(plain_name, listed)))
+        outcome = _outcome(cells)
         try:
-            closed = _day(cells.get("closed", ""), order)
+            closed = _day(cells.get("closed") or cells.get(f"{outcome}_on", ""), order)
         except ValueError as error:
             closed = None
             if rivals:
                 undated.append(f"{place}: {error}")
         amount = row.cells[columns["amount"][0]] if "amount" in cells else ""
         value, currency = _money(amount, decimal, amount_heading, cells.get("currency", ""))
+        if value is not None and not currency:
+            currency = shown.get((row.number, columns["amount"][0]), "")
         yield Deal(
-            id=_id(cells.get("id", "")),
+            id=_id(row.cells[columns["id"][0]]) if "id" in cells else "",
             name=cells.get("deal") or cells.get("title") or cells.get("account", ""),
             account=cells.get("account", ""),
-            outcome=_outcome(cells),
+            outcome=outcome,
             stage=cells.get("outcome", ""),
             rivals=rivals,
             closed=closed,
@@ -194,8 +239,20 @@ def _missing_heading(columns: Columns) -> str:
     return "IsClosed" if "is_won" in columns else "Stage"
 
 
+def _names_rival(name: str) -> bool:
+    return fold(name) not in BLANKS and _key(name) not in _NO_RIVAL
+
+
 def _id(cell: str) -> str:
-    """Return a deal's id. Salesforce writes each in 15 characters, or with three more as a checksum."""
+    """Return a deal's id, or "" for one that Excel has rounded, as in "1.82346E+11", and so made like others.
+
+    Salesforce writes each in 15 characters, or with three more as a checksum.
+    """
+    if re.fullmatch(r"\d[.,\d]*[eE]\+\d+", cell) or (
+        isinstance(cell, NumberText) and len(cell) > _EXACT_DIGITS
+    ):
+        return ""
+    cell = plain_name(cell)
     return cell[:15] if re.fullmatch(r"006[A-Za-z\d]{15}", cell) else cell
 
 
@@ -207,7 +264,7 @@ def _decimal_mark(amounts: Sequence[str]) -> DecimalMark | None:
     """Return the decimal mark of a column of amounts, if only one fits them all."""
     possible: set[DecimalMark] = {".", ","}
     for amount in {amount for amount in amounts if not isinstance(amount, NumberText)}:
-        possible &= amount_readings(amount).keys() or possible
+        possible &= amount_readings(_CONVERSION.sub("", amount)).keys() or possible
     return possible.pop() if len(possible) == 1 else None
 
 
@@ -217,14 +274,26 @@ def _money(
     """Return a deal's value and currency, from its cell, its row and its column's heading.
 
     No deal is priced in thousandths, so without other proof "21,000" and "21.000" are both whole numbers.
+    Zero is no value, since Pipedrive writes it for a deal that was never given one.
     """
-    readings = amount_readings(cell)
-    mark = "." if isinstance(cell, NumberText) else decimal
-    amount = readings.get(mark) if mark else max(readings.values(), key=lambda one: one.value, default=None)
-    if amount is None:
-        return None, ""
+    readings = amount_readings(_CONVERSION.sub("", cell))
     of_column = split_unit(heading)[1]
-    of_row = cell_unit(currency_cell.partition(" - ")[0], lambda _: False) if currency_cell else None
-    stated = settle_currency(of_column.currency, of_row.currency if of_row else None)
+    mark = "." if isinstance(cell, NumberText) else decimal
+    if not of_column.power and _ROUND_THOUSANDS.fullmatch(cell):
+        mark = None
+    amount = readings.get(mark) if mark else max(readings.values(), key=lambda one: one.value, default=None)
+    if amount is None or not amount.value:
+        return None, ""
+    stated = settle_currency(of_column.currency, _currency(currency_cell))
     power = (of_column.power or 0) if amount.unit.power is None else 0
     return amount.value * 10**power, settle_currency(amount.unit.currency, stated) or ""
+
+
+def _currency(cell: str) -> str | None:
+    """Return the currency in a cell such as "USD - U.S. Dollar" or "Euro".
+
+    One that is not known stays as it is written, so that it is added to no other.
+    """
+    codes = (code for code in re.findall(r"\b[A-Z]{3}\b", cell) if code.lower() in CURRENCIES)
+    unit = read_unit(cell)
+    return next(codes, None) or (unit.currency if unit else None) or cell[:_LONGEST_CURRENCY] or None

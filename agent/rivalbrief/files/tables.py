@@ -125,6 +125,11 @@ def is_workbook(data: bytes, where: str) -> bool:
     return not _WORKBOOK_PARTS.isdisjoint(names)
 
 
+def column_number(letters: str) -> int:
+    """Return the number of a sheet's column: 1 for "A", and 27 for "AA"."""
+    return sum((ord(letter) - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+
+
 def _split_lines(lines: list[str], separator: str) -> Iterator[Row]:
     """Parse CSV lines into rows, skipping blank ones. A stray quotation mark spoils only its own line."""
     start = 0
@@ -274,7 +279,7 @@ def _check_extent(data: bytes, where: str) -> None:
             with archive.open(name) as part:
                 last = _LAST_CELL.search(part.read(4096))
             if last:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[1])))
+                columns = column_number(last[1].decode())
                 if columns * int(last[2]) > MAX_SHEET_CELLS:
                     raise InputError(
                         f"{where} has a sheet that reaches to cell {last[1].decode()}{int(last[2])}, "

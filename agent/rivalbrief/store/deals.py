@@ -11,6 +11,7 @@ from rivalbrief.domain.figures import QUARTERS_TOLD, Deal, Tally, WinLoss, quart
 from rivalbrief.domain.report import DealReview
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.files.crm import name_commonest
+from rivalbrief.store.loss_reasons import without_customers
 from rivalbrief.text.dates import date_in_name
 from rivalbrief.text.names import name_key, spellings
 from rivalbrief.text.words import BLANKS, fold
@@ -19,7 +20,8 @@ QUARTER = timedelta(91)
 _BETWEEN_RIVALS = re.compile(r"(,|/|\s(?:and|or|und|vs\.?|\+|&)\s)", re.IGNORECASE)
 _REMARK = re.compile(r"[(\[][^()\[\]]*[)\]]")
 _MOST_PARTS = 4  # of one name, as in "Smith, Jones & Co"
-_MOST_NAME_WORDS = 8
+_COUNTER_DIGITS = 6
+_CORRECTED_BY = timedelta(21)  # less than a month, so that monthly orders stay apart
 
 
 class Export(NamedTuple):
@@ -41,13 +43,14 @@ class Deals:
 
     def __init__(self, exports: Iterable[Export], watchlist: Sequence[Competitor], day: date) -> None:
         self._watchlist = watchlist
+        latest = _latest_versions(exports)
         known = [
             deal
-            for deal in _latest_versions(exports)
+            for deal in latest
             if deal.rivals and (deal.outcome == "open" or (deal.closed or date.min) <= day)
         ]
         known.sort(key=lambda deal: deal.closed or date.min, reverse=True)
-        self._counted = _without_customers([deal for deal in known if deal.outcome != "unknown"])
+        self._counted = without_customers([deal for deal in known if deal.outcome != "unknown"], latest)
         self.by_rival = _by_rival(self._counted, watchlist)
         """The deals against every rival that they name, watched or not, newest first."""
         watched = {competitor.name for competitor in watchlist}
@@ -199,56 +202,52 @@ def _by_rival(deals: Sequence[Deal], watchlist: Sequence[Competitor]) -> Mapping
     return by_rival
 
 
-def _without_customers(deals: Sequence[Deal]) -> list[Deal]:
-    """Take each deal's customer out of its reason, which is printed on shared pages.
-
-    A reason that the deals of several customers give is a choice from a list, and names none of them.
-    """
-    customers = defaultdict(set)
-    for deal in deals:
-        customers[deal.reason].add(deal.account or deal.name)
-    return [
-        deal.model_copy(update={"reason": _unnamed(deal)})
-        if deal.reason and len(customers[deal.reason]) == 1
-        else deal
-        for deal in deals
-    ]
-
-
-def _unnamed(deal: Deal) -> str:
-    """Return a deal's reason with "the customer" for its account or name, or for the first words of it."""
-    reason, rivals = deal.reason, set(fold(" ".join(deal.rivals)).split())
-    name = re.findall(r"\w+", deal.account or deal.name)[:_MOST_NAME_WORDS]
-    if not name or fold(name[0]) not in fold(reason):
-        return reason
-    for count in range(len(name), 0, -1):
-        start = " ".join(name[:count])
-        is_whole = count == len(name)
-        if len(start) > 2 and fold(start) not in rivals and (is_whole or fold(start) != fold(reason)):
-            pattern = r"\b" + r"\W+".join(name[:count]) + r"\b"
-            reason = re.sub(pattern, "the customer", reason, flags=re.I if is_whole or count > 1 else 0)
-    return reason
-
-
 def _latest_versions(exports: Iterable[Export]) -> list[Deal]:
     """Return each deal once, as the newest export that holds it has it."""
     deals: list[Deal] = []
-    position_by_id: dict[str, int] = {}
+    newer_by_id: dict[str, list[Deal]] = defaultdict(list)
     newer_by_name: dict[str, list[Deal]] = defaultdict(list)
     for export in sorted(exports, key=lambda export: export.recency, reverse=True):
-        first = len(deals)
-        for deal in export.deals:
-            if (position := position_by_id.get(deal.id)) is not None:
-                if position >= first:  # an export may give a deal one row for each rival
-                    rivals = tuple(dict.fromkeys((*deals[position].rivals, *deal.rivals)))
-                    deals[position] = deals[position].model_copy(update={"rivals": rivals})
-            elif not any(_is_version_of(deal, newer) for newer in newer_by_name[fold(deal.name)]):
-                if deal.id:
-                    position_by_id[deal.id] = len(deals)
-                deals.append(deal)
-        for deal in deals[first:]:
+        unseen = [
+            deal
+            for deal in _with_rows_joined(export.deals)
+            if not any(_shares_id(deal, newer) for newer in newer_by_id[deal.id])
+            and not any(_is_version_of(deal, newer) for newer in newer_by_name[fold(deal.name)])
+        ]
+        for deal in unseen:
             newer_by_name[fold(deal.name)].append(deal)
+            if deal.id:
+                newer_by_id[deal.id].append(deal)
+        deals += unseen
     return deals
+
+
+def _with_rows_joined(rows: Sequence[Deal]) -> list[Deal]:
+    """Join the rows of each deal in an export, which may give it one for each rival, product or contact."""
+    deals: dict[object, Deal] = {}
+    for number, row in enumerate(rows):
+        key: object = number
+        if row.id:
+            key = row.id, row.name
+        elif row.name and row.closed:
+            key = row.name, row.account, row.closed, row.outcome, row.amount
+        if first := deals.get(key):
+            deals[key] = first.model_copy(update={"rivals": tuple(dict.fromkeys(first.rivals + row.rivals))})
+        else:
+            deals[key] = row
+    return list(deals.values())
+
+
+def _shares_id(older: Deal, newer: Deal) -> bool:
+    """Return whether two rows with one id, in different exports, are one deal.
+
+    Each Pipedrive account counts from 1, so a short number needs something else to agree.
+    """
+    if not (older.id.isdecimal() and len(older.id) <= _COUNTER_DIGITS):
+        return True
+    if older.account and newer.account:
+        return name_key(older.account) == name_key(newer.account) or fold(older.name) == fold(newer.name)
+    return fold(older.name) == fold(newer.name) or (older.value, older.rivals) == (newer.value, newer.rivals)
 
 
 def _is_version_of(older: Deal, newer: Deal) -> bool:
@@ -259,6 +258,9 @@ def _is_version_of(older: Deal, newer: Deal) -> bool:
         return False
     if not older.name:
         return (older.closed, older.amount, older.rivals) == (newer.closed, newer.amount, newer.rivals)
+    is_same_sale = older.value is not None and (older.value, older.outcome) == (newer.value, newer.outcome)
+    if is_same_sale and older.closed and newer.closed and abs(older.closed - newer.closed) <= _CORRECTED_BY:
+        return True
     return older.closed == newer.closed or older.outcome not in ("won", "lost")
 
 
