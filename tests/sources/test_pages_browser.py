@@ -110,4 +110,4 @@ def test_no_request_of_the_page_reaches_a_private_address_that_is_not_its_own(si
 def test_without_the_extra_such_a_page_is_a_gap_that_names_it(site, monkeypatch):
     monkeypatch.setattr(browser, "is_installed", lambda: False)
     (gap,) = site.look().gaps
-    assert "a loading screen" in gap and "rivalbrief[browser]" in gap
+    assert "a loading screen" in gap and ".[browser]" in gap

@@ -25,7 +25,7 @@ from rivalbrief.sources.pages.moves import monthly_cost
 from rivalbrief.sources.pages.page import Page, read_watched_page
 from rivalbrief.workspace.folder import Workspace
 
-INSTALL = 'install Chrome and the extra "browser" (pip install "rivalbrief[browser]")'
+INSTALL = 'install Chrome and the browser extra (in the checkout, run: pip install ".[browser]")'
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 NO_NETWORK = [
     "--host-resolver-rules=MAP * ~NOTFOUND",

@@ -102,7 +102,7 @@ class OutputSettings(Section):
         if unknown := [name for name in formats if name not in _FORMATS]:
             raise ValueError(f'"{unknown[0]}" is not a format. Choose from {", ".join(_FORMATS)}')
         if "pdf" in formats and not find_spec("typst"):
-            raise ValueError("a PDF needs the pdf extra: pip install 'rivalbrief[pdf]'")
+            raise ValueError('a PDF needs the pdf extra. In the checkout, run: pip install ".[pdf]"')
         return formats
 
     @property
