@@ -25,8 +25,9 @@ from rivalbrief.domain.scope import Window
 from rivalbrief.models import Embedder
 from rivalbrief.models.cross_encoder import load_reranker
 from rivalbrief.models.embeddings import load_embedder
+from rivalbrief.models.linear import chance
 from rivalbrief.questions import matching
-from rivalbrief.questions.matching import Features, chance
+from rivalbrief.questions.matching import Features
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.search import query_of
 from rivalbrief.search.passages import Candidate, PassageSearch, RivalText

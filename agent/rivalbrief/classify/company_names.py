@@ -10,7 +10,7 @@ from functools import lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
-from rivalbrief.classify.features import NAME, Features, if_fitted_with, load, tokens
+from rivalbrief.classify.features import NAME, Features, if_fitted_with, load, patterns_around, tokens
 from rivalbrief.domain.news import Document
 from rivalbrief.models import Embedder
 from rivalbrief.models.linear import sigmoid, softmax
@@ -204,16 +204,11 @@ def _shape(word: str) -> str:
 def _neighbours(sighting: Sighting) -> list[str]:
     """Return the patterns of up to two words on either side of a name, and their general forms."""
     text_before, text_after = sighting.sentence[: sighting.start], sighting.sentence[sighting.end :]
-    far, left = ["^", "^", *tokens(text_before[-30:])][-2:]
-    right, beyond = [*tokens(text_after[:30]), "$", "$"][:2]
+    before = tokens(text_before[-30:])
+    words = [*before, NAME, *tokens(text_after[:30])]
     ending = re.match(r" [a-z]+(s|ed|ing)\b", text_after)
     return [
-        f"{left} _",
-        f"_ {right}",
-        f"{far} {left} _",
-        f"_ {right} {beyond}",
-        f"{far} * _",
-        f"_ * {beyond}",
+        *patterns_around(words, len(before)),
         f"_ -{ending[1] if ending else ''} {sighting.start == 0} {sighting.in_title}",
     ]
 

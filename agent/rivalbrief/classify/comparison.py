@@ -1,14 +1,14 @@
 """Computes the features of the same-story models: what two statements share, and where they differ."""
 
-import json
 import math
-from functools import cache, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.statements import TOKEN, NewsStatement, unmatched
+from rivalbrief.models.linear import read_weights
 from rivalbrief.text.words import base_form
 
 WEIGHTS = Path(__file__).with_name("weights") / "same_story.json"
@@ -174,7 +174,6 @@ def _jaccard(one: frozenset[str], other: frozenset[str]) -> float:
     return len(one & other) / max(1, len(one | other))
 
 
-@cache
 def fitted_weights() -> dict[str, Any]:
     """Load the weights of the same-story, turn and action models, and the words' rarities."""
-    return dict(json.loads(WEIGHTS.read_text("utf-8")))
+    return read_weights(WEIGHTS)

@@ -4,15 +4,15 @@ The small NLI model answers "neutral" to most true claims that join facts from a
 will not do. `benchmarks.fit.entailment` fits the weights.
 """
 
-import json
 import re
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rivalbrief.models.linear import read_weights
 
 WEIGHTS = Path(__file__).with_name("weights") / "entailment.json"
 SCALES = {"m": "million", "mn": "million", "b": "billion", "bn": "billion"}
@@ -37,7 +37,7 @@ def support(claim: Sequence[Comparison], logits: Logits) -> Support:
 
     A doubtful claim is left for a chat model to settle. A contradicted one is dropped without asking.
     """
-    return decide(features(claim, logits), _fitted())
+    return decide(features(claim, logits), read_weights(WEIGHTS))
 
 
 def decide(values: dict[str, float], fitted: dict[str, Any]) -> Support:
@@ -62,8 +62,3 @@ def features(claim: Sequence[Comparison], logits: Logits) -> dict[str, float]:
 def _spelled_out(text: str) -> str:
     """Rewrite "$50M" as "$50 million", since the NLI model does not know that they are the same."""
     return SHORT_SCALE.sub(lambda found: f"{found[1]} {SCALES[found[2].lower()]}", text)
-
-
-@cache
-def _fitted() -> dict[str, Any]:
-    return dict(json.loads(WEIGHTS.read_text("utf-8")))

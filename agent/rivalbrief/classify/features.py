@@ -115,7 +115,7 @@ def statement_features(statement: str) -> ArticleFeatures:
 def sentence_features(sentence: str) -> Features:
     """Compute the sentence-role model's features for one masked sentence."""
     words = tokens(sentence)
-    around = _around(words, words.index(NAME)) if NAME in words else ["unnamed"]
+    around = patterns_around(words, words.index(NAME)) if NAME in words else ["unnamed"]
     return {**_group("any", _grams(["^", *words, "$"]), 2), **_group("start", words[:3] + around, 0.7)}
 
 
@@ -264,7 +264,7 @@ def _context(place: str, competitor: Competitor, sentence: str) -> Features:
     style = "headline" if is_title_case(text) else joined
     at = words.index(NAME)
     shape = [f"{style} {mentions[0].spelling.common} {at == 0}", f"at {min(at, 16).bit_length()}"]
-    around, size = _around(words, at), 0.5 if place == "text" else 1.0
+    around, size = patterns_around(words, at), 0.5 if place == "text" else 1.0
     return {
         **_group(f"{place} shape", shape, 0.7),
         **_group("aside" if place == "text" else "around", around, 1.5 * size),
@@ -273,7 +273,7 @@ def _context(place: str, competitor: Competitor, sentence: str) -> Features:
     }
 
 
-def _around(words: Sequence[str], at: int) -> list[str]:
+def patterns_around(words: Sequence[str], at: int) -> list[str]:
     """Return the patterns of up to two words on either side of position `at`."""
     far, left, _, right, beyond = ["^", "^", *words, "$", "$"][at : at + 5]
     return [

@@ -14,6 +14,7 @@ from rivalbrief.classify.comparison import compare, fitted_weights, rarity
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.statements import NewsStatement
 from rivalbrief.models import Embedder, Vectors
+from rivalbrief.models.linear import chance
 
 SETTLED = 21  # days, after which a story is seldom repeated and a similar report is more often a second event
 ACROSS_LANGUAGES = ("bias", "shared names", "shared sum", "shared number", "same type")
@@ -65,7 +66,7 @@ class SameStory:
             weights = fitted_weights()["same by meaning" if self._embedder else "same by words"]
             features = self.features(*pair)
             is_numbered_apart = "other edition" in features and "shared sum" not in features  # Q2 is not Q3
-            self._known[pair] = 0.0 if is_numbered_apart else _probability(weights, features)
+            self._known[pair] = 0.0 if is_numbered_apart else chance(weights, features)
         return self._known[pair]
 
     def nearest(
@@ -126,7 +127,7 @@ class SameStory:
 
 def new_turn(earlier: NewsStatement, later: NewsStatement) -> float:
     """Return the probability that a story's later statement reports a new action, not the earlier again."""
-    return _probability(fitted_weights()["turn"], turn_features(earlier, later))
+    return chance(fitted_weights()["turn"], turn_features(earlier, later))
 
 
 def turn_features(earlier: NewsStatement, later: NewsStatement) -> Features:
@@ -167,8 +168,3 @@ def nearest_rows(rows: Vectors, among: Vectors, most: int) -> list[list[int]]:
         return [list(range(len(among))) for _ in rows]
     blocks = (rows[start : start + BLOCK] @ among.T for start in range(0, len(rows), BLOCK))
     return [places for block in blocks for places in np.argpartition(-block, most)[:, :most].tolist()]
-
-
-def _probability(weights: Features, features: Features) -> float:
-    total = sum(weights.get(name, 0.0) * value for name, value in features.items())
-    return 1 / (1 + math.exp(-max(-30.0, total)))

@@ -1,11 +1,12 @@
-"""Scores hashed features with a fitted linear model. `benchmarks/fit` writes the models."""
+"""Scores hashed or named features with a fitted linear model. `benchmarks/fit` writes the models."""
 
+import json
 import math
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from rivalbrief.domain.loading import loaded_once
 from rivalbrief.models import Vectors
 
 Label = TypeVar("Label")
+LOWEST_LOG_ODDS = -700.0  # a little lower, and the exponential overflows
 
 
 @dataclass(frozen=True)
@@ -44,6 +46,18 @@ def read_model(path: Path) -> Linear:
     """Load a fitted model from its file."""
     with np.load(path) as saved:
         return Linear(**saved)
+
+
+@loaded_once
+def read_weights(path: Path) -> dict[str, Any]:
+    """Load the weights of a small model, which are kept as JSON under their features' names."""
+    return dict(json.loads(path.read_text("utf-8")))
+
+
+def chance(weights: Mapping[str, float], features: Mapping[str, float]) -> float:
+    """Return the probability that a logistic regression with these named weights gives these features."""
+    log_odds = sum(weights.get(name, 0.0) * value for name, value in features.items())
+    return sigmoid(max(LOWEST_LOG_ODDS, log_odds))
 
 
 def hashed(features: Iterable[str]) -> NDArray[np.uint32]:

@@ -3,18 +3,15 @@
 There is one for keywords alone, one with the embedding model, and one with the reranker as well.
 """
 
-import json
-import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from statistics import fmean
-from typing import Any
 
 from rivalbrief.classify.event_type import type_probabilities
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.models import Embedder
+from rivalbrief.models.linear import chance, read_weights
 from rivalbrief.questions.parse import ParsedQuestion, examples
 from rivalbrief.search.passages import Candidate
 from rivalbrief.search.vectors import cosines
@@ -44,7 +41,7 @@ def chances(
 
     With a reranker, the likeliest are scored again, and the rest get 0.
     """
-    weights = _fitted_weights()
+    weights = read_weights(WEIGHTS)
     rows = [features(question, *pair, embedder) for pair in zip(candidates, relevances, strict=True)]
     first_pass = [chance(weights["embedding" if embedder else "keywords"], row) for row in rows]
     if not (reranker and embedder):
@@ -172,13 +169,3 @@ def worth_reranking(question: ParsedQuestion, chances: Sequence[float]) -> list[
     """Return the indexes of the candidates that are likely enough to go to the reranker."""
     most = MOST_RERANKED * min(2, len(question.named) or 2)
     return sorted(range(len(chances)), key=chances.__getitem__, reverse=True)[:most]
-
-
-def chance(weights: Mapping[str, float], values: Features) -> float:
-    """Return the probability that a logistic regression with these weights gives these features."""
-    return 1 / (1 + math.exp(-sum(weights.get(name, 0.0) * value for name, value in values.items())))
-
-
-@cache
-def _fitted_weights() -> dict[str, Any]:
-    return dict(json.loads(WEIGHTS.read_text("utf-8")))
