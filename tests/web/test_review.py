@@ -9,8 +9,8 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from rivalbrief.domain.scope import digest
 from rivalbrief.pipeline.run_corrections import corrected_brief
-from rivalbrief.web.review.brief import version
 from rivalbrief.workspace.folder import Workspace
 from tests.support.servers import Response, Server
 from tests.support.team import DEAL, FUNDING, HIRE, LAUNCH, TITLES, WEEK_1, WEEK_2, Team, article
@@ -127,7 +127,7 @@ def test_u_takes_back_my_actions_in_turn_and_leaves_a_colleagues(team, page, cli
     page.keyboard.type("jdjp")
     done(page, "Pinned")
     page.get_by_role("button", name="Close this message").click()
-    client.post(f"{REVIEW}/intro", data={"text": "Theirs", "seen": version("")}).raise_for_status()
+    client.post(f"{REVIEW}/intro", data={"text": "Theirs", "seen": digest("")}).raise_for_status()
     page.keyboard.type("uu")
     expect(page.locator("#dropped")).to_have_count(0)
     page.get_by_role("button", name="Take that back").click()
@@ -142,7 +142,7 @@ def test_a_stale_comment_is_kept_and_replaces_nothing_until_it_is_saved_again(te
     deal, path = move(page, DEAL), f"{REVIEW}/moves/{event(team, DEAL).id}/note"
     deal.get_by_text("Comment", exact=True).click()
     page.keyboard.type("Mine")
-    client.post(path, data={"text": "Theirs", "seen": version("")}).raise_for_status()
+    client.post(path, data={"text": "Theirs", "seen": digest("")}).raise_for_status()
     move(page, HIRE).get_by_role("button", name="Drop").click()  # the page is renewed under the open form
     done(page, "Dropped")
     deal.get_by_role("button", name="Save").click()
@@ -159,7 +159,7 @@ def test_of_many_changes_at_once_each_is_recorded_or_refused(team, client):
     forms = [(f"moves/{move_id}/note", f"On {move_id}") for move_id in ids] + [("intro", "A"), ("intro", "B")]
 
     def save(form):
-        fields = {"text": form[1], "seen": version("")}
+        fields = {"text": form[1], "seen": digest("")}
         return client.post(f"{REVIEW}/{form[0]}", data=fields, follow_redirects=False).status_code
 
     with ThreadPoolExecutor(len(forms)) as pool:
@@ -184,7 +184,7 @@ def test_peoples_words_stay_text(team, page, client):
         (f"moves/{deal.id}/note", ""),
         (f"moves/{deal.id}/reword", deal.headline),
     ]:
-        client.post(f"{REVIEW}/{action}", data={"text": MARKUP, "seen": version(seen)}).raise_for_status()
+        client.post(f"{REVIEW}/{action}", data={"text": MARKUP, "seen": digest(seen)}).raise_for_status()
     for ending in ("", f"/moves/{deal.id}/merge", "/email", f"/mutes?kind={quote(MARKUP)}"):
         page.goto(REVIEW + ending)
         assert MARKUP in page.locator("body").inner_text()
@@ -265,7 +265,7 @@ def test_a_failure_to_publish_is_shown_and_can_be_made_good(team, page):
 
 def test_a_change_is_published_before_the_server_stops(team):
     with running_app(team.root) as server, signed_in_client(server) as client:
-        client.post(f"{REVIEW}/intro", data={"text": "A busy week.", "seen": version("")})
+        client.post(f"{REVIEW}/intro", data={"text": "A busy week.", "seen": digest("")})
     assert "A busy week." in team.read()
 
 

@@ -26,9 +26,6 @@ from rivalbrief.pipeline.corrections.briefs import (
     with_added_moves,
 )
 from rivalbrief.pipeline.corrections.parsing import (
-    LONGEST_HEADLINE,
-    LONGEST_INTRO,
-    LONGEST_NOTE,
     Parser,
     article_urls,
     correction_of,
@@ -56,12 +53,6 @@ from rivalbrief.store.corrections import (
 from rivalbrief.store.reports import load_unchanged
 from rivalbrief.stories.lessons import TEACHING
 from rivalbrief.workspace.folder import Workspace
-
-__all__ = [
-    "LONGEST_HEADLINE", "LONGEST_INTRO", "LONGEST_NOTE", "Recorded", "brief_corrections", "correct",
-    "corrected_brief", "publish_changes", "publish_corrections", "record_correction", "restore_folder",
-    "send", "unpublished_dates",
-]  # fmt: skip
 
 PINNED_WEIGHT = 3
 

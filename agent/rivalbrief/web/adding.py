@@ -111,8 +111,7 @@ def _proposals(visit: Visit) -> list[Proposal]:
     if not 0 < len(typed) <= MOST_AT_ONCE:
         raise InputError(f"Give from 1 to {MOST_AT_ONCE} addresses, such as acme.example.")
     sites = [site_address(entry) for entry in typed if _is_address(entry) or not could_be_name(entry)]
-    public_only = not visit.request.app.state.access.is_personal
-    read = dict(zip(sites, discover(visit.workspace, sites, public_only=public_only), strict=True))
+    read = dict(zip(sites, discover(visit.workspace, sites, public_only=not visit.is_personal), strict=True))
     proposals = [read.get(entry) or propose_name(entry) for entry in typed]
     if not any(proposal.competitor for proposal in proposals):
         causes = (_cause(proposal) for proposal in proposals)
@@ -160,8 +159,7 @@ def _our_pricing_page(visit: Visit) -> dict[str, str]:
         return {}
     if not _is_address(site):
         return {"problem": f"“{site}” is not a web address."}
-    public_only = not visit.request.app.state.access.is_personal
-    [proposal] = discover(visit.workspace, [site_address(site)], public_only=public_only)
+    [proposal] = discover(visit.workspace, [site_address(site)], public_only=not visit.is_personal)
     if not (pages := proposal.found.get("pricing")):
         return {"problem": f"We found no prices on {site}." if proposal.competitor else _cause(proposal)}
     row = Competitor(name=site, pages=(pages[0],))

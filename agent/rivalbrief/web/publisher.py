@@ -12,6 +12,7 @@ from pathlib import Path
 
 from rivalbrief.domain.errors import RivalbriefError
 from rivalbrief.pipeline.run_corrections import publish_corrections, unpublished_dates
+from rivalbrief.web.runner import PYTHON
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
@@ -75,8 +76,7 @@ class Publisher:
         try:
             if not unpublished_dates(Workspace.open(self._root)):
                 return "", []
-            # -P keeps the current folder, which others may write to, off the import path.
-            command = [sys.executable, "-P", "-m", __name__, str(self._root)]
+            command = [*PYTHON, __name__, str(self._root)]
             child = subprocess.run(command, stdout=subprocess.PIPE, check=True, start_new_session=True)
             problem, warnings = json.loads(child.stdout)
         except (RivalbriefError, OSError) as error:

@@ -75,7 +75,7 @@ def _current_words(report: Report, move: str, action: str) -> str:
 
 def _check_unchanged(visit: Visit, current: str) -> None:
     """Raise `InputError` if somebody changed the words that a form replaces after its page showed them."""
-    if visit.text("seen") != digest(current) and visit.text("text") != current:
+    if visit.was_overtaken(current):
         raise InputError(
             f"While you were writing, somebody else changed this to “{current}”. Your words are below, and "
             "not saved yet. Work theirs in if you like, and save again."

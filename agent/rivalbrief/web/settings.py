@@ -43,7 +43,7 @@ def settings_page(visit: Visit) -> Response:
         "readers": recipients(workspace),
         "reviewers": recipients(workspace, "alert_urls") if settings.delivery.alert_urls else [],
         "has_mail": bool(mail_account(workspace)),
-        "is_personal": visit.request.app.state.access.is_personal,
+        "is_personal": visit.is_personal,
     }
     return visit.page("settings.html", context)
 
@@ -71,8 +71,7 @@ def save_pricing_page(visit: Visit) -> Response:
     if not visit.was_changed("page"):
         return visit.redirect("/settings", "That is how it stands already.")
     if address := visit.text("page") and site_address(visit.text("page")):
-        is_personal = visit.request.app.state.access.is_personal
-        with closing(Fetcher(visit.workspace, [address] if is_personal else [])) as fetcher:
+        with closing(Fetcher(visit.workspace, [address] if visit.is_personal else [])) as fetcher:
             fetcher.get(address, citable(address))
     change_settings(visit.root, {"company.pricing_page": address or None})
     workspace, today = Workspace.open(visit.root), date.today()
@@ -100,7 +99,7 @@ def save_mail_account(visit: Visit) -> Response:
 
     A hosted app refuses, since the server that is typed here could be any machine on its network.
     """
-    if not visit.request.app.state.access.is_personal:
+    if not visit.is_personal:
         raise InputError("A mail account is set up by whoever hosts this app.")
     server, port, sender = visit.text("server"), visit.text("port"), visit.text("sender")
     if not (port.isdecimal() and "@" in sender):

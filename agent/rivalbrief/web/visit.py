@@ -15,6 +15,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
 from rivalbrief.domain.errors import InputError, RivalbriefError
+from rivalbrief.domain.scope import digest
 from rivalbrief.report.templates import FILTERS
 from rivalbrief.text.markup import printable
 from rivalbrief.workspace.folder import Workspace
@@ -41,6 +42,11 @@ class Visit:
         """The workspace as its files stand at this request. Raises `InputError`."""
         return Workspace.open(self.root)
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether only somebody at this machine can sign in, who could as well run a command."""
+        return bool(self.request.app.state.access.is_personal)
+
     def text(self, name: str) -> str:
         """Return a field of the form, or else of the query string, trimmed. A missing one is empty."""
         value = self.form.get(name, self.request.query_params.get(name, ""))
@@ -60,6 +66,13 @@ class Visit:
     def was_changed(self, name: str) -> bool:
         """Return whether a field differs from what its page showed, which comes back as `shown-NAME`."""
         return f"shown-{name}" not in self.form or self.text(name) != self.text(f"shown-{name}")
+
+    def was_overtaken(self, current: str) -> bool:
+        """Return whether somebody else has changed the words that the form's `text` is to replace.
+
+        The form's `seen` is the digest of the words that its page showed.
+        """
+        return self.text("seen") != digest(current) and self.text("text") != current
 
     def typed(self, action: str, name: str, otherwise: object = "") -> object:
         """Return what was typed into a field of the form at `action` if it just failed, else `otherwise`."""

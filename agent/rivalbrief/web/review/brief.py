@@ -70,7 +70,7 @@ class OpenBrief:
             "brief": self,
             "about": self.show.about,
             "others": [(as_of, as_of in drafts) for as_of in reversed(self.dates) if as_of != self.as_of],
-            "version": version,
+            "version": digest,
         }
         return self.visit.page(f"review/{template}", {**frame, **context})
 
@@ -103,8 +103,3 @@ class OpenBrief:
         details["is_undo"] = "yes" if action == "undo" and not self.visit.text("again") else ""
         warnings = recorded.warnings if recorded.keys else []
         return self.visit.redirect(self.path + then, " ".join([message, *warnings]), **details)
-
-
-def version(text: str) -> str:
-    """Return the mark by which a form says which text its page showed."""
-    return digest(text)

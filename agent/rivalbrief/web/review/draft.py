@@ -7,10 +7,8 @@ from starlette.responses import JSONResponse, Response
 from rivalbrief.domain.unwatched import Suggestion
 from rivalbrief.pipeline.card_text import CardReview, review_cards
 from rivalbrief.pipeline.corrections.briefs import brief_dates
+from rivalbrief.pipeline.corrections.parsing import LONGEST_HEADLINE, LONGEST_INTRO, LONGEST_NOTE
 from rivalbrief.pipeline.run_corrections import (
-    LONGEST_HEADLINE,
-    LONGEST_INTRO,
-    LONGEST_NOTE,
     brief_corrections,
 )
 from rivalbrief.report import gaps, views

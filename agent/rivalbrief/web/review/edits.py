@@ -7,7 +7,7 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.state import Action
 from rivalbrief.report.formatting import clip, type_row
 from rivalbrief.report.presenter import story_id
-from rivalbrief.web.review.brief import OpenBrief, version
+from rivalbrief.web.review.brief import OpenBrief
 from rivalbrief.web.review.draft import draft
 from rivalbrief.web.visit import Screen, Visit
 
@@ -131,7 +131,7 @@ def undo(visit: Visit, day: str) -> Response:
 def _write(brief: OpenBrief, action: Action, move: str, current: str, what: str) -> Response:
     """Record typed words in place of `current`, unless somebody changed those after the page showed them."""
     text = brief.visit.text("text")
-    if brief.visit.text("seen") != version(current) and text != current:
+    if brief.visit.was_overtaken(current):
         raise _conflict(what, current)
     message = f"Saved the {what}." if text else f"Removed the {what}."
     try:

@@ -6,12 +6,13 @@ from starlette.responses import Response
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.news import Event
+from rivalbrief.domain.scope import digest
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.pipeline.run_corrections import corrected_brief
 from rivalbrief.report.formatting import count
 from rivalbrief.stories.lessons import judge_moves
 from rivalbrief.text.markup import one_line
-from rivalbrief.web.review.brief import OpenBrief, version
+from rivalbrief.web.review.brief import OpenBrief
 from rivalbrief.web.visit import Screen, Visit
 from rivalbrief.workspace.settings.editing import change_settings
 
@@ -72,7 +73,7 @@ def unmute(visit: Visit, day: str, key: str) -> Response:
     brief = OpenBrief(visit, day)
 
     def without_kind(kinds: list[str] | None) -> list[str]:
-        return [kind for kind in kinds or [] if version(kind) != key]
+        return [kind for kind in kinds or [] if digest(kind) != key]
 
     change_settings(visit.root, {"company.mute": without_kind})
     message = "Unmuted from the next brief on. What it hid from this one is under Set aside."

@@ -3,6 +3,7 @@
 from starlette.responses import HTMLResponse, Response
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.scope import digest
 from rivalbrief.pipeline import run_corrections
 from rivalbrief.report import gaps
 from rivalbrief.report.deliver import brief_readers, brief_receipts
@@ -10,7 +11,7 @@ from rivalbrief.report.formatting import count
 from rivalbrief.report.messages import Message, brief_message
 from rivalbrief.report.sending import Recipient
 from rivalbrief.store.briefs import ATTACHED
-from rivalbrief.web.review.brief import OpenBrief, version
+from rivalbrief.web.review.brief import OpenBrief
 from rivalbrief.web.visit import Screen, Visit
 
 # The email comes from a template that the team may replace, so it gets no scripts and no origin.
@@ -87,7 +88,7 @@ def _message(brief: OpenBrief) -> Message:
 def _version(brief: OpenBrief) -> str:
     """Return a mark of the brief's content and recipients. Sending it does not change the mark."""
     readers = [receipt.recipient for receipt in brief_receipts(brief.workspace, brief.as_of)]
-    return version(repr((brief.report.model_dump_json(exclude={"draft"}), readers)))
+    return digest(repr((brief.report.model_dump_json(exclude={"draft"}), readers)))
 
 
 def _sent_count(brief: OpenBrief) -> int:

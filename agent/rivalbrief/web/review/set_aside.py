@@ -4,11 +4,12 @@ from starlette.responses import Response
 
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport
+from rivalbrief.domain.scope import digest
 from rivalbrief.pipeline.corrections.applying import DROPPED
 from rivalbrief.report import views
 from rivalbrief.report.formatting import web_address
 from rivalbrief.report.presenter import site
-from rivalbrief.web.review.brief import OpenBrief, version
+from rivalbrief.web.review.brief import OpenBrief
 from rivalbrief.web.visit import Screen, Visit
 
 ADDED = "Added to the brief."
@@ -38,8 +39,7 @@ def add_by_address(visit: Visit, day: str) -> Response:
     rival, address = visit.text("rival"), visit.text("address")
     if not rival or not web_address(address):
         raise InputError("Choose a rival, and give the article's whole address, starting with https://.")
-    public_only = not visit.request.app.state.access.is_personal
-    return _add(OpenBrief(visit, day), rival, address, public_only)
+    return _add(OpenBrief(visit, day), rival, address, public_only=not visit.is_personal)
 
 
 @screen.post("/review/{day}/set-aside/{slug}/{article}", form_on=set_aside)
@@ -48,7 +48,7 @@ def promote(visit: Visit, day: str, slug: str, article: str) -> Response:
     brief = OpenBrief(visit, day)
     for rival in brief.report.competitors:
         for known in rival.set_aside:
-            if rival.slug == slug and version(known.url) == article:
+            if rival.slug == slug and digest(known.url) == article:
                 return _add(brief, rival.name, known.url, public_only=True)
     raise InputError("That article has just been added to the brief.")
 
@@ -78,7 +78,7 @@ def _articles(rival: CompetitorReport) -> list[tuple[str, views.Aside]]:
     """Return a rival's set-aside articles, each with its key, without those of dropped or muted moves."""
     muted = {quote.url for move in rival.muted for quote in move.event.quotes}
     return [
-        (version(known.url), views.Aside(known.title, site(known.url), web_address(known.url), known.reason))
+        (digest(known.url), views.Aside(known.title, site(known.url), web_address(known.url), known.reason))
         for known in rival.set_aside
         if known.reason != DROPPED and known.url not in muted
     ]
