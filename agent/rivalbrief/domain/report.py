@@ -409,6 +409,11 @@ class Report(Frozen):
         return [move for competitor in self.competitors for move in competitor.muted]
 
     @property
+    def events_and_muted(self) -> list[Event]:
+        """Every competitor's events, and then those that were set aside as unwanted."""
+        return [*self.events, *(move.event for move in self.muted)]
+
+    @property
     def unwatched_lines(self) -> list[Suggestion | MarketStory]:
         """The suggestions and the market stories."""
         return [*self.suggestions, *self.market_stories]

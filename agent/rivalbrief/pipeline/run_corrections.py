@@ -19,7 +19,7 @@ from rivalbrief.pipeline.corrections.applying import Corrected, apply_correction
 from rivalbrief.pipeline.corrections.briefs import (
     Brief,
     brief_dates,
-    publish_corrected,
+    publish_brief_again,
     store_corrected_events,
     uncorrected_report,
     update_state,
@@ -35,11 +35,10 @@ from rivalbrief.pipeline.corrections.tips import take_in_tips, unseen_tip_warnin
 from rivalbrief.pipeline.memory import restore_state
 from rivalbrief.pipeline.request import weekly_lock
 from rivalbrief.report.deliver import deliver
-from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import claim_output
 from rivalbrief.report.publish import check_output
 from rivalbrief.report.templates import Templates
-from rivalbrief.store.briefs import BriefRecords, Unpublished, dated_folders, load_trace
+from rivalbrief.store.briefs import BriefRecords, Unpublished, dated_folders
 from rivalbrief.store.cards import with_standing_cards
 from rivalbrief.store.corrections import (
     append_corrections,
@@ -262,22 +261,15 @@ def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str
 
     Returns the report and any warnings.
     """
-    as_of = brief.report.as_of
-    trace = load_trace(BriefRecords(workspace).folder(as_of))
-    update_state(workspace, [as_of])
-    report = publish_corrected(workspace, brief, trace).report
-    return report, write_notes(workspace, report)
+    update_state(workspace, [brief.report.as_of])
+    return publish_brief_again(workspace, brief)
 
 
 def _refresh_cards(workspace: Workspace, report: Report, brief: Brief, urls: set[str] | None) -> list[str]:
     """Refresh the standing battlecards: all or, given `urls`, those of rivals whose moves cite one."""
     rivals = with_standing_cards(workspace, report)
     if urls is not None:
-        muted, added = (
-            (move.event for move in brief.report.muted),
-            BriefRecords(workspace).added(report.as_of),
-        )
-        events = (*brief.report.events, *muted, *added)
+        events = (*brief.report.events_and_muted, *BriefRecords(workspace).added(report.as_of))
         concerned = {event.competitor for event in events if urls.intersection(article_urls(event))}
         rivals = tuple(rival for rival in rivals if rival.name in concerned)
     if report.draft or not rivals:
@@ -289,8 +281,10 @@ def _refresh_cards(workspace: Workspace, report: Report, brief: Brief, urls: set
 
 def _reconsider_later_moves(workspace: Workspace, as_of: date, drops: set[str]) -> list[str]:
     """Publish again the later briefs that set a move aside for being like these. Returns any warnings."""
+    if not drops:
+        return []
     records, warnings = BriefRecords(workspace), []
-    for day in records.dates() if drops else ():
+    for day in records.dates():
         if day > as_of and any(drops.intersection(move.drops) for move in records.load(day).muted):
             warnings += _publish_again(workspace, _open_brief(workspace, day)[0])[1]
     return warnings
@@ -334,8 +328,8 @@ def _change(edits: Sequence[Correction], before: Corrected, after: Corrected) ->
 
 def _write_labels(workspace: Workspace, brief: Brief, moves: Collection[str]) -> None:
     """Bring the rows of these moves in `labels.jsonl` in line with their corrections."""
-    corrections, report = load_corrections(workspace.root), brief.report
-    events = {event.id: event for event in (*report.events, *(move.event for move in report.muted))}
+    corrections = load_corrections(workspace.root)
+    events = {event.id: event for event in brief.report.events_and_muted}
     for move in sorted(moves):
         row = None
         if event := events.get(move):

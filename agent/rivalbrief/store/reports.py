@@ -102,8 +102,7 @@ def load_document(path: Path) -> Document:
 
 def cited(report: Report) -> set[str]:
     """Return the ids of the documents that a report quotes, apart from those of its `history`."""
-    events = [*report.events, *(move.event for move in report.muted)]
-    quoted = {evidence.document for event in events for evidence in event.quotes}
+    quoted = {evidence.document for event in report.events_and_muted for evidence in event.quotes}
     return quoted | {citation.document for _, citation in citations(report)}
 
 

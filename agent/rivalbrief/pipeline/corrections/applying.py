@@ -60,7 +60,7 @@ def with_moves_brought_back(report: Report, corrections: Sequence[Correction]) -
     if not report.muted:
         return report
     drops = {correction.id for correction in corrections if correction.action == "drop"}
-    back = corrected_ids(report, [*report.events, *(move.event for move in report.muted)], corrections)
+    back = corrected_ids(report, report.events_and_muted, corrections)
     back |= {move.event.id for move in report.muted if move.drops and len(drops & set(move.drops)) < ENOUGH}
     return with_new_events(report, [move.event for move in report.muted if move.event.id in back])
 

@@ -15,6 +15,7 @@ from rivalbrief.domain.report import Answer, CompetitorReport, Report
 from rivalbrief.domain.state import Correction, Step, is_dropped, without_dropped_history, without_previous
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections, with_new_events
 from rivalbrief.pipeline.corrections.tips import tips_for
+from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import check_owner
 from rivalbrief.report.publish import publish
 from rivalbrief.store.briefs import BriefRecords, dated_folders, load_trace
@@ -53,7 +54,7 @@ def uncorrected_report(workspace: Workspace, as_of: date, corrections: Sequence[
 def with_added_moves(records: BriefRecords, report: Report, corrections: Sequence[Correction]) -> Report:
     """Return a recorded report with the moves that were added since it was last run."""
     wanted = {correction.id for correction in corrections if correction.action == "add"}
-    wanted -= {event.id for event in report.events} | {move.event.id for move in report.muted}
+    wanted -= {event.id for event in report.events_and_muted}
     added = [event for event in records.added(report.as_of) if event.id in wanted]
     return with_new_events(report, added) if added else report
 
@@ -95,6 +96,13 @@ def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step])
         records.hold(report.as_of)
     folder = publish(workspace, report, brief.documents, trace)
     return corrected._replace(report=report.model_copy(update={"folder": folder}))
+
+
+def publish_brief_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
+    """Publish a recorded weekly brief and its notes, as corrected. Returns the report and any warnings."""
+    trace = load_trace(BriefRecords(workspace).folder(brief.report.as_of))
+    report = publish_corrected(workspace, brief, trace).report
+    return report, write_notes(workspace, report)
 
 
 def publish_and_record(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:

@@ -133,8 +133,7 @@ class Parser:
     def _find(self, prefix: str) -> Line:
         """Return the one event or other line whose id begins with `prefix`, or raise `InputError`."""
         report = self._report
-        moves: list[Line] = [*report.events, *(move.event for move in report.muted), *report.tips]
-        moves += report.unwatched_lines
+        moves: list[Line] = [*report.events_and_muted, *report.tips, *report.unwatched_lines]
         found = [move for move in moves if len(prefix) >= SHORTEST_ID and move.id.startswith(prefix.lower())]
         if len(found) != 1:
             many = "more than one move" if found else "no move"

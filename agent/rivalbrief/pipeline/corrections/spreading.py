@@ -12,12 +12,11 @@ from rivalbrief.pipeline.corrections.applying import apply_corrections
 from rivalbrief.pipeline.corrections.briefs import (
     corrections_in_force,
     load_brief,
-    publish_corrected,
+    publish_brief_again,
     with_current_history,
 )
 from rivalbrief.pipeline.corrections.recaps import publish_recap_again, record_of
 from rivalbrief.report.kinds import KINDS
-from rivalbrief.report.notes import write_notes
 from rivalbrief.report.output_folder import audience_folder
 from rivalbrief.report.publish import publish, report_folder
 from rivalbrief.store.briefs import BriefRecords, load_trace
@@ -41,7 +40,9 @@ def spread(workspace: Workspace, as_of: date, mentions: Collection[str]) -> list
             if not any(mention in stored for mention in mentions):
                 continue
             if folder.parent == records.root:
-                problems += _update_weekly_brief(workspace, date.fromisoformat(folder.name))
+                brief = load_brief(workspace, date.fromisoformat(folder.name))
+                assert brief
+                problems += publish_brief_again(workspace, brief)[1]
             else:
                 _update_report(workspace, folder, corrections)
         except (RivalbriefError, OSError) as error:
@@ -57,14 +58,6 @@ def _other_report_folders(workspace: Workspace) -> Iterator[Path]:
             roots.append(workspace.output)
         for root in roots:
             yield from sorted(path.parent for path in root.glob(f"{kind.folders}/{REPORT}"))
-
-
-def _update_weekly_brief(workspace: Workspace, as_of: date) -> list[str]:
-    """Publish a weekly brief and its notes again from its record. Returns any problems."""
-    brief = load_brief(workspace, as_of)
-    assert brief
-    published = publish_corrected(workspace, brief, load_trace(BriefRecords(workspace).folder(as_of)))
-    return write_notes(workspace, published.report)
 
 
 def _update_report(workspace: Workspace, folder: Path, corrections: Sequence[Correction]) -> None:
