@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 import zlib
-from datetime import date, datetime, time
+from datetime import date
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,7 @@ from pptx.opc.constants import RELATIONSHIP_TYPE
 from rivalbrief.domain.errors import InputError
 from rivalbrief.report.documents.blocks import parse
 from rivalbrief.report.documents.slides import SlideWriter, text_placeholders, title_placeholder
-from rivalbrief.report.documents.word_template import without_times
+from rivalbrief.report.documents.word_template import office_file
 
 SLIDE_START = re.compile(r"^(?=##? )", re.MULTILINE)
 # These parts show, name or point to the template's own slides.
@@ -58,12 +58,7 @@ class SlideTemplate:
         writer = SlideWriter(self._deck, self._cover, self._content, day)
         for section in SLIDE_START.split(markdown):
             writer.write(parse(section))
-        properties = self._deck.core_properties
-        properties.title = title[:255]
-        properties.created = properties.modified = datetime.combine(day, time())
-        file = io.BytesIO()
-        self._deck.save(file)
-        return without_times(file.getvalue())
+        return office_file(self._deck, title, day)
 
     def _fitness_for_content(self, layout: Any) -> tuple[bool, bool, int]:
         """Return a layout's sort key. The best has its title at the top, and one large box for content."""

@@ -7,6 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time
 from itertools import takewhile
 from pathlib import Path
+from typing import Any
 
 import docx
 from docx.opc.exceptions import OpcError
@@ -103,24 +104,23 @@ class WordTemplate:
         )
 
     def saved(self, title: str, day: date, warning: str) -> bytes:
-        """Return the document's bytes, with its title and date set and any `warning` at the top.
-
-        The same content gives the same bytes: nothing is stamped with the time.
-        """
+        """Return the document's bytes, with its title and date set and any `warning` at the top."""
         if warning:
             self._body.insert(0, self._writer.warning(warning))
-        properties = self._document.core_properties
-        properties.title = title[:255]
-        properties.created = properties.modified = datetime.combine(day, time())
-        file = io.BytesIO()
-        self._document.save(file)
-        return without_times(file.getvalue())
+        return office_file(self._document, title, day)
 
 
-def without_times(office_file: bytes) -> bytes:
-    """Return a Word or PowerPoint file without the times at which its parts were zipped."""
-    file = io.BytesIO()
-    with zipfile.ZipFile(io.BytesIO(office_file)) as old, zipfile.ZipFile(file, "w") as new:
+def office_file(document: Any, title: str, day: date) -> bytes:
+    """Return the bytes of a Word or PowerPoint document, with its title and date set.
+
+    The same content gives the same bytes: nothing is stamped with the time.
+    """
+    properties = document.core_properties
+    properties.title = title[:255]
+    properties.created = properties.modified = datetime.combine(day, time())
+    stamped, file = io.BytesIO(), io.BytesIO()
+    document.save(stamped)
+    with zipfile.ZipFile(stamped) as old, zipfile.ZipFile(file, "w") as new:
         for name in old.namelist():
             new.writestr(zipfile.ZipInfo(name), old.read(name), zipfile.ZIP_DEFLATED)
     return file.getvalue()
