@@ -11,9 +11,10 @@ from markdown_it import MarkdownIt
 from rivalbrief.domain.figures import QueryResult
 from rivalbrief.domain.news import Analysis, Withheld
 from rivalbrief.domain.report import Answer, Note
-from rivalbrief.report.formatting import markdown_text, spreadsheet_text, web_address
+from rivalbrief.report.formatting import markdown_text, web_address
 from rivalbrief.report.notes import write_notes
 from rivalbrief.report.plain import summary
+from rivalbrief.report.spreadsheets import spreadsheet_text
 from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 from tests.report.reports import event, page, published, report, revenue, rival, visible

@@ -66,7 +66,7 @@ def compare_command(
     """
     from rivalbrief.pipeline.corrections.cells import correct_cell, undo_correction
     from rivalbrief.pipeline.run_compare import compare
-    from rivalbrief.report.feature_table import cells_csv
+    from rivalbrief.report.spreadsheets import cells_csv
     from rivalbrief.workspace.folder import Workspace
 
     if (as_json and as_csv) or (correction and unset is not None):

@@ -1,19 +1,15 @@
-"""Lays out the cells of a feature comparison as a table, for its page, a battlecard and a spreadsheet."""
+"""Lays out the cells of a feature comparison as a table, for its page and a battlecard."""
 
-import csv
 import datetime as dt
-import io
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from rivalbrief.domain.comparison import Cell
-from rivalbrief.report.formatting import QUOTE_WORDS, clip, spreadsheet_text, web_address
+from rivalbrief.report.formatting import QUOTE_WORDS, clip, web_address
 from rivalbrief.report.presenter import site
 from rivalbrief.workspace.settings.loading import SETTINGS_FILE
 
 MOST_COLUMNS = 6  # of companies in one table, which must fit a printed page
-CSV_NAME = "comparison.csv"
-CSV_COLUMNS = ("competitor", "feature", "status", "plan", "quote", "url", "seen", "origin")
 
 
 @dataclass(frozen=True)
@@ -64,16 +60,6 @@ def feature_tables(cells: Sequence[Cell]) -> list[FeatureTable]:
         for group in groups
     )
     return list(filter(None, tables))
-
-
-def cells_csv(cells: Sequence[Cell]) -> str:
-    """Return the cells as CSV, one on each row, with the byte order mark that Excel needs."""
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(CSV_COLUMNS)
-    for cell in cells:
-        writer.writerow(spreadsheet_text(str(getattr(cell, column) or "")) for column in CSV_COLUMNS)
-    return "\ufeff" + file.getvalue()
 
 
 def feature_cell(cell: Cell) -> FeatureCell:

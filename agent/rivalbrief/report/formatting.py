@@ -55,7 +55,6 @@ NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]|~{}]|(?<=\])\(|^[-+](?=\s|-|$)|^#|#$")
 MARKDOWN_LIST = re.compile(r"^(\d+)([.)])(?=\s|$)")
 ENTITY = re.compile(r"&(?=#?\w+;)")
-FORMULA_START = tuple("=+-@＝＋－＠")
 
 
 def type_row(name: str) -> TypeRow:
@@ -67,12 +66,6 @@ def markdown_text(text: str) -> str:
     """Escape text, on one line, so that Markdown shows it unchanged in a paragraph, heading or table."""
     text = ENTITY.sub("&amp;", one_line(text)).replace("<", "&lt;").replace(">", "&gt;")
     return MARKDOWN_LIST.sub(r"\1\\\2", MARKDOWN_MARK.sub(r"\\\g<0>", text))
-
-
-def spreadsheet_text(text: str) -> str:
-    """Escape the text of a cell so that no spreadsheet takes it for a formula."""
-    text = one_line(text)
-    return f"'{text}" if text.startswith(FORMULA_START) else text
 
 
 @lru_cache(maxsize=4096)  # every page that prints a move quotes its addresses again

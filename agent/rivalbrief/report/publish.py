@@ -1,8 +1,6 @@
 """Publishes a report: writes it whole in a hidden staging folder, then moves that into place in one step."""
 
-import csv
 import ctypes
-import io
 import json
 import logging
 import os
@@ -27,8 +25,7 @@ from rivalbrief.domain.report import REPORT_FORMAT, CompetitorReport, Report
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_if_changed
 from rivalbrief.report.documents.layout import DRAFT_MARK
-from rivalbrief.report.feature_table import CSV_NAME, cells_csv
-from rivalbrief.report.formatting import spreadsheet_text, web_address
+from rivalbrief.report.formatting import web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
@@ -37,6 +34,7 @@ from rivalbrief.report.output_folder import Links, audience_folder, battlecard_p
 from rivalbrief.report.pages import history_context, outdated_histories, pages, signpost_context
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.reuse import Stamps, stage_file
+from rivalbrief.report.spreadsheets import CSV_NAME, cells_csv, events_csv
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.records import stored_slugs
@@ -65,12 +63,6 @@ DRAFT_BANNER = (
     f'color: #fff; font: bold 0.8125rem/1.5 sans-serif">{DRAFT_MARK}</p>'
 )
 
-BYTE_ORDER_MARK = "\ufeff"  # without it, Excel misreads everything but ASCII
-COLUMNS = (
-    "rank", "competitor", "tier", "date", "type", "stage", "novelty", "late", "headline", "quote",
-    "title", "url", "other_urls", "previous_date", "previous_headline", "so_what", "action", "id",
-    "top", "story", "facts", "priorities", "edits", "draft", "comment",
-)  # fmt: skip
 
 AT_FDCWD = -100
 EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
@@ -203,7 +195,7 @@ def _rendered_files(
     if report.comparison:
         yield CSV_NAME, _encoded(cells_csv(report.cells))
     else:
-        yield "events.csv", _encoded(_events_csv(report))
+        yield "events.csv", _encoded(events_csv(report))
     for page in pages(links, documents, folder_address(workspace, report)):
         if page.path == "brief.md":
             yield from _documents(folder, templates, links, page.context, stamps)
@@ -243,37 +235,6 @@ def _write_histories(
 def _write_index(root: Path, templates: Templates, company: str) -> None:
     write_if_changed(root / "index.html", templates.render("index.html", read_index(root, company)))
     _share([root / "index.html"], root)
-
-
-def _events_csv(report: Report) -> str:
-    """Return `events.csv`: one row for each event, the most important first."""
-    tiers = {competitor.name: competitor.tier for competitor in report.competitors}
-    file = io.StringIO()
-    writer = csv.writer(file)
-    writer.writerow(COLUMNS)
-    for rank, event in enumerate(report.events, 1):
-        first = event.evidence[0]
-        others = dict.fromkeys(evidence.url for evidence in event.quotes if evidence.url != first.url)
-        previous, analysis = event.previous, event.analysis
-        row = (
-            *(rank, event.competitor, tiers[event.competitor], event.date),
-            *(event.type, event.stage, event.novelty, "yes" if event.late else "", event.headline),
-            *(first.quote, first.title, first.url, " ".join(others)),
-            *((previous.date, previous.headline) if previous else ("", "")),
-            *((analysis.so_what, analysis.action) if analysis else ("", "")),
-            event.id,
-            report.top.index(event.id) + 1 if event.id in report.top else "",
-            event.story,
-            " | ".join(fact.headline for fact in event.facts),
-            *(
-                "; ".join(event.priorities),
-                "; ".join(event.edits),
-                "yes" if report.draft or event.draft else "",
-                event.comment,
-            ),
-        )
-        writer.writerow(spreadsheet_text(str(cell)) for cell in row)
-    return BYTE_ORDER_MARK + file.getvalue()
 
 
 @contextmanager

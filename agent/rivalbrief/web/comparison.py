@@ -4,8 +4,9 @@ from starlette.responses import Response
 
 from rivalbrief.pipeline.corrections.cells import correct_cell, set_features, undo_correction
 from rivalbrief.pipeline.run_compare import compare, current_comparison
-from rivalbrief.report.feature_table import CSV_NAME, cells_csv, feature_tables
+from rivalbrief.report.feature_table import feature_tables
 from rivalbrief.report.kinds.comparison import COMPARISON
+from rivalbrief.report.spreadsheets import CSV_NAME, cells_csv
 from rivalbrief.web.files import REPORTS
 from rivalbrief.web.visit import Screen, Visit
 

@@ -5,9 +5,10 @@ from pathlib import PurePosixPath
 from rivalbrief.domain.comparison import WHOLE_WATCHLIST, FeatureComparison
 from rivalbrief.domain.report import Report
 from rivalbrief.report import formatting, gaps
-from rivalbrief.report.feature_table import CSV_NAME, feature_cell, feature_tables
+from rivalbrief.report.feature_table import feature_cell, feature_tables
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter
+from rivalbrief.report.spreadsheets import CSV_NAME
 
 COMPARISONS = "comparisons"
 
