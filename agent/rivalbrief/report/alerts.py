@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
-from urllib.parse import quote
 
 from rivalbrief.domain.scope import slugify
 from rivalbrief.report import formatting
 from rivalbrief.report.formatting import HEADLINE_WORDS, NAME_WORDS, QUOTE_WORDS, clip, type_row, web_address
 from rivalbrief.report.messages import BULLET, ChatLine, Message, subject_with
+from rivalbrief.report.output_folder import battlecard_page, history_page, published_address
 from rivalbrief.report.presenter import site
 from rivalbrief.report.templates import Templates
 from rivalbrief.store.alerts import Alert
@@ -16,7 +16,6 @@ from rivalbrief.text.markup import one_line
 from rivalbrief.workspace.folder import Workspace
 
 MOST_IN_TITLE = 3  # competitors
-PAGES = {"battlecards/{}/brief.html": "Battlecard", "companies/{}.html": "Its earlier moves"}
 
 
 @dataclass(frozen=True)
@@ -71,17 +70,7 @@ def trial_message(subscription: str) -> Message:
 
 def _view(workspace: Workspace, alert: Alert) -> AlertView:
     event, source = alert.event, alert.event.evidence[0]
-    label = url = path = ""
-    for pattern, name in PAGES.items():
-        page = pattern.format(slugify(event.competitor))
-        if (workspace.output / page).is_file():
-            base = web_address(workspace.settings.output.url).rstrip("/")
-            label, url, path = (
-                name,
-                base and f"{base}/{quote(page)}",
-                "" if base else str(workspace.output / page),
-            )
-            break
+    label, url, path = _further_page(workspace, slugify(event.competitor))
     is_headline = one_line(source.quote).rstrip(".") == one_line(event.headline).rstrip(".")
     words = clip(source.quote, QUOTE_WORDS)
     return AlertView(
@@ -97,6 +86,15 @@ def _view(workspace: Workspace, alert: Alert) -> AlertView:
         card_url=url,
         card_path=path,
     )
+
+
+def _further_page(workspace: Workspace, slug: str) -> tuple[str, str, str]:
+    """Return the label, web address and path of a rival's battlecard or else its history, if it has one."""
+    for label, page in (("Battlecard", battlecard_page(slug)), ("Its earlier moves", history_page(slug))):
+        if (workspace.output / page).is_file():
+            url = published_address(workspace, page)
+            return label, url, "" if url else str(workspace.output / page)
+    return "", "", ""
 
 
 def _lines(view: AlertView) -> Iterator[ChatLine]:

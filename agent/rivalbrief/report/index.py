@@ -66,7 +66,7 @@ def companies(report: Report) -> list[CompanyEntry]:
     return [
         CompanyEntry(
             rival.name,
-            quote(f"{report.as_of}/{dossier_page(rival)}"),
+            quote(f"{report.as_of}/{dossier_page(rival.slug)}"),
             verdict(rival),
             rival.status,
             rival.aliases,

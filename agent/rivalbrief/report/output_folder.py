@@ -18,6 +18,7 @@ from pydantic import Field
 from rivalbrief.domain.errors import InputError
 from rivalbrief.domain.report import CompetitorReport, Report
 from rivalbrief.domain.scope import Audience
+from rivalbrief.report.formatting import web_address
 from rivalbrief.store.briefs import BriefRecords, dated_folders
 from rivalbrief.store.records import Record, read_record
 from rivalbrief.store.reports import load_report
@@ -63,13 +64,13 @@ class Links:
         """Return the address of a competitor's dossier in a weekly brief, or of its moves in a recap."""
         if self.report.kind == "recap" and competitor.events:
             return f"{self.file('brief.html')}#rival-{quote(competitor.slug)}"
-        return self.file(dossier_page(competitor)) if self.report.kind == "weekly" else ""
+        return self.file(dossier_page(competitor.slug)) if self.report.kind == "weekly" else ""
 
     def latest_dossier(self, competitor: CompetitorReport) -> str:
         """Return the address of a competitor's dossier in the newest weekly brief, from any other report."""
         if self.report.kind == "weekly" or not self._newest_brief:
             return ""
-        return self._if_published(f"{self._newest_brief}/{dossier_page(competitor)}")
+        return self._if_published(f"{self._newest_brief}/{dossier_page(competitor.slug)}")
 
     def battlecard(self, competitor: CompetitorReport) -> str:
         """Return the address of a competitor's battlecard. Tier 1's are published just after the brief."""
@@ -85,7 +86,7 @@ class Links:
 
     def history(self, competitor: CompetitorReport) -> str:
         """Return the address of a competitor's history page, if it has one."""
-        return self._if_published(history_page(competitor))
+        return self._if_published(history_page(competitor.slug))
 
     def source(self, document: str, start: int, brief: date | None = None) -> str:
         """Return the address of a quote in a stored source, preferring the copy in the brief of that date."""
@@ -107,9 +108,9 @@ def audience_folder(audience: Audience) -> PurePosixPath:
     return PurePosixPath("external" if audience == "external" else "")
 
 
-def dossier_page(competitor: CompetitorReport) -> str:
+def dossier_page(slug: str) -> str:
     """Return the path of a competitor's dossier within a weekly brief's folder."""
-    return f"dossiers/{competitor.slug}.html"
+    return f"dossiers/{slug}.html"
 
 
 def battlecard_page(slug: str) -> str:
@@ -117,9 +118,15 @@ def battlecard_page(slug: str) -> str:
     return f"{BATTLECARDS}/{slug}/brief.html"
 
 
-def history_page(competitor: CompetitorReport) -> str:
+def history_page(slug: str) -> str:
     """Return the path of a competitor's history page within the output folder."""
-    return f"companies/{competitor.slug}.html"
+    return f"companies/{slug}.html"
+
+
+def published_address(workspace: Workspace, path: str) -> str:
+    """Return the web address of a path within the output folder, or "" if `output.url` is not set."""
+    base = web_address(workspace.settings.output.url).rstrip("/")
+    return base and f"{base}/{quote(path)}"
 
 
 def claim_output(workspace: Workspace) -> None:

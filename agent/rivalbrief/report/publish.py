@@ -25,12 +25,17 @@ from rivalbrief.domain.report import REPORT_FORMAT, CompetitorReport, Report
 from rivalbrief.domain.state import Step
 from rivalbrief.files.reading import write_if_changed
 from rivalbrief.report.documents.layout import DRAFT_MARK
-from rivalbrief.report.formatting import web_address
 from rivalbrief.report.gaps import for_readers, trace_for_readers
 from rivalbrief.report.index import index_files, read_index
 from rivalbrief.report.kinds import kind_of
 from rivalbrief.report.kinds.kind import Context
-from rivalbrief.report.output_folder import Links, audience_folder, battlecard_page, history_page
+from rivalbrief.report.output_folder import (
+    Links,
+    audience_folder,
+    battlecard_page,
+    history_page,
+    published_address,
+)
 from rivalbrief.report.pages import history_context, outdated_histories, pages, signpost_context
 from rivalbrief.report.readers_files import copy_into, free_name, keep_readers_files
 from rivalbrief.report.reuse import Stamps, stage_file
@@ -151,10 +156,8 @@ def report_folder(workspace: Workspace, report: Report) -> Path:
 
 def folder_address(workspace: Workspace, report: Report) -> str:
     """Return the web address of a report's folder, or "" if `output.url` is not set."""
-    base = web_address(workspace.settings.output.url).rstrip("/")
-    return (
-        base and f"{base}/{quote((audience_folder(report.audience) / _relative_folder(report)).as_posix())}/"
-    )
+    folder = audience_folder(report.audience) / _relative_folder(report)
+    return published_address(workspace, f"{folder}/")
 
 
 def check_output(workspace: Workspace) -> None:
@@ -227,7 +230,7 @@ def _write_histories(
         return _encoded(templates.render("history.html", context))
 
     for competitor, events in outdated_histories(workspace, links, rerun):
-        path = links.root / history_page(competitor)
+        path = links.root / history_page(competitor.slug)
         write_if_changed(path, stamps.page(path, history_context(links, competitor, events), render).decode())
         _share([path.parent, path], links.root)
 

@@ -13,7 +13,7 @@ from rivalbrief.domain.scope import Competitor, digest
 from rivalbrief.domain.state import Retrieval
 from rivalbrief.net.addresses import citable
 from rivalbrief.report.gaps import without_remedy
-from rivalbrief.report.output_folder import battlecard_page
+from rivalbrief.report.output_folder import battlecard_page, dossier_page
 from rivalbrief.store.briefs import BriefRecords, load_trace
 from rivalbrief.store.reports import load_report
 from rivalbrief.store.state import State, slugs_of
@@ -89,7 +89,7 @@ def rival_page(visit: Visit, slug: str) -> Response:
     """Show one rival's last moves and sources, and the forms that change or remove it."""
     workspace, rival = visit.workspace, named_rival(visit, slug)
     newest = max(BriefRecords(workspace).dates(), default=None)
-    pages = {"Dossier": f"{newest}/dossiers/{slug}.html", "Battlecard": battlecard_page(slug)}
+    pages = {"Dossier": f"{newest}/{dossier_page(slug)}", "Battlecard": battlecard_page(slug)}
     slugs = slugs_of(rivals_of(visit))[rival]
     reported = State(workspace).events(slugs)
     addresses = {"Feed": rival.feeds, "Page": rival.pages, "Job board": filter(None, [rival.jobs])}

@@ -73,7 +73,7 @@ def _further_pages(show: Presenter, brief_context: Context) -> Iterator[ReportPa
         yield ReportPage("prices.html", "prices.html", brief_context)
     from_subfolder = show.seen_from("../")
     for rival in show.report.competitors:
-        yield ReportPage(dossier_page(rival), "dossier.html", dossier.context(from_subfolder, rival))
+        yield ReportPage(dossier_page(rival.slug), "dossier.html", dossier.context(from_subfolder, rival))
 
 
 def _cover(report: Report) -> Cover:
