@@ -2,7 +2,7 @@
 
 import datetime as dt
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
 
 from rivalbrief.domain.scope import Frozen, digest, is_public_address
 
@@ -101,6 +101,12 @@ class Evidence(Frozen):
     """Where the quote ends, counted like `start`."""
     internal: bool = False
     """Whether the source lies in a folder named `internal`."""
+
+    @classmethod
+    def at(cls, document: Document, start: int, end: int) -> Self:
+        """Build the evidence that quotes a span of a dated document's content."""
+        source = document.model_dump(include={"url", "title", "published", "internal"})
+        return cls(document=document.id, quote=document.content[start:end], start=start, end=end, **source)
 
     @property
     def is_public(self) -> bool:
@@ -209,6 +215,11 @@ class Event(Frozen):
     """The team's own comment on it. It is not checked, and is empty in an external report."""
     alerted: dt.date | None = None
     """The day on which `rivalbrief watch` sent it as an alert, if it did."""
+
+    @property
+    def is_page_change(self) -> bool:
+        """Whether code found it by comparing two snapshots of a watched page or job board."""
+        return "page-change" in self.checks
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:

@@ -176,7 +176,7 @@ def _addresses(event: Event) -> set[str]:
 
     For a page change it returns document ids, since all changes of a watched page have one URL.
     """
-    return {quote.document if "page-change" in event.checks else quote.url for quote in event.quotes}
+    return {quote.document if event.is_page_change else quote.url for quote in event.quotes}
 
 
 def _with_further_articles(old: Event, new: Event, cited: Collection[str]) -> Event:

@@ -94,7 +94,7 @@ def recent_moves(workspace: Workspace) -> list[RecentMove]:
     moves = []
     for event in sorted([*reported, *unreported], key=lambda event: event.date, reverse=True):
         if rival := watchlist.find(event.competitor):
-            is_on_page = event.type == "pricing" and "page-change" in event.checks
+            is_on_page = event.type == "pricing" and event.is_page_change
             is_urgent = event.alerted or event in unreported or why_urgent(event, is_on_page=is_on_page)
             moves.append(
                 RecentMove(event.model_copy(update={"competitor": rival.name}), rival.tier, bool(is_urgent))

@@ -78,7 +78,7 @@ def _view(workspace: Workspace, alert: Alert) -> AlertView:
         labels=", ".join([type_row(event.type).label, *map(str.lower, formatting.flags(event))]),
         date=event.date,
         headline=clip(event.headline, HEADLINE_WORDS),
-        quote="" if is_headline else words if "page-change" in event.checks else f"“{words}”",
+        quote="" if is_headline else words if event.is_page_change else f"“{words}”",
         site=site(source.url),
         url=web_address(source.url),
         reason=alert.reason,

@@ -115,5 +115,5 @@ def quotes_alike(one: Event, other: Event) -> bool:
 
 def is_other_side(one: Event, other: Event) -> bool:
     """Return whether two events tell one story, at one stage, under different rivals."""
-    is_one_story = bool(one.story) and one.story == other.story and "page-change" not in one.checks
+    is_one_story = bool(one.story) and one.story == other.story and not one.is_page_change
     return is_one_story and one.competitor != other.competitor and one.stage == other.stage

@@ -121,7 +121,7 @@ def _learned(event: Event, alike: dict[Correction, float], may_hide: bool) -> Ve
         elif lesson.action == "drop" or lesson.type == "other":
             against.append(lesson)
     # A price read from a watched page is dropped for being misread, which says nothing of the next one.
-    is_price = event.type == "pricing" and "page-change" in event.checks
+    is_price = event.type == "pricing" and event.is_page_change
     if _is_spared(event, NEVER_LOWERED) or event.priorities or is_price:
         against = []
     against.sort(key=lambda lesson: -alike[lesson])

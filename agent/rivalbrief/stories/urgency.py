@@ -54,7 +54,7 @@ def retells_alert(competitor: Competitor, event: Event, alerted: Sequence[Event]
         return False
     new, sums = event_statement(competitor, event), _sums(event.headline)
     for earlier in alerted:
-        if "page-change" in earlier.checks or abs(event.date - earlier.date) > LONGEST_WAIT:
+        if earlier.is_page_change or abs(event.date - earlier.date) > LONGEST_WAIT:
             continue
         old, known = event_statement(competitor, earlier), _all_sums(earlier)
         if _is_one_notice(event, earlier):
@@ -78,7 +78,7 @@ def retold_prices(article: Event, told: Sequence[Event]) -> Event | None:
     """
     sums = _sums(article.headline) or _sums(article.evidence[0].quote)
     for earlier in _recent_pricing(article, told):
-        if sums and "page-change" in earlier.checks and not unmatched(sums, _all_sums(earlier)):
+        if sums and earlier.is_page_change and not unmatched(sums, _all_sums(earlier)):
             return earlier
     return None
 
@@ -100,7 +100,7 @@ def is_same_move(competitor: Competitor, move: Event, alerted: Event, model: Sam
     """Return whether a weekly brief's move is one that was alerted, though other articles may head it."""
     if quotes_alike(move, alerted) or _is_one_notice(move, alerted):
         return True
-    if "page-change" in (*move.checks, *alerted.checks) or move.stage != alerted.stage:
+    if move.is_page_change or alerted.is_page_change or move.stage != alerted.stage:
         return False
     return model.same(event_statement(competitor, alerted), event_statement(competitor, move)) >= LINKED
 

@@ -144,17 +144,8 @@ class ScannedDocument:
             raise Refusal("The article has no date.")
         if document.published not in window:
             raise Refusal("The article is from outside the window.")
-        start, end = self._span(quote, subject)
-        return Evidence(
-            document=document.id,
-            url=document.url,
-            title=document.title if self.title_is_safe else UNSAFE_TITLE,
-            published=document.published,
-            quote=self.content[start:end],
-            start=start,
-            end=end,
-            internal=document.internal,
-        )
+        evidence = Evidence.at(document, *self._span(quote, subject))
+        return evidence if self.title_is_safe else evidence.model_copy(update={"title": UNSAFE_TITLE})
 
     def title_evidence(self, quoted: Evidence) -> Evidence:
         """Build a second piece of evidence from the same document, with its title as the quote."""

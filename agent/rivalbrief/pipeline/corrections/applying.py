@@ -202,7 +202,7 @@ def _cites(event: Event, correction: Correction) -> bool:
 
     A page change never does: all changes of a watched page have one URL, so only the id identifies one.
     """
-    return "page-change" not in event.checks and any(
+    return not event.is_page_change and any(
         source.url in correction.urls and source.published <= correction.brief for source in event.evidence
     )
 

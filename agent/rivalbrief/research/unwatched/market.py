@@ -5,6 +5,7 @@ from contextlib import closing
 from functools import cached_property
 
 from rivalbrief.classify.company_names import Sighting, article_sightings
+from rivalbrief.classify.features import is_own
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.state import no_progress
@@ -12,7 +13,6 @@ from rivalbrief.research.services import Services
 from rivalbrief.sources.archive import Archive
 from rivalbrief.sources.archive.formats import news_files
 from rivalbrief.stories.top import closeness
-from rivalbrief.text.hosts import host_of, is_within
 from rivalbrief.text.names import NameIndex, find_mentions, masked
 from rivalbrief.text.sentences import OPENING, Span, headline_of, opening_sentences
 from rivalbrief.text.words import content_words
@@ -54,11 +54,8 @@ class MarketArticle:
 
     def evidence(self, sentence: str) -> Evidence:
         """Build the evidence that quotes one of its sentences, or its headline."""
-        document = self.document
-        assert document.published
-        start = document.content.index(sentence)
-        cited = document.model_dump(include={"url", "title", "published", "internal"})
-        return Evidence(document=document.id, quote=sentence, start=start, end=start + len(sentence), **cited)
+        start = self.document.content.index(sentence)
+        return Evidence.at(self.document, start, start + len(sentence))
 
 
 class Market:
@@ -122,12 +119,7 @@ class Market:
 
     def _article(self, document: Document) -> MarketArticle:
         known = self.known_in(document.content[: len(document.title) + OPENING])
-        host = host_of(document.url)
-        owners = (
-            rival
-            for rival in self.services.competitors
-            if rival.name == document.owner or (rival.domain and is_within(host, rival.domain))
-        )
+        owners = (rival for rival in self.services.competitors if is_own(rival, document))
         return MarketArticle(document, list(dict.fromkeys([*known, *owners])))
 
 

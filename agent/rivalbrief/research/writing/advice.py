@@ -60,8 +60,7 @@ def self_description(
             quote = document.content[start:end]
             safe = not any(start < stop and begin < end for begin, stop in flagged)
             if document.published and safe and len(quote.split()) in DESCRIPTION_WORDS:
-                where = document.model_dump(include={"url", "title", "published", "internal"})
-                return Evidence(document=document.id, quote=quote, start=start, end=end, **where), document
+                return Evidence.at(document, start, end), document
     return None
 
 

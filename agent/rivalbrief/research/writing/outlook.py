@@ -69,7 +69,7 @@ def _weight(turns: Sequence[Event], top: Sequence[str]) -> tuple[bool, int, floa
     """
     pinned = any("pinned" in event.edits for event in turns)
     counted = turns[-1:] if turns[-1].stage == "denied" else turns
-    score = max(event.score / (3 if "page-change" in event.checks else 1) for event in counted)
+    score = max(event.score / (3 if event.is_page_change else 1) for event in counted)
     return pinned, -_place(turns, top), score
 
 
