@@ -158,10 +158,14 @@ def _figure_lines(competitor: "Competitor", figures: Sequence["Figure"], whole: 
 
 def _how_read(market: "Market") -> list[str]:
     """Return lines that say how each export was read and how many figures it gave."""
+    from rivalbrief.report.formatting import count
+
     lines = ["How the exports were read"] if market.readings else []
     for reading in market.readings:
-        count = "1 figure" if reading.figures == 1 else f"{reading.figures:,} figures"
-        lines += [f"  {reading.where}: {count}", *(f"    {line}" for line in reading.how)]
+        lines += [
+            f"  {reading.where}: {count(reading.figures, 'figure')}",
+            *(f"    {line}" for line in reading.how),
+        ]
     return lines
 
 

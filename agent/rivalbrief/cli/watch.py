@@ -74,13 +74,14 @@ def watch_command(folder: Path, as_of: date | None, model: str | None, search: b
 
 def _lines(look: "Look") -> Iterator[str]:
     """Yield what a look found, what it sent, and what it could not check."""
-    rivals = "1 competitor" if look.competitors == 1 else f"{look.competitors:,} competitors"
+    from rivalbrief.report.formatting import count
+
     found = "nothing new"
     if look.articles:
         found = f"{look.articles:,} new in their sources, {len(look.alerts) or 'nothing'} urgent"
-    yield f"{look.day}: looked at {rivals}; {found}."
+    yield f"{look.day}: looked at {count(look.competitors, 'competitor')}; {found}."
     if look.first_looks:
-        sources = "1 source" if look.first_looks == 1 else f"{look.first_looks:,} sources"
+        sources = count(look.first_looks, "source")
         yield f"This was the first look at {sources}, whose earlier news is left to the weekly brief."
     for alert in look.alerts:
         event = alert.event

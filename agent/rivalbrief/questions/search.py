@@ -199,11 +199,13 @@ class QuestionSearch:
 
     def _fetched(self, question: ParsedQuestion) -> Iterator[RivalText]:
         """Yield the articles that the live sources return for this wording. A failure becomes a gap."""
+        if not self._live:
+            return
         window = self._question.window
         if not self._question.dated:
             window = Window(start=window.end - LIVE_REACH, end=window.end)
         typed = question.text == self._question.text
-        for competitor in self._question.named if self._live else ():
+        for competitor in self._question.named:
             scope = Scope(competitor, window, window, self._services.audience)
             known = [text.document for text in self._articles.values() if text.competitor == competitor]
             query = self._services.query_gate.outgoing(scope, question.wording, known, typed)

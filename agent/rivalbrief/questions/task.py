@@ -117,7 +117,9 @@ class QuestionTask(WritingTask[Points]):
         They are shown whatever the question says, since code cannot tell from its words that they are needed.
         """
         market, by_rival = self.services.market, []
-        for rival in self.rivals[:RIVALS_WITH_FIGURES] if market.files else ():
+        if not market.files:
+            return []
+        for rival in self.rivals[:RIVALS_WITH_FIGURES]:
             newest: dict[str, Citable] = {}
             for figure in market.figures(rival, before=self.services.before):
                 if figure.metric not in newest:

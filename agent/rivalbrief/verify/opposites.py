@@ -32,7 +32,9 @@ def opposite_word(claim: str, closest: Sequence[str]) -> str | None:
     claim_stems, source_stems = set(map(stem, claimed)), set(map(stem, _words(" ".join(closest))))
     added = [word for word in _content(claimed) if stem(word) not in source_stems]
     dropped = [word for word in _content(stated) if stem(word) not in claim_stems]
-    for word in added if len(added) <= LONGEST_SWAP else ():
+    if len(added) > LONGEST_SWAP:
+        return None
+    for word in added:
         subject = _neighbours(word, claimed)
         is_opposed = any(_opposed([word], [old]) and subject & _neighbours(old, stated) for old in dropped)
         if is_opposed and _opposed([word], dropped):

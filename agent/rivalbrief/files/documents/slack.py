@@ -137,7 +137,9 @@ def _conversations(lists: Iterable[tuple[str, bytes]]) -> Conversations:
             entries = json.loads(data, strict=False)
         except (ValueError, RecursionError):
             continue  # it proves no channel public, so their messages are withheld with a warning
-        for entry in entries if isinstance(entries, list) else ():
+        if not isinstance(entries, list):
+            continue
+        for entry in entries:
             if not isinstance(entry, dict):
                 continue
             is_public = _list_name(name) == _PUBLIC_LIST and not any(map(entry.get, _PRIVATE_FLAGS))

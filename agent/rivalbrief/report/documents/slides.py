@@ -171,7 +171,9 @@ class SlideWriter:
         for shape in list(slide.placeholders):
             if not (shape.has_text_frame and shape.text_frame.text):
                 shape.element.getparent().remove(shape.element)
-        for shape in _placeholders(slide.slide_layout, FOOTERS) if footers else ():
+        if not footers:
+            return
+        for shape in _placeholders(slide.slide_layout, FOOTERS):
             if shape.has_text_frame and shape.text_frame.text:
                 copy = deepcopy(shape.element)
                 for link in copy.xpath(".//a:hlinkClick"):  # its address is kept with the layout

@@ -89,7 +89,9 @@ class ChatAnalyst:
             reply = self._asker.ask(self._role, heading + part, schema, quotes_it)
             for development in reply.findings[:MOST_FINDINGS]:
                 findings.append(Finding(document=document.id, **development.model_dump()))
-            for answer in reply.answers[:MOST_FINDINGS] if isinstance(reply, FindingsAndAnswers) else ():
+            if not isinstance(reply, FindingsAndAnswers):
+                continue
+            for answer in reply.answers[:MOST_FINDINGS]:
                 if 1 <= answer.question <= len(questions):
                     answers.append((questions[answer.question - 1], _as_finding(answer, document)))
         findings = [_with_checked_type(finding, competitor, document) for finding in findings]

@@ -70,7 +70,9 @@ class Market:
         descriptions = dict.fromkeys(rival.description for rival in services.competitors if rival.description)
         profile = masked(company.profile, self.us) if self.us else company.profile
         self._trades = [profile] if profile.strip() else list(descriptions)
-        self.best_fit = 1.0 if profile.strip() else BY_DESCRIPTIONS * bool(descriptions)
+        self.best_fit = 1.0
+        if not profile.strip():
+            self.best_fit = BY_DESCRIPTIONS if descriptions else 0.0
 
     def known_in(self, text: str) -> list[Competitor]:
         """Return the watched companies, and us, that a text names."""

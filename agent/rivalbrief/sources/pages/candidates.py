@@ -325,7 +325,7 @@ class Candidates:
         if (card := self.outline.card_of(price.at)) is None:
             return ""
         own, *others = (
-            self._priced_in(self.outline.spans[each]) for each in (card, *self.outline.like_cards(card))
+            self._priced_in(self.outline.spans[alike]) for alike in (card, *self.outline.like_cards(card))
         )
         return f"{own > 0} {any(others)}"
 
