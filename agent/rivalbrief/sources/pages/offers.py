@@ -3,8 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from math import isclose
 from typing import Any, NamedTuple
 
 from rivalbrief.domain.figures import UNREAD, Offer, PlanFeatures
@@ -13,25 +11,22 @@ from rivalbrief.sources.pages.blocks import Block, read_blocks
 from rivalbrief.sources.pages.candidates import NAME_MODEL, PRICE_MODEL, Candidates, Link, Text, is_free
 from rivalbrief.sources.pages.lines import Line, Outline
 from rivalbrief.sources.pages.money import (
-    ADVERBS,
-    CODE,
     CODES,
-    FROM,
     MONEY,
     PEOPLE,
     SHARED_SIGNS,
     Terms,
     listed,
-    opens_terms,
     read_money,
     read_terms,
     says,
     sums_in,
 )
 from rivalbrief.sources.pages.plan_features import read_features
+from rivalbrief.sources.pages.small_print import code_beside, terms_of
 from rivalbrief.sources.pages.stated import stated_prices
 from rivalbrief.sources.pages.switch import OPPOSITE, Switch
-from rivalbrief.text.words import any_of, words_in
+from rivalbrief.text.words import any_of
 
 MOST_LINES = 20_000
 SMALLEST_CARD = 4  # blocks in a plan that has no amount and is like no other
@@ -42,10 +37,6 @@ PAGE_CURRENCY = re.compile(
     rf"(?i:prices?|amounts?|billed)\b[^.]{{0,40}} in [^.]{{0,25}}?\b({any_of(CODES)})\b"
 )
 POINT_BEFORE_THREE = re.compile(r"(?<![\d,.])[1-9]\d{0,2}\.\d{3}(?![\d,.])")
-PLUS = re.compile(r"(?:\+|\bplus) ?$")
-LEAST = re.compile(
-    r"^\+(?! ?\w)|^\D*(?<![/ ]per )(?<!/)(?<!/ )\b(?:minimum\b|min\.? (?=\w))\D*$", re.IGNORECASE
-)
 
 
 class Reading(NamedTuple):
@@ -120,8 +111,8 @@ def _offers(
         elif verdict["unclear"] > verdict["price"] / 2 or _is_ambiguous(price, candidates, switch):
             offer = _unread(name.text)
         else:
-            terms, starting = _terms(price, name, candidates.outline, switch)
-            named = _code_beside(price, candidates.outline) or currency
+            terms, starting = terms_of(price, name, candidates.outline, switch)
+            named = code_beside(price, candidates.outline) or currency
             offer = _offer(name.text, price.text, terms, starting, named)
         yield Found(offer, price, name)
 
@@ -202,83 +193,6 @@ def _is_ambiguous(price: Text, candidates: Candidates, switch: Switch) -> bool:
         and switch.view(other.runs[0].element) == switch.view(price.element)
         for other in outline.blocks[max(price.at - 1, 0) : price.at + 2]
     )
-
-
-def _terms(price: Text, name: Text, outline: Outline, switch: Switch) -> tuple[Terms, bool]:
-    """Return a price's terms and whether it is a lowest price, from its line, small print and table heads."""
-    block, view = outline.blocks[price.at], switch.view(price.element)
-    end = price.start + len(price.text)
-    starts = accumulate((len(run.text) for run in block.runs), initial=0)
-    asides = (at for at, (text, _) in zip(starts, block.runs, strict=False) if at >= end and _is_aside(text))
-    rest, *further = MONEY.split(block.text[end : next(asides, None)])
-    lead = MONEY.split(block.text[: price.start])
-    small_print = []
-    card_end = outline.spans.get(outline.card_of(name.at), range(0)).stop
-    last = min(price.at + 4, card_end) if card_end > price.at else price.at + 4
-    for below in outline.blocks[price.at + 1 : last] if not further else ():
-        other = switch.view(below.runs[0].element)
-        if (
-            MONEY.fullmatch(below.text)
-            or other.billing == OPPOSITE.get(view.billing)
-            or other.hidden > view.hidden
-        ):
-            continue
-        is_control = below.element.tag in ("button", "label")
-        is_feature = any(held.tag == "ul" and held not in block.holders for held in below.holders)
-        if (
-            is_control
-            or is_feature
-            or not opens_terms(below.text)
-            or outline.cells[price.at] is not outline.cells[price.at + 1]
-        ):
-            break
-        if not _introduces_another_price(below.text, price.text):
-            small_print.append(MONEY.split(below.text)[0])
-    terms = read_terms(rest) if opens_terms(rest) else Terms()
-    for text in small_print:
-        terms = terms.over(read_terms(text))
-    heads = outline.other_heads(price.at, name.at)
-    for text in [lead[0].replace(name.text, "") if len(lead) == 1 else "", *heads]:
-        stated = read_terms(text)
-        # A column "Annual" may hold the price of a month or of a year.
-        is_annual = (
-            any(ADVERBS.get(word) == "annually" for word in words_in(text)) and stated.period != "month"
-        )
-        terms = terms.over(Terms(billing="annually") if is_annual else stated)
-    is_range = bool(further) and rest.strip() in ("-", "–", "—", "to")
-    terms = read_terms(further[0]) if is_range else terms
-    return terms, is_range or _is_lowest(price, outline) or any(map(LEAST.search, [rest, *small_print]))
-
-
-def _introduces_another_price(line: str, price: str) -> bool:
-    """Return whether a line such as "Billed annually at $120" gives a sum that is not 12 times the price."""
-    sums = sums_in(price)[:1] + sums_in(line)[:1]
-    is_introduced = len(sums) == 2 and MONEY.split(line)[0].rstrip().endswith((" at", ":"))
-    return is_introduced and not isclose(12 * sums[0].amount, sums[1].amount, rel_tol=0.05)
-
-
-def _is_lowest(price: Text, outline: Outline) -> bool:
-    """Return whether a price follows words such as "starts at", or has a charge per seat added to it."""
-    texts = [block.text for block in outline.blocks[price.at : price.at + 2]]
-    above = outline.blocks[price.at - 1].text if price.at else ""
-    lead = texts[0][: price.start] or (above if len(above.split()) <= 3 else "")
-    between, *further = MONEY.split(" ".join(texts)[price.start + len(price.text) :])
-    is_base = further and PLUS.search(between) and read_terms(further[0]).unit
-    return bool(FROM.search(lead) or is_base)
-
-
-def _code_beside(price: Text, outline: Outline) -> str:
-    """Return the currency code among a price's terms, as in "$12/month CAD", or else ""."""
-    own, *below = (block.text for block in outline.blocks[price.at : price.at + 2])
-    terms = " ".join([own[price.start + len(price.text) :], *filter(opens_terms, below)])
-    code = CODE.search(MONEY.split(terms)[0])
-    return code[0] if code else ""
-
-
-def _is_aside(text: str) -> bool:
-    """Return whether a run of text after an amount starts something else, such as a button or a badge."""
-    text = text.strip()
-    return text[:1].isupper() and not (text in CODES or opens_terms(text) or any(read_terms(f"/{text}")[::2]))
 
 
 def _offer(plan: str, written: str, terms: Terms, starting: bool, named_currency: str) -> Offer:
