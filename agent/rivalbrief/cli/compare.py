@@ -64,7 +64,7 @@ def compare_command(
       rivalbrief compare Acme Globex --json
       rivalbrief compare Acme --set "audit log" yes --plan Pro --why "Shown in their demo"
     """
-    from rivalbrief.pipeline.corrections.cells import correct_cell, undo_correction
+    from rivalbrief.pipeline.corrected_cells import correct_cell, undo_correction
     from rivalbrief.pipeline.run_compare import compare
     from rivalbrief.report.spreadsheets import cells_csv
     from rivalbrief.workspace.folder import Workspace

@@ -2,7 +2,7 @@
 
 from starlette.responses import Response
 
-from rivalbrief.pipeline.corrections.cells import correct_cell, set_features, undo_correction
+from rivalbrief.pipeline.corrected_cells import correct_cell, set_features, undo_correction
 from rivalbrief.pipeline.run_compare import compare, current_comparison
 from rivalbrief.report.feature_table import feature_tables
 from rivalbrief.report.kinds.comparison import COMPARISON
