@@ -26,7 +26,6 @@ from rivalbrief.research.features.cells import card_cells
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
 from rivalbrief.research.writing.advice import self_description, tactics
-from rivalbrief.search.screen import Screen
 from rivalbrief.sources.pages import refresh_our_page
 from rivalbrief.sources.pages.stored import price_changes, stored_pages, stored_prices
 from rivalbrief.store.cards import is_card, read_card, with_standing_cards
@@ -199,7 +198,7 @@ def _older_moves(
         tools=(),
         budget=RunBudget(services.workspace.settings.limits),
         sources=replace(services.sources, news=free),
-        search=replace(local.search, screen=Screen(services.embedder, services.competitors)),
+        search=replace(local.search, screen=services.search.screen.for_local_analyst()),
     )
     [found] = research_period(local, [competitor], window, no_progress)
     if found.report.status == "failed":

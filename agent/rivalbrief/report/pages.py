@@ -80,7 +80,9 @@ def outdated_histories(
     due = list(filter(is_due, report.competitors))
     if not due:
         return
-    all_slugs = {rival.slug: slugs for rival, slugs in slugs_of(workspace.watchlist().competitors).items()}
+    watchlist, due_slugs = workspace.watchlist().competitors, {rival.slug for rival in due}
+    watched = [competitor for competitor in watchlist if competitor.slug in due_slugs]
+    all_slugs = {competitor.slug: slugs for competitor, slugs in slugs_of(watchlist, watched).items()}
     for rival in due:
         reported = State(workspace).events(all_slugs.get(rival.slug, [rival.slug]))
         of_other_briefs = [event for event in reported if event.brief != report.as_of]

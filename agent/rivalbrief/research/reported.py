@@ -16,11 +16,11 @@ EXCERPT = "excerpt"
 
 def reported_events(services: Services, competitors: Iterable[Competitor], window: Window) -> list[Event]:
     """Return each competitor's reported events in the window, newest first, under its present name."""
-    state, slugs = State(services.workspace), slugs_of(services.competitors)
+    state = State(services.workspace)
     reported: list[Event] = []
-    for competitor in competitors:
+    for competitor, slugs in slugs_of(services.competitors, competitors).items():
         # From the very first, since an event that follows an internal one is internal too.
-        events = state.events(slugs[competitor], before=window.end + timedelta(1))
+        events = state.events(slugs, before=window.end + timedelta(1))
         for event in services.gate.events(events):
             if event.date in window:
                 reported.append(event.model_copy(update={"competitor": competitor.name}))

@@ -6,6 +6,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from copy import copy
 from datetime import date
 
 from rivalbrief.classify.features import is_own, mentions_in
@@ -44,6 +45,12 @@ class Screen:
             for name in (spelling.text for spelling in spellings(competitor) if spelling.listed):
                 for word in set(name_key(name).split()):
                     self._names[word].append((name, competitor))
+
+    def for_local_analyst(self) -> "Screen":
+        """Return a copy with the higher bar, for articles that no chat model will read."""
+        strict = copy(self)
+        strict._keeps_doubtful = False
+        return strict
 
     def keeps(self, relevance: Relevance, among: int, follow_up: bool = False) -> bool:
         """Return whether an article is relevant enough to read, `among` so many plausible ones.

@@ -63,12 +63,10 @@ class State:
 
         It serves a window that opens on `start` or where the last one ended.
         """
-        wanted = set(only)
         with self._reading() as database:
             memories = {
                 competitor.slug: self._memory(database, competitor.name, slugs, before, start)
-                for competitor, slugs in slugs_of(watchlist).items()
-                if competitor in wanted
+                for competitor, slugs in slugs_of(watchlist, only).items()
             }
         # A competitor that was renamed without an alias has lost its history, but not what was dropped.
         for slug, dropped in self.dropped(watchlist).items():
@@ -120,6 +118,8 @@ class State:
         with self._reading() as database:
             rows = database.execute("SELECT event FROM events WHERE dropped")
             events = self._distinct_events(event for [event] in rows)
+        if not events:
+            return {}
         present, dropped = present_competitors(watchlist), dict[str, list[Event]]()
         for event in events:
             for competitor in present(event.competitor, f"{event.headline}\n{event.evidence[0].quote}"):
@@ -251,10 +251,12 @@ class State:
             ) from None
 
 
-def slugs_of(watchlist: Sequence[Competitor]) -> dict[Competitor, list[str]]:
+def slugs_of(
+    watchlist: Sequence[Competitor], only: Iterable[Competitor] | None = None
+) -> dict[Competitor, list[str]]:
     """Return the keys of each competitor's rows: its slug, and those of aliases that no competitor has.
 
-    A renamed competitor thus keeps its history, if its old name is an alias.
+    A renamed competitor thus keeps its history, if its old name is an alias. `only` limits the result.
     """
     watched = {competitor.slug for competitor in watchlist}
     return {
@@ -262,7 +264,7 @@ def slugs_of(watchlist: Sequence[Competitor]) -> dict[Competitor, list[str]]:
             competitor.slug,
             *(slug for slug in map(slugify, competitor.aliases) if slug not in watched),
         ]
-        for competitor in watchlist
+        for competitor in (watchlist if only is None else only)
     }
 
 

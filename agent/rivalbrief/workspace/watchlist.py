@@ -1,7 +1,7 @@
 """Reads the watchlist, the competitors to watch, from a CSV file, a workbook or a plain list of names."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -32,17 +32,15 @@ class Watchlist:
     def find(self, name: str) -> Competitor | None:
         """Return the one competitor with this name or, failing that, this alias, ticker or domain."""
         key, plain = name_key(name), name.strip().casefold()
-        for matches in (
-            [rival for rival in self.competitors if rival.name.casefold() == plain],
-            [rival for rival in self.competitors if rival.slug == slugify(name)],
-            [rival for rival in self.competitors if key and name_key(rival.name) == key],
-            [rival for rival in self.competitors if key and key in map(name_key, rival.aliases)],
-            [
-                rival
-                for rival in self.competitors
-                if plain and plain in (rival.ticker.casefold(), rival.domain)
-            ],
-        ):
+        tests: list[Callable[[Competitor], object]] = [
+            lambda rival: rival.name.casefold() == plain,
+            lambda rival: rival.slug == slugify(name),
+            lambda rival: key and name_key(rival.name) == key,
+            lambda rival: key and key in map(name_key, rival.aliases),
+            lambda rival: plain and plain in (rival.ticker.casefold(), rival.domain),
+        ]
+        for test in tests:
+            matches = list(filter(test, self.competitors))
             if len(matches) == 1:
                 return matches[0]
         return None
