@@ -20,7 +20,7 @@ from rivalbrief.pipeline.period import research_period, with_reported
 from rivalbrief.pipeline.request import Request
 from rivalbrief.pipeline.run_compare import weekly_comparison
 from rivalbrief.report.output_folder import BATTLECARDS
-from rivalbrief.report.publish import mark_missing_cards, publish
+from rivalbrief.report.publish import mark_missing_cards, publish, publish_index
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.features.cells import card_cells
 from rivalbrief.research.reported import reported_events
@@ -80,8 +80,12 @@ class Refresh:
         """Publish the cards of a weekly brief, and return every problem met in writing or publishing them."""
         for card in self.cards:
             with self.catching_errors(name := card.report.competitors[0].name):
-                publish(workspace, with_team_text(workspace, card.report), card.documents, ())
+                report = with_team_text(workspace, card.report)
+                publish(workspace, report, card.documents, (), with_index=False)
                 self.problems += (f"The battlecard on {name}: {warning}" for warning in card.report.warnings)
+        if self.cards:
+            with self.catching_errors("each tier-1 rival"):
+                publish_index(workspace, self.cards[0].report)
         if self.comparison:
             with self.catching_errors():
                 publish(workspace, self.comparison, {}, ())

@@ -75,9 +75,16 @@ SET_ASIDE = ".replaced"
 
 
 def publish(
-    workspace: Workspace, report: Report, documents: Mapping[str, Document], trace: Sequence[Step]
+    workspace: Workspace,
+    report: Report,
+    documents: Mapping[str, Document],
+    trace: Sequence[Step],
+    with_index: bool = True,
 ) -> Path:
-    """Write a report's folder, the history pages and the index, and return the report's folder."""
+    """Write a report's folder, the history pages and the index, and return the report's folder.
+
+    Whoever publishes many reports in a row leaves the index out, and calls `publish_index` at the end.
+    """
     folder, root = report_folder(workspace, report), workspace.output / audience_folder(report.audience)
     templates = Templates(workspace)
     with _write_errors_explained(workspace.output), _locked_staging(root, folder) as staging:
@@ -111,9 +118,17 @@ def publish(
             shutil.rmtree(former)
             if any(root.glob(f"*/dossiers/{former.name}.html")):
                 _write_signpost(former, templates, report.competitors[0].name, moved_to=folder)
-        _write_index(root, templates, report.company)
+        if with_index:
+            _write_index(root, templates, report.company)
     stamps.save()
     return folder
+
+
+def publish_index(workspace: Workspace, report: Report) -> None:
+    """Write the index of the part of the output folder that holds a report."""
+    root = workspace.output / audience_folder(report.audience)
+    with _write_errors_explained(workspace.output), FileLock(root / LOCK, mode=0o666):
+        _write_index(root, Templates(workspace), report.company)
 
 
 def render_again(workspace: Workspace, folder: Path) -> Path:
