@@ -73,10 +73,31 @@ def test_a_forwarded_digest_has_its_own_day_and_no_comment(tmp_path):
     assert "undercut" not in str(found)
 
 
-@pytest.mark.parametrize(("wrap", "headers"), [(str, {}), (safelink, {}), (str, {"Precedence": "bulk"})])
+@pytest.mark.parametrize(
+    ("wrap", "headers"), [(str, {}), (safelink, {}), (redirect, {}), (str, {"Precedence": "bulk"})]
+)
 def test_a_persons_remark_under_a_link_is_not_cited_to_the_publisher(tmp_path, wrap, headers):
     body = entry(wrap(ROUND), "Northwind raises $62M", "I hear that they have only a year of cash left.")
     assert [found.url for found in read(tmp_path, body, **headers)] == ["data/news/alert.eml"]
+
+
+@pytest.mark.parametrize("headers", [{"To": "team@alerts.example"}, {"List-Post": "<mailto:ci@us.example>"}])
+def test_a_colleagues_mail_is_no_digest_however_it_trails_off(tmp_path, headers):
+    body = entry(
+        redirect(ROUND), "Northwind raises $62M", "I hear that they have a year of cash left..."
+    )
+    found = read(tmp_path, body, Precedence="list", **headers)
+    assert [article.url for article in found] == ["data/news/alert.eml"]
+
+
+def test_a_remark_typed_into_a_digest_gets_no_public_address(tmp_path):
+    remark = "I hear that they have only a year of cash left."
+    body = entry(redirect(ROUND), "Northwind raises $62M", f"{remark}</div><div>{RAISED} ...")
+    body += entry(redirect(CUTS), "Northwind cuts 300 jobs", remark)
+    assert [(found.url, found.text) for found in read(tmp_path, body)] == [
+        (ROUND, f"{RAISED}…"),
+        ("data/news/alert.eml#article=2", remark),
+    ]
 
 
 def test_an_article_behind_a_personal_link_is_cited_by_the_file(tmp_path):

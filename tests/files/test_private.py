@@ -10,6 +10,7 @@ import pytest
 
 from rivalbrief.domain.scope import Window
 from rivalbrief.files.documents import read_document
+from rivalbrief.files.documents.slack_messages import read_slack
 from rivalbrief.store.notes import Notes
 from tests.files.documents import deck, email, saved, slack, zipped
 from tests.support.news import NORTHWIND, search, workspace
@@ -238,3 +239,10 @@ def test_a_forward_of_an_old_message_is_not_news(tmp_path):
     put(space.news, posted(text="fyi", attachments=[forward(PUBLIC, channel_id="C1", ts="1767607200.0")]))
     (document,) = search(space, "archive", window=YEAR)[0].documents
     assert (document.text, document.published) == (PUBLIC, date(2026, 1, 5))
+
+
+def test_an_apps_preview_and_a_private_channels_name_are_not_read():
+    preview = {"app_unfurl_url": "https://docs.example/1", "text": "The board's paper of 2019"}
+    message = {"ts": "1772700000.1", "text": "See <#G7|buy-orvane> and <#C1|news>", "attachments": [preview]}
+    (section,) = read_slack(json.dumps([message]), "notes/slack/news/a.json", {"C1"}, pytest.fail)
+    assert section.text == "See #channel and #news"

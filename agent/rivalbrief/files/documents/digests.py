@@ -23,28 +23,31 @@ def read_digest(markup: str, text: str, is_bulk: bool) -> Digest | None:
     """Return the articles that an email lists, or None if it is no digest of alerts.
 
     `text` is the part of the `markup` to read, as plain paragraphs. An excerpt is cited as its publisher's
-    words, so a colleague's or a newsletter's remarks under a link must not pass for one. Most links must
-    therefore go through a service's redirect or, in bulk mail, have an excerpt that is visibly cut.
+    words, so a colleague's or a newsletter's remarks under a link must not pass for one. An entry therefore
+    keeps its link only with two of three signs: a redirect, bulk mail, and an excerpt that is visibly cut.
+    Most entries must have them.
     """
     links = {
         one_line(plain_text(f"<p>{label}</p>")): html.unescape(url) for url, label in _LINK.findall(markup)
     }
     paragraphs = text.split("\n\n")
     starts = [at for at, line in enumerate(paragraphs) if line in links and _HEADLINE.search(line)]
-    excerpts, used, signs = [], set(), 0
+    excerpts, used = [], set()
     for start, end in pairwise([*starts, len(paragraphs)]):
         title, link = paragraphs[start], links[paragraphs[start]]
         below = paragraphs[start + 1 : end][:_EXCERPT_PARAGRAPHS]
-        prose = next((line for line in below if line not in links and _PROSE.search(line)), "")
+        lines = [line for line in below if line not in links and _PROSE.search(line)]
+        prose = next(filter(_ELLIPSIS.search, lines), lines[0] if lines else "")
         is_redirected = _is_redirected(link)
         if len(prose) > _LONGEST_EXCERPT or not (prose or is_redirected):
             continue
-        signs += is_redirected or (is_bulk and bool(_ELLIPSIS.search(prose)))
+        is_publishers = sum((is_redirected, is_bulk, bool(_ELLIPSIS.search(prose)))) >= 2
         used.update([title, *below[: below.index(prose) + 1 if prose else 0]])
         for publisher in below[:1]:
             title = title.removesuffix(f" - {publisher}").removesuffix(f" | {publisher}")
-        excerpts.append(Excerpt(title, _ELLIPSIS.sub("…", prose).lstrip("… "), unwrap(link)))
-    if not excerpts or signs < len(excerpts) / 2:
+        address = unwrap(link) if is_publishers else ""
+        excerpts.append(Excerpt(title, _ELLIPSIS.sub("…", prose).lstrip("… "), address))
+    if not excerpts or sum(bool(address) for _, _, address in excerpts) < len(excerpts) / 2:
         return None
     return Digest(tuple(excerpts), "\n\n".join(line for line in paragraphs if line not in used))
 

@@ -96,6 +96,15 @@ def _parse(data: bytes, where: str) -> EmailMessage:
     return message
 
 
+def _is_from_colleague(message: EmailMessage) -> bool:
+    """Return whether an email was posted to a discussion list, or comes from a recipient's own domain."""
+
+    def domains(*headers: str) -> set[str]:
+        return set(re.findall(r"@([\w.-]+)", " ".join(str(message[name] or "") for name in headers).lower()))
+
+    return "mailto:" in str(message["list-post"]) or bool(domains("from") & domains("to", "cc"))
+
+
 def _email_sections(
     message: EmailMessage, where: str, read_attachment: ReadAttachment
 ) -> list[DocumentSection]:
@@ -114,8 +123,9 @@ def _email_sections(
             sections.append(comment._replace(anchor="comment", comment=True))
     else:
         sections = [_body_section(text, subject, sent)._replace(may_hold_comment=subject != written_subject)]
-    is_bulk = any(header in message for header in _BULK_HEADERS)
-    sections[0] = sections[0]._replace(digest=read_digest(text, sections[0].text, is_bulk))
+    if forward or not _is_from_colleague(message):
+        is_bulk = not forward and any(header in message for header in _BULK_HEADERS)
+        sections[0] = sections[0]._replace(digest=read_digest(text, sections[0].text, is_bulk))
     for number, part in enumerate(message.iter_attachments(), 1):
         name, content = one_line(part.get_filename() or "attached email"), part.get_payload(decode=True)
         is_email = part.get_content_type() == "message/rfc822"

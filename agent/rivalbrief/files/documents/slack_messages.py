@@ -19,6 +19,7 @@ _LINK = re.compile(r"<([^<>|]*)(?:\|([^<>]*))?>")
 _PERMALINK = re.compile(r"/archives/([^/?#]+)/p\d")
 _HOUSEKEEPING = ("channel_", "group_", "bot_add", "bot_remove", "pinned_", "tombstone", "message_deleted")
 _FORWARD_FLAGS = ("is_share", "is_msg_unfurl", "is_reply_unfurl", "is_thread_root_unfurl")
+_PREVIEW_FIELDS = ("from_url", "original_url", "app_unfurl_url", "is_app_unfurl")
 _TEXT_BLOCKS = (
     "header", "section", "context", "markdown", "mrkdwn", "plain_text", "rich_text", "rich_text_list",
 )  # fmt: skip
@@ -60,15 +61,16 @@ def _sections(message: Message, public: Collection[str]) -> list[DocumentSection
             continue
         written = _moment(attached) if _is_forward(attached) and attached.get("ts") else _moment(message)
         if written.date() < _moment(message).date():
-            earlier.append(_section(words, written, f"ts={message['ts']}&forward={number}"))
+            earlier.append(_section(words, written, f"ts={message['ts']}&forward={number}", public))
         else:
             paragraphs += words
-    own = [_section(paragraphs, _moment(message), f"ts={message['ts']}")] if paragraphs else []
+    own = [_section(paragraphs, _moment(message), f"ts={message['ts']}", public)] if paragraphs else []
     return own + earlier
 
 
-def _section(paragraphs: list[str], sent: datetime, anchor: str) -> DocumentSection:
-    text = html.unescape(_LINK.sub(_link_text, "\n\n".join(dict.fromkeys(paragraphs))))
+def _section(paragraphs: list[str], sent: datetime, anchor: str, public: Collection[str]) -> DocumentSection:
+    written = "\n\n".join(dict.fromkeys(paragraphs))
+    text = html.unescape(_LINK.sub(lambda link: _link_text(link, public), written))
     return DocumentSection(text, f"message of {sent:%H:%M} UTC", anchor, "", sent.date(), True)
 
 
@@ -99,7 +101,7 @@ def _attached_paragraphs(attached: Message, public: Collection[str]) -> list[str
 
     A link's preview gives none: its words are the linked page's, and may be of any age.
     """
-    is_preview = (attached.get("from_url") or attached.get("original_url")) and not _is_forward(attached)
+    is_preview = any(map(attached.get, _PREVIEW_FIELDS)) and not _is_forward(attached)
     if is_preview or not _is_public(attached, public):
         return []
     paragraphs = [attached.get("pretext"), attached.get("title"), *_own_paragraphs(attached)]
@@ -140,8 +142,11 @@ def _span_text(span: Message) -> str:
     return "@colleague" if span.get("type") == "user" else html.escape(span.get("text") or "")
 
 
-def _link_text(link: re.Match[str]) -> str:
+def _link_text(link: re.Match[str], public: Collection[str]) -> str:
+    """Return the words for a link or mention. A private channel's name may be a secret, and is left out."""
     target, label = link.groups()
     if target.startswith(("@", "!")):
         return "@" + (label or ("colleague" if target[0] == "@" else target[1:])).lstrip("@")
-    return f"#{label or 'channel'}" if target.startswith("#") else label or target
+    if target.startswith("#"):
+        return f"#{label}" if label and (target[1:] in public or label in public) else "#channel"
+    return label or target

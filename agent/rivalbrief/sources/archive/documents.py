@@ -127,7 +127,8 @@ def _articles(section: DocumentSection, where: str, day: date | None) -> Iterato
         return
     for number, (title, text, link) in enumerate(section.digest.excerpts, 1):
         place = f"{whole.url}{'&' if section.anchor else '#'}article={number}"
-        yield whole._replace(url=article_address(link) or place, title=title, text=text)
+        address = article_address(link) if link else ""
+        yield whole._replace(url=address or place, title=title, text=text)
     if len(section.digest.rest) > _LONGEST_FRAME:
         yield whole._replace(text=section.digest.rest)
 

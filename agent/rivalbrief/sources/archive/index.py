@@ -36,7 +36,7 @@ CREATE INDEX IF NOT EXISTS by_day ON articles (published, internal);
 CREATE INDEX IF NOT EXISTS by_file ON articles (file);
 """
 _ARTICLE_COLUMNS = "checksum, internal, published, plain, url, title, text, language, owner"
-_READER_VERSION = version("rivalbrief"), 5  # another release may read files differently
+_READER_VERSION = version("rivalbrief"), 6  # another release may read files differently
 _PUBLIC, _FILED_AS_INTERNAL, _NO_PUBLIC_ADDRESS = 0, 1, 2  # the values of the column `internal`
 _MAX_PROBLEMS = 1000  # kept for one file
 
