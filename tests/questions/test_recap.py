@@ -204,7 +204,9 @@ def test_deals_are_told_in_money_by_rival_and_quarter_in_a_recap_and_an_answer(t
     assert "| 2025 Q4 | 0 | 0 |" in page and "| 2026 Q1 to 8 Mar | 0 | 3 · $470K |" in page
     assert "for want of a close date: 1 deal" in page and not in_every_format(team, "Cedar")
     assert report.recap.deals.quarters_by_rival["Northwind"]["2025 Q3"].won_value.text == "$90K"
+    assert "| **Northwind** | Won 1 · $90K | – | Lost 2 · $360K |" in page
     slides = pptx.Presentation(team.root / FOLDER / "brief.pptx").slides
+    assert "Our deals, by rival and quarter" in [slide.shapes.title.text for slide in slides]
     chart = next(shape.chart for slide in slides for shape in slide.shapes if shape.has_chart)
     assert [series.values for series in chart.series] == [(90_000, 0, 0), (0, 0, 470_000)]
     answer = team.cli("ask", "Who do we lose to most, and why?", "--as-of", WEEK_1).output

@@ -13,7 +13,7 @@ class Excerpt(NamedTuple):
     title: str
     text: str
     link: str
-    """Its publisher's address, which may still hold a key that was made for the recipient."""
+    """Its publisher's address, which may hold a recipient's key. Empty if the words may be a colleague's."""
 
 
 class Digest(NamedTuple):
