@@ -83,9 +83,7 @@ def test_a_persons_remark_under_a_link_is_not_cited_to_the_publisher(tmp_path, w
 
 @pytest.mark.parametrize("headers", [{"To": "team@alerts.example"}, {"List-Post": "<mailto:ci@us.example>"}])
 def test_a_colleagues_mail_is_no_digest_however_it_trails_off(tmp_path, headers):
-    body = entry(
-        redirect(ROUND), "Northwind raises $62M", "I hear that they have a year of cash left..."
-    )
+    body = entry(redirect(ROUND), "Northwind raises $62M", "I hear that they have a year of cash left...")
     found = read(tmp_path, body, Precedence="list", **headers)
     assert [article.url for article in found] == ["data/news/alert.eml"]
 
