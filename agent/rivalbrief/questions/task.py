@@ -135,6 +135,8 @@ def _records(answer: Answer) -> list[Citable]:
         before, after = (offer.label if offer else "none" for offer in (change.before, change.after))
         lines.append(f"{change.competitor}, {change.plan} plan, {change.day}: {before} became {after}")
     lines += [record.summary(name) for name, record in answer.deals.items()]
+    if answer.all_deals:  # the rivals' totals do not add up to it, since a deal may name several
+        lines.append(answer.all_deals.summary("these rivals together"))
     figures = [Citable.from_figure(figure.competitor, figure) for figure in answer.figures]
     return [*figures, *map(Citable, filter(None, map(prompt_line, lines)))]
 
