@@ -66,6 +66,7 @@ def compare_command(
     """
     from rivalbrief.pipeline.corrected_cells import correct_cell, undo_correction
     from rivalbrief.pipeline.run_compare import compare
+    from rivalbrief.report.gaps import named_problems
     from rivalbrief.report.spreadsheets import cells_csv
     from rivalbrief.workspace.folder import Workspace
 
@@ -86,8 +87,7 @@ def compare_command(
         return
     with progress_bars() as progress:
         report = compare(workspace, competitors, as_of, audience, progress)
-    gaps = [f"{rival.name}: {problem}" for rival in report.competitors for problem in rival.problems]
-    print_warnings(map(terminal_safe, [*gaps, *report.warnings]))
+    print_warnings(map(terminal_safe, [*named_problems(report), *report.warnings]))
     if as_json:
         cells = [cell.model_dump(mode="json") for cell in report.cells]
         click.echo(json.dumps(cells, indent=2, ensure_ascii=False))

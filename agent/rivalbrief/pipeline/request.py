@@ -18,6 +18,7 @@ from rivalbrief.report.output_folder import check_owner
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.store.briefs import BriefRecords
 from rivalbrief.store.state import State
+from rivalbrief.text.dates import check_year
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.watchlist import Watchlist
 
@@ -56,9 +57,8 @@ class Request:
             raise InputError(
                 "Only the team's weekly brief is sent, so only it can be a draft. Leave out --draft."
             )
-        for flag, day in (("--as-of", self.as_of), ("--since", self.since)):
-            if day and not 1900 < day.year < 9000:
-                raise InputError(f"{flag} {day} cannot be meant. Check the year.")
+        check_year("--as-of", self.as_of)
+        check_year("--since", self.since)
 
     @property
     def is_weekly(self) -> bool:

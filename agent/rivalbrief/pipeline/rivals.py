@@ -61,7 +61,7 @@ def unwatched_rows(workspace: Workspace, proposals: Iterable[Proposal]) -> list[
     return rows
 
 
-def add_rival(workspace: Workspace, name_or_address: str, *, tier: int = 2) -> Competitor:
+def add_rival(workspace: Workspace, name_or_address: str) -> Competitor:
     """Add one company without asking, and return its row. An address is read for its feeds and pages.
 
     Raises InputError if the company is watched already, or its site cannot be read.
@@ -74,9 +74,8 @@ def add_rival(workspace: Workspace, name_or_address: str, *, tier: int = 2) -> C
         raise InputError(f"{text!r} names no company. Write https://acme.example or Acme")
     if not (rows := unwatched_rows(workspace, [proposal])):
         raise InputError(proposal.notes[-1])
-    row = rows[0].model_copy(update={"tier": tier})
-    append(workspace.root, [row], workspace.settings.encodings)
-    return row
+    append(workspace.root, rows, workspace.settings.encodings)
+    return rows[0]
 
 
 def row_of(found: Competitor, rows: Iterable[Competitor]) -> Competitor | None:

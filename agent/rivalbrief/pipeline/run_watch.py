@@ -28,6 +28,7 @@ from rivalbrief.store.alerts import (
 )
 from rivalbrief.store.corrections import load_corrections
 from rivalbrief.store.state import State
+from rivalbrief.text.dates import check_year
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.subscribers import Subscriber, subscribers
 from rivalbrief.workspace.watchlist import Watchlist
@@ -75,8 +76,7 @@ def watch(
     With `as_of`, the look is that of the day before. Quiet hours go by the clock, `now`, all the same.
     Returns None if another look is going on. A failure is raised, and told to the operator once a day.
     """
-    if as_of and not 1900 < as_of.year < 9000:
-        raise InputError(f"--as-of {as_of} cannot be meant. Check the year.")
+    check_year("--as-of", as_of)
     watchlist = workspace.watchlist()
     zone = workspace.settings.schedule.timezone
     local = (now or datetime.now(UTC)).astimezone(ZoneInfo(zone) if zone else None)

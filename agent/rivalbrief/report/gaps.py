@@ -58,6 +58,11 @@ def gaps(report: Report, wording: Callable[[str], str] = without_remedy) -> list
     return [Gap(some_names(names), clip(cause, PROBLEM_WORDS)) for cause, names in causes(report, wording)]
 
 
+def named_problems(report: Report) -> list[str]:
+    """Return every competitor's problems in full, each after its name."""
+    return [f"{rival.name}: {problem}" for rival in report.competitors for problem in rival.problems]
+
+
 def operators_notes(report: Report) -> list[str]:
     """Return what only the operator can act on: warnings, the gaps that readers get in short, and remarks."""
     shown = {cause for cause, _ in causes(report, without_remedy)}

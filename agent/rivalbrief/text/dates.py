@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Literal
 
+from rivalbrief.domain.errors import InputError
 from rivalbrief.text.words import BLANKS, WORDS, fold
 
 DateOrder = Literal["day-first", "month-first", "year-first"]
@@ -33,6 +34,12 @@ class AmbiguousDate(ValueError):
     def __init__(self, text: str, one: date, other: date) -> None:
         self.ambiguity = f'"{text.strip()}" could be {one} or {other}'
         super().__init__(f"{self.ambiguity}: write dates like {one}")
+
+
+def check_year(flag: str, day: date | None) -> None:
+    """Raise `InputError` if the date that was given for an option lies in a year that cannot be meant."""
+    if day and not 1900 < day.year < 9000:
+        raise InputError(f"{flag} {day} cannot be meant. Check the year.")
 
 
 def parse_date(text: str, order: DateOrder | None = None) -> date | None:

@@ -5,6 +5,7 @@ from starlette.responses import Response
 from rivalbrief.pipeline.corrected_cells import correct_cell, set_features, undo_correction
 from rivalbrief.pipeline.run_compare import compare, current_comparison
 from rivalbrief.report.feature_table import feature_tables
+from rivalbrief.report.gaps import named_problems
 from rivalbrief.report.kinds.comparison import COMPARISON
 from rivalbrief.report.spreadsheets import CSV_NAME, cells_csv
 from rivalbrief.web.files import REPORTS
@@ -21,7 +22,6 @@ def comparison(visit: Visit) -> Response:
     tables = feature_tables(report.cells)
     companies = list(dict.fromkeys(cell.competitor for cell in report.cells))
     shown = {company for table in tables for company in table.companies}
-    gaps = [f"{rival.name}: {problem}" for rival in report.competitors for problem in rival.problems]
     context = {
         "tables": tables,
         "companies": companies,
@@ -29,7 +29,7 @@ def comparison(visit: Visit) -> Response:
         "nothing_on": [company for company in companies if company not in shown],
         "features": list(dict.fromkeys(cell.feature for cell in report.cells)),
         "proposed": not visit.workspace.settings.company.features,
-        "warnings": [*gaps, *report.warnings],
+        "warnings": [*named_problems(report), *report.warnings],
     }
     return visit.page("comparison.html", context)
 

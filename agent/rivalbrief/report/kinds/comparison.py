@@ -6,6 +6,7 @@ from rivalbrief.domain.comparison import WHOLE_WATCHLIST, FeatureComparison
 from rivalbrief.domain.report import Report
 from rivalbrief.report import formatting, gaps
 from rivalbrief.report.feature_table import feature_cell, feature_tables
+from rivalbrief.report.gaps import named_problems
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter
 from rivalbrief.report.spreadsheets import CSV_NAME
@@ -31,7 +32,7 @@ def context(show: Presenter) -> Context:
             [rival.name for rival in report.competitors if rival.name not in named]
         ),
         "proposed": (report.comparison or FeatureComparison()).proposed,
-        "problems": [f"{rival.name}: {gap}" for rival in report.competitors for gap in rival.problems],
+        "problems": named_problems(report),
         "spreadsheet": show.links.file(CSV_NAME),
     }
 
