@@ -22,6 +22,7 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.research.unwatched.market import Market, MarketArticle, known_spans
 from rivalbrief.text.hosts import registered_domain
+from rivalbrief.text.names import telltales, words
 from rivalbrief.text.sentences import Span, opening_sentences, sentence_spans
 from rivalbrief.text.words import is_ordinary
 from rivalbrief.verify.evidence import REFERS_BACK
@@ -155,12 +156,13 @@ def _referring_back(article: MarketArticle) -> Iterator[Appearance]:
 def _in_notes(market: Market) -> Iterator[Appearance]:
     left = MOST_NOTE_SENTENCES
     for note in market.services.notes.newest_first():
-        known = market.known_in(note.text)
+        known = [(run, company) for company in market.known_in(note.text) for run in telltales(company)]
         for start, end in sentence_spans(note.text)[:left]:
             left -= 1
             sentence = note.text[start:end].lstrip("-*#> ").replace("**", "")
             if sightings := sightings_in(sentence):
-                beside = known_spans(sentence, known)
+                folded = " ".join(words(sentence))
+                beside = known_spans(sentence, [company for run, company in known if run in folded])
                 unwatched = (sighting for sighting in sightings if not _overlaps(sighting, beside))
                 yield from (Appearance(sighting, beside, note.path) for sighting in unwatched)
         if not left:
