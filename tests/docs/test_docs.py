@@ -17,11 +17,16 @@ from tests.docs.reference import DOCS, PAGES
 from tests.support.webapp import running_app, signed_in_client
 
 README = DOCS.parent / "README.md"
-EVERY_PAGE = [README, *sorted(DOCS.glob("*.md"))]
+EVERY_PAGE = [README, DOCS.parent / "CHANGELOG.md", *sorted(DOCS.glob("*.md"))]
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.DOTALL | re.MULTILINE)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -50,11 +55,13 @@ def test_the_readmes_commands_and_code_run(tmp_path, monkeypatch, capsys):
 @pytest.mark.parametrize("page", EVERY_PAGE, ids=lambda page: page.name)
 def test_links_lead_somewhere_and_settings_are_valid(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!http|#)([^)#]+)", prose):
-        assert (page.parent / target).exists(), target
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", prose):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        assert not anchor or anchor in anchors(linked), f"{target}#{anchor}"
     for block in blocks(page, "toml"):
         Settings.model_validate({"model": {"name": "any"}} | tomllib.loads(block))
-    assert page == README or f"docs/{page.name}" in README.read_text("utf-8")
+    assert page.parent != DOCS or f"docs/{page.name}" in README.read_text("utf-8")
 
 
 def test_help_imports_nothing_heavy():
