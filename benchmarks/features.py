@@ -1,4 +1,4 @@
-"""Scores `rivalbrief compare` on 100 model-labelled cells of real pricing pages, with no chat model.
+"""Scores `rivalbrief compare` on 130 model-labelled cells of real pricing pages, with no chat model.
 
     python -m benchmarks.features SITES [--embeddings none] [--no-checker]
 

@@ -143,8 +143,8 @@ def fit_stance(cases: Cases, wordings: Sequence[str], chance: random.Random) -> 
 
 def filled(pattern: str, feature: str, other: str, cases: Cases, chance: random.Random) -> tuple[str, Span]:
     """Fill a pattern's blanks, and return the text with the feature's span."""
-    name = "".join(chance.choices(ascii_lowercase, k=7)).title()  # never the same, so that it gets no weight
-    blanks = {"F": ["{F}"], "G": [other], "N": [name], **cases["blanks"]}
+    word = "".join(chance.choices(ascii_lowercase, k=7))  # never the same, so that it gets no weight
+    blanks = {"F": ["{F}"], "G": [other], "N": [word.title()], "X": [word], **cases["blanks"]}
     before, after = re.sub(r"\{(\w)\}", lambda blank: chance.choice(blanks[blank[1]]), pattern).split("{F}")
     return before + feature + after, (len(before), len(before) + len(feature))
 
@@ -165,7 +165,7 @@ def main() -> None:
     for embedder in (None, load_embedder(Workspace(Path(), Settings()))):
         save(fit_same(examples, embedder), path_of("same_feature", with_embedding=bool(embedder)))
     wordings = [wording for group in groups for wording in group]
-    save(fit_stance(cases, wordings, chance), path_of("feature_stance"))
+    save(fit_stance(cases, wordings, random.Random(0)), path_of("feature_stance"))
 
 
 if __name__ == "__main__":

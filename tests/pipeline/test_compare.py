@@ -5,6 +5,9 @@ import json
 
 import pytest
 
+from rivalbrief.classify.product_features import FeatureMatcher, stance
+from rivalbrief.research.features.cells import WE
+from rivalbrief.text.names import COMPANY
 from rivalbrief.workspace.folder import Workspace
 from tests.support.model import ModelServer
 from tests.support.news import item, rss
@@ -83,6 +86,27 @@ def test_posts_notes_and_our_profile_give_cells_but_tutorials_tips_and_others_ne
     assert verdicts(cells(team)) == ["yes Pro", "yes Pro", "no", "unknown", "yes Starter", "unknown"]
     assert verdicts(cells(team, company="Contoso")) == ["no", *["unknown"] * 5]
     assert verdicts(cells(team, company="Waypost"))[3:5] == ["yes", "no"]
+
+
+@pytest.mark.parametrize(
+    ("sentence", "status"),
+    [
+        ("We do not support single sign-on.", "no"),
+        ("We now support webhooks, but not SSO.", "no"),
+        ("We do not support SSO with Okta yet.", "unknown"),
+        ("We do not offer SSO on monthly contracts.", "unknown"),
+        ("We have added SSO to our roadmap.", "unknown"),
+        ("Introducing SSO: sign up for the waitlist today.", "unknown"),
+    ],
+)
+def test_a_limited_lack_and_a_promise_decide_nothing(sentence, status):
+    text = WE.sub(COMPANY, sentence)
+    assert stance(text, FeatureMatcher("single sign-on", None).find(text), is_line=False) == status
+
+
+def test_they_in_a_note_on_a_buyer_is_not_the_rival(team):
+    team.write("notes/call-with-fabrikam.md", "Fabrikam is trying Contoso. They have no SSO.")
+    assert cells(team, company="Contoso")["single sign-on"]["status"] == "unknown"
 
 
 def test_a_watched_page_is_fetched_and_one_that_fails_is_a_gap(team):

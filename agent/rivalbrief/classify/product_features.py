@@ -5,6 +5,7 @@ their many wordings. One weighs that, shared words and the embedding, to say whe
 One reads the words around the phrase.
 """
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
@@ -26,6 +27,11 @@ LONGEST_PHRASE = 5  # words of a feature or of its wordings
 SHORT_LINE = 6  # words; a line up to this long may be the feature without sharing a word with it
 FILLER = "filler"  # the label of words, such as "support" in "SSO support", that add nothing to a feature
 MASK = "featurex"
+PARTICLE = re.compile(r"(?:-|(?<=sign) )(?:on|in|up|off)\b", re.IGNORECASE)  # a stop word that ends a feature
+CLAUSE_BREAKS = frozenset({"^", "$", ",", ":", "but"})
+NEGATIONS = frozenset(tokens("no not never neither nor cannot lacks discontinued removed retired")) | {
+    "t"
+}  # of "n't"
 
 Entails = Callable[[str, str], float]
 """Gives the probability that one text entails another."""
@@ -74,7 +80,11 @@ class FeatureMatcher:
         model = load("same_feature", with_embedding=bool(self._embedder))
         least, phrases = SAME if self._embedder else SAME_BY_WORDS, self.phrases(text, is_line)
         same = [span for span, signals in phrases if sigmoid(model.scores(signals)["same"]) > least]
-        return max(same, key=lambda span: span[1] - span[0], default=None)
+        if not same:
+            return None
+        start, end = max(same, key=lambda span: span[1] - span[0])
+        particle = PARTICLE.match(text, end)
+        return start, particle.end() if particle else end
 
     def confirm(self, lines: Sequence[str], entails: Entails) -> list[tuple[str, Span]]:
         """Return the lines of plans, each with its phrase, that are like the feature and entail it.
@@ -207,7 +217,25 @@ def stance_features(text: str, span: Span, is_line: bool) -> Features:
         between = before[::-1].index(NAME)
         terms += [f"named {min(between, 16).bit_length()} before"]
         terms += [f"between {word}" for word in before[len(before) - between :]]
+    if not is_line:
+        terms += _clause_terms(before, after)
     return {f"{'line' if is_line else 'sentence'}:{term}": 1.0 for term in terms}
+
+
+def _clause_terms(before: Sequence[str], after: Sequence[str]) -> list[str]:
+    """Describe the feature's clause: what opens it, whether it is negated, and whether it goes on.
+
+    These tell "no SSO" from "no SSO for guests" and "no good SSO", whatever the limiting words are.
+    """
+    start = max(at for at, word in enumerate(before) if word in CLAUSE_BREAKS)
+    clause = before[start + 1 :]
+    ending = "ends" if after[0] in CLAUSE_BREAKS else "goes on"
+    polarity = "affirmed" if NEGATIONS.isdisjoint(clause) else "negated"
+    terms = [polarity, f"{polarity}, {ending}", f"{polarity}, after {after[0]}"]
+    terms += [f"{polarity}, before {before[-1]}", *(f"later {word}" for word in after[:-1])]
+    if NAME in clause[1:] and clause[0] != NAME:
+        terms += [f"{polarity}, reported", *(f"lead {word}" for word in clause[: clause.index(NAME)])]
+    return terms
 
 
 def kind_features(words: Sequence[Word]) -> Features:

@@ -24,7 +24,7 @@ from rivalbrief.store.cells import kept_cells
 from rivalbrief.store.state import State, slugs_of
 from rivalbrief.text.markup import one_line
 from rivalbrief.text.names import COMPANY, find_mentions, masked
-from rivalbrief.text.words import fold
+from rivalbrief.text.words import fold, words_in
 from rivalbrief.verify.injection import find_instructions
 from rivalbrief.workspace.settings.loading import SETTINGS_FILE
 
@@ -159,11 +159,16 @@ class CompanyReader:
                 words = masked(candidate.quote, self.company)
                 if speaks_itself:
                     words = WE.sub(COMPANY, words)
-                elif candidate.is_note and self.rival:
+                elif candidate.is_note and self._is_subject_of(document):
                     words = THEY.sub(COMPANY, words)
                 if speaks_itself or COMPANY in words:
                     sentences.append((candidate, words))
         return sentences
+
+    def _is_subject_of(self, note: Document) -> bool:
+        """Return whether a note's file or heading names the rival. Elsewhere "they" is often the buyer."""
+        names = (self.rival.name, *self.rival.aliases) if self.rival else ()
+        return any(f" {' '.join(words_in(name))} " in f" {' '.join(words_in(note.title))} " for name in names)
 
     def _texts(self) -> Iterator[RivalText]:
         """Yield the prose of its pages, its articles, and our notes on it. Tips are left out."""
