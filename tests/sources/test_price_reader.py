@@ -115,6 +115,17 @@ def test_an_unlabelled_icon_that_the_last_plan_usually_has_is_a_tick():
     ]
 
 
+def test_features_listed_away_from_a_plans_price_are_its_own():
+    lists = "".join(
+        f"<section><h2>{name}</h2><ul><li>{feature}</li><li>Backups</li></ul></section>"
+        for name, feature in [("Pro tips", "Sleep well"), ("Pro/Max", "Metrics")]
+    )
+    cards = card("Basic", "$10/month", "") + card("Pro", "$20/month", "")
+    assert read(f"<div>{cards}</div>{lists}").features == [
+        PlanFeatures(plan="Pro", included=("Metrics", "Backups"))
+    ]
+
+
 def test_a_button_or_a_lists_heading_is_no_feature():
     items = '<li>Includes:</li><li><a href="/sso">SSO</a></li><li><a class="btn">Sign up</a></li>'
     cards = card("Basic", "$10/month", items) + card("Pro", "$20/month")

@@ -32,11 +32,12 @@ def read_features(
     plans = list(dict.fromkeys(plan for plan, _ in cards.values()))
     found: dict[str, dict[str, bool]] = defaultdict(dict)
     bases: dict[str, str] = {}
-    for name, (plan, _) in cards.items():
+    unpriced = dict(_unpriced_cards(outline, plans, cards))
+    for name, (plan, _) in [*cards.items(), *unpriced.items()]:
         if found[plan]:
             continue  # a later card is a copy, or the head of a comparison
         items = {}
-        for at in _below_name(outline, name, cards):
+        for at in _below_name(outline, name, cards if name in cards else {**cards, **unpriced}):
             text = outline.blocks[at].text.strip(MARKS)
             named = [other for other in plans if other != plan and says(text, [" ".join(words_in(other))])]
             if named and BUILDS_ON.match(text):
@@ -59,6 +60,18 @@ def read_features(
         for plan in plans
         if found[plan] or plan in bases
     ]
+
+
+def _unpriced_cards(
+    outline: Outline, plans: list[str], cards: Mapping[int, tuple[str, Any]]
+) -> Iterator[tuple[int, tuple[str, Any]]]:
+    """Yield the cards that list a plan's features away from its price, under its name or "Its name/2X"."""
+    known = {fold(plan): plan for plan in plans}
+    for at, block in enumerate(outline.blocks):
+        if block.level and at not in cards and (plan := known.get(fold(block.text.partition("/")[0]))):
+            opened = (holder for holder in outline.holders[at] if outline.spans[holder].start == at)
+            if (card := next((holder for holder in opened if holder.xpath(".//li")), None)) is not None:
+                yield at, (plan, card)
 
 
 def _below_name(outline: Outline, name: int, cards: Mapping[int, tuple[str, Any]]) -> Iterator[int]:
