@@ -34,8 +34,11 @@ WEAKNESSES, TERMS, BEFORE_PLAN = (
     phrases("card_terms"),
     phrases("card_before_plan"),
 )
+NOT_OUR_CLAIMS = phrases("card_not_our_claims")
+CONDITION = phrases("card_conditions")
+OPENS_WITH_CONDITION = re.compile(rf"(?:{CONDITION.pattern})[^,]*,", re.IGNORECASE)  # as in "In Canada, …"
 CLAUSE_END = re.compile(rf"[;.!](?!\w)|\s[–—-]\s|—|{phrases('card_contrast').pattern}", re.IGNORECASE)
-QUOTATION = re.compile(r'[“"][^“”"]* [^“”"]*[”"]')
+QUOTATION = re.compile(r'[“"][^“”"]* [^“”"]*[”"]|~~.+?~~')  # or what is struck out
 MARKS = {"yes": True, "✓": True, "✔": True, "✅": True, "no": False, "✗": False, "✘": False, "❌": False}
 LONGEST_STATEMENT = 400
 WIDEST_CHANGE = 3  # a sum that is further from the price by this factor is likelier a total or an extra
@@ -55,6 +58,11 @@ class Statement(NamedTuple):
         """The statement as it is shown, a cell after its row and column."""
         labels = ", ".join(filter(None, [self.row, self.column]))
         return f"{labels}: {self.text}" if labels else self.text
+
+    @property
+    def introduction(self) -> str:
+        """The head of its column in a table, and otherwise the nearest heading."""
+        return self.column or "".join(self.headings[-1:])
 
 
 class Side(NamedTuple):
@@ -94,7 +102,8 @@ class CardChecker:
         """Return what contradicts each statement, in the text's order. A question states nothing."""
         found: list[Contradiction] = []
         for statement in statements:
-            if "?" not in statement.text and len(statement.quoted) <= LONGEST_STATEMENT:
+            is_claimed = "?" not in statement.text and not NOT_OUR_CLAIMS.search(statement.introduction)
+            if is_claimed and len(statement.quoted) <= LONGEST_STATEMENT:
                 for fact, url, seen in (*self._price_facts(statement), *self._feature_facts(statement)):
                     found.append(Contradiction(statement=statement.quoted, fact=fact, url=url, seen=seen))
         return tuple(dict.fromkeys(found))
@@ -115,7 +124,7 @@ class CardChecker:
         return parties.pop() if len(parties) == 1 else ""
 
     def _price_facts(self, statement: Statement) -> Iterator[tuple[str, str, date]]:
-        if not MONEY.search(statement.text):
+        if not MONEY.search(statement.text) or OPENS_WITH_CONDITION.match(statement.text):
             return
         row, column = self._masked(statement.row), self._masked(statement.column)
         labels = f"{column} {row}" if PARTY.search(column) else f"{row} {column}"
@@ -151,6 +160,8 @@ class CardChecker:
         for party, feature, has in self._feature_claims(statement):
             if not (side := self._sides.get(party)) or not (wanted := content(feature)):
                 continue
+            if any(name_pattern(plan).search("".join(statement.headings[-1:])) for plan in _plans(side)):
+                continue  # it speaks of that plan alone
             known = [cell for cell in side.cells if _is_evidence(cell) and wanted in _names(cell)]
             for cell in known[:1]:
                 if cell.seen and (cell.status == "yes") != has:
@@ -175,7 +186,10 @@ class CardChecker:
             subject = re.match(rf"\W*?([{PARTIES}]) (?:still )?", clause)
             rest = clause[subject.end() :] if subject else ""
             if subject and (verb := LACKS.match(rest) or HAS.match(rest)):
-                for feature in re.split(r",| and (?=no )| or | nor ", rest[verb.end() :]):
+                features = re.split(r",| and (?=no )| or | nor ", rest[verb.end() :])
+                if CONDITION.search(features[-1].replace("-", "")):
+                    features = features[-1:]  # a condition at the end may hold for the whole list
+                for feature in features:
                     if not PARTY.search(feature):
                         yield subject[1], feature, verb.re is HAS and not NEGATION.search(feature)
             elif clause.startswith("No ") and lists_weaknesses and not statement.column:

@@ -1,5 +1,6 @@
 """Turns the team's Markdown into the blocks that a battlecard prints, and the statements that are checked."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -24,11 +25,13 @@ from rivalbrief.verify.tokens import sentences
 
 TOP_LEVEL, DEEPEST_LEVEL = 3, 6  # the card's own title and sections take the first two levels
 NOTE_WORDS = 70
+PASTED_BULLET = re.compile(r"^( *)[•◦▪]\s", re.MULTILINE)
+LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)])\s")
 
 
 def card_blocks(text: str, name: str) -> list[Block]:
     """Parse the team's text, without a title that is the rival's name, and put its headings under ours."""
-    blocks = parse_typed(text)
+    blocks = parse_typed(_pasted_as_markdown(text))
     if blocks and isinstance(blocks[0], HeadingBlock) and _plain(blocks[0].spans) == name:
         del blocks[0]
     levels = sorted({block.level for block in blocks if isinstance(block, HeadingBlock)})
@@ -38,6 +41,18 @@ def card_blocks(text: str, name: str) -> list[Block]:
         else block
         for block in blocks
     ]
+
+
+def _pasted_as_markdown(text: str) -> str:
+    """Rewrite a word processor's bullets, and a spreadsheet's rows with tabs between their cells."""
+    lines = []
+    for tabs, run in groupby(PASTED_BULLET.sub(r"\1- ", text).split("\n"), lambda line: line.count("\t")):
+        rows = list(run)
+        if len(rows) > 1 and "\t" in rows[-1].strip() and not any(map(LIST_ITEM.match, rows)):
+            header, *body = ("| " + row.replace("|", "\\|").replace("\t", " | ") + " |" for row in rows)
+            rows = ["", header, "|---" * (tabs + 1) + "|", *body, ""]
+        lines += rows
+    return "\n".join(lines)
 
 
 def note_opening(note: Note, name: str) -> str:
@@ -69,7 +84,7 @@ def statements(text: str) -> Iterator[Statement]:
     A line that leads into a list counts as a heading of its items.
     """
     headings: dict[int, str] = {}
-    for block in parse_typed(text):
+    for block in parse_typed(_pasted_as_markdown(text)):
         if isinstance(block, TableBlock):
             header, *rows = ([_plain(cell) for cell in row] for row in block.rows)
             for label, *cells in rows:
