@@ -24,7 +24,7 @@
   above: 15pt, below: 8pt, sticky: true, text(font: serif, size: 13.5pt, weight: "regular", it.body),
 )
 
-// A battlecard is set small and in two columns, so that it takes one page.
+// A battlecard is set small and in two columns, so that it takes one page. One that would need less than 8 points takes more.
 #show: body => if doc.template != "battlecard" { body } else {
   set page(columns: 2, margin: (x: 12mm, top: 12mm, bottom: 15mm))
   let sized(size) = {
@@ -33,9 +33,13 @@
     show heading: it => block(above: 1.2 * size, below: 0.6 * size, sticky: true, text(size: size * (2, 1.3).at(it.level - 1, default: 1.05), it.body))
     body
   }
-  let fits(size) = size == 6.5pt or measure(sized(size), width: 89mm).height < 515mm
-  context sized((9pt, 8pt, 7pt, 6.5pt).find(fits))
+  let fits(size) = size == 8pt or measure(sized(size), width: 89mm).height < 515mm
+  context sized((9pt, 8.5pt, 8pt).find(fits))
 }
+
+// Typst's own fonts have ticks and crosses, but not as emoji.
+#show regex("[✅✔☑]\u{fe0f}?"): "✓"
+#show regex("[❌❎✖]\u{fe0f}?"): "✗"
 
 #let spans(parts) = for part in parts {
   let body = part.text

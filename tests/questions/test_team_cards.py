@@ -7,6 +7,7 @@ import pytest
 
 from rivalbrief.report.documents.blocks import parse
 from rivalbrief.report.kinds.card_text import as_markdown, card_blocks
+from rivalbrief.report.one_page import FITS, Fit, print_fit
 from rivalbrief.store.reports import load_report
 from tests.questions.test_battlecard import FOLDER, card, read
 from tests.support.quillon import AS_OF, pricing_page
@@ -141,3 +142,24 @@ def test_a_text_that_is_too_long_is_refused_by_name(quillon):
     quillon.write(PATH, "word " * 7_000)
     result = quillon.cli("battlecard", "Quillon", "--as-of", AS_OF)
     assert result.exit_code == 2 and PATH in result.stderr and "30,000 characters" in result.stderr
+
+
+def test_bullets_and_rows_pasted_from_other_programs_are_a_list_and_a_table():
+    pasted = "•\tCheap\n•\tSlow\n\n\tUs\tThem\nSSO\tYes\tNo"
+    typed = "- Cheap\n- Slow\n\n| | Us | Them |\n|---|---|---|\n| SSO | Yes | No |"
+    assert card_blocks(pasted, "Quillon") == card_blocks(typed, "Quillon")
+
+
+def test_a_full_card_loses_our_parts_before_it_shrinks_below_eight_points():
+    def fit(team_lines):
+        ours = "<p class='cut-1'>A figure</p>" * 20 + "<p class='cut-2'>Advice</p>" * 20
+        return print_fit("<p>The team says so.</p>" * team_lines + ours)
+
+    assert [fit(lines) for lines in (10, 55, 75, 95, 200)] == [*FITS, Fit(scale=1, cuts=0)]
+
+
+def test_ticks_and_crosses_can_be_told_apart_in_the_pdf(quillon):
+    quillon.write(PATH, "Ours ✅ theirs ❌")
+    card(quillon)
+    page = pypdfium2.PdfDocument(quillon.root / FOLDER / "brief.pdf")[0]
+    assert "Ours ✓ theirs ✗" in page.get_textpage().get_text_range()

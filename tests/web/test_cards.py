@@ -61,7 +61,7 @@ def test_a_key_that_the_page_hides_stays_in_the_file(client, quillon):
     assert "abcdef123456" not in page.text + quillon.written("reports/battlecards")
 
 
-@pytest.mark.parametrize("points", [3, 40])
+@pytest.mark.parametrize("points", [3, 35])
 def test_a_card_fits_one_printed_page_and_a_phone(browser, team, points):
     lines = [
         f"- Point {number}: we set a whole team up in a day, and a person answers the phone."

@@ -1,34 +1,48 @@
-"""Estimates how far a battlecard must shrink to print on one page, since its page may run no script."""
+"""Estimates how a battlecard prints on one page, since its page may run no script.
+
+The card first shrinks a little, and then leaves out its own least needed parts. The team's text is never cut.
+"""
 
 from math import ceil
+from typing import NamedTuple
 
 import lxml.html
 
-# Measured in Chromium on US Letter, which is shorter than A4, at the card's full size.
-LINE_LETTERS, PAGE_LINES, COLUMNS = 54, 53, 2
-SCALES = (1.0, 0.95, 0.9, 0.85, 0.8, 0.75, 0.7)
+# Measured in Chromium on US Letter, which is shorter than A4, at the card's full size of 9 points.
+LINE_LETTERS, PAGE_LINES, COLUMNS = 60, 55, 2
+SMALLEST = 0.89  # 8 points
 SPACE_AROUND = {
-    "h2": 1.6,
+    "h2": 1.3,
     "h3": 0.7,
-    "h4": 0.5,
-    "h5": 0.5,
-    "h6": 0.5,
-    "tr": 0.5,
-    "li": 0.3,
-    "p": 0.3,
+    "h4": 0.4,
+    "h5": 0.4,
+    "h6": 0.4,
+    "tr": 0.3,
+    "li": 0.2,
+    "p": 0.25,
 }  # lines
 
 
-def print_scale(html: str) -> float:
-    """Return the largest scale at which a card's sections fit a page. Past the smallest, they take more."""
+class Fit(NamedTuple):
+    """How a card is printed. The elements of the classes `cut-1` up to `cut-<cuts>` are left out."""
+
+    scale: float
+    cuts: int
+
+
+FITS = (Fit(1, 0), Fit(SMALLEST, 0), Fit(SMALLEST, 1), Fit(SMALLEST, 2))
+
+
+def print_fit(html: str) -> Fit:
+    """Return the mildest way to fit a card's sections on a page. If none does, they print whole, on more."""
     root = lxml.html.fragment_fromstring(html, create_parent=True)
-    for folded in root.findall(".//details"):
-        folded.drop_tree()
-    for scale in SCALES:
-        lines = sum(_lines(element, LINE_LETTERS / scale) for element in root.iter(*SPACE_AROUND))
-        if lines * scale <= PAGE_LINES * COLUMNS:
-            break
-    return scale
+    for fit in FITS:
+        for element in root.find_class(f"cut-{fit.cuts}"):
+            element.drop_tree()
+        lines = sum(_lines(element, LINE_LETTERS / fit.scale) for element in root.iter(*SPACE_AROUND))
+        if lines * fit.scale <= PAGE_LINES * COLUMNS:
+            return fit
+    return FITS[0]
 
 
 def _lines(element: lxml.html.HtmlElement, width: float) -> float:

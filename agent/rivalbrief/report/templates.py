@@ -32,7 +32,7 @@ from rivalbrief.report.index import IndexEntry, companies, index_context
 from rivalbrief.report.kinds import KINDS, kind_of, weekly
 from rivalbrief.report.kinds.card_text import as_markdown
 from rivalbrief.report.kinds.kind import Context, Kind
-from rivalbrief.report.one_page import print_scale
+from rivalbrief.report.one_page import print_fit
 from rivalbrief.report.output_folder import Links
 from rivalbrief.report.pages import history_context, pages, signpost_context
 from rivalbrief.report.presenter import Presenter
@@ -69,7 +69,7 @@ class Templates:
         self._html = _environment(self._loader, _html_value)
         self._markdown = _environment(self._loader, _markdown_value)
         self._markdown.filters.update(link=_markdown_link, chart=_markdown_chart, blocks=as_markdown)
-        self._html.filters.update(print_scale=print_scale)
+        self._html.filters.update(print_fit=print_fit)
         self._plain = _environment(self._loader, _plain_value)
 
     def render(self, name: str, context: Mapping[str, object]) -> str:

@@ -22,7 +22,7 @@ from rivalbrief.text.names import masked
 
 MOST_MOVES, MOST_TROUBLES, MOST_NUMBERS, MOST_CHANGES, MOST_PRICES = 5, 3, 3, 3, 8
 HALF_LIFE = dt.timedelta(90)  # a move this much older must score double to stand before a newer one
-WORDS_ON_A_PAGE = 500  # of the team's own, beside a full set of facts
+WORDS_ON_A_PAGE = 400  # of the team's own, beside a full set of facts
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def remedies(report: Report) -> list[str]:
         path, is_short = f"{CARDS}/{rival.slug}.md", len(card.text.split()) <= WORDS_ON_A_PAGE
         contents |= {
             f"Our own text: write it under Rivals in the web app, or in {path}.": card.text,
-            f"One printed page: cut our own text to about {WORDS_ON_A_PAGE} words.": is_short,
+            f"To be sure of one printed page: cut our own text to about {WORDS_ON_A_PAGE} words.": is_short,
             "Our prices: name our pricing page in Settings, or as company.pricing_page.": card.our_prices,
             "Features: list those to compare, as company.features.": card.cells,
             "Our deals: put a CRM export with Stage and Competitor columns in notes/.": card.deals.total,
