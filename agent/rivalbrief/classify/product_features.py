@@ -27,7 +27,7 @@ LONGEST_PHRASE = 5  # words of a feature or of its wordings
 SHORT_LINE = 6  # words; a line up to this long may be the feature without sharing a word with it
 FILLER = "filler"  # the label of words, such as "support" in "SSO support", that add nothing to a feature
 MASK = "featurex"
-PARTICLE = re.compile(r"(?:-|(?<=sign) )(?:on|in|up|off)\b", re.IGNORECASE)  # a stop word that ends a feature
+PARTICLE = re.compile(r"(?:-on|-in|(?<=sign) on)\b", re.IGNORECASE)  # a stop word that ends a feature
 CLAUSE_BREAKS = frozenset({"^", "$", ",", ":", "but"})
 NEGATIONS = frozenset(tokens("no not never neither nor cannot lacks discontinued removed retired")) | {
     "t"
