@@ -168,7 +168,7 @@ def test_an_agent_that_never_stops_is_stopped(team, model):
     model.scripts["main"] = lambda call: [("glob", {"pattern": "*"})]
     assert team.cli("run", "--as-of", WEEK_1).exit_code == 3
     assert len(model.of("main")) == 3
-    assert "agent_turns" in team.read("brief.html") and "Harbor Capital" in team.read()
+    assert "the cap on agent turns" in team.read("brief.html") and "Harbor Capital" in team.read()
 
 
 def test_an_agent_that_calls_no_tool_is_visible_and_nothing_is_lost(team, model):

@@ -1,6 +1,7 @@
 """The page of the feature comparison."""
 
 from tests.pipeline.test_compare import pricing
+from tests.web.test_runs import finished
 
 
 def test_the_team_saves_features_corrects_a_cell_and_publishes(team, client):
@@ -13,6 +14,8 @@ def test_the_team_saves_features_corrects_a_cell_and_publishes(team, client):
     page = client.post("/compare/cell", data=cell | {"status": "no", "why": "@<b>Gone</b>"}).text
     assert "<q>@&lt;b&gt;Gone&lt;/b&gt;</q>" in page
     assert "Northwind,SSO,no,,'@<b>Gone</b>" in client.get("/compare/comparison.csv").text
-    assert "corrected by the team" in client.post("/compare/publish").text
+    client.post("/compare/publish")
+    assert "The comparison is published." in finished(client)
+    assert "corrected by the team" in client.get("/reports/comparisons/all/brief.html").text
     assert "<q>SAML</q>" in client.post("/compare/cell", data=cell | {"undo": "1"}).text
     assert client.post("/compare/cell", data=cell | {"status": "no", "plan": "Pro"}).status_code == 400

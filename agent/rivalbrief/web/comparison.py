@@ -3,12 +3,11 @@
 from starlette.responses import Response
 
 from rivalbrief.pipeline.corrected_cells import correct_cell, set_features, undo_correction
-from rivalbrief.pipeline.run_compare import compare, current_comparison
+from rivalbrief.pipeline.run_compare import current_comparison
 from rivalbrief.report.feature_table import feature_tables
 from rivalbrief.report.gaps import named_problems
-from rivalbrief.report.kinds.comparison import COMPARISON
 from rivalbrief.report.spreadsheets import CSV_NAME, cells_csv
-from rivalbrief.web.files import REPORTS
+from rivalbrief.web.runs import runner_of
 from rivalbrief.web.visit import Screen, Visit
 
 PAGE = "/compare"
@@ -62,6 +61,6 @@ def correct(visit: Visit) -> Response:
 
 @screen.post(f"{PAGE}/publish", form_on=comparison)
 def publish(visit: Visit) -> Response:
-    """Look at the rivals' pages and feeds, and publish the comparison in the shared folder."""
-    report = compare(visit.workspace)
-    return visit.redirect(f"{REPORTS}{COMPARISON.folder(report)}/brief.html")
+    """Start a run that looks at the rivals' pages and feeds, and publishes the comparison."""
+    runner_of(visit).start("The feature comparison", "comparison")
+    return visit.redirect("/runs")

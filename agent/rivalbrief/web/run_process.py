@@ -18,6 +18,7 @@ from rivalbrief.domain.state import Progress
 from rivalbrief.pipeline.request import Request, weekly_lock
 from rivalbrief.pipeline.run_battlecards import battlecard
 from rivalbrief.pipeline.run_brief import run
+from rivalbrief.pipeline.run_compare import compare
 from rivalbrief.pipeline.run_recap import recap
 from rivalbrief.report.formatting import count, coverage
 from rivalbrief.report.publish import report_folder
@@ -92,6 +93,10 @@ def _battlecards(workspace: Workspace, name: str, progress: Progress) -> Result:
     return f"Wrote {count(len(names), 'battlecard')}{gaps}.", "/briefs#battlecards"
 
 
+def _comparison(workspace: Workspace, _: str, progress: Progress) -> Result:
+    return _published(workspace, compare(workspace, progress=progress), "The comparison is published.")
+
+
 def _published(workspace: Workspace, report: Report, sentence: str) -> Result:
     folder = report_folder(workspace, report).relative_to(workspace.output)
     gaps = "" if report.complete else " Some sources could not be checked, and it says which."
@@ -103,6 +108,7 @@ _KINDS: dict[str, Callable[[Workspace, str, Progress], Result]] = {
     "dossier": _dossier,
     "recap": _recap,
     "battlecards": _battlecards,
+    "comparison": _comparison,
 }
 
 if __name__ == "__main__":
