@@ -112,5 +112,11 @@ def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons, fields, tie
     assert effects([move(GO_SDK, **fields)], embedder, competitors=rivals, **lessons) == {GO_SDK: effect}
 
 
+@pytest.mark.parametrize(("weight", "effect"), [(1.4, "set aside"), (1.8, "lower")])
+def test_muting_a_whole_type_hides_only_its_smaller_updates(embedder, weight, effect):
+    deal = move("Quiver to supply Halden's new plants", type="customer", weight=weight)
+    assert effects([deal], embedder, mute=["customers"]) == {deal.id: effect}
+
+
 def test_drops_do_not_hide_what_touches_our_priorities(embedder):
     assert effects([move(GO_SDK, priorities=("Go",))], embedder, corrections=drops(*SDKS)) == {}

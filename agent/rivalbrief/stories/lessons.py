@@ -10,7 +10,7 @@ from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.domain.state import Correction
 from rivalbrief.models import Embedder
-from rivalbrief.stories.ranking import UNDERRATED_TYPES
+from rivalbrief.stories.ranking import SMALL, UNDERRATED_TYPES
 from rivalbrief.stories.top import topics_touched
 
 TEACHING = ("drop", "retype", "pin", "add")
@@ -97,7 +97,10 @@ def _may_hide(event: Event, tier: int) -> bool:
 def _muted(
     event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None, may_hide: bool
 ) -> Verdict | None:
-    """Judge against an event if a muted phrase names its type, or matches its nameless headline."""
+    """Judge against an event if a muted phrase names its type, or matches its nameless headline.
+
+    A type holds top moves as well as routine ones, so naming it hides only the smaller updates.
+    """
     if not mute or _is_spared(event, NEVER_LOWERED):
         return None
     phrases = topics_touched(mute, [headline], {event.type})
@@ -105,7 +108,9 @@ def _muted(
         phrases = tuple(described_by(headline, mute, embedder))
     if not phrases:
         return None
-    return Verdict("set aside" if may_hide else "lower", f"you muted “{phrases[0]}”")
+    by_type_alone = phrases == topics_touched(mute, [], {event.type})
+    hides = may_hide and not (by_type_alone and _is_spared(event, SMALL))
+    return Verdict("set aside" if hides else "lower", f"you muted “{phrases[0]}”")
 
 
 def _learned(event: Event, alike: dict[Correction, float], may_hide: bool) -> Verdict | None:
