@@ -19,7 +19,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.svm import LinearSVC
 
 from benchmarks.fit.data import CASES, Pair, named_pairs
-from benchmarks.fit.training import Mask, Table, save
+from benchmarks.fit.training import STEP, Mask, Table, save
 from rivalbrief.classify.encoder import TYPES
 from rivalbrief.classify.event_type import TROUBLE_TYPES
 from rivalbrief.classify.features import (
@@ -54,6 +54,7 @@ RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more qu
 NAMESAKE_COST = 3  # another company's news in the brief is worse than a doubtful article set aside
 SHARPNESS = 4  # turns margins into about the logarithms of probabilities
 WEIGHT_SPREAD = 1.3  # ridge regression draws weights towards the mean
+SMALLEST_OF_TYPE = 7 * STEP  # the type models are the largest, so they are pruned further
 
 
 def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
@@ -83,7 +84,7 @@ def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     troubles = np.array([event.label.get("trouble", True) for event in events])
     blaming = LogisticRegression(C=2, solver="liblinear", class_weight="balanced", random_state=0)
     blaming.fit(table.matrix[disputed], troubles[disputed], shares[disputed])
-    return table.model([*typing.classes_, "weight", "trouble"], [typing, weighing, blaming])
+    return table.model([*typing.classes_, "weight", "trouble"], [typing, weighing, blaming], SMALLEST_OF_TYPE)
 
 
 def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
@@ -119,15 +120,19 @@ def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list
 
 
 def tables(pairs: Sequence[Pair], with_embedding: bool, cache: Path | None) -> tuple[Table, Table]:
-    """Build two training tables: every pair for relevance, and the events among them for type and weight."""
+    """Build two training tables: every pair for relevance, and the events among them for type and weight.
+
+    The second leaves out how the company is named, which made held-out types worse in every set of cases.
+    """
     articles = [article_features(pair.competitor, pair.document) for pair in pairs]
     features = [article.words | article.naming for article in articles]
     events = [row for row, pair in enumerate(pairs) if pair.label["relation"] == "event"]
+    words = [articles[row].words for row in events]
     if not with_embedding:
-        return Table(features), Table([features[row] for row in events])
+        return Table(features), Table(words)
     vectors = embedded([article.summary for article in articles], cache)
     fuller = [one | other for one, other in zip(features, signals(pairs, vectors, cache), strict=True)]
-    return Table(fuller, vectors), Table([features[row] for row in events], vectors[events])
+    return Table(fuller, vectors), Table(words, vectors[events])
 
 
 def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, typing: Table) -> None:

@@ -36,7 +36,7 @@ def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
     labels = np.array([pair.label["label"] for pair in pairs])
     estimator = LogisticRegression(C=8, class_weight="balanced", max_iter=500)
     estimator.fit(table.matrix[chosen], labels[chosen])
-    return table.model(estimator.classes_, [estimator])
+    return table.model(estimator.classes_, [estimator], smallest=0)  # small enough to keep whole
 
 
 def wording_of(pair: Pair) -> Features:

@@ -4,6 +4,7 @@ import pytest
 
 from rivalbrief.classify.event_type import is_trouble
 from rivalbrief.classify.features import WEIGHTS
+from rivalbrief.classify.relevance import Relevance
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.search.screen import Screen
@@ -146,3 +147,22 @@ def test_another_companys_headline_does_not_head_a_rivals_move():
     document = article("Tessik to supply 110 trams for Ombra Transit project", f"Tessik won an order. {ours}")
     [finding, *_] = ExtractiveAnalyst(None).read(KELVARA, document)
     assert finding.headline == ours.removesuffix(".")
+
+
+@with_and_without_embeddings
+def test_a_person_who_joins_is_no_acquisition(semantic):
+    relevance, _ = post(semantic, "Speed is a feature", "Greg Holloway joins Kelvara to lead its data teams.")
+    assert relevance.type == "leadership"
+
+
+def test_a_layoff_is_quoted_by_its_news_and_not_its_background():
+    news = "The company said it is cutting its staff by 9%, or about 80 people, to lower its costs."
+    background = "Kelvara earlier this year turned to robotics, redesigning its range around that focus."
+    document = article("Kelvara lays off dozens to focus on robotics", f"{news} {background}")
+    assert ExtractiveAnalyst(None).read(KELVARA, document)[0].quote != background
+
+
+@pytest.mark.parametrize(("type_probability", "may_be_minor"), [(0.6, True), (0.95, False)])
+def test_a_doubtful_report_keeps_a_type_that_is_clear(type_probability, may_be_minor):
+    doubtful = Relevance(probability=0.7, development=0.7, weight=1.5, type_probability=type_probability)
+    assert doubtful.may_be_minor == may_be_minor

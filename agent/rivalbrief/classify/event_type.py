@@ -33,7 +33,7 @@ def type_and_weight(
 
     `vector` is the embedding of its summary. The encoder's scores, if given, are averaged in.
     """
-    scores = load("event_type", vector is not None).scores(article.words | article.naming, vector)
+    scores = load("event_type", vector is not None).scores(article.words, vector)
     weight = scores.pop("weight")
     del scores["trouble"]
     if encoded:
@@ -65,7 +65,7 @@ def is_trouble(kind: EventType, statement: str) -> bool:
     features = statement_features(statement)
     if kind == "incident" or features.foreign:
         return True
-    return load("event_type").scores(features.words | features.naming)["trouble"] > 0
+    return load("event_type").scores(features.words)["trouble"] > 0
 
 
 def checked_type(claimed: EventType, *statements: str) -> EventType:

@@ -42,6 +42,7 @@ OWN_TROUBLE = 0.3  # the probability from which an incident in a company's post 
 SURE_OF_NEWS = 0.8  # the probability of a development that a report about the company needs for a type
 ROUTINE = 0.55  # the probability below which a changelog's entry is a minor move
 WANTED_WEIGHT = 2.0  # from which a report has a type all the same
+SURE_OF_TYPE = 0.9  # the probability of one type from which it has too: comment seldom fits one so well
 HOPELESS = 0.12  # by its words alone; such a report is not worth embedding or encoding
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
 WORTH_READING = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
@@ -65,6 +66,8 @@ class Relevance(Assessment):
     """The probability that it is about the company, whether or not it reports a development."""
     development: float = 1.0
     """The probability that it reports a development, if it is about the company."""
+    type_probability: float = 0.0
+    """The probability of its type, if it reports a development."""
     own: bool = False
     """Whether the company published it."""
     watched: bool = False
@@ -80,7 +83,8 @@ class Relevance(Assessment):
         if self.watched:
             return self.probability < ROUTINE
         doubtful = max(self.probability, self.development) < SURE_OF_NEWS
-        return doubtful and self.weight < WANTED_WEIGHT and not self.own
+        stands_out = self.weight >= WANTED_WEIGHT or self.type_probability >= SURE_OF_TYPE
+        return doubtful and not stands_out and not self.own
 
 
 class RelevanceModel:
@@ -202,6 +206,7 @@ def _assessed(
         own=article.own,
         about=answers.get("company", 1) * answers.get("subject", 1),
         type=typed.type,
+        type_probability=typed.probabilities[typed.type],
         weight=typed.weight,
         reason=reason.format(name=competitor.name.rstrip(".")),
     )
