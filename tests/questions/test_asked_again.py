@@ -77,3 +77,10 @@ def test_a_stored_vector_is_exact_and_belongs_to_one_model(tmp_path):
     for model, sign in ((embedder(), 1), (Opposite(), -1), (embedder(), 1)):
         with closing(VectorIndex(Workspace.open(tmp_path), model)) as index:
             assert (index.vectors(["a price cut"])["a price cut"] == sign * expected).all()
+
+
+def test_a_store_that_chroma_cannot_even_open_is_rebuilt(quillon, caplog):
+    first = rivalbrief.ask(quillon.root, QUESTION, AS_OF)
+    (quillon.root / ".rivalbrief/cache/chroma/chroma.sqlite3").write_bytes(b"damaged" * 500)
+    assert rivalbrief.ask(quillon.root, QUESTION, AS_OF) == first
+    assert "was damaged and is being rebuilt" in caplog.text

@@ -201,6 +201,7 @@ class VectorIndex:
 
     def _connect(self) -> Any:
         import chromadb
+        from chromadb.api.shared_system_client import SharedSystemClient
         from chromadb.config import Settings
 
         settings = Settings(anonymized_telemetry=False, _env_file=None)
@@ -214,7 +215,12 @@ class VectorIndex:
         except Timeout:
             log.warning("Another run is using the vector cache, so this one keeps its vectors in memory.")
             return chromadb.EphemeralClient(settings)
-        return chromadb.PersistentClient(self._folder, settings)
+        try:
+            return chromadb.PersistentClient(self._folder, settings)
+        except BaseException:
+            # Chroma would hand its half-started system to the next client of this folder.
+            SharedSystemClient.clear_system_cache()
+            raise
 
     def _disconnect(self) -> None:
         if self._client is not None:
