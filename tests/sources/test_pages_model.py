@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.sources.pages import plans
-from tests.support.model import ModelServer, judge
+from tests.support.model import ModelServer
 from tests.support.servers import Response, Server
 from tests.support.team import WEEK_1, WEEK_2, WEEK_3, Team
 
@@ -32,14 +32,12 @@ def team(tmp_path):
     team.asked = []
 
     def answer(call):
-        if call.schema != "PriceList":
-            return judge(call)
         team.asked.append(call)
         return {"prices": team.reading}
 
     with (
         Server(lambda ask: Response(team.page) if ask.path == "/pricing" else Response(status=404)) as site,
-        ModelServer(judge=answer) as team.model,
+        ModelServer(prices=answer) as team.model,
     ):
         team.write("competitors.csv", f"name,pages\nNorthwind,{site.url}/pricing\n")
         team.use_model(team.model)

@@ -18,6 +18,7 @@ ROLES |= {
     "Headings": "recap",
     "Tactics": "battlecard",
     "LikelyRivals": "scout",
+    "PriceList": "prices",
     "FoundCells": "comparer",
 }
 WRITERS = {"top": "editor", "points": "answerer", "how_to_win": "battlecard", "cells": "comparer"}
@@ -259,6 +260,7 @@ DILIGENT: dict[str, Script] = {
     "main": main_agent,
     "analyst": analyst,
     "judge": judge,
+    "prices": lambda call: {"prices": []},  # which keeps the fitted reader's rows
     "planner": lambda call: {"steps": []},
     "editor": editor,
     "answerer": lambda call: {"points": []},
