@@ -156,9 +156,12 @@ def test_an_edit_refreshes_only_the_battlecards_that_it_concerns(team, monkeypat
     ids = draft(team, article(FUNDING), article(DEAL))
     assert team.cli("send").exit_code == 0
     refreshed, publish = [], run_battlecards.publish
-    monkeypatch.setattr(
-        run_battlecards, "publish", lambda *given: refreshed.append(given[1]) or publish(*given)
-    )
+
+    def noting_the_card(workspace, card, *rest, **options):
+        refreshed.append(card)
+        return publish(workspace, card, *rest, **options)
+
+    monkeypatch.setattr(run_battlecards, "publish", noting_the_card)
     edit(team, "note", ids[FUNDING], "Ours")
     edit(team, "drop", ids[DEAL])
     assert [card.competitors[0].name for card in refreshed] == ["Contoso"]
