@@ -1,5 +1,6 @@
 """What a web search may hold."""
 
+import json
 from datetime import date
 
 import pytest
@@ -115,3 +116,47 @@ def test_a_rival_that_only_our_deals_name_stays_off_the_web(haulwise, web, model
     haulwise.set(research__order="react")
     haulwise.run(WEEK_2)
     assert web.queries == [GENERAL]
+
+
+LANTERN = "Lantern has launched a dispatch app for couriers."
+LANTERN_NEWS = article(LANTERN, "2026-03-10", title="Lantern launches a dispatch app")
+LANTERN_DEAL = "Opportunity,Close Date,Stage,Competitor\nAlder,2026-01-09,Closed Lost,Lantern\n"
+LANTERN_MAIL = f"Subject: Lantern launches a dispatch app\nDate: Tue, 10 Mar 2026 09:00:00 +0000\n\n{LANTERN}"
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("notes/deals.csv", LANTERN_DEAL),
+        ("notes/lantern.md", f"# Lantern\n\n{LANTERN}"),
+        ("data/news/internal/a.jsonl", json.dumps(LANTERN_NEWS)),
+        ("data/news/clipping.jsonl", json.dumps(LANTERN_NEWS | {"url": ""})),
+        ("data/news/intranet.jsonl", json.dumps(LANTERN_NEWS | {"url": "wiki/lantern"})),
+        ("data/news/mail.eml", LANTERN_MAIL),
+    ],
+    ids=["deal", "note", "internal article", "clipping", "path for an address", "mail"],
+)
+def test_a_typed_name_that_only_our_material_holds_stays_off_the_web(haulwise, web, path, text):
+    haulwise.write(path, text)
+    for question in ("Who is Lantern?", "What is new at Lantern?", "Is Haulwise buying Lantern?"):
+        assert haulwise.cli("ask", question, "--as-of", WEEK_2).exit_code == 0
+    assert web.queries == [GENERAL]
+
+
+def test_a_company_that_only_our_mail_names_is_answered_from_it_and_the_agent_cannot_search(
+    haulwise, web, model
+):
+    haulwise.write("data/news/mail.eml", LANTERN_MAIL)
+    search = [("search_news", {"query": "pricing"})]
+    model.scripts["answerer"] = lambda call: {"points": []} if call.turn else search
+    output = " ".join(haulwise.cli("ask", "Who is Lantern?", "--as-of", WEEK_2).output.split())
+    assert any(call.turn for call in model.calls) and LANTERN in model.calls[0].question
+    assert not web.requests and "so the web was not searched" in output
+
+
+def test_a_typed_name_that_a_public_headline_gave_is_searched_for(haulwise, web):
+    haulwise.write("notes/deals.csv", LANTERN_DEAL)
+    haulwise.archive(LANTERN_NEWS, name="more.jsonl")
+    result = haulwise.cli("ask", "Who is Lantern?", "--as-of", WEEK_2)
+    assert web.queries and all("Lantern" in query for query in web.queries)
+    assert "only the team's own material" not in " ".join(result.output.split())

@@ -15,7 +15,11 @@ from rivalbrief.pipeline.request import LONGEST_QUESTION, Request
 from rivalbrief.questions import answer
 from rivalbrief.questions.parse import ParsedQuestion, parse_question
 from rivalbrief.questions.search import MOST_SEARCHED_LIVE
-from rivalbrief.questions.unwatched import unwatched_name_warnings, with_unwatched_companies
+from rivalbrief.questions.unwatched import (
+    private_companies,
+    unwatched_name_warnings,
+    with_unwatched_companies,
+)
 from rivalbrief.research.assignment import Outcome
 from rivalbrief.research.reported import reported_events
 from rivalbrief.research.services import Services
@@ -50,6 +54,8 @@ def ask(
             )
 
         question = with_unwatched_companies(read(), services, plan.watchlist, read)
+        private = private_companies(question, services, plan.watchlist)
+        live = live and not private
         services = replace(
             services, competitors=tuple(dict.fromkeys([*services.competitors, *question.named]))
         )
@@ -67,7 +73,7 @@ def ask(
         budget = services.budget.for_competitor("")
         found, _ = answer(services, question, stories, documents, budget, live)
         warnings = [
-            *unwatched_name_warnings(question, plan.watchlist, found.found),
+            *unwatched_name_warnings(question, plan.watchlist, private, found.found),
             *found.warnings,
             *services.notes.warnings,
             *services.model_warnings(),

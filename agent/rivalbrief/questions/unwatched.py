@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from itertools import groupby, islice
 
 from rivalbrief.classify.features import is_headed_by
+from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.questions.parse import ParsedQuestion
 from rivalbrief.questions.search import LIKELY, QuestionSearch
@@ -27,9 +28,7 @@ def with_unwatched_companies(
     """
     companies = (Competitor(name=name) for name in _names(question) if not watchlist.close_names(name))
     unwatched = [
-        company
-        for company in islice(companies, MOST_NAMES)
-        if _makes_headlines(company, services, question.window)
+        company for company in islice(companies, MOST_NAMES) if _headlines(company, services, question.window)
     ]
     if not unwatched:
         return question
@@ -42,10 +41,30 @@ def with_unwatched_companies(
     return about_them if is_theirs else question
 
 
-def unwatched_name_warnings(question: ParsedQuestion, watchlist: Watchlist, answered: bool) -> Iterator[str]:
+def private_companies(question: ParsedQuestion, services: Services, watchlist: Watchlist) -> list[Competitor]:
+    """Return the question's unwatched companies that no public headline names, but only the team's own.
+
+    Every query holds its company's name, so no outside source may be asked about these.
+    """
+    return [
+        company
+        for company in question.named
+        if company not in watchlist.competitors
+        and not any(document.is_public for document in _headlines(company, services, question.window))
+    ]
+
+
+def unwatched_name_warnings(
+    question: ParsedQuestion, watchlist: Watchlist, private: Sequence[Competitor], answered: bool
+) -> Iterator[str]:
     """Yield a line for each name that is not on the watchlist, with the likely name or how to research it."""
     for company in question.named:
-        if company not in watchlist.competitors:
+        if company in private:
+            yield (
+                f"{company.name} is not on the watchlist, and only the team's own material names it, so the "
+                f'web was not searched. To search it: rivalbrief run "{company.name}"'
+            )
+        elif company not in watchlist.competitors:
             yield f"{company.name} is not on the watchlist, so only its name was searched."
     for name in () if question.named else _names(question):
         if close := watchlist.close_names(name):
@@ -69,11 +88,8 @@ def _has_answer(question: ParsedQuestion, services: Services) -> bool:
     return any(hit.chance > LIKELY for hit in search.hits(question))
 
 
-def _makes_headlines(company: Competitor, services: Services, window: Window) -> bool:
-    """Return whether a public article of the archive has the company in its title.
-
-    A name that only the team's own material holds must not become a search of the web.
-    """
+def _headlines(company: Competitor, services: Services, window: Window) -> list[Document]:
+    """Return the articles of the archive that have the company in their title."""
     archive = services.sources.archive
     documents = archive.search(company, "", window).documents if archive else ()
-    return any(not document.internal and is_headed_by(company, document) for document in documents)
+    return [document for document in documents if is_headed_by(company, document)]
