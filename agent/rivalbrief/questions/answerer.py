@@ -94,6 +94,8 @@ def answer(
         return selection.spread_over_rivals(materials[named].hits(replace(reworded, window=question.window)))
 
     if services.chat:
+        if question.kind != "anything":
+            leading = [lead for lead in leading if not asked.search.articles.is_outdated(lead.text)]
         shown = [*candidates[: MOST_SHOWN - MOST_STORIES], *leading[:MOST_STORIES], *candidates]
         first = [*question.named, *(candidate.competitor for candidate in shown)]
         scope = _scope(services, first) if widens else question.named
@@ -140,7 +142,7 @@ class _Material:
         self.stories, self.sources = with_sources(services.workspace, stories, documents)
         known = [
             RivalText(self.rivals[event.competitor], self.sources[evidence.document])
-            for event in self.stories
+            for event in sorted(self.stories, key=lambda event: event.brief or date.max)  # as they were read
             for evidence in event.quotes
         ]
         if len(question.named) == 1:

@@ -15,6 +15,7 @@ from rivalbrief.models.cross_encoder import checker_installed
 from rivalbrief.questions.matching import Rerank, chances, texts_compared
 from rivalbrief.questions.parse import ParsedQuestion, framing
 from rivalbrief.questions.scores import KeptScores
+from rivalbrief.questions.versions import LatestVersions
 from rivalbrief.research.services import Services
 from rivalbrief.research.state import questions_in
 from rivalbrief.search.outgoing import web_query
@@ -76,7 +77,7 @@ class QuestionSearch:
         others = [source for source in services.sources.news if not archive or source.name != archive.name]
         self._live = others if live and 0 < len(question.named) <= MOST_SEARCHED_LIVE else []
         self._unsearched = [source.name for source in others if source.web_search and not self._live]
-        self._articles: dict[tuple[str, str], RivalText] = {}
+        self.articles = LatestVersions()
         self._add(known)
         if archive:
             for competitor in competitors:
@@ -97,13 +98,13 @@ class QuestionSearch:
         query, screen, passages = query_of(question), self._services.search.screen, self._passages
         articles = passages.likely_articles(
             query,
-            list(self._articles.values()),
+            list(self.articles),
             admits=lambda article: not screen.veto(article.competitor, article.document),
         )
         candidates = [candidate for article in articles for candidate in passages.by_keywords(query, article)]
         if question.specifics:
             candidates += passages.by_meaning(query, articles, candidates)
-        candidates = without_boilerplate(candidates, self._articles.values())
+        candidates = without_boilerplate(candidates, self.articles)
         candidates += passages.best_of_notes(query, self._stated_in_notes)
         embedder = self._preloaded(question, articles, candidates)
         assess = RelevanceModel(embedder, self._scores.encode).assess
@@ -124,7 +125,7 @@ class QuestionSearch:
         places = ["earlier briefs", *(source.name for source in self._live)]
         if archive := self._services.sources.archive:
             places.insert(0, archive.name)
-        count = len({article.document.id for article in self._articles.values()})
+        count = len({article.document.id for article in self.articles})
         noun = "article" if count == 1 else "articles"
         asked = "".join(f', for "{query}"' for query in self._queries)
         yield f"{', '.join(places)}: {count:,} {noun}{asked}"
@@ -195,7 +196,7 @@ class QuestionSearch:
         settings = self._services.workspace.settings.research
         for text in texts:
             if not filter_objection(text.document, self._question.window, settings):
-                self._articles.setdefault((text.competitor.name, text.document.id), text)
+                self.articles.add(text)
 
     def _fetched(self, question: ParsedQuestion) -> Iterator[RivalText]:
         """Yield the articles that the live sources return for this wording. A failure becomes a gap."""
@@ -207,7 +208,7 @@ class QuestionSearch:
         typed = question.text == self._question.text
         for competitor in self._question.named:
             scope = Scope(competitor, window, window, self._services.audience)
-            known = [text.document for text in self._articles.values() if text.competitor == competitor]
+            known = [text.document for text in self.articles if text.competitor == competitor]
             query = self._services.query_gate.outgoing(scope, question.wording, known, typed)
             if typed and query != web_query(competitor, question.wording):
                 self.warnings.append(
