@@ -7,15 +7,20 @@ from email.header import decode_header, make_header
 import pytest
 from playwright.sync_api import expect
 
+from rivalbrief.domain.scope import digest
 from rivalbrief.pipeline import run_corrections
+from rivalbrief.pipeline.corrections import briefs
+from rivalbrief.workspace.folder import Workspace
+from tests.privacy.planted import unzipped_text
 from tests.report.test_owed import mail  # noqa: F401
 from tests.support import model as scripted
 from tests.support.servers import Response
-from tests.support.team import DEAL, FUNDING, LAUNCH, WEEK_1, article
+from tests.support.team import DEAL, FUNDING, LAUNCH, WEEK_1, WEEK_2, article
 from tests.support.webapp import DESKTOP, PHONE, signed_in_client, signed_in_page
 
 SEND = f"/review/{WEEK_1}/send"
 INTRO, COMMENT = "Two rivals spent money this week.", "Tailspin is our reseller in Spain."
+TIP = "Northwind is offering a year free."
 READING = "Contoso gains reach with Tailspin."
 HEADLINE = "Northwind takes $50M to enter our market"
 
@@ -130,3 +135,60 @@ def test_a_brief_that_a_run_rewrites_while_sending_waits_is_not_sent(team, post_
         assert "nothing was sent" in refused.text and not post_office.mails
         assert "Sent to 2 recipients." in send(client, refused).text
         assert "Everybody is up to date." in send(client, refused).text  # a colleague had the page open too
+
+
+def test_an_edit_made_while_a_send_renders_is_not_sent(team, post_office, serve, monkeypatch):
+    def edit_and_publish(*arguments):
+        monkeypatch.setattr(briefs, "publish", publish)
+        colleague.post(f"/review/{WEEK_1}/intro", data={"text": INTRO, "seen": digest("")}).raise_for_status()
+        return publish(*arguments)
+
+    team.archive(article(FUNDING))
+    team.run(draft=True)
+    server, publish = serve(team.root), briefs.publish
+    with signed_in_client(server) as client, signed_in_client(server) as colleague:
+        preview = client.get(SEND)
+        monkeypatch.setattr(briefs, "publish", edit_and_publish)
+        sent = send(client, preview)
+    parts = [part.get_payload(decode=True) or b"" for copy in post_office.mails for part in copy.walk()]
+    texts = "".join(map(unzipped_text, parts))
+    assert "Series B" in texts and "spent money" not in texts
+    assert "Sent to 2 recipients." in sent.text and "changed while it was being sent" in sent.text
+    run_corrections.publish_corrections(Workspace.open(team.root))
+    assert INTRO in team.read()
+
+
+def test_an_edit_made_just_before_a_send_renders_stops_it(team, post_office, serve, monkeypatch):
+    def edit_and_open(workspace, as_of):
+        monkeypatch.setattr(run_corrections, "_open_brief", open_brief)
+        run_corrections.record_correction(workspace, as_of, "intro", [INTRO])
+        return open_brief(workspace, as_of)
+
+    team.archive(article(FUNDING))
+    team.run(draft=True)
+    open_brief = run_corrections._open_brief
+    with signed_in_client(serve(team.root)) as client:
+        preview = client.get(SEND)
+        monkeypatch.setattr(run_corrections, "_open_brief", edit_and_open)
+        refused = send(client, preview)
+    assert "nothing was sent" in refused.text and not post_office.mails
+    assert "The draft mark comes off" in refused.text
+
+
+def test_a_tip_that_comes_while_a_send_renders_waits_for_the_next_brief(
+    team, post_office, serve, monkeypatch
+):
+    def tip_and_publish(*arguments):
+        monkeypatch.setattr(briefs, "publish", publish)
+        team.write("notes/tips/a.txt", TIP)
+        client.get(f"/review/{WEEK_1}")  # which takes it into the draft
+        return publish(*arguments)
+
+    team.archive(article(FUNDING))
+    team.run(draft=True)
+    publish = briefs.publish
+    with signed_in_client(serve(team.root)) as client:
+        preview = client.get(SEND)
+        monkeypatch.setattr(briefs, "publish", tip_and_publish)
+        assert "1 tip that came too late" in send(client, preview).text
+    assert [tip.text for tip in team.run(WEEK_2).tips] == [TIP]

@@ -5,7 +5,7 @@ so whatever publishes next finishes the work. The modules that research are impo
 needed, since importing them takes longer than most corrections.
 """
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -18,6 +18,7 @@ from rivalbrief.domain.state import Action, Correction
 from rivalbrief.pipeline.corrections.applying import Corrected, apply_corrections
 from rivalbrief.pipeline.corrections.briefs import (
     Brief,
+    Check,
     brief_dates,
     publish_brief_again,
     store_corrected_events,
@@ -158,28 +159,32 @@ def correct(
 
 
 def send(
-    workspace: Workspace, as_of: date | None, check: Callable[[], None] = lambda: None
+    workspace: Workspace, as_of: date | None, check: Check | None = None
 ) -> tuple[Report, list[str], list[str]]:
     """Mark a weekly brief as final, and deliver it with every correction to those who have not had it.
 
     By default it is the newest brief. Returns the report, any warnings, and what could not be delivered.
-    `check` may refuse by raising. It is called once any run that could rewrite the brief has ended.
+    With a `check`, readers get the report that passed it, and any later correction stays unpublished.
     """
     records = BriefRecords(workspace)
     with weekly_lock(workspace):
         as_of = as_of or max([*brief_dates(workspace), *dated_folders(workspace.output)], default=None)
         if as_of is None:
             raise InputError(f"There is no brief in {workspace.output}. Write one: rivalbrief run --draft")
-        check()
         warnings = _publish_unpublished(workspace, but=as_of)
-        report, problems = publish_changes(workspace, as_of, final=True)
+        report, problems = publish_changes(workspace, as_of, final=True, check=check)
         while as_of in records.unpublished_dates():  # somebody corrected it meanwhile
+            if check:
+                problems.append("The brief was changed while it was being sent. Readers got it as previewed.")
+                break
             report, problems = publish_changes(workspace, as_of)
         problems += unseen_tip_warnings(workspace, as_of)
         return report, [*warnings, *problems], deliver(workspace, report, workspace.output / str(as_of))
 
 
-def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> tuple[Report, list[str]]:
+def publish_changes(
+    workspace: Workspace, as_of: date, final: bool = False, check: Check | None = None
+) -> tuple[Report, list[str]]:
     """Publish a weekly brief with its corrections, and whatever else shows the moves that they changed.
 
     With `final`, the draft mark is taken off. Returns the report and any warnings. The caller holds
@@ -193,10 +198,11 @@ def publish_changes(workspace: Workspace, as_of: date, final: bool = False) -> t
         brief.report = brief.report.model_copy(update={"draft": False})
     moves = {move for change in changes.values() for move in change.moves}
     _write_labels(workspace, brief, moves)
-    report, problems = _publish_again(workspace, brief)
+    report, problems = _publish_again(workspace, brief, check)
     if final:
         with corrections_lock(workspace.state):
             records.release(as_of)
+            records.keep_tips(as_of, brief.report.tips)  # any that the draft took in since are for the next
         moves |= {event.id for event in report.events}
     urls = {url for change in changes.values() for url in change.urls}
     warnings += [
@@ -256,13 +262,15 @@ def _open_brief(workspace: Workspace, as_of: date) -> tuple[Brief, list[str]]:
     return brief, restore_state(workspace)
 
 
-def _publish_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
+def _publish_again(
+    workspace: Workspace, brief: Brief, check: Check | None = None
+) -> tuple[Report, list[str]]:
     """Bring the state, the published folder and the notes in line with a weekly brief and its corrections.
 
     Returns the report and any warnings.
     """
     update_state(workspace, [brief.report.as_of])
-    return publish_brief_again(workspace, brief)
+    return publish_brief_again(workspace, brief, check)
 
 
 def _refresh_cards(workspace: Workspace, report: Report, brief: Brief, urls: set[str] | None) -> list[str]:

@@ -4,7 +4,7 @@ Earlier releases kept a brief only in its published folder. Such a brief is reco
 """
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -26,6 +26,9 @@ from rivalbrief.store.state import State, present_competitors, slugs_of
 from rivalbrief.workspace.folder import Workspace
 
 log = logging.getLogger(__name__)
+
+Check = Callable[[Report], None]
+"""Is given the very report that is about to be published, and may refuse it by raising."""
 
 
 class Brief(Record):
@@ -87,10 +90,14 @@ def brief_dates(workspace: Workspace) -> list[date]:
     return records.dates()
 
 
-def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step]) -> Corrected:
+def publish_corrected(
+    workspace: Workspace, brief: Brief, trace: Sequence[Step], check: Check | None = None
+) -> Corrected:
     """Publish a weekly brief with the corrections applied. A draft is held before anyone can see it."""
     corrected = apply_corrections(brief.report, load_corrections(workspace.root))
     report = with_current_history(workspace, corrected.report)
+    if check:
+        check(report)
     records = BriefRecords(workspace)
     if report.draft and report.as_of not in records.drafts():
         records.hold(report.as_of)
@@ -98,10 +105,12 @@ def publish_corrected(workspace: Workspace, brief: Brief, trace: Sequence[Step])
     return corrected._replace(report=report.model_copy(update={"folder": folder}))
 
 
-def publish_brief_again(workspace: Workspace, brief: Brief) -> tuple[Report, list[str]]:
+def publish_brief_again(
+    workspace: Workspace, brief: Brief, check: Check | None = None
+) -> tuple[Report, list[str]]:
     """Publish a recorded weekly brief and its notes, as corrected. Returns the report and any warnings."""
     trace = load_trace(BriefRecords(workspace).folder(brief.report.as_of))
-    report = publish_corrected(workspace, brief, trace).report
+    report = publish_corrected(workspace, brief, trace, check).report
     return report, write_notes(workspace, report)
 
 

@@ -3,6 +3,7 @@
 from starlette.responses import HTMLResponse, Response
 
 from rivalbrief.domain.errors import InputError
+from rivalbrief.domain.report import Report
 from rivalbrief.domain.scope import digest
 from rivalbrief.pipeline import run_corrections
 from rivalbrief.report import gaps
@@ -39,7 +40,7 @@ def preview(visit: Visit, day: str) -> Response:
         "receipts": list(zip(names, receipts, strict=True)),
         "waiting": sum(not receipt.went_out for receipt in receipts),
         "gaps": gaps.gaps(brief.report),
-        "seen": _version(brief),
+        "seen": _version(brief, brief.report),
     }
     return brief.page("send.html", context)
 
@@ -56,8 +57,9 @@ def send(visit: Visit, day: str) -> Response:
     """Make the brief final and deliver it, unless it or its recipients changed after the preview."""
     brief = OpenBrief(visit, day)
 
-    def check_is_as_previewed() -> None:
-        if visit.text("seen") != _version(brief):
+    def check_is_as_previewed(outgoing: Report) -> None:
+        # `brief.report` is first read here, and takes in any tip that came after the preview.
+        if any(visit.text("seen") != _version(brief, report) for report in (outgoing, brief.report)):
             raise InputError(
                 "The brief or its recipients changed after you opened this page, so nothing was sent. "
                 "Look at it once more, and then send."
@@ -85,10 +87,10 @@ def _message(brief: OpenBrief) -> Message:
     return brief_message(brief.workspace, final, brief.workspace.output / str(brief.as_of))
 
 
-def _version(brief: OpenBrief) -> str:
+def _version(brief: OpenBrief, report: Report) -> str:
     """Return a mark of the brief's content and recipients. Sending it does not change the mark."""
     readers = [receipt.recipient for receipt in brief_receipts(brief.workspace, brief.as_of)]
-    return digest(repr((brief.report.model_dump_json(exclude={"draft"}), readers)))
+    return digest(repr((report.model_dump_json(exclude={"draft"}), readers)))
 
 
 def _sent_count(brief: OpenBrief) -> int:
