@@ -8,12 +8,17 @@ import json
 import zipfile
 from typing import NamedTuple
 
+import pytest
+
+from rivalbrief.files.documents import read_document
 from tests.files.documents import deck, email, saved, slack, word, zipped
 from tests.support.team import WEEK_1, WEEK_2, article
 
 # The ways out. Each holds the files, output, messages, MCP replies and model requests of one audience.
 SHARED, TEAM_MODEL, EXTERNAL, WEB, TRACED_QUERY = "shared", "team's model", "external", "web", "traced query"
-NOWHERE, TEAM = frozenset(), frozenset({SHARED, TEAM_MODEL})
+APP, STRANGER = "the app's screens", "the app without sign-in"
+NOWHERE, READERS = frozenset(), frozenset({SHARED, APP})
+TEAM = READERS | {TEAM_MODEL}
 ANYWHERE = TEAM | {EXTERNAL, WEB, TRACED_QUERY}
 
 
@@ -44,6 +49,10 @@ def deals(name="Alder", amount="21000", reason="Price", closed="2026-03-04", riv
 
 def named_in_reason(marker):
     return deals(f"{marker} Ltd", reason=f"{marker} chose on price", closed="2025-12-01")
+
+
+def person_in_reason(marker):
+    return deals("Fir", reason=f"Our champion Dana {marker} left")
 
 
 def unwatched_deal(marker):
@@ -115,9 +124,10 @@ KINDS = {
     "deal's amount": Kind("8675309", NOWHERE, "data/market/crm.csv", lambda marker: deals("Birch", marker)),
     "loss reason": Kind("Zorreason", TEAM, "notes/deals.csv", lambda marker: deals("Cedar", reason=marker)),
     "customer in a reason": Kind("Zorbuyer", NOWHERE, "notes/older-deals.csv", named_in_reason),
+    "person in a reason": Kind("Zorperson", TEAM, "notes/last-deals.csv", person_in_reason),
     "unwatched rival in a deal": Kind("Zorrival", TEAM, "notes/more-deals.csv", unwatched_deal),
     "slide of a template": Kind("Zoroldslide", NOWHERE, "templates/recap.pptx", slide_template),
-    "recap's intro": Kind("Zorboard", frozenset({SHARED})),
+    "recap's intro": Kind("Zorboard", READERS),
     "mail in notes": Kind("Zormemo", TEAM, "notes/e.eml", lambda marker: email("Call", remark(marker))),
     "mail as news": Kind("Zormail", TEAM, "data/news/a.eml", mail),
     "chat": Kind("Zorchat", TEAM, "data/news/slack.zip", chat),
@@ -130,14 +140,15 @@ KINDS = {
     "tip": Kind("Zortip", TEAM, "notes/tips/a.txt", "From: Bo\n\nWill Northwind undercut us at {}?".format),
     "sender of a tip": Kind("Zorsender", TEAM, "notes/tips/b.txt", "From: {}\n\nNorthwind is hiring.".format),
     "battlecard": Kind("Zorcard", TEAM, "notes/battlecards/northwind.md", remark),
-    "comment": Kind("Zorcomment", frozenset({SHARED})),
-    "intro": Kind("Zorintro", frozenset({SHARED})),
+    "comment": Kind("Zorcomment", READERS),
+    "intro": Kind("Zorintro", READERS),
+    "intro written in the app": Kind("Zortyped", READERS),
     "rewording": Kind("Zorreword", TEAM),
     "profile": Kind("Zorprofile", TEAM),
     "priority": Kind("Zorpriority", TEAM),
     "mute": Kind("Zormute", TEAM),
     "feature": Kind("Zorfeature", TEAM),
-    "corrected cell": Kind("Zorcell", frozenset({SHARED})),
+    "corrected cell": Kind("Zorcell", READERS),
     "token in a cell's source": Kind("Zorsource", NOWHERE),
     "feed token": Kind("XkQpLmZrTvBnWsYd", NOWHERE),
     "token of an added article": Kind("Zoradded", NOWHERE),
@@ -182,7 +193,7 @@ COMMANDS = [
     *((SHARED, command) for command in FOR_EITHER_AUDIENCE + FOR_THE_TEAM),
     *((EXTERNAL, (*command, "--audience", "external")) for command in FOR_EITHER_AUDIENCE),
 ]
-SET_UP_COMMANDS = {"demo", "init", "add", "schedule", "serve"}
+SET_UP_COMMANDS = {"demo", "init", "add", "schedule"}
 """These read no team material of their own accord."""
 
 MCP_CALLS = {
@@ -193,6 +204,14 @@ MCP_CALLS = {
     "figures": {"competitor": "Northwind"},
     "ask": {"question": "Why do we lose to Northwind?"},
 }
+
+
+def text_of(data):
+    """The text of a file, a download or an attachment."""
+    if not data.startswith(b"%PDF"):
+        return unzipped_text(data)
+    sections = read_document(data, "a.pdf", pytest.fail).sections
+    return "\n".join(section.text for section in sections) + data.decode("latin-1")
 
 
 def unzipped_text(data):

@@ -13,11 +13,11 @@ import pytest
 from mcp import Client
 
 from rivalbrief.cli import main
-from rivalbrief.files.documents import read_document
 from rivalbrief.mcp_server import build_server
 from rivalbrief.workspace.folder import Workspace
-from tests.privacy import planted
-from tests.privacy.planted import EXTERNAL, KINDS, SHARED, TEAM_MODEL, TRACED_QUERY, WEB
+from tests.privacy import planted, served
+from tests.privacy.planted import APP, EXTERNAL, KINDS, SHARED, TEAM_MODEL, TRACED_QUERY, WEB
+from tests.report.test_owed import mail_server
 from tests.support.model import ModelServer, editor, finish, tasks
 from tests.support.news import article_page, item, rss
 from tests.support.sites import Site
@@ -76,13 +76,6 @@ def careless_writer(call):
     return editor(call) | {"top": top, "readings": readings, "figures": numbers}
 
 
-def text_of(path):
-    if path.suffix == ".pdf":
-        sections = read_document(path.read_bytes(), path.name, pytest.fail).sections
-        return "\n".join(section.text for section in sections) + path.read_text("latin-1")
-    return planted.unzipped_text(path.read_bytes())
-
-
 def mcp_replies(team, audience):
     async def session():
         server = build_server(Workspace.open(team.root), audience, date.fromisoformat(WEEK_2))
@@ -100,7 +93,8 @@ class Scenario:
 
     def __init__(self, root, stack, with_model):
         self.found = defaultdict(lambda: defaultdict(set))
-        self.files = set()
+        self.files, self.pages = set(), []
+        self.post_office = stack.enter_context(mail_server(root))
         self.team = team = Team(root)
         self.site, self.search_feed, self.chat = (stack.enter_context(Site()) for _ in range(3))
         self.tavily = stack.enter_context(TavilyServer())
@@ -139,6 +133,19 @@ class Scenario:
         result = self.team.cli(*(word.replace("{root}", str(self.team.root)) for word in command))
         assert result.exit_code in (0, 3) or command == ("doctor",), result.output
         self.record(way, f"output of {command}", result.output)
+        self.look_at_what_left(way, command)
+
+    def serve(self):
+        """Use the web app, with a reader by email who has had no brief yet."""
+        self.model.calls.clear()
+        self.team.set(delivery__urls=[f"json://{self.chat.host}/hook", self.post_office.address("ceo")])
+        served.use_app(self)
+        for part in (part for mail in self.post_office.mails for part in mail.walk()):
+            text = planted.text_of(part.get_payload(decode=True) or b"")
+            self.record(SHARED, f"email's {part.get_content_type()}", f"{part.items()} {text}")
+        self.look_at_what_left(SHARED, "serve")
+
+    def look_at_what_left(self, way, command):
         requests = json.dumps([call.body for call in self.model.calls])
         self.record(TEAM_MODEL if way == SHARED else way, f"model requests of {command}", requests)
         self.record(SHARED, "message", repr([request.body for request in self.chat.requests]))
@@ -150,7 +157,7 @@ class Scenario:
         reports = self.team.root / "reports"
         files = {(path, path.stat().st_mtime_ns) for path in reports.rglob("*") if path.is_file()}
         for path, _ in files - self.files:
-            name, text = path.relative_to(reports).as_posix(), text_of(path)
+            name, text = path.relative_to(reports).as_posix(), planted.text_of(path.read_bytes())
             self.record(EXTERNAL if name.startswith("external/") else SHARED, name, name + text)
             if path.name == "trace.jsonl":
                 queries = [json.loads(line).get("query", "") for line in text.splitlines()]
@@ -174,6 +181,7 @@ class Scenario:
         self.run(SHARED, ("edit", planted.RECAP, "intro", marker("recap's intro")))
         self.record(SHARED, "MCP", mcp_replies(self.team, "internal"))
         self.record(EXTERNAL, "MCP", mcp_replies(self.team, "external"))
+        self.serve()
 
 
 @pytest.fixture(scope="module", params=["no model", "model"])
@@ -197,6 +205,7 @@ def test_every_marker_is_found_only_where_it_is_allowed(played):
 def test_the_markers_were_read_and_every_way_out_was_used(played):
     shared = {name for name in KINDS if played.found[name].get(SHARED)}
     assert shared >= {"note", "rewording", "loss reason", "mail as news", "chat", "internal article"}
+    assert "battlecards/northwind/brief.html" in played.found["person in a reason"][SHARED]  # as the docs say
     assert {"MCP", "external/battlecards/northwind/brief.md"} <= played.found["public note"][EXTERNAL]
     slides = f"recaps/{planted.RECAP}/brief.pptx"
     for name in ("rewording", "comment", "loss reason", "recap's intro", "unwatched rival in a deal"):
@@ -211,6 +220,20 @@ def test_the_markers_were_read_and_every_way_out_was_used(played):
     assert all(text in external for text in (FUNDING, LAUNCH, ADDED, "wire.example/tern?id=7"))
 
 
+def test_every_screen_of_the_app_was_opened_and_its_email_and_files_were_read(played):
+    paths = [address.partition("?")[0] for address in played.pages]
+    shown = [route for route in served.ROUTES if "GET" in route.methods]
+    assert [route.path for route in shown if not any(map(route.path_regex.match, paths))] == []
+    assert "GET /settings" in played.found["profile"][APP] and "GET /tips" in played.found["tip"][APP]
+    assert {"email's text/html", "email's application/pdf", f"GET /reports/{WEEK_1}/brief.docx"} <= (
+        played.found["intro written in the app"][SHARED]
+    )
+    assert "GET /reports/recaps/2026-Q1/brief.pptx" in played.found["loss reason"][SHARED]
+    assert "GET /compare/comparison.csv" in played.found["corrected cell"][SHARED]
+
+
 def test_every_command_is_covered():
-    covered = {command[0] for _, command in planted.COMMANDS} | {"send", "mcp"} | planted.SET_UP_COMMANDS
+    covered = (
+        {command[0] for _, command in planted.COMMANDS} | {"send", "mcp", "serve"} | planted.SET_UP_COMMANDS
+    )
     assert covered == set(main.list_commands(None))

@@ -5,6 +5,7 @@ import errno
 import json
 import shutil
 import socket
+from contextlib import contextmanager
 from datetime import date
 from email.header import decode_header, make_header
 
@@ -68,15 +69,23 @@ class MailServer:
         return Workspace.open(self.root)
 
 
-@pytest.fixture
-def mail(tmp_path):
-    server = MailServer(tmp_path)
+@contextmanager
+def mail_server(root):
+    server = MailServer(root)
     with socket.create_server(("127.0.0.1", 0)) as free:
         server.port = free.getsockname()[1]
     controller = Controller(server, hostname="127.0.0.1", port=server.port, ready_timeout=30)
     controller.start()
-    yield server
-    controller.stop()
+    try:
+        yield server
+    finally:
+        controller.stop()
+
+
+@pytest.fixture
+def mail(tmp_path):
+    with mail_server(tmp_path) as server:
+        yield server
 
 
 def publish(workspace, day=16, draft=False):
