@@ -6,6 +6,7 @@ from click.testing import CliRunner
 from rivalbrief.cli import main
 from rivalbrief.workspace import bundled
 from tests.support.servers import Response, Server
+from tests.support.webapp import running_app, signed_in_client
 
 MONDAYS = ("2026-03-09", "2026-03-16")
 
@@ -42,6 +43,14 @@ def test_it_prints_the_top_moves_and_the_brief_and_uses_no_key(shown):
     assert requests == []
     assert "Voltharbor" in result.stdout
     assert result.stdout.endswith(f"{root}/reports/2026-03-16/brief.html\n")
+
+
+def test_the_app_opens_on_a_draft_as_in_the_readmes_picture(shown):
+    with running_app(shown[0]) as server, signed_in_client(server) as client:
+        page = client.get("/").text
+    assert all(text in page for text in (">Draft<", "Preview and send", "Haulwise is out of date"))
+    [recap] = shown[0].glob("reports/recaps/*/brief.md")
+    assert "Unsent draft" not in recap.read_text("utf-8")
 
 
 def test_rewrites_are_one_event_and_the_completion_is_an_update(shown):
@@ -106,3 +115,9 @@ def test_it_leaves_a_recap_and_a_battlecard_with_prices_and_deals(shown):
     assert recap.with_suffix(".pptx").is_file() and "lost **$176K**" in recap.read_text("utf-8")
     assert "Pro: from $27 to $19" in recap.read_text("utf-8") and str(recap.parent) in result.stderr
     assert "Won 6, lost 4" in card and "**$19**" in card
+
+
+def test_a_second_demo_does_not_hold_a_brief_that_was_sent(shown):
+    root = shown[0]
+    assert CliRunner().invoke(main, ["send", "-w", str(root)]).exit_code == demo(root).exit_code == 0
+    assert not json.loads((root / "reports" / MONDAYS[-1] / "report.json").read_text())["draft"]

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 
 AFTER_DEMO = """
-Open the second brief in a browser, and then:
+Open the second brief, which is a draft, in a browser, and then:
   a recap for the board  {recap}
   its slides             {slides}
   a battlecard           {card}
@@ -219,31 +219,37 @@ def battlecard_command(
 def demo_command(folder: Path) -> None:
     """See two weekly briefs, a recap and battlecards on invented rivals, with no key.
 
-    Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. No chat
-    model, web search or delivery address is used, whatever is set. The first run downloads a small
-    embedding model.
+    Copies a sample workspace to DIR (by default ./demo) and runs it for two Mondays in a row. The second
+    brief is a draft, to review with `rivalbrief serve`. No chat model, web search or delivery address is
+    used, whatever is set. The first run downloads a small embedding model.
 
     \b
     Examples:
       rivalbrief demo
       rivalbrief demo ~/rivalbrief-demo
     """
-    from rivalbrief.pipeline.request import Request
+    from rivalbrief.pipeline.request import Request, weekly_lock
     from rivalbrief.pipeline.run_brief import run
+    from rivalbrief.pipeline.run_corrections import publish_changes
     from rivalbrief.pipeline.run_recap import recap
     from rivalbrief.report.plain import summary
     from rivalbrief.report.publish import report_folder
+    from rivalbrief.store.briefs import BriefRecords
     from rivalbrief.workspace.scaffold import MONDAYS, open_sample
 
     workspace = open_sample(folder)
     click.echo(f"The sample workspace is in {workspace.root}. Everything in it is invented.", err=True)
-    complete = True
+    complete, is_new = True, not BriefRecords(workspace).has(MONDAYS[-1])
     for monday in MONDAYS:
         with progress_bars() as progress:
             report = run(workspace, Request(as_of=monday), progress)
         complete &= report.complete
         click.echo(f"\n{summary(report)}\nBrief: {report_folder(workspace, report) / 'brief.html'}")
     review = recap(workspace, as_of=MONDAYS[-1], since=MONDAYS[0] - timedelta(7))
+    if is_new:  # held only now, since a draft refreshes no battlecard and marks its moves in a recap
+        BriefRecords(workspace).hold(MONDAYS[-1])
+        with weekly_lock(workspace):
+            publish_changes(workspace, MONDAYS[-1])
     click.echo(
         AFTER_DEMO.format(
             recap=report_folder(workspace, review) / "brief.html",
