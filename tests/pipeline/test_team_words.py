@@ -11,7 +11,7 @@ from rivalbrief.report.messages import ChatLine, brief_message, chat_body
 from rivalbrief.workspace.folder import Workspace
 from tests.pipeline.test_edits import edit, events
 from tests.pipeline.test_edits_hold import draft
-from tests.privacy.test_markers import text_of
+from tests.privacy.planted import text_of
 from tests.support.team import DEAL, FUNDING, HIRE, LAUNCH, WEEK_1, WEEK_2, article
 
 WORDS = ["Introone", "Introtwo", "Toptake", "Lowtake", "Tipone", "Tiptwo", "Sendername"]
@@ -35,7 +35,10 @@ def formats(team, report):
     """Return the text of the brief in each format."""
     folder = team.root / "reports" / WEEK_1
     message = brief_message(Workspace.open(team.root), report, folder)
-    texts = {name: text_of(folder / name) for name in ("brief.html", "brief.md", "brief.docx", "brief.pdf")}
+    texts = {
+        name: text_of((folder / name).read_bytes())
+        for name in ("brief.html", "brief.md", "brief.docx", "brief.pdf")
+    }
     return texts | {"email": message.html, "chat": chat_body(message.lines, "", "markdown", 4000)}
 
 
