@@ -223,3 +223,23 @@ def test_a_quote_has_neither_a_heading_nor_the_next_lines_fragment():
     text = f"Key takeaways {fact}\nhas published\ndraft terms"
     document = Article("https://news.example/round", "Northwind raises $50M", text, None).document("news")
     assert [finding.quote for finding in analyst().read(NORTHWIND, document)] == [fact]
+
+
+def test_a_vague_title_gives_way_to_the_sentence_that_says_what_happened():
+    fact = "Northwind has announced its acquisition of Ombra, a maker of route planners"
+    [finding] = read("The road ahead, together", f"{fact}.", owner="Northwind")
+    assert (finding.type, finding.headline) == ("acquisition", fact)
+    [finding] = read("Northwind acquires Ombra", f"{fact}.", owner="Northwind")
+    assert finding.headline == "Northwind acquires Ombra"
+
+
+def test_a_teaser_that_tells_the_news_in_other_words_is_quoted():
+    teaser = "Convoy now supports hosting customer data in Europe."
+    [finding] = read("Introducing multi-region support for fleets of any size", teaser, owner="Northwind")
+    assert finding.quote == teaser
+
+
+def test_a_caption_is_not_quoted():
+    title = "Northwind opens a depot in Leeds"
+    text = "Northwind opened a depot in Leeds on Monday | Image: Ada Byrne\nand said that it will hire."
+    assert [finding.quote for finding in read(title, text)] == [title]

@@ -82,3 +82,17 @@ def test_a_lettered_round_ends_a_sentence_and_an_initial_does_not():
         "Acme raised $9M in its Series B.",
         "Rival Contoso hired John B. Smith.",
     ]
+
+
+def test_a_name_with_a_stop_inside_is_not_two_sentences():
+    text = "Today, Fleet.Chat and Ombra became partners. Fleet.Chat users gain maps."
+    assert [text[start:end] for start, end in sentence_spans(text)] == [
+        "Today, Fleet.Chat and Ombra became partners.",
+        "Fleet.Chat users gain maps.",
+    ]
+
+
+def test_a_blogs_name_is_no_part_of_the_headline():
+    assert (
+        headline_of("Static addresses for your fleet | Northwind blog") == "Static addresses for your fleet"
+    )

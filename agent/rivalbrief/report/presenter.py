@@ -103,7 +103,8 @@ class Presenter:
         for evidence in event.evidence:
             first_quotes.setdefault(evidence.document, evidence)
         sources = [self.citation(evidence, earlier_brief) for evidence in first_quotes.values()]
-        repeats_headline = sources[0].quote.rstrip(".") == one_line(event.headline).rstrip(".")
+        quote, headline = sources[0].quote.rstrip("."), one_line(event.headline).rstrip(".")
+        repeats_headline = quote == headline or headline in quote in sources[0].title
         flags = formatting.flags(event)
         if event.draft:
             flags.insert(0, "Unsent draft")

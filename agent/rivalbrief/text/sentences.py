@@ -42,6 +42,7 @@ GLUED = (
     rf"|(?<=[\w%)”]{{2}}[.!?])(?=(?!\")(?:{OPENERS.pattern})|(?:We|It|They|That)['’]|(?:However|Today|[A-Z][a-z]+ly),|©)"
 )
 FULL_STOP = re.compile(rf"[.!?…]+[\"”’')\]]*(?:\s+|{GLUED})|[。！？]")
+DOTTED_NAME = re.compile(r"[A-Z]\w*\.\w+")
 LAST_WORD = re.compile(r"[\w.]*$")
 # In "its Series B.", the letter is a label and nobody's initial.
 LETTERED = re.compile(r"\b(?i:series|class|phase|plan|round|type|model|tier|grade) [A-Z]$")
@@ -61,6 +62,7 @@ SERIES_LABEL = rf"[A-Z][A-Za-z]+(?=[A-Z])(?i:{'|'.join(sorted(word_list('columns
 WIRE_LABEL = rf"/?{list_pattern('wire_labels')}(?:\s\d+)?(?:\s*[:|–—]\s*|\s-\s|(?<=[A-Z\d])-)"
 TITLE_LABELS = re.compile(rf"(?:{WIRE_LABEL}|{SERIES_LABEL})+")
 PUBLISHER = re.compile(r"\s+(?:\||[–—-]|::|»)\s+((?:[^\s|–—]+\s?){1,4})$")
+IN_A_NAME = ("of", "the", "&", "blog")
 MONTH = rf"(?i:{'|'.join(name[:3] for name in MONTH_NAMES)})[A-Za-z]{{0,6}}\.?"
 DAY = rf"{MONTH}\s\d{{1,2}}(?:st|nd|rd|th)?\b(?:,?\s\d{{4}})?|\d{{1,2}}\s{MONTH},?\s\d{{4}}"
 WIRE = r"[(/]\s?[^()/\n]{0,25}(?i:wire|reuters|press|news|\bap\b|afp|bloomberg|cnn|web\b)[^()/\n]{0,20}[)/]"
@@ -112,10 +114,17 @@ def sentence_at(text: str, position: int) -> Span:
 
 
 def is_broken(sentence: str) -> bool:
-    """Return whether a sentence has lost its beginning, or has run together with a page's credits."""
+    """Return whether a sentence has lost its beginning, or has run together with a caption or credits."""
     first = sentence.split(maxsplit=1)[0]
     starts_midway = first[0] in ",;:)]" or first == "." or (first.islower() and is_ordinary(first))
-    return starts_midway or holds(sentence, "credits")
+    return starts_midway or " | " in sentence or holds(sentence, "credits")
+
+
+def after_title(text: str, title: str, url: str = "") -> int:
+    """Return where a text goes on after a first line that only repeats its title, or 0 if it has none."""
+    line = text[: len(title) + 2].partition("\n")[0]
+    gap = LINE_BREAK.match(text, len(line))
+    return gap.end() if gap and line.strip() in (title.strip(), headline_of(title, url)) else 0
 
 
 def headline_of(title: str, url: str = "") -> str:
@@ -191,6 +200,8 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
         return True
     found = LAST_WORD.search(text[max(0, stop.start() - 12) : stop.start()])
     word = found[0].casefold() if found else ""
+    if stop[0] == "." and _is_in_name(text, stop.start() - len(word)) and not OPENERS.match(after):
+        return False
     if LETTERED.search(text, max(0, stop.start() - 12), stop.start()):
         return True
     if word in NEVER_FINAL or (len(word) == 1 and word.isalpha()):
@@ -198,6 +209,12 @@ def _ends_sentence(text: str, stop: re.Match[str]) -> bool:
     if word in SELDOM_FINAL or INITIALS.fullmatch(word):
         return bool(OPENERS.match(after)) or (word in LEGAL_ENDINGS and _between_clauses(text, stop))
     return True
+
+
+def _is_in_name(text: str, start: int) -> bool:
+    """Return whether a word with a stop inside, such as "Fleet.Chat", starts here and recurs nearby."""
+    name = DOTTED_NAME.match(text, start)
+    return name is not None and text.count(name[0], max(0, start - OPENING), start + OPENING) > 1
 
 
 def _between_clauses(text: str, stop: re.Match[str]) -> bool:
@@ -227,7 +244,7 @@ def _opening_sentences(opening: str) -> tuple[Span, ...]:
 
 def _is_publisher(tail: str, rest: str) -> bool:
     """Return whether the last part of a title is a publisher's name, rather than a part of the news."""
-    named = all(not word[0].islower() or "." in word or word in ("of", "the", "&") for word in tail.split())
+    named = all(not word[0].islower() or "." in word or word in IN_A_NAME for word in tail.split())
     acts = any(base_form(word) in word_list("announcing") for word in tail.split())
     hedges = re.search(r"(?i)\d{2}|report|source|rumou?r", tail)
     return named and not acts and not hedges and len(rest) >= 20

@@ -8,7 +8,7 @@ from rivalbrief.classify.features import is_own
 from rivalbrief.domain.news import Document, Evidence
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.text.names import find_mentions, find_typed_names
-from rivalbrief.text.sentences import TICKER, Span, headline_of, sentence_at
+from rivalbrief.text.sentences import TICKER, Span, after_title, headline_of, sentence_at
 from rivalbrief.text.words import holds
 from rivalbrief.verify.injection import find_instructions, without_instructions
 from rivalbrief.verify.premise import Premise, occurrences, whole_sentences
@@ -183,11 +183,12 @@ class ScannedDocument:
         if holds(left_out, "credits") and self.content[span[0]].isupper() and not is_guarded(left_out):
             start = span[0]  # a picture's credit has no full stop, so it runs into the first sentence
         # A page's text may open with its title, run into the first sentence without a space.
-        after_title = start + len(title)
-        repeats_title = start > 0 and self.content.startswith(title, start) and after_title <= span[0]
-        if repeats_title and self.content[after_title].isupper():
-            start = after_title
-        return start, end
+        title_end = start + len(title)
+        repeats_title = start > 0 and self.content.startswith(title, start) and title_end <= span[0]
+        if repeats_title and self.content[title_end].isupper():
+            start = title_end
+        prose = len(title) + 2 + after_title(self.document.text, title, self.document.url)
+        return prose if start < prose <= span[0] else start, end
 
     def _outside_instructions(self, places: list[Span]) -> list[Span]:
         """Return the places that overlap no instructions, or raise `Refusal` if there are none."""

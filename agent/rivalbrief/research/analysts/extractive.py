@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rivalbrief.classify.encoder import encoder_scores
-from rivalbrief.classify.event_type import settled_type, type_and_weight
+from rivalbrief.classify.event_type import settled_type, type_and_weight, type_probabilities
 from rivalbrief.classify.features import (
     article_features,
     if_fitted_with,
@@ -20,7 +20,7 @@ from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder
 from rivalbrief.text.names import COMPANY, masked
 from rivalbrief.text.quantities import find_quantities
-from rivalbrief.text.sentences import headline_of, is_broken, opening_sentences, story_end
+from rivalbrief.text.sentences import after_title, headline_of, is_broken, opening_sentences, story_end
 from rivalbrief.text.words import content_words, is_title_case
 from rivalbrief.verify.evidence import Subject, is_verbatim
 from rivalbrief.verify.injection import find_instructions
@@ -33,6 +33,13 @@ FEWEST_WORDS = 3  # a shorter text tells nothing on its own
 WEAKEST_QUOTE = 0.9  # below this merit, the headline itself says more than any sentence
 MOST_BACKGROUND = 0.35  # the probability of being background that a detail may have
 MOST_DETAILS = 3
+SURE_DEVELOPMENT = 0.75  # what an opening sentence of less merit needs, to be quoted under the title
+SHORTEST_OPENING = 6  # words
+# The probability of reporting a development of the move's type: under which a title is vague, and from
+# which its quote is plain enough to take its place.
+VAGUE, PLAIN = 0.3, 0.55
+LEAST_NEWS = 0.4  # such a quote's probability of stating the news
+LONGEST_HEADLINE = 240  # characters
 
 DETAIL_WEIGHT = 1.0
 
@@ -76,8 +83,12 @@ class ExtractiveAnalyst:
         article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
         vector = embedder.embed([article.summary])[0] if embedder else None
         typed = type_and_weight(article, vector, encoder_scores(article.summary, article.own))
-        headline = _headline_for(title, quote, is_headed_by(competitor, document))
         kind = settled_type(typed, masked(quote, competitor)) if article.own else typed.type
+        if quote == title:
+            quote = _opening_news(competitor, document, title, kind) or title
+        headline = _headline_for(title, quote, is_headed_by(competitor, document))
+        if headline == title and _is_plainer(competitor, quote, title, kind):
+            headline = quote.removesuffix(".")
         return _finding(document, kind, typed.weight, headline, quote)
 
 
@@ -88,7 +99,7 @@ def _is_quotable(text: str) -> bool:
 def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
     """Return the opening sentence that best states the title's news about the company, or else the title."""
     headed, own = is_headed_by(competitor, document), is_own(competitor, document)
-    topic = content_words(masked(title, competitor)) - {COMPANY.casefold()}
+    topic = _topic(competitor, title)
     says_enough = headed and not _is_label(title)
     best, highest = title if headed else "", WEAKEST_QUOTE if says_enough else -1.0
     for place, (text, statement, role) in enumerate(_sentences(competitor, document)):
@@ -101,6 +112,37 @@ def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
         if merit > highest:
             best, highest = text, merit
     return best
+
+
+def _opening_news(competitor: Competitor, document: Document, title: str, kind: EventType) -> str:
+    """Return the first sentence if it reports a development and belongs under the title.
+
+    It belongs if it is on the title's topic, if the title is vague, or if it plainly tells such a move. A
+    status page opens with its latest note, such as "This incident has been resolved", which tells nothing.
+    """
+    first = next((sentence.text for sentence in _sentences(competitor, document)), "")
+    if len(first.split()) < SHORTEST_OPENING or not FULL_STOP.search(first) or first.endswith(CUT_SHORT):
+        return ""
+    on_topic = _topic(competitor, title) & _topic(competitor, first)
+    is_plain = kind != "incident" and _plainness(competitor, first, kind) >= PLAIN
+    fits = on_topic or is_plain or _plainness(competitor, title, kind) < VAGUE
+    return first if fits and assess_sentence(competitor, first).development >= SURE_DEVELOPMENT else ""
+
+
+def _is_plainer(competitor: Competitor, quote: str, title: str, kind: EventType) -> bool:
+    """Return whether a quote says what happened, where a title such as "Our next chapter" does not."""
+    if len(quote) > LONGEST_HEADLINE or role_of(masked(quote, competitor)).news < LEAST_NEWS:
+        return False
+    return _plainness(competitor, title, kind) < VAGUE and _plainness(competitor, quote, kind) >= PLAIN
+
+
+def _plainness(competitor: Competitor, text: str, kind: EventType) -> float:
+    """Return the probability that a title or sentence, on its own, reports a development of this type."""
+    return assess_sentence(competitor, text).development * type_probabilities(masked(text, competitor))[kind]
+
+
+def _topic(competitor: Competitor, text: str) -> frozenset[str]:
+    return content_words(masked(text, competitor)) - {COMPANY.casefold()}
 
 
 def _is_unfinished(sentence: str, document: Document) -> bool:
@@ -149,7 +191,9 @@ def _is_label(title: str) -> bool:
 def _sentences(competitor: Competitor, document: Document) -> Iterator[_Sentence]:
     """Yield the article's opening sentences that may be quoted about this company."""
     subject, body, last = Subject(competitor), len(document.title) + 2, story_end(document.text)
-    for start, end in opening_sentences(document.text)[:CANDIDATES]:
+    first = after_title(document.text, document.title, document.url)
+    for opening, end in opening_sentences(document.text)[:CANDIDATES]:
+        start = max(opening, first)
         text = document.text[start:end]
         if start < last and _is_quotable(text) and subject.is_about(document, (body + start, body + end)):
             statement = masked(text, competitor)
