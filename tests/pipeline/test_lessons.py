@@ -126,11 +126,13 @@ def test_a_mute_works_at_once_spares_a_big_story_and_is_undone_by_removing_it(te
 
 def test_an_external_brief_leaves_such_moves_out_without_saying_why(team, offices):
     drop_all(team, offices)
-    team.set(company__mute=["executive appointments"])
+    sdk = "Northwind today released version 2.4 of its Python SDK."
+    team.archive(article(sdk, "2026-03-11", title="Northwind launches Python SDK"), name="later.jsonl")
+    team.set(company__mute=["SDK releases"])
     assert len(team.run(WEEK_2).muted) == 2
-    assert not team.run(WEEK_2, audience="external").events
+    assert [event.type for event in team.run(WEEK_2, audience="external").events] == ["leadership"]
     pages = team.written(f"reports/external/{WEEK_2}").casefold()
-    for telling in ("executive appointments", "you muted", "you dropped", "muted or dropped", "leeds"):
+    for telling in ("sdk releases", "you muted", "you dropped", "muted or dropped", "leeds"):
         assert telling not in pages
 
 

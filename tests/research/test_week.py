@@ -5,6 +5,7 @@ import threading
 
 import pytest
 
+from rivalbrief.stories.ranking import score
 from tests.support import model as scripted
 from tests.support.model import finding, finish, tasks
 from tests.support.tavily import failure, result
@@ -210,7 +211,8 @@ def test_stories_that_an_agent_keeps_apart_are_not_merged(team, model):
     assert sorted(event.headline for event in team.run().events) == sorted(outages)
 
 
-def test_a_move_that_an_analyst_adds_is_muted_like_any_other(team, model, web):
+@pytest.mark.parametrize("weight", [1, 2])
+def test_a_move_that_an_analyst_adds_is_muted_like_any_other(team, model, web, weight):
     team.archive(article(LAUNCH))
     team.set(company__mute=["executive appointments"])
     web.answer = lambda query: [result(**article(HIRE))] if "chief" in query else []
@@ -218,8 +220,13 @@ def test_a_move_that_an_analyst_adds_is_muted_like_any_other(team, model, web):
     model.scripts["editor"] = lambda call: (
         (tasks(call.unsent) or scripted.editor(call)) if call.turn else search
     )
-    hired = {"findings": [finding(HIRE, type="leadership") | {"weight": 1}]}
+    hired = {"findings": [finding(HIRE, type="leadership") | {"weight": weight}]}
     model.scripts["analyst"] = lambda call: hired if HIRE in call.question else scripted.analyst(call)
     report = team.run()
-    assert [event.competitor for event in report.events] == ["Northwind"]
-    assert [move.event.headline for move in report.muted] == [HIRE]
+    if weight == 1:
+        assert [event.competitor for event in report.events] == ["Northwind"]
+        assert [move.event.headline for move in report.muted] == [HIRE]
+    else:
+        [hire] = of(report, "Fabrikam").events
+        assert "ranks lower (you muted" in of(report, "Fabrikam").remarks[-1]
+        assert hire.score < score(hire, of(report, "Fabrikam").tier) / 2

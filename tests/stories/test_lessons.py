@@ -5,7 +5,6 @@ from datetime import date
 import pytest
 
 from rivalbrief.domain.news import EarlierEvent, Event
-from rivalbrief.domain.scope import Competitor
 from rivalbrief.domain.state import Correction
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.stories.lessons import judge_moves
@@ -28,7 +27,7 @@ def embedder(tmp_path_factory):
 
 
 def move(headline, **fields):
-    fields = {"type": "product", "weight": 1.4} | fields
+    fields = {"type": "product", "weight": 1.3} | fields
     return Event(
         id=headline,
         competitor="Quiver",
@@ -97,22 +96,38 @@ def test_a_big_story_or_a_follow_up_is_never_set_aside(embedder, fields):
 
 @pytest.mark.parametrize("lessons", [{"mute": ["SDK releases"]}, {"corrections": drops(*SDKS)}])
 @pytest.mark.parametrize(
-    ("fields", "tier", "effect"),
+    ("fields", "effect"),
     [
-        ({"weight": 2.1}, 2, "set aside"),
-        ({"weight": 2.3}, 2, "lower"),
-        ({"weight": 2.1}, 1, "lower"),
-        ({"weight": 1.9}, 1, "set aside"),
-        ({"weight": 1.7, "type": "pricing"}, 2, "lower"),
-        ({"weight": 1.7, "outlets": 2}, 2, "lower"),
+        ({"weight": 1.9}, "set aside"),
+        ({"weight": 2.1}, "lower"),
+        ({"weight": 1.4, "type": "pricing"}, "lower"),
+        ({"weight": 1.4, "outlets": 2}, "lower"),
     ],
 )
-def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons, fields, tier, effect):
-    rivals = [Competitor(name="Quiver", tier=tier)]
-    assert effects([move(GO_SDK, **fields)], embedder, competitors=rivals, **lessons) == {GO_SDK: effect}
+def test_a_story_that_may_be_big_only_ranks_lower(embedder, lessons, fields, effect):
+    assert effects([move(GO_SDK, **fields)], embedder, **lessons) == {GO_SDK: effect}
 
 
-@pytest.mark.parametrize(("weight", "effect"), [(1.4, "set aside"), (1.8, "lower")])
+@pytest.mark.parametrize(("weight", "effect"), [(1.3, "set aside"), (1.5, "lower")])
+def test_a_muted_topic_hides_only_its_smaller_updates(embedder, weight, effect):
+    launch = move("Quiver launches a security platform", weight=weight)
+    assert effects([launch], embedder, mute=["security"]) == {launch.id: effect}
+
+
+def test_dropped_appointments_do_not_hide_a_new_chief_executive(embedder):
+    dropped = drops("Nearfield appoints Ada Byrne as VP of Sales", "Nearfield names Tom Okafor VP of Design")
+    chief = move("Quiver appoints Dana Reyes as CEO", type="leadership", weight=1.9)
+    assert effects([chief], embedder, corrections=dropped) == {chief.id: "lower"}
+    assert effects([chief], embedder, mute=["executive appointments"]) == {chief.id: "lower"}
+
+
+def test_a_broad_mute_does_not_keep_what_a_narrow_lesson_sets_aside(embedder):
+    release = [move(GO_SDK, weight=1.8)]
+    assert effects(release, embedder, mute=["product", "SDK releases"]) == {GO_SDK: "set aside"}
+    assert effects(release, embedder, mute=["product"], corrections=drops(*SDKS)) == {GO_SDK: "set aside"}
+
+
+@pytest.mark.parametrize(("weight", "effect"), [(1.3, "set aside"), (1.5, "lower")])
 def test_muting_a_whole_type_hides_only_its_smaller_updates(embedder, weight, effect):
     deal = move("Quiver to supply Halden's new plants", type="customer", weight=weight)
     assert effects([deal], embedder, mute=["customers"]) == {deal.id: effect}

@@ -45,6 +45,7 @@ class FollowUp:
     ) -> None:
         self._services, self._lessons = services, lessons
         self._muted: dict[str, list[Muted]] = defaultdict(list)
+        self._remarks: dict[str, list[str]] = defaultdict(list)
         self._researched = {outcome.report.name: (assignment, outcome) for assignment, outcome in researched}
         self._states: dict[str, ResearchState] = {}
         self._moves: dict[str, list[Event]] = defaultdict(list)
@@ -163,7 +164,7 @@ class FollowUp:
         return checked.events
 
     def _new_moves(self, state: ResearchState, article: Document, events: Sequence[Event]) -> list[Event]:
-        """Record and return the stories that no brief has, unless they are of a kind that the team muted.
+        """Record and return the stories that no brief has, as the team's lessons leave them.
 
         A new turn in a move of this week joins that move.
         """
@@ -183,10 +184,13 @@ class FollowUp:
                     moves.append(event.model_copy(update={"late": event.date < assignment.window.start}))
             verdicts, wanted = self._lessons(moves), []
             for move in moves:
-                if (verdict := verdicts.get(move.id)) and verdict.effect == "set aside":
+                if not (verdict := verdicts.get(move.id)):
+                    wanted.append(move)
+                elif verdict.effect == "set aside":
                     self._muted[name].append(Muted(event=move, reason=verdict.reason, drops=verdict.drops))
                 else:
-                    wanted.append(move)
+                    wanted.append(verdict.applied(move, state.competitor.tier))
+                    self._remarks[name].append(verdict.remark(move))
             self._moves[name] += wanted
             return wanted
 
@@ -214,6 +218,7 @@ class FollowUp:
         }
         if self._services.audience == "internal":  # outsiders are not told what the team muted
             changes["muted"] = tuple(dict.fromkeys([*rival.muted, *self._muted[rival.name]]))
+            changes["remarks"] = tuple(dict.fromkeys([*rival.remarks, *self._remarks[rival.name]]))
         if added:
             status = {"quiet": "news", "failed": "partial"}.get(rival.status, rival.status)
             changes |= {"status": status, "uncovered": False}

@@ -4,13 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from rivalbrief.classify.event_type import TROUBLE_TYPES
 from rivalbrief.classify.kinds import PLAINLY_SAME, SAME_KIND, described_by, likeness, nameless
 from rivalbrief.domain.news import Event, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.domain.state import Correction
 from rivalbrief.models import Embedder
-from rivalbrief.stories.ranking import SMALL, UNDERRATED_TYPES
+from rivalbrief.stories.ranking import score
 from rivalbrief.stories.top import topics_touched
 
 TEACHING = ("drop", "retype", "pin", "add")
@@ -18,8 +17,10 @@ NEWEST_LESSONS = 500
 ENOUGH = 2  # drops that set a kind aside, or retypes that give it their type
 # A move's weight is an estimate, and stories of weight 3 often get less. See docs/benchmarks.md.
 NEVER_LOWERED = 2.5
-NEVER_HIDDEN, NEVER_HIDDEN_IN_TIER_ONE, NEVER_HIDDEN_IF_GRAVE = 2.2, 2.0, 1.7
-GRAVE_TYPES = {*UNDERRATED_TYPES, *TROUBLE_TYPES}
+NEVER_HIDDEN, NEVER_HIDDEN_IF_ROUTINE = 1.4, 2.0
+TYPES_WITH_ROUTINE_KINDS = ("product", "expansion", "other")
+FACTORS = {"lower": 0.3, "higher": 1.5}  # of a move's score
+REMARKS = {"lower": "ranks lower", "higher": "ranks higher", "retype": "was retyped"}
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,23 @@ class Verdict:
     """The ids of the dropped moves that set it aside. Empty for a mute."""
     type: EventType | None = None
     """The type that `retype` gives it."""
+
+    def applied(self, event: Event, tier: int) -> Event:
+        """Return a move that is not set aside, with its new score or type."""
+        if self.type:
+            return retyped(event, self.type, tier)
+        return event.model_copy(update={"score": round(event.score * FACTORS[self.effect], 4)})
+
+    def remark(self, event: Event) -> str:
+        """Tell the team what became of a move that is not set aside, and why."""
+        return f"“{event.headline}” {REMARKS[self.effect]} ({self.reason})."
+
+
+def retyped(event: Event, new_type: EventType, tier: int) -> Event:
+    """Return the event with another type, and the score that goes with it."""
+    changed = event.model_copy(update={"type": new_type})
+    rescored = event.score * score(changed, tier) / score(event, tier)
+    return changed.model_copy(update={"score": round(rescored, 4)})
 
 
 def judge_moves(
@@ -66,8 +84,9 @@ def judge_moves(
     verdicts = {}
     for event, headline, row in zip(events, headlines, rows, strict=True):
         alike = {lesson: value for lesson, value in zip(lessons, row, strict=True) if value >= SAME_KIND}
-        may_hide = _may_hide(event, rival_of(event).tier)
-        if verdict := _muted(event, headline, mute, embedder, may_hide) or _learned(event, alike, may_hide):
+        muted, learned = _muted(event, headline, mute, embedder), _learned(event, alike)
+        hiding = (verdict for verdict in (muted, learned) if verdict and verdict.effect == "set aside")
+        if verdict := next(hiding, muted or learned):
             verdicts[event.id] = verdict
     return verdicts
 
@@ -87,33 +106,31 @@ def _is_spared(event: Event, weight: float) -> bool:
     return event.weight is None or event.weight >= weight or event.previous is not None
 
 
-def _may_hide(event: Event, tier: int) -> bool:
-    """Return whether an event is light enough to set aside, given its type, coverage and rival's tier."""
-    if event.type in GRAVE_TYPES or event.outlets > 1:
-        return not _is_spared(event, NEVER_HIDDEN_IF_GRAVE)
-    return not _is_spared(event, NEVER_HIDDEN_IN_TIER_ONE if tier == 1 else NEVER_HIDDEN)
+def _may_hide(event: Event, by_kind: bool) -> bool:
+    """Return whether an event is plainly light, given whether a lesson names its kind or only its topic.
 
-
-def _muted(
-    event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None, may_hide: bool
-) -> Verdict | None:
-    """Judge against an event if a muted phrase names its type, or matches its nameless headline.
-
-    A type holds top moves as well as routine ones, so naming it hides only the smaller updates.
+    Launches and expansions have routine kinds, such as an SDK release or a new office. The kinds of other
+    types, such as a partnership or an appointment, hold top moves too.
     """
+    is_routine = by_kind and event.type in TYPES_WITH_ROUTINE_KINDS and event.outlets <= 1
+    return not _is_spared(event, NEVER_HIDDEN_IF_ROUTINE if is_routine else NEVER_HIDDEN)
+
+
+def _muted(event: Event, headline: str, mute: Sequence[str], embedder: Embedder | None) -> Verdict | None:
+    """Judge against an event if a muted phrase names its type, or matches its nameless headline."""
     if not mute or _is_spared(event, NEVER_LOWERED):
         return None
     phrases = topics_touched(mute, [headline], {event.type})
-    if embedder and not phrases:
-        phrases = tuple(described_by(headline, mute, embedder))
+    if embedder:
+        phrases = tuple(dict.fromkeys([*phrases, *described_by(headline, mute, embedder)]))
     if not phrases:
         return None
-    by_type_alone = phrases == topics_touched(mute, [], {event.type})
-    hides = may_hide and not (by_type_alone and _is_spared(event, SMALL))
-    return Verdict("set aside" if hides else "lower", f"you muted “{phrases[0]}”")
+    [alike] = likeness([headline], phrases, embedder)
+    hides = _may_hide(event, by_kind=alike.max() >= SAME_KIND)
+    return Verdict("set aside" if hides else "lower", f"you muted “{phrases[alike.argmax()]}”")
 
 
-def _learned(event: Event, alike: dict[Correction, float], may_hide: bool) -> Verdict | None:
+def _learned(event: Event, alike: dict[Correction, float]) -> Verdict | None:
     """Judge an event by the lessons that it is like, given oldest first with their likeness.
 
     A pin or an addition overrules the drops before it, so adding one move back brings back its kind.
@@ -131,7 +148,7 @@ def _learned(event: Event, alike: dict[Correction, float], may_hide: bool) -> Ve
         against = []
     against.sort(key=lambda lesson: -alike[lesson])
     drops = [lesson for lesson in against if lesson.action == "drop"]
-    if len(drops) >= ENOUGH and may_hide:
+    if len(drops) >= ENOUGH and _may_hide(event, by_kind=True):
         return Verdict("set aside", _like(drops[:ENOUGH]), drops=tuple(drop.id for drop in drops))
     retypes = [lesson for lesson in alike if lesson.type and alike[lesson] >= PLAINLY_SAME][-ENOUGH:]
     if len(retypes) == ENOUGH and len({lesson.type for lesson in retypes}) == 1:

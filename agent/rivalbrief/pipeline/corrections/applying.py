@@ -3,13 +3,12 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from rivalbrief.domain.news import Event, EventType, Fact
+from rivalbrief.domain.news import Event, Fact
 from rivalbrief.domain.report import CompetitorReport, Report, Sentence, SetAside, Tip, headline_summary
 from rivalbrief.domain.scope import slugify
 from rivalbrief.domain.state import Correction, is_dropped, without_dropped_history
 from rivalbrief.domain.unwatched import MarketStory, Suggestion
-from rivalbrief.stories.lessons import ENOUGH
-from rivalbrief.stories.ranking import score
+from rivalbrief.stories.lessons import ENOUGH, retyped
 from rivalbrief.stories.top import choose_top
 
 DROPPED = "Dropped by the editor."
@@ -106,13 +105,6 @@ def corrected_ids(report: Report, events: Sequence[Event], corrections: Sequence
     by_id = {event.id: event for event in events}
     targets = {event.id for correction in corrections for event in _targets(correction, report, by_id)}
     return targets | {correction.into for correction in corrections if correction.into in by_id}
-
-
-def retyped(event: Event, new_type: EventType, tier: int) -> Event:
-    """Return the event with another type, and the score that goes with it."""
-    changed = event.model_copy(update={"type": new_type})
-    rescored = event.score * score(changed, tier) / score(event, tier)
-    return changed.model_copy(update={"score": round(rescored, 4)})
 
 
 def joined(kept: Event, other: Event) -> Event:

@@ -7,12 +7,9 @@ from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import CompetitorReport, Muted, Report, SetAside
 from rivalbrief.domain.state import Correction
-from rivalbrief.pipeline.corrections.applying import DROPPED, corrected_ids, retyped, top_by_score
+from rivalbrief.pipeline.corrections.applying import DROPPED, corrected_ids, top_by_score
 from rivalbrief.research.services import Services
 from rivalbrief.stories.lessons import Verdict, judge_moves
-
-FACTORS = {"lower": 0.3, "higher": 1.5}  # of a move's score
-REMARKS = {"lower": "ranks lower", "higher": "ranks higher", "retype": "was retyped"}
 
 
 def apply_lessons(report: Report, corrections: Sequence[Correction], services: Services) -> Report:
@@ -63,8 +60,8 @@ def _with_verdicts(
         elif verdict.effect == "set aside":
             muted.append(Muted(event=event, reason=verdict.reason, drops=verdict.drops))
         else:
-            events.append(_rescored(event, verdict, result.tier))
-            remarks.append(f"“{event.headline}” {REMARKS[verdict.effect]} ({verdict.reason}).")
+            events.append(verdict.applied(event, result.tier))
+            remarks.append(verdict.remark(event))
     cited = {quote.url for event in events for quote in event.quotes}
     articles = {
         quote.url: SetAside(url=quote.url, title=quote.title, reason=move.reason if explain else DROPPED)
@@ -79,9 +76,3 @@ def _with_verdicts(
     if explain:
         changes |= {"muted": tuple(muted), "remarks": (*result.remarks, *remarks)}
     return result.model_copy(update=changes)
-
-
-def _rescored(event: Event, verdict: Verdict, tier: int) -> Event:
-    if verdict.type:
-        return retyped(event, verdict.type, tier)
-    return event.model_copy(update={"score": round(event.score * FACTORS[verdict.effect], 4)})
