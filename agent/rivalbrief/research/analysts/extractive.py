@@ -141,7 +141,7 @@ def _plainness(competitor: Competitor, text: str, kind: EventType) -> float:
     return assess_sentence(competitor, text).development * type_probabilities(masked(text, competitor))[kind]
 
 
-def _topic(competitor: Competitor, text: str) -> frozenset[str]:
+def _topic(competitor: Competitor, text: str) -> set[str]:
     return content_words(masked(text, competitor)) - {COMPANY.casefold()}
 
 
