@@ -5,8 +5,8 @@ from tests.support.team import article
 
 def test_a_title_that_the_text_repeats_is_no_part_of_the_quote(team):
     title = "Northwind launches new assembly line in Leeds"
-    fact = "Northwind has launched a new assembly line at its plant in Leeds."
-    team.archive(article(f"{title}\n{fact}", title=f"{title} - Freight Daily"))
+    fact = "The van maker Northwind has launched a new assembly line at its plant in Leeds."
+    team.archive(article(f"{title} {fact}", title=f"{title} - Freight Daily"))
     assert [event.evidence[0].quote for event in team.run().events] == [fact]
 
 

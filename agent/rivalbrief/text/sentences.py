@@ -121,10 +121,9 @@ def is_broken(sentence: str) -> bool:
 
 
 def after_title(text: str, title: str, url: str = "") -> int:
-    """Return where a text goes on after a first line that only repeats its title, or 0 if it has none."""
-    line = text[: len(title) + 2].partition("\n")[0]
-    gap = LINE_BREAK.match(text, len(line))
-    return gap.end() if gap and line.strip() in (title.strip(), headline_of(title, url)) else 0
+    """Return where a text's first sentence starts if its title has run into it, or else 0."""
+    headline = f"{headline_of(title, url)} "
+    return len(headline) if text.startswith(headline) and OPENERS.match(text, len(headline)) else 0
 
 
 def headline_of(title: str, url: str = "") -> str:
