@@ -66,7 +66,7 @@ class Tally:
                 found.add(label.key)
             elif not (minor := {x for x in cited if x.relation == "minor"}):
                 self._mistake(cited[0].relation if cited else "unlabelled", event)
-            elif event.type != "other":
+            elif not event.is_minor:
                 noisy |= minor
                 self._mistake("minor", event)
         self.errors += [f"{'missed':10} {name}: {story}" for name, story in due - found]

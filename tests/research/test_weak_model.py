@@ -1,5 +1,8 @@
 """Replies of the kind that a small local model gives."""
 
+from rivalbrief.domain.news import Document, Finding
+from rivalbrief.domain.scope import Competitor
+from rivalbrief.research.analysts.chat import _with_checked_type
 from tests.support.model import finding
 from tests.support.team import BODY, PRICE, article
 
@@ -35,3 +38,11 @@ def test_analysis_that_invents_a_deed_of_ours_is_withheld(team, model):
     model.scripts["editor"] = lambda call: {"readings": [reading]}
     assert [item.what for item in team.run().withheld] == ["analysis"]
     assert "free readers" not in team.written()
+
+
+def test_a_wild_type_does_not_keep_the_analysts_top_weight():
+    wild = Finding(document="a", type="funding", headline=PRICE, quote=PRICE, weight=3)
+    checked = _with_checked_type(
+        wild, Competitor(name="Northwind"), Document(url="a", title=PRICE, text=PRICE)
+    )
+    assert (checked.type, checked.weight) == ("other", None)

@@ -42,7 +42,7 @@ def test_a_score_rises_with_weight_outlets_tier_and_sum():
     assert of("Northwind raises $900M") > of() > of("Northwind raises $2M")
     assert of() > of(novelty="update") > of(stage="rumoured")
     weakest = of("Northwind denies a $100,000 round", tier=3, weight=1, stage="denied", novelty="update")
-    assert of("Northwind buys back $9 billion", "other", 1, weight=3, outlets=40) < 1 < weakest
+    assert of("Northwind buys back $9 billion", "other", 1, weight=2.2, outlets=40) < 1 < weakest
 
 
 @with_and_without_embeddings

@@ -12,6 +12,7 @@ EventType = Literal[
 ]  # fmt: skip
 Stage = Literal["rumoured", "announced", "completed", "denied"]
 Novelty = Literal["new", "update", "correction"]
+MAJOR_WEIGHT = 2.3  # the estimated weight from which a move is big enough to lead a brief
 
 
 class PageChange(Frozen):
@@ -170,7 +171,7 @@ class Event(Frozen):
     competitor: str
     """The competitor's name."""
     type: EventType
-    """The kind of development."""
+    """The kind of development. `other` is a minor move, or major news that fits no type."""
     stage: Stage
     """How far the development has come."""
     novelty: Novelty = "new"
@@ -208,7 +209,10 @@ class Event(Frozen):
     edited: bool = False
     """Whether the team has corrected it."""
     edits: tuple[str, ...] = ()
-    """The team's corrections: "reworded", "retyped", "pinned", "merged" or "added"."""
+    """The team's corrections: "reworded", "retyped", "pinned", "merged" or "added".
+
+    A type that was learned from earlier retypes is marked "retyped" too.
+    """
     draft: bool = False
     """Whether the weekly brief in `brief` is a draft that has not been sent."""
     comment: str = ""
@@ -220,6 +224,15 @@ class Event(Frozen):
     def is_page_change(self) -> bool:
         """Whether code found it by comparing two snapshots of a watched page or job board."""
         return "page-change" in self.checks
+
+    @property
+    def is_minor(self) -> bool:
+        """Whether it is of type `other`, and no major development that fits no type, such as a rebrand.
+
+        A page's difference is minor whatever its weight, and so is a move that was retyped to `other`.
+        """
+        is_major = (self.weight or 0) >= MAJOR_WEIGHT
+        return self.type == "other" and (not is_major or self.is_page_change or "retyped" in self.edits)
 
     @property
     def quotes(self) -> tuple[Evidence, ...]:

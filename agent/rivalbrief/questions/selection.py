@@ -85,7 +85,7 @@ def top_stories(
     If the question names no period, a story's score halves with each quarter of age. A corrected event gives
     way to its correction. A story ranks by its best event, and is told by its newest.
     """
-    events = [event for event in stories if event.date in question.window and event.type != "other"]
+    events = [event for event in stories if event.date in question.window and not event.is_minor]
     corrected = {event.previous.id for event in events if event.novelty == "correction" and event.previous}
     events = [event for event in events if event.id not in corrected]
     newest = max((event.date for event in events), default=question.window.end)

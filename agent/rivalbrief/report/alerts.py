@@ -75,7 +75,9 @@ def _view(workspace: Workspace, alert: Alert) -> AlertView:
     words = clip(source.quote, QUOTE_WORDS)
     return AlertView(
         name=clip(event.competitor, NAME_WORDS),
-        labels=", ".join([type_row(event.type).label, *map(str.lower, formatting.flags(event))]),
+        labels=", ".join(
+            [type_row(formatting.category(event)).label, *map(str.lower, formatting.flags(event))]
+        ),
         date=event.date,
         headline=clip(event.headline, HEADLINE_WORDS),
         quote="" if is_headline else words if event.is_page_change else f"“{words}”",

@@ -174,7 +174,7 @@ def activity(
     for rival, events in events_by_rival:
         counts = [0] * len(first_days)
         for event in events:
-            if event.type != "other":
+            if not event.is_minor:
                 counts[max(0, bisect_right(first_days, event.date) - 1)] += 1
         if any(counts):
             tallies.append((rival, counts))

@@ -30,8 +30,10 @@ class TypeRow(NamedTuple):
     """Whether most companies make such moves in any month, so that many rivals doing so is no pattern."""
 
 
+COMPANY_NEWS = "company-news"  # no type, but the category of a move of type `other` that is not minor
 # In the order of the brief's "Other moves".
 EVENT_TYPES = {
+    COMPANY_NEWS: TypeRow("Company news", "company news", threshold=None),
     "acquisition": TypeRow("Acquisition", "acquisition moves", threshold=3, pattern_rank=2),
     "funding": TypeRow("Funding", "funding moves", threshold=3, pattern_rank=5),
     "pricing": TypeRow("Pricing", "pricing moves", threshold=3, pattern_rank=1),
@@ -55,6 +57,11 @@ NAME_WORDS, HEADLINE_WORDS, QUOTE_WORDS, PROBLEM_WORDS = 8, 50, 60, 45
 MARKDOWN_MARK = re.compile(r"[\\`*_\[\]|~{}]|(?<=\])\(|^[-+](?=\s|-|$)|^#|#$")
 MARKDOWN_LIST = re.compile(r"^(\d+)([.)])(?=\s|$)")
 ENTITY = re.compile(r"&(?=#?\w+;)")
+
+
+def category(event: Event) -> str:
+    """Return the name in `EVENT_TYPES` under which readers see an event."""
+    return COMPANY_NEWS if event.type == "other" and not event.is_minor else event.type
 
 
 def type_row(name: str) -> TypeRow:
@@ -162,7 +169,7 @@ def flagged_headline(event: Event) -> str:
 
 def lead_event(report: Report) -> Event | None:
     """Return a report's first top move, or else its first move that is not minor."""
-    first_important = next((event for event in report.events if event.type != "other"), None)
+    first_important = next((event for event in report.events if not event.is_minor), None)
     return next((event for event in report.events if event.id in report.top[:1]), first_important)
 
 

@@ -58,7 +58,7 @@ def open_stories(competitor: CompetitorReport, today: date) -> list[OpenStory]:
     stories = []
     for event in _latest_events(competitor):
         age = (today - event.date).days
-        if event.stage == "rumoured" and event.type != "other" and age <= RUMOUR_DAYS:
+        if event.stage == "rumoured" and not event.is_minor and age <= RUMOUR_DAYS:
             stories.append(OpenStory("Will it be confirmed?", event))
         elif age <= DEAL_DAYS and _is_pending_deal(event):
             stories.append(OpenStory("Will it close?", event))

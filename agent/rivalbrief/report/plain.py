@@ -96,7 +96,8 @@ def unwatched_lines(edition: Edition) -> list[str]:
 def more_moves_line(lists: FullLists, top: list[views.Move]) -> str:
     """Return the sentence that counts the moves below the top ones, a shared story once, or "" if none."""
     left_out = len({move.id for move in one_per_story([*top, *lists.moves])}) - len(top)
-    return f"{count(left_out, 'more move' if top else 'minor move')} in the brief." if left_out else ""
+    noun = "more move" if top else "minor move" if all(move.minor for move in lists.moves) else "move"
+    return f"{count(left_out, noun)} in the brief." if left_out else ""
 
 
 def _researched_line(report: Report) -> str:
@@ -135,7 +136,7 @@ def _dossier_lines(show: Presenter) -> Iterator[str]:
     if report.answer:
         yield from _reply_lines(show, report.answer)
         return
-    events = sorted(competitor.events, key=lambda event: (event.type == "other", -event.score))
+    events = sorted(competitor.events, key=lambda event: (event.is_minor, -event.score))
     moves = [_with_comment(_dated_headline(move), move) for move in map(show.move, events)]
     yield from _section("Moves", moves, LONG_LIST)
     latest = [show.number(competitor, figures[0], figures) for figures in charts.series(competitor)]

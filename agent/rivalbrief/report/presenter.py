@@ -119,7 +119,9 @@ class Presenter:
             dossier=self.links.dossier(competitor),
             tier=competitor.tier,
             type=event.type,
-            label=type_row(event.type).label,
+            category=formatting.category(event),
+            minor=event.is_minor,
+            label=type_row(formatting.category(event)).label,
             stage=event.stage,
             novelty=event.novelty,
             flags=flags,
@@ -182,7 +184,7 @@ class Presenter:
         """Build the view of a competitor, with its last earlier move and its current revenue."""
         revenues = (figures for figures in charts.series(competitor) if charts.is_revenue(figures[0]))
         revenue = next((figures for figures in revenues if not charts.is_stale(figures)), None)
-        last = next((event for event in newest_first(competitor.history) if event.type != "other"), None)
+        last = next((event for event in newest_first(competitor.history) if not event.is_minor), None)
         return views.Rival(
             name=competitor.name,
             slug=competitor.slug,
@@ -280,23 +282,24 @@ class Presenter:
     def _before(self, event: Event, competitor: CompetitorReport) -> views.Before | None:
         """Point to the event that this one follows, or else to the rival's last move of the same type.
 
-        A small update is no precedent for a larger move.
+        A small update is no precedent for a larger move, and two moves that fit no type are not alike.
         """
         if event.previous:
             return self._pointer("Before", self._known.get(event.previous.id, event.previous), competitor)
-        if event.id not in self._current:
+        category = formatting.category(event)
+        if event.id not in self._current or category == formatting.COMPANY_NEWS:
             return None
         alike = [
             earlier
             for earlier in competitor.history
-            if earlier.type == event.type
+            if formatting.category(earlier) == category
             and earlier.date < event.date
             and earlier.id not in self._corrections
             and (is_small(event) or not is_small(earlier))
         ]
         if not alike:
             return None
-        label = f"Earlier {type_row(event.type).label.lower()} move"
+        label = f"Earlier {type_row(category).label.lower()} move"
         return self._pointer(label, max(alike, key=lambda earlier: earlier.date), competitor)
 
     def _pointer(self, label: str, event: Event | EarlierEvent, competitor: CompetitorReport) -> views.Before:

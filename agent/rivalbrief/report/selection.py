@@ -60,6 +60,7 @@ class Group:
     """The other moves of one type."""
 
     type: str
+    """The `category` of its moves."""
     label: str
     moves: Some[views.Move]
 
@@ -281,7 +282,7 @@ def _tier_one_rows(
     """Build a row for each tier-1 rival, with its biggest move as room allows. If not all fit, list a few."""
     tier_one = [rival for rival in rivals if rival.tier == 1]
     moves_of: dict[str, list[views.Move]] = {rival.name: [] for rival in tier_one}
-    for move in sorted(ranked, key=lambda move: move.type == "other"):
+    for move in sorted(ranked, key=lambda move: move.minor):
         for name in _parties(move) & moves_of.keys():
             moves_of[name].append(move)
     allowance = min(TIER_ONE_WORDS, budget.left)
@@ -289,7 +290,7 @@ def _tier_one_rows(
     listed = budget.take(fitting, _row_words, allowance).shown
     best_moves = {}
     for rival in listed:
-        if (moves := moves_of[rival.name]) and moves[0].type != "other":
+        if (moves := moves_of[rival.name]) and not moves[0].minor:
             best_moves[rival.name] = moves[0]
     room = allowance - sum(map(_row_words, listed))
     in_rows = budget.take(list(best_moves.values()), _move_words, room).shown
@@ -299,7 +300,7 @@ def _tier_one_rows(
         row_move = row_moves.get(rival.name)
         above = dict.fromkeys(move.label for move in printed if rival.name in _parties(move))
         further = moves_of[rival.name][1:] if row_move else moves_of[rival.name]
-        all_minor = all(move.type == "other" for move in further)
+        all_minor = all(move.minor for move in further)
         smaller = len(busy[rival.name].moves) if rival.name in busy else 0
         rows.append(TierOneRow(rival, row_move, list(above), len(further), all_minor, smaller))
     return Some(rows, len(tier_one) - len(rows))
@@ -310,13 +311,13 @@ def _other_moves(budget: _WordBudget, moves: list[views.Move]) -> list[Group]:
     totals: Counter[str] = Counter()
     queue: list[tuple[bool, bool, int, views.Move]] = []
     for move in moves:
-        totals[move.type] += 1
-        queue.append((move.type == "other", totals[move.type] > FAIR_SHARE, len(queue), move))
+        totals[move.category] += 1
+        queue.append((move.minor, totals[move.category] > FAIR_SHARE, len(queue), move))
     shown = budget.take([move for *_, move in sorted(queue)], _move_words, 640).shown
     groups = []
     for name in sorted(dict.fromkeys([*EVENT_TYPES, *totals]), key=lambda name: name == "other"):
         if totals[name]:
-            of_type = [move for move in shown if move.type == name]
+            of_type = [move for move in shown if move.category == name]
             groups.append(Group(name, type_row(name).label, Some(of_type, totals[name] - len(of_type))))
     return groups
 

@@ -96,8 +96,11 @@ class Move:
     """The address of the competitor's page."""
     tier: int
     type: str
+    category: str
+    """Its type, or `company-news` for a move of type `other` that is not minor."""
+    minor: bool
     label: str
-    """The type for readers, such as "Pricing"."""
+    """The category for readers, such as "Pricing"."""
     stage: str
     novelty: str
     flags: list[str]

@@ -47,9 +47,12 @@ class Verdict:
 
 
 def retyped(event: Event, new_type: EventType, tier: int) -> Event:
-    """Return the event with another type, and the score that goes with it."""
-    changed = event.model_copy(update={"type": new_type})
-    rescored = event.score * score(changed, tier) / score(event, tier)
+    """Return the event with another type, marked as retyped, and with the score that goes with it."""
+    marked = event.model_copy(update={"edits": tuple(dict.fromkeys([*event.edits, "retyped"]))})
+    changed = marked.model_copy(update={"type": new_type})
+    # A stored report may have scored a major `other` as a minor one, which the mark makes of it.
+    as_scored = marked if event.score < 1 else event
+    rescored = event.score * score(changed, tier) / score(as_scored, tier)
     return changed.model_copy(update={"score": round(rescored, 4)})
 
 
@@ -153,7 +156,8 @@ def _learned(event: Event, alike: dict[Correction, float]) -> Verdict | None:
     retypes = [lesson for lesson in alike if lesson.type and alike[lesson] >= PLAINLY_SAME][-ENOUGH:]
     if len(retypes) == ENOUGH and len({lesson.type for lesson in retypes}) == 1:
         new_type = retypes[0].type
-        if new_type != event.type and (new_type != "other" or against):
+        applies = bool(against) and not event.is_minor if new_type == "other" else new_type != event.type
+        if applies:
             return Verdict("retype", _like(retypes), type=new_type)
     if against:
         return Verdict("lower", _like(against[:1]))

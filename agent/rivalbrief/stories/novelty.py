@@ -250,7 +250,7 @@ def _is_lesser(reported: Event, candidate: StoryCandidate) -> bool:
     is_small = (
         reported.weight is not None and reported.weight < SMALL and candidate.weight > reported.weight + 1
     )
-    return is_small or (reported.type == "other" and candidate.event.type != "other")
+    return is_small or (reported.is_minor and candidate.event.type != "other")
 
 
 def _changes_a_figure(candidate: StoryCandidate, reported: Sequence[Event]) -> bool:

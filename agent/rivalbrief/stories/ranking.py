@@ -27,17 +27,17 @@ USUAL_SUM = 7.3  # as a power of ten: twenty million
 
 
 def score(event: Event, tier: int) -> float:
-    """Score an event for ranking. One of type `other` scores below 1, and any other above 1."""
+    """Score an event for ranking. A minor one scores below 1, and any other above 1."""
     value = importance(event.weight or USUAL_WEIGHT, event.outlets)
     value *= TIERS.get(tier, 1.0) * _size(event.headline)
     value *= UNDERRATED if event.type in UNDERRATED_TYPES else 1
     value *= STAGES[event.stage] * NOVELTIES[event.novelty] * (PRIORITY if event.priorities else 1)
-    return round(value / (1 + value) if event.type == "other" else value, 4)
+    return round(value / (1 + value) if event.is_minor else value, 4)
 
 
 def is_small(event: Event) -> bool:
-    """Return whether an event is minor by its type or its weight."""
-    return event.type == "other" or (event.weight or USUAL_WEIGHT) < SMALL
+    """Return whether an event is a smaller update: minor, or of little weight."""
+    return event.is_minor or (event.weight or USUAL_WEIGHT) < SMALL
 
 
 def importance(weight: float, outlets: int) -> float:

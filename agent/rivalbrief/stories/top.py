@@ -57,7 +57,7 @@ def choose_top(events: Sequence[Event]) -> list[Event]:
             break
         repeats_story = event.story and any(chosen.story == event.story for chosen in top)
         rival_is_full = sum(chosen.competitor == event.competitor for chosen in top) >= TOP_PER_RIVAL
-        if event.type != "other" and not repeats_story and not rival_is_full:
+        if not event.is_minor and not repeats_story and not rival_is_full:
             top.append(event)
     return top
 

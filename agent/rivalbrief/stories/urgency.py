@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from rivalbrief.classify.same_story import SameStory, new_turn
 from rivalbrief.classify.statements import StatedAmount, amounts_in, unmatched
-from rivalbrief.domain.news import Event, EventType
+from rivalbrief.domain.news import MAJOR_WEIGHT, Event, EventType
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.store.alerts import LONGEST_WAIT, quotes_alike
 from rivalbrief.stories.candidates import event_statement
@@ -13,7 +13,6 @@ from rivalbrief.stories.clustering import SAME
 from rivalbrief.stories.novelty import LINKED, TURN
 
 # The estimated weight from which a move is urgent, chosen on the b2b training weeks. See docs/benchmarks.md.
-TOP_WEIGHT = 2.3
 URGENT_TYPES: dict[EventType, tuple[float, str]] = {
     "pricing": (1.7, "a change in pricing"),
     "acquisition": (1.7, "a deal"),
@@ -41,7 +40,7 @@ def why_urgent(event: Event, *, is_on_page: bool, follows: Event | None = None) 
     weight = event.weight or 0
     if event.type in URGENT_TYPES and weight >= URGENT_TYPES[event.type][0]:
         return URGENT_TYPES[event.type][1]
-    return TOP_STORY if weight >= TOP_WEIGHT and event.type != "other" else ""
+    return TOP_STORY if weight >= MAJOR_WEIGHT and not event.is_minor else ""
 
 
 def retells_alert(competitor: Competitor, event: Event, alerted: Sequence[Event], model: SameStory) -> bool:

@@ -40,7 +40,7 @@ def subscriptions(visit: Visit) -> Response:
     context = {
         "rows": [(_key(audience.name), audience, would_get(audience, moves)) for audience in audiences],
         "recent": len(moves),
-        "labels": {name: type_row(name).label for name in TYPES},
+        "labels": {name: type_row(name).label for name in TYPES} | {"other": "Company news and minor"},
         "times": times,
         "look_times": list(({times: times} | LOOK_TIMES).items()),
         "alerts": record.alerts[::-1][:MOST_ALERTS],

@@ -59,6 +59,7 @@ class SectionNames:
         titles = [*titles, OWN_TEXT]
         self._known = {_normalised(name): title for title in titles for name in synonyms.get(title, ())}
         self._known |= {_normalised(title): title for title in titles}
+        self._known |= dict.fromkeys(map(_normalised, synonyms.get(OWN_TEXT, ())), OWN_TEXT)
 
     def find(self, heading: str) -> str | None:
         """Return the title of the section that a heading names, or None."""

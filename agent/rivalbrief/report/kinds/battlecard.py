@@ -48,7 +48,7 @@ def context(show: Presenter) -> Context:
     report = show.report
     rival, card = report.competitors[0], report.battlecard or Battlecard()
     followed = {event.previous.id for event in rival.events if event.previous}
-    current = [event for event in rival.events if event.id not in followed and event.type != "other"]
+    current = [event for event in rival.events if event.id not in followed and not event.is_minor]
     current.sort(
         key=lambda event: (event.score * 0.5 ** ((report.as_of - event.date) / HALF_LIFE), event.date)
     )

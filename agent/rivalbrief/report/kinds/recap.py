@@ -9,7 +9,7 @@ from rivalbrief.domain.news import Event
 from rivalbrief.domain.report import Arc, CompetitorReport, Direction, Recap, Report
 from rivalbrief.domain.scope import Window
 from rivalbrief.report import charts, deals, formatting, gaps, views
-from rivalbrief.report.formatting import count, type_row
+from rivalbrief.report.formatting import category, count, type_row
 from rivalbrief.report.kinds.kind import Context, Cover, Kind
 from rivalbrief.report.presenter import Presenter
 
@@ -118,9 +118,7 @@ def top_arcs(report: Report) -> list[Arc]:
     events = {event.id: event for event in report.events}
     pinned = {event.id for event in report.events if "pinned" in event.edits}
     kept = pinned.union(report.top if report.analyst != "local" else ())
-    arcs = [
-        arc for arc in _recap(report).arcs if events[arc.lead].type != "other" or pinned & set(arc.events)
-    ]
+    arcs = [arc for arc in _recap(report).arcs if not events[arc.lead].is_minor or pinned & set(arc.events)]
     per_rival: Counter[str] = Counter()
     surplus = set()
     for arc in arcs:
@@ -173,10 +171,10 @@ def _course(
     show: Presenter, rival: CompetitorReport, reading: Direction | None, in_top_stories: set[str]
 ) -> Course:
     """Build a rival's course from the moves that the model cites, or else from its best unprinted ones."""
-    events = [event for event in rival.events if event.type != "other"]
+    events = [event for event in rival.events if not event.is_minor]
     events.sort(key=lambda event: -event.score)
     if events:
-        types = Counter(type_row(event.type).label.lower() for event in events).most_common()
+        types = Counter(type_row(category(event)).label.lower() for event in events).most_common()
         if minor := len(rival.events) - len(events):
             types.append((type_row("other").label.lower(), minor))
         counted = ", ".join(f"{label} ({number})" if number > 1 else label for label, number in types)
@@ -197,7 +195,7 @@ def _chart_periods(report: Report) -> list[dt.date]:
     days = [window.start + dt.timedelta(offset) for offset in range((window.end - window.start).days + 1)]
     if not _is_long(window):
         return [day for day in days if day.weekday() == window.start.weekday()]
-    first_move = min((event.date for event in report.events if event.type != "other"), default=window.start)
+    first_move = min((event.date for event in report.events if not event.is_minor), default=window.start)
     first_month = min(first_move, window.end).replace(day=1)
     return [day for day in days if day >= first_month and (day == window.start or day.day == 1)]
 

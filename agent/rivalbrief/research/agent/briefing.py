@@ -57,7 +57,7 @@ def about_us(company: CompanySettings) -> list[str]:
 
 def remembered(events: Sequence[Event]) -> dict[str, Event]:
     """Return the latest reported stories, by the id under which the agent may cite them."""
-    reported = [event for event in events if event.type != "other" and not is_dropped(event)]
+    reported = [event for event in events if not event.is_minor and not is_dropped(event)]
     return {f"m{number}": event for number, event in enumerate(reported[:MOST_REMEMBERED], 1)}
 
 

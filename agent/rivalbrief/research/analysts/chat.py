@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pydantic import BaseModel, Field, field_validator
 
 from rivalbrief.classify.event_type import checked_type
-from rivalbrief.domain.news import Document, EventType, Finding, Stage
+from rivalbrief.domain.news import MAJOR_WEIGHT, Document, EventType, Finding, Stage
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Asker
 from rivalbrief.text.names import find_mentions, masked
@@ -99,9 +99,15 @@ class ChatAnalyst:
 
 
 def _with_checked_type(finding: Finding, competitor: Competitor, document: Document) -> Finding:
-    """Retype a finding as `other` if the fitted model finds its type implausible, so it makes no headline."""
+    """Retype a finding as `other` if the fitted model finds its type implausible.
+
+    The analyst's word alone then makes no top move of it: the fitted weight replaces a major one.
+    """
     statements = (masked(text, competitor) for text in (finding.quote, document.title))
-    return finding.model_copy(update={"type": checked_type(finding.type, *statements)})
+    if (kind := checked_type(finding.type, *statements)) == finding.type:
+        return finding
+    weight = None if (finding.weight or 0) >= MAJOR_WEIGHT else finding.weight
+    return finding.model_copy(update={"type": kind, "weight": weight})
 
 
 def _with_details_attached(findings: list[Finding], competitor: Competitor) -> list[Finding]:

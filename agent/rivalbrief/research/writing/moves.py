@@ -150,7 +150,7 @@ class BriefTask(WritingTask[EditorReply]):
             yield f"Its article, to put a question to: /cited/{article.id}.md"
 
     def _background(self, rival: CompetitorReport) -> Iterator[Citable]:
-        for event in [event for event in rival.history if event.type != "other"][:MOST_OF_A_KIND]:
+        for event in [event for event in rival.history if not event.is_minor][:MOST_OF_A_KIND]:
             yield Citable(f"{event.date}: {prompt_line(event.headline)}", "an earlier brief")
         newest = {figure.metric: figure for figure in reversed(rival.figures) if not figure.stale}
         for figure in (rival.highlights or tuple(newest.values()))[:MOST_OF_A_KIND]:
@@ -170,6 +170,6 @@ def _leading_moves(report: Report, led: Mapping[str, str]) -> list[Event]:
     places = {event_id: place for place, event_id in enumerate(dict.fromkeys([*report.top, *led]))}
     stories: dict[str, Event] = {}
     for event in sorted(report.events, key=lambda event: places.get(event.id, len(places))):
-        if event.type != "other":
+        if not event.is_minor:
             stories.setdefault(event.story or event.id, event)
     return list(stories.values())

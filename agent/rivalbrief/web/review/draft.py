@@ -12,7 +12,7 @@ from rivalbrief.pipeline.run_corrections import (
     brief_corrections,
 )
 from rivalbrief.report import gaps, views
-from rivalbrief.report.formatting import EVENT_TYPES
+from rivalbrief.report.formatting import COMPANY_NEWS, EVENT_TYPES
 from rivalbrief.report.kinds.battlecard import outdated
 from rivalbrief.report.selection import FACTS_SHOWN, Edition, FullLists, fit_to_length, one_per_story
 from rivalbrief.web.review.brief import OpenBrief
@@ -64,7 +64,7 @@ def draft(visit: Visit, day: str) -> Response:
         "dropped": [change for change in changes if change.action == "drop"],
         "dropped_lines": _dropped_lines(brief),
         "changes": [change for change in changes if change.action != "drop"],
-        "types": {name: row.label for name, row in EVENT_TYPES.items()},
+        "types": {name: row.label for name, row in EVENT_TYPES.items() if name != COMPANY_NEWS},
         "longest": {"reword": LONGEST_HEADLINE, "note": LONGEST_NOTE, "intro": LONGEST_INTRO},
     }
     return brief.page("draft.html", context)
