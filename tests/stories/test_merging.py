@@ -391,3 +391,27 @@ def test_a_short_headline_leads_before_a_long_quote_that_the_agent_put_first():
     (event,) = told([long, short], groups=[[long.event.id, short.event.id]])
     assert event.headline == "Northwind agrees to buy Contoso"
     assert quote in [evidence.quote for evidence in event.quotes]
+
+
+@pytest.mark.parametrize(
+    ("quote", "is_kept"),
+    [("Northwind said that the Convoy van will cost $40,000.", True), ("Northwind has launched it.", False)],
+)
+def test_a_fact_that_would_repeat_the_headline_is_its_quote_or_nothing(quote, is_kept):
+    title = "Northwind launches Convoy"
+    first = found("product", title, "Northwind launched Convoy on Tuesday.", weight=1)
+    again = found("product", title, quote, day=1, weight=3)
+    [event] = told([first, again], groups=[[first.event.id, again.event.id]])
+    assert [fact.headline for fact in event.facts] == [quote] * is_kept
+
+
+def test_a_bare_title_follows_the_facts_that_add_an_amount():
+    title = "Northwind joins Fabrikam in cutting jobs, and here are 12 others"
+    opening, size = "Northwind is cutting jobs.", "Northwind will cut 15% of its staff."
+    source = article(title, f"{opening} {size}")
+    lead = found("workforce", "Northwind cuts jobs", "Northwind is cutting jobs this week.", weight=3)
+    listicle = found("workforce", title, opening, source=source, weight=2)
+    findings = [lead, listicle, found("workforce", size, source=source, weight=1)]
+    assert printed(told(findings)) == f"Northwind cuts jobs | {size} | {title}"
+    by_agent = told(findings, groups=[[lead.event.id, listicle.event.id]])
+    assert printed(by_agent) == f"Northwind cuts jobs | {title} | {size}"

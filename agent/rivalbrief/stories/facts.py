@@ -2,20 +2,21 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from heapq import nlargest
 from math import prod, sqrt
 from statistics import fmean
 
 from rivalbrief.classify.comparison import NO_PROGRESS, action_probabilities
 from rivalbrief.classify.same_story import SameStory, new_turn
-from rivalbrief.classify.statements import dates_in, unmatched
+from rivalbrief.classify.statements import amounts_in, dates_in, unmatched
 from rivalbrief.domain.news import Event, EventType, Evidence, Fact
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.stories.candidates import StoryCandidate
 from rivalbrief.stories.clustering import SAME, centrality
 from rivalbrief.stories.novelty import PROGRESS, TURN
 from rivalbrief.stories.ranking import count_outlets
+from rivalbrief.text.names import words
 from rivalbrief.text.sentences import headline_of, without_tickers
 from rivalbrief.text.words import is_ordinary
 
@@ -43,7 +44,8 @@ def merge_story(
     if shorter := _shorter_telling(lead, rest, model):
         lead, rest = shorter, [lead, *(candidate for candidate in rest if candidate is not shorter)]
         overtaken.pop(shorter, None)
-    facts = _further_facts(lead, rest, model, overtaken)
+    kept_first = {*overtaken, *(candidate for candidate in rest if candidate.event.id in order)}
+    facts = _further_facts(competitor, lead, rest, model, overtaken)
     other_sources: dict[str, Evidence] = {}
     for candidate in rest:
         if candidate.evidence.url != lead.evidence.url:
@@ -55,7 +57,10 @@ def merge_story(
         "headline": _clean(lead.event.headline, lead, competitor),
         "type": "other" if may_be_minor else _voted_type(lead, repeats),
         "evidence": (*lead.event.evidence, *other_sources.values()),
-        "facts": tuple(_fact(competitor, candidate, wording) for candidate, wording in facts.items()),
+        "facts": tuple(
+            _fact(competitor, candidate, facts[candidate])
+            for candidate in _amounts_before_titles(lead, facts, kept_first)
+        ),
         "weight": _weight(story),
         "outlets": count_outlets(competitor, articles),
         "official": any(candidate.statement.own for candidate in story),
@@ -79,7 +84,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
             (0.75, bool(candidate.article.change)),  # an announcement reads better than a page's difference
             (1.03, any(amount.is_money for amount in statement.key_amounts)),
             (0.6, event.stage == "rumoured"),
-            (0.7, event.type == "other"),
+            (0.7, event.is_minor),
             (0.7, crowded and event.type != usual_type),
             (0.75, len(statement.headline) > LONG_HEADLINE),
         )
@@ -136,7 +141,11 @@ def _overtakes(other: StoryCandidate, lead: StoryCandidate) -> bool:
 
 
 def _further_facts(
-    lead: StoryCandidate, rest: Sequence[StoryCandidate], model: SameStory, facts: dict[StoryCandidate, str]
+    competitor: Competitor,
+    lead: StoryCandidate,
+    rest: Sequence[StoryCandidate],
+    model: SameStory,
+    facts: dict[StoryCandidate, str],
 ) -> dict[StoryCandidate, str]:
     """Add to `facts` each finding that brings something new, with the wording in which it does."""
     details = [detail for candidate in (lead, *rest) for detail in candidate.details]
@@ -149,6 +158,13 @@ def _further_facts(
             continue
         included = [lead, *facts]
         wording = _addition(candidate, included, model)
+        told = [
+            _clean(text, other, competitor) for other, text in {lead: lead.event.headline, **facts}.items()
+        ]
+        if wording and _is_told(_clean(wording, candidate, competitor), told):
+            quote = candidate.evidence.quote
+            is_new = not _is_told(_clean(quote, candidate, competitor), told)
+            wording = quote if is_new and _quote_adds(candidate, included) else ""
         if not wording:
             continue
         if candidate.is_copied and not candidate.article.change:
@@ -159,6 +175,40 @@ def _further_facts(
                 continue
         facts[candidate] = wording
     return facts
+
+
+def _is_told(wording: str, told: Sequence[str]) -> bool:
+    """Return whether a wording is one of the told ones, or a part of one, whatever its case and marks."""
+    return any(f" {' '.join(words(wording))} " in f" {' '.join(words(text))} " for text in told)
+
+
+def _quote_adds(candidate: StoryCandidate, included: Sequence[StoryCandidate]) -> bool:
+    """Return whether a finding's quote has an amount, a date or a name that the included ones lack."""
+    names = candidate.statement.names.difference(*(other.statement.context for other in included))
+    dates = candidate.later_dates.difference(*(other.later_dates for other in included))
+    known = frozenset().union(*(other.amounts for other in included))
+    return bool(names or dates or unmatched(candidate.amounts, known))
+
+
+def _amounts_before_titles(
+    lead: StoryCandidate, facts: Mapping[StoryCandidate, str], fixed: Collection[StoryCandidate]
+) -> list[StoryCandidate]:
+    """Order the facts so that one which only repeats its article's title follows all that add an amount.
+
+    A title keeps its place if it is `fixed`, adds a sum or a percentage, or tells a new stage or a reversal.
+    """
+    titles, end = set(), 0
+    for place, (candidate, wording) in enumerate(facts.items(), 1):
+        added = unmatched(amounts_in(wording), lead.amounts)
+        is_title = wording in " ".join(candidate.article.title.split()) and not candidate.article.change
+        if is_title and not any(amount.unit for amount in added):
+            reverses = action_probabilities(candidate.statement.headline)[REVERSAL] > TURN
+            if not (candidate in fixed or reverses or candidate.event.stage != lead.event.stage):
+                titles.add(candidate)
+        elif added:
+            end = place
+    ordered = list(facts)
+    return sorted(ordered[:end], key=lambda candidate: candidate in titles) + ordered[end:]
 
 
 def _corroborated(candidates: Sequence[StoryCandidate], articles: int) -> set[Hashable]:
