@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from rivalbrief.domain.errors import InputError, ServiceError
 from rivalbrief.models.embeddings import model_file
+from rivalbrief.models.sessions import open_session
 
 GRAPHS = Path(__file__).with_name("graphs")
 MAX_TOKENS = 384
@@ -61,12 +62,10 @@ class CrossEncoder:
                 for name in names
                 if name != vocabulary and not name.endswith("position_ids")
             }
-        onnxruntime.disable_telemetry_events()  # in case the calling program imported it before us
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1
         options.enable_cpu_mem_arena = False
         options.add_external_initializers(list(layers), list(layers.values()))
-        self._session = onnxruntime.InferenceSession(spec.graph, options, providers=["CPUExecutionProvider"])
+        self._session = open_session(spec.graph, options)
         layers.clear()  # the session has its own copy
         # Most of the weights are word vectors. They stay on disk, and only the rows in use are read.
         self._vocabulary = safe_open(path, "numpy").get_slice(vocabulary)  # type: ignore[no-untyped-call]

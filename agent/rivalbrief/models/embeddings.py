@@ -10,6 +10,7 @@ import numpy as np
 from rivalbrief.domain.errors import ServiceError
 from rivalbrief.domain.scope import digest
 from rivalbrief.models import Embedder, Vectors
+from rivalbrief.models.sessions import open_session
 from rivalbrief.net.failures import service_error
 from rivalbrief.net.retry import with_retries
 from rivalbrief.workspace.folder import Workspace
@@ -75,15 +76,10 @@ class LocalEmbedder:
     """A sentence-transformers model in ONNX form, with mean pooling."""
 
     def __init__(self, model: Path, tokenizer: Path) -> None:
-        import onnxruntime
         from tokenizers import Tokenizer
 
-        onnxruntime.disable_telemetry_events()  # in case the calling program imported it before us
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # competitors already run in parallel
-        options.log_severity_level = 3
         try:
-            self._session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+            self._session = open_session(model)
             self._tokenizer = Tokenizer.from_file(str(tokenizer))
         except Exception as error:
             problem = f"the embedding model in {tokenizer.parent} does not load ({type(error).__name__})"

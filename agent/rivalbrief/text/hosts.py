@@ -99,4 +99,6 @@ def _suffix_list() -> "TLDExtract":
     """Load the public suffix list that comes with tldextract, with no download and no cache folder."""
     from tldextract import TLDExtract  # it imports requests, which is slow
 
-    return TLDExtract(suffix_list_urls=(), cache_dir=None)
+    extract = TLDExtract(suffix_list_urls=(), cache_dir=None)
+    extract("")  # it builds its table at the first call, which every waiting thread would do
+    return extract
