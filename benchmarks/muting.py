@@ -42,7 +42,7 @@ def held_out_moves(folder: Path) -> dict[Event, int]:
     cases = (pair for name in ("b2b", "invented", "invented_b2b") for pair in labelled(folder, name))
     pairs = [pair for pair in cases if is_own(*pair[:2]) or mentions_in(*pair[:2])]
     events = [pair for pair in pairs if pair.label["relation"] == "event"]
-    relevance, typing = tables(pairs, False, None)
+    relevance, typing = tables(pairs)
     answers = relevance.held_out(partial(fit_relevance, pairs), [pair.group for pair in pairs])
     moves = {}
     for fold in range(FOLDS):

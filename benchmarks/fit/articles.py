@@ -1,4 +1,4 @@
-"""Fits the models of relevance, and of type and weight, each with and without the embedding.
+"""Fits the linear models of an article: its relevance, its type and weight, and whether it is a namesake's.
 
     python -m benchmarks.fit.articles ARTICLES [--validate] [--cache FILE]
 
@@ -7,7 +7,6 @@ ARTICLES is a folder that holds the labelled articles, as JSON lines and feeds.
 
 import argparse
 import shelve
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -25,14 +24,13 @@ from rivalbrief.classify.event_type import TROUBLE_TYPES
 from rivalbrief.classify.features import (
     PROBE,
     WEIGHTS,
-    Features,
     article_features,
     is_own,
     mentions_in,
     path_of,
     stored_vectors,
 )
-from rivalbrief.classify.relevance import CLOSE, REASONS, coverage, fit_to_trade, site_features
+from rivalbrief.classify.relevance import REASONS, namesake_features
 from rivalbrief.models import Vectors
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.models.linear import Linear
@@ -45,29 +43,33 @@ SHARES = {
     "posts": 1.0,
     "newsrooms": 1.0,
     "journalism": 1.0,
+    "journalism_others": 1.0,
     "press_releases": 1.0,
     "invented": 2.0,
-    "invented_b2b": 2.0,
+    "invented_b2b": 1.5,
+    "invented_journalism": 0.7,
     "titles": 0.4,
 }
 RELATIONS = ("namesake", "mention", "minor", "event")  # each passes one more question than the last
 NAMESAKE_COST = 3  # another company's news in the brief is worse than a doubtful article set aside
 SHARPNESS = 4  # turns margins into about the logarithms of probabilities
 WEIGHT_SPREAD = 1.3  # ridge regression draws weights towards the mean
-SMALLEST_OF_TYPE = 7 * STEP  # the type models are the largest, so they are pruned further
+SMALLEST_OF_TYPE = 20 * STEP  # the type model is the largest, and held-out types are as good when pruned so
 
 
-def fit_relevance(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    """Fit one logistic regression for each of the three relevance questions, on the chosen rows."""
+def fit_relevance(
+    pairs: Sequence[Pair], table: Table, chosen: Mask, questions: Sequence[str] = tuple(REASONS)
+) -> Linear:
+    """Fit one logistic regression for each of the relevance questions, on the chosen rows."""
     passed = np.array([RELATIONS.index(pair.label["relation"]) for pair in pairs])
     own = np.array([is_own(pair.competitor, pair.document) for pair in pairs])
     fitted = []
-    for number, question in enumerate(REASONS):
+    for number, question in enumerate(questions):
         rows = chosen & (passed >= number) & (~own | (question == "development"))
         estimator = LogisticRegression(C=2, solver="liblinear", dual=True, tol=0.01, random_state=0)
         shares = _shares(pairs) * np.where(passed == 0, NAMESAKE_COST, 1)
         fitted.append(estimator.fit(table.matrix[rows], passed[rows] > number, shares[rows]))
-    return table.model(list(REASONS), fitted)
+    return table.model(questions, fitted)
 
 
 def fit_type(events: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
@@ -98,41 +100,27 @@ def embedded(texts: Sequence[str], cache: Path | None) -> Vectors:
         return np.array([known[text] for text in texts])
 
 
-def signals(pairs: Sequence[Pair], vectors: Vectors, cache: Path | None) -> list[Features]:
-    """Compute the features that need the embedding: coverage by other sites, and fit to the description."""
-    trades = embedded([pair.competitor.description for pair in pairs], cache)
-    found = [
-        fit_to_trade(article_features(company, document), vector, trade if company.description else None)
-        for (company, document, _), vector, trade in zip(pairs, vectors, trades, strict=True)
-    ]
-    groups = defaultdict(list)
-    for row, pair in enumerate(pairs):
-        if "url" in pair.label:
-            groups[pair.competitor, pair.document.source].append(row)
-        else:  # an invented row may say how widely its kind is covered, as sales are
-            found[row] |= site_features([pair.label.get("sites", 0)] * len(CLOSE))
-    for rows in groups.values():
-        for row, covered in zip(
-            rows, coverage([pairs[x].document for x in rows], vectors[rows]), strict=True
-        ):
-            found[row] |= covered
-    return found
-
-
-def tables(pairs: Sequence[Pair], with_embedding: bool, cache: Path | None) -> tuple[Table, Table]:
+def tables(pairs: Sequence[Pair]) -> tuple[Table, Table]:
     """Build two training tables: every pair for relevance, and the events among them for type and weight.
 
     The second leaves out how the company is named, which made held-out types worse in every set of cases.
     """
     articles = [article_features(pair.competitor, pair.document) for pair in pairs]
-    features = [article.words | article.naming for article in articles]
     events = [row for row, pair in enumerate(pairs) if pair.label["relation"] == "event"]
-    words = [articles[row].words for row in events]
-    if not with_embedding:
-        return Table(features), Table(words)
+    relevance = Table([article.words | article.naming for article in articles])
+    return relevance, Table([articles[row].words for row in events])
+
+
+def namesake_table(pairs: Sequence[Pair], cache: Path | None) -> Table:
+    """Build the training table that also holds each pair's embedding."""
+    articles = [article_features(pair.competitor, pair.document) for pair in pairs]
     vectors = embedded([article.summary for article in articles], cache)
-    fuller = [one | other for one, other in zip(features, signals(pairs, vectors, cache), strict=True)]
-    return Table(fuller, vectors), Table(words, vectors[events])
+    trades = embedded([pair.competitor.description for pair in pairs], cache)
+    features = [
+        namesake_features(article, vector, trade if pair.competitor.description else None)
+        for pair, article, vector, trade in zip(pairs, articles, vectors, trades, strict=True)
+    ]
+    return Table(features, vectors)
 
 
 def validate(pairs: Sequence[Pair], events: Sequence[Pair], relevance: Table, typing: Table) -> None:
@@ -176,19 +164,18 @@ def main() -> None:
     options = parser.parse_args()
     pairs = with_titles(named_pairs(options.articles))
     events = [pair for pair in pairs if pair.label["relation"] == "event"]
-    if not options.validate:
-        topics = embedded((CASES / "topics.txt").read_text("utf-8").splitlines(), options.cache)
-        np.savez(WEIGHTS / "vectors.npz", probe=embedded([PROBE], None), topics=topics.astype(np.float16))
-        stored_vectors.cache_clear()
-    for with_embedding in (False, True):
-        relevance, typing = tables(pairs, with_embedding, options.cache)
-        if options.validate:
-            print("With the embedding" if with_embedding else "Words alone")
-            validate(pairs, events, relevance, typing)
-        else:
-            every, every_event = np.ones(len(pairs), bool), np.ones(len(events), bool)
-            save(fit_relevance(pairs, relevance, every), path_of("relevance", with_embedding))
-            save(fit_type(events, typing, every_event), path_of("event_type", with_embedding))
+    relevance, typing = tables(pairs)
+    if options.validate:
+        validate(pairs, events, relevance, typing)
+        return
+    topics = embedded((CASES / "topics.txt").read_text("utf-8").splitlines(), options.cache)
+    np.savez(WEIGHTS / "vectors.npz", probe=embedded([PROBE], None), topics=topics.astype(np.float16))
+    stored_vectors.cache_clear()
+    every = np.ones(len(pairs), bool)
+    save(fit_relevance(pairs, relevance, every), path_of("relevance"))
+    save(fit_type(events, typing, np.ones(len(events), bool)), path_of("event_type"))
+    namesake = fit_relevance(pairs, namesake_table(pairs, options.cache), every, ["company"])
+    save(namesake, path_of("namesake", with_embedding=True))
 
 
 def probability_of(pair: Pair, scores: dict[str, float]) -> float:

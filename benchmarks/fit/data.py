@@ -19,7 +19,10 @@ from rivalbrief.sources.rss import parse_feed
 BENCHMARKS = Path(__file__).parents[1]
 CASES = BENCHMARKS / "cases"
 # Where two of these files label one article, the first counts.
-ARTICLE_CASES = ("b2b", "posts", "newsrooms", "journalism", "press_releases", "invented", "invented_b2b")
+ARTICLE_CASES = (
+    "b2b", "posts", "newsrooms", "journalism", "journalism_others", "press_releases",
+    "invented", "invented_b2b", "invented_journalism",
+)  # fmt: skip
 WATCHLISTS = {
     "b2b": CASES / "b2b.csv",
     "posts": CASES / "b2b.csv",
@@ -50,7 +53,9 @@ def labelled(folder: Path, cases: str = "journalism") -> list[Pair]:
     pairs = []
     for number, row in enumerate(rows):
         name = row["competitor"]
-        competitor = watchlist.get(name) or Competitor(name=name, description=row.get("description", ""))
+        competitor = watchlist.get(name) or Competitor(
+            name=name, description=row.get("description", ""), ticker=row.get("ticker", "")
+        )
         invented = Article(f"https://{number}.example/", row.get("title", ""), row.get("text", ""), date.min)
         article = articles[row["url"]] if "url" in row else invented._replace(plain=True)
         owner = name if row.get("own") else ""

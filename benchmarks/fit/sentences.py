@@ -32,9 +32,12 @@ def fit_stage(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
 
 
 def fit_role(pairs: Sequence[Pair], table: Table, chosen: Mask) -> Linear:
-    """Fit the model of a sentence's role: news, detail or background."""
+    """Fit the model of a sentence's role: news, detail or background.
+
+    The classes are not balanced: the analyst sets bars on the probabilities, so they must be calibrated.
+    """
     labels = np.array([pair.label["label"] for pair in pairs])
-    estimator = LogisticRegression(C=8, class_weight="balanced", max_iter=500)
+    estimator = LogisticRegression(C=4, max_iter=500)
     estimator.fit(table.matrix[chosen], labels[chosen])
     return table.model(estimator.classes_, [estimator], smallest=0)  # small enough to keep whole
 

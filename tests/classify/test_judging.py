@@ -6,7 +6,7 @@ from rivalbrief.classify.event_type import is_trouble
 from rivalbrief.classify.features import WEIGHTS
 from rivalbrief.classify.relevance import Relevance
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
+from rivalbrief.research.analysts.extractive import extract_findings
 from rivalbrief.search.screen import Screen
 from tests.support.reading import article, embedder, with_and_without_embeddings
 from tests.support.team import article as archived
@@ -145,7 +145,7 @@ def test_an_ordinary_word_that_opens_a_sentence_is_no_short_name(title, text, na
 def test_another_companys_headline_does_not_head_a_rivals_move():
     ours = "Kelvara separately agreed to supply 70 trams for the Ombra Transit project."
     document = article("Tessik to supply 110 trams for Ombra Transit project", f"Tessik won an order. {ours}")
-    [finding, *_] = ExtractiveAnalyst(None).read(KELVARA, document)
+    [finding, *_] = extract_findings(KELVARA, document)
     assert finding.headline == ours.removesuffix(".")
 
 
@@ -159,7 +159,7 @@ def test_a_layoff_is_quoted_by_its_news_and_not_its_background():
     news = "The company said it is cutting its staff by 9%, or about 80 people, to lower its costs."
     background = "Kelvara earlier this year turned to robotics, redesigning its range around that focus."
     document = article("Kelvara lays off dozens to focus on robotics", f"{news} {background}")
-    assert ExtractiveAnalyst(None).read(KELVARA, document)[0].quote != background
+    assert extract_findings(KELVARA, document)[0].quote != background
 
 
 @pytest.mark.parametrize(("type_probability", "may_be_minor"), [(0.6, True), (0.95, False)])

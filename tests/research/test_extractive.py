@@ -5,18 +5,17 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
+from rivalbrief.research.analysts.extractive import extract_findings
 from rivalbrief.sources.articles import Article
-from tests.support.reading import analyst, article, embedder, with_and_without_embeddings
+from tests.support.reading import article
 
 NORTHWIND = Competitor(name="Northwind")
 
 
-def read(title, text="", semantic=True, **more):
-    return analyst(semantic).read(NORTHWIND, article(title, text, **more))
+def read(title, text="", **more):
+    return extract_findings(NORTHWIND, article(title, text, **more))
 
 
-@with_and_without_embeddings
 @pytest.mark.parametrize(
     ("title", "kind"),
     [
@@ -38,8 +37,8 @@ def read(title, text="", semantic=True, **more):
         ("NORTHWIND TO BUY BACK 10 MLN SHARES", "other"),
     ],
 )
-def test_types(semantic, title, kind):
-    assert [finding.type for finding in read(title, semantic=semantic)] == [kind]
+def test_types(title, kind):
+    assert [finding.type for finding in read(title)] == [kind]
 
 
 @pytest.mark.parametrize(
@@ -68,7 +67,7 @@ def test_the_quote_settles_the_type_under_a_vague_headline():
         "Today, Northwind announced that it has entered into an agreement to acquire Ombra, "
         "an AI-powered investigation platform that helps teams resolve issues faster."
     )
-    assert [finding.type for finding in read(title, text, False, owner="Northwind")] == ["acquisition"]
+    assert [finding.type for finding in read(title, text, owner="Northwind")] == ["acquisition"]
 
 
 def test_a_newsroom_speaks_for_its_owner():
@@ -96,15 +95,11 @@ def test_the_quote_is_the_sentence_with_who_what_and_how_much(dateline):
     assert finding.quote == fact
 
 
-@with_and_without_embeddings
-def test_a_status_page_tells_of_an_incident(semantic):
+def test_a_status_page_tells_of_an_incident():
     text = "Investigating - We are investigating elevated error rates on the API in the EU region."
-    assert [x.type for x in read("Elevated API errors in EU region", text, semantic, owner="Northwind")] == [
-        "incident"
-    ]
+    assert [x.type for x in read("Elevated API errors in EU region", text, owner="Northwind")] == ["incident"]
 
 
-@with_and_without_embeddings
 @pytest.mark.parametrize(
     ("greater", "lesser"),
     [
@@ -113,8 +108,8 @@ def test_a_status_page_tells_of_an_incident(semantic):
         ("Northwind's board dismisses its CEO", "Northwind adds a director to its board"),
     ],
 )
-def test_weights(semantic, greater, lesser):
-    [first], [second] = (read(title, "", semantic, owner="Northwind") for title in (greater, lesser))
+def test_weights(greater, lesser):
+    [first], [second] = (read(title, "", owner="Northwind") for title in (greater, lesser))
     assert 3 >= first.weight > second.weight >= 1
 
 
@@ -175,30 +170,18 @@ def test_instructions_are_never_quoted():
 @pytest.mark.parametrize(
     "filler", ["Ships came and went all year. ", "Northwind drivers like the new depot. "]
 )
-def test_a_fact_at_the_end_of_a_megabyte_is_found_with_few_embeddings(filler):
-    class Counting:
-        name, texts = "counting", 0
-
-        def embed(self, texts):
-            self.texts += len(texts)
-            return embedder().embed(texts)
-
-    counting = Counting()
-    reader = ExtractiveAnalyst(counting)
-    reader.read(NORTHWIND, article("Northwind lays off 200"))
-    before, fact = counting.texts, "Northwind has agreed to acquire Contoso for $40 million."
+def test_a_fact_at_the_end_of_a_megabyte_is_found(filler):
+    fact = "Northwind has agreed to acquire Contoso for $40 million."
     text = f"{filler * (1_000_000 // len(filler))}\n\n{fact}"
-    findings = reader.read(NORTHWIND, article("A year in freight", text))
+    findings = extract_findings(NORTHWIND, article("A year in freight", text))
     assert [(finding.type, finding.quote) for finding in findings] == [("acquisition", fact)]
-    assert counting.texts - before < 30
 
 
 def test_threads_agree():
     documents = [article(f"Northwind raises ${n}M in seed funding") for n in range(16)]
-    reader = ExtractiveAnalyst(embedder())
     with ThreadPoolExecutor(8) as pool:
-        together = list(pool.map(lambda document: reader.read(NORTHWIND, document), documents))
-    assert together == [analyst().read(NORTHWIND, document) for document in documents]
+        together = list(pool.map(lambda document: extract_findings(NORTHWIND, document), documents))
+    assert together == [extract_findings(NORTHWIND, document) for document in documents]
 
 
 @pytest.mark.parametrize(
@@ -214,7 +197,7 @@ def test_threads_agree():
 def test_the_title_is_quoted_before_a_footer_or_a_broken_sentence(text):
     title = "Northwind launches Convoy for vans"
     document = Article("https://news.example/convoy", title, text, None).document("news")
-    assert [finding.quote for finding in analyst().read(NORTHWIND, document)] == [title]
+    assert [finding.quote for finding in extract_findings(NORTHWIND, document)] == [title]
 
 
 def test_a_quote_has_neither_a_heading_nor_the_next_lines_fragment():
@@ -222,7 +205,7 @@ def test_a_quote_has_neither_a_heading_nor_the_next_lines_fragment():
     fact += "$50 million from St. Clair Capital to expand in Spain."
     text = f"Key takeaways {fact}\nhas published\ndraft terms"
     document = Article("https://news.example/round", "Northwind raises $50M", text, None).document("news")
-    assert [finding.quote for finding in analyst().read(NORTHWIND, document)] == [fact]
+    assert [finding.quote for finding in extract_findings(NORTHWIND, document)] == [fact]
 
 
 def test_a_vague_title_gives_way_to_the_sentence_that_says_what_happened():
@@ -243,3 +226,29 @@ def test_a_caption_is_not_quoted():
     title = "Northwind opens a depot in Leeds"
     text = "Northwind opened a depot in Leeds on Monday | Image: Ada Byrne\nand said that it will hire."
     assert [finding.quote for finding in read(title, text)] == [title]
+
+
+@pytest.mark.parametrize(
+    "history",
+    [
+        "For years, Northwind Convoy has been the planner that fleets rely on.",
+        "When we first built Northwind Convoy, most fleets still planned their routes on paper.",
+    ],
+)
+def test_history_is_not_quoted_under_a_title_that_tells_the_news(history):
+    title = "Introducing Northwind Convoy 3.0"
+    assert [finding.quote for finding in read(title, history, owner="Northwind")] == [title]
+
+
+def test_the_news_is_quoted_from_behind_the_history():
+    news = "Version 3.0 is now generally available, with live rerouting."
+    text = f"For years, Northwind Convoy has been the planner that fleets rely on. {news}"
+    assert read("Introducing Northwind Convoy 3.0", text, owner="Northwind")[0].quote == news
+
+
+def test_an_older_deal_is_no_detail_of_a_new_one():
+    lead = "Northwind has signed a $70 million contract to supply vans to Contoso."
+    detail = "Deliveries are scheduled to begin in March and will total 900 vehicles."
+    older = "Last year, Northwind signed a $200 million contract with Fabrikam."
+    findings = read("Northwind wins $70 million Contoso contract", f"{lead} {older} {detail}")
+    assert [finding.quote for finding in findings] == [lead, detail]

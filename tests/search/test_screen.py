@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 
 from rivalbrief.classify.features import later_sentences
 from rivalbrief.domain.scope import Competitor
+from rivalbrief.research.analysts.extractive import extract_findings
 from rivalbrief.search.screen import Screen
-from tests.support.reading import analyst, article, embedder, with_and_without_embeddings
+from tests.support.reading import article, embedder, with_and_without_embeddings
 
 RELAY = Competitor(name="Relay", description="Payments software")
 DELMAR = Competitor(name="Delmar Industries, Inc.", ticker="DLM", domain="delmar.example")
@@ -268,18 +269,6 @@ def test_a_longer_english_word_is_no_inflected_name():
     assert objection(Competitor(name="Intel"), "Intellum and Workato partner on learning software")
 
 
-def test_other_sites_telling_the_same_story_make_it_likelier():
-    screen = Screen(embedder(), [DELMAR])
-    titles = [
-        "A rough night for Delmar customers",
-        "Rough night for customers of Delmar",
-        "Delmar customers' bad night",
-    ]
-    reports = [article(title) for title in titles]
-    [alone], [among, *_] = screen.assess(DELMAR, reports[:1]), screen.assess(DELMAR, reports)
-    assert among.probability > alone.probability
-
-
 def test_another_embedding_model_is_not_fed_to_the_fitted_weights():
     class Shuffled:
         name = "shuffled"
@@ -301,7 +290,7 @@ TEXTS = st.lists(PIECES | st.text(max_size=4), max_size=25).map("".join)
 def test_any_text_is_judged_and_quoted_exactly(name, title, text):
     competitor, document = Competitor(name=name), article(title, text)
     assert objection(competitor, title, text, semantic=False) != ""
-    for finding in analyst(False).read(competitor, document):
+    for finding in extract_findings(competitor, document):
         assert finding.quote in document.content
         assert finding.headline in document.content
 

@@ -1,7 +1,6 @@
 """Articles, and the real local embedding model, for testing how news is read."""
 
 from datetime import date
-from functools import cache
 from pathlib import Path
 
 import pytest
@@ -9,7 +8,6 @@ import pytest
 from rivalbrief.domain.news import Document
 from rivalbrief.domain.scope import digest
 from rivalbrief.models.embeddings import load_embedder
-from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import Settings
 
@@ -18,11 +16,6 @@ with_and_without_embeddings = pytest.mark.parametrize("semantic", [True, False],
 
 def embedder(semantic=True):
     return load_embedder(Workspace(Path(__file__).parent, Settings())) if semantic else None
-
-
-@cache
-def analyst(semantic=True):
-    return ExtractiveAnalyst(embedder(semantic))
 
 
 def article(title, text="", day=date(2025, 9, 16), site="", **more):

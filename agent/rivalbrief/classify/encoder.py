@@ -12,6 +12,7 @@ import numpy as np
 
 from rivalbrief.domain.loading import loaded_once
 from rivalbrief.domain.scope import digest
+from rivalbrief.models.sessions import open_session
 
 if TYPE_CHECKING:
     from onnxruntime import InferenceSession
@@ -19,7 +20,8 @@ if TYPE_CHECKING:
 
 MODEL = Path(__file__).with_name("weights") / "encoder.onnx.gz"
 TOKENIZER = MODEL.with_name("encoder_tokenizer.json.gz")
-LONGEST_TOKENS = 56
+LONGEST_TOKENS = 48
+ENCODERS_SHARE = 0.65  # of a score that the word models give too; chosen on held-out companies
 TYPES = (
     "product", "pricing", "funding", "acquisition", "partnership", "customer", "leadership",
     "workforce", "results", "expansion", "legal", "incident", "other",
@@ -57,6 +59,11 @@ def encoder_scores(summary: str, own: bool) -> EncoderScores:
     return EncoderScores(subject, development, trouble, 2 + weight, dict(zip(TYPES, types, strict=True)))
 
 
+def blended(by_words: float, by_encoder: float) -> float:
+    """Return the weighted mean of a word model's score and the encoder's."""
+    return by_words + ENCODERS_SHARE * (by_encoder - by_words)
+
+
 def encoder_edition() -> str:
     """Return an identifier that differs whenever the encoder's scores would."""
     files = [(path.stat().st_size, path.stat().st_mtime_ns) for path in (MODEL, TOKENIZER, Path(__file__))]
@@ -66,13 +73,7 @@ def encoder_edition() -> str:
 @loaded_once
 def _load() -> tuple["InferenceSession", "Tokenizer"]:
     """Load the encoder and its tokenizer from `weights/`."""
-    import onnxruntime
     from tokenizers import Tokenizer
 
-    onnxruntime.disable_telemetry_events()
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = 1  # competitors already run in parallel
-    options.log_severity_level = 3
-    model = gzip.decompress(MODEL.read_bytes())
-    session = onnxruntime.InferenceSession(model, options, ["CPUExecutionProvider"])
+    session = open_session(gzip.decompress(MODEL.read_bytes()))
     return session, Tokenizer.from_str(gzip.decompress(TOKENIZER.read_bytes()).decode())

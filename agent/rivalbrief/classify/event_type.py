@@ -2,14 +2,12 @@
 
 from typing import NamedTuple, cast
 
-from rivalbrief.classify.encoder import EncoderScores
+from rivalbrief.classify.encoder import EncoderScores, blended
 from rivalbrief.classify.features import ArticleFeatures, load, statement_features
 from rivalbrief.domain.news import EventType
-from rivalbrief.models import Vectors
 from rivalbrief.models.linear import softmax
 
 TROUBLE_TYPES = ("incident", "legal", "workforce")
-ENCODERS_SHARE = 1 / 3  # of the weight, which it predicts less well than the linear model does
 CLEAR_TYPE = 0.6
 LEAST_SUPPORT = 0.01  # a type less probable than this has no support in the text
 
@@ -26,19 +24,17 @@ class TypeAndWeight(NamedTuple):
         return cast(EventType, max(self.probabilities, key=self.probabilities.__getitem__))
 
 
-def type_and_weight(
-    article: ArticleFeatures, vector: Vectors | None = None, encoded: EncoderScores | None = None
-) -> TypeAndWeight:
+def type_and_weight(article: ArticleFeatures, encoded: EncoderScores | None = None) -> TypeAndWeight:
     """Predict the type and weight of an article's event, assuming that it reports one.
 
-    `vector` is the embedding of its summary. The encoder's scores, if given, are averaged in.
+    The encoder's scores, if given, are blended with those of the article's words.
     """
-    scores = load("event_type", vector is not None).scores(article.words, vector)
+    scores = load("event_type").scores(article.words)
     weight = scores.pop("weight")
     del scores["trouble"]
     if encoded:
-        weight += ENCODERS_SHARE * (encoded.weight - weight)
-        scores = {name: (score + encoded.types[name]) / 2 for name, score in scores.items()}
+        weight = blended(weight, encoded.weight)
+        scores = {name: blended(score, encoded.types[name]) for name, score in scores.items()}
     return TypeAndWeight(softmax(scores), round(min(3.0, max(1.0, weight)), 2))
 
 

@@ -1,17 +1,15 @@
 """Estimates how likely an article is to report a development of a company.
 
 Three questions are asked in turn, and the probabilities multiplied: does the name mean this company, is the
-article about it, and does it report a development? Linear models answer all three. For the last two, their
-log-odds are averaged with the encoder's.
+article about it, and does it report a development? Linear models answer all three. The first also reads the
+embedding. For the last two, their log-odds are blended with the encoder's.
 """
 
 import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from rivalbrief.classify.encoder import EncoderScores, encoder_scores
+from rivalbrief.classify.encoder import EncoderScores, blended, encoder_scores
 from rivalbrief.classify.event_type import type_and_weight
 from rivalbrief.classify.features import (
     ArticleFeatures,
@@ -28,7 +26,6 @@ from rivalbrief.domain.news import Assessment, Document
 from rivalbrief.domain.scope import Competitor
 from rivalbrief.models import Embedder, Vectors
 from rivalbrief.models.linear import sigmoid, softmax
-from rivalbrief.text.hosts import host_of
 from rivalbrief.text.names import masked
 from rivalbrief.text.sentences import opening_sentences
 
@@ -46,9 +43,6 @@ SURE_OF_TYPE = 0.9  # the probability of one type from which it has too: comment
 HOPELESS = 0.12  # by its words alone; such a report is not worth embedding or encoding
 LATER_NEWS = 0.4  # what a sentence needs with no headline to back it
 WORTH_READING = 0.25  # the most that a less likely sentence gives its article, for a chat model to read
-CLOSE = (0.55, 0.65, 0.75)  # cosines at which other sites' articles are counted
-NEARBY_DAYS = 2
-MOST_SITES = 4
 
 
 class Role(NamedTuple):
@@ -90,7 +84,7 @@ class Relevance(Assessment):
 class RelevanceModel:
     """Scores articles for relevance. Safe to call from many threads.
 
-    Without the embedding model that it was fitted with, it goes by the words and the encoder.
+    Without the embedding model that it was fitted with, it tells a namesake by the words alone.
     """
 
     def __init__(
@@ -99,7 +93,7 @@ class RelevanceModel:
         self._embedder, self._encode = embedder, encode
 
     def assess(self, competitor: Competitor, documents: Sequence[Document]) -> list[Relevance]:
-        """Assess a competitor's articles together, since a story on several sites is more likely news."""
+        """Assess a competitor's articles by their words, and those that may be news by the larger models."""
         articles = [article_features(competitor, document) for document in documents]
         assessments = [_assessed(competitor, article) for article in articles]
         hopeful = [
@@ -107,30 +101,33 @@ class RelevanceModel:
             for number, by_words in enumerate(assessments)
             if by_words.own or by_words.probability > HOPELESS
         ]
-        embedded = self._embedded(competitor, [documents[number] for number in hopeful])
-        for number, (vector, signals) in zip(hopeful, embedded, strict=True):
-            article = articles[number]
-            encoded = self._encode(article.summary, article.own)
-            assessments[number] = _assessed(competitor, article, vector, signals, encoded)
+        encoded = {number: self._encode(articles[number].summary, articles[number].own) for number in hopeful}
+        for number in hopeful:
+            assessments[number] = _assessed(competitor, articles[number], encoded[number])
+        reports = {
+            number: articles[number]
+            for number in hopeful
+            if not articles[number].own and assessments[number].probability > HOPELESS
+        }
+        for number, odds in self._company_odds(competitor, reports).items():
+            assessments[number] = _assessed(competitor, articles[number], encoded[number], odds)
         return [
             _final_assessment(competitor, document, assessment)
             for document, assessment in zip(documents, assessments, strict=True)
         ]
 
-    def _embedded(
-        self, competitor: Competitor, documents: Sequence[Document]
-    ) -> list[tuple[Vectors | None, Features]]:
-        """Return each article's embedding with the features that need it, if the fitted embedder is here."""
-        embedder = if_fitted_with(self._embedder) if documents else None
+    def _company_odds(self, competitor: Competitor, articles: dict[int, ArticleFeatures]) -> dict[int, float]:
+        """Return the log-odds that each article's name means the company, if the fitted embedder is here."""
+        embedder = if_fitted_with(self._embedder) if articles else None
         if embedder is None:
-            return [(None, {}) for _ in documents]
-        articles = [article_features(competitor, document) for document in documents]
-        vectors = embedder.embed([article.summary for article in articles])
+            return {}
+        vectors = embedder.embed([article.summary for article in articles.values()])
         trade = embedder.embed([competitor.description])[0] if competitor.description else None
-        return [
-            (vector, covered | fit_to_trade(article, vector, trade))
-            for article, vector, covered in zip(articles, vectors, coverage(documents, vectors), strict=True)
-        ]
+        model = load("namesake", with_embedding=True)
+        return {
+            number: model.scores(namesake_features(article, vector, trade), vector)["company"]
+            for (number, article), vector in zip(articles.items(), vectors, strict=True)
+        }
 
 
 def role_of(sentence: str) -> Role:
@@ -143,33 +140,15 @@ def assess_sentence(competitor: Competitor, sentence: str) -> Relevance:
     statement = masked(sentence, competitor)
     alone = _assessed(competitor, statement_features(statement))
     return alone.model_copy(
-        update={"probability": round(alone.probability * role_of(statement).news ** 2, 3)}
+        update={"probability": round(alone.probability * role_of(statement).news ** 3, 3)}
     )
 
 
-def coverage(documents: Sequence[Document], vectors: Vectors) -> list[Features]:
-    """Compute features of how many other sites had a similar article at about the same time, per article."""
-    days = np.array([document.published.toordinal() if document.published else 0 for document in documents])
-    sites = np.array([host_of(document.url) for document in documents])
-    counts = []
-    for vector, day, site in zip(vectors, days, sites, strict=True):
-        cosines = vectors @ vector * (abs(days - day) <= NEARBY_DAYS) * (sites != site)
-        counts.append(site_features([len(set(sites[cosines > least])) for least in CLOSE]))
-    return counts
-
-
-def site_features(counts: Sequence[int]) -> Features:
-    """Turn counts of sites, one for each cosine in `CLOSE`, into features."""
-    return {
-        f"sites {cosine}": math.log1p(min(MOST_SITES, count)) / 2
-        for cosine, count in zip(CLOSE, counts, strict=True)
-    }
-
-
-def fit_to_trade(article: ArticleFeatures, vector: Vectors, description: Vectors | None) -> Features:
-    """Compute features of how close an article is to the company's description, and to unrelated topics."""
-    if description is None or article.own:
-        return {}
+def namesake_features(article: ArticleFeatures, vector: Vectors, description: Vectors | None) -> Features:
+    """Add to an article's features how close it is to the company's description, and to unrelated topics."""
+    features = article.words | article.naming
+    if description is None:
+        return features
     near = float(vector @ description)
     astray = float((stored_vectors("topics") @ vector).max()) - near
     values = {
@@ -178,25 +157,25 @@ def fit_to_trade(article: ArticleFeatures, vector: Vectors, description: Vectors
         "astray": 3 * astray,
         "far astray": 6 * max(0, astray - 0.1),
     }
-    return {f"{name} {article.common}": value for name, value in values.items()}
+    return features | {f"{name} {article.common}": value for name, value in values.items()}
 
 
 def _assessed(
     competitor: Competitor,
     article: ArticleFeatures,
-    vector: Vectors | None = None,
-    signals: Features | None = None,
     encoded: EncoderScores | None = None,
+    company_odds: float | None = None,
 ) -> Relevance:
-    """Assess one article by its words, and by whichever of the embedding and the encoder are given."""
-    features = article.words | article.naming | (signals or {})
-    scores = load("relevance", vector is not None).scores(features, vector)
+    """Assess one article by its words, and by whichever of the larger models' scores are given."""
+    scores = load("relevance").scores(article.words | article.naming)
+    if company_odds is not None:
+        scores["company"] = company_odds
     if encoded:
-        scores["subject"] = (scores["subject"] + encoded.subject) / 2
-        scores["development"] = (scores["development"] + encoded.development) / 2
+        scores["subject"] = blended(scores["subject"], encoded.subject)
+        scores["development"] = blended(scores["development"], encoded.development)
     asked = ["development"] if article.own else list(REASONS)
     answers = {question: sigmoid(scores[question]) for question in asked}
-    typed = type_and_weight(article, vector, encoded)
+    typed = type_and_weight(article, encoded)
     probability, reason = math.prod(answers.values()), REASONS[min(answers, key=answers.__getitem__)]
     if encoded and article.own and typed.type == "incident" and sigmoid(encoded.trouble) < OWN_TROUBLE:
         probability, reason = min(probability, sigmoid(encoded.trouble)), OTHERS_TROUBLE

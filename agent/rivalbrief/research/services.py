@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from rivalbrief.domain.errors import InputError, ServiceError
@@ -16,7 +15,6 @@ from rivalbrief.models import Embedder
 from rivalbrief.models.budget import CompetitorBudget, RunBudget
 from rivalbrief.models.embeddings import load_embedder
 from rivalbrief.net.retry import Once
-from rivalbrief.research.analysts.extractive import ExtractiveAnalyst
 from rivalbrief.research.gate import Gate, PublicGate, team_texts, workspace_for
 from rivalbrief.search.competitor import SearchServices, SourceClient
 from rivalbrief.search.outgoing import QueryGate
@@ -70,11 +68,6 @@ class Services:
     """The user's own LangChain tools, for the main agent."""
     agent: Once[Any] = field(default_factory=Once)
     """The agent's graph, built when a task first needs it."""
-
-    @cached_property
-    def extractive_analyst(self) -> ExtractiveAnalyst:
-        """The analyst that reads articles when there is no chat model."""
-        return ExtractiveAnalyst(self.embedder)
 
     def metered(self, budget: CompetitorBudget) -> "MeteredModel | None":
         """Return the chat model with its calls charged to this budget, or None if there is no model."""

@@ -12,6 +12,7 @@ from rivalbrief.domain.errors import explain
 from rivalbrief.domain.figures import Figure, QueryResult
 from rivalbrief.domain.news import Document, Finding, Withheld
 from rivalbrief.research.analysts.chat import ChatAnalyst, Reading
+from rivalbrief.research.analysts.extractive import extract_findings
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.services import Services
 from rivalbrief.research.shortlist import Shortlist, shortlist_stories
@@ -173,7 +174,7 @@ class ResearchState:
             return Reading([Finding(document=document.id, stage="completed", **change.model_dump())])
         if self.model:
             return ChatAnalyst(self.model, role).read(self.competitor, document, questions)
-        return Reading(self.services.extractive_analyst.read(self.competitor, document))
+        return Reading(extract_findings(self.competitor, document))
 
 
 def questions_in(text: str) -> list[str]:

@@ -21,9 +21,9 @@ from rivalbrief.text.sentences import dateline_date
 OPENING = 1_000  # characters in which an `exclude` phrase rules out the whole article
 STALE_DAYS = 30
 # The bars were chosen on held-out companies, for an article of weight 2. See docs/benchmarks.md.
-QUIET_BAR, BUSY_BAR = 0.35, 0.65
+QUIET_BAR, BUSY_BAR = 0.4, 0.7
 OWN_BAR = 0.55  # for a company's own posts, most of which are marketing however few it publishes
-PER_WEIGHT = 0.2  # how far each point of weight lowers the last two, since a miss then costs more
+PER_WEIGHT = 0.3  # how far each point of weight lowers the last two, since a miss then costs more
 BUSY = 10  # plausible articles on one company, from which the busy bar holds
 ABOUT = 0.5  # under any bar, an article must be more likely than not to be about the company
 DOUBTFUL = 0.15  # from here to the bar, a chat model decides

@@ -1,14 +1,13 @@
 """The analyst for users with no chat model: it picks, types and weighs the source's own sentences."""
 
 import re
-from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from rivalbrief.classify.encoder import encoder_scores
 from rivalbrief.classify.event_type import settled_type, type_and_weight, type_probabilities
 from rivalbrief.classify.features import (
     article_features,
-    if_fitted_with,
     is_headed_by,
     is_own,
     later_sentences,
@@ -17,7 +16,6 @@ from rivalbrief.classify.relevance import LATER_NEWS, Role, assess_sentence, rol
 from rivalbrief.classify.stage import stage_of
 from rivalbrief.domain.news import Document, EventType, Finding
 from rivalbrief.domain.scope import Competitor
-from rivalbrief.models import Embedder
 from rivalbrief.text.names import COMPANY, masked
 from rivalbrief.text.quantities import find_quantities
 from rivalbrief.text.sentences import after_title, headline_of, is_broken, opening_sentences, story_end
@@ -31,7 +29,8 @@ CANDIDATES = 14  # sentences from the top of the article
 LONGEST_QUOTE = 900  # characters
 FEWEST_WORDS = 3  # a shorter text tells nothing on its own
 WEAKEST_QUOTE = 0.9  # below this merit, the headline itself says more than any sentence
-MOST_BACKGROUND = 0.35  # the probability of being background that a detail may have
+MOST_BACKGROUND = 0.25  # the probability of being background that a detail may have
+SURE_BACKGROUND = 0.7  # from which a sentence is not quoted under a title that tells the news
 MOST_DETAILS = 3
 SURE_DEVELOPMENT = 0.75  # what an opening sentence of less merit needs, to be quoted under the title
 SHORTEST_OPENING = 6  # words
@@ -53,43 +52,37 @@ class _Sentence(NamedTuple):
     role: Role
 
 
-class ExtractiveAnalyst:
-    """Turns an article's own sentences into findings, with fitted models. Safe to call from many threads.
+def extract_findings(competitor: Competitor, document: Document) -> list[Finding]:
+    """Return findings for the article's lead development, its details, and a round-up's later news.
 
     It does not judge whether the article is relevant: the search has done that.
     """
+    later = _later_news(competitor, document)
+    lead = _lead(competitor, document)
+    if lead is None or (later and not is_headed_by(competitor, document) and lead.quote not in later):
+        return list(later.values())
+    facts = [
+        lead.model_copy(update={"headline": quote, "quote": quote, "weight": DETAIL_WEIGHT})
+        for quote in _details(competitor, document, lead.quote)
+    ]
+    return [lead, *facts, *(finding for finding in later.values() if finding.type != lead.type)]
 
-    def __init__(self, embedder: Embedder | None) -> None:
-        self._embedder = embedder
 
-    def read(self, competitor: Competitor, document: Document) -> list[Finding]:
-        """Return findings for the article's lead development, its details, and a round-up's later news."""
-        later = _later_news(competitor, document)
-        lead = self._lead(competitor, document)
-        if lead is None or (later and not is_headed_by(competitor, document) and lead.quote not in later):
-            return list(later.values())
-        facts = [
-            lead.model_copy(update={"headline": quote, "quote": quote, "weight": DETAIL_WEIGHT})
-            for quote in _details(competitor, document, lead.quote)
-        ]
-        return [lead, *facts, *(finding for finding in later.values() if finding.type != lead.type)]
-
-    def _lead(self, competitor: Competitor, document: Document) -> Finding | None:
-        title = headline_of(document.title)
-        title = title if _is_quotable(title) else ""
-        quote = _lead_quote(competitor, document, title)
-        if not quote:
-            return None
-        article, embedder = article_features(competitor, document), if_fitted_with(self._embedder)
-        vector = embedder.embed([article.summary])[0] if embedder else None
-        typed = type_and_weight(article, vector, encoder_scores(article.summary, article.own))
-        kind = settled_type(typed, masked(quote, competitor)) if article.own else typed.type
-        if quote == title:
-            quote = _opening_news(competitor, document, title, kind) or title
-        headline = _headline_for(title, quote, is_headed_by(competitor, document))
-        if headline == title and _is_plainer(competitor, quote, title, kind):
-            headline = quote.removesuffix(".")
-        return _finding(document, kind, typed.weight, headline, quote)
+def _lead(competitor: Competitor, document: Document) -> Finding | None:
+    title = headline_of(document.title)
+    title = title if _is_quotable(title) else ""
+    quote = _lead_quote(competitor, document, title)
+    if not quote:
+        return None
+    article = article_features(competitor, document)
+    typed = type_and_weight(article, encoder_scores(article.summary, article.own))
+    kind = settled_type(typed, masked(quote, competitor)) if article.own else typed.type
+    if quote == title:
+        quote = _opening_news(competitor, document, title, kind) or title
+    headline = _headline_for(title, quote, is_headed_by(competitor, document))
+    if headline == title and _is_plainer(competitor, quote, title, kind):
+        headline = quote.removesuffix(".")
+    return _finding(document, kind, typed.weight, headline, quote)
 
 
 def _is_quotable(text: str) -> bool:
@@ -104,8 +97,8 @@ def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
     best, highest = title if headed else "", WEAKEST_QUOTE if says_enough else -1.0
     for place, (text, statement, role) in enumerate(_sentences(competitor, document)):
         named = COMPANY in statement
-        unfinished = _is_unfinished(text, document)
-        if not (named or headed) or (says_enough and unfinished) or len(text.split()) < FEWEST_WORDS:
+        is_poor = role.background >= SURE_BACKGROUND or _is_unfinished(text, document)
+        if not (named or headed) or (says_enough and is_poor) or len(text.split()) < FEWEST_WORDS:
             continue
         overlap = len(topic & content_words(statement)) / max(len(topic), 3)
         merit = role.news + overlap + 0.3 * (named or own) - 0.5 * (not FULL_STOP.search(text)) - 0.04 * place
@@ -117,15 +110,17 @@ def _lead_quote(competitor: Competitor, document: Document, title: str) -> str:
 def _opening_news(competitor: Competitor, document: Document, title: str, kind: EventType) -> str:
     """Return the first sentence if it reports a development and belongs under the title.
 
-    It belongs if it is on the title's topic, if the title is vague, or if it plainly tells such a move. A
-    status page opens with its latest note, such as "This incident has been resolved", which tells nothing.
+    It belongs if the title is vague. Under any other it must not be background, and must be on the title's
+    topic or plainly tell such a move. A status page opens with its latest note, such as "This incident has
+    been resolved", which tells nothing.
     """
     first = next((sentence.text for sentence in _sentences(competitor, document)), "")
     if len(first.split()) < SHORTEST_OPENING or not FULL_STOP.search(first) or first.endswith(CUT_SHORT):
         return ""
     on_topic = _topic(competitor, title) & _topic(competitor, first)
     is_plain = kind != "incident" and _plainness(competitor, first, kind) >= PLAIN
-    fits = on_topic or is_plain or _plainness(competitor, title, kind) < VAGUE
+    is_background = role_of(masked(first, competitor)).background >= SURE_BACKGROUND
+    fits = ((on_topic or is_plain) and not is_background) or _plainness(competitor, title, kind) < VAGUE
     return first if fits and assess_sentence(competitor, first).development >= SURE_DEVELOPMENT else ""
 
 
@@ -188,17 +183,20 @@ def _is_label(title: str) -> bool:
     return title.isascii() and len(re.findall(r"[A-Za-z]{2,}|[$]\d", title)) < FEWEST_WORDS
 
 
-def _sentences(competitor: Competitor, document: Document) -> Iterator[_Sentence]:
-    """Yield the article's opening sentences that may be quoted about this company."""
+@lru_cache(64)
+def _sentences(competitor: Competitor, document: Document) -> tuple[_Sentence, ...]:
+    """Return the article's opening sentences that may be quoted about this company."""
     subject, body, last = Subject(competitor), len(document.title) + 2, story_end(document.text)
     first = after_title(document.text, document.title, document.url)
+    sentences = []
     for opening, end in opening_sentences(document.text)[:CANDIDATES]:
         start = max(opening, first)
         text = document.text[start:end]
         if start < last and _is_quotable(text) and subject.is_about(document, (body + start, body + end)):
             statement = masked(text, competitor)
             if not is_broken(statement):
-                yield _Sentence(text, statement, role_of(statement))
+                sentences.append(_Sentence(text, statement, role_of(statement)))
+    return tuple(sentences)
 
 
 def _later_news(competitor: Competitor, document: Document) -> dict[str, Finding]:

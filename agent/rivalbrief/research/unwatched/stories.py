@@ -10,7 +10,7 @@ from typing import NamedTuple
 from rivalbrief.classify.company_names import is_site_of, key_of
 from rivalbrief.classify.features import is_headed_by, mentions_in
 from rivalbrief.classify.relevance import Relevance
-from rivalbrief.domain.news import Event, Evidence
+from rivalbrief.domain.news import MAJOR_WEIGHT, Event, Evidence
 from rivalbrief.domain.scope import Competitor, Window
 from rivalbrief.domain.unwatched import MarketStory
 from rivalbrief.research.assignment import Assignment
@@ -162,7 +162,8 @@ def _as_development(market: Market, article: MarketArticle, subject: Competitor)
         return None
     [relevance] = screen.assess(subject, [article.document])
     passes = relevance.about >= ABOUT and relevance.probability >= bar(relevance, BUSY)
-    return relevance if passes and relevance.type != "other" and article.is_safe else None
+    is_minor = relevance.type == "other" and relevance.weight < MAJOR_WEIGHT
+    return relevance if passes and not is_minor and article.is_safe else None
 
 
 def _read(market: Market, lead: Lead, window: Window, told: Sequence[Event]) -> Event | None:
