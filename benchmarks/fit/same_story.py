@@ -2,9 +2,9 @@
 
     python -m benchmarks.fit.same_story FOLDER
 
-FOLDER holds the training articles that `journalism.jsonl` and `same_story_b2b.jsonl` in `benchmarks/cases/`
-label. The invented reports of `same_story.jsonl` add what those lack: press releases, status feeds, other
-languages, later turns and second events. All are model-labelled.
+FOLDER holds the training articles that the files of `REAL_CASES` in `benchmarks/cases/` label. The invented
+reports of `same_story.jsonl` add what those lack: status feeds, other languages, later turns and second
+events. All are model-labelled.
 """
 
 import json
@@ -38,9 +38,10 @@ from rivalbrief.workspace.folder import Workspace
 from rivalbrief.workspace.settings.schema import Settings
 
 ACME = Competitor(name="Acme", domain="own.example")
+REAL_CASES = ("journalism", "same_story_b2b", "press_releases")
 MISTYPED = 0.25  # at run time a type is a guess, so some are swapped here
 INVENTED = {"same": 1.5, "turn": 1.0}  # an invented pair's weight in each fit
-JOURNALISM = {"same": 1.0, "turn": 0.15}  # its labels do not distinguish a turn from a repeat
+REAL = {"same": 1.0, "turn": 0.15}  # their labels do not distinguish a turn from a repeat
 DISPUTES = ("two strangers", "other edition", "other product")
 PADDED = 4  # copies of each headline
 ACTION_STRENGTH = 20.0  # the inverse of the penalty; one word should be enough to identify an action
@@ -77,10 +78,10 @@ def report_of(
     return Labelled(whole, headline, story, turn)
 
 
-def journalism(folder: Path) -> dict[str, list[Labelled]]:
-    """Load the labelled articles and company posts that report a development, by company."""
+def real_reports(folder: Path) -> dict[str, list[Labelled]]:
+    """Load the labelled articles, releases and company posts that report a development, by company."""
     reports = defaultdict(list)
-    for competitor, document, label in (*labelled(folder), *labelled(folder, "same_story_b2b")):
+    for competitor, document, label in (pair for cases in REAL_CASES for pair in labelled(folder, cases)):
         if label.get("story"):
             reports[competitor.name].append(report_of(competitor, document, label["type"], label["story"]))
     return reports
@@ -101,9 +102,7 @@ def invented() -> dict[str, list[Labelled]]:
     return reports
 
 
-def journalism_examples(
-    company: str, reports: Sequence[Labelled], chance: random.Random
-) -> Iterator[LabelledPair]:
+def real_examples(company: str, reports: Sequence[Labelled], chance: random.Random) -> Iterator[LabelledPair]:
     """Yield every pair within a fortnight, and each article with the most similar of other fortnights."""
     reports = sorted(reports, key=lambda report: report.whole.day)
     vectors = word_vectors([report.whole.words for report in reports])
@@ -205,7 +204,7 @@ def fit(
     rows = columns.fit_transform(features(example.earlier, example.later) for example in examples)
     truth = np.array([getattr(example, question) for example in examples])
     weights = np.array(
-        [example.weight * (INVENTED if example.invented else JOURNALISM)[question] for example in examples]
+        [example.weight * (INVENTED if example.invented else REAL)[question] for example in examples]
     )
 
     def regression(chosen: Any) -> Any:
@@ -215,7 +214,7 @@ def fit(
     held_out = np.zeros(len(examples))
     for train, test in GroupKFold(5).split(rows, groups=[example.group for example in examples]):
         held_out[test] = regression(train).predict_proba(rows[test])[:, 1]
-    for name, wanted in (("journalism", False), ("invented", True)):
+    for name, wanted in (("real", False), ("invented", True)):
         part = np.array([example.invented == wanted for example in examples])
         print(f"  {name}: {_figures(truth[part], held_out[part])}")
     fitted = zip(columns.feature_names_, regression(slice(None)).coef_[0], strict=True)
@@ -239,7 +238,7 @@ def _figures(truth: Any, probabilities: Any) -> str:
 
 def main(folder: Path) -> None:
     """Fit the rarities and the action, same-story and turn models, and write their weights."""
-    real, cases, chance = journalism(folder), invented(), random.Random(0)
+    real, cases, chance = real_reports(folder), invented(), random.Random(0)
     articles = [report.whole for group in real.values() for report in group]
     fitted: dict[str, Any] = {
         "rarity": rarities(articles),
@@ -248,7 +247,7 @@ def main(folder: Path) -> None:
     fitted_weights().update(fitted)  # the features below depend on these
     examples: list[LabelledPair] = []
     for company, reports in real.items():
-        examples += journalism_examples(company, reports, chance)
+        examples += real_examples(company, reports, chance)
     for case, reports in cases.items():
         examples += invented_examples(case, reports, chance)
     for basis, embedder in (("meaning", load_embedder(Workspace(folder, Settings()))), ("words", None)):

@@ -358,6 +358,26 @@ def test_a_large_story_yields_to_a_reversal_that_two_outlets_tell():
     assert told([*launches, *pulled])[0].id in {finding.event.id for finding in pulled}
 
 
+def test_a_large_story_is_headed_by_what_happened_and_not_by_its_previews():
+    previews = [
+        found("product", f"Northwind {verb} launch Convoy chat app")
+        for verb in ("set to", "is set to", "prepares to", "is about to")
+    ]
+    launches = [
+        found("product", f"Northwind {verb} Convoy chat app", day=2) for verb in ("launches", "releases")
+    ]
+    [event] = told([*previews, *launches])
+    assert event.id in {finding.event.id for finding in launches}
+
+
+def test_two_hires_in_the_same_words_are_two_moves():
+    hires = [
+        found("leadership", f"{name} joins the lending team at Northwind", day=day)
+        for day, name in enumerate(("Oriana Veldt", "Casimir Obuya"))
+    ]
+    assert len(told(hires)) == 2
+
+
 def test_each_change_that_code_found_is_news():
     def change(quote, day):
         worded = PageChange(type="pricing", headline=f"Pricing page: {quote}", quote=quote)

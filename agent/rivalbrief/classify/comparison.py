@@ -14,17 +14,24 @@ from rivalbrief.text.words import base_form
 WEIGHTS = Path(__file__).with_name("weights") / "same_story.json"
 # The actions that do not move a story on.
 NO_PROGRESS = ("ahead", "news", "again", "up", "down", "shed", "sued")
+# The types of event that are known by who else is in them: two hires may differ in nothing but a name.
+KNOWN_BY_PARTY = ("acquisition", "customer", "leadership", "partnership")
 
 
 def compare(earlier: NewsStatement, later: NewsStatement) -> Features:
     """Return the features of a pair of statements, by name. The names are keys in the fitted weights."""
-    return {
+    found = {
         "bias": 1.0,
         **_wording_features(earlier, later),
         **_action_features(earlier, later),
         **_detail_features(earlier, later),
         **_source_features(earlier, later),
     }
+    is_by_party = earlier.type == later.type and later.type in KNOWN_BY_PARTY
+    found["two other parties"] = is_by_party and found["two strangers"]
+    if found["one site"]:  # a site words all its reports alike, and seldom tells one story twice
+        found |= {f"one site: {name}": found[name] for name in ("summary words", "two other parties")}
+    return found
 
 
 @lru_cache(20_000)
@@ -149,6 +156,8 @@ def _source_features(one: NewsStatement, other: NewsStatement) -> Features:
     same_site = bool(one.site) and one.site == other.site and one.url != other.url
     found: Features = {
         "same day": one.day == other.day,
+        "next day": abs(one.day - other.day).days == 1,
+        "one site": same_site,
         "two own posts": same_site and (one.own or other.own),
         "bare headline": one.summary == one.headline or other.summary == other.headline,
         "same type": one.type == other.type,

@@ -66,7 +66,9 @@ class SameStory:
             weights = fitted_weights()["same by meaning" if self._embedder else "same by words"]
             features = self.features(*pair)
             is_numbered_apart = "other edition" in features and "shared sum" not in features  # Q2 is not Q3
-            self._known[pair] = 0.0 if is_numbered_apart else chance(weights, features)
+            # One site's notices of two hires differ only in the names, each of which the other lacks.
+            are_two_people = one.type == "leadership" and "one site: two other parties" in features
+            self._known[pair] = 0.0 if is_numbered_apart or are_two_people else chance(weights, features)
         return self._known[pair]
 
     def nearest(

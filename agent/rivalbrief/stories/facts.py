@@ -25,7 +25,7 @@ MOST_FACTS = 4  # in the sources' own words; past this, articles are still cited
 LONGEST_FACT = 240  # characters
 LONG_HEADLINE = 120
 REWORDED = 0.62  # the likeness of two headlines from which they say the same
-REVERSAL = "ended"  # the action
+REVERSAL, PREVIEW = "ended", "ahead"  # actions
 DAILY_DECAY = 0.96  # the share of its merit that a report keeps for each day after the first
 
 
@@ -100,18 +100,25 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
 def _ending(best: StoryCandidate, rest: Sequence[StoryCandidate]) -> StoryCandidate | None:
     """Find the report of how the story ended, if one should lead instead of `best`.
 
-    In a large story, only a reversal that two later reports give will do.
+    In a large story, two later reports must give a reversal, or tell what `best` only previews.
     """
     if len(rest) < FEW:
         return next((candidate for candidate in rest if _overtakes(candidate, best)), None)
-    later = (candidate for candidate in rest if candidate.event.date > best.event.date)
-    reversals = [
+    later = [candidate for candidate in rest if candidate.event.date > best.event.date]
+    reversals = [candidate for candidate in later if _tells(candidate, REVERSAL)]
+    if len(reversals) > 1 and not _tells(best, REVERSAL):
+        return reversals[0]
+    outcomes = [
         candidate
         for candidate in later
-        if action_probabilities(candidate.statement.headline)[REVERSAL] > TURN
+        if not _tells(candidate, PREVIEW) and candidate.event.stage != "rumoured"
     ]
-    is_news = len(reversals) > 1 and action_probabilities(best.statement.headline)[REVERSAL] < TURN
-    return reversals[0] if is_news else None
+    return outcomes[0] if len(outcomes) > 1 and _tells(best, PREVIEW) else None
+
+
+def _tells(candidate: StoryCandidate, action: str) -> bool:
+    """Return whether a finding's headline probably reports this action."""
+    return action_probabilities(candidate.statement.headline)[action] > TURN
 
 
 def _shorter_telling(
@@ -202,7 +209,7 @@ def _amounts_before_titles(
         added = unmatched(amounts_in(wording), lead.amounts)
         is_title = wording in " ".join(candidate.article.title.split()) and not candidate.article.change
         if is_title and not any(amount.unit for amount in added):
-            reverses = action_probabilities(candidate.statement.headline)[REVERSAL] > TURN
+            reverses = _tells(candidate, REVERSAL)
             if not (candidate in fixed or reverses or candidate.event.stage != lead.event.stage):
                 titles.add(candidate)
         elif added:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from datetime import timedelta
 from itertools import chain
 from typing import NamedTuple
 
@@ -21,9 +22,11 @@ from rivalbrief.stories.novelty import (
     novelty,
 )
 from rivalbrief.stories.ranking import score
+from rivalbrief.text.names import name_pattern
 
 ONE_ARTICLE = SAME + 0.2  # the least likeness of two findings of one type in one article
 ONE_CAUSE = 0.8  # the likeness from which incidents of two kinds, as an attack and an outage, are one story
+JOINT_NOTICE = timedelta(days=2)  # within which the two sides of a deal announce it
 MOSTLY_NEW = 1 / 3  # of a large story's reports; from this share, the rest report the new turn too
 OUTGROWN = 3  # times the reports that an earlier story had; so many more mean that something has happened
 
@@ -112,10 +115,21 @@ def _likeness(one: StoryCandidate, other: StoryCandidate, model: SameStory) -> f
     same = model.same(one.statement, other.statement)
     if one.article is other.article and one.event.type == other.event.type:
         return max(same, ONE_ARTICLE)
+    if _are_both_sides(one, other) or _are_both_sides(other, one):
+        return max(same, ONE_ARTICLE)
     has_notice = one.statement.own or other.statement.own  # the press often tells one incident as two kinds
     if has_notice and one.event.type == other.event.type == "incident" and same < ONE_CAUSE:
         return same if model.incident_kind(one.statement) == model.incident_kind(other.statement) else 0.0
     return same
+
+
+def _are_both_sides(post: StoryCandidate, other: StoryCandidate) -> bool:
+    """Return whether the rival's post names another watched company, which posts such a move at that time."""
+    partner = other.article.owner
+    if not (post.statement.own and partner) or other.statement.own or post.event.type != other.event.type:
+        return False
+    is_close = abs(post.event.date - other.event.date) <= JOINT_NOTICE
+    return is_close and bool(name_pattern(partner).search(post.article.title))
 
 
 def _news_in(

@@ -28,7 +28,7 @@ SHORTEST_QUOTE = 40  # letters; a shorter one may recur by chance
 
 PROGRESS: dict[Stage, int] = {"rumoured": 0, "denied": 1, "announced": 2, "completed": 3}
 TURN = 0.5  # the probability from which a report brings a new action
-REPEAT = 0.33  # the probability of the same story and no new turn, from which a finding is a repeat
+REPEAT = 0.5  # the probability of the same story and no new turn, from which a finding is a repeat
 SMALL = 1.6  # the weight below which an event is minor
 SETBACKS = {"shed": "workforce", "sued": "legal"}  # actions, and the types of their events
 COMPARABLE = 20  # times; a price per share is not a new value of the whole deal
