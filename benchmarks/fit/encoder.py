@@ -5,7 +5,7 @@
 ARTICLES is a folder that holds the labelled articles, as JSON lines and feeds. A teacher, too large to ship,
 learns from the labels, and the encoder learns from both the labels and the teacher's scores. A quarter of the
 companies are held out until a last pass, so that their scores can be used to choose thresholds.
-It needs the `fit` extra, and about an hour of one core that computes in bfloat16.
+It needs the `fit` extra, and about 90 minutes of one core that computes in bfloat16.
 """
 
 import argparse
