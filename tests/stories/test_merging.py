@@ -378,6 +378,29 @@ def test_two_hires_in_the_same_words_are_two_moves():
     assert len(told(hires)) == 2
 
 
+def test_one_hire_told_twice_by_one_site_is_one_move():
+    titles = (
+        "Northwind hires Oriana Veldt from Contoso as CTO",
+        "Northwind names Oriana Veldt CTO, replacing Casimir Obuya",
+    )
+    reports = [article(title, "", AGREES.event.date, "trade.example") for title in titles]
+    assert len(told([found("leadership", report.title, source=report) for report in reports])) == 1
+
+
+def test_a_second_deal_is_told_though_its_post_names_the_first_partner():
+    posts = [
+        article(title, text, AGREES.event.date, "northwind.example", owner="Northwind")
+        for title, text in (
+            ("Northwind and Kestrana announce partnership", "Kestrana will resell Convoy to fleets."),
+            (
+                "Northwind signs partnership with Norvale",
+                "Norvale joins Kestrana to resell Convoy to fleets.",
+            ),
+        )
+    ]
+    assert len(told([found("partnership", post.title, post.text, source=post) for post in posts])) == 2
+
+
 def test_each_change_that_code_found_is_news():
     def change(quote, day):
         worded = PageChange(type="pricing", headline=f"Pricing page: {quote}", quote=quote)

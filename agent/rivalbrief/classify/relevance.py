@@ -35,7 +35,7 @@ REASONS = {
     "development": "Reads as comment, advice, promotion or routine, rather than a new move.",
 }
 OTHERS_TROUBLE = "Reads as research or advice on an incident that is not {name}'s own."
-OWN_TROUBLE = 0.3  # the probability from which an incident in a company's post is taken to be its own
+OWN_TROUBLE = 0.5  # the probability from which an incident in a company's post is taken to be its own
 SURE_OF_NEWS = 0.8  # the probability of a development that a report about the company needs for a type
 ROUTINE = 0.55  # the probability below which a changelog's entry is a minor move
 WANTED_WEIGHT = 2.0  # from which a report has a type all the same

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rivalbrief.classify.comparison import compare, fitted_weights, rarity
+from rivalbrief.classify.comparison import KNOWN_BY_PARTY, compare, fitted_weights, rarity
 from rivalbrief.classify.features import Features
 from rivalbrief.classify.statements import NewsStatement
 from rivalbrief.models import Embedder, Vectors
@@ -23,6 +23,7 @@ TURN_FEATURES = (
     "other key amounts", "other edition", "other month", "other day", "other product", "two strangers alike",
     "one form, filled twice",
 )  # fmt: skip
+FULL_NAME = 2  # words in the name of a person
 HASHED = 1024  # columns of the word vectors by which neighbours are found
 BLOCK = 256  # rows compared at once, which bounds the memory
 # Rewordings, by which any embedding model's cosines are put on one scale.
@@ -65,10 +66,7 @@ class SameStory:
         if pair not in self._known:
             weights = fitted_weights()["same by meaning" if self._embedder else "same by words"]
             features = self.features(*pair)
-            is_numbered_apart = "other edition" in features and "shared sum" not in features  # Q2 is not Q3
-            # One site's notices of two hires differ only in the names, each of which the other lacks.
-            are_two_people = one.type == "leadership" and "one site: two other parties" in features
-            self._known[pair] = 0.0 if is_numbered_apart or are_two_people else chance(weights, features)
+            self._known[pair] = 0.0 if _cannot_be_one(*pair, features) else chance(weights, features)
         return self._known[pair]
 
     def nearest(
@@ -125,6 +123,19 @@ class SameStory:
     def _embed(self, texts: Iterable[str]) -> None:
         if self._embedder and (missing := [text for text in texts if text not in self._vectors]):
             self._vectors.update(zip(missing, self._embedder.embed(missing), strict=True))
+
+
+def _cannot_be_one(one: NewsStatement, other: NewsStatement, features: Features) -> bool:
+    """Return whether two statements are of two editions, people or deals, however alike they read."""
+    if "other edition" in features and "shared sum" not in features:  # Q2 is not Q3
+        return True
+    if "one site" not in features or one.type != other.type or one.type not in KNOWN_BY_PARTY:
+        return False
+    shared = one.key_names & other.key_names
+    if "two own posts" in features and one.key_names and other.key_names and not shared:
+        return True  # a company names the other party in its title
+    strangers = min(len(one.key_names - other.context), len(other.key_names - one.context))
+    return one.type == "leadership" and strangers >= FULL_NAME > len(shared)
 
 
 def new_turn(earlier: NewsStatement, later: NewsStatement) -> float:

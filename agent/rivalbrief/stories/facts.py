@@ -80,7 +80,7 @@ def _best_first(story: Sequence[StoryCandidate], model: SameStory) -> list[Story
     def merit(candidate: StoryCandidate) -> float:
         event, statement = candidate.event, candidate.statement
         factors = (
-            (1.6, statement.own),
+            (1.6, statement.own and event.type != "incident"),  # a status page plays an outage down
             (0.75, bool(candidate.article.change)),  # an announcement reads better than a page's difference
             (1.03, any(amount.is_money for amount in statement.key_amounts)),
             (0.6, event.stage == "rumoured"),
