@@ -401,6 +401,15 @@ def test_a_second_deal_is_told_though_its_post_names_the_first_partner():
     assert len(told([found("partnership", post.title, post.text, source=post) for post in posts])) == 2
 
 
+def test_another_outlets_sentence_with_the_same_figures_is_no_further_fact():
+    first = "Northwind will cut 20% of its staff, or about 630 jobs."
+    again = "Northwind told the SEC that it will cut 20% of its staff, or over 600 jobs."
+    source = article("A hard week for freight jobs", again, AGREES.event.date, "weekly.example")
+    lead = found("workforce", "Northwind cuts 20% of its staff", first, weight=3)
+    [event] = told([lead, found("workforce", again, again, source=source, weight=2)])
+    assert not event.facts and len(event.evidence) == 2
+
+
 def test_each_change_that_code_found_is_news():
     def change(quote, day):
         worded = PageChange(type="pricing", headline=f"Pricing page: {quote}", quote=quote)

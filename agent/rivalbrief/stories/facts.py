@@ -265,6 +265,8 @@ def _addition(candidate: StoryCandidate, included: Sequence[StoryCandidate], mod
     sums = any(amount.unit for amount in unmatched(candidate.amounts, known))
     if statement.english != earlier[0].english and not sums:
         return ""  # every word of a translation would seem new
+    if not sums and _retells_figures(candidate, included):
+        return ""
     outweighs_lead = candidate.weight > included[0].weight + 1
     has_new_amount = bool(unmatched(statement.key_amounts, known))
     has_new_name = bool(statement.key_names.difference(*(other.context for other in earlier)))
@@ -277,6 +279,23 @@ def _addition(candidate: StoryCandidate, included: Sequence[StoryCandidate], mod
     if dates := candidate.later_dates.difference(*(other.later_dates for other in included)):
         return event.headline if dates <= dates_in(event.headline) else quote
     return quote if sums else ""
+
+
+def _retells_figures(candidate: StoryCandidate, included: Sequence[StoryCandidate]) -> bool:
+    """Return whether a quoted sentence gives sums that another article gave, and no new stage or date."""
+    event, lead = candidate.event, included[0].event
+    is_sentence = candidate.is_copied and event.headline not in candidate.article.title
+    if (
+        not is_sentence
+        or candidate.article.change
+        or event.stage != lead.stage
+        or _tells(candidate, REVERSAL)
+    ):
+        return False
+    sums = frozenset(amount for amount in candidate.amounts if amount.unit)
+    others = (other.amounts for other in included if other.article is not candidate.article)
+    dates = candidate.later_dates.difference(*(other.later_dates for other in included))
+    return bool(sums) and not unmatched(sums, frozenset().union(*others)) and not dates
 
 
 def _fact(competitor: Competitor, candidate: StoryCandidate, wording: str) -> Fact:
