@@ -2,7 +2,8 @@
 
     python -m benchmarks.quality ARTICLES [--set NAME] [--errors] [--embeddings MODEL] [--keep DIR]
 
-ARTICLES is a folder of JSON lines, gzipped or not, with url, title, published and text.
+ARTICLES is a folder of JSON lines, gzipped or not, with url, title, published and text. A labels.jsonl
+among them is left out.
 """
 
 import argparse
@@ -16,12 +17,13 @@ from pathlib import Path
 import rivalbrief
 from benchmarks.quality.scoring import Label, Tally
 from benchmarks.running import archived
+from rivalbrief.domain.report import Report
 
 HERE = Path(__file__).parent
 
 
 def lay_out(workspace: Path, articles: Path, watchlist: Path, embeddings: str | None) -> None:
-    files = sorted(articles.glob("*.jsonl*"))
+    files = sorted(file for file in articles.glob("*.jsonl*") if file.name != "labels.jsonl")
     if not files:
         raise SystemExit(f"{articles} holds no .jsonl or .jsonl.gz file.")
     if workspace.exists() and any(workspace.iterdir()):
@@ -39,6 +41,12 @@ def lay_out(workspace: Path, articles: Path, watchlist: Path, embeddings: str | 
 def mondays(labels: Sequence[Label]) -> list[date]:
     """The Monday after each labelled week."""
     return sorted({label.published + timedelta(7 - label.published.weekday()) for label in labels})
+
+
+def refuse_gaps(report: Report) -> None:
+    """Stop at a partly checked week, which the next brief covers again, so its labels would count twice."""
+    if problems := [problem for competitor in report.competitors for problem in competitor.problems]:
+        raise SystemExit(f"The brief of {report.as_of} has a gap, so it cannot be scored: {problems[0]}")
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
@@ -61,7 +69,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
         lay_out(workspace, options.articles, watchlist, options.embeddings)
         tally = Tally(labels, archived(workspace))
         for monday in mondays(labels):
-            tally.add(rivalbrief.run(workspace, as_of=monday, model=""))
+            report = rivalbrief.run(workspace, as_of=monday, model="")
+            refuse_gaps(report)
+            tally.add(report)
     print(*(sorted(tally.errors) if options.errors else []), json.dumps(tally.figures()), sep="\n")
 
 
