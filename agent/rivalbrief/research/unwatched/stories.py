@@ -16,7 +16,7 @@ from rivalbrief.domain.unwatched import MarketStory
 from rivalbrief.research.assignment import Assignment
 from rivalbrief.research.state import ResearchState
 from rivalbrief.research.unwatched.market import Market, MarketArticle
-from rivalbrief.search.screen import ABOUT, BUSY, bar
+from rivalbrief.search.screen import ABOUT, BUSY, BUSY_BAR, bar
 from rivalbrief.stories.merging import unreported_stories
 from rivalbrief.stories.ranking import importance
 from rivalbrief.stories.top import topics_touched
@@ -102,7 +102,7 @@ def _naming_us(market: Market, articles: Sequence[MarketArticle]) -> Iterator[Le
         ]
         if not prominent and (subject in article.known or not market.is_within(article)):
             continue
-        if relevance := _as_development(market, article, subject):
+        if relevance := _as_development(market, article, subject, concerns_us=bool(prominent)):
             names_us = article.evidence((prominent or sentences)[0])
             yield Lead(article, subject, relevance, names_us=names_us, in_passing=not prominent)
 
@@ -155,13 +155,19 @@ def _subject_of(article: MarketArticle) -> Competitor:
     return Competitor(name=host_of(document.url), domain=host_of(document.url))
 
 
-def _as_development(market: Market, article: MarketArticle, subject: Competitor) -> Relevance | None:
-    """Return an article's assessment if it passes the bar of a busy rival, which is the highest."""
+def _as_development(
+    market: Market, article: MarketArticle, subject: Competitor, concerns_us: bool = False
+) -> Relevance | None:
+    """Return an article's assessment if it passes the bar of a busy rival, which is the highest.
+
+    A small move that concerns us still matters to us, so its low weight does not raise the bar.
+    """
     screen = market.services.search.screen
     if screen.veto(subject, article.document):
         return None
     [relevance] = screen.assess(subject, [article.document])
-    passes = relevance.about >= ABOUT and relevance.probability >= bar(relevance, BUSY)
+    needed = min(bar(relevance, BUSY), BUSY_BAR) if concerns_us else bar(relevance, BUSY)
+    passes = relevance.about >= ABOUT and relevance.probability >= needed
     is_minor = relevance.type == "other" and relevance.weight < MAJOR_WEIGHT
     return relevance if passes and not is_minor and article.is_safe else None
 
