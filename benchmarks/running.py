@@ -71,4 +71,4 @@ def archived(folder: Path) -> Iterator[dict[str, Any]]:
     """The articles in a workspace's JSON lines."""
     for path in sorted((folder / "data/news").glob("*.jsonl*")):
         with (gzip.open if path.suffix == ".gz" else open)(path, "rt", encoding="utf-8") as file:
-            yield from (row for row in map(json.loads, file) if "title" in row)  # not a file of labels
+            yield from (row for row in map(json.loads, file) if "title" in row)  # a run reports the others

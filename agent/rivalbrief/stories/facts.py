@@ -165,15 +165,16 @@ def _further_facts(
             continue
         included = [lead, *facts]
         wording = _addition(candidate, included, model)
+        if not wording:
+            continue
         told = [
             _clean(text, other, competitor) for other, text in {lead: lead.event.headline, **facts}.items()
         ]
-        if wording and _is_told(_clean(wording, candidate, competitor), told):
-            quote = candidate.evidence.quote
-            is_new = not _is_told(_clean(quote, candidate, competitor), told)
-            wording = quote if is_new and _quote_adds(candidate, included) else ""
-        if not wording:
-            continue
+        if _is_told(_clean(wording, candidate, competitor), told):
+            wording = candidate.evidence.quote
+            is_repeat = not wording or _is_told(_clean(wording, candidate, competitor), told)
+            if is_repeat or not _quote_adds(candidate, included):
+                continue
         if candidate.is_copied and not candidate.article.change:
             if len(facts) >= MOST_FACTS and (crowded or candidate not in rest):
                 continue
@@ -192,9 +193,13 @@ def _is_told(wording: str, told: Sequence[str]) -> bool:
 def _quote_adds(candidate: StoryCandidate, included: Sequence[StoryCandidate]) -> bool:
     """Return whether a finding's quote has an amount, a date or a name that the included ones lack."""
     names = candidate.statement.names.difference(*(other.statement.context for other in included))
-    dates = candidate.later_dates.difference(*(other.later_dates for other in included))
     known = frozenset().union(*(other.amounts for other in included))
-    return bool(names or dates or unmatched(candidate.amounts, known))
+    return bool(names or _new_dates(candidate, included) or unmatched(candidate.amounts, known))
+
+
+def _new_dates(candidate: StoryCandidate, included: Sequence[StoryCandidate]) -> frozenset[int]:
+    """Return a finding's later dates that none of the included findings gives."""
+    return candidate.later_dates.difference(*(other.later_dates for other in included))
 
 
 def _amounts_before_titles(
@@ -276,7 +281,7 @@ def _addition(candidate: StoryCandidate, included: Sequence[StoryCandidate], mod
         return event.headline  # a further sentence of an article that is already quoted
     if all(model.same(other, statement) < SAME / 2 or new_turn(other, statement) > TURN for other in earlier):
         return event.headline
-    if dates := candidate.later_dates.difference(*(other.later_dates for other in included)):
+    if dates := _new_dates(candidate, included):
         return event.headline if dates <= dates_in(event.headline) else quote
     return quote if sums else ""
 
@@ -294,8 +299,8 @@ def _retells_figures(candidate: StoryCandidate, included: Sequence[StoryCandidat
         return False
     sums = frozenset(amount for amount in candidate.amounts if amount.unit)
     others = (other.amounts for other in included if other.article is not candidate.article)
-    dates = candidate.later_dates.difference(*(other.later_dates for other in included))
-    return bool(sums) and not unmatched(sums, frozenset().union(*others)) and not dates
+    is_retold = bool(sums) and not unmatched(sums, frozenset().union(*others))
+    return is_retold and not _new_dates(candidate, included)
 
 
 def _fact(competitor: Competitor, candidate: StoryCandidate, wording: str) -> Fact:

@@ -114,12 +114,14 @@ def _opening_news(competitor: Competitor, document: Document, title: str, kind: 
     topic or plainly tell such a move. A status page opens with its latest note, such as "This incident has
     been resolved", which tells nothing.
     """
-    first = next((sentence.text for sentence in _sentences(competitor, document)), "")
+    if not (sentences := _sentences(competitor, document)):
+        return ""
+    first, _, role = sentences[0]
     if len(first.split()) < SHORTEST_OPENING or not FULL_STOP.search(first) or first.endswith(CUT_SHORT):
         return ""
     on_topic = _topic(competitor, title) & _topic(competitor, first)
     is_plain = kind != "incident" and _plainness(competitor, first, kind) >= PLAIN
-    is_background = role_of(masked(first, competitor)).background >= SURE_BACKGROUND
+    is_background = role.background >= SURE_BACKGROUND
     fits = ((on_topic or is_plain) and not is_background) or _plainness(competitor, title, kind) < VAGUE
     return first if fits and assess_sentence(competitor, first).development >= SURE_DEVELOPMENT else ""
 
